@@ -1,0 +1,1 @@
+"""People, their roles, what each role may reach, and the audit log."""

@@ -1,0 +1,38 @@
+"""The one-time link with which whoever started the server creates the first admin."""
+
+from datetime import timedelta
+
+from django.core.signing import BadSignature, TimestampSigner
+from django.db import transaction
+from django.urls import reverse
+
+from accounts import audit
+from accounts.forms import FirstAdminForm
+from accounts.models import Role, User
+
+LINK_LIFETIME = timedelta(days=1)
+SALT = "first admin"
+
+
+def is_needed() -> bool:
+    return not User.objects.filter(role=Role.ADMIN).exists()
+
+
+def link() -> str:
+    return reverse("accounts:first_admin", args=[TimestampSigner(salt=SALT).sign("admin")])
+
+
+def accepts(token: str) -> bool:
+    try:
+        TimestampSigner(salt=SALT).unsign(token, max_age=LINK_LIFETIME)
+    except BadSignature:
+        return False
+    return is_needed()
+
+
+@transaction.atomic
+def create(form: FirstAdminForm) -> User:
+    form.instance.role = Role.ADMIN
+    admin: User = form.save()
+    audit.record(admin, "Added a person", admin.username, role=admin.role, active=True)
+    return admin

@@ -1,0 +1,1 @@
+"""Slow work. Celery carries it out, and the database remembers it."""

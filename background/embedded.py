@@ -1,0 +1,22 @@
+"""Celery's worker and scheduler as threads of the server, for installations without Redis."""
+
+import threading
+
+from celery import current_app
+from celery.beat import Service
+
+
+def start_threads() -> None:
+    current_app.loader.import_default_modules()
+    worker = current_app.WorkController(
+        pool="threads",
+        concurrency=2,
+        # With a limit, this broker pauses for seconds whenever the limit is reached.
+        prefetch_multiplier=0,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    scheduler = Service(current_app, scheduler_cls="celery.beat:Scheduler")
+    threading.Thread(target=worker.start, name="worker", daemon=True).start()
+    threading.Thread(target=scheduler.start, name="scheduler", daemon=True).start()

@@ -1,0 +1,49 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.models import User
+
+
+class State(models.TextChoices):
+    QUEUED = "queued", "Waiting"
+    RUNNING = "running", "Running"
+    DONE = "done", "Done"
+    REFUSED = "refused", "Refused"
+    FAILED = "failed", "Failed"
+
+
+class Run(models.Model):
+    """One request for a piece of work. The Celery message carries only this row's id."""
+
+    work = models.CharField(max_length=50)
+    subject = models.CharField(max_length=200, blank=True)
+    lane = models.CharField(max_length=255, help_text="Runs in the same lane take turns.")
+    occasion = models.CharField(max_length=50, blank=True, help_text="What a scheduled run is for, such as a night.")
+    requested_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    message = models.TextField(blank=True, help_text="Progress while it runs, and then the result.")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    lease_until = models.DateTimeField(null=True, help_text="When to presume that its message or worker was lost.")
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["state", "lease_until"]), models.Index(fields=["work", "subject"])]
+        constraints = [
+            models.UniqueConstraint(fields=["lane"], condition=Q(state=State.RUNNING), name="one_run_in_a_lane"),
+            models.UniqueConstraint(
+                fields=["work", "subject"], condition=Q(state=State.QUEUED, attempts=0), name="one_request_waiting"
+            ),
+            models.UniqueConstraint(
+                fields=["work", "subject", "occasion"], condition=~Q(occasion=""), name="one_run_for_an_occasion"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.work} {self.subject}".strip()
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.state in (State.QUEUED, State.RUNNING)

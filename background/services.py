@@ -1,0 +1,79 @@
+"""Asking for work, and making sure that it happens."""
+
+import logging
+from concurrent.futures import ThreadPoolExecutor
+from datetime import time, timedelta
+
+from celery import current_app
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+from kombu.exceptions import OperationalError
+
+from accounts.models import User
+from background.catalogue import works
+from background.models import Run, State
+
+logger = logging.getLogger(__name__)
+
+RESEND_AFTER = timedelta(seconds=30)
+MOST_ATTEMPTS = 3
+KEEP_FOR = timedelta(days=30)
+NIGHT_ENDS = time(3)
+
+# Messages leave from a thread of their own, so that no page waits for Redis.
+_outbox = ThreadPoolExecutor(max_workers=1, thread_name_prefix="outbox")
+
+
+def start(work: str, subject: str = "", *, actor: User | None = None, occasion: str = "") -> None:
+    """Queues a run, unless the same one is already waiting or this occasion has had its run."""
+    if occasion and Run.objects.filter(work=work, subject=subject, occasion=occasion).exists():
+        return
+    try:
+        with transaction.atomic():
+            run = Run.objects.create(
+                work=work,
+                subject=subject,
+                lane="slow" if works[work].slow else f"{work} {subject}",
+                occasion=occasion,
+                requested_by=actor,
+                lease_until=timezone.now() + RESEND_AFTER,
+            )
+    except IntegrityError:
+        return
+    send(run.pk)
+
+
+def start_nightly(work: str, subject: str = "") -> None:
+    """Once for each local date, from 03:00 on.
+
+    Counting dates rather than waiting for a time of day survives clock changes, a second
+    scheduler, and a machine that was asleep at night.
+    """
+    now = timezone.localtime()
+    if now.time() >= NIGHT_ENDS:
+        start(work, subject, occasion=now.date().isoformat())
+
+
+def send(run_id: int) -> None:
+    transaction.on_commit(lambda: _outbox.submit(_publish, run_id))
+
+
+def sweep() -> None:
+    """Sends again the runs whose message or worker was lost, and forgets old ones."""
+    now = timezone.now()
+    lapsed = Run.objects.filter(lease_until__lt=now)
+    lapsed.filter(state=State.RUNNING, attempts__gte=MOST_ATTEMPTS).update(
+        state=State.FAILED, finished_at=now, message=f"Its worker stopped {MOST_ATTEMPTS} times before finishing."
+    )
+    lapsed.filter(state=State.RUNNING).update(state=State.QUEUED, message="Its worker stopped; trying again.")
+    for run_id in lapsed.filter(state=State.QUEUED).values_list("pk", flat=True):
+        if lapsed.filter(pk=run_id).update(lease_until=now + RESEND_AFTER):
+            send(run_id)
+    Run.objects.filter(created_at__lt=now - KEEP_FOR, finished_at__isnull=False).delete()
+
+
+def _publish(run_id: int) -> None:
+    try:
+        current_app.send_task("background.tasks.perform", args=[run_id])
+    except OperationalError as error:
+        logger.warning("Run %s could not be sent, and will be sent again: %s", run_id, error)

@@ -1,0 +1,75 @@
+"""Carrying out one run, exactly once at a time however often its message arrives."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from accounts.refusal import Refusal
+from background.catalogue import works
+from background.models import Run, State
+from background.services import send
+
+logger = logging.getLogger(__name__)
+
+LEASE = timedelta(seconds=60)
+
+
+def perform(run_id: int) -> None:
+    if not _claim(run_id):
+        return
+    run = Run.objects.get(pk=run_id)
+    # If the lease lapses and another worker takes over, this matches nothing and our writes fall away.
+    ours = Run.objects.filter(pk=run_id, attempts=run.attempts, state=State.RUNNING)
+
+    def report(message: str) -> None:
+        ours.update(message=message)
+
+    try:
+        with _renewing_lease(ours):
+            state, message = State.DONE, works[run.work].perform(run, report)
+    except Refusal as refusal:
+        state, message = State.REFUSED, str(refusal)
+    except Exception as error:
+        logger.exception("Run %s (%s) failed", run_id, run)
+        state, message = State.FAILED, f"It stopped with an unexpected {type(error).__name__}. The log has the details."
+    ours.update(state=state, message=message, finished_at=timezone.now())
+    if next_in_lane := Run.objects.filter(lane=run.lane, state=State.QUEUED).order_by("pk").first():
+        send(next_in_lane.pk)
+
+
+def _claim(run_id: int) -> bool:
+    waiting = Run.objects.filter(pk=run_id, state=State.QUEUED)
+    try:
+        with transaction.atomic():
+            return bool(
+                waiting.update(state=State.RUNNING, attempts=F("attempts") + 1, lease_until=timezone.now() + LEASE)
+            )
+    except IntegrityError:
+        # The lane is busy. The run that holds it sends this one when it ends.
+        return False
+
+
+@contextmanager
+def _renewing_lease(ours: QuerySet[Run]) -> Iterator[None]:
+    finished = threading.Event()
+
+    def renew() -> None:
+        while not finished.wait(LEASE.total_seconds() / 4):
+            try:
+                ours.update(lease_until=timezone.now() + LEASE)
+            except DatabaseError as error:
+                logger.warning("A lease could not be renewed: %s", error)
+            finally:
+                connection.close()
+
+    threading.Thread(target=renew, name="lease", daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()

@@ -1,0 +1,1 @@
+"""What spans the jobs: commands, serving, the demo and the home page."""

@@ -1,0 +1,11 @@
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+
+from accounts.access import screens_for
+
+
+def site(request: HttpRequest) -> dict[str, Any]:
+    user = getattr(request, "user", None)
+    return {"simulated": settings.DEMO, "screens": screens_for(user) if user and user.is_authenticated else []}

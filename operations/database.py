@@ -1,0 +1,21 @@
+from django.conf import settings
+from django.core.management import call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from accounts.refusal import Refusal
+from queueing.engine.apps import set_up_queues
+
+
+def prepare() -> None:
+    """Creates or upgrades the database. Of several commands that start together, one does it and the rest wait."""
+    with FileLock(settings.DATA_DIR / "migrate.lock"):
+        try:
+            executor = MigrationExecutor(connection)
+        except OperationalError as error:
+            raise Refusal(f"The database cannot be reached: {' '.join(str(error).split())}") from error
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False)
+        # Migrating does this too, unless it was interrupted at the very end.
+        set_up_queues()

@@ -1,0 +1,56 @@
+import argparse
+import os
+import sys
+from datetime import datetime
+from typing import Any
+
+from django.core.management.base import BaseCommand
+from django.utils import timezone
+
+from accounts.refusal import Refusal
+from intake.times import FIRST_YEAR, LAST_YEAR
+from operations import database
+
+
+class Command(BaseCommand):
+    """Results go to standard output, messages to standard error, and a refusal is a plain sentence."""
+
+    requires_system_checks: list[str] = []  # type: ignore[assignment]
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
+    }
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        try:
+            super().run_from_argv(argv)
+            sys.stdout.flush()
+        except Refusal as refusal:
+            sys.exit(str(refusal))
+        except KeyboardInterrupt:
+            sys.exit("Interrupted.")
+        except BrokenPipeError:
+            # The reader, such as `head`, has all that it wants. This keeps Python from complaining on exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        database.prepare()
+        return super().execute(*args, **options)
+
+    def say(self, message: str) -> None:
+        self.stderr.write(message, style_func=str)
+
+    def show_progress(self, message: str) -> None:
+        """On a terminal only, and overwritten by whatever comes next."""
+        if self.stderr.isatty():
+            self.stderr.write(f"{message:<40}", style_func=str, ending="\r")
+
+
+def moment(text: str) -> datetime:
+    """An ISO 8601 time. With no offset, it is in the site's zone."""
+    try:
+        parsed = datetime.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time such as 2025-03-31T09:00.") from None
+    if not FIRST_YEAR <= parsed.year <= LAST_YEAR:
+        raise argparse.ArgumentTypeError(f"The year must be from {FIRST_YEAR} to {LAST_YEAR}.")
+    return parsed if timezone.is_aware(parsed) else timezone.make_aware(parsed)

@@ -1,0 +1,40 @@
+import csv
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from math import isnan
+from typing import Any
+
+from django.utils import timezone
+
+from intake.exports import as_text
+from operations.management import base
+from queueing.engine import selectors
+from queueing.engine.queue import queues
+from queueing.engine.selectors import Standing
+
+
+class Command(base.Command):
+    help = "Prints every open item in order as CSV, once for each moment."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("queue", choices=list(queues()))
+        parser.add_argument("--at", type=base.moment, action="append", help="a moment to rank at (default: now)")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        moments = options["at"] or [timezone.now()]
+        standings = selectors.past(queues()[options["queue"]], [moment.timestamp() for moment in moments])
+        writer = csv.writer(self.stdout, lineterminator="\n")
+        writer.writerow(["at", "rank", "id", "priority", "probability", "reasons"])
+        for moment, standing in zip(moments, standings, strict=True):
+            at = timezone.localtime(moment).isoformat(timespec="seconds")
+            writer.writerows((at, rank, *cells) for rank, cells in enumerate(rows(standing), start=1))
+
+
+def rows(standing: Standing) -> Iterator[tuple[str, str, str, str]]:
+    for ranking in standing.rankings.values():
+        columns = ranking.state[["reference", "priority", "probability"]].itertuples(name=None)
+        for (item, reference, priority, probability), reasons in zip(columns, ranking.reasons(), strict=True):
+            if move := standing.moves.get(item):
+                reasons.insert(0, f"Moved by {move.actor}")
+            chance = "" if isnan(probability) else f"{probability:.6g}"
+            yield as_text(reference), f"{priority:.4f}", chance, as_text("; ".join(reasons))

@@ -1,0 +1,74 @@
+"""Starting the long-running processes."""
+
+import argparse
+import ipaddress
+import os
+import signal
+import socket
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import waitress
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+from accounts.refusal import Refusal
+from background import embedded
+
+LOOPBACK = "127.0.0.1"
+THREADS = 8
+HIGHEST_PORT = 65535
+
+
+def port(text: str) -> int:
+    if not 0 <= int(text) <= HIGHEST_PORT:
+        raise argparse.ArgumentTypeError(f"A port is a number from 0 to {HIGHEST_PORT}.")
+    return int(text)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Binds first, so that a port in use is reported before any slow preparation."""
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise Refusal(f"Ordersite cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from error
+    if not settings.SITE_URL and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+        # Told to let other machines in, but not by what name they will ask.
+        settings.ALLOWED_HOSTS.append("*")
+    return listener
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    name = "localhost" if ipaddress.ip_address(host).is_unspecified else f"[{host}]" if ":" in host else host
+    return settings.SITE_URL or f"http://{name}:{port}"
+
+
+def serve(listener: socket.socket) -> NoReturn:
+    if not settings.REDIS_URL:
+        embedded.start_threads()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    waitress.serve(get_wsgi_application(), sockets=[listener], threads=THREADS, connection_limit=500, ident="Ordersite")
+    # Waiting for a worker thread could take as long as a training. Its run is picked up at the next start.
+    os._exit(0)
+
+
+def serve_with_gunicorn(listener: socket.socket, processes: int) -> NoReturn:
+    listener.set_inheritable(True)
+    os.environ["ORDERSITE_ALLOWED_HOSTS"] = ",".join(settings.ALLOWED_HOSTS)
+    _become("gunicorn", f"--bind=fd://{listener.fileno()}", f"--workers={processes}", f"--threads={THREADS}", "ordersite.wsgi")
+
+
+def become_celery(*arguments: str) -> NoReturn:
+    if not settings.REDIS_URL:
+        raise Refusal("REDIS_URL is not set. Without it, the worker and the scheduler run inside the server.")
+    _become("celery", "--app=ordersite", *arguments)
+
+
+def _become(module: str, *arguments: str) -> NoReturn:
+    """Replaces this process, so that signals from a supervisor reach the real thing."""
+    # A checkout's packages are found from its top folder, wherever the command was typed.
+    os.environ["ORDERSITE_DATA_DIR"] = str(settings.DATA_DIR)
+    os.chdir(Path(__file__).resolve().parent.parent)
+    os.execv(sys.executable, [sys.executable, "-m", module, *arguments])

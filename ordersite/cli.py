@@ -1,0 +1,27 @@
+"""The entry point behind `./run`, `ordersite` and `python manage.py`."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if not arguments or arguments[0].startswith(("--host", "--port")):
+        arguments.insert(0, "serve")
+    # These two must not touch the real data folder, so they are settled before the settings load.
+    if arguments[0] == "test":
+        checkout = Path(__file__).resolve().parent.parent
+        sys.exit(subprocess.call([sys.executable, "-m", "pytest", *arguments[1:]], cwd=checkout))
+    if arguments[0] == "demo":
+        os.environ["ORDERSITE_DEMO"] = "true"
+    os.environ["DJANGO_SETTINGS_MODULE"] = "ordersite.settings"
+    try:
+        import ordersite.settings  # noqa: F401, PLC0415
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    execute_from_command_line(["ordersite", *arguments])

@@ -1,0 +1,10 @@
+from django.contrib import admin
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("operations.urls")),
+    path("", include("accounts.urls")),
+    path("admin/", admin.site.urls),
+    path("models/", include("scoring.registry.urls")),
+    path("orders/", include("queueing.orders.urls")),
+]

@@ -1,0 +1,1 @@
+"""Jobs that end in a ranked worklist."""

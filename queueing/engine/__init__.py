@@ -1,0 +1,1 @@
+"""What every queue shares: priority, rules, manual moves and the board."""

@@ -1,0 +1,133 @@
+"""One item at one moment: how its priority adds up, what moved its probability, and its facts."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from math import exp
+
+import numpy as np
+import pandas as pd
+from django.template.defaultfilters import capfirst, date
+from django.utils.timezone import localtime
+
+from queueing.engine import wording
+from queueing.engine.models import Event, Item, Move
+from queueing.engine.queue import Clock, Queue
+from queueing.engine.selectors import Standing
+from scoring.ml.arrays import Floats
+
+MOST_HAPPENINGS = 50
+# Bars reach their full length at this many times the odds.
+STRONGEST_FACTOR = 4
+
+
+@dataclass(frozen=True)
+class Contribution:
+    rule: str
+    words: str
+    points: float
+    bar: int
+    """A percentage of the longest."""
+
+
+@dataclass(frozen=True)
+class Factor:
+    words: str
+    odds: float
+    bar: int
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where an open item stands, and why."""
+
+    rank: int
+    of: int
+    clock: Clock
+    priority: float
+    contributions: list[Contribution]
+    chance: str
+    usual_chance: str
+    factors: list[Factor]
+    move: Move | None
+
+
+@dataclass(frozen=True)
+class Detail:
+    item: int
+    reference: str
+    place: Place | None
+    """None once it has left the queue."""
+    attributes: dict[str, str]
+    happenings: list[tuple[datetime, str]]
+
+
+def detail(queue: Queue, standing: Standing, key: int) -> Detail | None:
+    moment = datetime.fromtimestamp(standing.at, UTC)
+    item = queue.schema.items.filter(pk=key, **{f"{queue.schema.opened}__lte": moment}).first()
+    if item is None:
+        return None
+    events = queue.schema.events.filter(**{"item": key}, at__lte=moment).order_by("at", "pk")
+    attributes = dict(item.attributes)
+    for event in events:
+        attributes |= event.attributes
+    happenings = _milestones(queue, item, moment) + [(event.at, _event_words(queue, event)) for event in events]
+    return Detail(
+        item=key,
+        reference=item.reference,
+        place=_place(queue, standing, key),
+        attributes=dict(sorted(attributes.items(), key=lambda pair: pair[0].casefold())),
+        happenings=sorted(happenings, key=lambda happening: happening[0])[-MOST_HAPPENINGS:],
+    )
+
+
+def tenths_that_add_up(points: Floats) -> Floats:
+    """Rounds each to a tenth so that their sum is the rounded total, as a reader with a pencil expects."""
+    floors = np.floor(points * 10)
+    spare = round(points.sum() * 10) - int(floors.sum())
+    floors[np.argsort(floors - points * 10, kind="stable")[:spare]] += 1
+    return floors / 10
+
+
+def _place(queue: Queue, standing: Standing, key: int) -> Place | None:
+    if (tab := standing.tab_of(key)) is None:
+        return None
+    ranking = standing.rankings[tab]
+    position = ranking.state.index.get_loc(key)
+    row = next(ranking.state.iloc[[position]].itertuples())
+    points = tenths_that_add_up(ranking.points[position])
+    longest = max(np.abs(points).max(initial=0), 1)
+    contributions = [
+        Contribution(term.name, term.detail(row), float(own), round(100 * abs(own) / longest))
+        for term, own in zip(ranking.terms, points, strict=True)
+        if own
+    ]
+    [factors] = standing.explain(pd.Index([key]))
+    return Place(
+        rank=row.rank,
+        of=len(ranking.state),
+        clock=queue.clock(row),
+        priority=float(points.sum()),
+        contributions=sorted(contributions, key=lambda contribution: -contribution.points),
+        chance=wording.chance(row.probability, decimals=1),
+        usual_chance=wording.chance(row.usual_rate, decimals=1),
+        factors=[
+            Factor(words, exp(log_odds), round(100 * min(abs(log_odds) / np.log(STRONGEST_FACTOR), 1)))
+            for words, log_odds in factors
+        ],
+        move=standing.moves.get(key),
+    )
+
+
+def _milestones(queue: Queue, item: Item, moment: datetime) -> list[tuple[datetime, str]]:
+    times = {name: getattr(item, name) for name in queue.schema.times}
+    return [(at, name.removesuffix("_at").capitalize()) for name, at in times.items() if at and at <= moment]
+
+
+def _event_words(queue: Queue, event: Event) -> str:
+    changes = [
+        f"{name.removesuffix('_at')} {date(localtime(value), 'j M Y, H:i') if isinstance(value, datetime) else value}"
+        for name in queue.schema.changing_names
+        if (value := getattr(event, name))
+    ]
+    changes += [f"{name} {value}" for name, value in event.attributes.items()]
+    return ": ".join(filter(None, [capfirst(event.kind or "updated"), ", ".join(changes)]))

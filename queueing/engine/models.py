@@ -1,0 +1,153 @@
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+
+from accounts.models import User
+from intake.selectors import attribute_names
+from queueing.engine.conditions import OPERATORS, Test, complaint_about
+from scoring.registry.models import JobSettings, ModelVersion
+
+MOST_POINTS = 1000
+
+
+class Item(models.Model):
+    """Something to work on. Each queue adds its own times."""
+
+    reference = models.CharField("id", max_length=200, unique=True)
+    attributes = models.JSONField(default=dict, help_text="As it arrived. Later changes are events.")
+    probability = models.FloatField(null=True)
+    factors = models.JSONField(null=True, help_text="What moved the probability: pairs of words and log odds.")
+    scored_by = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+", db_index=False)
+    revision = models.BigIntegerField(db_index=True, help_text="The queue's revision when it last changed.")
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.reference
+
+
+class Event(models.Model):
+    """Something that happened to an item. Each queue adds `item`, and the columns that an event can change."""
+
+    class Origin(models.TextChoices):
+        LOG = "log", "A file of events"
+        RELOAD = "reload", "A change found by loading the item again"
+
+    at = models.DateTimeField()
+    kind = models.CharField(max_length=200, blank=True)
+    attributes = models.JSONField(default=dict, help_text="The item's values from this moment on.")
+    origin = models.CharField(max_length=10, choices=Origin)
+    fingerprint = models.CharField(max_length=32, help_text="Its content, and its number among identical events.")
+
+    class Meta:
+        abstract = True
+        constraints = [models.UniqueConstraint(fields=["item", "fingerprint"], name="%(class)s_once")]
+
+    def __str__(self) -> str:
+        return f"{self.kind or 'Event'} at {self.at}"
+
+
+class QueueSettings(JobSettings):
+    move_hours = models.FloatField(
+        default=24,
+        validators=[MinValueValidator(0.1), MaxValueValidator(24 * 365)],
+        help_text="How many hours a manual move lasts before the ranking takes over again.",
+    )
+    row_attributes = models.CharField(
+        max_length=500,
+        blank=True,
+        help_text="Attributes to show on each row, separated by commas. Leave it blank for the first few categories.",
+    )
+
+    class Meta:
+        abstract = True
+
+    @property
+    def row_attribute_names(self) -> list[str]:
+        return list(dict.fromkeys(name.strip() for name in self.row_attributes.split(",") if name.strip()))
+
+    def clean(self) -> None:
+        known = attribute_names(self._meta.app_label)
+        if known and (unknown := [name for name in self.row_attribute_names if name not in known]):
+            raise ValidationError({"row_attributes": f"No attribute is named {unknown[0]}. There are: {', '.join(known)}."})
+
+
+class Revision(models.Model):
+    """Counts the changes to a queue, so that every process can tell cheaply what it has yet to see."""
+
+    queue = models.CharField(max_length=30, primary_key=True)
+    number = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.queue}, revision {self.number}"
+
+
+class Rule(models.Model):
+    """Adds `weight` times its signal to the priority of every item that meets all of its conditions."""
+
+    queue = models.CharField(max_length=30)
+    name = models.CharField(max_length=80, help_text="Staff see this as a reason, such as “Hard format”.")
+    weight = models.FloatField(
+        validators=[MinValueValidator(-MOST_POINTS), MaxValueValidator(MOST_POINTS)],
+        help_text="Points of priority. A positive number raises, and a negative one lowers. Most priorities are 10 to 80.",
+    )
+    signal = models.CharField(max_length=30, blank=True)
+    enabled = models.BooleanField(default=True)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Condition(models.Model):
+    rule = models.ForeignKey(Rule, models.CASCADE, related_name="conditions")
+    attribute = models.CharField(max_length=200)
+    operator = models.CharField(max_length=20, choices={key: kind.words for key, kind in OPERATORS.items()}, default="is")
+    value = models.CharField(max_length=2000, blank=True, help_text="Separate alternatives with commas: PDF, LaTeX")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return str(self.test)
+
+    @property
+    def test(self) -> Test:
+        return Test(self.attribute, self.operator, self.value)
+
+    def clean(self) -> None:
+        if self.operator in OPERATORS and (complaint := complaint_about(self.operator, self.value)):
+            raise ValidationError({"value": complaint})
+
+
+class Move(models.Model):
+    """Someone put an item on one side of another. Items are named by primary key within the queue."""
+
+    class Side(models.TextChoices):
+        ABOVE = "above"
+        BELOW = "below"
+
+    queue = models.CharField(max_length=30)
+    tab = models.CharField(max_length=30)
+    item = models.BigIntegerField()
+    neighbour = models.BigIntegerField()
+    side = models.CharField(max_length=5, choices=Side)
+    passed = models.JSONField(help_text="The items that it overtook or gave way to, from the neighbour onwards.")
+    from_rank = models.PositiveIntegerField()
+    to_rank = models.PositiveIntegerField()
+    seen = models.JSONField(help_text="The page that the person was looking at: its moment, filters, model and rows.")
+    actor = models.ForeignKey(User, models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+    ends_at = models.DateTimeField(help_text="When it expires, or when it was undone.")
+    undone_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["queue", "ends_at"])]
+
+    def __str__(self) -> str:
+        return f"Move from {self.from_rank} to {self.to_rank}"

@@ -1,0 +1,105 @@
+"""What people do to a queue: move items, and change its rules."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from accounts.refusal import Refusal
+from queueing.engine import revisions, selectors
+from queueing.engine.models import Move, Revision, Rule
+from queueing.engine.placement import apply, placement
+from queueing.engine.queue import Queue
+from queueing.engine.selectors import Standing
+
+
+def move_beside(queue: Queue, actor: User, item: int, neighbour: int, side: str, seen: dict[str, Any]) -> Move:
+    standing = selectors.live(queue)
+    tab = _tab_of(queue, standing, item)
+    if neighbour == item or standing.tab_of(neighbour) != tab:
+        raise Refusal(f"The {queue.noun} beside which you dropped it has just left this list. Please try again.")
+    return _move(queue, actor, standing, tab, item, neighbour, side, seen)
+
+
+def move_to_rank(queue: Queue, actor: User, item: int, rank: int, seen: dict[str, Any]) -> Move:
+    """A rank past the end means the last place."""
+    standing = selectors.live(queue)
+    tab = _tab_of(queue, standing, item)
+    order = standing.rankings[tab].state.index
+    here, there = order.get_loc(item), min(rank, len(order)) - 1
+    if here == there:
+        raise Refusal(f"It is already number {here + 1:,}.")
+    side = Move.Side.ABOVE if there < here else Move.Side.BELOW
+    return _move(queue, actor, standing, tab, item, int(order[there]), side, seen)
+
+
+@transaction.atomic
+def undo(queue: Queue, actor: User, move_id: int) -> Move:
+    """The move is ended, not deleted, so that views of the past still show it."""
+    revisions.advance(queue.name)
+    now = timezone.now()
+    if not Move.objects.filter(pk=move_id, queue=queue.name, ends_at__gt=now).update(ends_at=now, undone_by=actor):
+        raise Refusal("That move has already been undone, or has expired.")
+    move = Move.objects.get(pk=move_id)
+    audit.record(actor, "Undid a move", selectors.name_of(queue, move.item), moved_to_rank=move.to_rank)
+    return move
+
+
+def describe(rule: Rule) -> dict[str, Any]:
+    conditions = [str(condition) for condition in rule.conditions.all()]
+    return {"name": rule.name, "weight": rule.weight, "signal": rule.signal, "on": rule.enabled, "if": conditions}
+
+
+def record_rule_change(queue: Queue, actor: User, before: dict[str, Any] | None, after: dict[str, Any] | None) -> None:
+    """Call this in the transaction that saves or deletes the rule. It is what makes boards follow."""
+    if before != after:
+        action = "Added a rule" if before is None else "Deleted a rule" if after is None else "Changed a rule"
+        audit.record(actor, action, f"{queue.title}: {(after or before or {})['name']}", before=before, after=after)
+        revisions.advance(queue.name)
+
+
+@transaction.atomic
+def set_up(queue: Queue) -> None:
+    """Gives a new installation its first rules, once: one that an admin deletes doesn't come back."""
+    if Revision.objects.get_or_create(queue=queue.name)[1]:
+        Rule.objects.bulk_create(
+            Rule(queue=queue.name, name=queue.signals[signal].title, signal=signal, weight=weight)
+            for signal, weight in queue.default_weights.items()
+        )
+
+
+def _tab_of(queue: Queue, standing: Standing, item: int) -> str:
+    if (tab := standing.tab_of(item)) is None:
+        raise Refusal(f"That {queue.noun} has just left the queue.")
+    return tab
+
+
+def _move(
+    queue: Queue, actor: User, standing: Standing, tab: str, item: int, neighbour: int, side: str, seen: dict[str, Any]
+) -> Move:
+    order = standing.rankings[tab].state.index
+    placed = placement(order.tolist(), item, neighbour, above=side == Move.Side.ABOVE)
+    from_rank, to_rank = order.get_loc(item) + 1, apply(order.to_numpy(), [placed]).index(item) + 1
+    lifetime = timedelta(hours=queue.settings_model.current().move_hours)
+    with transaction.atomic():
+        # Taking the revision first puts simultaneous moves in one order for everybody.
+        revisions.advance(queue.name)
+        audit.record(actor, "Moved", selectors.name_of(queue, item), from_rank=from_rank, to_rank=to_rank)
+        now = timezone.now()
+        return Move.objects.create(
+            queue=queue.name,
+            tab=tab,
+            item=item,
+            neighbour=neighbour,
+            side=side,
+            passed=placed.passed,
+            from_rank=from_rank,
+            to_rank=to_rank,
+            seen=seen,
+            actor=actor,
+            at=now,
+            ends_at=now + lifetime,
+        )

@@ -1,0 +1,67 @@
+from collections.abc import Callable
+from functools import wraps
+from http import HTTPStatus
+from typing import Any
+
+from django.forms import Form
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_POST
+
+from accounts.access import SignedInRequest
+from accounts.refusal import Refusal
+from queueing.engine import selectors, services
+from queueing.engine.board import Board
+from queueing.engine.forms import MoveForm, UndoForm
+from queueing.engine.queue import Queue
+
+STAMP_HEADER = "Board-Stamp"
+
+
+@require_GET
+@never_cache
+def board(request: SignedInRequest, queue: Queue) -> HttpResponse:
+    """The whole page or, for a script that sends the stamp of what it has, the part that changes."""
+    stamp, held = selectors.stamp(queue), request.headers.get(STAMP_HEADER)
+    if held == stamp:
+        return HttpResponse(status=HTTPStatus.NO_CONTENT)
+    template = "queueing/engine/board.html" if held is None else "queueing/engine/_live.html"
+    return render(request, template, {"board": Board(queue, request.GET), "queue": queue, "stamp": stamp})
+
+
+def answers_in_words(action: Callable[..., dict[str, Any]]) -> Callable[..., JsonResponse]:
+    """Whether it worked or was refused, the board gets a sentence to announce."""
+
+    @wraps(action)
+    def view(*args: Any, **kwargs: Any) -> JsonResponse:
+        try:
+            return JsonResponse(action(*args, **kwargs))
+        except Refusal as refusal:
+            return JsonResponse({"message": str(refusal)}, status=HTTPStatus.CONFLICT)
+
+    return view
+
+
+@require_POST
+@answers_in_words
+def move(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
+    asked, actor = _cleaned(MoveForm(request.POST)), request.user
+    if asked["rank"]:
+        made = services.move_to_rank(queue, actor, asked["item"], asked["rank"], asked["seen"])
+    else:
+        made = services.move_beside(queue, actor, asked["item"], asked["neighbour"], asked["side"], asked["seen"])
+    return {"message": f"{selectors.name_of(queue, made.item)} is now number {made.to_rank:,}.", "move": made.pk}
+
+
+@require_POST
+@answers_in_words
+def undo(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
+    undone = services.undo(queue, request.user, _cleaned(UndoForm(request.POST))["move"])
+    return {"message": f"{selectors.name_of(queue, undone.item)} is no longer held by that move."}
+
+
+def _cleaned(form: Form) -> dict[str, Any]:
+    if not form.is_valid():
+        raise Refusal(" ".join(str(error) for errors in form.errors.values() for error in errors))
+    return form.cleaned_data

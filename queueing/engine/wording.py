@@ -1,0 +1,55 @@
+"""Numbers and values in the words that operators use."""
+
+from math import isnan
+
+from scoring.ml.arrays import DAY, HOUR, MINUTE, canonical
+
+MINUTES_UNTIL = 90 * MINUTE
+HOURS_UNTIL = 2 * DAY
+ABOUT_USUAL = (0.8, 1.25)
+HIGH = 2
+"""This many times the usual rate is marked on the board."""
+DECIMALS_UNTIL = 3
+SPEAKS_FOR_ITSELF = 3
+YES_OR_NO = {"yes", "true", "false"}
+NOT_SCORED = "Not scored"
+
+
+def duration(seconds: float) -> str:
+    if seconds < MINUTE:
+        return "under a minute"
+    if seconds < MINUTES_UNTIL:
+        return f"{seconds // MINUTE:.0f} min"
+    if seconds < HOURS_UNTIL:
+        return f"{seconds / HOUR:.0f} h"
+    return f"{seconds / DAY:,.0f} days"
+
+
+def chance(probability: float, decimals: int = 0) -> str:
+    """Never 0% or 100%, because no model is that sure."""
+    if isnan(probability):
+        return NOT_SCORED
+    percent, step = probability * 100, 10**-decimals
+    if percent < step:
+        return f"<{step}%"
+    return f">{100 - step}%" if percent > 100 - step else f"{percent:.{decimals}f}%"
+
+
+def against_usual(times: float, noun: str) -> str:
+    if isnan(times):
+        return NOT_SCORED
+    if times < ABOUT_USUAL[0]:
+        return f"Below the usual {noun}"
+    if times < ABOUT_USUAL[1]:
+        return f"About the usual {noun}"
+    return f"{round(times, 1 if times < DECIMALS_UNTIL else 0):g}× the usual {noun}"
+
+
+def how_often(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")
+
+
+def attribute(name: str, value: str) -> str:
+    """A word such as "Thesis" can stand alone, but "SP", "no" and "1200" need their names."""
+    stands_alone = value[0].isalpha() and len(value) >= SPEAKS_FOR_ITSELF and value.casefold() not in YES_OR_NO
+    return value if stands_alone else f"{name.replace('_', ' ')} {canonical(value)}"

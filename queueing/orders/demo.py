@@ -1,0 +1,57 @@
+"""Feeds the simulated editing business in through the same loader as real files."""
+
+from datetime import timedelta
+
+import pandas as pd
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from background.catalogue import Progress
+from intake.kinds import kinds
+from intake.services import load_table
+from queueing.engine.models import Rule
+from queueing.orders.models import Order
+from queueing.orders.queue import orders
+from queueing.orders.simulation import simulate
+from scoring.registry import configuration
+
+HISTORY = timedelta(days=240)
+LONGEST_ORDER = timedelta(days=21)
+TIMES = ["placed_at", "accepted_at", "completed_at", "cancelled_at"]
+EXAMPLE_RULES = [("Hard format", 6, "format", "PDF, LaTeX"), ("Internal order", -15, "internal", "yes")]
+
+
+@transaction.atomic
+def set_up() -> None:
+    for name, weight, attribute, value in EXAMPLE_RULES:
+        rule = Rule.objects.create(queue=orders.name, name=name, weight=weight)
+        rule.conditions.create(attribute=attribute, operator="is", value=value)
+    configuration.configure(orders, {"row_attributes": "document type, format, words"})
+
+
+def catch_up(progress: Progress) -> bool:
+    """Loads whatever has happened since the last order was placed, and says whether that was anything."""
+    now = timezone.localtime()
+    since = timezone.localtime(Order.objects.aggregate(last=Max("placed_at", default=now - HISTORY))["last"])
+    placed, events = simulate((since - LONGEST_ORDER).date(), now.date(), settings.TIME_ZONE)
+    # Orders from before the history began are neither placed nor updated.
+    placed = placed[(placed["placed_at"] >= since.timestamp()) | placed["id"].isin(_unfinished())]
+    placed[TIMES] = placed[TIMES].where(placed[TIMES] <= now.timestamp())
+    placed = placed.dropna(subset="placed_at").assign(assignee=placed["assignee"].where(placed["accepted_at"].notna()))
+    events = events[events["order_id"].isin(placed["id"]) & (events["at"] <= now.timestamp())]
+    reports = [
+        load_table(kinds["orders"], _as_text(placed, [*TIMES, "due_at"]), progress),
+        load_table(kinds["order_events"], _as_text(events, ["at"]), progress),
+    ]
+    return any(report.changes_anything for report in reports)
+
+
+def _unfinished() -> list[str]:
+    return list(Order.objects.filter(completed_at=None, cancelled_at=None).values_list("reference", flat=True))
+
+
+def _as_text(rows: pd.DataFrame, times: list[str]) -> pd.DataFrame:
+    written = {name: pd.to_datetime(rows[name], unit="s").dt.strftime("%Y-%m-%dT%H:%M:%SZ") for name in times}
+    return rows.assign(**written).astype(object)

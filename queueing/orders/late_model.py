@@ -1,0 +1,71 @@
+"""The trained late-order model as it is stored, and its scores in the operator's words."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from queueing.engine.facts import Factors, Facts, Scores
+from queueing.orders.features import Plan, features
+from scoring.ml.arrays import canonical
+from scoring.ml.formula import Formula
+
+MOST_FACTORS = 6
+TOPICS = {
+    "lead time": "Its lead time, against how long orders take",
+    "placed": "The time and day when it was placed",
+    "due": "The time and day of its deadline",
+    "month": "The month",
+    "backlog": "The backlog when it was placed",
+    "surge": "Demand when it was placed",
+    "recent": "The recent late rate of all orders",
+    "combinations": "The record of orders with this mix of attributes",
+}
+
+
+@dataclass(frozen=True)
+class LateModel:
+    plan: Plan
+    formula: Formula
+    usual_rate: float
+
+    def score(self, facts: Facts, items: pd.Index) -> Scores:
+        parts = self.formula.contributions(features(facts, facts.items.index.get_indexer(items), self.plan))
+        probability = expit(self.formula.intercept + parts.sum(axis="columns"))
+        return Scores(probability, explain=lambda some: self._factors(parts.loc[some], facts.attributes.loc[some]))
+
+    def _factors(self, parts: pd.DataFrame, attributes: pd.DataFrame) -> list[Factors]:
+        """The strongest few, and the rest in one, so that with the intercept they add up to the log odds."""
+        by_topic = parts.T.groupby([self._topic(feature) for feature in parts], sort=False).sum().T
+        topics, explained = by_topic.columns.tolist(), []
+        for log_odds, values in zip(by_topic.to_numpy(), attributes.to_numpy(dtype=object), strict=True):
+            own = dict(zip(attributes.columns, values, strict=True))
+            strongest = np.argsort(-np.abs(log_odds), kind="stable")[:MOST_FACTORS]
+            factors = [(self._words(topics[column], own), float(log_odds[column])) for column in strongest]
+            factors.sort(key=lambda factor: -factor[1])
+            explained.append([*factors, ("Everything else", float(log_odds.sum() - log_odds[strongest].sum()))])
+        return explained
+
+    def _topic(self, feature: str) -> str:
+        """An attribute and the record of orders that share it are one topic to a reader."""
+        topic = feature.partition("/")[0]
+        if topic.startswith("similar "):
+            names = self.plan.alike[int(topic.removeprefix("similar "))]
+            return f"attribute/{names[0]}" if len(names) == 1 else "combinations"
+        return feature if topic == "attribute" else topic
+
+    def _words(self, topic: str, attributes: dict[str, Any]) -> str:
+        if topic in TOPICS:
+            return TOPICS[topic]
+        name = topic.removeprefix("attribute/")
+        value = attributes.get(name)
+        return f"{name}: {canonical(value) if isinstance(value, str) else 'blank'}"
+
+    def to_json(self) -> dict[str, Any]:
+        return {"plan": asdict(self.plan), "formula": self.formula.to_json(), "usual_rate": self.usual_rate}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(Plan(**stored["plan"]), Formula.from_json(stored["formula"]), stored["usual_rate"])

@@ -1,0 +1,128 @@
+"""Training the late-order model, and measuring it on days that it did not learn from."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from itertools import combinations, product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from accounts.refusal import Refusal
+from queueing.engine.facts import Facts
+from queueing.orders.features import Plan, features, is_late, judged_at, lead_time
+from queueing.orders.late_model import LateModel
+from scoring.ml.arrays import DAY, Flags, Floats, Integers, local_times
+from scoring.ml.candidate import Candidate
+from scoring.ml.metrics import loss, probability_figures, ranking_figures
+from scoring.ml.screening import screen
+from scoring.ml.splits import LEAST_OF_EACH_OUTCOME, Split, TooFewDaysError, split_by_day
+from scoring.ml.undersampling import Fitter, Recipe
+
+RATIOS = (1, 3, 10)
+PENALTIES = (3.0, 30.0, 300.0)
+MOST_ORDERS = 200_000
+CATEGORIES_WITH_A_RECORD = 8
+CATEGORIES_IN_PAIRS = 5
+MONTH = "month/placed"
+YEAR = 365 * DAY
+
+
+@dataclass(frozen=True)
+class Trial:
+    recipe: Recipe
+    with_month: bool
+    loss: float
+
+
+def train(facts: Facts, at: float, zone: str, progress: Callable[[str], None]) -> Candidate:
+    until = _last_news(facts, at)
+    rows = _judged_by(facts, until)
+    late, due = is_late(facts)[rows], facts.column("due_at")[rows]
+    # Days are days of deadlines. The latest days of placement would hold only the orders with short lead times.
+    days = local_times(due, zone).to_numpy().astype("datetime64[D]")
+    split = _split(days.astype(np.int64), late)
+
+    progress(f"Building features for {len(rows):,} orders")
+    screening = screen(facts.attributes.iloc[rows], late)
+    singles = [[name] for name in screening.categories[:CATEGORIES_WITH_A_RECORD]]
+    pairs = [list(pair) for pair in combinations(screening.categories[:CATEGORIES_IN_PAIRS], 2)]
+    plan = Plan(zone, screening.numbers, screening.categories, alike=singles + pairs)
+    table = features(facts, rows, plan)
+
+    progress("Choosing how far to undersample")
+    # A month can only prove itself on validation days if fitting has seen it in an earlier year.
+    trials = _trials(table, late, split, try_month=np.ptp(due[split.fit]) >= YEAR)
+    best = min(trials, key=lambda trial: trial.loss)
+    if not best.with_month:
+        table = table.drop(columns=MONTH)
+
+    progress("Testing on the latest days")
+    earlier, test = ~split.test, split.test
+    probability = Fitter(table[earlier], late[earlier]).fit(best.recipe).probability(table[test])
+    figures = {
+        "rows": len(rows),
+        "rate": float(late.mean()),
+        "days": {name: [str(days[part].min()), str(days[part].max())] for name, part in vars(split).items()},
+        "chosen": asdict(best),
+        "trials": [asdict(trial) for trial in trials],
+        "held_out": probability_figures(late[test], probability, usual_rate=float(late[earlier].mean())),
+        "obvious_rule": ranking_figures(late[test], -lead_time(facts)[rows][test]),
+        "used": sorted([*plan.numbers, *plan.categories]),
+        "left_out": screening.left_out,
+    }
+
+    def recent_loss(parameters: dict[str, Any]) -> float:
+        scores = LateModel.from_json(parameters).score(facts, table.index[test])
+        return loss(late[test], scores.probability.to_numpy())
+
+    progress("Fitting on all days")
+    model = LateModel(plan, Fitter(table, late).fit(best.recipe), usual_rate=float(late.mean()))
+    return Candidate(model.to_json(), until, figures, recent_loss)
+
+
+def _last_news(facts: Facts, at: float) -> float:
+    """The time of the latest fact up to `at`.
+
+    If an export was taken on Monday, an order due on Tuesday looks unfinished for ever after.
+    That must not be learned as lateness.
+    """
+    times: Floats = facts.items[["placed_at", "accepted_at", "completed_at", "cancelled_at"]].to_numpy(float)
+    return float(times[times <= at].max(initial=-np.inf))
+
+
+def _judged_by(facts: Facts, until: float) -> Integers:
+    """The latest orders whose outcome is known, in an order that doesn't depend on how they were loaded."""
+    known = facts.items.reset_index(drop=True)[judged_at(facts) <= until]
+    return np.asarray(known.sort_values(["due_at", "reference"]).index[-MOST_ORDERS:])
+
+
+def _split(days: Integers, late: Flags) -> Split:
+    if min(late.sum(), (~late).sum()) < LEAST_OF_EACH_OUTCOME:
+        raise Refusal(
+            f"There is too little history to learn from. Training needs {LEAST_OF_EACH_OUTCOME} late and "
+            f"{LEAST_OF_EACH_OUTCOME} on-time orders whose deadlines have passed, and there are "
+            f"{late.sum():,} late and {(~late).sum():,} on time."
+        )
+    try:
+        return split_by_day(days, late)
+    except TooFewDaysError as error:
+        raise Refusal(
+            "The late or the on-time orders are bunched into too few days. Training needs both kinds on earlier days "
+            "to learn from, and on later days to check against. Load a longer history."
+        ) from error
+
+
+def _trials(table: pd.DataFrame, late: Flags, split: Split, *, try_month: bool) -> list[Trial]:
+    """Each recipe's loss on the validation days, and then that of the best one with the month added."""
+
+    def attempt(fitter: Fitter, recipe: Recipe, *, with_month: bool) -> Trial:
+        probability = fitter.fit(recipe).probability(table[split.validation])
+        return Trial(recipe, with_month, loss(late[split.validation], probability))
+
+    fitter = Fitter(table[split.fit].drop(columns=MONTH), late[split.fit])
+    trials = [attempt(fitter, Recipe(*choice), with_month=False) for choice in product(RATIOS, PENALTIES)]
+    if try_month:
+        best = min(trials, key=lambda trial: trial.loss)
+        trials.append(attempt(Fitter(table[split.fit], late[split.fit]), best.recipe, with_month=True))
+    return trials

@@ -1,0 +1,1 @@
+"""Models: the maths, and the record of what was trained."""

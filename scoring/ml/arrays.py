@@ -1,0 +1,53 @@
+"""Array types and units. Times are seconds since 1970, and NaN means "has not happened"."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+MINUTE = 60.0
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+# A column of numbers may hold a few words, such as "unknown".
+NUMERIC_SHARE = 0.8
+
+
+def local_times(seconds: Floats, zone: str) -> pd.DatetimeIndex:
+    """What the clock on the wall showed at each moment."""
+    return pd.to_datetime(seconds, unit="s", utc=True).tz_convert(zone).tz_localize(None)
+
+
+def numbers_in(column: pd.Series) -> Floats:
+    """A column of text as numbers, with NaN for whatever is not one."""
+    codes, values = pd.factorize(column)
+    numbers = pd.to_numeric(np.asarray(values, dtype=object), errors="coerce").astype(float)
+    # A missing cell has code -1, which picks the NaN at the end.
+    return np.append(np.where(np.isfinite(numbers), numbers, np.nan), np.nan)[codes]
+
+
+def holds_numbers(column: pd.Series) -> bool:
+    """Whether a column of text is a quantity. Leading zeros and very long runs of digits mark a code."""
+    filled = column.dropna()
+    if filled.empty or pd.Series(filled.unique(), dtype=str).str.fullmatch(r"0\d+|\d{16,}").any():
+        return False
+    return bool(np.mean(~np.isnan(numbers_in(filled))) >= NUMERIC_SHARE)
+
+
+def canonical(text: str) -> str:
+    """The text without zeros after a decimal point, since one export writes 3 and the next 3.0."""
+    return text.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d*0", text) else text
+
+
+def group_codes(columns: pd.DataFrame) -> Integers:
+    """One code for each combination of values. A missing value is a value like any other."""
+    codes = np.zeros(len(columns), dtype=np.int64)
+    for _, column in columns.items():
+        own, values = pd.factorize(column, use_na_sentinel=False)
+        codes = pd.factorize(codes * len(values) + own)[0]
+    return codes

@@ -1,0 +1,62 @@
+"""Logistic regression for a rare outcome: undersample, average, then restore true probabilities."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from imblearn.under_sampling import RandomUnderSampler
+from scipy.optimize import brentq
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from scoring.ml.arrays import Flags, Floats, Integers
+from scoring.ml.encoding import Encoder
+from scoring.ml.formula import Formula
+
+UNDERSAMPLES = 5
+
+
+@dataclass(frozen=True)
+class Recipe:
+    ratio: int
+    """Rows of the common outcome kept for each row of the rare one."""
+    penalty: float
+    """How hard the weights are pulled towards zero (ridge)."""
+
+
+class Fitter:
+    """Encodes a training set once, and fits it by any number of recipes."""
+
+    def __init__(self, features: pd.DataFrame, outcome: Flags) -> None:
+        self._encoder = Encoder.learn(features)
+        self._matrix = self._encoder.encode(features)
+        self._outcome = outcome
+
+    def fit(self, recipe: Recipe) -> Formula:
+        # Each undersample throws most rows away. Averaging weights wins them back and is still one formula.
+        regression = LogisticRegression(C=1 / recipe.penalty, solver="newton-cholesky", warm_start=True)
+        fits = [
+            regression.fit(self._matrix[rows], self._outcome[rows]).coef_[0].copy()
+            for rows in undersamples(self._outcome, recipe.ratio)
+        ]
+        weights = np.mean(fits, axis=0)
+        return Formula(self._encoder, weights, true_intercept(self._matrix @ weights, float(self._outcome.mean())))
+
+
+def undersamples(outcome: Flags, ratio: int) -> list[Integers]:
+    """Seeded sets of rows: every one of the rare outcome, and `ratio` times as many of the other."""
+    rows = np.arange(len(outcome))
+    rare, common = sorted([int(outcome.sum()), int((~outcome).sum())])
+    if rare * ratio >= common:
+        return [rows]
+    samplers = (RandomUnderSampler(sampling_strategy=1 / ratio, random_state=seed) for seed in range(UNDERSAMPLES))
+    return [sampler.fit_resample(rows[:, None], outcome)[0].ravel() for sampler in samplers]
+
+
+def true_intercept(log_odds: Floats, rate: float) -> float:
+    """The intercept at which the mean probability over all training rows is their real rate.
+
+    At 1:1 the fitted intercept would make a 2.6% risk read as 50%.
+    """
+    reach = float(np.abs(log_odds).max()) + 30
+    return float(brentq(lambda intercept: expit(intercept + log_odds).mean() - rate, -reach, reach))

@@ -1,0 +1,1 @@
+"""The jobs, their settings, and their model versions: train, compare, publish, roll back."""

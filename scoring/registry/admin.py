@@ -1,0 +1,32 @@
+from typing import Any
+
+from django.contrib import admin
+from django.forms import ModelForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts.access import SignedInRequest
+from scoring.registry import configuration
+from scoring.registry.jobs import Job
+from scoring.registry.models import JobSettings
+
+
+class SettingsAdmin(admin.ModelAdmin):
+    """The admin page of a job's one row of settings."""
+
+    job: Job
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: JobSettings | None = None) -> bool:
+        return False
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> JobSettings:
+        return self.job.settings_model.current()
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_change", 1)
+
+    def save_model(self, request: SignedInRequest, obj: JobSettings, form: ModelForm, change: bool) -> None:  # type: ignore[override]
+        configuration.save(self.job, form, request.user)

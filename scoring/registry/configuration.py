@@ -1,0 +1,48 @@
+"""Changing a job's settings, from the admin or the command line."""
+
+from typing import Any
+
+from django.db import transaction
+from django.forms import BooleanField, ModelForm, model_to_dict, modelform_factory
+
+from accounts import audit
+from accounts.models import User
+from accounts.refusal import Refusal
+from scoring.registry.jobs import Job
+
+SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def values(job: Job) -> dict[str, Any]:
+    return model_to_dict(job.settings_model.current(), exclude=["id"])
+
+
+@transaction.atomic
+def configure(job: Job, texts: dict[str, str]) -> None:
+    """Sets some settings from text. An empty text restores a setting's automatic value."""
+    data = values(job)
+    form_class = modelform_factory(job.settings_model, fields=list(data))
+    for key, text in texts.items():
+        if key not in data:
+            raise Refusal(f"There is no setting {key!r} for {job.name}. The settings are {', '.join(data)}.")
+        data[key] = _switch(key, text) if isinstance(form_class.base_fields[key], BooleanField) else text
+    form = form_class(data, instance=job.settings_model.current())
+    if not form.is_valid():
+        raise Refusal(" ".join(f"{key}: {error}" for key, errors in form.errors.items() for error in errors))
+    save(job, form, actor=None)
+
+
+@transaction.atomic
+def save(job: Job, form: ModelForm, actor: User | None) -> None:
+    if form.has_changed():
+        form.save()
+        changes = {key: {"from": form.initial[key], "to": form.cleaned_data[key]} for key in form.changed_data}
+        audit.record(actor, "Changed settings", job.title, **changes)
+        job.settings_changed()
+
+
+def _switch(key: str, text: str) -> bool:
+    # A checkbox would read any word but "false" as ticked.
+    if text.lower() not in SWITCHES:
+        raise Refusal(f"{key}: Enter true or false.")
+    return SWITCHES[text.lower()]

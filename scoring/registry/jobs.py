@@ -1,0 +1,35 @@
+"""What a job tells the registry about itself."""
+
+from abc import ABC, abstractmethod
+from datetime import datetime
+
+from background.catalogue import Progress
+from scoring.ml.candidate import Candidate
+from scoring.registry.models import JobSettings
+
+
+class Job(ABC):
+    name: str
+    title: str
+    settings_model: type[JobSettings]
+    figures_template: str
+    """Explains one version's `figures` in the job's own words."""
+
+    @abstractmethod
+    def fit(self, at: datetime, progress: Progress) -> Candidate:
+        """Learns from the facts dated up to `at`, or refuses and says what it needs."""
+
+    @abstractmethod
+    def rescore(self, *, only_stale: bool = False) -> int:
+        """Writes the published model's scores back, and returns how many changed."""
+
+    @abstractmethod
+    def has_stale_scores(self) -> bool:
+        """Whether anything open has yet to be scored by the published model."""
+
+    @abstractmethod
+    def settings_changed(self) -> None:
+        """Called inside the transaction that changes them."""
+
+
+jobs: dict[str, Job] = {}

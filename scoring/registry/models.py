@@ -1,0 +1,55 @@
+from typing import Self
+
+from django.db import models
+from django.utils import timezone
+
+from accounts.models import User
+
+
+class JobSettings(models.Model):
+    """A job's settings, as the only row of its own table. Admin and `configure` edit it through the same form."""
+
+    retrain_nightly = models.BooleanField(
+        default=True, help_text="Train a new model each night, and publish it if it holds up."
+    )
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def current(cls) -> Self:
+        return cls._default_manager.first() or cls(pk=1)
+
+
+class ModelVersion(models.Model):
+    """A trained model, as plain data. It never changes."""
+
+    job = models.CharField(max_length=30)
+    number = models.PositiveIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)
+    learned_until = models.DateTimeField(help_text="It knows no fact dated later than this.")
+    parameters = models.JSONField()
+    digest = models.CharField(max_length=64, help_text="Of the parameters, so that the same model is stored once.")
+    figures = models.JSONField(help_text="How it was chosen, and how it did on days that it had not seen.")
+    objection = models.TextField(blank=True, help_text="Why training did not publish it.")
+
+    class Meta:
+        ordering = ["job", "-number"]
+        constraints = [
+            models.UniqueConstraint(fields=["job", "number"], name="version_number"),
+            models.UniqueConstraint(fields=["job", "digest"], name="version_digest"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.job} model, version {self.number}"
+
+
+class Publication(models.Model):
+    """A job's latest publication names the version that serves."""
+
+    version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="publications")
+    at = models.DateTimeField(default=timezone.now)
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Publication of {self.version}"

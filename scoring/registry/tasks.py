@@ -1,0 +1,39 @@
+"""The registry's background work, and when it falls due."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from background import services as background
+from background.catalogue import Progress, Work, schedules, works
+from background.models import Run, State
+from scoring.registry import services
+from scoring.registry.jobs import jobs
+
+PAUSE_AFTER_FAILURE = timedelta(minutes=5)
+
+
+def train(run: Run, progress: Progress) -> str:
+    return str(services.train(jobs[run.subject], timezone.now(), progress, run.requested_by))
+
+
+def rescore(run: Run, progress: Progress) -> str:
+    return f"Scored {jobs[run.subject].rescore(only_stale=True):,}."
+
+
+def retrain_nightly() -> None:
+    for job in jobs.values():
+        if job.settings_model.current().retrain_nightly:
+            background.start_nightly("train", job.name)
+
+
+def score_whatever_is_stale() -> None:
+    failures = Run.objects.filter(work="rescore", state=State.FAILED, finished_at__gt=timezone.now() - PAUSE_AFTER_FAILURE)
+    for job in jobs.values():
+        if job.has_stale_scores() and not failures.filter(subject=job.name).exists():
+            background.start("rescore", job.name)
+
+
+def register() -> None:
+    works.update(train=Work(train, slow=True), rescore=Work(rescore))
+    schedules.extend([retrain_nightly, score_whatever_is_stale])

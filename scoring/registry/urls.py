@@ -1,0 +1,12 @@
+from django.urls import path
+
+from scoring.registry import views
+
+app_name = "registry"
+
+urlpatterns = [
+    path("<slug:job_name>/", views.versions, name="versions"),
+    path("<slug:job_name>/retrain/", views.retrain, name="retrain"),
+    path("<slug:job_name>/<int:number>/", views.versions, name="version"),
+    path("<slug:job_name>/<int:number>/publish/", views.publish, name="publish"),
+]
