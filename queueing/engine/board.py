@@ -1,9 +1,10 @@
 """Everything that one request for the board shows, worked out for its template."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,9 @@ from django.core import signing
 from django.core.paginator import Page, Paginator
 from django.db.models import Max, Min
 from django.http import QueryDict
+from django.utils import timezone
 
+from intake.kinds import kinds
 from intake.selectors import attribute_names
 from queueing.engine import filtering, selectors, wording
 from queueing.engine.detail import Detail, detail
@@ -42,6 +45,14 @@ class Row:
     next: int | None
 
 
+@dataclass(frozen=True)
+class Facet:
+    field: str
+    title: str
+    values: list[str]
+    chosen: str
+
+
 class Board:
     def __init__(self, queue: Queue, query: QueryDict) -> None:
         self.queue, self._query = queue, query
@@ -69,14 +80,32 @@ class Board:
         return {key: view.title for key, view in self.queue.views.items()} | {MOVED: "Moved by hand"}
 
     @property
-    def facets(self) -> list[tuple[str, str, list[str], str]]:
-        """Each filter's field name, attribute, choices and current choice."""
-        choices = self._facets | {name: [] for name in self.chosen if name not in self._facets}
+    def facets(self) -> list[Facet]:
+        """A value chosen in the address stays on offer, even when no open item has it."""
+        offered = {name: list(values) for name, values in self._facets.items()}
+        for name, value in self.chosen.items():
+            if value not in offered.setdefault(name, []):
+                offered[name].append(value)
         return [
-            (FACET_PREFIX + name, name, values if chosen in ("", *values) else [chosen, *values], chosen)
-            for name, values in choices.items()
-            for chosen in [self.chosen.get(name, "")]
+            Facet(FACET_PREFIX + name, name.replace("_", " "), values, self.chosen.get(name, ""))
+            for name, values in offered.items()
         ]
+
+    @property
+    def unfiltered(self) -> str:
+        return "?" + urlencode({key: self._query[key] for key in ("tab", "at") if key in self._query})
+
+    @property
+    def day_before(self) -> str:
+        return self._days_later(-1)
+
+    @property
+    def day_after(self) -> str:
+        return self._days_later(1)
+
+    @property
+    def required_columns(self) -> list[str]:
+        return [column.name for column in kinds[self.queue.name].columns if column.required]
 
     @property
     def is_filtered(self) -> bool:
@@ -150,6 +179,11 @@ class Board:
         elif self.view in self.queue.views:
             keep &= self.queue.views[self.view].holds(self.ranking.state).to_numpy()
         return list(np.flatnonzero(keep).tolist())
+
+    def _days_later(self, days: int) -> str:
+        """Blank if that would be in the future."""
+        moment = timezone.localtime(self.past) + timedelta(days=days)
+        return f"{moment:%Y-%m-%dT%H:%M}" if moment <= timezone.now() else ""
 
     def _item_at(self, place: int) -> int | None:
         return int(self.ranking.state.index[self._positions[place]]) if 0 <= place < len(self._positions) else None

@@ -57,7 +57,7 @@ class Detail:
     reference: str
     place: Place | None
     """None once it has left the queue."""
-    attributes: dict[str, str]
+    attributes: list[tuple[str, str]]
     happenings: list[tuple[datetime, str]]
 
 
@@ -75,7 +75,7 @@ def detail(queue: Queue, standing: Standing, key: int) -> Detail | None:
         item=key,
         reference=item.reference,
         place=_place(queue, standing, key),
-        attributes=dict(sorted(attributes.items(), key=lambda pair: pair[0].casefold())),
+        attributes=sorted(attributes.items(), key=lambda pair: pair[0].casefold()),
         happenings=sorted(happenings, key=lambda happening: happening[0])[-MOST_HAPPENINGS:],
     )
 

@@ -76,7 +76,7 @@ def _day(day: date, zone: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     appeal = generosity**3 / effort * np.where(internal, 0.6, 1.0)
     wait = 0.055 * lead * demand**1.5 / appeal / _editors_around(placed, lead, zone) * random.exponential(1, count)
     wait = np.minimum(wait, lead * random.uniform(0.7, 1.0, count))
-    work = 0.29 * lead * (size * effort) ** 0.6 * noise(0.36) / _editors_around(due, -lead, zone) ** 0.2
+    work = 0.305 * lead * (size * effort) ** 0.6 * noise(0.36) / _editors_around(due, -lead, zone) ** 0.2
     cancelled = random.random(count) < 0.008
     words = (typical_words * size).round(-1).astype(int)
     orders = pd.DataFrame(

@@ -1,4 +1,3 @@
-import csv
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from math import isnan
@@ -6,7 +5,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from intake.exports import as_text
+from intake.exports import as_csv, as_text
 from operations.management import base
 from queueing.engine import selectors
 from queueing.engine.queue import queues
@@ -23,11 +22,10 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         moments = options["at"] or [timezone.now()]
         standings = selectors.past(queues()[options["queue"]], [moment.timestamp() for moment in moments])
-        writer = csv.writer(self.stdout, lineterminator="\n")
-        writer.writerow(["at", "rank", "id", "priority", "probability", "reasons"])
+        self.stdout.write(as_csv([("at", "rank", "id", "priority", "probability", "reasons")]), ending="")
         for moment, standing in zip(moments, standings, strict=True):
             at = timezone.localtime(moment).isoformat(timespec="seconds")
-            writer.writerows((at, rank, *cells) for rank, cells in enumerate(rows(standing), start=1))
+            self.stdout.write(as_csv((at, rank, *cells) for rank, cells in enumerate(rows(standing), 1)), ending="")
 
 
 def rows(standing: Standing) -> Iterator[tuple[str, str, str, str]]:

@@ -1,0 +1,78 @@
+import { go, live } from "./live.js";
+import { announce } from "./messages.js";
+import { nudge, pickUp, undo } from "./moves.js";
+
+const STEPS = { j: 1, J: 1, ArrowDown: 1, k: -1, K: -1, ArrowUp: -1 };
+const help = document.getElementById("keys");
+const press = (id) => document.getElementById(id)?.click();
+const nameOf = (row) => row.querySelector(".reference").textContent;
+
+let carried = null;
+
+function lift(row) {
+  carried = { row, ...pickUp(row) };
+  row.classList.add("carried");
+  announce(`Picked up ${nameOf(row)}. Carry it with the arrow keys, and press Space to put it down.`);
+}
+
+function letGo(how) {
+  const hand = carried;
+  carried = null;
+  hand.row.classList.remove("carried");
+  hand[how]();
+  if (how === "cancel") announce(`${nameOf(hand.row)} was put back.`);
+}
+
+function carry(step) {
+  const { row } = carried;
+  const passed = live.rows.children[row.sectionRowIndex + step];
+  if (!passed) return;
+  // Moving the other row leaves the focus where it is.
+  row[step < 0 ? "after" : "before"](passed);
+  row.scrollIntoView({ block: "nearest" });
+  announce(`${step < 0 ? "Above" : "Below"} ${nameOf(passed)}.`);
+}
+
+function step(row, by) {
+  const next = row ? live.rows.children[row.sectionRowIndex + by] : live.rows.firstElementChild;
+  next?.focus();
+  if (next && document.getElementById("detail")) go(next.querySelector(".reference").href, { replace: true });
+}
+
+/** Returns what the key does just now, if anything. */
+function actionFor({ key, shiftKey, target }) {
+  const row = target.closest("#rows > tr");
+  if (carried) {
+    if (key in STEPS) return () => carry(STEPS[key]);
+    return { " ": () => letGo("putDown"), Enter: () => letGo("putDown"), Escape: () => letGo("cancel") }[key];
+  }
+  if (target.matches("input, select, textarea")) {
+    return target.matches("#search") && key === "ArrowDown" ? () => step(null, 1) : null;
+  }
+  if (row && !live.readOnly) {
+    const undoButton = row.querySelector("[data-undo]");
+    if (shiftKey && key in STEPS) return () => nudge(row, STEPS[key] < 0 ? "up" : "down");
+    if (key === " " && !target.matches("button")) return () => lift(row);
+    if (key === "t") return () => nudge(row, "top");
+    if (key === "u" && undoButton) return () => undo(undoButton.dataset.undo);
+  }
+  if (key in STEPS && (row || !key.startsWith("Arrow"))) return () => step(row, STEPS[key]);
+  if (key === "Enter" && target === row) return () => row.click();
+  return {
+    "/": () => document.getElementById("search").select(),
+    "?": () => help.showModal(),
+    "[": () => press("previous-page"),
+    "]": () => press("next-page"),
+    Escape: () => press("close-detail"),
+  }[key];
+}
+
+document.addEventListener("keydown", (event) => {
+  const action = help.open || event.ctrlKey || event.metaKey || event.altKey ? null : actionFor(event);
+  if (action) {
+    event.preventDefault();
+    action();
+  }
+});
+live.rows.addEventListener("focusout", () => carried && letGo("cancel"));
+document.getElementById("show-keys").addEventListener("click", () => help.showModal());

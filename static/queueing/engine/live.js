@@ -1,0 +1,95 @@
+// Keeps the board current by polling, without disturbing whatever the person is doing.
+
+const POLL_EVERY = 1000;
+const GIVE_UP_AFTER = 10_000;
+const POINTER_SETTLES = 600;
+
+const root = document.getElementById("live");
+const freshness = document.getElementById("freshness");
+const reasonsToHold = new Set();
+let latestRequest = 0;
+let requestsUnderWay = 0;
+let outOfDate = false;
+let pointerMovedAt = -Infinity;
+let confirmedAt = new Date();
+
+root.addEventListener("pointermove", (event) => {
+  if (event.target.closest("#rows")) pointerMovedAt = performance.now();
+});
+root.addEventListener("pointerdown", () => reasonsToHold.add("pointer"));
+for (const release of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
+  addEventListener(release, () => reasonsToHold.delete("pointer"));
+}
+
+function isHeld() {
+  return reasonsToHold.size > 0 || performance.now() - pointerMovedAt < POINTER_SETTLES;
+}
+
+function show(state) {
+  const time = confirmedAt.toLocaleTimeString([], { hour12: false });
+  freshness.dataset.state = state;
+  freshness.textContent = {
+    live: `Live · ${time}`,
+    held: "Changes are waiting for you to finish",
+    offline: `Offline since ${time}. Trying again…`,
+  }[state];
+}
+
+function patch(html) {
+  const focused = document.activeElement;
+  Idiomorph.morph(root, html.trim(), {
+    callbacks: { beforeAttributeUpdated: (name, element) => !(name === "value" && "keepsValue" in element.dataset) },
+  });
+  // A browser drops the focus from an element that is moved.
+  if (focused.isConnected && document.activeElement !== focused) focused.focus({ preventScroll: true });
+}
+
+/** A poll gives way to the person. Anything else is what they asked for, and waits only for a row in hand. */
+async function load({ polling }) {
+  const request = ++latestRequest;
+  outOfDate ||= !polling;
+  requestsUnderWay++;
+  try {
+    const response = await fetch(location.href, {
+      headers: { "Board-Stamp": outOfDate ? "none" : root.dataset.stamp },
+      signal: polling ? AbortSignal.timeout(GIVE_UP_AFTER) : null,
+    });
+    if (response.redirected || response.status === 403) return location.reload();
+    if (!response.ok) throw new Error(response.statusText);
+    const html = await response.text();
+    if (request !== latestRequest) return;
+    if (html && (polling ? isHeld() : reasonsToHold.has("carrying"))) return show("held");
+    if (html) patch(html);
+    outOfDate = false;
+    confirmedAt = new Date();
+    show("live");
+  } catch {
+    if (request === latestRequest) show("offline");
+  } finally {
+    requestsUnderWay--;
+  }
+}
+
+async function poll() {
+  if (!requestsUnderWay && !document.hidden) await load({ polling: true });
+  setTimeout(poll, POLL_EVERY);
+}
+
+export const live = {
+  root,
+  rows: document.getElementById("rows"),
+  readOnly: "past" in root.dataset,
+  refresh: () => load({ polling: false }),
+  hold: (reason) => reasonsToHold.add(reason),
+  release: (reason) => reasonsToHold.delete(reason),
+};
+
+export function go(url, { replace = false } = {}) {
+  history[replace ? "replaceState" : "pushState"](null, "", url);
+  return live.refresh();
+}
+
+if (!live.readOnly) {
+  show("live");
+  setTimeout(poll, POLL_EVERY);
+}

@@ -1,0 +1,22 @@
+// What the board says back: aloud to screen readers, and on screen for a few seconds.
+
+const SHOWN_FOR = 8000;
+
+const toast = document.getElementById("toast");
+const undoButton = document.getElementById("toast-undo");
+let hiding;
+
+export function announce(words) {
+  document.getElementById("announcer").textContent = words;
+}
+
+export function tell(words, { failed = false, move = "" } = {}) {
+  announce(words);
+  document.getElementById("toast-words").textContent = words;
+  undoButton.dataset.undo = move;
+  undoButton.hidden = !move;
+  toast.classList.toggle("failed", failed);
+  toast.hidden = false;
+  clearTimeout(hiding);
+  hiding = setTimeout(() => (toast.hidden = true), SHOWN_FOR);
+}
