@@ -1,6 +1,8 @@
 import json
 from typing import Any
 
+from axes.admin import AccessAttemptAdmin
+from axes.models import AccessAttempt
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
@@ -13,6 +15,7 @@ from accounts.forms import PersonCreationForm
 from accounts.models import AuditEntry, User
 
 admin.site.unregister(Group)
+admin.site.register(AccessAttempt, AccessAttemptAdmin)
 
 
 class ReadOnlyAdmin(admin.ModelAdmin):
@@ -52,7 +55,8 @@ class PersonAdmin(UserAdmin):
 
 @admin.register(AuditEntry)
 class AuditEntryAdmin(ReadOnlyAdmin):
-    list_display = fields = ["at", "who", "action", "subject", "what"]
+    fields = ["at", "who", "action", "subject", "what"]
+    list_display = ["at", "who", "action", "subject", "what"]
     list_filter = ["action"]
     list_select_related = ["actor"]
     search_fields = ["subject", "actor__username", "actor__name"]

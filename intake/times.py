@@ -70,7 +70,10 @@ def _with_year_first(text: pd.Series, order: DateOrder | None) -> pd.Series:
 
 
 def _evident_order(cells: pd.Series, first: pd.Series, second: pd.Series) -> DateOrder:
-    day_first, month_first = ((first > MONTHS) & (second <= MONTHS)).sum(), ((second > MONTHS) & (first <= MONTHS)).sum()
+    day_first, month_first = (
+        ((first > MONTHS) & (second <= MONTHS)).sum(),
+        ((second > MONTHS) & (first <= MONTHS)).sum(),
+    )
     either = cells[(first != second) & (first <= MONTHS) & (second <= MONTHS)]
     if day_first == month_first and not either.empty:
         raise Refusal(

@@ -8,4 +8,6 @@ from accounts.access import screens_for
 
 def site(request: HttpRequest) -> dict[str, Any]:
     user = getattr(request, "user", None)
-    return {"simulated": settings.DEMO, "screens": screens_for(user) if user and user.is_authenticated else []}
+    screens = screens_for(user) if user and user.is_authenticated else []
+    current = next((screen for screen in screens if request.path.startswith(screen.url)), None)
+    return {"simulated": settings.DEMO, "screens": screens, "current_screen": current}

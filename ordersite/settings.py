@@ -129,6 +129,7 @@ AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_LOCKOUT_TEMPLATE = "accounts/locked_out.html"
 AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("ORDERSITE_ALLOWED_HOSTS", default=[])]
 if SITE_URL:
@@ -147,7 +148,7 @@ CONTENT_SECURITY_POLICY = {
 
 # Background work. The database remembers every run, so a lost message costs only a short wait.
 
-CELERY_BROKER_URL = REDIS_URL or "memory://"
+CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
 CELERY_BROKER_TRANSPORT_OPTIONS = (
     {"socket_timeout": 5, "socket_connect_timeout": 5, "max_retries": 0} if REDIS_URL else {"polling_interval": 0.05}
 )

@@ -15,7 +15,7 @@ from operations import database
 class Command(BaseCommand):
     """Results go to standard output, messages to standard error, and a refusal is a plain sentence."""
 
-    requires_system_checks: list[str] = []  # type: ignore[assignment]
+    requires_system_checks = []
     suppressed_base_arguments = {
         *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
     }

@@ -53,7 +53,10 @@ class RuleAdmin(admin.ModelAdmin):
         return forms.ChoiceField(
             label="Measured by",
             required=False,
-            choices=[("", "Nothing: always the full weight"), *((key, s.title) for key, s in self.queue.signals.items())],
+            choices=[
+                ("", "Nothing: always the full weight"),
+                *((key, s.title) for key, s in self.queue.signals.items()),
+            ],
             help_text="A live signal runs from 0 to 1, and the rule adds that share of its weight.",
         )
 

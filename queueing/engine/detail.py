@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from django.template.defaultfilters import capfirst, date
 from django.utils.timezone import localtime
+from scipy.special import expit, logit
 
 from queueing.engine import wording
 from queueing.engine.models import Event, Item, Move
@@ -46,7 +47,8 @@ class Place:
     priority: float
     contributions: list[Contribution]
     chance: str
-    usual_chance: str
+    starting_chance: str
+    """What the factors multiply: the chance for an item that is average in every way."""
     factors: list[Factor]
     move: Move | None
 
@@ -109,7 +111,7 @@ def _place(queue: Queue, standing: Standing, key: int) -> Place | None:
         priority=float(points.sum()),
         contributions=sorted(contributions, key=lambda contribution: -contribution.points),
         chance=wording.chance(row.probability, decimals=1),
-        usual_chance=wording.chance(row.usual_rate, decimals=1),
+        starting_chance=wording.chance(expit(logit(row.probability) - sum(part for _, part in factors)), decimals=1),
         factors=[
             Factor(words, exp(log_odds), round(100 * min(abs(log_odds) / np.log(STRONGEST_FACTOR), 1)))
             for words, log_odds in factors

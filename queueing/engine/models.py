@@ -71,7 +71,9 @@ class QueueSettings(JobSettings):
     def clean(self) -> None:
         known = attribute_names(self._meta.app_label)
         if known and (unknown := [name for name in self.row_attribute_names if name not in known]):
-            raise ValidationError({"row_attributes": f"No attribute is named {unknown[0]}. There are: {', '.join(known)}."})
+            raise ValidationError(
+                {"row_attributes": f"No attribute is named {unknown[0]}. There are: {', '.join(known)}."}
+            )
 
 
 class Revision(models.Model):
@@ -91,7 +93,7 @@ class Rule(models.Model):
     name = models.CharField(max_length=80, help_text="Staff see this as a reason, such as “Hard format”.")
     weight = models.FloatField(
         validators=[MinValueValidator(-MOST_POINTS), MaxValueValidator(MOST_POINTS)],
-        help_text="Points of priority. A positive number raises, and a negative one lowers. Most priorities are 10 to 80.",
+        help_text="Points of priority: positive to raise, negative to lower. Most priorities are from 10 to 70.",
     )
     signal = models.CharField(max_length=30, blank=True)
     enabled = models.BooleanField(default=True)
@@ -106,7 +108,9 @@ class Rule(models.Model):
 class Condition(models.Model):
     rule = models.ForeignKey(Rule, models.CASCADE, related_name="conditions")
     attribute = models.CharField(max_length=200)
-    operator = models.CharField(max_length=20, choices={key: kind.words for key, kind in OPERATORS.items()}, default="is")
+    operator = models.CharField(
+        max_length=20, choices={key: kind.words for key, kind in OPERATORS.items()}, default="is"
+    )
     value = models.CharField(max_length=2000, blank=True, help_text="Separate alternatives with commas: PDF, LaTeX")
 
     class Meta:

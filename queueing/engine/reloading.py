@@ -37,7 +37,9 @@ def differences(
         for values, arrived in zip(given["attributes"], stored["attributes"], strict=True)
     ]
 
-    changes = pd.DataFrame({name: given[name].mask(given[name] == latest(earlier[name], updates[name])) for name in names})
+    changes = pd.DataFrame(
+        {name: given[name].mask(given[name] == latest(earlier[name], updates[name])) for name in names}
+    )
     last_given = updates["attributes"].to_dict()
     for item, values in earlier["attributes"].items():
         last_given[item] = last_given[item] | values

@@ -109,9 +109,12 @@ def _standing(queue: Queue, facts: Facts, at: float, version: ModelVersion | Non
     rules = Rule.objects.filter(queue=queue.name, enabled=True).prefetch_related("conditions")
     terms = [term_of(queue, rule) for rule in rules]
     moment = datetime.fromtimestamp(at, UTC)
-    moves = Move.objects.filter(queue=queue.name, at__lte=moment, ends_at__gt=moment).select_related("actor").defer("seen")
+    moves = (
+        Move.objects.filter(queue=queue.name, at__lte=moment, ends_at__gt=moment).select_related("actor").defer("seen")
+    )
 
-    rankings, latest_moves = {}, {}
+    rankings: dict[str, Ranking] = {}
+    latest_moves: dict[int, Move] = {}
     for tab in queue.tabs:
         held = tab.holds(state)
         own_moves = [move for move in moves if move.tab == tab.key and held.get(move.item, False)]

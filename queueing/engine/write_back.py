@@ -36,5 +36,7 @@ def rescore(queue: "Queue", *, only_stale: bool) -> int:
     for items in frames.chunks(stored.index[stale]):
         rows = pd.DataFrame({"probability": probability[items], "factors": scores.explain(items)}, index=items)
         with transaction.atomic():
-            frames.update(queue.schema.item_model, rows.assign(scored_by=version.pk, revision=revisions.advance(queue.name)))
+            frames.update(
+                queue.schema.item_model, rows.assign(scored_by=version.pk, revision=revisions.advance(queue.name))
+            )
     return int(stale.sum())

@@ -28,7 +28,7 @@ def set_up() -> None:
     for name, weight, attribute, value in EXAMPLE_RULES:
         rule = Rule.objects.create(queue=orders.name, name=name, weight=weight)
         rule.conditions.create(attribute=attribute, operator="is", value=value)
-    configuration.configure(orders, {"row_attributes": "document type, format, words"})
+    configuration.configure(orders, {"notice_hours": "3", "row_attributes": "document type, format, words"})
 
 
 def catch_up(progress: Progress) -> bool:

@@ -66,7 +66,9 @@ def features(facts: Facts, rows: Integers, plan: Plan) -> pd.DataFrame:
     columns.update(_workload(facts, rows))
     columns.update(_track_record(facts, rows, attributes, plan.alike))
     columns.update((f"attribute/{name}", numbers_in(attributes[name].iloc[rows])) for name in plan.numbers)
-    columns.update((f"attribute/{name}", attributes[name].iloc[rows].astype("category").array) for name in plan.categories)
+    columns.update(
+        (f"attribute/{name}", attributes[name].iloc[rows].astype("category").array) for name in plan.categories
+    )
     return pd.DataFrame(columns, index=facts.items.index[rows])
 
 
@@ -131,9 +133,11 @@ def _track_record(
     # With no history at all, an order is presumed to take half of its lead time.
     presumed = (np.full(len(rows), PRESUMED_LATE_RATE), log_lead - np.log(2))
     overall = record(np.zeros(len(placed), dtype=np.int64), dict.fromkeys(RECORD_DAYS, presumed))
-    for days, (rate, hours) in overall.items():
-        yield f"recent/late rate, {days} days", logit(rate)
-        yield f"lead time/slack, {days} days", log_lead - hours
+    # The long window is only a yardstick for groups. For all orders together it moves so slowly
+    # that a model reads it as the date, and extends whatever trend the history happened to have.
+    rate, hours = overall[min(RECORD_DAYS)]
+    yield "recent/late rate", logit(rate)
+    yield "lead time/slack", log_lead - hours
     for number, names in enumerate(alike):
         for days, (rate, hours) in record(group_codes(attributes[names]), overall).items():
             yield f"similar {number}/late rate, {days} days", logit(rate) - logit(overall[days][0])

@@ -12,7 +12,7 @@ from queueing.orders.features import Plan, features
 from scoring.ml.arrays import canonical
 from scoring.ml.formula import Formula
 
-MOST_FACTORS = 6
+MOST_FACTORS = 8
 TOPICS = {
     "lead time": "Its lead time, against how long orders take",
     "placed": "The time and day when it was placed",

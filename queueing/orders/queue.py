@@ -28,7 +28,7 @@ class OrderQueue(Queue):
     signals = rules.SIGNALS
     default_weights = rules.DEFAULT_WEIGHTS
     tabs = [
-        Tab("open", "Can be saved", lambda orders: orders.left >= 0),
+        Tab("open", "Queue", lambda orders: orders.left >= 0),
         Tab("overdue", "Overdue", lambda orders: orders.left < 0, terms=[rules.OVERDUE]),
     ]
     views = {

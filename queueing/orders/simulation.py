@@ -31,6 +31,7 @@ DOCUMENT_TYPES = {
 }
 FORMATS = {"Word": (0.76, 1.0), "Google Docs": (0.1, 1.0), "PDF": (0.09, 1.45), "LaTeX": (0.05, 1.7)}
 QUALITIES = {"Polished": (0.3, 0.8), "Fair": (0.5, 1.0), "Rough": (0.2, 1.35)}
+INTERNAL_SHARE, CANCELLED_SHARE = 0.05, 0.008
 EDITORS = 140
 
 
@@ -52,7 +53,7 @@ def _day(day: date, zone: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     demand = _demand(day)
     count = random.poisson(ORDERS_PER_DAY * demand * DEMAND_BY_WEEKDAY[day.weekday()])
 
-    def draw(table: dict) -> tuple[np.ndarray, Floats]:  # type: ignore[type-arg]
+    def draw(table: dict) -> tuple[np.ndarray, Floats]:
         shares, values = np.array(list(table.values())).T
         chosen = random.choice(len(table), count, p=shares)
         return np.array(list(table))[chosen], values[chosen]
@@ -68,7 +69,7 @@ def _day(day: date, zone: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     file_format, format_effort = draw(FORMATS)
     quality, quality_effort = draw(QUALITIES)
     size, generosity = noise(0.35), noise(0.15)
-    internal = random.random(count) < 0.05
+    internal = random.random(count) < INTERNAL_SHARE
     effort = type_effort * format_effort * quality_effort
 
     lead = turnaround * HOUR
@@ -76,8 +77,8 @@ def _day(day: date, zone: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     appeal = generosity**3 / effort * np.where(internal, 0.6, 1.0)
     wait = 0.055 * lead * demand**1.5 / appeal / _editors_around(placed, lead, zone) * random.exponential(1, count)
     wait = np.minimum(wait, lead * random.uniform(0.7, 1.0, count))
-    work = 0.305 * lead * (size * effort) ** 0.6 * noise(0.36) / _editors_around(due, -lead, zone) ** 0.2
-    cancelled = random.random(count) < 0.008
+    work = 0.31 * lead * (size * effort) ** 0.6 * noise(0.36) / _editors_around(due, -lead, zone) ** 0.2
+    cancelled = random.random(count) < CANCELLED_SHARE
     words = (typical_words * size).round(-1).astype(int)
     orders = pd.DataFrame(
         {
@@ -87,7 +88,7 @@ def _day(day: date, zone: str) -> tuple[pd.DataFrame, pd.DataFrame]:
             "accepted_at": np.where(cancelled, np.nan, placed + wait).round(),
             "completed_at": np.where(cancelled, np.nan, placed + wait + work).round(),
             "cancelled_at": np.where(cancelled, placed + wait, np.nan).round(),
-            "assignee": np.where(cancelled, None, [f"Editor {n}" for n in random.integers(1, EDITORS + 1, count)]),
+            "assignee": [f"Editor {number}" for number in random.integers(1, EDITORS + 1, count)],
             "document type": document_type,
             "format": file_format,
             "words": words.astype(str),

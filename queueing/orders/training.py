@@ -12,8 +12,9 @@ from accounts.refusal import Refusal
 from queueing.engine.facts import Facts
 from queueing.orders.features import Plan, features, is_late, judged_at, lead_time
 from queueing.orders.late_model import LateModel
-from scoring.ml.arrays import DAY, Flags, Floats, Integers, local_times
+from scoring.ml.arrays import DAY, Flags, Floats, Integers, group_codes, local_times
 from scoring.ml.candidate import Candidate
+from scoring.ml.encoding import LEAST_ROWS_PER_VALUE
 from scoring.ml.metrics import loss, probability_figures, ranking_figures
 from scoring.ml.screening import screen
 from scoring.ml.splits import LEAST_OF_EACH_OUTCOME, Split, TooFewDaysError, split_by_day
@@ -24,8 +25,11 @@ PENALTIES = (3.0, 30.0, 300.0)
 MOST_ORDERS = 200_000
 CATEGORIES_WITH_A_RECORD = 8
 CATEGORIES_IN_PAIRS = 5
+LEAST_COMPANY = 100
 MONTH = "month/placed"
-YEAR = 365 * DAY
+MOST_OF_A_YEAR = 330 * DAY
+MONTHS_THAT_MUST_RECUR = 0.9
+MONTH_MUST_GAIN = 0.01
 
 
 @dataclass(frozen=True)
@@ -45,15 +49,15 @@ def train(facts: Facts, at: float, zone: str, progress: Callable[[str], None]) -
 
     progress(f"Building features for {len(rows):,} orders")
     screening = screen(facts.attributes.iloc[rows], late)
-    singles = [[name] for name in screening.categories[:CATEGORIES_WITH_A_RECORD]]
-    pairs = [list(pair) for pair in combinations(screening.categories[:CATEGORIES_IN_PAIRS], 2)]
-    plan = Plan(zone, screening.numbers, screening.categories, alike=singles + pairs)
+    plan = Plan(
+        zone, screening.numbers, screening.categories, _alike(facts.attributes.iloc[rows], screening.categories)
+    )
     table = features(facts, rows, plan)
 
     progress("Choosing how far to undersample")
-    # A month can only prove itself on validation days if fitting has seen it in an earlier year.
-    trials = _trials(table, late, split, try_month=np.ptp(due[split.fit]) >= YEAR)
-    best = min(trials, key=lambda trial: trial.loss)
+    try_month = _months_recur(table[MONTH], facts.column("placed_at")[rows], split)
+    trials = _trials(table, late, split, try_month=try_month)
+    best = min(trials, key=lambda trial: trial.loss * (1 + MONTH_MUST_GAIN * trial.with_month))
     if not best.with_month:
         table = table.drop(columns=MONTH)
 
@@ -111,6 +115,27 @@ def _split(days: Integers, late: Flags) -> Split:
             "The late or the on-time orders are bunched into too few days. Training needs both kinds on earlier days "
             "to learn from, and on later days to check against. Load a longer history."
         ) from error
+
+
+def _alike(attributes: pd.DataFrame, categories: list[str]) -> list[list[str]]:
+    """The most telling categories, and those pairs of them under which a typical order has plenty of company."""
+
+    def company(names: tuple[str, str]) -> float:
+        groups = group_codes(attributes[list(names)])
+        return float(np.median(np.bincount(groups)[groups]))
+
+    pairs = [list(pair) for pair in combinations(categories[:CATEGORIES_IN_PAIRS], 2) if company(pair) >= LEAST_COMPANY]
+    return [[name] for name in categories[:CATEGORIES_WITH_A_RECORD]] + pairs
+
+
+def _months_recur(month: pd.Series, placed: Floats, split: Split) -> bool:
+    """Whether the validation months were seen in an earlier year.
+
+    Otherwise the month would seem to help just by remembering how this very season began.
+    """
+    a_year_earlier = month[split.fit & (placed < placed[split.validation].max() - MOST_OF_A_YEAR)].value_counts()
+    seen = a_year_earlier.index[a_year_earlier >= LEAST_ROWS_PER_VALUE]
+    return bool(month[split.validation].isin(seen).mean() >= MONTHS_THAT_MUST_RECUR)
 
 
 def _trials(table: pd.DataFrame, late: Flags, split: Split, *, try_month: bool) -> list[Trial]:

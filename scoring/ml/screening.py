@@ -30,7 +30,7 @@ def screen(attributes: pd.DataFrame, outcome: Flags) -> Screening:
     strength: dict[str, float] = {}
     for name in sorted(attributes.columns[attributes.notna().any()]):
         column = attributes[name]
-        if column.nunique(dropna=False) < 2:
+        if column.nunique(dropna=False) == 1:
             screening.left_out[name] = "It always has the same value."
             continue
         numeric = holds_numbers(column)

@@ -28,7 +28,9 @@ def retrain_nightly() -> None:
 
 
 def score_whatever_is_stale() -> None:
-    failures = Run.objects.filter(work="rescore", state=State.FAILED, finished_at__gt=timezone.now() - PAUSE_AFTER_FAILURE)
+    failures = Run.objects.filter(
+        work="rescore", state=State.FAILED, finished_at__gt=timezone.now() - PAUSE_AFTER_FAILURE
+    )
     for job in jobs.values():
         if job.has_stale_scores() and not failures.filter(subject=job.name).exists():
             background.start("rescore", job.name)

@@ -26,7 +26,7 @@ function isHeld() {
 }
 
 function show(state) {
-  const time = confirmedAt.toLocaleTimeString([], { hour12: false });
+  const time = confirmedAt.toLocaleTimeString("en-GB", { timeZone: freshness.dataset.zone });
   freshness.dataset.state = state;
   freshness.textContent = {
     live: `Live · ${time}`,
