@@ -57,13 +57,8 @@ def serve(listener: socket.socket) -> NoReturn:
 def serve_with_gunicorn(listener: socket.socket, processes: int) -> NoReturn:
     listener.set_inheritable(True)
     os.environ["ORDERSITE_ALLOWED_HOSTS"] = ",".join(settings.ALLOWED_HOSTS)
-    _become(
-        "gunicorn",
-        f"--bind=fd://{listener.fileno()}",
-        f"--workers={processes}",
-        f"--threads={THREADS}",
-        "ordersite.wsgi",
-    )
+    options = [f"--bind=fd://{listener.fileno()}", f"--workers={processes}", f"--threads={THREADS}"]
+    _become("gunicorn", *options, "--no-control-socket", "ordersite.wsgi")
 
 
 def become_celery(*arguments: str) -> NoReturn:

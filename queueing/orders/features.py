@@ -76,9 +76,9 @@ def _calendar(facts: Facts, rows: Integers, zone: str) -> Iterator[tuple[str, ob
     placed = local_times(facts.column("placed_at")[rows], zone)
     due = local_times(facts.column("due_at")[rows], zone)
     yield "placed/time of day", _labels(placed.hour // 4)
-    yield "placed/weekday", _labels(placed.dayofweek)
+    yield "placed/weekday", _labels(placed.day_of_week)
     yield "month/placed", _labels(placed.month)
-    yield "due/weekday", _labels(due.dayofweek)
+    yield "due/weekday", _labels(due.day_of_week)
     yield "due/activity", _activity_before(_hour_of_week(due), facts, rows, zone)
 
 
@@ -149,7 +149,7 @@ def _count(times: Floats, ends: Floats, length: float) -> Floats:
 
 
 def _hour_of_week(times: pd.DatetimeIndex) -> Integers:
-    return np.asarray(times.dayofweek * 24 + times.hour, dtype=np.int64)
+    return np.asarray(times.day_of_week * 24 + times.hour, dtype=np.int64)
 
 
 def _labels(numbers: pd.Index) -> pd.Categorical:

@@ -18,7 +18,8 @@ root.addEventListener("pointermove", (event) => {
 });
 root.addEventListener("pointerdown", () => reasonsToHold.add("pointer"));
 for (const release of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
-  addEventListener(release, () => reasonsToHold.delete("pointer"));
+  // Captured, because the end of a drag doesn't bubble.
+  addEventListener(release, () => reasonsToHold.delete("pointer"), { capture: release !== "blur" });
 }
 
 function isHeld() {

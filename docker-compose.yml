@@ -1,0 +1,78 @@
+# Copy .env.example to .env and fill it in first. docs/operating.md has the steps.
+name: ordersite
+
+x-ordersite: &ordersite
+  build: .
+  init: true
+  restart: unless-stopped
+  environment:
+    DATABASE_URL: postgresql://ordersite:${POSTGRES_PASSWORD:?Set it in .env}@postgres/ordersite
+    REDIS_URL: redis://:${REDIS_PASSWORD:?Set it in .env}@redis/0
+    ORDERSITE_TIME_ZONE: ${ORDERSITE_TIME_ZONE:?Set it in .env}
+    ORDERSITE_URL: ${ORDERSITE_URL:-http://localhost:8000}
+  volumes:
+    - data:/data
+  depends_on:
+    postgres: { condition: service_healthy }
+    redis: { condition: service_healthy }
+
+x-checked: &checked
+  interval: 30s
+  timeout: 20s
+  retries: 3
+  start_period: 60s
+
+services:
+  web:
+    <<: *ordersite
+    command: ordersite serve --host=0.0.0.0 --port=8000 --processes=2
+    ports:
+      - 127.0.0.1:8000:8000
+    healthcheck:
+      <<: *checked
+      test: python -c "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health/')"
+
+  worker:
+    <<: *ordersite
+    command: ordersite worker
+    healthcheck:
+      <<: *checked
+      test: celery --app=ordersite inspect ping --timeout=10 --destination=celery@$$(hostname)
+
+  scheduler:
+    <<: *ordersite
+    command: ordersite scheduler
+    healthcheck:
+      <<: *checked
+      # The scheduler saves its state after every tick.
+      test: find /data -name 'schedule*' -mmin -2 | grep -q .
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: ordersite
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set it in .env}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      <<: *checked
+      interval: 5s
+      # Over TCP, because the image's first-start setup runs a server that listens on the socket only.
+      test: pg_isready --host=127.0.0.1 --username=ordersite
+
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    # It keeps nothing on disk: the database remembers every run, and lost messages are sent again.
+    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?Set it in .env}"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?Set it in .env}
+    healthcheck:
+      <<: *checked
+      interval: 5s
+      test: redis-cli ping | grep -q PONG
+
+volumes:
+  data:
+  postgres:

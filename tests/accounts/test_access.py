@@ -1,0 +1,99 @@
+import re
+from datetime import timedelta
+
+import pytest
+from django.urls import URLResolver, get_resolver
+from django.utils import timezone
+
+from accounts import first_admin
+from accounts.models import AuditEntry, Role, User
+from tests.helpers import PASSWORD
+
+pytestmark = pytest.mark.django_db
+
+PUBLIC = {"/health/", "/sign-in/", "/first-admin/1/", "/admin/login/"}
+EVERY_ROLE = {"/", "/sign-out/", "/password/"}
+OWN = {Role.DUTY_EDITOR: {"/orders/", "/orders/moves/", "/orders/moves/undo/"}}
+
+
+def every_url(patterns=None, prefix="/"):
+    for entry in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + re.sub(r"\(\?P<.*\)|<[^>]*>", "1", str(entry.pattern)).strip("^$")
+        yield from every_url(entry.url_patterns, route) if isinstance(entry, URLResolver) else [route]
+
+
+def sign_in(client, username, password=PASSWORD):
+    return client.post("/sign-in/", {"username": username, "password": password})
+
+
+def test_a_stranger_is_sent_to_sign_in_from_every_page(client):
+    closed = set(every_url()) - PUBLIC
+    landings = {client.get(url, follow=True).request["PATH_INFO"] for url in closed}
+    assert len(closed) > 30
+    assert landings == {"/sign-in/"}
+
+
+@pytest.mark.parametrize("role", [role for role in Role if role != Role.ADMIN])
+def test_each_role_reaches_only_its_own_pages(role, client_of):
+    client = client_of(User.objects.create_user("someone", role=role))
+    reached = {url for url in set(every_url()) - PUBLIC if client.get(url).status_code != 403}
+    assert reached == EVERY_ROLE | OWN.get(role, set())
+
+
+@pytest.mark.parametrize("role", Role)
+def test_each_role_lands_on_its_own_screen(role, client):
+    User.objects.create_user("someone", PASSWORD, role=role)
+    sign_in(client, "someone")
+    page = client.get("/", follow=True)
+    assert page.status_code == 200
+    assert (page.request["PATH_INFO"] == "/orders/") == (role in (Role.ADMIN, Role.DUTY_EDITOR))
+
+
+def test_five_wrong_passwords_pause_that_sign_in_for_a_while(editor, other_editor, client, time_machine):
+    for _ in range(5):
+        sign_in(client, "editor", "a guess")
+    assert sign_in(client, "editor").status_code == 429
+    assert sign_in(client, "other").status_code == 302
+    time_machine.move_to(timezone.now() + timedelta(minutes=16))
+    assert sign_in(client, "editor").status_code == 302
+
+
+def test_a_deactivated_person_is_signed_out_at_once(editor, client_of):
+    client = client_of(editor)
+    User.objects.update(is_active=False)
+    assert client.get("/orders/").url.startswith("/sign-in/")
+
+
+def test_the_first_admin_link_works_once(client):
+    link = first_admin.link()
+    for username in ("first", "second"):
+        client.post(link, {"username": username, "password1": PASSWORD, "password2": PASSWORD})
+    assert [(user.username, user.role) for user in User.objects.all()] == [("first", Role.ADMIN)]
+
+
+def test_a_made_up_or_old_first_admin_link_does_nothing(client, time_machine):
+    old = first_admin.link()
+    time_machine.move_to(timezone.now() + timedelta(days=2))
+    for link in (old, "/first-admin/admin:1:guess/"):
+        client.post(link, {"username": "first", "password1": PASSWORD, "password2": PASSWORD})
+    assert not User.objects.exists()
+
+
+def test_an_admin_adds_a_colleague_with_a_role(admin, client_of, client):
+    fields = {"username": "new", "role": Role.DUTY_EDITOR, "password1": PASSWORD, "password2": PASSWORD}
+    client_of(admin).post("/admin/accounts/user/add/", fields)
+    sign_in(client, "new")
+    assert client.get("/orders/").status_code == 200
+    assert AuditEntry.objects.get().details["role"] == Role.DUTY_EDITOR
+
+
+def test_admins_cannot_demote_themselves(admin, client_of):
+    client_of(admin).post(f"/admin/accounts/user/{admin.pk}/change/", {"username": "boss", "role": Role.SALES})
+    admin.refresh_from_db()
+    assert (admin.username, admin.is_admin) == ("boss", True)
+
+
+def test_every_admin_list_opens(admin, client_of):
+    client = client_of(admin)
+    lists = [model["admin_url"] for app in client.get("/admin/").context["app_list"] for model in app["models"]]
+    assert [client.get(url, follow=True).status_code for url in lists] == [200] * 6

@@ -1,0 +1,169 @@
+from datetime import timedelta
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from queueing.engine.models import Move
+from tests.helpers import finish, history, key, listed, load_orders, move, order, perform_waiting_runs, train
+
+
+def row(page, name):
+    return page.locator(f"#row-{key(name)}")
+
+
+def expect_rows(page, names):
+    expect(page.locator("#rows > tr:not(.sortable-fallback) .reference")).to_have_text(list(names))
+
+
+def expect_announced(page, words):
+    expect(page.get_by_role("status")).to_contain_text(words)
+
+
+def carry(page, name, onto):
+    """Presses on one row and brings it over another, a little at a time, without letting go."""
+    start, end = row(page, name).bounding_box(), row(page, onto).bounding_box()
+    page.mouse.move(start["x"] + 20, start["y"] + 25)
+    page.mouse.down()
+    for step in range(1, 11):
+        page.mouse.move(start["x"] + 20, start["y"] + 25 + (end["y"] - start["y"]) * step / 10)
+        page.wait_for_timeout(60)
+
+
+def test_a_drag_holds_in_a_second_browser_and_after_a_reload(sign_in, six_orders, editor, other_editor):
+    mine, theirs = sign_in(editor), sign_in(other_editor)
+    carry(mine, "E", onto="B")
+    mine.mouse.up()
+    expect_rows(theirs, "AEBCDF")
+    expect(row(theirs, "E")).to_contain_text("Moved up by Day editor")
+    theirs.reload()
+    expect_rows(theirs, "AEBCDF")
+    row(theirs, "E").get_by_role("button", name="Undo").click()
+    expect_rows(mine, "ABCDEF")
+
+
+def test_a_weight_changed_in_the_admin_reorders_an_open_board(sign_in, six_orders, editor, admin):
+    board, rules = sign_in(editor), sign_in(admin)
+    rules.get_by_role("link", name="Rules").click()
+    rules.get_by_role("row", name="Time used").get_by_role("spinbutton").fill("-200")
+    rules.get_by_role("button", name="Save").click()
+    expect_rows(board, "FEDCBA")
+
+
+def test_a_drag_under_a_filter_leaves_hidden_rows_in_order(sign_in, six_orders, editor):
+    page = sign_in(editor)
+    page.get_by_label("format").select_option("PDF")
+    expect_rows(page, "BDF")
+    carry(page, "B", onto="D")
+    page.mouse.up()
+    expect_announced(page, "Order B is now number 4.")
+    page.reload()
+    expect_rows(page, "DBF")
+    assert listed() == "ACDBEF"
+
+
+def test_an_order_moves_by_keyboard_alone(sign_in, six_orders, editor):
+    page = sign_in(editor)
+    for pressed in ["j", "j", "ArrowDown", "j", "Space", "ArrowUp", "ArrowUp", "Space"]:
+        page.keyboard.press(pressed)
+    expect_announced(page, "Order D is now number 2.")
+    expect(row(page, "D")).to_be_focused()
+    for pressed, expected in [("t", "DABCEF"), ("u", "ADBCEF"), ("Shift+ArrowDown", "ABDCEF")]:
+        page.keyboard.press(pressed)
+        expect_rows(page, expected)
+    for pressed in ["Space", "j", "j", "Escape", "?"]:
+        page.keyboard.press(pressed)
+    expect(page.get_by_role("dialog")).to_be_visible()
+    expect_rows(page, "ABDCEF")
+    assert Move.objects.count() == 3
+
+
+def test_an_order_moves_by_clicks_alone(sign_in, six_orders, editor):
+    page = sign_in(editor)
+    page.get_by_role("button", name="Move C up").click()
+    expect_announced(page, "Order C is now number 2.")
+    row(page, "F").click()
+    page.get_by_label("Move to number").fill("3")
+    page.get_by_role("button", name="Move", exact=True).click()
+    expect_rows(page, "ACFBDE")
+
+
+def test_a_refresh_keeps_what_is_being_typed(sign_in, six_orders, editor):
+    page = sign_in(editor)
+    row(page, "F").click()
+    page.get_by_label("Move to number").press_sequentially("12")
+    finish("A")
+    expect_rows(page, "BCDEF")
+    page.keyboard.type("3")
+    expect(page.get_by_label("Move to number")).to_have_value("123")
+
+
+def test_a_change_in_mid_drag_waits_and_both_survive(sign_in, six_orders, editor, other_editor):
+    page = sign_in(editor)
+    carry(page, "E", onto="D")
+    move(other_editor, "C", "above", "A")
+    expect(page.locator("#freshness")).to_contain_text("waiting for you")
+    expect_rows(page, "ABCEDF")
+    page.mouse.up()
+    expect_rows(page, "CABEDF")
+
+
+def test_a_refused_drop_says_why(sign_in, six_orders, editor):
+    page = sign_in(editor)
+    carry(page, "E", onto="B")
+    finish("B")
+    page.mouse.up()
+    expect_announced(page, "has just left this list")
+    expect_rows(page, "ACDEF")
+
+
+def test_offline_it_says_so_puts_a_row_back_and_then_catches_up(sign_in, six_orders, editor):
+    page = sign_in(editor)
+    page.context.set_offline(True)
+    expect(page.locator("#freshness")).to_contain_text("Offline since")
+    carry(page, "E", onto="B")
+    page.mouse.up()
+    expect_announced(page, "did not confirm")
+    expect_rows(page, "ABCDEF")
+    finish("A")
+    load_orders([order("N", due=500)])
+    page.context.set_offline(False)
+    expect_rows(page, "BCDEFN")
+    expect(page.locator("#freshness")).to_contain_text("Live")
+
+
+def test_the_date_picker_shows_the_past_and_nothing_can_be_dragged(sign_in, six_orders, editor):
+    finish("A")
+    page = sign_in(editor)
+    page.get_by_label("Show the queue at").fill(f"{timezone.localtime() - timedelta(hours=3):%Y-%m-%dT%H:%M}")
+    page.get_by_role("button", name="Show").click()
+    expect(page.get_by_text("It is read-only")).to_be_visible()
+    carry(page, "E", onto="B")
+    page.mouse.up()
+    expect_rows(page, "ABCDEF")
+    page.get_by_role("link", name="Back to live").click()
+    expect_rows(page, "BCDEF")
+
+
+def test_the_model_page_follows_a_training(sign_in, admin):
+    load_orders(history())
+    page = sign_in(admin)
+    page.get_by_role("link", name="Train one").click()
+    page.get_by_role("button", name="Train now").click()
+    expect(page.get_by_text("Waiting for a worker")).to_be_visible()
+    perform_waiting_runs()
+    expect(page.get_by_text("Shortest lead time first")).to_be_visible()
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
+def test_pages_fit_the_screen_and_axe_finds_nothing_serious(sign_in, six_orders, admin, scheme, width):
+    load_orders(history())
+    train()
+    move(admin, "F", "above", "A")
+    page = sign_in(admin, color_scheme=scheme, viewport={"width": width, "height": 800})
+    for url in ["/orders/", f"/orders/?item={key('F')}", "/models/orders/", "/password/"]:
+        page.goto(url)
+        violations = Axe().run(page).response["violations"]
+        assert [found["id"] for found in violations if found["impact"] in ("serious", "critical")] == []
+        assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -1,0 +1,131 @@
+"""Short ways to set up and look at a queue. Times given as numbers are hours from now."""
+
+import csv
+import io
+import threading
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+from django.core.management import call_command
+from django.db import connection
+from django.utils import timezone
+
+from background import worker
+from background.models import Run, State
+from intake.kinds import kinds
+from intake.services import load_table
+from queueing.engine import selectors, services
+from queueing.orders.models import Order
+from queueing.orders.queue import orders
+from scoring.registry import services as registry
+
+PASSWORD = "a long test password"
+
+
+def quietly(message):
+    pass
+
+
+def hours(count):
+    return None if count is None else (timezone.now() + timedelta(hours=count)).isoformat()
+
+
+def order(name, placed=-1, due=10, accepted=None, completed=None, cancelled=None, **attributes):
+    times = {"placed": placed, "due": due, "accepted": accepted, "completed": completed, "cancelled": cancelled}
+    return {"id": name} | {f"{key}_at": hours(count) for key, count in times.items()} | attributes
+
+
+def load_orders(rows, kind="orders"):
+    table = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))
+    return load_table(kinds[kind], table.astype(object).where(table.notna(), np.nan), quietly)
+
+
+def load_events(*rows):
+    return load_orders(rows, kind="order_events")
+
+
+def finish(*names):
+    load_orders({"id": name, "completed_at": hours(0)} for name in names)
+
+
+def history(count=1500, days=100, late_rate=0.08, seed=0, until=-1):
+    """Generated orders with two days each, in which slow ones are late four times as often as the rest."""
+    random = np.random.default_rng(seed)
+    end = pd.Timestamp(timezone.now()).floor("s") + pd.Timedelta(hours=until)
+    placed = (end - pd.to_timedelta(np.sort(random.uniform(0, days, count))[::-1], unit="D")).floor("s")
+    slow = random.random(count) < 1 / 3
+    late = random.random(count) < late_rate * np.where(slow, 2, 0.5)
+    taken = np.where(late, random.uniform(49, 80, count), random.uniform(5, 47, count))
+    times = {
+        "placed_at": placed,
+        "due_at": placed + pd.Timedelta(hours=48),
+        "accepted_at": placed + pd.to_timedelta(taken / 5, unit="h"),
+        "completed_at": placed + pd.to_timedelta(taken, unit="h"),
+    }
+    return pd.DataFrame(
+        {"id": [f"H{seed}-{number}" for number in range(count)]}
+        | {name: column.strftime("%Y-%m-%dT%H:%M:%SZ") for name, column in times.items()}
+        | {"kind of job": np.where(slow, "slow", "quick"), "words": random.integers(100, 999, count).astype(str)}
+    )
+
+
+def train(at=None):
+    return registry.train(orders, at or timezone.now(), quietly)
+
+
+def key(name):
+    return Order.objects.get(reference=name).pk
+
+
+def board(tab="open", at=None):
+    standing = selectors.live(orders) if at is None else selectors.past_moment(orders, at.timestamp())
+    return standing.rankings[tab].state.set_index("reference")
+
+
+def listed(tab="open", at=None):
+    return "".join(board(tab, at).index)
+
+
+def reasons(name, tab="open"):
+    return selectors.live(orders).rankings[tab].reasons([board(tab).index.get_loc(name)])[0]
+
+
+def move(actor, name, side, neighbour):
+    return services.move_beside(orders, actor, key(name), key(neighbour), side, seen={})
+
+
+def command(*arguments):
+    output = io.StringIO()
+    call_command(*map(str, arguments), stdout=output, stderr=io.StringIO())
+    return output.getvalue()
+
+
+def csv_rows(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def perform_waiting_runs():
+    while run := Run.objects.filter(state=State.QUEUED).last():
+        worker.perform(run.pk)
+
+
+def at_once(*actions):
+    """Runs each in a thread with its own connection, and returns what each returned or raised."""
+    results, barrier = [None] * len(actions), threading.Barrier(len(actions))
+
+    def act(position):
+        barrier.wait()
+        try:
+            results[position] = actions[position]()
+        except Exception as error:
+            results[position] = error
+        finally:
+            connection.close()
+
+    threads = [threading.Thread(target=act, args=[position]) for position in range(len(actions))]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    return results

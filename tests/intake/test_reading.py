@@ -1,0 +1,106 @@
+import gzip
+
+import pytest
+
+from accounts.refusal import Refusal
+from intake import reading
+from queueing.orders.models import Order
+
+CLEAN = """id,placed_at,due_at,city,zip,weight
+1234567890123456789,2025-03-14 09:30,2025-03-15 17:00,São Paulo,02134,1.15
+007,2025-03-15 10:00,2025-03-16 12:00,NA,10001,1200.5
+"""
+SAVED_AS = {
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "bare CR": CLEAN.replace("\n", "\r"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+    "thousands commas": CLEAN.replace("1200.5", '"1,200.5"'),
+    "a title and empty rows": f"Open orders\n\n{CLEAN},,,,,\n\n",
+    "spaces and capitals": CLEAN.replace("id,placed_at,due_at", "ID,Placed At,DUE-AT").replace(",", " , "),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+}
+
+
+@pytest.mark.parametrize("content", SAVED_AS.values(), ids=SAVED_AS)
+def test_a_file_as_people_save_it_is_the_clean_file(load, content):
+    load(content)
+    assert dict(Order.objects.values_list("reference", "attributes")) == {
+        "1234567890123456789": {"city": "São Paulo", "zip": "02134", "weight": "1.15"},
+        "007": {"city": "NA", "zip": "10001", "weight": "1200.5"},
+    }
+    assert load(CLEAN) == "0 added, 0 changed, 2 unchanged."
+
+
+def test_a_gzipped_file_loads(load):
+    assert load(gzip.compress(CLEAN.encode()), name="orders.csv.gz").startswith("2 added")
+
+
+def test_a_header_alone_loads_nothing(load):
+    assert load(CLEAN.splitlines()[0]) == "0 added, 0 changed, 0 unchanged."
+
+
+def test_a_dry_run_counts_and_writes_nothing(load):
+    assert "2 added" in load(CLEAN, "--dry-run")
+    assert not Order.objects.exists()
+
+
+def test_every_bad_row_is_named_with_its_column_and_cause_and_nothing_is_written(load):
+    content = """id,placed_at,due_at,note
+good,2025-03-01,2025-03-02,"two
+lines"
+,2025-03-01,2025-03-02,
+b,yesterday,2025-03-02,
+c,2025-03-05,2025-03-02,
+d,2025-03-01,2025-03-02,one,too many
+Total,,,4
+"""
+    with pytest.raises(Refusal) as refusal:
+        load(content)
+    assert str(refusal.value).splitlines() == [
+        "Nothing was loaded, because 5 rows have a problem.",
+        "Line 4, id: It needs a value.",
+        "Line 5, placed_at: 'yesterday' is not a date from 1970 to 2199, such as 2025-03-31 14:30.",
+        "Line 6, due_at: It is before placed_at.",
+        "Line 7, whole row: It has 5 cells, and the header has 4.",
+        "Line 8, placed_at: It needs a value.",
+        "Line 8, due_at: It needs a value.",
+    ]
+    assert not Order.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        (b"PK\x03\x04\x00\x00", "not a text file"),
+        ("order,when\n1,2", "No header row names the column id"),
+        ("id,placed_at\n1,2025-03-01", "no due_at column"),
+        ("id,placed_at,due_at,Due At\n", "More than one column is named due_at"),
+        (",id,placed_at,due_at\n0,a,2025-03-01,2025-03-02", "Column 1 has values but no name"),
+        (CLEAN.replace("São", '"São'), "line 2 has a stray quotation mark"),
+        (CLEAN.replace("007", "7" * 201), "Line 3, id: .* longer than 200"),
+        (CLEAN.replace("1.15", '"1,150"').replace("1200.5", "3"), "Line 2, weight: '1,150' could have"),
+        (CLEAN.replace("1.15", '"1,15"'), "Line 2, weight: '1,15' has a decimal comma"),
+        ("id," + ",".join(f"c{n}" for n in range(500)), "most allowed is 500"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_file_that_cannot_be_read_is_refused_with_its_cause(load, content, cause):
+    with pytest.raises(Refusal, match=cause):
+        load(content)
+
+
+@pytest.mark.parametrize(("mark", "weight"), [("comma", "1.150"), ("point", "1150")])
+def test_an_ambiguous_number_is_read_as_told(load, mark, weight):
+    load('id,placed_at,due_at,weight\na,2025-03-01,2025-03-02,"1,150"', "--decimal", mark)
+    assert Order.objects.get().attributes == {"weight": weight}
+
+
+def test_the_size_limit_applies_to_what_a_file_unpacks_to(load, monkeypatch):
+    monkeypatch.setattr(reading, "MOST_MEGABYTES", 1)
+    with pytest.raises(Refusal, match="more than 1 MB"):
+        load(gzip.compress(b"a" * 2**21), name="orders.csv.gz")

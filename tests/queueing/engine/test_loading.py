@@ -1,0 +1,135 @@
+from datetime import timedelta
+
+import pandas as pd
+import pytest
+from django.utils import timezone
+
+from accounts.refusal import Refusal
+from intake import frames
+from intake.kinds import Tally, kinds
+from intake.services import load_file, load_table
+from intake.validation import Spelling
+from queueing.engine import revisions, selectors
+from queueing.engine.mirror import Mirror
+from queueing.orders.models import Order, OrderEvent
+from queueing.orders.queue import orders
+from tests.helpers import at_once, board, finish, hours, listed, load_events, load_orders, order, quietly
+
+pytestmark = pytest.mark.django_db
+
+
+def attribute(name, at=None):
+    return selectors.past_moment(orders, (at or timezone.now()).timestamp()).rankings["open"].attributes[name].tolist()
+
+
+def test_loading_twice_changes_nothing():
+    rows = [order("A", accepted=-2, format="PDF", assignee="Desk 1", words="3.0"), order("B")]
+    load_orders(rows)
+    revision = revisions.current("orders")
+    assert load_orders([rows[0] | {"words": "3"}, rows[1]]).tally == Tally(added=0, changed=0, unchanged=2)
+    assert revisions.current("orders") == revision
+
+
+def test_for_a_repeated_id_the_last_row_wins_and_the_report_says_so():
+    report = load_orders([order("A", format="PDF"), order("A", format="Word")])
+    assert Order.objects.get().attributes == {"format": "Word"}
+    assert "last row wins" in report.notes[0]
+
+
+def test_an_optional_time_out_of_sequence_is_clamped_and_reported():
+    report = load_orders([order("A", placed=-5, accepted=-9), order("B", placed=-5, accepted=-1, completed=-2)])
+    early, late = Order.objects.order_by("reference")
+    assert (early.accepted_at, late.accepted_at) == (early.placed_at, late.completed_at)
+    assert len(report.notes) == 2
+
+
+def test_missing_columns_and_blank_cells_leave_fields_as_they_were():
+    load_orders([order("A", accepted=-0.5, assignee="Desk 1", format="PDF")])
+    before = Order.objects.values("placed_at", "due_at", "accepted_at", "assignee", "attributes").get()
+    load_orders([{"id": "A", "completed_at": hours(0), "accepted_at": None, "format": None}])
+    assert Order.objects.filter(completed_at__isnull=False).values(*before).get() == before
+
+
+def test_a_changed_attribute_or_deadline_does_not_rewrite_the_past():
+    row = order("A", placed=-5, due=10, format="Word")
+    load_orders([row])
+    load_orders([row | {"format": "PDF", "due_at": hours(30)}])
+    earlier = timezone.now() - timedelta(hours=1)
+    assert (attribute("format", earlier), attribute("format")) == (["Word"], ["PDF"])
+    assert (round(board(at=earlier).left["A"] / 3600), round(board().left["A"] / 3600)) == (11, 30)
+
+
+def test_a_value_can_change_and_change_back():
+    row = order("A")
+    for value in ("Word", "PDF", "Word", "PDF", "PDF"):
+        load_orders([row | {"format": value}])
+        assert attribute("format") == [value]
+    assert OrderEvent.objects.count() == 3
+
+
+def test_loading_the_orders_again_does_not_undo_an_event():
+    row = order("A", placed=-5, due=10, assignee="Desk 1")
+    load_orders([row])
+    load_events({"order_id": "A", "at": hours(-1), "due_at": hours(30), "assignee": "Desk 2"})
+    load_orders([row])
+    assert (round(board().left["A"] / 3600), board().assignee["A"]) == (30, "Desk 2")
+
+
+def test_a_column_that_no_file_had_before_counts_as_known_at_placement():
+    load_orders([order("A")])
+    load_orders([{"id": "A", "Format": "PDF"}])
+    load_orders([{"id": "A", "format": "PDF"}])
+    assert (Order.objects.get().attributes, OrderEvent.objects.count()) == ({"Format": "PDF"}, 0)
+
+
+def test_a_row_with_a_new_placement_time_corrects_its_first_deadline():
+    load_orders([order("A", placed=-500, due=-400)])
+    load_orders([order("A", placed=-5, due=10)])
+    assert (Order.objects.get().due_at > timezone.now(), OrderEvent.objects.count()) == (True, 0)
+
+
+def test_identical_events_are_each_kept_but_never_loaded_twice(six_orders):
+    declined = {"order_id": "A", "at": hours(-1), "kind": "declined"}
+    assert load_events(declined, declined).tally.added == 2
+    assert load_events(declined, declined, declined | {"note": None}).tally == Tally(1, 0, 2)
+
+
+def test_events_that_share_a_moment_apply_in_file_order_and_blanks_change_nothing():
+    load_orders([order("A", placed=-5, format="Word", quality="Fair")])
+    event = {"order_id": "A", "at": hours(-1)}
+    load_events(event | {"format": "PDF"}, event | {"format": "LaTeX"}, event | {"quality": "Rough"})
+    assert attribute("format") + attribute("quality") == ["LaTeX", "Rough"]
+
+
+def test_an_event_for_an_unknown_order_stops_the_file(six_orders):
+    with pytest.raises(Refusal, match="order_id: 'Z' is not among the orders"):
+        load_events({"order_id": "A", "at": hours(-1)}, {"order_id": "Z", "at": hours(-1)})
+    assert not OrderEvent.objects.exists()
+
+
+def test_an_interrupted_load_runs_again_to_its_end(monkeypatch):
+    def interrupt(message):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(frames, "CHUNK", 2)
+    rows = [order(name, format="PDF") for name in "ABCDE"]
+    with pytest.raises(KeyboardInterrupt):
+        load_table(kinds["orders"], pd.DataFrame(rows, dtype=object), interrupt)
+    assert load_orders(rows).tally == Tally(added=3, changed=0, unchanged=2)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_same_file_loaded_twice_at_once_is_one_import(tmp_path):
+    pd.DataFrame(order(name) for name in "ABC").to_csv(path := tmp_path / "orders.csv", index=False)
+    reports = at_once(*[lambda: load_file(kinds["orders"], path, Spelling(), quietly)] * 2)
+    assert (sorted(report.tally.added for report in reports), Order.objects.count()) == ([0, 3], 3)
+
+
+def test_memory_refreshed_from_changed_rows_equals_a_fresh_read(six_orders):
+    assert listed() == "ABCDEF"
+    finish("B")
+    load_events({"order_id": "C", "at": hours(-1), "kind": "declined", "format": "LaTeX"})
+    load_orders([order("G", format="Pages", colour="red")])
+    kept, fresh = orders.recent.facts(), Mirror("orders", orders.schema, orders.lookback).facts()
+    for part in ("items", "attributes", "events"):
+        pd.testing.assert_frame_equal(getattr(kept, part).astype(object), getattr(fresh, part).astype(object))

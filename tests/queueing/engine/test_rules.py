@@ -1,0 +1,91 @@
+import pandas as pd
+import pytest
+
+from accounts.models import AuditEntry
+from queueing.engine import conditions, services
+from queueing.engine.models import Rule
+from queueing.orders.queue import orders
+from tests.helpers import listed, reasons
+
+RULES = "/admin/orders/orderrule/"
+VALUES = ["PDF", "latex", "Reno, NV", "3.0", "003", "12", None]
+
+
+def add_rule(client, weight, attribute="format", operator="is", value="PDF, LaTeX", signal=""):
+    fields = {"name": "Hard format", "weight": weight, "signal": signal, "enabled": "on"}
+    condition = {
+        "TOTAL_FORMS": 1,
+        "INITIAL_FORMS": 0,
+        "0-attribute": attribute,
+        "0-operator": operator,
+        "0-value": value,
+    }
+    return client.post(f"{RULES}add/", fields | {f"conditions-{name}": cell for name, cell in condition.items()})
+
+
+@pytest.mark.parametrize(
+    ("operator", "value", "expected"),
+    [
+        ("is", "pdf, LaTeX", ["PDF", "latex"]),
+        ("is", "Reno, NV", ["Reno, NV"]),
+        ("is", "3", ["3.0"]),
+        ("is_not", "PDF, latex, 3, 12", ["Reno, NV", "003", None]),
+        ("contains", "TEX, nv", ["latex", "Reno, NV"]),
+        ("contains", ".*", []),
+        ("at_least", "4", ["12"]),
+        ("at_most", "3", ["3.0", "003"]),
+        ("blank", "", [None]),
+        ("filled", "", VALUES[:-1]),
+        ("is", "__import__('os').getpid()", []),
+    ],
+)
+def test_what_each_condition_matches(operator, value, expected):
+    passes = conditions.Test("x", operator, value).passes(pd.DataFrame({"x": VALUES}, dtype="category"))
+    assert [cell for cell, passed in zip(VALUES, passes, strict=True) if passed] == expected
+
+
+def test_an_attribute_that_no_open_item_has_is_blank():
+    assert conditions.Test("x", "blank", "").passes(pd.DataFrame({"y": ["a"]})).tolist() == [True]
+
+
+@pytest.mark.parametrize(("weight", "expected", "effect"), [(100, "BDFACE", "raised"), (-100, "ACEBDF", "lowered")])
+def test_a_rule_added_in_the_admin_applies_at_once(six_orders, admin, client_of, weight, expected, effect):
+    assert listed() == "ABCDEF"
+    add_rule(client_of(admin), weight)
+    assert (listed(), reasons("B")[0]) == (expected, f"Hard format: {effect}")
+    assert AuditEntry.objects.get().details["after"]["if"] == ["format is PDF, LaTeX"]
+
+
+def test_an_exception_can_cancel_a_signal_for_some_orders(six_orders, admin, client_of):
+    add_rule(client_of(admin), -30, signal="used", value="Word")
+    assert listed() == "BADFCE"
+
+
+def test_deleting_a_rule_applies_at_once(six_orders, admin, client_of):
+    client = client_of(admin)
+    add_rule(client, 100)
+    assert "3 of 6" in client.get(RULES).text
+    client.post(RULES, {"action": "delete_selected", "_selected_action": Rule.objects.last().pk, "post": "yes"})
+    assert (listed(), AuditEntry.objects.first().action) == ("ABCDEF", "Deleted a rule")
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"weight": "nan"}, "Enter a number"),
+        ({"weight": 1e9}, "less than or equal to 1000"),
+        ({"weight": 1, "signal": "os.system"}, "Select a valid choice"),
+        ({"weight": 1, "attribute": "colour"}, "Select a valid choice"),
+        ({"weight": 1, "operator": "at_least", "value": "many"}, "Enter a number, such as"),
+        ({"weight": 1, "value": ""}, "Enter a value"),
+    ],
+)
+def test_a_rule_that_makes_no_sense_is_not_saved(six_orders, admin, client_of, fields, cause):
+    assert cause in add_rule(client_of(admin), **fields).text
+    assert not Rule.objects.filter(name="Hard format").exists()
+
+
+def test_with_every_rule_deleted_the_earliest_deadline_is_first_and_none_comes_back(six_orders):
+    Rule.objects.all().delete()
+    services.set_up(orders)
+    assert (listed(), reasons("A"), Rule.objects.count()) == ("ABCDEF", ["Nothing raises it yet"], 0)

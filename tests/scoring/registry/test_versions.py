@@ -1,0 +1,94 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from accounts.models import AuditEntry
+from accounts.refusal import Refusal
+from background import services as background
+from background import worker
+from background.models import Run
+from background.tasks import tick
+from queueing.orders.models import Order
+from queueing.orders.queue import orders
+from scoring.ml.candidate import Candidate
+from scoring.registry import selectors
+from scoring.registry.models import ModelVersion
+from tests.helpers import at_once, board, history, load_orders, order, perform_waiting_runs, quietly, train
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def two_versions():
+    load_orders(history())
+    return train(timezone.now() - timedelta(days=10)).version, train().version
+
+
+def test_the_same_facts_give_the_same_version():
+    load_orders(history())
+    first, second = train(), train()
+    assert (first.is_new, second.is_new, ModelVersion.objects.count()) == (True, False, 1)
+
+
+def test_a_refused_training_leaves_the_old_model_serving(two_versions):
+    with pytest.raises(Refusal):
+        train(timezone.now() - timedelta(days=95))
+    assert selectors.published(orders) == two_versions[1]
+
+
+def test_a_model_that_does_worse_on_the_same_days_is_kept_but_not_published(monkeypatch):
+    load_orders(history())
+    good = train().version
+    worse = orders.fit(timezone.now(), quietly)
+    worse.parameters["formula"]["intercept"] += 2
+    monkeypatch.setattr(orders, "fit", lambda at, progress: worse)
+    trained = train()
+    assert "above that of the published model" in str(trained)
+    assert (trained.version.number, selectors.published(orders)) == (2, good)
+
+
+def test_a_first_model_that_only_guesses_is_objected_to():
+    candidate = Candidate({}, 0, {"held_out": {"auc": 0.48, "brier_skill": -0.01}}, recent_loss=len)
+    assert "no better than guessing" in candidate.objection(serving=None)
+
+
+def test_rolling_back_restores_the_old_scores_and_outlasts_a_retrain(two_versions, admin, client_of):
+    newer = board()["probability"]
+    client_of(admin).post("/models/orders/1/publish/")
+    perform_waiting_runs()
+    train()
+    assert selectors.published(orders) == two_versions[0]
+    assert (board()["probability"][newer.index] != newer).all()
+    assert AuditEntry.objects.filter(actor=admin, action="Published a model").exists()
+
+
+def test_the_page_shows_each_version_beside_the_obvious_rule(two_versions, admin, client_of):
+    page = client_of(admin).get("/models/orders/1/").text
+    assert f"{two_versions[0].figures['held_out']['auc']:.2f}" in page
+    assert "Shortest lead time first" in page
+    assert "Roll back to version 1" in page
+
+
+def test_training_on_demand_with_too_little_history_says_what_it_needs(admin, client_of):
+    client = client_of(admin)
+    client.post("/models/orders/retrain/")
+    assert "Waiting for a worker" in client.get("/models/orders/").text
+    perform_waiting_runs()
+    assert "needs 40 late and 40 on-time orders" in client.get("/models/orders/").text
+
+
+def test_the_scheduler_scores_an_order_that_nothing_else_did(two_versions):
+    load_orders([order("new")])
+    tick()
+    perform_waiting_runs()
+    assert Order.objects.get(reference="new").scored_by == two_versions[1]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_training_delivered_twice_at_once_gives_one_version():
+    load_orders(history())
+    background.start("train", "orders")
+    run_id = Run.objects.get().pk
+    assert at_once(*[lambda: worker.perform(run_id)] * 2) == [None, None]
+    assert (ModelVersion.objects.count(), Run.objects.get().attempts) == (1, 1)
