@@ -22,11 +22,11 @@ STAMP_HEADER = "Board-Stamp"
 @require_GET
 @never_cache
 def board(request: SignedInRequest, queue: Queue) -> HttpResponse:
-    """The whole page or, for a script that sends the stamp of what it has, the part that changes."""
+    """The whole page or, for a script that sends the stamp of what it has, the parts that change."""
     stamp, held = selectors.stamp(queue), request.headers.get(STAMP_HEADER)
     if held == stamp:
         return HttpResponse(status=HTTPStatus.NO_CONTENT)
-    template = "queueing/engine/board.html" if held is None else "queueing/engine/_live.html"
+    template = "queueing/engine/board.html" if held is None else "queueing/engine/_changes.html"
     return render(request, template, {"board": Board(queue, request.GET), "queue": queue, "stamp": stamp})
 
 

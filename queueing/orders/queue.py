@@ -37,7 +37,7 @@ class OrderQueue(Queue):
         "soon": View("Due soon", lambda orders: orders.left <= orders.notice),
         "risky": View("High risk", lambda orders: orders.probability >= wording.HIGH * orders.usual_rate),
     }
-    clock_heading, risk_heading = "Time left", "Late risk"
+    clock_heading, risk_heading = "Time left", "Initial risk"
 
     def fit(self, at: datetime, progress: Progress) -> Candidate:
         # Scoring needs only numpy, so processes that never train are spared importing scikit-learn.

@@ -99,6 +99,13 @@ def test_a_refresh_keeps_what_is_being_typed(sign_in, six_orders, editor):
     expect(page.get_by_label("Move to number")).to_have_value("123")
 
 
+def test_a_filter_offers_values_that_arrived_after_the_page_was_opened(sign_in, six_orders, editor):
+    page = sign_in(editor)
+    load_orders([order("N", format="LaTeX")])
+    page.get_by_label("format").select_option("LaTeX")
+    expect_rows(page, "N")
+
+
 def test_a_change_in_mid_drag_waits_and_both_survive(sign_in, six_orders, editor, other_editor):
     page = sign_in(editor)
     carry(page, "E", onto="D")

@@ -5,6 +5,7 @@ const GIVE_UP_AFTER = 10_000;
 const POINTER_SETTLES = 600;
 
 const root = document.getElementById("live");
+const facets = document.getElementById("facets");
 const freshness = document.getElementById("freshness");
 const reasonsToHold = new Set();
 let latestRequest = 0;
@@ -38,7 +39,9 @@ function show(state) {
 
 function patch(html) {
   const focused = document.activeElement;
-  Idiomorph.morph(root, html.trim(), {
+  const fresh = new DOMParser().parseFromString(html, "text/html");
+  if (!facets.contains(focused)) Idiomorph.morph(facets, fresh.getElementById("facets"));
+  Idiomorph.morph(root, fresh.getElementById("live"), {
     callbacks: { beforeAttributeUpdated: (name, element) => !(name === "value" && "keepsValue" in element.dataset) },
   });
   // A browser drops the focus from an element that is moved.
