@@ -11,7 +11,7 @@ from intake.findings import quoted
 DecimalMark = Literal["point", "comma"]
 
 NUMERIC_SHARE = 0.8
-SPACERS = "' ’\u00a0\u202f"
+SPACERS = "'’ \N{NARROW NO-BREAK SPACE}"
 
 
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:

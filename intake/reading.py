@@ -59,7 +59,7 @@ def _text_of(path: Path) -> str:
         raise Refusal(f"{path.name} is not a text file. Save it as CSV, in UTF-8.")
     if not text.strip():
         raise Refusal(f"{path.name} is empty.")
-    return text
+    return text.replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _find_header(text: str, kind: Kind) -> tuple[str, int]:

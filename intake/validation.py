@@ -1,8 +1,8 @@
 """From a table of text to a typed batch, a column at a time."""
 
+import re
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from accounts.refusal import Refusal
@@ -13,6 +13,7 @@ from intake.reading import plain_name
 from intake.times import DateOrder, read_times
 
 LONGEST_NAME = 200
+ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d[.,]\d+[eE]\+\d\d")
 
 
 @dataclass(frozen=True)
@@ -58,4 +59,6 @@ def _read(cells: pd.Series, column: Column, zone: str, spelling: Spelling, findi
         return read_times(cells, zone, spelling.dates, findings, deadlines=column.type is Type.DEADLINE)
     too_long = cells.map(len, na_action="ignore") > LONGEST_NAME
     findings.reject_cells(cells[too_long], column.name, f"is longer than {LONGEST_NAME} characters.")
-    return cells.mask(too_long, np.nan)
+    rounded = cells.map(ROUNDED_BY_A_SPREADSHEET.fullmatch, na_action="ignore").notna()
+    findings.reject_cells(cells[rounded], column.name, "has lost digits in a spreadsheet. Export it as text.")
+    return cells.mask(too_long | rounded)

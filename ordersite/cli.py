@@ -19,6 +19,7 @@ def main() -> None:
         sys.exit(subprocess.call([sys.executable, "-m", "pytest", *arguments[1:]], cwd=checkout))
     if arguments[0] == "demo":
         os.environ["ORDERSITE_DEMO"] = "true"
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     os.environ["DJANGO_SETTINGS_MODULE"] = "ordersite.settings"
     try:
         import ordersite.settings  # noqa: F401, PLC0415

@@ -22,10 +22,13 @@ def contains(column: pd.Series, text: str) -> Flags:
     return _for_each_value(column, lambda value: text.casefold() in value.casefold())
 
 
+def equals(column: pd.Series, text: str) -> Flags:
+    return _for_each_value(column, lambda value: canonical(value) == canonical(text))
+
+
 def _is_one_of(column: pd.Series, text: str) -> Flags:
-    """Letter case doesn't matter, and 3 is the same as 3.0."""
-    wanted = {canonical(alternative).casefold() for alternative in _alternatives(text)}
-    return _for_each_value(column, lambda value: canonical(value).casefold() in wanted)
+    wanted = {canonical(alternative) for alternative in _alternatives(text)}
+    return _for_each_value(column, lambda value: canonical(value) in wanted)
 
 
 def _contains_one_of(column: pd.Series, text: str) -> Flags:

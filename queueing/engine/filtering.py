@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from queueing.engine.conditions import contains
+from queueing.engine.conditions import contains, equals
 from queueing.engine.ranking import Ranking
-from scoring.ml.arrays import Flags, holds_numbers
+from scoring.ml.arrays import Flags, canonical, holds_numbers
 
 MOST_FACETS = 4
 MOST_CHOICES = 80
@@ -20,7 +20,7 @@ def matching(ranking: Ranking, search: str, chosen: Mapping[str, str]) -> Flags:
     for word in search.split():
         keep &= np.any([contains(column, word) for column in columns], axis=0)
     for name, column in ranking.attributes.reindex(columns=list(chosen)).items():
-        keep &= (column == chosen[name]).to_numpy()
+        keep &= equals(column, chosen[name])
     return keep
 
 
@@ -30,5 +30,5 @@ def facets(attributes: pd.DataFrame, names: list[str]) -> dict[str, list[str]]:
     for name, column in attributes.reindex(columns=names).items():
         values = column.dropna().unique()
         if len(found) < MOST_FACETS and 0 < len(values) <= MOST_CHOICES and not holds_numbers(column):
-            found[name] = sorted(values, key=str.casefold)
+            found[name] = sorted({canonical(value): value for value in sorted(values)}.values(), key=canonical)
     return found

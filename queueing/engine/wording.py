@@ -2,7 +2,7 @@
 
 from math import isnan
 
-from scoring.ml.arrays import DAY, HOUR, MINUTE, canonical
+from scoring.ml.arrays import DAY, HOUR, MINUTE, without_zero_tail
 
 MINUTES_UNTIL = 90 * MINUTE
 HOURS_UNTIL = 2 * DAY
@@ -52,4 +52,4 @@ def how_often(count: int) -> str:
 def attribute(name: str, value: str) -> str:
     """A word such as "Thesis" can stand alone, but "SP", "no" and "1200" need their names."""
     stands_alone = value[0].isalpha() and len(value) >= SPEAKS_FOR_ITSELF and value.casefold() not in YES_OR_NO
-    return value if stands_alone else f"{name.replace('_', ' ')} {canonical(value)}"
+    return value if stands_alone else f"{name.replace('_', ' ')} {without_zero_tail(value)}"

@@ -12,7 +12,18 @@ import pandas as pd
 from scipy.special import logit
 
 from queueing.engine.facts import Facts
-from scoring.ml.arrays import DAY, HOUR, MINUTE, Flags, Floats, Integers, group_codes, local_times, numbers_in
+from scoring.ml.arrays import (
+    DAY,
+    HOUR,
+    MINUTE,
+    Flags,
+    Floats,
+    Integers,
+    group_codes,
+    in_one_spelling,
+    local_times,
+    numbers_in,
+)
 from scoring.ml.timeline import Timeline, count_until
 
 RECORD_DAYS = (30, 180)
@@ -60,15 +71,14 @@ def judged_at(facts: Facts) -> Floats:
 
 def features(facts: Facts, rows: Integers, plan: Plan) -> pd.DataFrame:
     """The features of the orders at positions `rows`. Each is named `topic/detail`."""
-    attributes = facts.attributes.reindex(columns=[*plan.numbers, *plan.categories])
+    numbers = facts.attributes.iloc[rows].reindex(columns=plan.numbers)
+    categories = in_one_spelling(facts.attributes.reindex(columns=plan.categories))
     columns: dict[str, object] = {"lead time/log hours": np.log(lead_time(facts)[rows] / HOUR)}
     columns.update(_calendar(facts, rows, plan.zone))
     columns.update(_workload(facts, rows))
-    columns.update(_track_record(facts, rows, attributes, plan.alike))
-    columns.update((f"attribute/{name}", numbers_in(attributes[name].iloc[rows])) for name in plan.numbers)
-    columns.update(
-        (f"attribute/{name}", attributes[name].iloc[rows].astype("category").array) for name in plan.categories
-    )
+    columns.update(_track_record(facts, rows, categories, plan.alike))
+    columns.update((f"attribute/{name}", numbers_in(column)) for name, column in numbers.items())
+    columns.update((f"attribute/{name}", column.array[rows]) for name, column in categories.items())
     return pd.DataFrame(columns, index=facts.items.index[rows])
 
 

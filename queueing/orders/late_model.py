@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from queueing.engine.facts import Factors, Facts, Scores
 from queueing.orders.features import Plan, features
-from scoring.ml.arrays import canonical
+from scoring.ml.arrays import without_zero_tail
 from scoring.ml.formula import Formula
 
 MOST_FACTORS = 8
@@ -61,7 +61,7 @@ class LateModel:
             return TOPICS[topic]
         name = topic.removeprefix("attribute/")
         value = attributes.get(name)
-        return f"{name}: {canonical(value) if isinstance(value, str) else 'blank'}"
+        return f"{name}: {without_zero_tail(value) if isinstance(value, str) else 'blank'}"
 
     def to_json(self) -> dict[str, Any]:
         return {"plan": asdict(self.plan), "formula": self.formula.to_json(), "usual_rate": self.usual_rate}

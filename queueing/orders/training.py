@@ -12,7 +12,7 @@ from accounts.refusal import Refusal
 from queueing.engine.facts import Facts
 from queueing.orders.features import Plan, features, is_late, judged_at, lead_time
 from queueing.orders.late_model import LateModel
-from scoring.ml.arrays import DAY, Flags, Floats, Integers, group_codes, local_times
+from scoring.ml.arrays import DAY, Flags, Floats, Integers, group_codes, in_one_spelling, local_times
 from scoring.ml.candidate import Candidate
 from scoring.ml.encoding import LEAST_ROWS_PER_VALUE
 from scoring.ml.metrics import loss, probability_figures, ranking_figures
@@ -48,10 +48,9 @@ def train(facts: Facts, at: float, zone: str, progress: Callable[[str], None]) -
     split = _split(days.astype(np.int64), late)
 
     progress(f"Building features for {len(rows):,} orders")
-    screening = screen(facts.attributes.iloc[rows], late)
-    plan = Plan(
-        zone, screening.numbers, screening.categories, _alike(facts.attributes.iloc[rows], screening.categories)
-    )
+    attributes = in_one_spelling(facts.attributes.iloc[rows])
+    screening = screen(attributes, late)
+    plan = Plan(zone, screening.numbers, screening.categories, _alike(attributes, screening.categories))
     table = features(facts, rows, plan)
 
     progress("Choosing how far to undersample")

@@ -39,9 +39,21 @@ def holds_numbers(column: pd.Series) -> bool:
     return bool(np.mean(~np.isnan(numbers_in(filled))) >= NUMERIC_SHARE)
 
 
-def canonical(text: str) -> str:
-    """The text without zeros after a decimal point, since one export writes 3 and the next 3.0."""
+def without_zero_tail(text: str) -> str:
     return text.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d*0", text) else text
+
+
+def canonical(text: str) -> str:
+    """One spelling for a value that one export writes as 3 or true, and the next as 3.0 or TRUE."""
+    return without_zero_tail(text).casefold()
+
+
+def in_one_spelling(attributes: pd.DataFrame) -> pd.DataFrame:
+    columns = {
+        name: column.astype("category").map(canonical, na_action="ignore").astype("category")
+        for name, column in attributes.items()
+    }
+    return pd.DataFrame(columns, index=attributes.index)
 
 
 def group_codes(columns: pd.DataFrame) -> Integers:

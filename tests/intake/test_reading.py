@@ -21,6 +21,7 @@ SAVED_AS = {
     "thousands commas": CLEAN.replace("1200.5", '"1,200.5"'),
     "a title and empty rows": f"Open orders\n\n{CLEAN},,,,,\n\n",
     "spaces and capitals": CLEAN.replace("id,placed_at,due_at", "ID,Placed At,DUE-AT").replace(",", " , "),
+    "no-break spaces": CLEAN.replace("o P", "o\N{NO-BREAK SPACE}P"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
 }
 
@@ -82,6 +83,7 @@ Total,,,4
         ("id,placed_at,due_at,Due At\n", "More than one column is named due_at"),
         (",id,placed_at,due_at\n0,a,2025-03-01,2025-03-02", "Column 1 has values but no name"),
         (CLEAN.replace("São", '"São'), "line 2 has a stray quotation mark"),
+        (CLEAN.replace("1234567890123456789", "1.23457E+18"), "Line 2, id: .* has lost digits"),
         (CLEAN.replace("007", "7" * 201), "Line 3, id: .* longer than 200"),
         (CLEAN.replace("1.15", '"1,150"').replace("1200.5", "3"), "Line 2, weight: '1,150' could have"),
         (CLEAN.replace("1.15", '"1,15"'), "Line 2, weight: '1,15' has a decimal comma"),

@@ -26,7 +26,9 @@ def test_loading_twice_changes_nothing():
     rows = [order("A", accepted=-2, format="PDF", assignee="Desk 1", words="3.0"), order("B")]
     load_orders(rows)
     revision = revisions.current("orders")
-    assert load_orders([rows[0] | {"words": "3"}, rows[1]]).tally == Tally(added=0, changed=0, unchanged=2)
+    assert load_orders([rows[0] | {"words": "3", "format": "pdf"}, rows[1]]).tally == Tally(
+        added=0, changed=0, unchanged=2
+    )
     assert revisions.current("orders") == revision
 
 

@@ -148,6 +148,16 @@ def test_an_unseen_category_and_a_missing_number_are_scored_and_the_factors_add_
     assert 0 < scored.probability == pytest.approx(expit(log_odds))
 
 
+def test_a_category_in_another_letter_case_is_the_same_category():
+    load_orders(history())
+    train()
+    placed = order("A", **{"kind of job": "slow"})
+    load_orders([placed, placed | {"id": "B", "kind of job": "SLOW"}, placed | {"id": "C", "kind of job": "other"}])
+    orders.rescore()
+    risk = board()["probability"]
+    assert risk["A"] == risk["B"] > risk["C"]
+
+
 def test_a_finished_order_keeps_its_last_score():
     load_orders(history())
     load_orders([order("A")])
