@@ -4,14 +4,14 @@ from typing import Any
 from axes.admin import AccessAttemptAdmin
 from axes.models import AccessAttempt
 from django.contrib import admin
+from django.contrib.admin.models import LogEntry
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
 from django.db.models import Model
 from django.http import HttpRequest
 
 from accounts import audit
-from accounts.access import SignedInRequest
-from accounts.forms import PersonCreationForm
+from accounts.forms import PasswordResetForm, PersonCreationForm
 from accounts.models import AuditEntry, User
 
 admin.site.unregister(Group)
@@ -32,6 +32,7 @@ class ReadOnlyAdmin(admin.ModelAdmin):
 @admin.register(User)
 class PersonAdmin(UserAdmin):
     add_form = PersonCreationForm
+    change_password_form = PasswordResetForm
     add_fieldsets = [(None, {"fields": ["username", "name", "role", "password1", "password2"]})]
     fieldsets = [(None, {"fields": ["username", "name", "role", "is_active", "password", "last_login"]})]
     list_display = ["username", "name", "role", "is_active", "last_login"]
@@ -47,10 +48,17 @@ class PersonAdmin(UserAdmin):
         """People are deactivated instead, so that moves and the audit log keep their names."""
         return False
 
-    def save_model(self, request: SignedInRequest, obj: User, form: Any, change: bool) -> None:  # type: ignore[override]
-        super().save_model(request, obj, form, change)
-        action = "Changed a person" if change else "Added a person"
-        audit.record(request.user, action, obj.username, role=obj.role, active=obj.is_active)
+    # Django calls these two for every change, a new password included.
+
+    def log_addition(self, request: Any, obj: User, message: Any) -> LogEntry:
+        audit.record(request.user, "Added a person", obj.username, role=obj.role, active=obj.is_active)
+        return super().log_addition(request, obj, message)
+
+    def log_change(self, request: Any, obj: User, message: Any) -> LogEntry:
+        entry = super().log_change(request, obj, message)
+        details = {"role": obj.role, "active": obj.is_active, "change": entry.get_change_message()}
+        audit.record(request.user, "Changed a person", obj.username, **details)
+        return entry
 
 
 @admin.register(AuditEntry)

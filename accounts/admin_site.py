@@ -1,5 +1,6 @@
 from typing import Any
 
+from axes.apps import AppConfig as AxesConfig
 from django.apps import apps
 from django.contrib import admin
 from django.contrib.admin.apps import AdminConfig as DjangoAdminConfig
@@ -27,3 +28,7 @@ class AdminSite(admin.AdminSite):
 
 class AdminConfig(DjangoAdminConfig):
     default_site = "accounts.admin_site.AdminSite"
+
+
+class SignInLimitsConfig(AxesConfig):
+    verbose_name = "Sign-in limits"

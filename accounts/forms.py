@@ -1,4 +1,6 @@
-from django.contrib.auth.forms import BaseUserCreationForm
+from typing import Any
+
+from django.contrib.auth.forms import AdminPasswordChangeForm, BaseUserCreationForm
 
 from accounts.models import User
 
@@ -13,3 +15,10 @@ class PersonCreationForm(BaseUserCreationForm):
     class Meta:
         model = User
         fields = ["username", "name", "role"]
+
+
+class PasswordResetForm(AdminPasswordChangeForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # Passwords are the only way in, so there is no other to switch to.
+        self.fields.pop("usable_password", None)

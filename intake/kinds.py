@@ -1,7 +1,7 @@
 """The kinds of file that can be loaded. Each job registers its own."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 
 import pandas as pd
@@ -36,7 +36,8 @@ class Batch:
     """The kind's columns that the file has."""
     new_attributes: list[str]
     """Those that no earlier file had."""
-    findings: Findings = field(default_factory=Findings)
+    corrects: bool
+    findings: Findings
 
 
 @dataclass(frozen=True)

@@ -26,15 +26,18 @@ RESPELL: dict[DecimalMark, dict[int, int | None]] = {
 }
 
 
-def with_plain_numbers(attributes: pd.DataFrame, mark: DecimalMark | None) -> pd.DataFrame:
+def with_plain_numbers(attributes: pd.DataFrame, mark: DecimalMark | None, separator: str) -> pd.DataFrame:
     """Only columns that are mostly numbers are touched, and only their separators."""
     fits = {name: _fits(column) for name, column in attributes.items()}
     numeric = {name: fit for name, fit in fits.items() if _is_mostly_numbers(attributes[name], fit)}
     in_file = _evident_mark(pd.concat(numeric.values())) if numeric else None
+    if separator == "," and in_file == "comma":
+        # Between commas, a cell such as "1,2" may be a list, so it speaks only for its own column.
+        in_file = None
     plain = attributes.copy()
     for name, fit in numeric.items():
         column = attributes[name]
-        own = mark or _evident_mark(fit) or in_file or _unforced_mark(column, fit)
+        own = mark or _evident_mark(fit) or in_file or _unforced_mark(column, fit, separator)
         if mark is None and (fit.point > fit.comma).any() and (fit.comma > fit.point).any():
             _refuse(column, fit.index[fit.comma > fit.point][0], "has a decimal comma, but others there have a point")
         plain[name] = column.map({cell: cell.translate(RESPELL[own]) for cell in fit.index[fit[own]]}).fillna(column)
@@ -62,10 +65,11 @@ def _evident_mark(fit: pd.DataFrame) -> DecimalMark | None:
     return "point" if point else "comma"
 
 
-def _unforced_mark(column: pd.Series, fit: pd.DataFrame) -> DecimalMark:
-    """With no evidence, 1.234 is read as programs write it, but 1,234 is too likely to be either."""
-    if with_comma := [cell for cell in fit.index[fit.point & fit.comma] if "," in cell]:
-        _refuse(column, with_comma[0], "could have a decimal comma or a thousands comma")
+def _unforced_mark(column: pd.Series, fit: pd.DataFrame, separator: str) -> DecimalMark:
+    """1,234 could always be either. So could 1.234, but no country that writes it for thousands separates by commas."""
+    for cell in fit.index[fit.point & fit.comma]:
+        if "," in cell or ("." in cell and separator != ","):
+            _refuse(column, cell, "could have a decimal mark or a thousands mark")
     return "point"
 
 

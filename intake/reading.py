@@ -22,8 +22,8 @@ MOST_MEGABYTES = 500
 MOST_COLUMNS = 500
 
 
-def read_table(path: Path, kind: Kind, findings: Findings) -> pd.DataFrame:
-    """The rows below the header, indexed by line, with blank cells as NaN."""
+def read_table(path: Path, kind: Kind, findings: Findings) -> tuple[pd.DataFrame, str]:
+    """The rows below the header, indexed by line and with blank cells as NaN, and their separator."""
     text = _text_of(path)
     separator, header_line = _find_header(text, kind)
     lines = islice(io.StringIO(text, newline=""), header_line - 1, None)
@@ -37,7 +37,10 @@ def read_table(path: Path, kind: Kind, findings: Findings) -> pd.DataFrame:
             line = header_line + reader.line_num
     except csv.Error as error:
         raise Refusal(f"The row on line {line} has a stray quotation mark or an overlong cell ({error}).") from error
-    return _table(rows.pop(header_line), rows, findings)
+    last = max(rows)
+    if len(rows[last]) < len(rows[header_line]) and not text.endswith(("\n", "\r")):
+        findings.reject(last, "whole row", "The file ends part-way through it, as if it had been cut off.")
+    return _table(rows.pop(header_line), rows, findings), separator
 
 
 def plain_name(header: str) -> str:

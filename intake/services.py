@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +12,7 @@ from intake.kinds import Kind, Tally
 from intake.models import Attribute
 from intake.reading import read_table
 from intake.selectors import attribute_names
-from intake.validation import Spelling, validate
+from intake.validation import Options, validate
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,15 @@ class Report:
         return bool(self.tally.added or self.tally.changed)
 
 
-def load_file(kind: Kind, path: Path, spelling: Spelling, progress: Progress, *, dry_run: bool = False) -> Report:
+def load_file(kind: Kind, path: Path, options: Options, progress: Progress, *, dry_run: bool = False) -> Report:
     """Loads the whole file or, if any row is bad, refuses and names every one."""
     progress(f"Checking {path.name}")
     findings = Findings()
-    table = read_table(path, kind, findings)
+    table, separator = read_table(path, kind, findings)
+    options = replace(options, separator=separator)
     # A plan rests on what is stored, so two loads for one job take turns.
     with FileLock(settings.DATA_DIR / f"load-{kind.job}.lock"):
-        report = _load(kind, table, spelling, findings, progress, dry_run=dry_run)
+        report = _load(kind, table, options, findings, progress, dry_run=dry_run)
     if report.changes_anything and not dry_run:
         audit.record(None, f"Loaded {kind.name}", path.name, added=report.tally.added, changed=report.tally.changed)
     return report
@@ -40,13 +41,13 @@ def load_file(kind: Kind, path: Path, spelling: Spelling, progress: Progress, *,
 
 def load_table(kind: Kind, table: pd.DataFrame, progress: Progress) -> Report:
     """Loads cells of text that did not come from a file, by the same rules."""
-    return _load(kind, table, Spelling(), Findings(), progress, dry_run=False)
+    return _load(kind, table, Options(), Findings(), progress, dry_run=False)
 
 
 def _load(
-    kind: Kind, table: pd.DataFrame, spelling: Spelling, findings: Findings, progress: Progress, *, dry_run: bool
+    kind: Kind, table: pd.DataFrame, options: Options, findings: Findings, progress: Progress, *, dry_run: bool
 ) -> Report:
-    batch = validate(table, kind, attribute_names(kind.job), settings.TIME_ZONE, spelling, findings)
+    batch = validate(table, kind, attribute_names(kind.job), settings.TIME_ZONE, options, findings)
     plan = kind.plan(batch)
     findings.refuse_if_any_problem()
     if not dry_run:

@@ -34,8 +34,10 @@ def read_times(
     text = text[text.str.fullmatch(ANY_TIME, case=False)]
     has_offset = text.str.contains(rf":\d\d\S*?(?:\s*[ap]m)?{OFFSET}$", case=False)
     absolute, local = _parse(text[has_offset]), _parse(text[~has_offset]).dt.tz_localize(None)
-    if deadlines:
-        dates = ~text[local.index].str.contains(":")
+    dates = ~text[local.index].str.contains(":")
+    if not deadlines:
+        findings.note_where(dates, f"{name} has no time of day, and is read as the start of its day")
+    else:
         if absolute.empty and not dates.all() and (local == local.dt.normalize()).all():
             findings.notes.append(f"Every {name} is at midnight, so each is read as the end of its day.")
             dates[:] = True

@@ -17,15 +17,18 @@ ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d[.,]\d+[eE]\+\d\d")
 
 
 @dataclass(frozen=True)
-class Spelling:
-    """Answers for a file that could be read in two ways."""
+class Options:
+    """What a file cannot say for itself."""
 
     dates: DateOrder | None = None
     decimal: DecimalMark | None = None
+    corrects: bool = False
+    """Whether its values replace those that known items arrived with, instead of being later changes."""
+    separator: str = ","
 
 
 def validate(
-    table: pd.DataFrame, kind: Kind, known_attributes: list[str], zone: str, spelling: Spelling, findings: Findings
+    table: pd.DataFrame, kind: Kind, known_attributes: list[str], zone: str, options: Options, findings: Findings
 ) -> Batch:
     if too_long := [name for name in table if len(name) > LONGEST_NAME]:
         raise Refusal(f"The column name {quoted(too_long[0])} is longer than {LONGEST_NAME} characters.")
@@ -34,13 +37,14 @@ def validate(
     names = {plain_name(name): name for name in [*known_attributes, *own]}
     table = table.rename(columns=lambda name: names.get(plain_name(name), name))
     cells = table.reindex(columns=own).astype(object)
-    typed = {column.name: _read(cells[column.name], column, zone, spelling, findings) for column in kind.columns}
-    attributes = with_plain_numbers(table.drop(columns=own, errors="ignore"), spelling.decimal)
+    typed = {column.name: _read(cells[column.name], column, zone, options, findings) for column in kind.columns}
+    attributes = with_plain_numbers(table.drop(columns=own, errors="ignore"), options.decimal, options.separator)
     return Batch(
         typed=pd.DataFrame(typed, index=table.index),
         attributes=attributes,
         present=set(own) & set(table),
         new_attributes=[name for name in attributes if name not in known_attributes],
+        corrects=options.corrects,
         findings=findings,
     )
 
@@ -54,9 +58,9 @@ def require(batch: Batch, kind: Kind, name: str, rows: pd.Series | bool = True) 
     batch.findings.reject_where(lacking, name, "It needs a value.")
 
 
-def _read(cells: pd.Series, column: Column, zone: str, spelling: Spelling, findings: Findings) -> pd.Series:
+def _read(cells: pd.Series, column: Column, zone: str, options: Options, findings: Findings) -> pd.Series:
     if column.type is not Type.TEXT:
-        return read_times(cells, zone, spelling.dates, findings, deadlines=column.type is Type.DEADLINE)
+        return read_times(cells, zone, options.dates, findings, deadlines=column.type is Type.DEADLINE)
     too_long = cells.map(len, na_action="ignore") > LONGEST_NAME
     findings.reject_cells(cells[too_long], column.name, f"is longer than {LONGEST_NAME} characters.")
     rounded = cells.map(ROUNDED_BY_A_SPREADSHEET.fullmatch, na_action="ignore").notna()

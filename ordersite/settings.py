@@ -73,7 +73,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
-    "axes",
+    "accounts.admin_site.SignInLimitsConfig",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -17,7 +17,7 @@ from queueing.engine.queue import Queue
 
 class ConditionInline(admin.TabularInline):
     model = Condition
-    verbose_name_plural = "Only where all of these hold"
+    verbose_name_plural = "Only where all of these hold. Separate alternative values with commas"
     queue: Queue
 
     def get_extra(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> int:

@@ -1,6 +1,7 @@
 """The tests that a rule can make on an attribute. A condition is data, and is never evaluated as code."""
 
 import csv
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -65,6 +66,8 @@ def complaint_about(operator: str, text: str) -> str:
     match OPERATORS[operator].takes:
         case "text" if not text.strip():
             return "Enter a value, or several separated by commas."
+        case "text" if re.fullmatch(r"\d{1,3}(,\d{3})+", text.strip()):
+            return "Write one number without commas, or put a space after each comma for several."
         case "number" if np.isnan(_number(text)):
             return "Enter a number, such as 1500 or 2.5."
         case "nothing" if text.strip():

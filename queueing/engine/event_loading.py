@@ -10,10 +10,12 @@ from itertools import count
 import pandas as pd
 from django.db import transaction
 
+from accounts.refusal import Refusal
 from background.catalogue import Progress
 from intake import frames
 from intake.findings import Findings
 from intake.kinds import Batch, Column, Kind, Plan, Tally, Type
+from intake.reading import plain_name
 from intake.validation import require
 from queueing.engine import revisions
 from queueing.engine.models import Event
@@ -33,6 +35,12 @@ class EventKind(Kind):
 
     def plan(self, batch: Batch) -> Plan:
         schema, findings, id_column = self.schema, batch.findings, self.columns[0].name
+        if misplaced := [name for name in batch.attributes if plain_name(name) in schema.times]:
+            raise Refusal(
+                f"An event cannot set {misplaced[0]}. Load that column, with the id, as a file of {self.job}."
+            )
+        if batch.corrects:
+            raise Refusal("Events cannot be corrected. Load a later event with the right values.")
         require(batch, self, id_column)
         require(batch, self, "at")
         ids = batch.typed[id_column].dropna()

@@ -12,7 +12,7 @@ from intake.kinds import Batch, Column, Kind, Plan, Tally, Type
 from intake.validation import require
 from queueing.engine import revisions
 from queueing.engine.event_loading import filled_cells, reject_early_deadlines
-from queueing.engine.reloading import differences
+from queueing.engine.reloading import differences, is_same_time
 from queueing.engine.schema import Schema
 
 
@@ -39,13 +39,13 @@ class ItemKind(Kind):
 
         rows = batch.typed[~repeated].rename(columns={"id": "reference"})
         rows["attributes"] = filled_cells(batch.attributes[~repeated])
-        rows[schema.times] = rows[schema.times].fillna(stored[schema.times])
+        _keep_stored_times(schema, rows, stored, batch)
         deadlines = rows[schema.deadlines].fillna(stored[schema.deadlines])
         reject_early_deadlines(schema, deadlines, rows[schema.opened], findings)
         _put_in_sequence(schema, rows, findings)
 
-        new, known = rows.drop(stored.index), rows.loc[stored.index].set_axis(stored["key"].to_numpy())
-        updates, changes = differences(schema, known, stored.set_index("key"), batch.new_attributes)
+        new, known = rows.drop(stored.index), rows.loc[stored.index]
+        updates, changes = differences(schema, known, stored, batch)
         return ItemPlan(self, new, updates, changes, Tally(len(new), len(updates), len(known) - len(updates)))
 
 
@@ -79,6 +79,14 @@ def _stored(schema: Schema, ids: pd.Series) -> pd.DataFrame:
     stored = frames.read_among(schema.items, "reference", ids.tolist(), names)
     lines = ids.index[pd.Index(ids).get_indexer(stored["reference"])]
     return stored.assign(key=stored.index).set_axis(lines)
+
+
+def _keep_stored_times(schema: Schema, rows: pd.DataFrame, stored: pd.DataFrame, batch: Batch) -> None:
+    for name in schema.times:
+        given, known = rows[name], stored[name].reindex(rows.index)
+        if name in batch.present:
+            batch.findings.note_where(given.isna() & known.notna(), f"{name} is blank, and the stored time was kept")
+        rows[name] = given.mask(given.isna() | is_same_time(given, known), known)
 
 
 def _put_in_sequence(schema: Schema, rows: pd.DataFrame, findings: Findings) -> None:

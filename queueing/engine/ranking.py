@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from queueing.engine.conditions import Test
-from queueing.engine.placement import Placement, apply
+from queueing.engine.placement import Arrangement, Placement
 from scoring.ml.arrays import Floats
 
 MOST_REASONS = 3
@@ -65,6 +65,7 @@ class Ranking:
     terms: Sequence[Term]
     points: Floats
     """A row for each item and a column for each term. A row adds up to the item's priority."""
+    arrangement: Arrangement
 
     def reasons(self, positions: Any = slice(None)) -> list[list[str]]:
         """The terms that matter most to each item, in words."""
@@ -88,7 +89,7 @@ def rank(
         points[:, column] = term.points(state, attributes)
     priority = points.sum(axis=1)
     order = np.lexsort((state.index, state["tie_break"], -priority))
-    if placements:
-        order = state.index.get_indexer(apply(state.index.to_numpy()[order], placements))
+    arrangement = Arrangement(state.index[order].tolist(), placements)
+    order = state.index.get_indexer(arrangement.order)
     ranked = state.iloc[order].assign(rank=np.arange(1, len(order) + 1), priority=priority[order])
-    return Ranking(ranked, attributes.iloc[order], terms, points[order])
+    return Ranking(ranked, attributes.iloc[order], terms, points[order], arrangement)

@@ -10,45 +10,71 @@ import time
 import pandas as pd
 
 from intake import frames
+from intake.kinds import Batch
+from intake.times import END_OF_DAY
 from queueing.engine.event_loading import fingerprints
 from queueing.engine.facts import latest
 from queueing.engine.models import Event
 from queueing.engine.schema import Schema
-from scoring.ml.arrays import canonical
+from scoring.ml.arrays import MINUTE, canonical
 
 Values = dict[str, str]
 
+DATED_NOTE = (
+    "Different values were recorded as changes made now, which the model does not learn from. "
+    "If they were true from the start, load the file again with --correct"
+)
+
 
 def differences(
-    schema: Schema, given: pd.DataFrame, stored: pd.DataFrame, new_attributes: list[str]
+    schema: Schema, given: pd.DataFrame, stored: pd.DataFrame, batch: Batch
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows to update and the events to append. Both frames that come in are indexed by primary key."""
-    names = schema.changing_names
-    reloads = schema.events.filter(origin=Event.Origin.RELOAD)
-    earlier = frames.read_among(reloads, "item", given.index.tolist(), ["item", *names, "attributes"]).set_index("item")
+    """The rows to update and the events to append, indexed by primary key.
 
-    # A different opening time shows that the stored row was misread, so its deadline is put right too.
+    The rows that are given and stored are indexed by line, and `stored` has the primary key as `key`.
+    """
+    names, line_of = schema.changing_names, pd.Series(stored.index, index=stored["key"])
+    reloads = schema.events.filter(origin=Event.Origin.RELOAD)
+    earlier = frames.read_among(reloads, "item", stored["key"].tolist(), ["item", *names, "attributes"])
+    earlier = earlier.set_axis(line_of[earlier["item"]].to_numpy())
+
     updates = given[schema.times].join(stored[names])
     misread = given[schema.opened] != stored[schema.opened]
-    updates.update(given.loc[misread, schema.deadlines])
+    batch.findings.note_where(misread, f"{schema.opened} was corrected, and with it the first deadline")
+    updates.update(given[names] if batch.corrects else given.loc[misread, schema.deadlines])
     # A column that no file had before is no change: it is trusted as it would have been the first time.
     updates["attributes"] = [
-        {name: values[name] for name in new_attributes if name in values} | arrived
+        arrived | values if batch.corrects else {n: values[n] for n in batch.new_attributes if n in values} | arrived
         for values, arrived in zip(given["attributes"], stored["attributes"], strict=True)
     ]
 
-    changes = pd.DataFrame(
-        {name: given[name].mask(given[name] == latest(earlier[name], updates[name])) for name in names}
-    )
+    changes = given[names].copy()
+    for name in names:
+        last = latest(earlier[name], updates[name])
+        same = _is_same_deadline(given[name], last) if name in schema.deadlines else given[name] == last
+        changes[name] = given[name].mask(same)
     last_given = updates["attributes"].to_dict()
-    for item, values in earlier["attributes"].items():
-        last_given[item] = last_given[item] | values
-    changes["attributes"] = [_changed(values, last_given[item]) for item, values in given["attributes"].items()]
+    for line, values in earlier["attributes"].items():
+        last_given[line] = last_given[line] | values
+    changes["attributes"] = [_changed(values, last_given[line]) for line, values in given["attributes"].items()]
     has_change = changes[names].notna().any(axis="columns") | changes["attributes"].astype(bool)
+    batch.findings.note_where(has_change, DATED_NOTE)
 
-    before = stored[updates.columns]
-    is_updated = ((updates != before) & updates.notna()).any(axis="columns")
-    return updates[is_updated | has_change], _events(changes[has_change], earlier.index.value_counts())
+    touched = has_change | ((updates != stored[updates.columns]) & updates.notna()).any(axis="columns")
+    changes = changes[has_change].set_axis(stored["key"][has_change].to_numpy())
+    return updates[touched].set_axis(stored["key"][touched].to_numpy()), _events(
+        changes, earlier["item"].value_counts()
+    )
+
+
+def is_same_time(given: pd.Series, stored: pd.Series) -> pd.Series:
+    """A spreadsheet drops the seconds when it saves a file again."""
+    return (given == stored) | (given == stored - stored % MINUTE)
+
+
+def _is_same_deadline(given: pd.Series, stored: pd.Series) -> pd.Series:
+    """Midnight is read as the end of the day or not according to the file's other rows, so it may be either."""
+    return is_same_time(given, stored) | ((given - stored).abs() == END_OF_DAY.total_seconds())
 
 
 def _changed(values: Values, before: Values) -> Values:

@@ -118,7 +118,9 @@ def _standing(queue: Queue, facts: Facts, at: float, version: ModelVersion | Non
     for tab in queue.tabs:
         held = tab.holds(state)
         own_moves = [move for move in moves if move.tab == tab.key and held.get(move.item, False)]
-        placements = [Placement(move.item, move.side == Move.Side.ABOVE, move.passed) for move in own_moves]
+        placements = [
+            Placement(move.item, move.side == Move.Side.ABOVE, move.ahead_of, move.behind) for move in own_moves
+        ]
         rankings[tab.key] = rank(state[held], attributes[held], tab.terms or terms, placements)
         latest_moves |= {move.item: move for move in own_moves}
     return Standing(at, version, rankings, latest_moves, scores.explain)

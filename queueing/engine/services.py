@@ -11,7 +11,6 @@ from accounts.models import User
 from accounts.refusal import Refusal
 from queueing.engine import revisions, selectors
 from queueing.engine.models import Move, Revision, Rule
-from queueing.engine.placement import apply, placement
 from queueing.engine.queue import Queue
 from queueing.engine.selectors import Standing
 
@@ -80,9 +79,9 @@ def _tab_of(queue: Queue, standing: Standing, item: int) -> str:
 def _move(
     queue: Queue, actor: User, standing: Standing, tab: str, item: int, neighbour: int, side: str, seen: dict[str, Any]
 ) -> Move:
-    order = standing.rankings[tab].state.index
-    placed = placement(order.tolist(), item, neighbour, above=side == Move.Side.ABOVE)
-    from_rank, to_rank = order.get_loc(item) + 1, apply(order.to_numpy(), [placed]).index(item) + 1
+    ranking = standing.rankings[tab]
+    placement, position = ranking.arrangement.drop(item, neighbour, above=side == Move.Side.ABOVE)
+    from_rank, to_rank = ranking.state.index.get_loc(item) + 1, position + 1
     lifetime = timedelta(hours=queue.settings_model.current().move_hours)
     with transaction.atomic():
         # Taking the revision first puts simultaneous moves in one order for everybody.
@@ -95,7 +94,8 @@ def _move(
             item=item,
             neighbour=neighbour,
             side=side,
-            passed=placed.passed,
+            ahead_of=placement.ahead_of,
+            behind=placement.behind,
             from_rank=from_rank,
             to_rank=to_rank,
             seen=seen,

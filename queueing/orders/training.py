@@ -17,7 +17,7 @@ from scoring.ml.candidate import Candidate
 from scoring.ml.encoding import LEAST_ROWS_PER_VALUE
 from scoring.ml.metrics import loss, probability_figures, ranking_figures
 from scoring.ml.screening import screen
-from scoring.ml.splits import LEAST_OF_EACH_OUTCOME, Split, TooFewDaysError, split_by_day
+from scoring.ml.splits import LEAST_HELD_OUT, LEAST_OF_EACH_OUTCOME, Split, TooFewDaysError, split_by_day
 from scoring.ml.undersampling import Fitter, Recipe
 
 RATIOS = (1, 3, 10)
@@ -75,13 +75,21 @@ def train(facts: Facts, at: float, zone: str, progress: Callable[[str], None]) -
         "left_out": screening.left_out,
     }
 
-    def recent_loss(parameters: dict[str, Any]) -> float:
-        scores = LateModel.from_json(parameters).score(facts, table.index[test])
-        return loss(late[test], scores.probability.to_numpy())
-
     progress("Fitting on all days")
     model = LateModel(plan, Fitter(table, late).fit(best.recipe), usual_rate=float(late.mean()))
-    return Candidate(model.to_json(), until, figures, recent_loss)
+
+    def contest(rival: dict[str, Any], rival_until: float) -> tuple[float, float]:
+        """On days that neither has learned from, or the model with more columns to memorise would win."""
+        judged = test & (due > rival_until)
+        if min(late[judged].sum(), (~late[judged]).sum()) >= LEAST_HELD_OUT:
+            own = Fitter(table[~judged], late[~judged]).fit(best.recipe)
+        else:
+            # Too little is new, so both are judged on the test days, which both have all but wholly seen.
+            judged, own = test, model.formula
+        theirs = LateModel.from_json(rival).score(facts, table.index[judged]).probability.to_numpy()
+        return loss(late[judged], own.probability(table[judged])), loss(late[judged], theirs)
+
+    return Candidate(model.to_json(), until, figures, contest)
 
 
 def _last_news(facts: Facts, at: float) -> float:

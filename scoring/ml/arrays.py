@@ -16,6 +16,8 @@ DAY = 24 * HOUR
 
 # A column of numbers may hold a few words, such as "unknown".
 NUMERIC_SHARE = 0.8
+# Anything larger is a placeholder, and would overflow a variance.
+LARGEST = 1e30
 
 
 def local_times(seconds: Floats, zone: str) -> pd.DatetimeIndex:
@@ -28,7 +30,7 @@ def numbers_in(column: pd.Series) -> Floats:
     codes, values = pd.factorize(column)
     numbers = pd.to_numeric(np.asarray(values, dtype=object), errors="coerce").astype(float)
     # A missing cell has code -1, which picks the NaN at the end.
-    return np.append(np.where(np.isfinite(numbers), numbers, np.nan), np.nan)[codes]
+    return np.append(np.where(np.abs(numbers) < LARGEST, numbers, np.nan), np.nan)[codes]
 
 
 def holds_numbers(column: pd.Series) -> bool:

@@ -14,16 +14,16 @@ class Candidate:
     learned_until: float
     figures: dict[str, Any]
     """With the held-out figures under `held_out`."""
-    recent_loss: Callable[[dict[str, Any]], float]
-    """The loss of any version's parameters on this candidate's most recent days."""
+    contest: Callable[[dict[str, Any], float], tuple[float, float]]
+    """Given a rival's parameters and `learned_until`: this model's loss and the rival's, on the same recent days."""
 
-    def objection(self, serving: dict[str, Any] | None) -> str:
-        """Why it should not be published, if there is a reason."""
+    def objection(self, rival: tuple[dict[str, Any], float] | None) -> str:
+        """Why it should not replace the published model, if there is a reason."""
         held_out = self.figures["held_out"]
         if held_out["auc"] <= 0.5 and held_out["brier_skill"] <= 0:  # noqa: PLR2004
             return "On days that it had not seen, it did no better than guessing."
-        if serving is not None:
-            excess = self.recent_loss(self.parameters) / self.recent_loss(serving) - 1
-            if excess > TOLERANCE:
+        if rival is not None:
+            own, theirs = self.contest(*rival)
+            if (excess := own / theirs - 1) > TOLERANCE:
                 return f"On the same recent days, its error was {excess:.0%} above that of the published model."
         return ""

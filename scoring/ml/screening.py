@@ -10,6 +10,7 @@ from scoring.ml.arrays import Flags, Floats, Integers, group_codes, holds_number
 
 LEAK_AUC = 0.95
 UNIQUE_SHARE = 0.9
+CODE_MARGIN = 0.03
 FOLDS = 5
 NUMBER_BANDS = 20
 PRIOR_WEIGHT = 10
@@ -33,8 +34,9 @@ def screen(attributes: pd.DataFrame, outcome: Flags) -> Screening:
         if column.nunique(dropna=False) == 1:
             screening.left_out[name] = "It always has the same value."
             continue
-        numeric = holds_numbers(column)
-        strength[name] = _auc_alone(column, outcome, numeric=numeric)
+        as_category = _auc_of_groups(group_codes(column.to_frame()), outcome)
+        numeric = holds_numbers(column) and not _is_code(column, outcome, as_category)
+        strength[name] = _auc_of_numbers(numbers_in(column), outcome) if numeric else as_category
         if strength[name] >= LEAK_AUC:
             screening.left_out[name] = (
                 f"A leak: it alone gives the outcome away (AUC {strength[name]:.2f}), "
@@ -50,18 +52,24 @@ def screen(attributes: pd.DataFrame, outcome: Flags) -> Screening:
     return screening
 
 
-def _auc_alone(column: pd.Series, outcome: Flags, *, numeric: bool) -> float:
-    """How well one column predicts the outcome of rows that it did not learn from."""
-    if not numeric:
-        return float(roc_auc_score(outcome, _out_of_fold_rates(group_codes(column.to_frame()), outcome)))
+def _is_code(column: pd.Series, outcome: Flags, as_category: float) -> bool:
+    """Whole numbers whose identity says more than their size, such as customer 117."""
     numbers = numbers_in(column)
+    return bool(not np.nansum(numbers % 1) and as_category > _auc_of_size(numbers, outcome) + CODE_MARGIN)
+
+
+def _auc_of_numbers(numbers: Floats, outcome: Flags) -> float:
     edges = np.unique(np.nanquantile(numbers, np.linspace(0, 1, NUMBER_BANDS + 1)))
-    by_band = roc_auc_score(outcome, _out_of_fold_rates(np.searchsorted(edges, numbers), outcome))
-    by_size = roc_auc_score(outcome, np.nan_to_num(numbers, nan=float(np.nanmedian(numbers))))
-    return float(max(by_band, by_size, 1 - by_size))
+    return max(_auc_of_groups(np.searchsorted(edges, numbers), outcome), _auc_of_size(numbers, outcome))
 
 
-def _out_of_fold_rates(groups: Integers, outcome: Flags) -> Floats:
+def _auc_of_size(numbers: Floats, outcome: Flags) -> float:
+    auc = float(roc_auc_score(outcome, np.nan_to_num(numbers, nan=float(np.nanmedian(numbers)))))
+    return max(auc, 1 - auc)
+
+
+def _auc_of_groups(groups: Integers, outcome: Flags) -> float:
+    """How well each group's rate predicts the outcome of rows that the rate was not taken from."""
     rates = np.empty(len(groups))
     fold_of_row = np.arange(len(groups)) % FOLDS
     for fold in range(FOLDS):
@@ -69,4 +77,4 @@ def _out_of_fold_rates(groups: Integers, outcome: Flags) -> Floats:
         count = np.bincount(groups[~held], minlength=groups.max() + 1)
         total = np.bincount(groups[~held], weights=outcome[~held], minlength=groups.max() + 1)
         rates[held] = ((total + PRIOR_WEIGHT * outcome.mean()) / (count + PRIOR_WEIGHT))[groups[held]]
-    return rates
+    return float(roc_auc_score(outcome, rates))

@@ -38,7 +38,7 @@ def train(job: Job, at: datetime, progress: Progress, actor: User | None = None)
     """Trains a model, publishes it if it holds up, and writes its scores back."""
     candidate = job.fit(at, progress)
     serving = selectors.published(job)
-    objection = candidate.objection(serving.parameters if serving else None)
+    objection = candidate.objection((serving.parameters, serving.learned_until.timestamp()) if serving else None)
     with transaction.atomic():
         version, is_new = _store(job, candidate, objection)
         # A model that is not new has had its chance: publishing it again would undo an admin's rollback.

@@ -87,6 +87,13 @@ def test_an_admin_adds_a_colleague_with_a_role(admin, client_of, client):
     assert AuditEntry.objects.get().details["role"] == Role.DUTY_EDITOR
 
 
+def test_an_admin_resets_a_password_and_it_is_audited(admin, editor, client_of, client):
+    new = "another long password"
+    client_of(admin).post(f"/admin/accounts/user/{editor.pk}/password/", {"password1": new, "password2": new})
+    assert sign_in(client, "editor", new).status_code == 302
+    assert "assword" in AuditEntry.objects.get().details["change"]
+
+
 def test_admins_cannot_demote_themselves(admin, client_of):
     client_of(admin).post(f"/admin/accounts/user/{admin.pk}/change/", {"username": "boss", "role": Role.SALES})
     admin.refresh_from_db()

@@ -89,6 +89,24 @@ def test_an_order_moves_by_clicks_alone(sign_in, six_orders, editor):
     expect_rows(page, "ACFBDE")
 
 
+def test_a_click_does_not_land_on_a_row_that_slid_under_a_resting_pointer(sign_in, six_orders, editor):
+    page = sign_in(editor)
+    page.get_by_role("button", name="Move D to the top").hover()
+    finish("A")
+    expect_rows(page, "BCDEF")
+    page.mouse.down()
+    page.mouse.up()
+    expect_announced(page, "nothing was changed")
+    assert not Move.objects.exists()
+
+
+def test_when_the_focused_order_finishes_the_next_one_takes_the_focus(sign_in, six_orders, editor):
+    page = sign_in(editor)
+    row(page, "C").focus()
+    finish("C")
+    expect(row(page, "D")).to_be_focused()
+
+
 def test_a_refresh_keeps_what_is_being_typed(sign_in, six_orders, editor):
     page = sign_in(editor)
     row(page, "F").click()

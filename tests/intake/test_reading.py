@@ -86,6 +86,9 @@ Total,,,4
         (CLEAN.replace("1234567890123456789", "1.23457E+18"), "Line 2, id: .* has lost digits"),
         (CLEAN.replace("007", "7" * 201), "Line 3, id: .* longer than 200"),
         (CLEAN.replace("1.15", '"1,150"').replace("1200.5", "3"), "Line 2, weight: '1,150' could have"),
+        (CLEAN.replace(",", ";").replace("1.15", "1.150").replace("1200.5", "3"), "'1.150' could have"),
+        ('id,placed_at,due_at,parts,words\na,2025-03-01,2025-03-02,"1,2","1,200"', "'1,200' could have"),
+        (CLEAN[: CLEAN.index("6 12:00")], "Line 3, whole row: .* cut off"),
         (CLEAN.replace("1.15", '"1,15"'), "Line 2, weight: '1,15' has a decimal comma"),
         ("id," + ",".join(f"c{n}" for n in range(500)), "most allowed is 500"),
     ],
@@ -106,3 +109,23 @@ def test_the_size_limit_applies_to_what_a_file_unpacks_to(load, monkeypatch):
     monkeypatch.setattr(reading, "MOST_MEGABYTES", 1)
     with pytest.raises(Refusal, match="more than 1 MB"):
         load(gzip.compress(b"a" * 2**21), name="orders.csv.gz")
+
+
+def test_saving_again_without_the_seconds_changes_nothing(load):
+    load("id,placed_at,due_at,completed_at\na,2025-03-01 10:00:37,2025-03-03 10:00:37,2025-03-02 10:00:37")
+    again = "id,placed_at,due_at,completed_at\na,2025-03-01 10:00,2025-03-03 10:00,2025-03-02 10:00"
+    assert load(again) == "0 added, 0 changed, 1 unchanged."
+
+
+def test_a_midnight_deadline_does_not_move_when_its_row_is_loaded_alone(load):
+    alone = "id,placed_at,due_at\na,2025-03-01 10:00,2025-03-03 00:00\n"
+    load(f"{alone}b,2025-03-01 10:00,2025-03-03 17:00")
+    assert load(alone) == "0 added, 0 changed, 1 unchanged."
+
+
+def test_a_misread_file_can_be_corrected(load):
+    content = 'id,placed_at,due_at,weight\na,2025-03-01,04/05/2025,"1,150"'
+    load(content, "--dates=dmy", "--decimal=comma")
+    load(content, "--dates=mdy", "--decimal=point", "--correct")
+    stored = Order.objects.get()
+    assert (stored.due_at.month, stored.attributes, stored.events.count()) == (4, {"weight": "1150"}, 0)

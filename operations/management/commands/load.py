@@ -4,7 +4,7 @@ from typing import Any
 
 from intake.kinds import kinds
 from intake.services import load_file
-from intake.validation import Spelling
+from intake.validation import Options
 from operations.management import base
 from scoring.registry.jobs import jobs
 
@@ -17,12 +17,13 @@ class Command(base.Command):
         parser.add_argument("file", type=Path, help="CSV or TSV, plain or gzipped")
         parser.add_argument("--dates", choices=["dmy", "mdy"], help="how to read a date such as 04/03/2025")
         parser.add_argument("--decimal", choices=["point", "comma"], help="how to read a number such as 1,234")
+        parser.add_argument("--correct", action="store_true", help="replace the values that known ids arrived with")
         parser.add_argument("--dry-run", action="store_true", help="check and count, but write nothing")
 
     def handle(self, *args: Any, **options: Any) -> None:
         kind, dry_run = kinds[options["kind"]], options["dry_run"]
-        spelling = Spelling(options["dates"], options["decimal"])
-        report = load_file(kind, options["file"], spelling, self.show_progress, dry_run=dry_run)
+        reading = Options(options["dates"], options["decimal"], corrects=options["correct"])
+        report = load_file(kind, options["file"], reading, self.show_progress, dry_run=dry_run)
         self.show_progress("")
         for note in report.notes:
             self.say(note)

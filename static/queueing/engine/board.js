@@ -3,6 +3,7 @@
 import "./dragging.js";
 import "./keyboard.js";
 import { go, live } from "./live.js";
+import { tell } from "./messages.js";
 import { moveToRank, nudge, undo } from "./moves.js";
 
 const TYPING_PAUSE = 200;
@@ -46,7 +47,9 @@ document.addEventListener("click", async (event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
   const control = event.target.closest("a, button");
   const row = event.target.closest("#rows > tr");
-  if (control?.matches("[data-nudge]")) {
+  if (row && control?.matches("button") && event.pointerType === "mouse" && row !== live.aimedAt()) {
+    tell("Another row has moved under the pointer, so nothing was changed.");
+  } else if (control?.matches("[data-nudge]")) {
     row.focus({ preventScroll: true });
     nudge(row, control.dataset.nudge);
   } else if (control?.matches("[data-undo]")) {

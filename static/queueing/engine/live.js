@@ -11,11 +11,13 @@ const reasonsToHold = new Set();
 let latestRequest = 0;
 let requestsUnderWay = 0;
 let outOfDate = false;
-let pointerMovedAt = -Infinity;
+let pointer = { movedAt: -Infinity };
 let confirmedAt = new Date();
 
-root.addEventListener("pointermove", (event) => {
-  if (event.target.closest("#rows")) pointerMovedAt = performance.now();
+root.addEventListener("pointermove", ({ target, clientX, clientY }) => {
+  if (clientX === pointer.x && clientY === pointer.y) return;
+  const row = target.closest("#rows > tr");
+  pointer = { x: clientX, y: clientY, row, movedAt: row ? performance.now() : -Infinity };
 });
 root.addEventListener("pointerdown", () => reasonsToHold.add("pointer"));
 for (const release of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
@@ -24,7 +26,7 @@ for (const release of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
 }
 
 function isHeld() {
-  return reasonsToHold.size > 0 || performance.now() - pointerMovedAt < POINTER_SETTLES;
+  return reasonsToHold.size > 0 || performance.now() - pointer.movedAt < POINTER_SETTLES;
 }
 
 function show(state) {
@@ -39,13 +41,15 @@ function show(state) {
 
 function patch(html) {
   const focused = document.activeElement;
+  const place = focused.closest("#rows > tr")?.sectionRowIndex;
   const fresh = new DOMParser().parseFromString(html, "text/html");
   if (!facets.contains(focused)) Idiomorph.morph(facets, fresh.getElementById("facets"));
   Idiomorph.morph(root, fresh.getElementById("live"), {
     callbacks: { beforeAttributeUpdated: (name, element) => !(name === "value" && "keepsValue" in element.dataset) },
   });
-  // A browser drops the focus from an element that is moved.
-  if (focused.isConnected && document.activeElement !== focused) focused.focus({ preventScroll: true });
+  // A browser drops the focus from an element that is moved. If its row has left the page, the place keeps it.
+  const heir = focused.isConnected ? focused : live.rows.children[Math.min(place, live.rows.children.length - 1)];
+  if (document.activeElement !== heir) heir?.focus({ preventScroll: true });
 }
 
 /** A poll gives way to the person. Anything else is what they asked for, and waits only for a row in hand. */
@@ -56,7 +60,7 @@ async function load({ polling }) {
   try {
     const response = await fetch(location.href, {
       headers: { "Board-Stamp": outOfDate ? "none" : root.dataset.stamp },
-      signal: polling ? AbortSignal.timeout(GIVE_UP_AFTER) : null,
+      signal: live.readOnly ? null : AbortSignal.timeout(GIVE_UP_AFTER),
     });
     if (response.redirected || response.status === 403) return location.reload();
     if (!response.ok) throw new Error(response.statusText);
@@ -83,6 +87,8 @@ export const live = {
   root,
   rows: document.getElementById("rows"),
   readOnly: "past" in root.dataset,
+  /** The row that was under the pointer when it last moved. Another may have slid beneath it since. */
+  aimedAt: () => pointer.row,
   refresh: () => load({ polling: false }),
   hold: (reason) => reasonsToHold.add(reason),
   release: (reason) => reasonsToHold.delete(reason),

@@ -8,7 +8,7 @@ from accounts.refusal import Refusal
 from intake import frames
 from intake.kinds import Tally, kinds
 from intake.services import load_file, load_table
-from intake.validation import Spelling
+from intake.validation import Options
 from queueing.engine import revisions, selectors
 from queueing.engine.mirror import Mirror
 from queueing.orders.models import Order, OrderEvent
@@ -48,14 +48,15 @@ def test_an_optional_time_out_of_sequence_is_clamped_and_reported():
 def test_missing_columns_and_blank_cells_leave_fields_as_they_were():
     load_orders([order("A", accepted=-0.5, assignee="Desk 1", format="PDF")])
     before = Order.objects.values("placed_at", "due_at", "accepted_at", "assignee", "attributes").get()
-    load_orders([{"id": "A", "completed_at": hours(0), "accepted_at": None, "format": None}])
+    report = load_orders([{"id": "A", "completed_at": hours(0), "accepted_at": None, "format": None}])
+    assert report.notes[0].startswith("accepted_at is blank")
     assert Order.objects.filter(completed_at__isnull=False).values(*before).get() == before
 
 
 def test_a_changed_attribute_or_deadline_does_not_rewrite_the_past():
     row = order("A", placed=-5, due=10, format="Word")
     load_orders([row])
-    load_orders([row | {"format": "PDF", "due_at": hours(30)}])
+    assert "--correct" in load_orders([row | {"format": "PDF", "due_at": hours(30)}]).notes[0]
     earlier = timezone.now() - timedelta(hours=1)
     assert (attribute("format", earlier), attribute("format")) == (["Word"], ["PDF"])
     assert (round(board(at=earlier).left["A"] / 3600), round(board().left["A"] / 3600)) == (11, 30)
@@ -109,6 +110,11 @@ def test_an_event_for_an_unknown_order_stops_the_file(six_orders):
     assert not OrderEvent.objects.exists()
 
 
+def test_an_event_that_tries_to_complete_an_order_is_refused_rather_than_ignored(six_orders):
+    with pytest.raises(Refusal, match="An event cannot set completed_at"):
+        load_events({"order_id": "A", "at": hours(0), "completed_at": hours(0)})
+
+
 def test_an_interrupted_load_runs_again_to_its_end(monkeypatch):
     def interrupt(message):
         raise KeyboardInterrupt
@@ -123,7 +129,7 @@ def test_an_interrupted_load_runs_again_to_its_end(monkeypatch):
 @pytest.mark.django_db(transaction=True)
 def test_the_same_file_loaded_twice_at_once_is_one_import(tmp_path):
     pd.DataFrame(order(name) for name in "ABC").to_csv(path := tmp_path / "orders.csv", index=False)
-    reports = at_once(*[lambda: load_file(kinds["orders"], path, Spelling(), quietly)] * 2)
+    reports = at_once(*[lambda: load_file(kinds["orders"], path, Options(), quietly)] * 2)
     assert (sorted(report.tally.added for report in reports), Order.objects.count()) == ([0, 3], 3)
 
 

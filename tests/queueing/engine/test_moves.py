@@ -1,6 +1,5 @@
 from datetime import timedelta
 
-import numpy as np
 import pytest
 from django.utils import timezone
 from hypothesis import given
@@ -10,7 +9,7 @@ from accounts.models import AuditEntry
 from accounts.refusal import Refusal
 from queueing.engine import selectors, services
 from queueing.engine.models import Move
-from queueing.engine.placement import apply, placement
+from queueing.engine.placement import Arrangement
 from queueing.orders.queue import orders
 from tests.helpers import (
     at_once,
@@ -32,21 +31,34 @@ def extend(name, due):
     load_events({"order_id": name, "at": hours(0), "due_at": hours(due)})
 
 
-@given(st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), max_size=20))
-def test_any_series_of_drags_replays_to_what_the_person_saw(drags):
-    seen, placements = list(range(10)), []
+ITEMS = range(1, 11)
+drags = st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)).filter(lambda drag: drag[0] != drag[1]), min_size=1)
+
+
+def dragged(drags):
+    """The list as the person saw it after each drag from one position to another, and the moves stored."""
+    seen, placements = list(ITEMS), []
     for here, there in drags:
-        if here != there:
-            placements.append(placement(seen, seen[here], seen[there], above=there < here))
-            seen.insert(there, seen.pop(here))
-    assert apply(np.arange(10), placements) == seen
+        placement, position = Arrangement(ITEMS, placements).drop(seen[here], seen[there], above=there < here)
+        assert position == there
+        placements.append(placement)
+        seen.insert(there, seen.pop(here))
+    return seen, placements
 
 
-@given(st.permutations(range(10)), st.integers(0, 9), st.integers(0, 9))
-def test_however_the_ranking_changes_a_moved_item_keeps_its_side(new_order, item, neighbour):
-    result = apply(np.array(new_order), [placement(list(range(10)), item, neighbour, above=neighbour < item)])
-    assert np.sign(result.index(item) - result.index(neighbour)) == np.sign(neighbour - item)
-    assert [other for other in result if other != item] == [other for other in new_order if other != item]
+@given(drags)
+def test_any_series_of_drags_replays_to_what_the_person_saw(drags):
+    seen, placements = dragged(drags)
+    assert Arrangement(ITEMS, placements).order == seen
+
+
+@given(drags, st.permutations(ITEMS))
+def test_however_the_ranking_changes_the_last_item_moved_keeps_its_side(drags, new_ranking):
+    *earlier, last = dragged(drags)[1]
+    before, after = Arrangement(new_ranking, earlier).order, Arrangement(new_ranking, [*earlier, last]).order
+    neighbour = (last.ahead_of if last.above else last.behind)[0]
+    assert (after.index(last.item) < after.index(neighbour)) == last.above
+    assert [item for item in after if item != last.item] == [item for item in before if item != last.item]
 
 
 def test_a_new_order_or_the_passing_of_an_hour_does_not_undo_a_drag(six_orders, editor, time_machine):
@@ -81,6 +93,20 @@ def test_a_moved_item_does_not_follow_a_neighbour_that_sinks(six_orders, editor)
     move(editor, "F", "above", "A")
     extend("A", due=900)
     assert listed() == "FBCDEA"
+
+
+def test_an_item_moved_down_does_not_follow_some_other_row_that_sinks(six_orders, editor):
+    move(editor, "A", "below", "D")
+    extend("B", due=900)
+    assert listed() == "CDAEFB"
+
+
+@pytest.mark.parametrize(("back_above", "expected"), [("B", "ABCEFD"), ("D", "BCAEFD")])
+def test_an_item_moved_back_up_is_free_of_its_earlier_neighbour(six_orders, editor, back_above, expected):
+    move(editor, "A", "below", "D")
+    move(editor, "A", "above", back_above)
+    extend("D", due=900)
+    assert listed() == expected
 
 
 def test_moving_an_item_up_never_holds_it_down(six_orders, editor):

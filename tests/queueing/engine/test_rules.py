@@ -77,6 +77,7 @@ def test_deleting_a_rule_applies_at_once(six_orders, admin, client_of):
         ({"weight": 1, "signal": "os.system"}, "Select a valid choice"),
         ({"weight": 1, "attribute": "colour"}, "Select a valid choice"),
         ({"weight": 1, "operator": "at_least", "value": "many"}, "Enter a number, such as"),
+        ({"weight": 1, "value": "1,500"}, "without commas"),
         ({"weight": 1, "value": ""}, "Enter a value"),
     ],
 )

@@ -130,6 +130,13 @@ def test_a_column_equal_to_the_outcome_is_named_and_left_out():
     assert figures["used"] == ["kind of job", "words"]
 
 
+def test_absurd_numbers_do_not_stop_training():
+    rows = history()
+    rows.loc[::10, "words"], rows.loc[::15, "words"] = "1e300", "-inf"
+    load_orders(rows)
+    assert train().serves
+
+
 def test_orders_with_no_attributes_at_all_can_be_learned_from():
     rows = history(count=3000)[["id", "placed_at", "due_at", "completed_at"]]
     hurried = rows.index % 4 == 0

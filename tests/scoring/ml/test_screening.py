@@ -36,6 +36,12 @@ def test_postcodes_are_categories_and_a_stray_word_does_not_spoil_a_number():
     assert (result.categories, result.numbers) == (["zip"], ["weight"])
 
 
+def test_customer_numbers_are_a_category_and_counts_are_a_number():
+    customer = 100 + 2 * random.integers(0, 15, 2000) + (random.random(2000) < np.where(OUTCOME, 0.7, 0.3))
+    result = screened(customer=customer.astype(str), items=random.poisson(2 + OUTCOME).astype(str))
+    assert (result.categories, result.numbers) == (["customer"], ["items"])
+
+
 def test_the_most_telling_category_comes_first():
     telling = np.where(random.random(2000) < np.where(OUTCOME, 0.7, 0.3), "x", "y")
     assert screened(a=random.choice(["x", "y"], 2000), b=telling).categories == ["b", "a"]

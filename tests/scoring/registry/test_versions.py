@@ -14,7 +14,7 @@ from queueing.orders.queue import orders
 from scoring.ml.candidate import Candidate
 from scoring.registry import selectors
 from scoring.registry.models import ModelVersion
-from tests.helpers import at_once, board, history, load_orders, order, perform_waiting_runs, quietly, train
+from tests.helpers import at_once, board, history, load_orders, order, perform_waiting_runs, train
 
 pytestmark = pytest.mark.django_db
 
@@ -37,20 +37,21 @@ def test_a_refused_training_leaves_the_old_model_serving(two_versions):
     assert selectors.published(orders) == two_versions[1]
 
 
-def test_a_model_that_does_worse_on_the_same_days_is_kept_but_not_published(monkeypatch):
-    load_orders(history())
-    good = train().version
-    worse = orders.fit(timezone.now(), quietly)
-    worse.parameters["formula"]["intercept"] += 2
-    monkeypatch.setattr(orders, "fit", lambda at, progress: worse)
+def test_a_model_that_does_worse_on_days_that_neither_has_seen_is_kept_but_not_published():
+    rows = history(late_rate=0.35)
+    load_orders(rows)
+    good = train(timezone.now() - timedelta(days=20)).version
+    # A column that tells all but for the latest days, as one does that is filled in a few weeks afterwards.
+    filled_in = (rows["completed_at"] > rows["due_at"]) & (rows.index < 1200)
+    load_orders(rows[["id"]].assign(complaint=filled_in.astype(str)))
     trained = train()
     assert "above that of the published model" in str(trained)
     assert (trained.version.number, selectors.published(orders)) == (2, good)
 
 
 def test_a_first_model_that_only_guesses_is_objected_to():
-    candidate = Candidate({}, 0, {"held_out": {"auc": 0.48, "brier_skill": -0.01}}, recent_loss=len)
-    assert "no better than guessing" in candidate.objection(serving=None)
+    candidate = Candidate({}, 0, {"held_out": {"auc": 0.48, "brier_skill": -0.01}}, contest=divmod)
+    assert "no better than guessing" in candidate.objection(rival=None)
 
 
 def test_rolling_back_restores_the_old_scores_and_outlasts_a_retrain(two_versions, admin, client_of):
