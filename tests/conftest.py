@@ -1,4 +1,7 @@
+from datetime import UTC, datetime
+
 import pytest
+import time_machine
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
@@ -30,6 +33,16 @@ def nothing_remembered():
     for queue in queues().values():
         queue.recent.forget()
         queue.history.forget()
+
+
+@pytest.fixture(autouse=True)
+def same_day_every_time(request):
+    """Generated histories end now, and split by days. Browsers and child processes keep the real clock."""
+    if {"browser", "installation"} & set(request.fixturenames):
+        yield
+    else:
+        with time_machine.travel(datetime(2026, 6, 10, 9, tzinfo=UTC)):
+            yield
 
 
 @pytest.fixture
