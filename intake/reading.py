@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+import unicodedata
 import zlib
 from collections import Counter
 from itertools import islice
@@ -62,7 +63,7 @@ def _text_of(path: Path) -> str:
         raise Refusal(f"{path.name} is not a text file. Save it as CSV, in UTF-8.")
     if not text.strip():
         raise Refusal(f"{path.name} is empty.")
-    return text.replace("\N{NO-BREAK SPACE}", " ")
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _find_header(text: str, kind: Kind) -> tuple[str, int]:

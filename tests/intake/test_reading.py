@@ -22,6 +22,7 @@ SAVED_AS = {
     "a title and empty rows": f"Open orders\n\n{CLEAN},,,,,\n\n",
     "spaces and capitals": CLEAN.replace("id,placed_at,due_at", "ID,Placed At,DUE-AT").replace(",", " , "),
     "no-break spaces": CLEAN.replace("o P", "o\N{NO-BREAK SPACE}P"),
+    "decomposed accents": CLEAN.replace("ã", "a\N{COMBINING TILDE}"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
 }
 
