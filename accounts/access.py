@@ -22,6 +22,7 @@ class SignedInRequest(HttpRequest):
 class Screen:
     """A place in the navigation, and the role that works there."""
 
+    section: str
     title: str
     role: Role
     url_name: str
@@ -33,6 +34,8 @@ class Screen:
 
 
 screens: list[Screen] = []
+job_titles: dict[str, str] = {}
+"""The jobs to which a key can be limited."""
 
 
 def screens_for(user: User) -> list[Screen]:

@@ -3,16 +3,17 @@ from typing import Any
 
 from axes.admin import AccessAttemptAdmin
 from axes.models import AccessAttempt
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
 from django.db.models import Model
+from django.forms import ModelForm
 from django.http import HttpRequest
 
 from accounts import audit
-from accounts.forms import PasswordResetForm, PersonCreationForm
-from accounts.models import AuditEntry, User
+from accounts.forms import ApiKeyForm, PasswordResetForm, PersonCreationForm
+from accounts.models import ApiKey, AuditEntry, User
 
 admin.site.unregister(Group)
 admin.site.register(AccessAttempt, AccessAttemptAdmin)
@@ -27,6 +28,41 @@ class ReadOnlyAdmin(admin.ModelAdmin):
 
     def has_delete_permission(self, request: HttpRequest, obj: Model | None = None) -> bool:
         return False
+
+
+class AuditedAdmin(admin.ModelAdmin):
+    def save_model(self, request: Any, obj: Model, form: ModelForm, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if changes := {name: str(form.cleaned_data[name]) for name in form.changed_data}:
+            audit.record(request.user, f"{'Changed' if change else 'Added'}: {self.opts.verbose_name}", obj, **changes)
+
+
+@admin.register(ApiKey)
+class ApiKeyAdmin(AuditedAdmin):
+    form = ApiKeyForm
+    fields = ["name", "owner", "jobs", "abilities", "expiry_date", "revoked"]
+    list_display = ["name", "prefix", "owner", "allowed_to", "expiry_date", "revoked"]
+    list_filter = ["revoked"]
+
+    def save_model(self, request: Any, obj: Any, form: ModelForm, change: bool) -> None:
+        if not change:
+            key = ApiKey.objects.assign_key(obj)
+            messages.warning(request, f"Copy this key now, because it cannot be shown again: {key}")
+        super().save_model(request, obj, form, change)
+
+    def get_changeform_initial_data(self, request: Any) -> dict[str, Any]:
+        return {"owner": request.user}
+
+    def has_change_permission(self, request: HttpRequest, obj: ApiKey | None = None) -> bool:
+        return not (obj and obj.revoked)
+
+    def has_delete_permission(self, request: HttpRequest, obj: ApiKey | None = None) -> bool:
+        """Keys are revoked instead, so that what they sent keeps its source."""
+        return False
+
+    @admin.display
+    def allowed_to(self, key: ApiKey) -> str:
+        return f"{', '.join(key.abilities).capitalize()}: {', '.join(key.jobs)}"
 
 
 @admin.register(User)

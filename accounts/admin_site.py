@@ -29,6 +29,11 @@ class AdminSite(admin.AdminSite):
 class AdminConfig(DjangoAdminConfig):
     default_site = "accounts.admin_site.AdminSite"
 
+    def ready(self) -> None:
+        super().ready()
+        # The library's own keys have no scopes, and are not used.
+        admin.site.unregister(apps.get_model("rest_framework_api_key.APIKey"))
+
 
 class SignInLimitsConfig(AxesConfig):
     verbose_name = "Sign-in limits"

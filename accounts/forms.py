@@ -1,8 +1,10 @@
 from typing import Any
 
+from django import forms
 from django.contrib.auth.forms import AdminPasswordChangeForm, BaseUserCreationForm
 
-from accounts.models import User
+from accounts.access import job_titles
+from accounts.models import Ability, User
 
 
 class FirstAdminForm(BaseUserCreationForm):
@@ -22,3 +24,8 @@ class PasswordResetForm(AdminPasswordChangeForm):
         super().__init__(*args, **kwargs)
         # Passwords are the only way in, so there is no other to switch to.
         self.fields.pop("usable_password", None)
+
+
+class ApiKeyForm(forms.ModelForm):
+    jobs = forms.MultipleChoiceField(choices=lambda: list(job_titles.items()), widget=forms.CheckboxSelectMultiple)
+    abilities = forms.MultipleChoiceField(label="It may", choices=Ability.choices, widget=forms.CheckboxSelectMultiple)

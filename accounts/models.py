@@ -5,6 +5,7 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone
+from rest_framework_api_key.models import AbstractAPIKey
 
 
 class Role(models.TextChoices):
@@ -67,6 +68,28 @@ class User(AbstractBaseUser):
 
     def has_module_perms(self, app_label: str) -> bool:
         return self.is_admin
+
+
+class Ability(models.TextChoices):
+    READ = "read", "Read queues and records"
+    WRITE = "write", "Add and update records"
+    ACT = "act", "Move items and act on them"
+
+
+class ApiKey(AbstractAPIKey):
+    """Only a hash of the key is kept."""
+
+    owner = models.ForeignKey(
+        User,
+        models.PROTECT,
+        related_name="+",
+        help_text="What the key does is recorded under this name, and it stops working if they are deactivated.",
+    )
+    jobs = models.JSONField(default=list)
+    abilities = models.JSONField(default=list)
+
+    def allows(self, ability: Ability, job: str) -> bool:
+        return ability in self.abilities and job in self.jobs
 
 
 class AuditEntry(models.Model):

@@ -2,18 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 from background.models import Run
 
-Progress = Callable[[str], None]
+SLOW = "slow"
+SLOTS = 3
+"""One for training, one for files, and one that is therefore always free for quick work such as scoring."""
+
+
+class Progress(Protocol):
+    def __call__(self, message: str, share: float | None = None, /) -> None: ...
+
+
+def silently(message: str, share: float | None = None, /) -> None:
+    pass
 
 
 @dataclass(frozen=True)
 class Work:
     perform: Callable[[Run, Progress], str]
     """Returns a sentence about the result. It must be safe to repeat after a crash."""
-    slow: bool = False
-    """Slow work shares one lane, so that a worker with two slots always has one free for quick work."""
+    lane: str = ""
+    """Long work names a lane, in which it takes turns. Quick work waits only for a run with the same subject."""
 
 
 works: dict[str, Work] = {}

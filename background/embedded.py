@@ -5,12 +5,14 @@ import threading
 from celery import current_app
 from celery.beat import Service
 
+from background.catalogue import SLOTS
+
 
 def start_threads() -> None:
     current_app.loader.import_default_modules()
     worker = current_app.WorkController(
         pool="threads",
-        concurrency=2,
+        concurrency=SLOTS,
         # With a limit, this broker pauses for seconds whenever the limit is reached.
         prefetch_multiplier=0,
         without_gossip=True,

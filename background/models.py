@@ -23,6 +23,7 @@ class Run(models.Model):
     requested_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     message = models.TextField(blank=True, help_text="Progress while it runs, and then the result.")
+    share = models.FloatField(null=True, help_text="How much of its present step is done, if that is known.")
     attempts = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     lease_until = models.DateTimeField(null=True, help_text="When to presume that its message or worker was lost.")

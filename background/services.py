@@ -33,7 +33,7 @@ def start(work: str, subject: str = "", *, actor: User | None = None, occasion: 
             run = Run.objects.create(
                 work=work,
                 subject=subject,
-                lane="slow" if works[work].slow else f"{work} {subject}",
+                lane=works[work].lane or f"{work} {subject}",
                 occasion=occasion,
                 requested_by=actor,
                 lease_until=timezone.now() + RESEND_AFTER,

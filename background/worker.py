@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db import DatabaseError, IntegrityError, connection, transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from accounts.refusal import Refusal
@@ -27,8 +27,8 @@ def perform(run_id: int) -> None:
     # If the lease lapses and another worker takes over, this matches nothing and our writes fall away.
     ours = Run.objects.filter(pk=run_id, attempts=run.attempts, state=State.RUNNING)
 
-    def report(message: str) -> None:
-        ours.update(message=message)
+    def report(message: str, share: float | None = None, /) -> None:
+        ours.update(message=message, share=share)
 
     try:
         with _renewing_lease(ours):
@@ -44,7 +44,9 @@ def perform(run_id: int) -> None:
 
 
 def _claim(run_id: int) -> bool:
-    waiting = Run.objects.filter(pk=run_id, state=State.QUEUED)
+    # A lane's runs go in the order in which they were asked for, such as one day's file before the next.
+    ahead = Run.objects.filter(lane=OuterRef("lane"), state=State.QUEUED, pk__lt=OuterRef("pk"))
+    waiting = Run.objects.filter(~Exists(ahead), pk=run_id, state=State.QUEUED)
     try:
         with transaction.atomic():
             return bool(

@@ -1,13 +1,27 @@
-"""What validation found: cells that stop a file, and adjustments worth a mention."""
+"""What checking a file found: bad rows, questions for whoever loads it, and adjustments worth a mention."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from heapq import merge
+from itertools import groupby
 
+import numpy as np
 import pandas as pd
 
 from accounts.refusal import Refusal
 
+WHOLE_ROW = "whole row"
 QUOTED_LENGTH = 40
+QUOTED_CELLS = 100
 EXAMPLE_LINES = 3
+
+
+class Question(Refusal):
+    """The file can be read in more than one way, and guessing could be silently wrong."""
+
+    def __init__(self, cause: str, option: str, answers: Iterable[str] = ()) -> None:
+        super().__init__(cause)
+        self.option, self.answers = option, list(answers)
 
 
 @dataclass(frozen=True)
@@ -20,36 +34,96 @@ class Problem:
         return f"Line {self.line}, {self.column}: {self.cause}"
 
 
+@dataclass(frozen=True)
+class Rejection:
+    """One fault on many lines. A file can have millions, so only the first cells are kept for quoting."""
+
+    column: str
+    fault: str
+    lines: pd.Index
+    cells: dict[int, str]
+
+    def __iter__(self) -> Iterator[Problem]:
+        for line in self.lines:
+            subject = quoted(self.cells[line]) if line in self.cells else "It"
+            yield Problem(int(line), self.column, f"{subject} {self.fault}")
+
+
 @dataclass
 class Findings:
-    problems: dict[tuple[int, str], Problem] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
+    names: dict[str, str] = field(default_factory=dict)
+    """What the file calls each of the kind's columns, so that messages use the reader's own words."""
+    question: Question | None = None
+    """One that still leaves the file readable enough for a preview."""
+    _rejections: list[Rejection] = field(default_factory=list)
+    _notes: dict[str, tuple[int, list[int]]] = field(default_factory=dict)
 
-    def reject(self, line: int, column: str, cause: str) -> None:
-        """A cell's first problem stands, because later ones tend to follow from it."""
-        self.problems.setdefault((line, column), Problem(line, column, cause))
+    def for_a_second_look(self) -> "Findings":
+        """Knows the same bad rows, and keeps what it finds again to itself."""
+        return Findings(self.names, _rejections=list(self._rejections))
 
-    def reject_where(self, rows: pd.Series, column: str, cause: str) -> None:
-        for line in rows.index[rows]:
-            self.reject(line, column, cause)
+    def name(self, column: str) -> str:
+        return self.names.get(column, column)
 
-    def reject_cells(self, cells: pd.Series, column: str, cause: str) -> None:
-        for line, cell in cells.items():
-            self.reject(line, column, f"{quoted(cell)} {cause}")
+    def reject(self, lines: Iterable[int], column: str, fault: str) -> None:
+        """`fault` continues a sentence about the cell, such as "needs a value."."""
+        if (lines := pd.Index(lines, dtype="int64")).size:
+            self._rejections.append(Rejection(self.name(column), fault, lines.sort_values(), {}))
+
+    def reject_where(self, rows: pd.Series, column: str, fault: str) -> None:
+        self.reject(rows.index[rows], column, fault)
+
+    def reject_cells(self, cells: pd.Series, column: str, fault: str) -> None:
+        if cells.size:
+            shown = cells.head(QUOTED_CELLS).str[: QUOTED_LENGTH + 1].to_dict()
+            self._rejections.append(Rejection(self.name(column), fault, cells.index.sort_values(), shown))
+
+    def excuse(self, lines: pd.Index) -> None:
+        """Withdraws the complaints about rows that turn out not to be data."""
+        self._rejections = [Rejection(r.column, r.fault, r.lines.difference(lines), r.cells) for r in self._rejections]
+
+    @property
+    def bad_lines(self) -> pd.Index:
+        return pd.Index(np.unique(np.concatenate([[], *(r.lines for r in self._rejections)])), dtype="int64")
+
+    def is_bad(self, lines: pd.Index) -> np.ndarray:
+        first, last = lines.min(), lines.max()
+        nearby = (r.lines for r in self._rejections if r.lines.size and r.lines[0] <= last and r.lines[-1] >= first)
+        return lines.isin(np.concatenate([[], *nearby]))
+
+    def problems(self) -> Iterator[Problem]:
+        """In file order. A cell's first problem stands, because later ones tend to follow from it."""
+        for _, on_a_line in groupby(merge(*self._rejections, key=_line), key=_line):
+            first: dict[str, Problem] = {}
+            for problem in on_a_line:
+                first.setdefault(problem.column, problem)
+            yield from first.values()
+
+    def note(self, what: str) -> None:
+        self._notes.setdefault(what, (0, []))
 
     def note_where(self, rows: pd.Series, what: str) -> None:
-        if count := int(rows.sum()):
-            examples = ", ".join(map(str, rows.index[rows][:EXAMPLE_LINES])) + (", …" if count > EXAMPLE_LINES else "")
-            where = f"1 row: line {examples}" if count == 1 else f"{count:,} rows: lines {examples}"
-            self.notes.append(f"{what} ({where}).")
+        if (lines := rows.index[rows]).size:
+            count, examples = self._notes.get(what, (0, []))
+            self._notes[what] = count + len(lines), [*examples, *lines[:EXAMPLE_LINES]][:EXAMPLE_LINES]
 
-    def refuse_if_any_problem(self) -> None:
-        if self.problems:
-            problems = sorted(self.problems.values(), key=lambda problem: problem.line)
-            count = len({problem.line for problem in problems})
-            rows = "1 row has" if count == 1 else f"{count:,} rows have"
-            raise Refusal("\n".join([f"Nothing was loaded, because {rows} a problem.", *map(str, problems)]))
+    @property
+    def notes(self) -> list[str]:
+        return [f"{what}{_where(*rows)}." for what, rows in self._notes.items()]
 
 
 def quoted(cell: str) -> str:
     return repr(cell if len(cell) <= QUOTED_LENGTH else f"{cell[:QUOTED_LENGTH]}…")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def _line(problem: Problem) -> int:
+    return problem.line
+
+
+def _where(count: int, examples: list[int]) -> str:
+    lines = ", ".join(map(str, examples)) + (", …" if count > len(examples) else "")
+    return f" ({counted(count, 'row')}: line{'s' * (count > 1)} {lines})" if count else ""

@@ -1,56 +1,107 @@
 """The kinds of file that can be loaded. Each job registers its own."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
 from background.catalogue import Progress
 from intake.findings import Findings
 
+if TYPE_CHECKING:
+    from intake.deliveries import Delivery
+
+UNDATED = -1.0
+"""Stands for a time when a status says that something has happened, but not when."""
+
 
 class Type(Enum):
     TEXT = auto()
+    NUMBER = auto()
     TIME = auto()
+    """When something happened."""
     DEADLINE = auto()
-    """A time for which a bare date means the end of that day."""
+    """A planned time, for which a bare date means the end of that day."""
+
+    @property
+    def is_time(self) -> bool:
+        return self in (Type.TIME, Type.DEADLINE)
 
 
 @dataclass(frozen=True)
 class Column:
     name: str
     type: Type
+    meaning: str
     required: bool = False
-
-
-@dataclass
-class Batch:
-    """A file's rows, indexed by the line on which each starts."""
-
-    typed: pd.DataFrame
-    """Every one of the kind's columns: text, or times as whole seconds since 1970. Blanks are NaN."""
-    attributes: pd.DataFrame
-    """Every other column, as text."""
-    present: set[str]
-    """The kind's columns that the file has."""
-    new_attributes: list[str]
-    """Those that no earlier file had."""
-    corrects: bool
-    findings: Findings
+    hints: tuple[str, ...] = ()
+    """How the words in other systems' names for it begin, the most telling first."""
+    status_hints: tuple[str, ...] | None = None
+    """How the statuses that should set it begin. None if no status can set it."""
 
 
 @dataclass(frozen=True)
+class Batch:
+    """Rows that have been read, indexed by the line on which each starts."""
+
+    typed: pd.DataFrame
+    """Every one of the kind's columns: text, numbers, or times as whole seconds since 1970. Blanks are NaN."""
+    present: set[str]
+    """The kind's columns that the file has."""
+    attribute_names: list[str]
+    new_attributes: list[str]
+    """Those that no earlier file had."""
+    read_attributes: Callable[[pd.Index], pd.DataFrame]
+    part_size: int
+    findings: Findings
+
+    @cached_property
+    def attributes(self) -> pd.DataFrame:
+        """Every other column, as text. Ask a part for these: a whole file's may not fit in memory."""
+        return self.read_attributes(self.typed.index)
+
+    def only(self, lines: pd.Index) -> Self:
+        return replace(self, typed=self.typed.loc[lines])
+
+    def parts(self) -> Iterator[Self]:
+        for start in range(0, len(self.typed), self.part_size):
+            yield replace(self, typed=self.typed.iloc[start : start + self.part_size])
+
+    def sample(self, size: int) -> Self:
+        return replace(self, typed=self.typed.sample(min(size, len(self.typed)), random_state=0).sort_index())
+
+
+@dataclass
 class Tally:
-    added: int
-    changed: int
-    unchanged: int
+    added: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    refused: int = field(default=0, kw_only=True)
+    absent: int = field(default=0, kw_only=True)
+    """Open items that leave the board because the file no longer lists them."""
+    returned: int = field(default=0, kw_only=True)
+
+    def __str__(self) -> str:
+        extra = {"skipped": self.refused, "no longer listed": self.absent, "listed again": self.returned}
+        counts = {"added": self.added, "changed": self.changed, "unchanged": self.unchanged}
+        counts |= {words: count for words, count in extra.items() if count}
+        return ", ".join(f"{count:,} {words}" for words, count in counts.items()) + "."
+
+    @property
+    def changes_anything(self) -> bool:
+        return bool(self.added or self.changed or self.absent or self.returned)
 
 
 class Plan(ABC):
-    """What a batch would do to the database."""
+    """What a batch's good rows would do to the database."""
 
     tally: Tally
+    absent_share: float | None = None
+    """Of the open items, for a file that lists open ones only."""
 
     @abstractmethod
     def write(self, progress: Progress) -> None:
@@ -59,13 +110,51 @@ class Plan(ABC):
 
 class Kind(ABC):
     name: str
+    title: str
     job: str
     columns: tuple[Column, ...]
-    """The first identifies the item, and marks the header row."""
+    """The first identifies the item."""
+    screen: str
+    """The name of the URL at which its rows show."""
+    outcome = ""
+    """What `outcomes` finds an item to be, such as "late"."""
+    has_open_items = False
+    usual_status = ""
+    """The column that a status most often sets."""
+    computed: dict[str, dict[str, Any]] = {}
+    """What `answers` adds to a row, with the JSON schema of each."""
+
+    @property
+    def catalogue(self) -> str:
+        """The name under which its attributes are listed. Those under a job's own name reach its models and rules."""
+        return self.job
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
 
     @abstractmethod
-    def plan(self, batch: Batch) -> Plan:
+    def plan(self, batch: Batch, delivery: "Delivery") -> Plan:
         """Compares the batch with what is stored, adding to its findings. It writes nothing."""
+
+    def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:  # noqa: B027
+        """Brings scores up to date."""
+
+    def shows_an_earlier_day(self, batch: Batch, delivery: "Delivery") -> bool:
+        """Whether a file with no recent times in it is an old export, and not a few rows picked out to amend."""
+        return True
+
+    def outcomes(self, typed: pd.DataFrame, at: float) -> pd.Series:
+        """1 or 0 for the rows whose outcome the file shows."""
+        return pd.Series(dtype=float)
+
+    def leaks(self, batch: Batch, at: float) -> dict[str, str]:
+        """The attributes that seem to be filled in after the fact, with the evidence."""
+        return {}
+
+    def answers(self, ids: list[str]) -> list[dict[str, Any]]:
+        """What the API says of the items that it has just been told about."""
+        return [{self.names[0]: reference} for reference in ids]
 
 
 kinds: dict[str, Kind] = {}

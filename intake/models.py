@@ -1,11 +1,57 @@
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.models import User
+from intake import limits
+
+
+class Record(models.Model):
+    """A row that files insert and update by its id. Each kind adds its own columns."""
+
+    reference = models.CharField("id", max_length=limits.NAME_LENGTH)
+    attributes = models.JSONField(default=dict)
+    given = models.JSONField(default=dict, help_text="For each source, checksums of the cells that it last gave.")
+    revision = models.BigIntegerField(db_index=True, help_text="The job's revision when it last changed.")
+
+    class Meta:
+        abstract = True
+        # `unique=True` would make PostgreSQL keep a second index, for LIKE, and slow every load.
+        constraints = [models.UniqueConstraint(fields=["reference"], name="%(class)s_reference")]
+
+    def __str__(self) -> str:
+        return self.reference
+
+
+class Revision(models.Model):
+    """Counts the changes to a job's data, so that every process can tell cheaply what it has yet to see."""
+
+    job = models.CharField(max_length=30, primary_key=True)
+    number = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.job}, revision {self.number}"
 
 
 class Attribute(models.Model):
     """A free-form column that has been loaded for a job, and that rules can therefore name."""
 
+    class Known(models.TextChoices):
+        UNSAID = "", "Let Ordersite judge"
+        AFTERWARDS = "afterwards", "Filled in afterwards: keep it out of models"
+        AT_THE_START = "start", "Known at the start: models may use it"
+
     job = models.CharField(max_length=30)
-    name = models.CharField(max_length=200)
+    name = models.CharField(max_length=limits.NAME_LENGTH)
+    known = models.CharField("when it is known", max_length=10, choices=Known, blank=True)
 
     class Meta:
         ordering = ["id"]
@@ -13,3 +59,100 @@ class Attribute(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Source(models.Model):
+    """Where a kind's rows keep coming from: a saved mapping, an API key, or files loaded under no name."""
+
+    NAME_LENGTH = 80
+
+    kind = models.CharField(max_length=30)
+    name = models.CharField(max_length=NAME_LENGTH, blank=True)
+    api_key = models.ForeignKey("accounts.ApiKey", models.PROTECT, null=True, related_name="+")
+    mapping = models.JSONField(default=dict)
+    header = models.JSONField(default=list, help_text="Of its last file, by which to recognise the next.")
+    columns = models.JSONField(default=list, help_text="The order of its checksums. It is only ever added to.")
+    arrived_at = models.DateTimeField("last arrived", null=True)
+    watched = models.BooleanField("watch its folder", default=False, help_text="Load each new file that appears there.")
+    due_every = models.FloatField(
+        "hours between files",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0.1), MaxValueValidator(24 * 366)],
+        help_text="Boards warn when no file has come for longer. Leave it blank to go by the recent gaps.",
+    )
+
+    class Meta:
+        verbose_name = "saved mapping"
+        ordering = ["kind", "name"]
+        constraints = [
+            models.UniqueConstraint("kind", Lower("name"), condition=Q(api_key=None), name="source_name"),
+            models.UniqueConstraint(fields=["kind", "api_key"], name="source_key"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def folder(self) -> Path:
+        """It goes by number, so that it stays when the mapping is renamed."""
+        return settings.INBOX_DIR / f"{self.kind}-{self.pk}"
+
+
+class Import(models.Model):
+    """One file, from its arrival to what became of it."""
+
+    class Via(models.TextChoices):
+        BROWSER = "browser", "Upload"
+        COMMAND = "command", "Command"
+        FOLDER = "folder", "Watched folder"
+
+    class State(models.TextChoices):
+        CHECKING = "checking", "Being checked"
+        WAITING = "waiting", "Not loaded"
+        LOADING = "loading", "Loading"
+        LOADED = "loaded", "Loaded"
+
+    KEEP_FILES_FOR = timedelta(days=30)
+
+    kind = models.CharField(max_length=30)
+    source = models.ForeignKey(Source, models.PROTECT, null=True, related_name="imports")
+    mapping_name = models.CharField(max_length=Source.NAME_LENGTH, blank=True)
+    mapping = models.JSONField(null=True, help_text="None until it has been recognised or guessed.")
+    choices = models.JSONField(default=dict)
+    via = models.CharField(max_length=10, choices=Via)
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    state = models.CharField(max_length=10, choices=State)
+    report = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+    loaded_at = models.DateTimeField(null=True)
+
+    file_name = models.CharField(max_length=255)
+    size = models.BigIntegerField()
+    saved_at = models.DateTimeField(help_text="When the file was last written.")
+    digest = models.CharField(max_length=64, blank=True)
+    latest_time = models.FloatField(null=True, help_text="Of those in the file, in seconds since 1970.")
+    taken_at = models.FloatField(null=True, help_text="When the export is reckoned to have been taken.")
+    is_older = models.BooleanField(default=False, help_text="Than a file that was loaded before it.")
+    absent_share = models.FloatField(null=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.file_name
+
+    def get_absolute_url(self) -> str:
+        return reverse("intake:import", args=[self.pk])
+
+    @property
+    def path(self) -> Path:
+        return settings.UPLOADS_DIR / f"{self.pk}.upload"
+
+    @property
+    def refused_path(self) -> Path:
+        return settings.UPLOADS_DIR / f"{self.pk}.refused.csv"
+
+    @property
+    def tally(self) -> dict[str, Any]:
+        return self.report.get("tally", {})

@@ -1,22 +1,31 @@
-"""Giving the numbers among the attributes one spelling: a decimal point, and no thousands marks."""
+"""Giving numbers one spelling: a decimal point, and no thousands marks or currency signs."""
 
 import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Literal
 
 import pandas as pd
 
-from accounts.refusal import Refusal
-from intake.findings import quoted
+from intake.findings import Question, quoted
 
 DecimalMark = Literal["point", "comma"]
 
-NUMERIC_SHARE = 0.8
-SPACERS = "'’ \N{NARROW NO-BREAK SPACE}"
+NUMERIC_SHARE = 0.5
+SPACERS = "'’ \N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
+CURRENCY = r"(?:R\$|US\$|[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF)"
+SIGN = "[-+\N{MINUS SIGN}]"
 
 
 def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}{SPACERS}]\d{{3}})+"
-    return re.compile(rf"[+-]?(?:\d+|{grouped})(?:[{decimal}]\d+)?")
+    in_threes = rf"[1-9]\d{{0,2}}(?:[{thousands}{SPACERS}]\d{{3}})+"
+    in_lakhs = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
+    digits = rf"(?:\d+|{in_threes}|{in_lakhs})(?:[{decimal}]\d+)?|[{decimal}]\d+"
+    return re.compile(
+        rf"(?P<bracket>\()?{SIGN}?(?:(?P<before>{CURRENCY}) ?{SIGN}?)?(?P<digits>{digits})(?P<exponent>[eE][-+]\d\d)?"
+        rf"(?:\s?(?:(?P<after>{CURRENCY})|(?P<percent>%)))?(?(bracket)\)|-?)"
+    )
 
 
 SPELLINGS: dict[DecimalMark, re.Pattern[str]] = {"point": _spelling(".", ","), "comma": _spelling(",", ".")}
@@ -24,55 +33,80 @@ RESPELL: dict[DecimalMark, dict[int, int | None]] = {
     "point": str.maketrans("", "", "," + SPACERS),
     "comma": str.maketrans(",", ".", "." + SPACERS),
 }
+PLAIN = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
+CLEARLY_PLAIN = re.compile(r"-?\d+\.(?:\d\d?|\d{4,})", re.ASCII)
 
 
-def with_plain_numbers(attributes: pd.DataFrame, mark: DecimalMark | None, separator: str) -> pd.DataFrame:
-    """Only columns that are mostly numbers are touched, and only their separators."""
-    fits = {name: _fits(column) for name, column in attributes.items()}
-    numeric = {name: fit for name, fit in fits.items() if _is_mostly_numbers(attributes[name], fit)}
-    in_file = _evident_mark(pd.concat(numeric.values())) if numeric else None
-    if separator == "," and in_file == "comma":
-        # Between commas, a cell such as "1,2" may be a list, so it speaks only for its own column.
-        in_file = None
-    plain = attributes.copy()
-    for name, fit in numeric.items():
-        column = attributes[name]
-        own = mark or _evident_mark(fit) or in_file or _unforced_mark(column, fit, separator)
-        if mark is None and (fit.point > fit.comma).any() and (fit.comma > fit.point).any():
-            _refuse(column, fit.index[fit.comma > fit.point][0], "has a decimal comma, but others there have a point")
-        plain[name] = column.map({cell: cell.translate(RESPELL[own]) for cell in fit.index[fit[own]]}).fillna(column)
-    return plain
+@dataclass
+class Evidence:
+    """How one column spells its numbers."""
+
+    examples: dict[str, str] = field(default_factory=dict)
+    """A cell that needs a `point`, one that needs a `comma`, and one that could be `either`."""
+    currencies: set[str] = field(default_factory=set)
+
+    @property
+    def mark(self) -> DecimalMark | None:
+        proven = [mark for mark in SPELLINGS if mark in self.examples]
+        return proven[0] if len(proven) == 1 else None
 
 
-def _fits(column: pd.Series) -> pd.DataFrame:
-    """For each distinct cell, whether it is a number in each spelling."""
-    cells = column.dropna().unique()
-    return pd.DataFrame(
-        {mark: [bool(spelling.fullmatch(cell)) for cell in cells] for mark, spelling in SPELLINGS.items()},
-        index=cells,
-        dtype=bool,
-    )
+def holds_numbers(sample: Sequence[str]) -> bool:
+    numbers = sum(any(spelling.fullmatch(cell) for spelling in SPELLINGS.values()) for cell in sample)
+    return numbers > NUMERIC_SHARE * len(sample)
 
 
-def _is_mostly_numbers(column: pd.Series, fit: pd.DataFrame) -> bool:
-    return bool(column.dropna().isin(fit.index[fit.any(axis="columns")]).mean() >= NUMERIC_SHARE)
+def evidence_in(blocks: Iterable[pd.Series], separator: str) -> Evidence:
+    evidence = Evidence()
+    for cells in blocks:
+        for cell in pd.unique(cells.to_numpy()).tolist():
+            if cell.isdigit() or ("point" in evidence.examples and CLEARLY_PLAIN.fullmatch(cell)):
+                continue
+            point, comma = (spelling.fullmatch(cell) for spelling in SPELLINGS.values())
+            if (match := point or comma) is None:
+                continue
+            evidence.currencies.update(filter(None, match.group("before", "after")))
+            if not (point and comma):
+                evidence.examples.setdefault("point" if point else "comma", cell)
+            # No country that writes 1.234 for thousands separates its columns by commas.
+            elif "," in cell or ("." in cell and separator != ","):
+                evidence.examples.setdefault("either", cell)
+    return evidence
 
 
-def _evident_mark(fit: pd.DataFrame) -> DecimalMark | None:
-    point, comma = (fit.point > fit.comma).any(), (fit.comma > fit.point).any()
-    if point == comma:
-        return None
-    return "point" if point else "comma"
+def mark_of_file(columns: Iterable[Evidence], separator: str) -> DecimalMark | None:
+    marks = {evidence.mark for evidence in columns} - {None}
+    # Between commas, a cell such as "1,2" may be a list, so it speaks only for its own column.
+    return marks.pop() if len(marks) == 1 and (separator, marks) != (",", {"comma"}) else None
 
 
-def _unforced_mark(column: pd.Series, fit: pd.DataFrame, separator: str) -> DecimalMark:
-    """1,234 could always be either. So could 1.234, but no country that writes it for thousands separates by commas."""
-    for cell in fit.index[fit.point & fit.comma]:
-        if "," in cell or ("." in cell and separator != ","):
-            _refuse(column, cell, "could have a decimal mark or a thousands mark")
-    return "point"
+def mark_of_column(evidence: Evidence, in_file: DecimalMark | None, blocks: Iterable[pd.Series]) -> DecimalMark:
+    examples = evidence.examples
+    if "point" in examples and "comma" in examples:
+        cell, doubt = examples["comma"], "has a decimal comma, but others there have a point"
+    elif "either" in examples and not (evidence.mark or in_file):
+        cell, doubt = examples["either"], "could have a decimal mark or a thousands mark"
+    else:
+        return evidence.mark or in_file or "point"
+    found = next(same for cells in blocks if (same := cells[cells == cell]).size)
+    raise Question(f"Line {found.index[0]}, {found.name}: {quoted(cell)} {doubt}.", "decimal", ["comma", "point"])
 
 
-def _refuse(column: pd.Series, cell: str, cause: str) -> None:
-    line = column.index[column == cell][0]
-    raise Refusal(f"Line {line}, {column.name}: {quoted(cell)} {cause}. Add --decimal comma or --decimal point.")
+def respelt(cells: pd.Series, mark: DecimalMark) -> pd.Series:
+    """Whatever is not a number stays as it is."""
+    is_plain = PLAIN.fullmatch if mark == "point" else str.isdigit
+    changed = {cell: _plain(cell, mark) for cell in cells.dropna().unique() if not is_plain(cell)}
+    return cells.mask(cells.isin(changed), cells.map(changed)) if changed else cells
+
+
+def _plain(cell: str, mark: DecimalMark) -> str:
+    match = SPELLINGS[mark].fullmatch(cell)
+    # A leading plus is more often a telephone number's than a quantity's.
+    if match is None or (cell.startswith("+") and match["digits"].isdigit()):
+        return cell
+    digits = re.sub(r"^\.", "0.", match["digits"].translate(RESPELL[mark]))
+    if match["percent"]:
+        digits = f"{Decimal(digits).scaleb(-2):f}"
+    signs = cell.replace(match["exponent"] or "", "")
+    negative = match["bracket"] or "-" in signs or "\N{MINUS SIGN}" in signs
+    return f"{'-' if negative else ''}{digits}{match['exponent'] or ''}"

@@ -1,98 +1,136 @@
-"""From a delimited file to a table of text. Cells stay text here, so that ids keep every digit."""
+"""From a file to a table of text. Cells stay text here, so that ids keep every digit."""
 
-import csv
 import gzip
+import hashlib
 import io
-import re
-import unicodedata
 import zlib
-from collections import Counter
-from itertools import islice
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO
 
 import pandas as pd
-from bs4 import UnicodeDammit
+from django.conf import settings
 
 from accounts.refusal import Refusal
-from intake.findings import Findings
-from intake.kinds import Kind
+from background.catalogue import Progress, silently
+from intake import delimited, header, limits
+from intake.findings import WHOLE_ROW, Findings
+from intake.table import JOINT, Block, Row, Table
 
-SEPARATORS = ",;\t|"
-LINES_TO_FIND_HEADER = 20
-MOST_MEGABYTES = 500
-MOST_COLUMNS = 500
+GZIP, ZIP, OLD_OFFICE = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+ROWS_BETWEEN_REPORTS = 20_000
+TOO_LARGE = f"The file is larger than {limits.FILE_MEGABYTES} MB. Gzip it, or split it and load the parts in turn."
 
 
-def read_table(path: Path, kind: Kind, findings: Findings) -> tuple[pd.DataFrame, str]:
-    """The rows below the header, indexed by line and with blank cells as NaN, and their separator."""
-    text = _text_of(path)
-    separator, header_line = _find_header(text, kind)
-    lines = islice(io.StringIO(text, newline=""), header_line - 1, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    rows: dict[int, list[str]] = {}
-    line = header_line
+@dataclass(frozen=True)
+class Contents:
+    table: Table
+    digest: str = ""
+    """Of the unpacked bytes."""
+
+
+def read_file(
+    path: Path, wanted: Collection[str], findings: Findings, sheet: str = "", progress: Progress = silently
+) -> Contents:
+    """`wanted` holds plain names that the header is expected to have. They help to find it, but are not required."""
+    with TemporaryFile(dir=settings.DATA_DIR) as file:
+        digest = _unpack(path, file)
+        start = file.read(len(ZIP))
+        file.seek(0)
+        if start == OLD_OFFICE:
+            raise Refusal("It is an xls workbook, or has a password. Save it as xlsx or CSV, with no password.")
+        if start == ZIP:
+            # Importing openpyxl takes longer than loading a small CSV file.
+            from intake import workbooks  # noqa: PLC0415
+
+            return Contents(_table(workbooks.rows(file, sheet, wanted), wanted, findings, progress), digest)
+        text = delimited.as_text(file)
+        separator = delimited.separator_of(text, wanted)
+        rows = delimited.rows(text, separator)
+        table = _table(rows, wanted, findings, progress, may_be_cut_off=not _ends_with_a_line_break(text, file))
+        return Contents(replace(table, separator=separator), digest)
+
+
+def _unpack(path: Path, into: IO[bytes]) -> str:
+    digest = hashlib.sha256()
     try:
-        for cells in reader:
-            if any(row := [cell.strip() for cell in cells]):
-                rows[line] = row
-            line = header_line + reader.line_num
-    except csv.Error as error:
-        raise Refusal(f"The row on line {line} has a stray quotation mark or an overlong cell ({error}).") from error
-    last = max(rows)
-    if len(rows[last]) < len(rows[header_line]) and not text.endswith(("\n", "\r")):
-        findings.reject(last, "whole row", "The file ends part-way through it, as if it had been cut off.")
-    return _table(rows.pop(header_line), rows, findings), separator
-
-
-def plain_name(header: str) -> str:
-    """`Placed At`, `placed-at` and `placed_at` are one name."""
-    return re.sub(r"[\s_-]+", "_", header.strip()).casefold()
-
-
-def _text_of(path: Path) -> str:
-    limit = MOST_MEGABYTES * 2**20
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            data = file.read(limit + 1)
+        if path.stat().st_size > limits.FILE_MEGABYTES * limits.MEGABYTE:
+            raise Refusal(TOO_LARGE)
+        with path.open("rb") as file:
+            unpacked = gzip.GzipFile(fileobj=file) if file.peek(len(GZIP)).startswith(GZIP) else file
+            while piece := unpacked.read(limits.MEGABYTE):
+                digest.update(piece)
+                into.write(piece)
+                if into.tell() > limits.UNPACKED_MEGABYTES * limits.MEGABYTE:
+                    raise Refusal(f"The file unpacks to more than {limits.UNPACKED_MEGABYTES:,} MB. Split it.")
     except (OSError, EOFError, zlib.error) as error:
-        raise Refusal(f"{path} could not be read: {getattr(error, 'strerror', None) or error}.") from error
-    if len(data) > limit:
-        raise Refusal(f"{path.name} holds more than {MOST_MEGABYTES} MB of text. Split it, and load the parts in turn.")
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
-    if "\0" in text:
-        raise Refusal(f"{path.name} is not a text file. Save it as CSV, in UTF-8.")
-    if not text.strip():
-        raise Refusal(f"{path.name} is empty.")
-    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
+        raise Refusal(f"The file could not be read: {getattr(error, 'strerror', None) or error}.") from error
+    into.seek(0)
+    return digest.hexdigest()
 
 
-def _find_header(text: str, kind: Kind) -> tuple[str, int]:
-    """The separator and the line at which the file names most of the kind's columns."""
-    expected = {column.name for column in kind.columns}
-    best, most_known = None, 0
-    for number, line in enumerate(islice(io.StringIO(text[: 2**17 - 1], newline=""), LINES_TO_FIND_HEADER), start=1):
-        for separator in SEPARATORS:
-            names = {plain_name(cell) for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))}
-            if kind.columns[0].name in names and len(names & expected) > most_known:
-                best, most_known = (separator, number), len(names & expected)
-    if best is None:
-        required = ", ".join(column.name for column in kind.columns if column.required)
-        raise Refusal(f"No header row names the column {kind.columns[0].name}. A file of {kind.name} needs {required}.")
-    return best
+def _ends_with_a_line_break(text: IO[str], file: IO[bytes]) -> bool:
+    file.seek(max(file.seek(0, io.SEEK_END) - 1, 0))
+    last = file.read()
+    text.seek(0)
+    return last in (b"\n", b"\r")
 
 
-def _table(header: list[str], rows: dict[int, list[str]], findings: Findings) -> pd.DataFrame:
-    if len(header) > MOST_COLUMNS:
-        raise Refusal(f"The file has {len(header):,} columns, and the most allowed is {MOST_COLUMNS}.")
-    if repeated := [name for name, count in Counter(map(plain_name, header)).items() if name and count > 1]:
-        raise Refusal(f"More than one column is named {repeated[0]}. Rename or remove one of them.")
-    for line, row in rows.items():
-        if any(row[len(header) :]):
-            findings.reject(line, "whole row", f"It has {len(row)} cells, and the header has {len(header)}.")
-        row[len(header) :] = [""] * (len(header) - len(row))
-    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=range(len(header)), dtype=object)
-    table = table.mask(table == "")
-    for position, name in enumerate(header):
-        if not name and table.pop(position).notna().any():
-            raise Refusal(f"Column {position + 1} has values but no name in the header. Name it or remove it.")
-    return table.set_axis([name for name in header if name], axis="columns")
+def _table(
+    rows: Iterator[Row],
+    wanted: Collection[str],
+    findings: Findings,
+    progress: Progress,
+    *,
+    may_be_cut_off: bool = False,
+) -> Table:
+    top = list(islice((row for row in rows if "".join(row[1]).strip()), header.ROWS_SEARCHED))
+    if not top:
+        raise Refusal("The file is empty.")
+    place = max(range(len(top)), key=lambda place: header.likeness(top[place][1], wanted))
+    if place:
+        findings.note(f"The header is on line {top[place][0]}, and what is above it was passed over")
+    titles = list(top[place][1])
+    while not titles[-1].strip():
+        titles.pop()
+    width = len(titles)
+    names = header.column_names(titles)
+
+    def evened() -> Iterator[Row]:
+        overlong, short = [], None
+        for count, (line, cells) in enumerate(chain(top[place + 1 :], rows), start=1):
+            if not count % ROWS_BETWEEN_REPORTS:
+                progress(f"Read {count:,} rows")
+            if not (cells and cells[0].strip()) and not "".join(cells).strip():
+                continue
+            if cells[0] == titles[0] and cells[:width] == titles:
+                findings.note("The header is repeated further down, and was passed over there")
+                continue
+            short = line if len(cells) < width else None
+            if len(cells) > width and any(map(str.strip, cells[width:])):
+                overlong.append(line)
+            yield line, cells if len(cells) == width else [*cells[:width], *[""] * (width - len(cells))]
+        findings.reject(overlong, WHOLE_ROW, f"has more cells than the header, which has {width}.")
+        if short and may_be_cut_off:
+            findings.reject([short], WHOLE_ROW, "stops part-way, as if the file had been cut off.")
+
+    return _without_filler(Table.of(names, evened()), titles, findings)
+
+
+def _without_filler(table: Table, titles: list[str], findings: Findings) -> Table:
+    """Drops unnamed columns that are empty, or that only number the rows."""
+
+    def is_filler(position: int) -> bool:
+        if not any(block.columns[position].strip(JOINT) for block in table.blocks):
+            return True
+        if position == 0 and pd.Series(table.sample(table.names[0])).str.isdigit().all():
+            findings.note("The first column has no name and only numbers the rows, so it was passed over")
+            return True
+        return False
+
+    kept = [position for position, title in enumerate(titles) if title.strip() or not is_filler(position)]
+    blocks = [Block(block.lines, [block.columns[position] for position in kept]) for block in table.blocks]
+    return replace(table, names=[table.names[position] for position in kept], blocks=blocks, is_from_a_file=True)

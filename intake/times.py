@@ -1,85 +1,181 @@
-"""Reading a column of times, without ever guessing between day and month."""
+"""Reading times, without ever guessing between day and month."""
 
+import calendar
+import re
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from accounts.refusal import Refusal
-from intake.findings import Findings, quoted
+from intake.findings import Findings, Question, quoted
+from intake.table import Table
 
 DateOrder = Literal["dmy", "mdy"]
 
-MONTHS = 12
 FIRST_YEAR, LAST_YEAR = 1970, 2199
+NOT_A_TIME = f"is not a date from {FIRST_YEAR} to {LAST_YEAR}, such as 2025-03-31 14:30."
 END_OF_DAY = pd.Timedelta(hours=23, minutes=59, seconds=59)
+MONTH_NAMES = [name.lower() for name in calendar.month_name[1:]]
+MONTHS = {name[:length]: number for number, name in enumerate(MONTH_NAMES, 1) for length in (3, 4, len(name))}
+MONTHS |= {f"{number:0{digits}}": number for number in MONTHS.values() for digits in (1, 2)}
+NOON = 12
+TIME_SHARE = 0.5
 
 # pandas would accept far more than these shapes, and silently fill in whatever is missing.
-MONTH_NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-YEAR = r"(?:\d{4}|\d\d)"
-YEAR_FIRST = r"\d{4}[-/.](?:0?[1-9]|1[0-2])[-/.]\d\d?|\d{8}"
-IN_WORDS = rf"(?:[a-z]+,? )?(?:\d\d?[-/. ]+{MONTH_NAME}[-/, ]+{YEAR}|{MONTH_NAME} \d\d?,? {YEAR})"
-YEAR_LAST = rf"^(\d\d?)[-/.](\d\d?)[-/.]({YEAR})(?!\d)"
-CLOCK = r"(?:T|,?\s+)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[ap]m)?"
-OFFSET = r"\s*(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)"
-ANY_TIME = rf"(?:{YEAR_FIRST}|{IN_WORDS})(?:{CLOCK}(?:{OFFSET})?)?"
+PLAIN = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?", re.ASCII)
+YEAR, DAY, WEEKDAY = r"(?P<year>\d{4}|\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?:[a-z]+\.?,? )?"
+CLOCK = (
+    r"(?:(?:T|,?\s+(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
+    r"(?:\s*(?P<half>[ap])\.?m\.?)?(?:\s*(?P<utc>Z|UTC|GMT)?(?P<offset>[+-]\d\d(?::?\d\d)?)?))?"
+)
+EITHER_FIRST = r"(?P<first>\d\d?)[-/.] ?(?P<next>\d\d?)[-/.]"
+SHAPES = [
+    re.compile(date + CLOCK, re.IGNORECASE | re.ASCII)
+    for date in (
+        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+        rf"{WEEKDAY}{EITHER_FIRST} ?{YEAR}",
+        rf"{WEEKDAY}{DAY}[-/. ]*(?P<month>[a-z]{{3,9}})[-/., ]*{YEAR}",
+        rf"{WEEKDAY}(?P<month>[a-z]{{3,9}})\.? {DAY},? {YEAR}",
+        r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
+    )
+]
+EITHER_FIRST_DATE = re.compile(WEEKDAY + EITHER_FIRST, re.IGNORECASE | re.ASCII)
+SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII)
+"""A spreadsheet's count of days."""
+SERIAL_DAY_ZERO = pd.Timestamp("1899-12-30")
+UNIX = re.compile(r"(\d{10})(?:\d{3}|\.\d+)?", re.ASCII)
+
+
+def holds_times(sample: Sequence[str]) -> bool:
+    """Whether a column that nobody has described is mostly dates. Bare numbers don't count."""
+    dates = sum(not cell.isdigit() and any(shape.fullmatch(cell) for shape in SHAPES) for cell in sample)
+    return dates > TIME_SHARE * len(sample)
+
+
+def evident_order(table: Table, name: str) -> DateOrder | None:
+    """Whichever more of a column's cells prove, by a number too large to be a month."""
+    if not any(map(EITHER_FIRST_DATE.match, table.sample(name))):
+        return None
+    day_first = month_first = 0
+    for cells in table.column(name):
+        for date in filter(None, map(EITHER_FIRST_DATE.match, cells.to_numpy())):
+            first, second = int(date["first"]), int(date["next"])
+            day_first += first > len(MONTH_NAMES) >= second
+            month_first += second > len(MONTH_NAMES) >= first
+    return None if day_first == month_first else "dmy" if day_first > month_first else "mdy"
 
 
 def read_times(
-    cells: pd.Series, zone: str, order: DateOrder | None, findings: Findings, *, deadlines: bool = False
+    table: Table, name: str, zone: str, order: DateOrder | None, findings: Findings, *, deadlines: bool = False
 ) -> pd.Series:
-    """Whole seconds since 1970, and NaN for blank or rejected cells."""
-    name, filled = str(cells.name), cells.dropna().astype(str)
-    text = _with_year_first(filled, order)
-    text = text[text.str.fullmatch(ANY_TIME, case=False)]
-    has_offset = text.str.contains(rf":\d\d\S*?(?:\s*[ap]m)?{OFFSET}$", case=False)
-    absolute, local = _parse(text[has_offset]), _parse(text[~has_offset]).dt.tz_localize(None)
-    dates = ~text[local.index].str.contains(":")
+    """Whole seconds since 1970 for a column's readable cells."""
+    parts = []
+    for cells in table.column(name):
+        parts.append(part := _parse(cells, order, bare_numbers=True))
+        findings.reject_cells(cells.drop(part.index), name, NOT_A_TIME)
+    if not parts or (times := pd.concat(parts)).empty:
+        return pd.Series(dtype=float)
     if not deadlines:
-        findings.note_where(dates, f"{name} has no time of day, and is read as the start of its day")
+        findings.note_where(times.is_date, f"{name} has no time of day, and is read as the start of its day")
     else:
-        if absolute.empty and not dates.all() and (local == local.dt.normalize()).all():
-            findings.notes.append(f"Every {name} is at midnight, so each is read as the end of its day.")
-            dates[:] = True
-        local = local.mask(dates, local + END_OF_DAY)
+        clock = _by_the_clock(times, zone)
+        at_midnight = clock == clock.dt.normalize()
+        if at_midnight.all() and not times.is_date.all():
+            findings.note(f"Every {name} is at midnight, so each is read as the end of its day")
+        elif times.is_date.any():
+            findings.note(f"A {name} with no time of day is read as the end of its day")
+        whole_days = times.is_date | at_midnight.all()
+        times = times.assign(time=times.time.mask(whole_days, clock + END_OF_DAY), is_utc=times.is_utc & ~whole_days)
     # An hour that the clocks repeat is read as its first pass, and one that they skip as the moment after.
-    local = local.dt.tz_localize(zone, ambiguous=np.ones(len(local), dtype=bool), nonexistent="shift_forward")
-    times = pd.concat([absolute, local.dt.tz_convert("UTC")])
-    findings.reject_cells(
-        filled.drop(times.index), name, f"is not a date from {FIRST_YEAR} to {LAST_YEAR}, such as 2025-03-31 14:30."
+    placed = times.time.dt.tz_localize(zone, ambiguous=np.ones(len(times), dtype=bool), nonexistent="shift_forward")
+    return placed.astype("int64").mask(times.is_utc, times.time.astype("int64")).astype(float)
+
+
+def respelt(cells: pd.Series, zone: str, order: DateOrder | None) -> pd.Series:
+    """An attribute's times in the one stored spelling. Anything else stays as it is."""
+    clock = _by_the_clock(_parse(cells.dropna(), order, bare_numbers=False), zone)
+    text = [time.replace("T", " ").removesuffix(" 00:00:00") for time in np.datetime_as_string(clock.to_numpy())]
+    return pd.Series(text, index=clock.index, dtype=object).reindex(cells.index).fillna(cells)
+
+
+def _by_the_clock(times: pd.DataFrame, zone: str) -> pd.Series:
+    if not times.is_utc.any():
+        return times.time
+    return times.time.mask(times.is_utc, times.time.dt.tz_localize("UTC").dt.tz_convert(zone).dt.tz_localize(None))
+
+
+def _parse(cells: pd.Series, order: DateOrder | None, *, bare_numbers: bool) -> pd.DataFrame:
+    """For the readable cells: `time`, whether that `is_utc` or by the site's clock, and whether it `is_date` only."""
+    text, offsets = cells.to_numpy(dtype=object, copy=True), np.full(len(cells), np.nan)
+    for position in np.flatnonzero(~np.fromiter(map(PLAIN.fullmatch, text), bool)):
+        cell = text[position]
+        try:
+            plain = _as_plain(cell, order) or (_from_number(cell) if bare_numbers else None)
+        except AmbiguousDateError:
+            raise Question(
+                f"Line {cells.index[position]}, {cells.name}: {quoted(cell)} could have the day or the month first, "
+                "and the rest of the file doesn't settle it.",
+                "dates",
+                ["dmy", "mdy"],
+            ) from None
+        text[position], offsets[position] = plain or ("", np.nan)
+    time = pd.to_datetime(text, format="ISO8601", errors="coerce", cache=False).as_unit("s")
+    times = pd.DataFrame(
+        {
+            "time": time - np.nan_to_num(offsets).astype("timedelta64[s]"),
+            "is_utc": ~np.isnan(offsets),
+            "is_date": np.fromiter(map(len, text), int) == len("2025-03-31"),
+        },
+        index=cells.index,
     )
-    return times.astype("int64").astype(float).reindex(cells.index)
+    return times[times.time.dt.year.between(FIRST_YEAR, LAST_YEAR)]
 
 
-def _parse(text: pd.Series) -> pd.Series:
-    times = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce").dt.as_unit("s")
-    if (others := text[times.isna()]).size:
-        times = times.fillna(pd.to_datetime(others, format="mixed", utc=True, errors="coerce").dt.as_unit("s"))
-    return times[times.dt.year.between(FIRST_YEAR, LAST_YEAR)]
+class AmbiguousDateError(ValueError):
+    pass
 
 
-def _with_year_first(text: pd.Series, order: DateOrder | None) -> pd.Series:
-    """Rewrites dates such as 31/03/2025, all in one order."""
-    year_last = text[text.str.match(YEAR_LAST)]
-    if year_last.empty:
-        return text
-    first, second, year = (part for _, part in year_last.str.extract(YEAR_LAST).items())
-    order = order or _evident_order(year_last, first.astype(int), second.astype(int))
-    day, month = (first, second) if order == "dmy" else (second, first)
-    clock = year_last.str.replace(YEAR_LAST, "", regex=True)
-    year = year.str.replace(r"^(\d\d)$", r"20\1", regex=True)
-    return text.mask(text.index.isin(year_last.index), year + "-" + month + "-" + day + clock)
+Plain = tuple[str, float]
+"""ISO 8601 with no offset, and its seconds ahead of UTC, or NaN if it is by the site's clock."""
 
 
-def _evident_order(cells: pd.Series, first: pd.Series, second: pd.Series) -> DateOrder:
-    day_first, month_first = (
-        ((first > MONTHS) & (second <= MONTHS)).sum(),
-        ((second > MONTHS) & (first <= MONTHS)).sum(),
-    )
-    either = cells[(first != second) & (first <= MONTHS) & (second <= MONTHS)]
-    if day_first == month_first and not either.empty:
-        raise Refusal(
-            f"Line {either.index[0]}, {cells.name}: {quoted(either.iloc[0])} could have the day or the month first, "
-            "and the rest of the column doesn't settle it. Add --dates dmy or --dates mdy."
-        )
-    return "mdy" if month_first > day_first else "dmy"
+def _as_plain(cell: str, order: DateOrder | None) -> Plain | None:
+    cell = cell.replace("\N{NARROW NO-BREAK SPACE}", " ")
+    if (match := next(filter(None, (shape.fullmatch(cell) for shape in SHAPES)), None)) is None:
+        return None
+    part = match.groupdict()
+    if "first" in part:
+        day, month = _day_and_month(int(part["first"]), int(part["next"]), order)
+    else:
+        day, month = int(part["day"]), MONTHS.get(part["month"].lower(), 0)
+    date = f"{('20' + part['year'])[-4:]}-{month:02}-{day:02}"
+    if part["hour"] is None:
+        return date, np.nan
+    hour = int(part["hour"])
+    if part["half"] and hour <= NOON:
+        hour = hour % NOON + NOON * (part["half"] in "pP")
+    return f"{date} {hour:02}:{part['minute']}:{part['second'] or '00'}", _offset(part["offset"], part["utc"])
+
+
+def _day_and_month(first: int, second: int, order: DateOrder | None) -> tuple[int, int]:
+    if order is None and first != second and max(first, second) <= len(MONTH_NAMES):
+        raise AmbiguousDateError
+    return (second, first) if order == "mdy" or (order is None and second > first) else (first, second)
+
+
+def _offset(offset: str | None, utc: str | None) -> float:
+    if offset is None:
+        return 0 if utc else np.nan
+    digits = offset[1:].replace(":", "")
+    return (-60 if offset[0] == "-" else 60) * (60 * int(digits[:2]) + int(digits[2:] or 0))
+
+
+def _from_number(cell: str) -> Plain | None:
+    if unix := UNIX.fullmatch(cell):
+        return str(np.datetime64(int(unix[1]), "s")), 0
+    if SERIAL.fullmatch(cell):
+        days = float(cell.replace(",", "."))
+        time = SERIAL_DAY_ZERO + pd.Timedelta(seconds=round(days * 86_400))
+        return (f"{time:%Y-%m-%d %H:%M:%S}" if days % 1 else f"{time:%Y-%m-%d}"), np.nan
+    return None

@@ -1,68 +1,176 @@
 """From a table of text to a typed batch, a column at a time."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from accounts.refusal import Refusal
-from intake.findings import Findings, quoted
-from intake.kinds import Batch, Column, Kind, Type
-from intake.quantities import DecimalMark, with_plain_numbers
-from intake.reading import plain_name
-from intake.times import DateOrder, read_times
+from intake import limits, quantities, times
+from intake.findings import Findings, Question, quoted
+from intake.kinds import UNDATED, Batch, Kind, Type
+from intake.mapping import Layout, Mapping
+from intake.spelling import canonical
+from intake.table import Table
 
-LONGEST_NAME = 200
-ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d[.,]\d+[eE]\+\d\d")
+ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d(?:[.,]\d+)?E\+[12]\d")
+TOTAL = re.compile(
+    r"(?:grand |sub-? ?)?(?:totals?|totaal|totale|sum|summe|suma|gesamt\w*|average|count)\b.{0,40}", re.I
+)
+REMARK = re.compile(r".*\S[ :].* .*|\(.*\)|[-=*#_ ]+.*|\d+ \w+", re.DOTALL)
+LINES_IN_A_FOOTER = 10
+MOST_TOTALS = 10_000
 
-
-@dataclass(frozen=True)
-class Options:
-    """What a file cannot say for itself."""
-
-    dates: DateOrder | None = None
-    decimal: DecimalMark | None = None
-    corrects: bool = False
-    """Whether its values replace those that known items arrived with, instead of being later changes."""
-    separator: str = ","
+Respelling = Callable[[pd.Series], pd.Series]
 
 
 def validate(
-    table: pd.DataFrame, kind: Kind, known_attributes: list[str], zone: str, options: Options, findings: Findings
-) -> Batch:
-    if too_long := [name for name in table if len(name) > LONGEST_NAME]:
-        raise Refusal(f"The column name {quoted(too_long[0])} is longer than {LONGEST_NAME} characters.")
-    own = [column.name for column in kind.columns]
-    # A column keeps the spelling that it first came with, because rules and models refer to it by name.
-    names = {plain_name(name): name for name in [*known_attributes, *own]}
-    table = table.rename(columns=lambda name: names.get(plain_name(name), name))
-    cells = table.reindex(columns=own).astype(object)
-    typed = {column.name: _read(cells[column.name], column, zone, options, findings) for column in kind.columns}
-    attributes = with_plain_numbers(table.drop(columns=own, errors="ignore"), options.decimal, options.separator)
-    return Batch(
-        typed=pd.DataFrame(typed, index=table.index),
-        attributes=attributes,
-        present=set(own) & set(table),
-        new_attributes=[name for name in attributes if name not in known_attributes],
-        corrects=options.corrects,
+    table: Table, kind: Kind, mapping: Mapping, known_attributes: Collection[str], zone: str, findings: Findings
+) -> tuple[Batch, Mapping]:
+    """Also returns the mapping with what the file itself has settled, for days when a file does not."""
+    table = table.with_missing(mapping.missing)
+    layout = mapping.layout(table.names, kind.names, known_attributes, findings)
+    findings.names = layout.fields
+    if kind.names[0] not in layout.fields:
+        raise _lacks(kind, kind.names[0])
+    reader = _Reader(table, kind, layout, mapping, zone, findings)
+    typed = pd.DataFrame(index=table.lines)
+    for column in kind.columns:
+        typed[column.name] = reader.field(column.name, column.type).reindex(typed.index)
+    if table.is_from_a_file:
+        typed = _without_totals(typed, table, kind, layout, findings)
+    for status in layout.statuses:
+        if status.sets not in (settable := [c.name for c in kind.columns if c.status_hints is not None]):
+            raise Refusal(f"A status cannot set {status.sets}. It can set {', '.join(settable) or 'nothing here'}.")
+        marked = pd.Index([], dtype="int64")
+        for cells in table.column(status.column):
+            same = [cell for cell in cells.unique() if canonical(cell) == canonical(status.value)]
+            marked = marked.append(cells.index[cells.isin(same)])
+        if marked.empty and status.column not in known_attributes:
+            findings.note(f"No row has {quoted(status.value)} in {status.column}")
+        typed[status.sets] = typed[status.sets].mask(typed.index.isin(marked) & typed[status.sets].isna(), UNDATED)
+
+    new_attributes = [name for name in layout.attributes if name not in known_attributes]
+    if len(known_attributes) + len(new_attributes) > limits.COLUMNS:
+        raise Refusal(f"With this file, {kind.job} would have more than {limits.COLUMNS} attributes. Ignore some.")
+    batch = Batch(
+        typed=typed,
+        present=set(layout.fields),
+        attribute_names=list(layout.attributes),
+        new_attributes=new_attributes,
+        read_attributes=reader.attributes,
+        part_size=table.block_size,
         findings=findings,
     )
+    return batch, replace(mapping, dates=reader.date_order, decimal=mapping.decimal or reader.settled_mark)
 
 
-def require(batch: Batch, kind: Kind, name: str, rows: pd.Series | bool = True) -> None:
+def require(batch: Batch, kind: Kind, name: str, rows: np.ndarray | bool = True) -> None:
     """Insists on a value in a column, for all rows or for some."""
     lacking = batch.typed[name].isna() & rows
     if name not in batch.present and lacking.all() and len(lacking):
-        required = ", ".join(column.name for column in kind.columns if column.required)
-        raise Refusal(f"The file has no {name} column. A file of {kind.name} needs {required}.")
-    batch.findings.reject_where(lacking, name, "It needs a value.")
+        raise _lacks(kind, name)
+    batch.findings.reject_where(lacking, name, "needs a value.")
 
 
-def _read(cells: pd.Series, column: Column, zone: str, options: Options, findings: Findings) -> pd.Series:
-    if column.type is not Type.TEXT:
-        return read_times(cells, zone, options.dates, findings, deadlines=column.type is Type.DEADLINE)
-    too_long = cells.map(len, na_action="ignore") > LONGEST_NAME
-    findings.reject_cells(cells[too_long], column.name, f"is longer than {LONGEST_NAME} characters.")
-    rounded = cells.map(ROUNDED_BY_A_SPREADSHEET.fullmatch, na_action="ignore").notna()
-    findings.reject_cells(cells[rounded], column.name, "has lost digits in a spreadsheet. Export it as text.")
-    return cells.mask(too_long | rounded)
+def _lacks(kind: Kind, name: str) -> Question:
+    required = ", ".join(column.name for column in kind.columns if column.required)
+    return Question(f"No column is known to hold {name}. A file of {kind.name} needs {required}.", "map", [name])
+
+
+class _Reader:
+    """Settles how the whole file spells its dates and numbers, and then reads columns that way."""
+
+    def __init__(
+        self, table: Table, kind: Kind, layout: Layout, mapping: Mapping, zone: str, findings: Findings
+    ) -> None:
+        self._table, self._layout, self._zone, self._findings = table, layout, zone, findings
+        types = {layout.fields[c.name]: c.type for c in kind.columns if c.name in layout.fields}
+        samples = {column: table.sample(column) for column in layout.attributes.values()}
+        own_times = [column for column, type_ in types.items() if type_.is_time]
+        other_times = [column for column, sample in samples.items() if times.holds_times(sample)]
+        numbers = [column for column, type_ in types.items() if type_ is Type.NUMBER]
+        numbers += [column for column, sample in samples.items() if quantities.holds_numbers(sample)]
+
+        evident = {c: mapping.dates or times.evident_order(table, c) for c in [*own_times, *other_times]}
+        agreed = set(evident.values()) - {None}
+        self.date_order = mapping.dates or (agreed.pop() if len(agreed) == 1 else None)
+        self._orders = {column: order or self.date_order for column, order in evident.items()}
+        self._respellings: dict[str, Respelling] = {
+            column: partial(times.respelt, zone=zone, order=self._orders[column]) for column in other_times
+        }
+        for column in other_times:
+            if self._orders[column] is None:
+                # Any question must come now, and not when half of the rows have been written.
+                for cells in table.column(column):
+                    self._respellings[column](cells)
+
+        evidence = {column: quantities.evidence_in(table.column(column), table.separator) for column in numbers}
+        in_file = quantities.mark_of_file(evidence.values(), table.separator)
+        self.settled_mark = in_file if in_file == "comma" else None
+        for column, own in evidence.items():
+            if len(own.currencies) > 1:
+                findings.note(f"{column} mixes currencies ({', '.join(sorted(own.currencies))}), so it is kept as text")
+            else:
+                mark = mapping.decimal or quantities.mark_of_column(own, in_file, table.column(column))
+                self._respellings[column] = partial(quantities.respelt, mark=mark)
+
+    def attributes(self, lines: pd.Index) -> pd.DataFrame:
+        names = self._layout.attributes
+        rows = self._table.rows(lines, list(names.values()))
+        columns = {name: self._respelt(rows[column]) for name, column in names.items()}
+        return pd.DataFrame(columns, index=lines, dtype=object)
+
+    def field(self, name: str, type_: Type) -> pd.Series:
+        """Its readable cells."""
+        nothing = pd.Series(dtype=object if type_ is Type.TEXT else float)
+        if (column := self._layout.fields.get(name)) is None:
+            return nothing
+        if type_.is_time:
+            order, deadlines = self._orders[column], type_ is Type.DEADLINE
+            return times.read_times(self._table, column, self._zone, order, self._findings, deadlines=deadlines)
+        read = self._text if type_ is Type.TEXT else self._numbers
+        return pd.concat([read(cells) for cells in self._table.column(column)] or [nothing])
+
+    def _respelt(self, cells: pd.Series) -> pd.Series:
+        return self._respellings[cells.name](cells) if cells.name in self._respellings else cells
+
+    def _numbers(self, cells: pd.Series) -> pd.Series:
+        numbers = pd.to_numeric(self._respelt(cells), errors="coerce").astype(float)
+        self._findings.reject_cells(cells[~np.isfinite(numbers)], cells.name, "is not a number.")
+        return numbers[np.isfinite(numbers)]
+
+    def _text(self, cells: pd.Series) -> pd.Series:
+        codes, values = pd.factorize(cells.to_numpy())
+        too_long = np.array([len(value) > limits.NAME_LENGTH for value in values], dtype=bool)[codes]
+        rounded = np.array(["+" in v and bool(ROUNDED_BY_A_SPREADSHEET.fullmatch(v.upper())) for v in values], bool)[
+            codes
+        ]
+        self._findings.reject_cells(cells[too_long], cells.name, f"is longer than {limits.NAME_LENGTH} characters.")
+        self._findings.reject_cells(cells[rounded], cells.name, "has lost digits in a spreadsheet. Export it as text.")
+        # Repeated values share one string.
+        return pd.Series(values[codes], index=cells.index, dtype=object)[~too_long & ~rounded]
+
+
+def _without_totals(typed: pd.DataFrame, table: Table, kind: Kind, layout: Layout, findings: Findings) -> pd.DataFrame:
+    """Drops rows that are labelled as totals, and sums and remarks below the table. None of them has a time."""
+    dated = [column.name for column in kind.columns if column.type.is_time and column.name in layout.fields]
+    # A sum that strays into a column of times can read as a spreadsheet's count of days, so only required ones count.
+    dated = [column.name for column in kind.columns if column.required and column.name in dated] or dated
+    timeless = typed.index[typed[dated].isna().all(axis="columns")][-MOST_TOTALS:]
+    not_data, below_the_table = [], typed.index[-LINES_IN_A_FOOTER:].tolist()
+    for line, row in table.rows(timeless, table.names).iloc[::-1].iterrows():
+        cells = row.dropna().tolist() or [""]
+        is_last = below_the_table[-1:] == [line]
+        is_remark = len(cells) == 1 and len(row) > 1 and REMARK.fullmatch(cells[0])
+        is_sum = pd.isna(row[layout.fields[kind.names[0]]]) and quantities.holds_numbers(cells)
+        if TOTAL.fullmatch(cells[0]) or (is_last and (is_remark or is_sum)):
+            not_data.append(line)
+            if is_last:
+                below_the_table.pop()
+    findings.excuse(pd.Index(not_data, dtype="int64"))
+    findings.note_where(pd.Series(True, index=sorted(not_data)), "A total or a remark was passed over")
+    return typed.drop(not_data) if not_data else typed

@@ -3,11 +3,20 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest
 
-from accounts.access import screens_for
+from accounts.access import Screen, screens_for
 
 
 def site(request: HttpRequest) -> dict[str, Any]:
     user = getattr(request, "user", None)
     screens = screens_for(user) if user and user.is_authenticated else []
-    current = next((screen for screen in screens if request.path.startswith(screen.url)), None)
-    return {"simulated": settings.DEMO, "screens": screens, "current_screen": current}
+    within = [screen for screen in screens if request.path.startswith(screen.url)]
+    current = max(within, key=lambda screen: len(screen.url), default=None)
+    sections: dict[str, list[Screen]] = {}
+    for screen in screens:
+        sections.setdefault(screen.section, []).append(screen)
+    return {
+        "simulated": settings.DEMO,
+        "sections": [own[0] for own in sections.values()],
+        "section": sections[current.section] if current else [],
+        "current_screen": current,
+    }

@@ -37,7 +37,7 @@ def prepare(say: Progress) -> None:
                 User.objects.create_user(username, password(), role=role, name=f"Demo {role.label.lower()}")
             editing_business.set_up()
     say("Simulating the editing business up to now")
-    editing_business.catch_up(progress=lambda message: None)
+    editing_business.catch_up()
     if selectors.published_id(orders) is None:
         say(str(services.train(orders, timezone.now(), say)))
     orders.rescore(only_stale=True)
@@ -45,8 +45,7 @@ def prepare(say: Progress) -> None:
 
 def keep_moving() -> None:
     def step(run: Run, progress: Progress) -> str:
-        changed = editing_business.catch_up(progress)
-        orders.rescore(only_stale=True)
+        changed = editing_business.catch_up()
         return "The simulated business moved on." if changed else "Nothing had happened."
 
     def step_when_due() -> None:

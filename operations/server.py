@@ -15,6 +15,7 @@ from django.core.wsgi import get_wsgi_application
 
 from accounts.refusal import Refusal
 from background import embedded
+from intake import limits
 
 LOOPBACK = "127.0.0.1"
 THREADS = 8
@@ -49,7 +50,15 @@ def serve(listener: socket.socket) -> NoReturn:
     if not settings.REDIS_URL:
         embedded.start_threads()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    waitress.serve(get_wsgi_application(), sockets=[listener], threads=THREADS, connection_limit=500, ident="Ordersite")
+    waitress.serve(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=THREADS,
+        connection_limit=500,
+        # A little more than a file may be, so that the page itself can refuse one that is just over.
+        max_request_body_size=(limits.FILE_MEGABYTES + limits.REQUEST_MEGABYTES) * limits.MEGABYTE,
+        ident="Ordersite",
+    )
     # Waiting for a worker thread could take as long as a training. Its run is picked up at the next start.
     os._exit(0)
 

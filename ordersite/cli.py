@@ -13,10 +13,10 @@ def main() -> None:
     arguments = sys.argv[1:]
     if not arguments or arguments[0].startswith(("--host", "--port")):
         arguments.insert(0, "serve")
-    # These two must not touch the real data folder, so they are settled before the settings load.
-    if arguments[0] == "test":
+    # These must not touch the real data folder, so they are settled before the settings load.
+    if module := {"test": "pytest", "benchmark": "benchmarks"}.get(arguments[0]):
         checkout = Path(__file__).resolve().parent.parent
-        sys.exit(subprocess.call([sys.executable, "-m", "pytest", *arguments[1:]], cwd=checkout))
+        sys.exit(subprocess.call([sys.executable, "-m", module, *arguments[1:]], cwd=checkout))
     if arguments[0] == "demo":
         os.environ["ORDERSITE_DEMO"] = "true"
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]

@@ -12,6 +12,7 @@ from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_dir
 
+from intake import limits
 from ordersite.data_folder import remembered
 
 env = environ.Env()
@@ -24,6 +25,8 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 DEMO = env.bool("ORDERSITE_DEMO", default=False)
 DATA_DIR = Path(env.str("ORDERSITE_DATA_DIR", default="") or user_data_dir("ordersite", appauthor=False))
 DATA_DIR = DATA_DIR.expanduser().resolve() / ("demo" if DEMO else "")
+UPLOADS_DIR = DATA_DIR / "uploads"
+INBOX_DIR = Path(("" if DEMO else env.str("ORDERSITE_INBOX_DIR", default="")) or DATA_DIR / "inbox").expanduser()
 DATABASE_URL = "" if DEMO else env.str("DATABASE_URL", default="")
 REDIS_URL = "" if DEMO else env.str("REDIS_URL", default="")
 SITE_URL = "" if DEMO else env.str("ORDERSITE_URL", default="").rstrip("/")
@@ -74,6 +77,9 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "accounts.admin_site.SignInLimitsConfig",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework_api_key",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -111,6 +117,24 @@ STATICFILES_DIRS = [ASSETS / "static"]
 # There are few enough files to serve them where they lie, which spares every installation a build step.
 WHITENOISE_USE_FINDERS = True
 
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_MEGABYTES * limits.MEGABYTE
+# A mapping's form has a field for every column of a file.
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
+
+REST_FRAMEWORK = {
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    # Here ?format=csv asks a list for all of its rows, and errors stay JSON.
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Ordersite API",
+    "DESCRIPTION": "Send the header `Authorization: Bearer KEY`. A time with no offset is in the site's zone.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+}
+
 # Access
 
 AUTH_USER_MODEL = "accounts.User"
@@ -143,7 +167,13 @@ if SITE_URL:
 SESSION_COOKIE_NAME = "ordersite_demo_session" if DEMO else "ordersite_session"
 CSRF_COOKIE_NAME = "ordersite_csrf"
 CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {"default-src": [SELF], "base-uri": [NONE], "form-action": [SELF], "frame-ancestors": [NONE]}
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+    }
 }
 
 # Background work. The database remembers every run, so a lost message costs only a short wait.

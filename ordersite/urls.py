@@ -5,6 +5,8 @@ urlpatterns = [
     path("", include("operations.urls")),
     path("", include("accounts.urls")),
     path("admin/", admin.site.urls),
+    path("api/v1/", include("operations.api_urls")),
+    path("data/", include("intake.urls")),
     path("models/", include("scoring.registry.urls")),
     path("orders/", include("queueing.orders.urls")),
 ]

@@ -1,14 +1,18 @@
+import os
+import time
 from datetime import UTC, datetime
 
+import pandas as pd
 import pytest
 import time_machine
+from django.core.cache import cache
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
 from accounts.models import Role, User
 from queueing.engine import selectors
 from queueing.engine.queue import queues
-from tests.helpers import PASSWORD, load_orders, order
+from tests.helpers import PASSWORD, command, load_orders, order, program
 
 hypothesis_settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("repeatable")
@@ -30,6 +34,7 @@ def pytest_runtest_makereport(item):
 def nothing_remembered():
     """Revision numbers start again in each test's database, so what memory holds would look current."""
     selectors.forget()
+    cache.clear()
     for queue in queues().values():
         queue.recent.forget()
         queue.history.forget()
@@ -43,6 +48,17 @@ def same_day_every_time(request):
     else:
         with time_machine.travel(datetime(2026, 6, 10, 9, tzinfo=UTC)):
             yield
+
+
+@pytest.fixture(autouse=True)
+def own_folders(settings, tmp_path):
+    settings.UPLOADS_DIR, settings.INBOX_DIR = tmp_path / "uploads", tmp_path / "inbox"
+
+
+@pytest.fixture
+def api(admin):
+    """A program with a key that may do everything."""
+    return program(admin)
 
 
 @pytest.fixture
@@ -77,3 +93,17 @@ def six_orders(db):
         order(name, placed=-20, due=10 * (1 + position), format="PDF" if position % 2 else "Word")
         for position, name in enumerate("ABCDEF")
     )
+
+
+@pytest.fixture
+def load(db, tmp_path):
+    def load_text(content, *options, kind="orders", name="file.csv", saved=None):
+        path = tmp_path / name
+        if isinstance(content, list | pd.DataFrame):
+            content = pd.DataFrame(content).to_csv(index=False)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        # Files are saved by the real clock, which the tests have left.
+        os.utime(path, (saved or time.time(),) * 2)
+        return command("load", kind, path, *options).strip()
+
+    return load_text

@@ -10,21 +10,22 @@ import pandas as pd
 from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
+from rest_framework.test import APIClient
 
+from accounts.access import job_titles
+from accounts.models import Ability, ApiKey
 from background import worker
+from background.catalogue import silently
 from background.models import Run, State
 from intake.kinds import kinds
-from intake.services import load_table
+from intake.selectors import source_named
+from intake.services import check_rows, write_rows
 from queueing.engine import selectors, services
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from scoring.registry import services as registry
 
 PASSWORD = "a long test password"
-
-
-def quietly(message):
-    pass
 
 
 def hours(count):
@@ -38,7 +39,9 @@ def order(name, placed=-1, due=10, accepted=None, completed=None, cancelled=None
 
 def load_orders(rows, kind="orders"):
     table = rows if isinstance(rows, pd.DataFrame) else pd.DataFrame(list(rows))
-    return load_table(kinds[kind], table.astype(object).where(table.notna(), np.nan), quietly)
+    cells = table.astype(object).fillna("").map(str).to_dict("records")
+    write_rows(load := check_rows(kinds[kind], source_named(kinds[kind], ""), cells))
+    return load
 
 
 def load_events(*rows):
@@ -71,7 +74,7 @@ def history(count=1500, days=100, late_rate=0.08, seed=0, until=-1):
 
 
 def train(at=None):
-    return registry.train(orders, at or timezone.now(), quietly)
+    return registry.train(orders, at or timezone.now(), silently)
 
 
 def key(name):
@@ -102,7 +105,18 @@ def command(*arguments):
 
 
 def csv_rows(text):
+    if not isinstance(text, str):
+        text = b"".join(text.streaming_content).decode("utf-8-sig")
     return list(csv.DictReader(io.StringIO(text)))
+
+
+def program(owner, abilities=Ability.values, jobs=None, **fields):
+    _, secret = ApiKey.objects.create_key(
+        name="Shop", owner=owner, abilities=abilities, jobs=jobs or list(job_titles), **fields
+    )
+    client = APIClient(headers={"Authorization": f"Bearer {secret}"})
+    client.default_format = "json"
+    return client
 
 
 def perform_waiting_runs():

@@ -36,10 +36,10 @@ class Command(BaseCommand):
         database.prepare()
         return super().execute(*args, **options)
 
-    def say(self, message: str) -> None:
+    def say(self, message: str, share: float | None = None) -> None:
         self.stderr.write(message, style_func=str)
 
-    def show_progress(self, message: str) -> None:
+    def show_progress(self, message: str, share: float | None = None) -> None:
         """On a terminal only, and overwritten by whatever comes next."""
         if self.stderr.isatty():
             self.stderr.write(f"{message:<40}", style_func=str, ending="\r")

@@ -11,8 +11,8 @@ class EngineConfig(AppConfig):
 
 
 def set_up_queues(**signal: object) -> None:
+    from intake.models import Revision
     from queueing.engine import services
-    from queueing.engine.models import Revision
     from queueing.engine.queue import queues
 
     # The signal also follows a partial migration, after which there may be no tables to fill.

@@ -14,8 +14,7 @@ from django.db.models import Max, Min
 from django.http import QueryDict
 from django.utils import timezone
 
-from intake.kinds import kinds
-from intake.selectors import attribute_names
+from intake.selectors import Arrivals, arrivals, attribute_names
 from queueing.engine import filtering, selectors, wording
 from queueing.engine.detail import Detail, detail
 from queueing.engine.forms import SEEN_SALT, BoardForm
@@ -103,9 +102,9 @@ class Board:
     def day_after(self) -> str:
         return self._days_later(1)
 
-    @property
-    def required_columns(self) -> list[str]:
-        return [column.name for column in kinds[self.queue.name].columns if column.required]
+    @cached_property
+    def arrivals(self) -> Arrivals:
+        return arrivals(self.queue.name)
 
     @property
     def is_filtered(self) -> bool:
@@ -119,7 +118,7 @@ class Board:
 
     @cached_property
     def page(self) -> Page[int]:
-        return Paginator(self._positions, PAGE_SIZE).get_page(self._query.get("page"))
+        return Paginator(self.positions, PAGE_SIZE).get_page(self._query.get("page"))
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -172,7 +171,8 @@ class Board:
         return self.queue.schema.items.aggregate(first=Min(opened), last=Max(opened))
 
     @cached_property
-    def _positions(self) -> list[int]:
+    def positions(self) -> list[int]:
+        """In the ranking, of the rows that pass the filters."""
         keep = filtering.matching(self.ranking, self.search, self.chosen)
         if self.view == MOVED:
             keep &= self.ranking.state.index.isin(list(self.standing.moves))
@@ -186,7 +186,7 @@ class Board:
         return f"{moment:%Y-%m-%dT%H:%M}" if moment <= timezone.now() else ""
 
     def _item_at(self, place: int) -> int | None:
-        return int(self.ranking.state.index[self._positions[place]]) if 0 <= place < len(self._positions) else None
+        return int(self.ranking.state.index[self.positions[place]]) if 0 <= place < len(self.positions) else None
 
     @cached_property
     def _facets(self) -> dict[str, list[str]]:

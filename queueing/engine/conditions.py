@@ -9,7 +9,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import Flags, canonical, numbers_in
+from intake.spelling import canonical
+from scoring.ml.arrays import Flags, numbers_in
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from scipy.special import expit, logit
 from queueing.engine import wording
 from queueing.engine.models import Event, Item, Move
 from queueing.engine.queue import Clock, Queue
+from queueing.engine.schema import UNKNOWN
 from queueing.engine.selectors import Standing
 from scoring.ml.arrays import Floats
 
@@ -122,7 +123,12 @@ def _place(queue: Queue, standing: Standing, key: int) -> Place | None:
 
 def _milestones(queue: Queue, item: Item, moment: datetime) -> list[tuple[datetime, str]]:
     times = {name: getattr(item, name) for name in queue.schema.times}
-    return [(at, name.removesuffix("_at").capitalize()) for name, at in times.items() if at and at <= moment]
+    words = {UNKNOWN.name: "No longer listed in the export" if item.absent else "Closed with its outcome unknown"}
+    return [
+        (at, words.get(name) or name.removesuffix("_at").capitalize())
+        for name, at in times.items()
+        if at and at <= moment
+    ]
 
 
 def _event_words(queue: Queue, event: Event) -> str:

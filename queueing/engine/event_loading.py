@@ -1,111 +1,119 @@
 """Loading a queue's events. An event is never changed, and never added twice."""
 
 import hashlib
-import json
-from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from django.db import transaction
 
 from accounts.refusal import Refusal
 from background.catalogue import Progress
-from intake import frames
-from intake.findings import Findings
+from intake import frames, revisions
+from intake.deliveries import Delivery
 from intake.kinds import Batch, Column, Kind, Plan, Tally, Type
-from intake.reading import plain_name
+from intake.spelling import canonical, plain_name
 from intake.validation import require
-from queueing.engine import revisions
+from queueing.engine import listing, sequence
+from queueing.engine.item_loading import ItemKind
 from queueing.engine.models import Event
-from queueing.engine.schema import Schema
-from scoring.ml.arrays import canonical
+from queueing.engine.queue import Queue
+
+DIGEST_SIZE = 12
 
 
 class EventKind(Kind):
-    def __init__(self, noun: str, job: str, schema: Schema) -> None:
-        self.name, self.job, self.schema = f"{noun}_events", job, schema
+    computed = ItemKind.computed
+
+    def __init__(self, queue: Queue) -> None:
+        self.queue, self.schema, noun = queue, queue.schema, queue.noun
+        self.name, self.title, self.job = f"{noun}_events", f"{noun.capitalize()} events", queue.name
+        self.screen = f"{queue.name}:board"
         self.columns = (
-            Column(f"{noun}_id", Type.TEXT, required=True),
-            Column("at", Type.TIME, required=True),
-            Column("kind", Type.TEXT),
-            *(replace(column, required=False) for column in schema.changing),
+            Column(f"{noun}_id", Type.TEXT, f"The {noun}'s id", required=True, hints=queue.schema.columns[0].hints),
+            Column("at", Type.TIME, "When it happened", required=True, hints=("updated", "timestamp", "time", "date")),
+            Column("kind", Type.TEXT, "What happened", hints=("event", "activity", "action", "type")),
+            *(replace(column, required=False) for column in queue.schema.changing),
         )
 
-    def plan(self, batch: Batch) -> Plan:
-        schema, findings, id_column = self.schema, batch.findings, self.columns[0].name
-        if misplaced := [name for name in batch.attributes if plain_name(name) in schema.times]:
+    def plan(self, batch: Batch, delivery: Delivery) -> Plan:
+        if misplaced := [name for name in batch.attribute_names if plain_name(name) in self.schema.times]:
             raise Refusal(
                 f"An event cannot set {misplaced[0]}. Load that column, with the id, as a file of {self.job}."
             )
-        if batch.corrects:
+        if delivery.choices.correct:
             raise Refusal("Events cannot be corrected. Load a later event with the right values.")
-        require(batch, self, id_column)
+        require(batch, self, self.names[0])
         require(batch, self, "at")
-        ids = batch.typed[id_column].dropna()
-        items = frames.read_among(schema.items, "reference", ids.unique().tolist(), ["reference", schema.opened])
-        position = pd.Index(items["reference"]).get_indexer(ids)
-        findings.reject_cells(ids[position < 0], id_column, f"is not among the {self.job} loaded so far.")
+        # Two declines in one second are two events, so identical rows are numbered.
+        digests = np.concatenate([np.empty((0, DIGEST_SIZE), np.uint8), *map(_digests, batch.parts())])
+        numbers = pd.DataFrame(digests.view(np.uint32)).groupby(list(range(DIGEST_SIZE // 4))).cumcount().to_numpy()
+        identities = np.hstack([digests, numbers.astype(">u4").view(np.uint8).reshape(-1, 4)])
+        plan = EventPlan(self, batch, identities, Tally())
+        for part in batch.parts():
+            new = len(plan.new_among(part))
+            plan.tally.added += new
+            plan.tally.unchanged += int((~batch.findings.is_bad(part.typed.index)).sum()) - new
+        return plan
 
-        rows = batch.typed.loc[ids.index[position >= 0]].drop(columns=id_column)
-        rows["item"] = items.index[position[position >= 0]]
-        rows["attributes"] = filled_cells(batch.attributes.loc[rows.index])
-        rows["fingerprint"] = fingerprints(rows)
-        opened = items.loc[rows["item"], schema.opened].set_axis(rows.index)
-        reject_early_deadlines(schema, rows, opened, findings)
-        early = rows["at"] < opened
-        findings.note_where(early, f"at was before {schema.opened}, and was moved up to it")
-        rows["at"] = rows["at"].mask(early, opened)
+    def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:
+        self.queue.rescore(only_stale=True)
 
-        stored = frames.read_among(schema.events, "item", items.index.tolist(), ["fingerprint"])
-        new = rows[~rows["fingerprint"].isin(stored["fingerprint"])].assign(origin=Event.Origin.LOG.value)
-        return EventPlan(self, new, Tally(len(new), 0, len(rows) - len(new)))
+    def answers(self, ids: list[str]) -> list[dict[str, Any]]:
+        places = listing.places(self.queue, ids)
+        return [{self.names[0]: reference} | places[reference] for reference in ids]
 
 
 @dataclass
 class EventPlan(Plan):
     kind: EventKind
-    new: pd.DataFrame
+    batch: Batch
+    identities: np.ndarray
+    """Sixteen bytes for each row: its content, and its number among identical rows of the file."""
     tally: Tally
 
+    def new_among(self, part: Batch) -> pd.DataFrame:
+        schema, findings, id_column = self.kind.schema, part.findings, self.kind.names[0]
+        ids = part.typed[id_column].dropna()
+        items = frames.read_among(schema.items, "reference", ids.unique().tolist(), ["reference", schema.opened])
+        position = pd.Index(items["reference"], dtype=object).get_indexer(ids)
+        findings.reject_cells(ids[position < 0], id_column, f"is not among the {self.kind.job} loaded so far.")
+
+        rows = part.typed.loc[ids.index[position >= 0]].drop(columns=id_column)
+        rows["item"] = items.index[position[position >= 0]]
+        opened = items.loc[rows["item"], schema.opened].set_axis(rows.index)
+        sequence.reject_early_deadlines(schema, rows, opened, findings)
+        early = rows["at"] < opened
+        findings.note_where(early, f"{findings.name('at')} was before {schema.opened}, and was moved up to it")
+        rows["at"] = rows["at"].mask(early, opened)
+        own = self.identities[np.searchsorted(self.batch.typed.index, rows.index)]
+        rows["fingerprint"] = pd.Series([identity.tobytes().hex() for identity in own], index=rows.index, dtype=object)
+        return self._unstored(rows[~findings.is_bad(rows.index)])
+
     def write(self, progress: Progress) -> None:
-        schema, written = self.kind.schema, 0
-        for rows in frames.chunks(self.new):
-            with transaction.atomic():
-                revision = revisions.advance(self.kind.job)
-                frames.insert(schema.event_model, rows)
-                schema.items.filter(pk__in=rows["item"].unique().tolist()).update(revision=revision)
-            written += len(rows)
-            progress(f"Written {written:,} of {len(self.new):,}")
+        schema, job, written = self.kind.schema, self.kind.job, 0
+        for part in self.batch.parts() if self.tally.added else []:
+            expected = revisions.current(job)
+            new = self.new_among(replace(part, findings=part.findings.for_a_second_look()))
+            new = new.assign(attributes=frames.as_json(part.only(new.index).attributes), origin=Event.Origin.LOG.value)
+            for rows in frames.chunks(new):
+                with transaction.atomic():
+                    revision, expected = revisions.advance(job), expected + 1
+                    frames.insert(schema.event_model, rows if revision == expected else self._unstored(rows))
+                    schema.items.filter(pk__in=frames.among(rows["item"].unique().tolist())).update(revision=revision)
+                written += len(rows)
+                progress(f"Written {written:,} of {self.tally.added:,}", written / self.tally.added)
+
+    def _unstored(self, rows: pd.DataFrame) -> pd.DataFrame:
+        stored = frames.read_among(self.kind.schema.events, "item", rows["item"].unique().tolist(), ["fingerprint"])
+        return rows[~rows["fingerprint"].isin(stored["fingerprint"])]
 
 
-def filled_cells(attributes: pd.DataFrame) -> pd.Series:
-    """A dict for each row, without its blanks."""
-    names = attributes.columns.tolist()
-    rows = attributes.to_numpy(dtype=object).tolist()
-    dicts = [{name: cell for name, cell in zip(names, row, strict=True) if isinstance(cell, str)} for row in rows]
-    return pd.Series(dicts, index=attributes.index, dtype=object)
-
-
-def fingerprints(events: pd.DataFrame) -> pd.Series:
-    """An event's content plus its number among identical rows: two declines in one second are two events."""
-    typed = events.drop(columns="attributes").to_dict("records")
-    contents = [
-        json.dumps(
-            [{k: v for k, v in row.items() if pd.notna(v)}, {k: canonical(v) for k, v in attributes.items()}],
-            sort_keys=True,
-        )
-        for row, attributes in zip(typed, events["attributes"], strict=True)
-    ]
-    numbers: defaultdict[str, Iterator[int]] = defaultdict(count)
-    digests = [
-        hashlib.blake2b(f"{content}{next(numbers[content])}".encode(), digest_size=16).hexdigest()
-        for content in contents
-    ]
-    return pd.Series(digests, index=events.index, dtype=object)
-
-
-def reject_early_deadlines(schema: Schema, rows: pd.DataFrame, opened: pd.Series, findings: Findings) -> None:
-    for name in schema.deadlines:
-        findings.reject_where(rows[name] < opened, name, f"It is before {schema.opened}.")
+def _digests(part: Batch) -> np.ndarray:
+    """Of each row's filled cells, whatever the order of the columns and however the values are spelt."""
+    own = {name: cells.map(str, na_action="ignore") for name, cells in part.typed.items()}
+    others = {name: cells.map(canonical, na_action="ignore") for name, cells in part.attributes.items()}
+    cells = pd.DataFrame(dict(sorted((others | own).items())), dtype=object)
+    digests = (hashlib.blake2b(row.encode(), digest_size=DIGEST_SIZE).digest() for row in frames.as_json(cells))
+    return np.frombuffer(b"".join(digests), np.uint8).reshape(-1, DIGEST_SIZE)

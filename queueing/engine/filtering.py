@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from intake.spelling import canonical
 from queueing.engine.conditions import contains, equals
 from queueing.engine.ranking import Ranking
-from scoring.ml.arrays import Flags, canonical, holds_numbers
+from scoring.ml.arrays import Flags, holds_numbers, holds_times
 
 MOST_FACETS = 4
 MOST_CHOICES = 80
@@ -29,6 +30,10 @@ def facets(attributes: pd.DataFrame, names: list[str]) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for name, column in attributes.reindex(columns=names).items():
         values = column.dropna().unique()
-        if len(found) < MOST_FACETS and 0 < len(values) <= MOST_CHOICES and not holds_numbers(column):
+        if (
+            len(found) < MOST_FACETS
+            and 0 < len(values) <= MOST_CHOICES
+            and not (holds_numbers(column) or holds_times(column))
+        ):
             found[name] = sorted({canonical(value): value for value in sorted(values)}.values(), key=canonical)
     return found

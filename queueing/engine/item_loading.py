@@ -1,102 +1,90 @@
 """Loading a queue's items: insert new ids, and update known ones without rewriting their past."""
 
-from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
-from django.db import transaction
+from django.db import models
 
-from background.catalogue import Progress
-from intake import frames
-from intake.findings import Findings
-from intake.kinds import Batch, Column, Kind, Plan, Tally, Type
-from intake.validation import require
-from queueing.engine import revisions
-from queueing.engine.event_loading import filled_cells, reject_early_deadlines
-from queueing.engine.reloading import differences, is_same_time
-from queueing.engine.schema import Schema
+from intake import api_schema
+from intake.deliveries import Delivery
+from intake.kinds import UNDATED, Batch, Plan, Tally
+from intake.records import Amendment, RecordKind
+from queueing.engine import absences, listing, reloading, sequence
+from queueing.engine.queue import Queue
+from scoring.registry.selectors import published
+
+ROWS_FOR_LEAK_TESTS = 10_000
 
 
-class ItemKind(Kind):
-    def __init__(self, name: str, schema: Schema) -> None:
-        self.name = self.job = name
-        self.schema = schema
-        self.columns = (
-            Column("id", Type.TEXT, required=True),
-            Column(schema.opened, Type.TIME, required=True),
-            *schema.changing,
-            *(Column(name, Type.TIME) for name in (*schema.milestones, *schema.endings)),
+class ItemKind(RecordKind):
+    has_open_items = True
+    computed = {
+        "probability": api_schema.or_null(api_schema.NUMBER, "Null when there is no model."),
+        "priority": api_schema.or_null(api_schema.NUMBER, "Null once it has left the board."),
+        "tab": api_schema.or_null(api_schema.TEXT),
+        "rank": api_schema.or_null(api_schema.WHOLE, "Within its tab."),
+        "reasons": api_schema.list_of(api_schema.TEXT),
+    }
+
+    def __init__(self, queue: Queue) -> None:
+        self.queue, self.schema = queue, queue.schema
+        self.name = self.job = queue.name
+        self.title, self.outcome, self.screen = queue.title, queue.outcome, f"{queue.name}:board"
+        self.model, self.columns, self.usual_status = (
+            queue.schema.item_model,
+            queue.schema.columns,
+            queue.schema.withdrawals[0],
         )
 
-    def plan(self, batch: Batch) -> Plan:
-        schema, findings, ids = self.schema, batch.findings, batch.typed["id"]
-        repeated = ids.duplicated(keep="last") & ids.notna()
-        findings.note_where(repeated, "An id appears again further down, and the last row wins")
-        stored = _stored(schema, ids[~repeated].dropna())
-        # Rows about known items may leave out any column but the id.
-        for column in self.columns:
-            if column.required:
-                require(batch, self, column.name, rows=~ids.isin(stored["reference"]))
+    @property
+    def stored_names(self) -> list[str]:
+        return [*super().stored_names, "absent"]
 
-        rows = batch.typed[~repeated].rename(columns={"id": "reference"})
-        rows["attributes"] = filled_cells(batch.attributes[~repeated])
-        _keep_stored_times(schema, rows, stored, batch)
-        deadlines = rows[schema.deadlines].fillna(stored[schema.deadlines])
-        reject_early_deadlines(schema, deadlines, rows[schema.opened], findings)
-        _put_in_sequence(schema, rows, findings)
+    def plan(self, batch: Batch, delivery: Delivery) -> Plan:
+        return absences.added_to(super().plan(batch, delivery), self.queue, batch, delivery)
 
-        new, known = rows.drop(stored.index), rows.loc[stored.index]
-        updates, changes = differences(schema, known, stored, batch)
-        return ItemPlan(self, new, updates, changes, Tally(len(new), len(updates), len(known) - len(updates)))
+    def arrivals(self, rows: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
+        sequence.reject_early_deadlines(self.schema, rows, rows[self.schema.opened], batch.findings)
+        rows = sequence.date_statuses(self.schema, rows, delivery, seen_before=False)
+        return sequence.put_in_order(self.schema, rows, batch.findings)
 
+    def amend(
+        self, rows: Amendment, batch: Batch, delivery: Delivery
+    ) -> tuple[pd.DataFrame, dict[type[models.Model], pd.DataFrame]]:
+        updates, events = reloading.differences(self.schema, rows, batch, delivery)
+        return updates, {self.schema.event_model: events}
 
-@dataclass
-class ItemPlan(Plan):
-    kind: ItemKind
-    new: pd.DataFrame
-    updates: pd.DataFrame
-    changes: pd.DataFrame
-    tally: Tally
+    def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:
+        # New history changes what was known when other items arrived, so after a file all open ones are scored afresh.
+        self.queue.rescore(only_stale=not (in_bulk and tally.changes_anything))
 
-    def write(self, progress: Progress) -> None:
-        queue, schema = self.kind.job, self.kind.schema
-        written, total = 0, len(self.new) + len(self.updates)
-        for rows in frames.chunks(self.new):
-            with transaction.atomic():
-                frames.insert(schema.item_model, rows.assign(revision=revisions.advance(queue)))
-            written += len(rows)
-            progress(f"Written {written:,} of {total:,}")
-        for rows in frames.chunks(self.updates):
-            with transaction.atomic():
-                frames.update(schema.item_model, rows.assign(revision=revisions.advance(queue)))
-                frames.insert(schema.event_model, self.changes[self.changes["item"].isin(rows.index)])
-            written += len(rows)
-            progress(f"Written {written:,} of {total:,}")
+    def shows_an_earlier_day(self, batch: Batch, delivery: Delivery) -> bool:
+        return absences.shows_an_earlier_day(self.schema, batch, delivery)
 
+    def outcomes(self, typed: pd.DataFrame, at: float) -> pd.Series:
+        if typed[list(self.schema.outcomes)].gt(0).any(axis=None):
+            return self.queue.outcomes(self._as_items(typed), at)
+        return pd.Series(dtype=float)
 
-def _stored(schema: Schema, ids: pd.Series) -> pd.DataFrame:
-    """The rows that these ids already have, indexed by line, with the primary key as `key`."""
-    names = ["reference", *schema.times, *schema.changing_names, "attributes"]
-    stored = frames.read_among(schema.items, "reference", ids.tolist(), names)
-    lines = ids.index[pd.Index(ids).get_indexer(stored["reference"])]
-    return stored.assign(key=stored.index).set_axis(lines)
+    def leaks(self, batch: Batch, at: float) -> dict[str, str]:
+        """By the file's own evidence, or else by what training has found in the whole history."""
+        version = published(self.queue)
+        found = version.figures["leaks"] if version else {}
+        sample = batch.sample(ROWS_FOR_LEAK_TESTS)
+        own = self.queue.leaks(self._as_items(sample.typed), sample.attributes, at)
+        return {name: own.get(name) or found[name] for name in batch.attribute_names if name in own or name in found}
 
+    def representations(self, records: models.QuerySet[Any]) -> list[dict[str, Any]]:
+        return listing.as_they_are_now(self.schema, records, super().representations(records))
 
-def _keep_stored_times(schema: Schema, rows: pd.DataFrame, stored: pd.DataFrame, batch: Batch) -> None:
-    for name in schema.times:
-        given, known = rows[name], stored[name].reindex(rows.index)
-        if name in batch.present:
-            batch.findings.note_where(given.isna() & known.notna(), f"{name} is blank, and the stored time was kept")
-        rows[name] = given.mask(given.isna() | is_same_time(given, known), known)
+    def answers(self, ids: list[str]) -> list[dict[str, Any]]:
+        places = listing.places(self.queue, ids)
+        return [row | places[row["id"]] for row in super().answers(ids)]
 
-
-def _put_in_sequence(schema: Schema, rows: pd.DataFrame, findings: Findings) -> None:
-    """Real exports have hand-overs before the purchase. Such a time is clamped, and the row is kept."""
-    for name in (*schema.milestones, *schema.endings):
-        early = rows[name] < rows[schema.opened]
-        findings.note_where(early, f"{name} was before {schema.opened}, and was moved up to it")
-        rows[name] = rows[name].mask(early, rows[schema.opened])
-    for name in schema.milestones:
-        for ending in schema.endings:
-            after = rows[name] > rows[ending]
-            findings.note_where(after, f"{name} was after {ending}, and was moved back to it")
-            rows[name] = rows[name].mask(after, rows[ending])
+    def _as_items(self, typed: pd.DataFrame) -> pd.DataFrame:
+        """A file's rows as they stand, with any undated outcome taken as unknown."""
+        undated = (typed[list(self.schema.outcomes)] == UNDATED).any(axis="columns")
+        items = typed.rename(columns={"id": "reference"}).replace(
+            dict.fromkeys(self.schema.outcomes, UNDATED), float("nan")
+        )
+        return items.assign(unknown_at=items["unknown_at"].mask(undated, UNDATED))

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from django.db.models import QuerySet
 
-from intake import frames
-from queueing.engine import revisions
+from intake import frames, revisions
 from queueing.engine.facts import Facts
 from queueing.engine.models import Item
 from queueing.engine.schema import Schema

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.models import User
+from intake.models import Record
 from intake.selectors import attribute_names
 from queueing.engine.conditions import OPERATORS, Test, complaint_about
 from scoring.registry.models import JobSettings, ModelVersion
@@ -11,21 +12,17 @@ from scoring.registry.models import JobSettings, ModelVersion
 MOST_POINTS = 1000
 
 
-class Item(models.Model):
-    """Something to work on. Each queue adds its own times."""
+class Item(Record):
+    """Something to work on. It keeps the values that it arrived with, and later changes are events."""
 
-    reference = models.CharField("id", max_length=200, unique=True)
-    attributes = models.JSONField(default=dict, help_text="As it arrived. Later changes are events.")
+    unknown_at = models.DateTimeField(null=True, help_text="When it left the board with its outcome unknown.")
+    absent = models.BooleanField(db_default=False, help_text="It left because an export no longer lists it.")
     probability = models.FloatField(null=True)
     factors = models.JSONField(null=True, help_text="What moved the probability: pairs of words and log odds.")
     scored_by = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+", db_index=False)
-    revision = models.BigIntegerField(db_index=True, help_text="The queue's revision when it last changed.")
 
-    class Meta:
+    class Meta(Record.Meta):
         abstract = True
-
-    def __str__(self) -> str:
-        return self.reference
 
 
 class Event(models.Model):
@@ -74,16 +71,6 @@ class QueueSettings(JobSettings):
             raise ValidationError(
                 {"row_attributes": f"No attribute is named {unknown[0]}. There are: {', '.join(known)}."}
             )
-
-
-class Revision(models.Model):
-    """Counts the changes to a queue, so that every process can tell cheaply what it has yet to see."""
-
-    queue = models.CharField(max_length=30, primary_key=True)
-    number = models.BigIntegerField(default=0)
-
-    def __str__(self) -> str:
-        return f"{self.queue}, revision {self.number}"
 
 
 class Rule(models.Model):

@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from accounts.models import Role
-from queueing.engine import revisions, write_back
+from intake import revisions
+from queueing.engine import write_back
 from queueing.engine.facts import Facts, Scores
 from queueing.engine.mirror import Mirror
 from queueing.engine.models import QueueSettings
@@ -63,6 +64,16 @@ class Queue(Job):
     views: Mapping[str, View]
     clock_heading: str
     risk_heading: str
+    outcome: str
+    """What the model predicts an item to be, such as "late"."""
+
+    @abstractmethod
+    def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
+        """1 or 0 for the items whose outcome was known at a moment."""
+
+    @abstractmethod
+    def leaks(self, items: pd.DataFrame, attributes: pd.DataFrame, at: float) -> dict[str, str]:
+        """The attributes that seem to be filled in after the fact, with the evidence."""
 
     @abstractmethod
     def score(self, facts: Facts, parameters: dict[str, Any], moments: Sequence[float]) -> list[Scores]:

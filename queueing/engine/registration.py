@@ -1,4 +1,4 @@
-from accounts.access import Screen, screens
+from accounts.access import Screen, job_titles, screens
 from accounts.models import Role
 from intake.kinds import kinds
 from queueing.engine.event_loading import EventKind
@@ -10,12 +10,13 @@ from scoring.registry.jobs import jobs
 def register(queue: Queue) -> None:
     """Makes a queue known to the layers below. Its app calls this once it is ready."""
     jobs[queue.name] = queue
-    for kind in (ItemKind(queue.name, queue.schema), EventKind(queue.noun, queue.name, queue.schema)):
+    job_titles[queue.name] = queue.title
+    for kind in (ItemKind(queue), EventKind(queue)):
         kinds[kind.name] = kind
     screens.extend(
         [
-            Screen(queue.title, queue.role, f"{queue.name}:board"),
-            Screen("Model", Role.ADMIN, "registry:versions", (queue.name,)),
-            Screen("Rules", Role.ADMIN, f"admin:{queue.name}_{queue.noun}rule_changelist"),
+            Screen(queue.title, "Board", queue.role, f"{queue.name}:board"),
+            Screen(queue.title, "Model", Role.ADMIN, "registry:versions", (queue.name,)),
+            Screen(queue.title, "Rules", Role.ADMIN, f"admin:{queue.name}_{queue.noun}rule_changelist"),
         ]
     )

@@ -1,97 +1,86 @@
-"""What changes when a file has a row for an item that is already stored.
+"""What changes when a file has news about an item that is already stored.
 
-Times are simply set. A different attribute, deadline or assignee becomes an event dated now, because
-writing it over the original would let a model learn from what nobody knew at the time. Values are
-compared with those that a file of items last gave, so loading a file again undoes no later event.
+Times are simply set. A different attribute, deadline or assignee becomes a dated event, because
+writing it over the original would let a model learn from what nobody knew at the time.
 """
 
-import time
+import secrets
 
 import pandas as pd
 
 from intake import frames
-from intake.kinds import Batch
-from intake.times import END_OF_DAY
-from queueing.engine.event_loading import fingerprints
+from intake.deliveries import Delivery
+from intake.kinds import UNDATED, Batch
+from intake.records import Amendment, differing, differs
+from queueing.engine import sequence
 from queueing.engine.facts import latest
 from queueing.engine.models import Event
-from queueing.engine.schema import Schema
-from scoring.ml.arrays import MINUTE, canonical
+from queueing.engine.schema import UNKNOWN, Schema
+from scoring.ml.arrays import MINUTE
 
-Values = dict[str, str]
-
-DATED_NOTE = (
-    "Different values were recorded as changes made now, which the model does not learn from. "
-    "If they were true from the start, load the file again with --correct"
-)
+DATED_NOTE = "Different values were recorded as dated changes. What was known at the start stays as it was"
 
 
-def differences(
-    schema: Schema, given: pd.DataFrame, stored: pd.DataFrame, batch: Batch
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows to update and the events to append, indexed by primary key.
+def differences(schema: Schema, rows: Amendment, batch: Batch, delivery: Delivery) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The items to update and the events to append, indexed by line."""
+    stored, names, corrects = rows.stored, list(schema.changing_names), delivery.choices.correct
+    updates = _times(schema, rows.given if corrects else rows.news, stored, batch, delivery).join(stored[names])
+    sequence.reject_early_deadlines(schema, rows.news.fillna(stored[names]), updates[schema.opened], batch.findings)
 
-    The rows that are given and stored are indexed by line, and `stored` has the primary key as `key`.
-    """
-    names, line_of = schema.changing_names, pd.Series(stored.index, index=stored["key"])
-    reloads = schema.events.filter(origin=Event.Origin.RELOAD)
-    earlier = frames.read_among(reloads, "item", stored["key"].tolist(), ["item", *names, "attributes"])
-    earlier = earlier.set_axis(line_of[earlier["item"]].to_numpy())
-
-    updates = given[schema.times].join(stored[names])
-    misread = given[schema.opened] != stored[schema.opened]
-    batch.findings.note_where(misread, f"{schema.opened} was corrected, and with it the first deadline")
-    updates.update(given[names] if batch.corrects else given.loc[misread, schema.deadlines])
+    misread = updates[schema.opened] != stored[schema.opened]
+    opened = batch.findings.name(schema.opened)
+    batch.findings.note_where(misread, f"{opened} was corrected, and with it the first deadline")
+    updates.update(rows.given[names] if corrects else rows.news.loc[misread, schema.deadlines])
     # A column that no file had before is no change: it is trusted as it would have been the first time.
     updates["attributes"] = [
-        arrived | values if batch.corrects else {n: values[n] for n in batch.new_attributes if n in values} | arrived
-        for values, arrived in zip(given["attributes"], stored["attributes"], strict=True)
+        arrived | differing(values, arrived)
+        if corrects
+        else {n: values[n] for n in batch.new_attributes if n in values} | arrived
+        for values, arrived in zip(rows.given["attributes"], stored["attributes"], strict=True)
     ]
 
-    changes = given[names].copy()
-    for name in names:
-        last = latest(earlier[name], updates[name])
-        same = _is_same_deadline(given[name], last) if name in schema.deadlines else given[name] == last
-        changes[name] = given[name].mask(same)
-    last_given = updates["attributes"].to_dict()
-    for line, values in earlier["attributes"].items():
-        last_given[line] = last_given[line] | values
-    changes["attributes"] = [_changed(values, last_given[line]) for line, values in given["attributes"].items()]
-    has_change = changes[names].notna().any(axis="columns") | changes["attributes"].astype(bool)
-    batch.findings.note_where(has_change, DATED_NOTE)
-
-    touched = has_change | ((updates != stored[updates.columns]) & updates.notna()).any(axis="columns")
-    changes = changes[has_change].set_axis(stored["key"][has_change].to_numpy())
-    return updates[touched].set_axis(stored["key"][touched].to_numpy()), _events(
-        changes, earlier["item"].value_counts()
-    )
-
-
-def is_same_time(given: pd.Series, stored: pd.Series) -> pd.Series:
-    """A spreadsheet drops the seconds when it saves a file again."""
-    return (given == stored) | (given == stored - stored % MINUTE)
-
-
-def _is_same_deadline(given: pd.Series, stored: pd.Series) -> pd.Series:
-    """Midnight is read as the end of the day or not according to the file's other rows, so it may be either."""
-    return is_same_time(given, stored) | ((given - stored).abs() == END_OF_DAY.total_seconds())
-
-
-def _changed(values: Values, before: Values) -> Values:
-    return {
-        name: value
-        for name, value in values.items()
-        if value != before.get(name) and canonical(value) != canonical(before.get(name, ""))
-    }
-
-
-def _events(changes: pd.DataFrame, earlier_count: pd.Series) -> pd.DataFrame:
-    # Numbered after the item's earlier changes, and not dated, so that two loads at once record it once.
-    numbered = changes.assign(number=earlier_count.reindex(changes.index, fill_value=0))
-    return changes.assign(
-        item=changes.index,
-        at=float(int(time.time())),
+    at = updates[schema.opened].clip(lower=delivery.taken_at)
+    changes = _changes(schema, rows.news, updates, stored["key"], at)
+    batch.findings.note_where(pd.Series(True, index=changes.index), DATED_NOTE)
+    events = changes.assign(
+        item=stored["key"][changes.index],
+        at=at[changes.index],
         kind="updated",
         origin=Event.Origin.RELOAD.value,
-        fingerprint=fingerprints(numbered),
+        fingerprint=[secrets.token_hex(16) for _ in changes.index],
     )
+    return updates[differs(updates, stored) | updates.index.isin(events.index)], events
+
+
+def _times(schema: Schema, news: pd.DataFrame, stored: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
+    given, known = news[schema.times], stored[schema.times]
+    # A spreadsheet drops the seconds when it saves a file again, and a status says less than a time.
+    says_less = (given == known - known % MINUTE) | ((given == UNDATED) & known.notna())
+    given = given.mask(says_less)
+    is_decided = given[[*schema.outcomes, *schema.withdrawals]].notna().any(axis="columns")
+    times = given.fillna(known.assign(**{UNKNOWN.name: known[UNKNOWN.name].mask(is_decided)}))
+    times = sequence.date_statuses(schema, times.join(stored[schema.deadlines]), delivery, seen_before=True)
+    times = sequence.put_in_order(schema, times[schema.times], batch.findings)
+    return times.assign(absent=stored["absent"] & ~is_decided & given[UNKNOWN.name].isna())
+
+
+def _changes(schema: Schema, news: pd.DataFrame, arrived: pd.DataFrame, keys: pd.Series, at: pd.Series) -> pd.DataFrame:
+    """The news that differs from how each item stood when the file was taken."""
+    names, line_of = list(schema.changing_names), pd.Series(keys.index, index=keys)
+    earlier = frames.read_among(schema.events, "item", keys.tolist(), ["item", "at", *names, "attributes"])
+    earlier = earlier.sort_values("at", kind="stable")
+    earlier = earlier.set_axis(line_of[earlier["item"]].to_numpy())
+    earlier = earlier[earlier["at"].to_numpy() <= at[earlier.index].to_numpy()]
+
+    changes = news[names].copy()
+    for name in names:
+        then = latest(earlier[name], arrived[name])
+        same = news[name] == then
+        if name in schema.deadlines:
+            same |= news[name] == then - then % MINUTE
+        changes[name] = news[name].mask(same)
+    stood = arrived["attributes"].to_dict()
+    for line, values in earlier["attributes"].items():
+        stood[line] = stood[line] | values
+    changes["attributes"] = [differing(values, stood[line]) for line, values in news["attributes"].items()]
+    return changes[changes[names].notna().any(axis="columns") | changes["attributes"].astype(bool)]

@@ -9,6 +9,8 @@ from intake.kinds import Column, Type
 from queueing.engine.facts import Facts
 from queueing.engine.models import Event, Item
 
+UNKNOWN = Column("unknown_at", Type.TIME, "When it was closed with its outcome unknown", status_hints=())
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -16,12 +18,16 @@ class Schema:
 
     item_model: type[Item]
     event_model: type[Event]
+    columns: tuple[Column, ...]
+    """Those of a file of items, beginning with the id."""
     opened: str
     milestones: tuple[str, ...]
     """Optional times on the way, in the order in which they happen."""
-    endings: tuple[str, ...]
-    """Optional times, any of which takes an item off the board."""
-    changing: tuple[Column, ...]
+    outcomes: tuple[str, ...]
+    """Endings whose time decides the outcome, so that one with no time leaves the outcome unknown."""
+    withdrawals: tuple[str, ...]
+    """Other optional times that take an item off the board."""
+    changing_names: tuple[str, ...]
     """Columns that an item arrives with, and that events change."""
 
     @property
@@ -37,8 +43,12 @@ class Schema:
         return [self.opened, *self.milestones, *self.endings]
 
     @property
-    def changing_names(self) -> list[str]:
-        return [column.name for column in self.changing]
+    def endings(self) -> tuple[str, ...]:
+        return (*self.outcomes, *self.withdrawals, UNKNOWN.name)
+
+    @property
+    def changing(self) -> list[Column]:
+        return [column for column in self.columns if column.name in self.changing_names]
 
     @property
     def deadlines(self) -> list[str]:

@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from queueing.engine import revisions
+from intake import revisions
 from queueing.engine.facts import Factors, Facts, Scores
 from queueing.engine.models import Move, Rule
 from queueing.engine.placement import Placement

@@ -9,8 +9,10 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from accounts.refusal import Refusal
-from queueing.engine import revisions, selectors
-from queueing.engine.models import Move, Revision, Rule
+from intake import revisions
+from intake.models import Revision
+from queueing.engine import selectors
+from queueing.engine.models import Move, Rule
 from queueing.engine.queue import Queue
 from queueing.engine.selectors import Standing
 
@@ -63,7 +65,7 @@ def record_rule_change(queue: Queue, actor: User, before: dict[str, Any] | None,
 @transaction.atomic
 def set_up(queue: Queue) -> None:
     """Gives a new installation its first rules, once: one that an admin deletes doesn't come back."""
-    if Revision.objects.get_or_create(queue=queue.name)[1]:
+    if Revision.objects.get_or_create(job=queue.name)[1]:
         Rule.objects.bulk_create(
             Rule(queue=queue.name, name=queue.signals[signal].title, signal=signal, weight=weight)
             for signal, weight in queue.default_weights.items()

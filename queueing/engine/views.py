@@ -5,13 +5,16 @@ from typing import Any
 
 from django.forms import Form
 from django.http import HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from accounts.access import SignedInRequest
 from accounts.refusal import Refusal
-from queueing.engine import selectors, services
+from intake import exports
+from intake.selectors import attribute_names
+from queueing.engine import listing, selectors, services
 from queueing.engine.board import Board
 from queueing.engine.forms import MoveForm, UndoForm
 from queueing.engine.queue import Queue
@@ -21,8 +24,12 @@ STAMP_HEADER = "Board-Stamp"
 
 @require_GET
 @never_cache
-def board(request: SignedInRequest, queue: Queue) -> HttpResponse:
+def board(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
     """The whole page or, for a script that sends the stamp of what it has, the parts that change."""
+    if request.GET.get("format") == "csv":
+        shown = Board(queue, request.GET)
+        rows = listing.entries(queue, shown.standing, shown.tab.key, shown.positions)
+        return exports.download(queue.name, exports.flattened(rows, attribute_names(queue.name)))
     stamp, held = selectors.stamp(queue), request.headers.get(STAMP_HEADER)
     if held == stamp:
         return HttpResponse(status=HTTPStatus.NO_CONTENT)

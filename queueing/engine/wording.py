@@ -2,7 +2,8 @@
 
 from math import isnan
 
-from scoring.ml.arrays import DAY, HOUR, MINUTE, without_zero_tail
+from intake.spelling import without_zero_tail
+from scoring.ml.arrays import DAY, HOUR, MINUTE
 
 MINUTES_UNTIL = 90 * MINUTE
 HOURS_UNTIL = 2 * DAY

@@ -8,8 +8,7 @@ import pandas as pd
 from django.db import transaction
 from django.utils import timezone
 
-from intake import frames
-from queueing.engine import revisions
+from intake import frames, revisions
 from scoring.registry.selectors import published, published_id
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from background.catalogue import Progress
-from intake.kinds import kinds
-from intake.services import load_table
+from intake.kinds import Tally, kinds
+from intake.selectors import source_named
+from intake.services import check_rows, write_rows
 from queueing.engine.models import Rule
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
@@ -31,7 +31,7 @@ def set_up() -> None:
     configuration.configure(orders, {"notice_hours": "3", "row_attributes": "document type, format, words"})
 
 
-def catch_up(progress: Progress) -> bool:
+def catch_up() -> bool:
     """Loads whatever has happened since the last order was placed, and says whether that was anything."""
     now = timezone.localtime()
     since = timezone.localtime(Order.objects.aggregate(last=Max("placed_at", default=now - HISTORY))["last"])
@@ -41,17 +41,17 @@ def catch_up(progress: Progress) -> bool:
     placed[TIMES] = placed[TIMES].where(placed[TIMES] <= now.timestamp())
     placed = placed.dropna(subset="placed_at").assign(assignee=placed["assignee"].where(placed["accepted_at"].notna()))
     events = events[events["order_id"].isin(placed["id"]) & (events["at"] <= now.timestamp())]
-    reports = [
-        load_table(kinds["orders"], _as_text(placed, [*TIMES, "due_at"]), progress),
-        load_table(kinds["order_events"], _as_text(events, ["at"]), progress),
-    ]
-    return any(report.changes_anything for report in reports)
+    tallies = [_load("orders", placed, [*TIMES, "due_at"]), _load("order_events", events, ["at"])]
+    return any(tally.changes_anything for tally in tallies)
 
 
 def _unfinished() -> list[str]:
-    return list(Order.objects.filter(completed_at=None, cancelled_at=None).values_list("reference", flat=True))
+    return list(
+        Order.objects.filter(completed_at=None, cancelled_at=None, unknown_at=None).values_list("reference", flat=True)
+    )
 
 
-def _as_text(rows: pd.DataFrame, times: list[str]) -> pd.DataFrame:
-    written = {name: pd.to_datetime(rows[name], unit="s").dt.strftime("%Y-%m-%dT%H:%M:%SZ") for name in times}
-    return rows.assign(**written).astype(object)
+def _load(name: str, rows: pd.DataFrame, times: list[str]) -> Tally:
+    written = {time: pd.to_datetime(rows[time], unit="s").dt.strftime("%Y-%m-%dT%H:%M:%SZ") for time in times}
+    cells = rows.assign(**written).astype(object).fillna("").to_dict("records")
+    return write_rows(check_rows(kinds[name], source_named(kinds[name], ""), cells)) if cells else Tally()

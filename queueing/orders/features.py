@@ -12,17 +12,19 @@ import pandas as pd
 from scipy.special import logit
 
 from queueing.engine.facts import Facts
+from queueing.orders.outcomes import is_late, judged_at
 from scoring.ml.arrays import (
     DAY,
     HOUR,
     MINUTE,
-    Flags,
     Floats,
     Integers,
+    by_the_clock,
     group_codes,
     in_one_spelling,
     local_times,
     numbers_in,
+    times_in,
 )
 from scoring.ml.timeline import Timeline, count_until
 
@@ -46,6 +48,7 @@ class Plan:
 
     zone: str
     numbers: list[str]
+    times: list[str]
     categories: list[str]
     alike: list[list[str]]
     """Sets of attributes. Orders that agree on a whole set count as similar."""
@@ -53,20 +56,6 @@ class Plan:
 
 def lead_time(facts: Facts) -> Floats:
     return np.maximum(facts.column("due_at") - facts.column("placed_at"), MINUTE)
-
-
-def is_late(facts: Facts) -> Flags:
-    """Not completed by the first deadline. An extension is often the first sign of lateness, so it excuses nothing."""
-    return ~(facts.column("completed_at") <= facts.column("due_at"))
-
-
-def judged_at(facts: Facts) -> Floats:
-    """When each order's outcome becomes known: at its deadline, or never if it was cancelled in time.
-
-    Counting an order as soon as it is completed would let the punctual ones in ahead of the late ones.
-    """
-    due = facts.column("due_at")
-    return np.where(is_late(facts) & (facts.column("cancelled_at") <= due), np.nan, due)
 
 
 def features(facts: Facts, rows: Integers, plan: Plan) -> pd.DataFrame:
@@ -78,6 +67,9 @@ def features(facts: Facts, rows: Integers, plan: Plan) -> pd.DataFrame:
     columns.update(_workload(facts, rows))
     columns.update(_track_record(facts, rows, categories, plan.alike))
     columns.update((f"attribute/{name}", numbers_in(column)) for name, column in numbers.items())
+    placed = by_the_clock(facts.column("placed_at")[rows], plan.zone)
+    for name, column in facts.attributes.iloc[rows].reindex(columns=plan.times).items():
+        columns[f"attribute/{name}"] = np.arcsinh((times_in(column) - placed) / HOUR)
     columns.update((f"attribute/{name}", column.array[rows]) for name, column in categories.items())
     return pd.DataFrame(columns, index=facts.items.index[rows])
 
@@ -109,7 +101,7 @@ def _workload(facts: Facts, rows: Integers) -> Iterator[tuple[str, Floats]]:
     """Ratios to the recent past, not counts, so that a growing business doesn't look ever more overloaded."""
     all_placed = facts.column("placed_at")
     placed = all_placed[rows]
-    ended = np.fmin(facts.column("completed_at"), facts.column("cancelled_at"))
+    ended = np.fmin.reduce([facts.column(name) for name in ("completed_at", "cancelled_at", "unknown_at")])
     # An order stops being backlog at its deadline at the latest, or abandoned ones would pile up for ever.
     left_backlog = np.fmin(ended, facts.column("due_at"))
     backlog = count_until(all_placed, placed) - count_until(left_backlog, placed)
@@ -126,7 +118,7 @@ def _track_record(
 ) -> Iterator[tuple[str, Floats]]:
     """The recent late rate and duration of all orders, and how far similar orders stand from those."""
     placed, completed = facts.column("placed_at"), facts.column("completed_at")
-    judged, late = judged_at(facts), is_late(facts).astype(float)
+    judged, late = judged_at(facts.items), is_late(facts.items).astype(float)
     log_hours = np.log(np.maximum(completed - placed, MINUTE) / HOUR)
     log_lead = np.log(lead_time(facts)[rows] / HOUR)
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from intake.spelling import without_zero_tail
 from queueing.engine.facts import Factors, Facts, Scores
 from queueing.orders.features import Plan, features
-from scoring.ml.arrays import without_zero_tail
 from scoring.ml.formula import Formula
 
 MOST_FACTORS = 8

@@ -24,7 +24,11 @@ class Pace:
 
         self._at = at
         self._placed, self._accepted, self._completed = known("placed_at"), known("accepted_at"), known("completed_at")
-        self._watched_until = np.fmin(np.fmin(self._completed, known("cancelled_at")), at)
+        # An order that drops out of an export of open ones has most likely just been finished.
+        self._completed = np.fmin(
+            self._completed, np.where(known("unknown_at") > self._placed, known("unknown_at"), np.nan)
+        )
+        self._watched_until = np.fmin(np.fmin.reduce([self._completed, known("cancelled_at"), known("unknown_at")]), at)
         self.recent: Flags = (self._placed <= at) & (self._watched_until > at - RECENT)
         self.records_acceptance = bool((self.recent & ~np.isnan(self._accepted)).any())
         if not self.records_acceptance:

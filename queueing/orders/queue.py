@@ -7,14 +7,16 @@ from django.conf import settings
 
 from accounts.models import Role
 from background.catalogue import Progress
+from intake.selectors import attributes_known
 from queueing.engine import wording
 from queueing.engine.facts import Facts, Scores
 from queueing.engine.queue import Clock, Queue, Tab, View
-from queueing.orders import pace, rules
+from queueing.orders import outcomes, pace, rules
 from queueing.orders.columns import SCHEMA
 from queueing.orders.late_model import LateModel
 from queueing.orders.models import OrderSettings
 from scoring.ml.candidate import Candidate
+from scoring.ml.leaks import find_leaks
 
 
 class OrderQueue(Queue):
@@ -38,13 +40,21 @@ class OrderQueue(Queue):
         "risky": View("High risk", lambda orders: orders.probability >= wording.HIGH * orders.usual_rate),
     }
     clock_heading, risk_heading = "Time left", "Initial risk"
+    outcome = "late"
 
     def fit(self, at: datetime, progress: Progress) -> Candidate:
         # Scoring needs only numpy, so processes that never train are spared importing scikit-learn.
         from queueing.orders.training import train  # noqa: PLC0415
 
         progress("Reading the orders")
-        return train(self.history.facts(), at.timestamp(), settings.TIME_ZONE, progress)
+        return train(self.history.facts(), at.timestamp(), settings.TIME_ZONE, attributes_known(self.name), progress)
+
+    def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
+        judged = outcomes.is_judged(items, outcomes.last_news(items, at))
+        return pd.Series(outcomes.is_late(items), index=items.index, dtype=float)[judged]
+
+    def leaks(self, items: pd.DataFrame, attributes: pd.DataFrame, at: float) -> dict[str, str]:
+        return find_leaks(outcomes.cases(items, attributes, outcomes.last_news(items, at), settings.TIME_ZONE), said={})
 
     def score(self, facts: Facts, parameters: dict[str, Any], moments: Sequence[float]) -> list[Scores]:
         """An order's risk is fixed at placement, so one pass serves every moment."""

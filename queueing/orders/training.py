@@ -1,6 +1,6 @@
 """Training the late-order model, and measuring it on days that it did not learn from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from itertools import combinations, product
 from typing import Any
@@ -10,11 +10,13 @@ import pandas as pd
 
 from accounts.refusal import Refusal
 from queueing.engine.facts import Facts
-from queueing.orders.features import Plan, features, is_late, judged_at, lead_time
+from queueing.orders import outcomes
+from queueing.orders.features import Plan, features, lead_time
 from queueing.orders.late_model import LateModel
 from scoring.ml.arrays import DAY, Flags, Floats, Integers, group_codes, in_one_spelling, local_times
 from scoring.ml.candidate import Candidate
 from scoring.ml.encoding import LEAST_ROWS_PER_VALUE
+from scoring.ml.leaks import find_leaks
 from scoring.ml.metrics import loss, probability_figures, ranking_figures
 from scoring.ml.screening import screen
 from scoring.ml.splits import LEAST_HELD_OUT, LEAST_OF_EACH_OUTCOME, Split, TooFewDaysError, split_by_day
@@ -39,18 +41,22 @@ class Trial:
     loss: float
 
 
-def train(facts: Facts, at: float, zone: str, progress: Callable[[str], None]) -> Candidate:
-    until = _last_news(facts, at)
-    rows = _judged_by(facts, until)
-    late, due = is_late(facts)[rows], facts.column("due_at")[rows]
+def train(facts: Facts, at: float, zone: str, said: Mapping[str, str], progress: Callable[[str], None]) -> Candidate:
+    """`said` holds what admins have said about when attributes are known."""
+    until = outcomes.last_news(facts.items, at)
+    rows = _latest_judged(facts, until)
+    late, due = outcomes.is_late(facts.items)[rows], facts.column("due_at")[rows]
     # Days are days of deadlines. The latest days of placement would hold only the orders with short lead times.
     days = local_times(due, zone).to_numpy().astype("datetime64[D]")
     split = _split(days.astype(np.int64), late)
 
     progress(f"Building features for {len(rows):,} orders")
     attributes = in_one_spelling(facts.attributes.iloc[rows])
-    screening = screen(attributes, late)
-    plan = Plan(zone, screening.numbers, screening.categories, _alike(attributes, screening.categories))
+    leaks = find_leaks(outcomes.cases(facts.items, facts.attributes, until, zone), said)
+    screening = screen(attributes.drop(columns=list(leaks)), late)
+    plan = Plan(
+        zone, screening.numbers, screening.times, screening.categories, _alike(attributes, screening.categories)
+    )
     table = features(facts, rows, plan)
 
     progress("Choosing how far to undersample")
@@ -71,7 +77,8 @@ def train(facts: Facts, at: float, zone: str, progress: Callable[[str], None]) -
         "trials": [asdict(trial) for trial in trials],
         "held_out": probability_figures(late[test], probability, usual_rate=float(late[earlier].mean())),
         "obvious_rule": ranking_figures(late[test], -lead_time(facts)[rows][test]),
-        "used": sorted([*plan.numbers, *plan.categories]),
+        "used": sorted([*plan.numbers, *plan.times, *plan.categories]),
+        "leaks": leaks,
         "left_out": screening.left_out,
     }
 
@@ -92,19 +99,9 @@ def train(facts: Facts, at: float, zone: str, progress: Callable[[str], None]) -
     return Candidate(model.to_json(), until, figures, contest)
 
 
-def _last_news(facts: Facts, at: float) -> float:
-    """The time of the latest fact up to `at`.
-
-    If an export was taken on Monday, an order due on Tuesday looks unfinished for ever after.
-    That must not be learned as lateness.
-    """
-    times: Floats = facts.items[["placed_at", "accepted_at", "completed_at", "cancelled_at"]].to_numpy(float)
-    return float(times[times <= at].max(initial=-np.inf))
-
-
-def _judged_by(facts: Facts, until: float) -> Integers:
-    """The latest orders whose outcome is known, in an order that doesn't depend on how they were loaded."""
-    known = facts.items.reset_index(drop=True)[judged_at(facts) <= until]
+def _latest_judged(facts: Facts, until: float) -> Integers:
+    """In an order that doesn't depend on how they were loaded."""
+    known = facts.items.reset_index(drop=True)[outcomes.is_judged(facts.items, until)]
     return np.asarray(known.sort_values(["due_at", "reference"]).index[-MOST_ORDERS:])
 
 

@@ -1,10 +1,10 @@
 """Array types and units. Times are seconds since 1970, and NaN means "has not happened"."""
 
-import re
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+
+from intake.spelling import STORED_TIME, canonical
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -16,6 +16,7 @@ DAY = 24 * HOUR
 
 # A column of numbers may hold a few words, such as "unknown".
 NUMERIC_SHARE = 0.8
+TIME_SHARE = 0.5
 # Anything larger is a placeholder, and would overflow a variance.
 LARGEST = 1e30
 
@@ -23,6 +24,11 @@ LARGEST = 1e30
 def local_times(seconds: Floats, zone: str) -> pd.DatetimeIndex:
     """What the clock on the wall showed at each moment."""
     return pd.to_datetime(seconds, unit="s", utc=True).tz_convert(zone).tz_localize(None)
+
+
+def by_the_clock(seconds: Floats, zone: str) -> Floats:
+    """In the units of `times_in`."""
+    return np.asarray(local_times(seconds, zone).as_unit("s").asi8, dtype=float)
 
 
 def numbers_in(column: pd.Series) -> Floats:
@@ -41,13 +47,23 @@ def holds_numbers(column: pd.Series) -> bool:
     return bool(np.mean(~np.isnan(numbers_in(filled))) >= NUMERIC_SHARE)
 
 
-def without_zero_tail(text: str) -> str:
-    return text.rstrip("0").rstrip(".") if re.fullmatch(r"-?\d+\.\d*0", text) else text
+def times_in(column: pd.Series) -> Floats:
+    """A column of text as seconds by the site's clock, with NaN for whatever is not a time."""
+    codes, values = pd.factorize(column)
+    written = [value if STORED_TIME.match(value) else "" for value in values]
+    times = pd.to_datetime(np.array(written, dtype=object), format="ISO8601", errors="coerce", utc=True).as_unit("s")
+    return np.append(np.where(times.isna(), np.nan, times.asi8), np.nan)[codes]
 
 
-def canonical(text: str) -> str:
-    """One spelling for a value that one export writes as 3 or true, and the next as 3.0 or TRUE."""
-    return without_zero_tail(text).casefold()
+def holds_times(column: pd.Series) -> bool:
+    return bool(np.isfinite(times_in(column)).sum() > TIME_SHARE * column.count())
+
+
+def auc(outcome: Flags, score: Floats) -> float:
+    """How often a positive scores above a negative. A tie counts for half."""
+    positives = int(outcome.sum())
+    ranks = pd.Series(score).rank().to_numpy()
+    return float((ranks[outcome].sum() - positives * (positives + 1) / 2) / (positives * (len(outcome) - positives)))
 
 
 def in_one_spelling(attributes: pd.DataFrame) -> pd.DataFrame:

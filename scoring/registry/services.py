@@ -38,7 +38,8 @@ def train(job: Job, at: datetime, progress: Progress, actor: User | None = None)
     """Trains a model, publishes it if it holds up, and writes its scores back."""
     candidate = job.fit(at, progress)
     serving = selectors.published(job)
-    objection = candidate.objection((serving.parameters, serving.learned_until.timestamp()) if serving else None)
+    rival = None if serving is None or candidate.exposes(serving.figures) else serving
+    objection = candidate.objection((rival.parameters, rival.learned_until.timestamp()) if rival else None)
     with transaction.atomic():
         version, is_new = _store(job, candidate, objection)
         # A model that is not new has had its chance: publishing it again would undo an admin's rollback.

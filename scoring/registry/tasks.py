@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from background import services as background
-from background.catalogue import Progress, Work, schedules, works
+from background.catalogue import SLOW, Progress, Work, schedules, works
 from background.models import Run, State
 from scoring.registry import services
 from scoring.registry.jobs import jobs
@@ -37,5 +37,5 @@ def score_whatever_is_stale() -> None:
 
 
 def register() -> None:
-    works.update(train=Work(train, slow=True), rescore=Work(rescore))
+    works.update(train=Work(train, SLOW), rescore=Work(rescore))
     schedules.extend([retrain_nightly, score_whatever_is_stale])

@@ -11,7 +11,7 @@ from tests.helpers import PASSWORD
 
 pytestmark = pytest.mark.django_db
 
-PUBLIC = {"/health/", "/sign-in/", "/first-admin/1/", "/admin/login/"}
+PUBLIC = {"/health/", "/sign-in/", "/first-admin/1/", "/admin/login/", "/api/v1/schema/"}
 EVERY_ROLE = {"/", "/sign-out/", "/password/"}
 OWN = {Role.DUTY_EDITOR: {"/orders/", "/orders/moves/", "/orders/moves/undo/"}}
 
@@ -22,12 +22,16 @@ def every_url(patterns=None, prefix="/"):
         yield from every_url(entry.url_patterns, route) if isinstance(entry, URLResolver) else [route]
 
 
+def pages():
+    return {url for url in every_url() if not url.startswith("/api/v1/")} - PUBLIC
+
+
 def sign_in(client, username, password=PASSWORD):
     return client.post("/sign-in/", {"username": username, "password": password})
 
 
 def test_a_stranger_is_sent_to_sign_in_from_every_page(client):
-    closed = set(every_url()) - PUBLIC
+    closed = pages()
     landings = {client.get(url, follow=True).request["PATH_INFO"] for url in closed}
     assert len(closed) > 30
     assert landings == {"/sign-in/"}
@@ -36,17 +40,23 @@ def test_a_stranger_is_sent_to_sign_in_from_every_page(client):
 @pytest.mark.parametrize("role", [role for role in Role if role != Role.ADMIN])
 def test_each_role_reaches_only_its_own_pages(role, client_of):
     client = client_of(User.objects.create_user("someone", role=role))
-    reached = {url for url in set(every_url()) - PUBLIC if client.get(url).status_code != 403}
+    reached = {url for url in pages() if client.get(url).status_code != 403}
     assert reached == EVERY_ROLE | OWN.get(role, set())
 
 
 @pytest.mark.parametrize("role", Role)
-def test_each_role_lands_on_its_own_screen(role, client):
+def test_each_role_lands_on_its_own_screen(role, client, six_orders):
     User.objects.create_user("someone", PASSWORD, role=role)
     sign_in(client, "someone")
     page = client.get("/", follow=True)
     assert page.status_code == 200
     assert (page.request["PATH_INFO"] == "/orders/") == (role in (Role.ADMIN, Role.DUTY_EDITOR))
+
+
+def test_the_api_takes_keys_only_and_no_sign_in(admin, client_of):
+    endpoints, client = set(every_url()) - pages() - PUBLIC, client_of(admin)
+    assert len(endpoints) > 5
+    assert {client.get(url).status_code for url in endpoints} == {401}
 
 
 def test_five_wrong_passwords_pause_that_sign_in_for_a_while(editor, other_editor, client, time_machine):
@@ -103,4 +113,5 @@ def test_admins_cannot_demote_themselves(admin, client_of):
 def test_every_admin_list_opens(admin, client_of):
     client = client_of(admin)
     lists = [model["admin_url"] for app in client.get("/admin/").context["app_list"] for model in app["models"]]
-    assert [client.get(url, follow=True).status_code for url in lists] == [200] * 6
+    assert "/admin/accounts/apikey/" in lists
+    assert [client.get(url, follow=True).status_code for url in lists] == [200] * len(lists)

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from accounts.refusal import Refusal
 from background import services, worker
-from background.catalogue import Work, works
+from background.catalogue import SLOW, Work, works
 from background.models import Run, State
 from background.tasks import tick
 from queueing.orders.queue import orders
@@ -26,7 +26,7 @@ def sent(monkeypatch):
 @pytest.fixture
 def work(monkeypatch):
     def define(perform, name="test", *, slow=False):
-        monkeypatch.setitem(works, name, Work(perform, slow))
+        monkeypatch.setitem(works, name, Work(perform, SLOW * slow))
         services.start(name)
         return Run.objects.first()
 
@@ -64,9 +64,11 @@ def test_slow_work_takes_turns_while_quick_work_goes_ahead(work, sent):
         sent.clear()
         return "Done."
 
+    earlier = work(first, "first", slow=True)
     slow = work(lambda run, progress: "Done.", "second", slow=True)
     quick = work(lambda run, progress: "Done.", "quick")
-    worker.perform(work(first, "first", slow=True).pk)
+    worker.perform(slow.pk)
+    worker.perform(earlier.pk)
     assert dict(Run.objects.values_list("work", "state")) == {"first": "done", "quick": "done", "second": "queued"}
     assert sent == [slow.pk]
 
@@ -119,4 +121,4 @@ def test_nightly_training_can_be_switched_off(time_machine):
     time_machine.move_to(datetime(2026, 5, 1, 12, tzinfo=UTC))
     command("configure", "orders", "retrain_nightly=false")
     tick()
-    assert not Run.objects.exists()
+    assert not Run.objects.filter(work="train").exists()

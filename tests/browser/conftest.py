@@ -2,12 +2,37 @@ import os
 import shutil
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.db import connection
 from playwright.sync_api import expect, sync_playwright
 
+from background import services, worker
 from tests.helpers import PASSWORD
 
 BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
 expect.set_options(timeout=15_000)
+
+
+def serious_problems(page):
+    if page.url.endswith("/api/"):
+        page.get_by_text("Read the ranked queue").first.wait_for()
+    violations = Axe().run(page).response["violations"]
+    return [
+        (found["id"], found["nodes"][0]["html"]) for found in violations if found["impact"] in ("serious", "critical")
+    ]
+
+
+@pytest.fixture
+def runs_at_once(transactional_db, monkeypatch):
+    """Background work is done by the thread that would have sent its message."""
+
+    def perform(run_id):
+        worker.perform(run_id)
+        connection.close()
+
+    monkeypatch.setattr(services, "_publish", perform)
+    yield
+    services._outbox.submit(int).result()
 
 
 @pytest.fixture(scope="package")
@@ -36,7 +61,8 @@ def sign_in(browser, live_server, transactional_db):
         page.get_by_label("Username").fill(user.username)
         page.get_by_label("Password").fill(PASSWORD)
         page.get_by_role("button", name="Sign in").click()
-        page.wait_for_url("**/orders/")
+        page.get_by_role("button", name="Sign out").wait_for()
+        page.wait_for_load_state()
         return page
 
     yield open_for

@@ -1,11 +1,11 @@
 from datetime import timedelta
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from django.utils import timezone
 from playwright.sync_api import expect
 
 from queueing.engine.models import Move
+from tests.browser.conftest import serious_problems
 from tests.helpers import finish, history, key, listed, load_orders, move, order, perform_waiting_runs, train
 
 
@@ -187,8 +187,7 @@ def test_pages_fit_the_screen_and_axe_finds_nothing_serious(sign_in, six_orders,
     train()
     move(admin, "F", "above", "A")
     page = sign_in(admin, color_scheme=scheme, viewport={"width": width, "height": 800})
-    for url in ["/orders/", f"/orders/?item={key('F')}", "/models/orders/", "/password/"]:
+    for url in ["/orders/", f"/orders/?item={key('F')}", "/models/orders/", "/password/", "/data/", "/api/"]:
         page.goto(url)
-        violations = Axe().run(page).response["violations"]
-        assert [found["id"] for found in violations if found["impact"] in ("serious", "critical")] == []
+        assert serious_problems(page) == []
         assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -3,8 +3,9 @@ import gzip
 import pytest
 
 from accounts.refusal import Refusal
-from intake import reading
+from intake import frames, limits
 from queueing.orders.models import Order
+from tests.helpers import at_once, command
 
 CLEAN = """id,placed_at,due_at,city,zip,weight
 1234567890123456789,2025-03-14 09:30,2025-03-15 17:00,São Paulo,02134,1.15
@@ -24,6 +25,15 @@ SAVED_AS = {
     "no-break spaces": CLEAN.replace("o P", "o\N{NO-BREAK SPACE}P"),
     "decomposed accents": CLEAN.replace("ã", "a\N{COMBINING TILDE}"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
+    "a totals row": f"{CLEAN}Total,,,,,1201.65\n",
+    "an unlabelled sum and a remark": f"{CLEAN},,,,,1201.65\n\nExported by the order system",
+    "a separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
+    "a repeated header": CLEAN.replace("\n007", f"\n{CLEAN.splitlines()[0]}\n007"),
+    "numbered rows": "".join(f"{n or ''},{line}\n" for n, line in enumerate(CLEAN.splitlines())),
+    "currency signs": CLEAN.replace("1.15", "$1.15").replace("1200.5", '"$1,200.5"'),
+    "guarded ids": CLEAN.replace("007", '="007"').replace("02134", "'02134"),
+    "day-first dates": CLEAN.replace("2025-03-14", "14.03.2025").replace("2025-03-15 10", "15.03.2025 10"),
+    "days since 1900": CLEAN.replace("2025-03-16 12:00", "45732.5"),
 }
 
 
@@ -58,18 +68,15 @@ lines"
 b,yesterday,2025-03-02,
 c,2025-03-05,2025-03-02,
 d,2025-03-01,2025-03-02,one,too many
-Total,,,4
 """
     with pytest.raises(Refusal) as refusal:
         load(content)
-    assert str(refusal.value).splitlines() == [
-        "Nothing was loaded, because 5 rows have a problem.",
+    assert str(refusal.value).splitlines()[:5] == [
+        "Nothing was loaded, because of a problem in 4 rows.",
         "Line 4, id: It needs a value.",
         "Line 5, placed_at: 'yesterday' is not a date from 1970 to 2199, such as 2025-03-31 14:30.",
         "Line 6, due_at: It is before placed_at.",
-        "Line 7, whole row: It has 5 cells, and the header has 4.",
-        "Line 8, placed_at: It needs a value.",
-        "Line 8, due_at: It needs a value.",
+        "Line 7, whole row: It has more cells than the header, which has 4.",
     ]
     assert not Order.objects.exists()
 
@@ -78,11 +85,15 @@ Total,,,4
     ("content", "cause"),
     [
         ("", "is empty"),
-        (b"PK\x03\x04\x00\x00", "not a text file"),
-        ("order,when\n1,2", "No header row names the column id"),
-        ("id,placed_at\n1,2025-03-01", "no due_at column"),
+        (b"PK\x03\x04\x00\x00", "not an xlsx workbook that can be read"),
+        (b"\xd0\xcf\x11\xe0\x00", "xls workbook, or has a password"),
+        (b"%PDF\x00\x01", "neither a text file nor an xlsx"),
+        (gzip.compress(CLEAN.encode())[:-20], "could not be read"),
+        ("order,when\n1,2", "Add --map id=COLUMN. Its columns are: order, when"),
+        ("id,placed_at\n1,2025-03-01", "No column is known to hold due_at"),
         ("id,placed_at,due_at,Due At\n", "More than one column is named due_at"),
-        (",id,placed_at,due_at\n0,a,2025-03-01,2025-03-02", "Column 1 has values but no name"),
+        (CLEAN.replace("NA", "x" * 32_768), "line 3 has a cell of more than 32,767"),
+        (CLEAN + "," * 1_000_001, "Line 4 is longer than"),
         (CLEAN.replace("São", '"São'), "line 2 has a stray quotation mark"),
         (CLEAN.replace("1234567890123456789", "1.23457E+18"), "Line 2, id: .* has lost digits"),
         (CLEAN.replace("007", "7" * 201), "Line 3, id: .* longer than 200"),
@@ -106,8 +117,15 @@ def test_an_ambiguous_number_is_read_as_told(load, mark, weight):
     assert Order.objects.get().attributes == {"weight": weight}
 
 
+def test_a_file_past_the_size_limit_is_refused_unread(db, tmp_path):
+    with (path := tmp_path / "huge.csv").open("wb") as sparse:
+        sparse.truncate(501 * 2**20)
+    with pytest.raises(Refusal, match="larger than 500 MB"):
+        command("load", "orders", path)
+
+
 def test_the_size_limit_applies_to_what_a_file_unpacks_to(load, monkeypatch):
-    monkeypatch.setattr(reading, "MOST_MEGABYTES", 1)
+    monkeypatch.setattr(limits, "UNPACKED_MEGABYTES", 1)
     with pytest.raises(Refusal, match="more than 1 MB"):
         load(gzip.compress(b"a" * 2**21), name="orders.csv.gz")
 
@@ -130,3 +148,67 @@ def test_a_misread_file_can_be_corrected(load):
     load(content, "--dates=mdy", "--decimal=point", "--correct")
     stored = Order.objects.get()
     assert (stored.due_at.month, stored.attributes, stored.events.count()) == (4, {"weight": "1150"}, 0)
+
+
+@pytest.mark.parametrize(
+    ("cell", "number"),
+    [
+        ("(1,200.50)", "-1200.50"),
+        ("12.5%", "0.125"),
+        ("€ 1 200.5", "1200.5"),
+        ("1,20,000.5", "120000.5"),
+        ("5.5-", "-5.5"),
+    ],
+)
+def test_numbers_as_accountants_write_them(load, cell, number):
+    load(f'id,placed_at,due_at,amount\na,2025-03-01,2025-03-02,"{cell}"')
+    assert Order.objects.get().attributes == {"amount": number}
+
+
+def test_amounts_in_different_currencies_are_not_made_comparable(load):
+    load("id,placed_at,due_at,amount\na,2025-03-01,2025-03-02,$5\nb,2025-03-01,2025-03-02,¥5\n")
+    assert [order.attributes["amount"] for order in Order.objects.order_by("pk")] == ["$5", "¥5"]
+
+
+def test_times_among_the_attributes_get_one_spelling_and_the_order_of_the_file(load):
+    load("id,placed_at,due_at,promised\na,25/03/2025 10:00,01/04/2025 10:00,02/04/2025\n")
+    stored = Order.objects.get()
+    assert (stored.due_at.month, stored.attributes) == (4, {"promised": "2025-04-02"})
+
+
+def test_an_order_whose_id_looks_like_a_total_is_still_an_order(load):
+    assert load("id,placed_at,due_at\nTotal 7,2025-03-01,2025-03-02\n").startswith("1 added")
+
+
+def test_a_last_row_without_an_id_is_not_taken_for_a_remark(load):
+    with pytest.raises(Refusal, match="Line 4, id: It needs a value"):
+        load(f"{CLEAN},,,Lisbon,x,y\n")
+
+
+def test_an_interrupted_load_runs_again_to_its_end(load, monkeypatch):
+    insert, calls = frames.insert, iter([True, False])
+
+    def interrupted(model, rows):
+        if not next(calls):
+            raise KeyboardInterrupt
+        insert(model, rows)
+
+    monkeypatch.setattr(frames, "CHUNK", 1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(frames, "insert", interrupted)
+        load(CLEAN)
+    assert load(CLEAN) == "1 added, 0 changed, 1 unchanged."
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_same_file_loaded_twice_at_once_is_one_import(tmp_path):
+    (path := tmp_path / "orders.csv").write_text(CLEAN)
+    reports = at_once(*[lambda: command("load", "orders", path)] * 2)
+    assert (sorted(report[:7] for report in reports), Order.objects.count()) == (["0 added", "2 added"], 2)
+
+
+def test_events_with_and_without_a_byte_order_mark_are_the_same_events(load):
+    load(CLEAN)
+    events = "order_id,at,kind\n007,2025-03-15 11:00,declined\n007,2025-03-15 11:00,declined\n"
+    assert load(events.encode("utf-8-sig"), kind="order_events").startswith("2 added")
+    assert load(events, kind="order_events") == "0 added, 0 changed, 2 unchanged."

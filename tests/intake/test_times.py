@@ -8,13 +8,16 @@ from hypothesis import strategies as st
 
 from accounts.refusal import Refusal
 from intake.findings import Findings
-from intake.times import read_times
+from intake.table import Table
+from intake.times import evident_order, read_times
 
 ZONE = "Europe/Berlin"
 
 
 def read(*cells, order=None, deadlines=False):
-    seconds = read_times(pd.Series(cells, name="at", dtype=object), ZONE, order, Findings(), deadlines=deadlines)
+    table = Table.of(["at"], enumerate([cell] for cell in cells))
+    seconds = read_times(table, "at", ZONE, order or evident_order(table, "at"), Findings(), deadlines=deadlines)
+    seconds = seconds.reindex(table.lines)
     return [None if pd.isna(s) else datetime.fromtimestamp(s, ZoneInfo(ZONE)).isoformat(" ") for s in seconds]
 
 
@@ -31,6 +34,11 @@ def read(*cells, order=None, deadlines=False):
         "3/14/25 3:30 PM",
         "14-Mar-25 15:30",
         "March 14, 2025 3:30 pm",
+        "Friday, March 14th, 2025 at 3:30 p.m.",
+        "14MAR2025 15:30",
+        "45730.645833333",
+        "1741962600",
+        "1741962600000",
         "Fri, 14 Mar 2025 14:30:00 +0000",
     ],
 )
@@ -40,7 +48,7 @@ def test_one_moment_in_many_spellings(cell):
 
 @pytest.mark.parametrize(
     "cell",
-    ["2025", "March", "15:30", "45730", "now", "2025-30-01", "2025-02-30", "1899-12-30", "2025-03-14 15:30 EST"],
+    ["2025", "March", "15:30", "4573", "now", "2025-30-01", "2025-02-30", "1899-12-30", "2025-03-14 15:30 EST"],
 )
 def test_what_is_not_a_whole_date_is_rejected_rather_than_completed(cell):
     assert read(cell) == [None]

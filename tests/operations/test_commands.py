@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from queueing.orders import demo
 from queueing.orders.models import Order, OrderEvent
-from tests.helpers import command, csv_rows, history, hours, load_orders, move, order, quietly
+from tests.helpers import command, csv_rows, history, hours, load_orders, move, order
 
 pytestmark = pytest.mark.django_db
 
@@ -51,7 +51,7 @@ def test_the_demo_catches_up_to_the_same_facts_however_often_it_looks(time_machi
         Order.objects.all().delete()
         for step in steps:
             time_machine.move_to(start + timedelta(hours=step), tick=False)
-            demo.catch_up(quietly)
+            demo.catch_up()
         times = Order.objects.values_list("reference", "accepted_at", "completed_at", "cancelled_at")
         return set(times), OrderEvent.objects.filter(kind="declined").count()
 

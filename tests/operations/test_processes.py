@@ -17,7 +17,7 @@ FIRST_ADMIN = rf"{ADDRESS}(/first-admin/\S+)\n"
 def test_a_new_installation_goes_from_nothing_to_a_scored_queue(installation):
     address, link = installation.start("serve", "--port=0", until=FIRST_ADMIN).groups()
     visitor = Visitor(address)
-    assert "No orders yet" in visitor.submit(link, username="first", password1=PASSWORD, password2=PASSWORD)
+    assert "Upload and preview" in visitor.submit(link, username="first", password1=PASSWORD, password2=PASSWORD)
 
     history().to_csv(installation.folder / "orders.csv", index=False)
     assert installation.run("load", "orders", installation.folder / "orders.csv").stdout.startswith("1,500 added")

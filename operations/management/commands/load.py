@@ -1,35 +1,155 @@
-from argparse import ArgumentParser
+import argparse
+import re
+import shlex
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from intake.kinds import kinds
-from intake.services import load_file
-from intake.validation import Options
+from django.utils import timezone
+
+from accounts.refusal import Refusal
+from intake import selectors, services
+from intake.deliveries import Choices
+from intake.findings import Question
+from intake.kinds import Kind, kinds
+from intake.mapping import Mapping, Status
+from intake.models import Attribute, Import, Source
+from intake.spelling import plain_name
 from operations.management import base
-from scoring.registry.jobs import jobs
 
 
 class Command(base.Command):
     help = "Inserts or updates rows by id, and scores them. If any row is bad, nothing is written."
 
-    def add_arguments(self, parser: ArgumentParser) -> None:
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("kind", choices=list(kinds))
-        parser.add_argument("file", type=Path, help="CSV or TSV, plain or gzipped")
-        parser.add_argument("--dates", choices=["dmy", "mdy"], help="how to read a date such as 04/03/2025")
-        parser.add_argument("--decimal", choices=["point", "comma"], help="how to read a number such as 1,234")
-        parser.add_argument("--correct", action="store_true", help="replace the values that known ids arrived with")
-        parser.add_argument("--dry-run", action="store_true", help="check and count, but write nothing")
+        parser.add_argument("file", type=Path, help="CSV, TSV or xlsx, plain or gzipped")
+        parser.add_argument("--mapping", metavar="NAME", default="", help="use a saved mapping, and save changes to it")
+
+        add = parser.add_argument_group("how to read the system's files").add_argument
+        many: dict[str, Any] = {"action": "append", "default": []}
+        add("--map", **many, type=field_and_column, metavar="FIELD=COLUMN", help="the column that holds a field")
+        add("--ignore", **many, metavar="COLUMN", help="a column not to load")
+        add("--when", **many, type=status, metavar="COLUMN=VALUE:FIELD", help="set a time from a status")
+        add("--missing", **many, metavar="WORD", help="a word that means a blank cell")
+        add("--dates", choices=["dmy", "mdy"], help="how to read a date such as 04/03/2025")
+        add("--decimal", choices=["point", "comma"], help="how to read a number such as 1,234")
+        add("--sheet", help="which sheet of a workbook to read")
+        add("--lists", choices=["everything", "open"], help="with open, whatever is absent has left the board")
+
+        add = parser.add_argument_group("what to do with this file").add_argument
+        add("--afterwards", **many, metavar="COLUMN", help="it is filled in afterwards: keep it out of models")
+        add("--at-the-start", **many, metavar="COLUMN", help="it is known at the start, whatever it looks like")
+        add("--taken-at", type=base.moment, metavar="T", help="when the export was taken")
+        add("--correct", action="store_true", help="replace the values that known ids arrived with")
+        add("--confirm-absences", action="store_true", help="accept that unusually many have left")
+        add("--skip-bad-rows", action="store_true", help="load the good rows even if some are bad")
+        add("--dry-run", action="store_true", help="check and count, but write nothing")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        kind, dry_run = kinds[options["kind"]], options["dry_run"]
-        reading = Options(options["dates"], options["decimal"], corrects=options["correct"])
-        report = load_file(kind, options["file"], reading, self.show_progress, dry_run=dry_run)
-        self.show_progress("")
-        for note in report.notes:
-            self.say(note)
+        kind, path, dry_run = kinds[options["kind"]], options["file"], options["dry_run"]
+        source = selectors.source_named(kind, options["mapping"].strip())
+        try:
+            facts = path.stat()
+        except OSError as error:
+            raise Refusal(f"{path} could not be read: {error.strerror}.") from error
+        file = Import(
+            kind=kind.name,
+            mapping_name=source.name,
+            mapping=_mapping(kind, source, options).to_json(),
+            choices=asdict(_choices(options)),
+            via=Import.Via.COMMAND,
+            state=Import.State.CHECKING if dry_run else Import.State.LOADING,
+            file_name=path.name.encode(errors="replace").decode(),
+            size=facts.st_size,
+            saved_at=datetime.fromtimestamp(facts.st_mtime, UTC) if path.is_file() else timezone.now(),
+        )
         if not dry_run:
-            # New history changes what was known when other items arrived, so all open ones are scored afresh.
-            jobs[kind.job].rescore(only_stale=not report.changes_anything)
-        tally = report.tally
-        counts = f"{tally.added:,} added, {tally.changed:,} changed, {tally.unchanged:,} unchanged."
-        self.stdout.write(f"Dry run, nothing written: {counts}" if dry_run else counts)
+            file.save()
+        try:
+            tally = services.process(file, path, self.show_progress).tally
+            if tally.refused and not options["skip_bad_rows"]:
+                raise Refusal(f"Nothing would be loaded, because {tally.refused:,} of the rows would be refused.")
+        except Question as question:
+            raise Refusal(f"{question} {_how_to_answer(question, file)}") from question
+        except Refusal as refusal:
+            if file.tally.get("refused"):
+                lines = [str(refusal), *_about_bad_rows(file), "To load the others all the same, add --skip-bad-rows."]
+                raise Refusal("\n".join(lines)) from refusal
+            raise
+        finally:
+            self.show_progress("")
+        self._report(file)
+        self.stdout.write(f"Dry run, nothing written: {tally}" if dry_run else str(tally))
+
+    def _report(self, file: Import) -> None:
+        report = file.report
+        for line in [*report["notes"], *_about_bad_rows(file), report["rate"]]:
+            if line:
+                self.say(line)
+        for name, evidence in report["leaks"].items():
+            self.say(f"Models will leave out {name}. {evidence}")
+        if report["is_older"]:
+            self.say("If it is in fact the newer, load it again with --taken-at and the time when it was taken.")
+
+
+def field_and_column(text: str) -> tuple[str, str]:
+    field, equals, column = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} should look like placed_at='Order date'.")
+    return plain_name(field), column.strip()
+
+
+def status(text: str) -> Status:
+    if (parts := re.fullmatch(r"(.+?)=(.+):(\w+)", text)) is None:
+        raise argparse.ArgumentTypeError(f"{text!r} should look like status=canceled:cancelled_at.")
+    return Status(parts[1].strip(), parts[2].strip(), parts[3].lower())
+
+
+def _mapping(kind: Kind, source: Source, options: dict[str, Any]) -> Mapping:
+    """The saved one, if any, with whatever the command line adds to it."""
+    saved, fields = Mapping.from_json(source.mapping), dict(options["map"])
+    if unknown := [name for name in fields if name not in kind.names]:
+        raise Refusal(f"There is no field {unknown[0]!r} in {kind.name}. The fields are {', '.join(kind.names)}.")
+    mapping = replace(
+        saved,
+        fields=saved.fields | fields,
+        ignored=list(dict.fromkeys(saved.ignored + options["ignore"])),
+        statuses=list(dict.fromkeys(saved.statuses + options["when"])),
+        missing=list(dict.fromkeys(saved.missing + options["missing"])),
+        **{option: options[option] for option in ("dates", "decimal", "sheet", "lists") if options[option]},
+    )
+    if len(source.name) > Source.NAME_LENGTH:
+        raise Refusal(f"A mapping's name has at most {Source.NAME_LENGTH} characters.")
+    if source.name and source.pk is None and mapping == saved:
+        names = ", ".join(map(str, selectors.saved_mappings().filter(kind=kind.name))) or "none"
+        raise Refusal(
+            f"No mapping for {kind.name} is saved as {source.name!r} (saved: {names}). "
+            "To save a new one, add the options that describe the file, such as --map or --lists."
+        )
+    return mapping
+
+
+def _choices(options: dict[str, Any]) -> Choices:
+    return Choices(
+        **{option: options[option] for option in ("skip_bad_rows", "correct", "confirm_absences")},
+        taken_at=options["taken_at"] and options["taken_at"].timestamp(),
+        known=dict.fromkeys(options["afterwards"], Attribute.Known.AFTERWARDS.value)
+        | dict.fromkeys(options["at_the_start"], Attribute.Known.AT_THE_START.value),
+    )
+
+
+def _how_to_answer(question: Question, file: Import) -> str:
+    if question.option == "map":
+        columns = ", ".join(column["name"] for column in file.report["columns"])
+        return f"Add --map {question.answers[0]}=COLUMN. Its columns are: {columns}."
+    flags = [f"--{question.option} {shlex.quote(answer)}" for answer in question.answers] or [f"--{question.option}"]
+    return f"Add {' or '.join(flags)}."
+
+
+def _about_bad_rows(file: Import) -> list[str]:
+    if not file.tally["refused"]:
+        return []
+    saved = [f"All of the refused rows are in {file.refused_path}, with their reasons."] if file.pk else []
+    return [*file.report["problems"], *saved, *file.report["differences"]]

@@ -1,11 +1,10 @@
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from math import isnan
 from typing import Any
 
 from django.utils import timezone
 
-from intake.exports import as_csv, as_text
+from intake.exports import csv_lines
 from operations.management import base
 from queueing.engine import selectors
 from queueing.engine.queue import queues
@@ -22,17 +21,17 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         moments = options["at"] or [timezone.now()]
         standings = selectors.past(queues()[options["queue"]], [moment.timestamp() for moment in moments])
-        self.stdout.write(as_csv([("at", "rank", "id", "priority", "probability", "reasons")]), ending="")
+        self.stdout.write("at,rank,id,priority,probability,reasons")
         for moment, standing in zip(moments, standings, strict=True):
             at = timezone.localtime(moment).isoformat(timespec="seconds")
-            self.stdout.write(as_csv((at, rank, *cells) for rank, cells in enumerate(rows(standing), 1)), ending="")
+            lines = csv_lines((at, rank, *cells) for rank, cells in enumerate(rows(standing), 1))
+            self.stdout.write("".join(lines), ending="")
 
 
-def rows(standing: Standing) -> Iterator[tuple[str, str, str, str]]:
+def rows(standing: Standing) -> Iterator[tuple[object, ...]]:
     for ranking in standing.rankings.values():
         columns = ranking.state[["reference", "priority", "probability"]].itertuples(name=None)
         for (item, reference, priority, probability), reasons in zip(columns, ranking.reasons(), strict=True):
             if move := standing.moves.get(item):
                 reasons.insert(0, f"Moved by {move.actor}")
-            chance = "" if isnan(probability) else f"{probability:.6g}"
-            yield as_text(reference), f"{priority:.4f}", chance, as_text("; ".join(reasons))
+            yield reference, round(priority, 4), float(f"{probability:.6g}"), reasons

@@ -18,7 +18,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         trained = services.train(jobs[options["job"]], options["at"] or timezone.now(), self.say)
         figures = trained.version.figures
-        for name, reason in figures["left_out"].items():
+        for name, reason in (figures["leaks"] | figures["left_out"]).items():
             self.say(f"Left out {name}. {reason}")
         held_out = figures["held_out"]
         self.stdout.write(str(trained))

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from background.catalogue import SLOTS
 from operations import server
 from operations.management import base
 
@@ -9,7 +10,9 @@ class Command(base.Command):
     help = "Runs a Celery worker on REDIS_URL. Start as many as you like."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--concurrency", type=int, default=2, help="with 2, scoring never waits for training")
+        parser.add_argument(
+            "--concurrency", type=int, default=SLOTS, help=f"with {SLOTS}, scoring never waits for training or files"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         server.become_celery("worker", f"--concurrency={options['concurrency']}", "--prefetch-multiplier=1")

@@ -152,7 +152,7 @@ def test_users_text_stays_text(desk):
 
 
 def test_an_empty_installation_tells_the_admin_what_to_do(admin, client_of):
-    assert "./run load orders" in page(client_of(admin)).text
+    assert "Upload a file" in page(client_of(admin)).text
 
 
 def test_queries_do_not_grow_with_orders_or_moves(six_orders, desk, editor):

@@ -5,15 +5,13 @@ import pytest
 from django.utils import timezone
 
 from accounts.refusal import Refusal
-from intake import frames
-from intake.kinds import Tally, kinds
-from intake.services import load_file, load_table
-from intake.validation import Options
-from queueing.engine import revisions, selectors
+from intake import revisions
+from intake.kinds import Tally
+from queueing.engine import selectors
 from queueing.engine.mirror import Mirror
 from queueing.orders.models import Order, OrderEvent
 from queueing.orders.queue import orders
-from tests.helpers import at_once, board, finish, hours, listed, load_events, load_orders, order, quietly
+from tests.helpers import board, finish, hours, listed, load_events, load_orders, order
 
 pytestmark = pytest.mark.django_db
 
@@ -35,28 +33,27 @@ def test_loading_twice_changes_nothing():
 def test_for_a_repeated_id_the_last_row_wins_and_the_report_says_so():
     report = load_orders([order("A", format="PDF"), order("A", format="Word")])
     assert Order.objects.get().attributes == {"format": "Word"}
-    assert "last row wins" in report.notes[0]
+    assert "last row wins" in report.findings.notes[0]
 
 
 def test_an_optional_time_out_of_sequence_is_clamped_and_reported():
     report = load_orders([order("A", placed=-5, accepted=-9), order("B", placed=-5, accepted=-1, completed=-2)])
     early, late = Order.objects.order_by("reference")
     assert (early.accepted_at, late.accepted_at) == (early.placed_at, late.completed_at)
-    assert len(report.notes) == 2
+    assert len(report.findings.notes) == 2
 
 
 def test_missing_columns_and_blank_cells_leave_fields_as_they_were():
     load_orders([order("A", accepted=-0.5, assignee="Desk 1", format="PDF")])
     before = Order.objects.values("placed_at", "due_at", "accepted_at", "assignee", "attributes").get()
-    report = load_orders([{"id": "A", "completed_at": hours(0), "accepted_at": None, "format": None}])
-    assert report.notes[0].startswith("accepted_at is blank")
+    load_orders([{"id": "A", "completed_at": hours(0), "accepted_at": None, "format": None}])
     assert Order.objects.filter(completed_at__isnull=False).values(*before).get() == before
 
 
 def test_a_changed_attribute_or_deadline_does_not_rewrite_the_past():
     row = order("A", placed=-5, due=10, format="Word")
     load_orders([row])
-    assert "--correct" in load_orders([row | {"format": "PDF", "due_at": hours(30)}]).notes[0]
+    assert "dated" in load_orders([row | {"format": "PDF", "due_at": hours(30)}]).findings.notes[0]
     earlier = timezone.now() - timedelta(hours=1)
     assert (attribute("format", earlier), attribute("format")) == (["Word"], ["PDF"])
     assert (round(board(at=earlier).left["A"] / 3600), round(board().left["A"] / 3600)) == (11, 30)
@@ -113,24 +110,6 @@ def test_an_event_for_an_unknown_order_stops_the_file(six_orders):
 def test_an_event_that_tries_to_complete_an_order_is_refused_rather_than_ignored(six_orders):
     with pytest.raises(Refusal, match="An event cannot set completed_at"):
         load_events({"order_id": "A", "at": hours(0), "completed_at": hours(0)})
-
-
-def test_an_interrupted_load_runs_again_to_its_end(monkeypatch):
-    def interrupt(message):
-        raise KeyboardInterrupt
-
-    monkeypatch.setattr(frames, "CHUNK", 2)
-    rows = [order(name, format="PDF") for name in "ABCDE"]
-    with pytest.raises(KeyboardInterrupt):
-        load_table(kinds["orders"], pd.DataFrame(rows, dtype=object), interrupt)
-    assert load_orders(rows).tally == Tally(added=3, changed=0, unchanged=2)
-
-
-@pytest.mark.django_db(transaction=True)
-def test_the_same_file_loaded_twice_at_once_is_one_import(tmp_path):
-    pd.DataFrame(order(name) for name in "ABC").to_csv(path := tmp_path / "orders.csv", index=False)
-    reports = at_once(*[lambda: load_file(kinds["orders"], path, Options(), quietly)] * 2)
-    assert (sorted(report.tally.added for report in reports), Order.objects.count()) == ([0, 3], 3)
 
 
 def test_memory_refreshed_from_changed_rows_equals_a_fresh_read(six_orders):

@@ -7,8 +7,8 @@ from django.utils import timezone
 from scipy.special import expit
 
 from accounts.refusal import Refusal
-from queueing.orders.features import is_late, judged_at
 from queueing.orders.models import Order
+from queueing.orders.outcomes import is_late, judged_at
 from queueing.orders.queue import orders
 from queueing.orders.simulation import simulate
 from scoring.registry.models import ModelVersion, Publication
@@ -93,7 +93,7 @@ def test_the_order_of_rows_in_a_file_does_not_change_the_model():
 def test_what_counts_as_late(fate, expected):
     load_orders([order("A", placed=-200, due=-170, **fate)])
     facts = orders.history.facts()
-    assert (None if np.isnan(judged_at(facts)[0]) else is_late(facts)[0]) == expected
+    assert (None if np.isnan(judged_at(facts.items)[0]) else is_late(facts.items)[0]) == expected
 
 
 def test_orders_still_open_when_an_export_was_taken_are_not_learned_as_late(time_machine):
@@ -126,7 +126,7 @@ def test_a_column_equal_to_the_outcome_is_named_and_left_out():
     rows = history()
     load_orders(rows.assign(delayed=(rows["completed_at"] > rows["due_at"]).astype(str)))
     figures = train().version.figures
-    assert figures["left_out"]["delayed"].startswith("A leak")
+    assert "gives the outcome away" in figures["leaks"]["delayed"]
     assert figures["used"] == ["kind of job", "words"]
 
 

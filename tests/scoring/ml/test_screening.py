@@ -1,6 +1,5 @@
 import numpy as np
 import pandas as pd
-import pytest
 
 from scoring.ml.screening import screen
 
@@ -10,19 +9,6 @@ OUTCOME = random.random(2000) < 0.1
 
 def screened(**columns):
     return screen(pd.DataFrame(columns, dtype=object), OUTCOME)
-
-
-@pytest.mark.parametrize(
-    "column",
-    [
-        np.where(OUTCOME, "late", "on time"),
-        np.where(OUTCOME, "courier lost it", None),
-        (np.where(OUTCOME, 1, -1) * random.uniform(1, 9, 2000)).astype(str),
-    ],
-    ids=["a word", "filled in only when late", "days of delay"],
-)
-def test_a_column_that_gives_the_outcome_away_is_named_as_a_leak(column):
-    assert screened(status=column).left_out["status"].startswith("A leak")
 
 
 def test_ids_and_constants_are_left_out_with_their_reasons():

@@ -1,0 +1,47 @@
+"""How the API recognises a key, and what it lets one do."""
+
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework import authentication, exceptions, permissions, throttling
+from rest_framework.request import Request
+
+from accounts.models import Ability, ApiKey, User
+
+
+class KeyAuthentication(authentication.TokenAuthentication):
+    keyword = "Bearer"
+
+    def authenticate_credentials(self, key: str) -> tuple[User, ApiKey]:
+        try:
+            found = ApiKey.objects.get_from_key(key) if key.isprintable() else None
+        except ApiKey.DoesNotExist:
+            found = None
+        if not isinstance(found, ApiKey) or found.has_expired or not found.owner.is_active:
+            raise exceptions.AuthenticationFailed("That key is wrong, expired or revoked.")
+        return found.owner, found
+
+
+class KeyAllows(permissions.BasePermission):
+    def has_permission(self, request: Request, view: Any) -> bool:
+        if request.auth is None:
+            return False
+        needed = Ability.READ if request.method in permissions.SAFE_METHODS else view.changes_need
+        self.message = f"This key is not allowed to {needed.value} for {view.job}."
+        return bool(request.auth.allows(needed, view.job))
+
+
+class KeyRate(throttling.UserRateThrottle):
+    """Counted by each web process for itself, so that no request waits for Redis."""
+
+    rate = "3000/minute"
+
+    def get_cache_key(self, request: Request, view: Any) -> str:
+        return f"rate-{request.auth.prefix}"
+
+
+class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class, name = KeyAuthentication, "key"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer", "description": "Admins make keys under Admin → API keys."}

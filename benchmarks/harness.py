@@ -1,0 +1,93 @@
+"""Throwaway installations, and measurements that each get a process of their own."""
+
+import os
+import resource
+import secrets
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from importlib import import_module
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django
+import psycopg2
+
+SQLITE, POSTGRESQL = "SQLite", "PostgreSQL"
+
+
+@dataclass(frozen=True)
+class Measured:
+    result: Any
+    seconds: float
+    megabytes: float
+    """The most that the whole process held."""
+
+
+@dataclass(frozen=True)
+class Installation:
+    folder: Path
+    database_url: str
+
+    def measure(self, function: str, *arguments: object) -> Measured:
+        """Calls `module.function` in a fresh process, once Django has started there."""
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            return process.submit(self._measure, function, arguments).result()
+
+    def _measure(self, function: str, arguments: tuple[object, ...]) -> Measured:
+        os.environ.pop("REDIS_URL", None)
+        os.environ.update(
+            DJANGO_SETTINGS_MODULE="ordersite.settings",
+            DATABASE_URL=self.database_url,
+            ORDERSITE_DATA_DIR=str(self.folder),
+            ORDERSITE_TIME_ZONE="UTC",
+        )
+        django.setup()
+        import_module("operations.database").prepare()
+        module, _, name = function.rpartition(".")
+        call = getattr(import_module(module), name)
+        start = time.perf_counter()
+        result = call(*arguments)
+        return Measured(result, time.perf_counter() - start, _peak_megabytes())
+
+
+def databases() -> list[str]:
+    return [SQLITE, POSTGRESQL] if os.environ.get("DATABASE_URL") else [SQLITE]
+
+
+@contextmanager
+def installation(database: str) -> Iterator[Installation]:
+    """On PostgreSQL it gets a database of its own, beside the one that DATABASE_URL names."""
+    with tempfile.TemporaryDirectory(prefix="ordersite-benchmark-") as folder:
+        if database == SQLITE:
+            yield Installation(Path(folder), "")
+            return
+        url, name = urlsplit(os.environ["DATABASE_URL"]), f"benchmark_{secrets.token_hex(4)}"
+        with closing(psycopg2.connect(os.environ["DATABASE_URL"])) as server:
+            server.autocommit = True
+            server.cursor().execute(f"CREATE DATABASE {name}")
+            try:
+                yield Installation(Path(folder), f"{url.scheme}://{url.netloc}/{name}?{url.query}")
+            finally:
+                server.cursor().execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def median_seconds(action: Callable[[], object], times: int) -> float:
+    durations = []
+    for _ in range(times):
+        start = time.perf_counter()
+        action()
+        durations.append(time.perf_counter() - start)
+    return sorted(durations)[times // 2]
+
+
+def _peak_megabytes() -> float:
+    # On Linux, getrusage would include what the parent held when it started this process.
+    if (status := Path("/proc/self/status")).exists():
+        return int(status.read_text().partition("VmHWM:")[2].split()[0]) / 2**10
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20

@@ -1,0 +1,89 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.utils import label_for_field, lookup_field
+from django.db.models import QuerySet
+from django.forms import ModelForm
+from django.http import HttpRequest, StreamingHttpResponse
+from django.utils.html import format_html_join
+
+from accounts.admin import AuditedAdmin
+from intake import exports, selectors
+from intake.mapping import Mapping
+from intake.models import Attribute, Source
+
+
+@admin.action(description="Export the selected rows as CSV")
+def export_as_csv(
+    model_admin: admin.ModelAdmin, request: HttpRequest, queryset: QuerySet[Any]
+) -> StreamingHttpResponse:
+    columns: list[Any] = list(model_admin.get_list_display(request))
+    header = [label_for_field(column, model_admin.model, model_admin) for column in columns]
+    rows = [[lookup_field(column, row, model_admin)[2] for column in columns] for row in queryset]
+    return exports.download(str(model_admin.opts.verbose_name_plural), [header, *rows])
+
+
+admin.site.add_action(export_as_csv)  # type: ignore[arg-type]
+
+
+class LoadedAdmin(AuditedAdmin):
+    """For rows that loading makes, and that other rows refer to."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+@admin.register(Attribute)
+class AttributeAdmin(LoadedAdmin):
+    fields = ["name", "job", "known"]
+    list_display = ["name", "job", "known"]
+    readonly_fields = ["name", "job"]
+    list_editable = ["known"]
+    list_filter = ["job", "known"]
+    search_fields = ["name"]
+
+
+class SourceForm(ModelForm):
+    def clean_name(self) -> str:
+        name, source = self.cleaned_data["name"], self.instance
+        if not name or selectors.saved_mappings().filter(kind=source.kind, name__iexact=name).exclude(pk=source.pk):
+            self.add_error("name", "Choose a name that no other mapping has.")
+        return name
+
+    def clean_watched(self) -> bool:
+        try:
+            if self.cleaned_data["watched"]:
+                self.instance.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            self.add_error("watched", f"Its folder cannot be made: {error.strerror}.")
+        return bool(self.data.get(self.add_prefix("watched")))
+
+
+@admin.register(Source)
+class SourceAdmin(LoadedAdmin):
+    form = SourceForm
+    fields = ["name", "kind", "reads", "watched", "folder", "due_every", "arrived_at"]
+    readonly_fields = ["kind", "reads", "folder", "arrived_at"]
+    list_display = ["name", "kind", "watched", "arrived_at", "is_overdue"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Source]:
+        return selectors.saved_mappings()
+
+    @admin.display(description="Overdue")
+    def is_overdue(self, source: Source) -> str:
+        return "Yes" if selectors.is_overdue(source) else "No"
+
+    @admin.display
+    def reads(self, source: Source) -> str:
+        mapping = Mapping.from_json(source.mapping)
+        lines = [f"{name} from “{column}”" for name, column in mapping.fields.items() if column]
+        lines += [f"{status.sets} when “{status.column}” is “{status.value}”" for status in mapping.statuses]
+        lines += [f"“{column}” is not loaded" for column in mapping.ignored]
+        lines += [f"“{word}” means missing" for word in mapping.missing]
+        lines += [
+            f"{key}: {value}" for key in ("dates", "decimal", "sheet", "lists") if (value := getattr(mapping, key))
+        ]
+        return format_html_join("", "{}<br>", ([line] for line in [*lines, "To change it, upload a file with it."]))

@@ -1,0 +1,21 @@
+from django.apps import AppConfig
+
+
+class IntakeConfig(AppConfig):
+    name = "intake"
+    verbose_name = "Data"
+
+    def ready(self) -> None:
+        from accounts.access import Screen, screens
+        from accounts.models import Role
+        from intake import tasks
+
+        tasks.register()
+        screens.extend(
+            [
+                Screen("Data", "Imports", Role.ADMIN, "intake:imports"),
+                Screen("Data", "Saved mappings", Role.ADMIN, "admin:intake_source_changelist"),
+                Screen("Data", "Attributes", Role.ADMIN, "admin:intake_attribute_changelist"),
+                Screen("Data", "API", Role.ADMIN, "api_docs"),
+            ]
+        )

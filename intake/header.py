@@ -1,0 +1,37 @@
+"""Finding the header among a file's first rows, and giving every column a name of its own."""
+
+import re
+from collections.abc import Collection, Sequence
+
+from accounts.refusal import Refusal
+from intake import limits
+from intake.findings import quoted
+from intake.spelling import plain_name
+from intake.table import tidy
+
+ROWS_SEARCHED = 30
+UNNAMED = "Column {}"
+WORDY = re.compile(r"[^\W\d_]")
+
+
+def likeness(cells: Sequence[str], wanted: Collection[str]) -> tuple[int, int]:
+    """How like a header a row is: the wanted names in it, and then its different words."""
+    names = {plain_name(tidy(cell)) for cell in cells[: limits.COLUMNS + 1]}
+    return len(names.intersection(wanted)), sum(1 for name in names if WORDY.search(name))
+
+
+def column_names(cells: Sequence[str]) -> list[str]:
+    """The second of two columns named Date becomes `Date (2)`, and one with no name goes by its position."""
+    if len(cells) > limits.COLUMNS:
+        raise Refusal(f"The file has {len(cells):,} columns, and the most allowed is {limits.COLUMNS}.")
+    names: dict[str, str] = {}
+    for position, cell in enumerate(cells, start=1):
+        name = first = " ".join(tidy(cell).split()) or UNNAMED.format(position)
+        if len(name) > limits.NAME_LENGTH:
+            raise Refusal(f"The column name {quoted(name)} is longer than {limits.NAME_LENGTH} characters.")
+        number = 1
+        while plain_name(name) in names:
+            number += 1
+            name = f"{first[: limits.NAME_LENGTH - len(' (500)')]} ({number})"
+        names[plain_name(name)] = name
+    return list(names.values())

@@ -1,0 +1,16 @@
+"""How much a file or a request may hold. docs/files.md and docs/api.md state the same figures."""
+
+MEGABYTE = 2**20
+
+FILE_MEGABYTES = 500
+UNPACKED_MEGABYTES = 1000
+ROWS = 10_000_000
+COLUMNS = 500
+CELL_LENGTH = 32_767
+"""As in a spreadsheet."""
+LINE_LENGTH = 1_000_000
+NAME_LENGTH = 200
+"""Of an id, a column's name, or any of a kind's own text columns."""
+
+BATCH_ROWS = 1000
+REQUEST_MEGABYTES = 10

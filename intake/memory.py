@@ -1,0 +1,70 @@
+"""What each source last said in each cell, so that only what it has changed since is applied.
+
+An export repeats its old deadline every day. Comparing it with the deadline in the product would
+undo an extension every day; comparing it with yesterday's export does not. A record keeps a 32-bit
+checksum for each cell, in the order of its source's `columns`, and 0 for one never given.
+"""
+
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+from django.conf import settings
+
+from intake.kinds import UNDATED, Batch, Kind, Type
+from intake.models import Source
+from intake.spelling import canonical
+
+CHECKSUM = np.dtype(">u4")
+DIGITS = 2 * CHECKSUM.itemsize
+LAST_MINUTE_OF_DAY = 24 * 60 - 1
+
+
+def checksums(batch: Batch, kind: Kind, source: Source) -> pd.DataFrame:
+    sums = {column.name: _of_field(batch.typed[column.name], column.type) for column in kind.columns[1:]}
+    sums |= {name: _of_text(cells) for name, cells in batch.attributes.items()}
+    return pd.DataFrame(sums, index=batch.typed.index).reindex(columns=source.columns, fill_value=0)
+
+
+def remembered(given: pd.Series, source: Source) -> pd.DataFrame:
+    """The checksums that some records hold for a source."""
+    key, width = str(source.pk), len(source.columns)
+    digits = "".join(own.get(key, "").ljust(width * DIGITS, "0")[: width * DIGITS] for own in given)
+    sums = np.frombuffer(bytes.fromhex(digits), CHECKSUM).reshape(len(given), width).astype(np.uint32)
+    return pd.DataFrame(sums, index=given.index, columns=source.columns)
+
+
+def news(sums: pd.DataFrame, given: pd.Series, source: Source, others: Iterable[Source]) -> pd.DataFrame:
+    """Which cells differ from what the source last gave or, if it never gave one, from what any other did."""
+    before = remembered(given, source)
+    is_news = (sums != 0) & (sums != before)
+    for other in others:
+        is_news &= (before != 0) | (sums != remembered(given, other).reindex(columns=sums.columns, fill_value=0))
+    return is_news
+
+
+def as_digits(sums: pd.DataFrame) -> list[str]:
+    digits, width = sums.to_numpy().astype(CHECKSUM).tobytes().hex(), sums.shape[1] * DIGITS
+    return [digits[start : start + width] for start in range(0, len(digits), width)]
+
+
+def _of_text(cells: pd.Series) -> np.ndarray:
+    codes, values = pd.factorize(cells.to_numpy())
+    return np.array([*(zlib.crc32(canonical(value).encode()) or 1 for value in values), 0], dtype=np.uint32)[codes]
+
+
+def _of_field(cells: pd.Series, type_: Type) -> np.ndarray:
+    if type_ is Type.TEXT:
+        return _of_text(cells)
+    if type_ is Type.NUMBER:
+        return _of_text(cells.map(repr, na_action="ignore").astype(object))
+    # Minutes, because a spreadsheet drops the seconds when it saves a file again.
+    seconds = cells.fillna(0).to_numpy(np.int64)
+    minutes = seconds // 60
+    if type_ is Type.DEADLINE:
+        # Midnight is read as the end of its day or not according to the file's other rows, so the two are one.
+        clock = pd.DatetimeIndex(seconds.astype("datetime64[s]"), tz="UTC").tz_convert(settings.TIME_ZONE)
+        minutes = clock.tz_localize(None).asi8 // 60
+        minutes -= LAST_MINUTE_OF_DAY * (minutes % (LAST_MINUTE_OF_DAY + 1) == LAST_MINUTE_OF_DAY)
+    return np.select([cells.isna(), cells == UNDATED], [0, 1], minutes + 2).astype(np.uint32)

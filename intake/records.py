@@ -1,0 +1,226 @@
+"""Kinds whose rows are inserted or updated by id."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django.db import models, transaction
+
+from background.catalogue import Progress
+from intake import frames, memory, revisions
+from intake.deliveries import Delivery
+from intake.findings import Findings
+from intake.kinds import Batch, Kind, Plan, Tally
+from intake.models import Import, Record, Source
+from intake.spelling import canonical
+from intake.validation import require
+
+Values = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """Rows about known records. Every frame is indexed by line, and has the kind's columns and `attributes`."""
+
+    stored: pd.DataFrame
+    """With the primary key as `key`."""
+    given: pd.DataFrame
+    news: pd.DataFrame
+    """The given cells that are to be applied. The rest are blank."""
+
+
+@dataclass
+class Change:
+    """What some rows do to the database, indexed by line."""
+
+    new: pd.DataFrame
+    updates: pd.DataFrame
+    """With the primary key as `key`, as in `memories`."""
+    memories: pd.DataFrame
+    related: dict[type[models.Model], pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def lines(self) -> pd.Index:
+        return self.new.index.union(self.updates.index).union(self.memories.index)
+
+
+class RecordKind(Kind):
+    model: type[Record]
+
+    @property
+    def stored_names(self) -> list[str]:
+        return [*self.names[1:], "attributes"]
+
+    def arrivals(self, rows: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
+        """Checks and completes the kind's own columns for new ids."""
+        return rows
+
+    def amend(
+        self, rows: Amendment, batch: Batch, delivery: Delivery
+    ) -> tuple[pd.DataFrame, dict[type[models.Model], pd.DataFrame]]:
+        """The records that change, as they should be stored, and any rows to add to other tables."""
+        updates = rows.news.fillna(rows.stored[rows.news.columns])
+        updates["attributes"] = [
+            before | differing(values, before)
+            for values, before in zip(rows.news["attributes"], rows.stored["attributes"], strict=True)
+        ]
+        return updates[differs(updates, rows.stored)], {}
+
+    def representations(self, records: models.QuerySet[Any]) -> list[dict[str, Any]]:
+        """Records as the API and exports show them."""
+        rows = records.values_list("reference", *self.names[1:], "attributes")
+        return [dict(zip([*self.names, "attributes"], row, strict=True)) for row in rows]
+
+    def answers(self, ids: list[str]) -> list[dict[str, Any]]:
+        found = {row["id"]: row for row in self.representations(self.model._default_manager.filter(reference__in=ids))}
+        return [found[reference] for reference in ids]
+
+    def plan(self, batch: Batch, delivery: Delivery) -> Plan:
+        ids = batch.typed["id"]
+        repeated = ids.duplicated(keep="last") & ids.notna()
+        batch.findings.note_where(repeated, "An id appears again further down, and the last row wins")
+        batch = batch.only(ids.index[~repeated]) if repeated.any() else batch
+        tally, pending = Tally(), [ids.index[:0]]
+        for part in batch.parts():
+            change = self.compare(part, delivery)
+            tally.added += len(change.new)
+            tally.changed += len(change.updates)
+            tally.unchanged += int((~batch.findings.is_bad(part.typed.index)).sum())
+            pending.append(change.lines)
+        tally.unchanged -= tally.added + tally.changed
+        return RecordPlan(self, batch, pending[0].append(pending[1:]), delivery, tally)
+
+    def compare(self, batch: Batch, delivery: Delivery) -> Change:
+        known = self._read(batch.typed["id"].dropna(), ["given"])
+        is_new = ~batch.typed.index.isin(known.index)
+        # Rows about known records may leave out any column but the id.
+        for column in self.columns:
+            if column.required:
+                require(batch, self, column.name, rows=is_new)
+        new = self.arrivals(batch.typed[is_new].rename(columns={"id": "reference"}), batch, delivery)
+        change = Change(new, updates=known.iloc[:0], memories=known.iloc[:0])
+        if known.size:
+            change = self._with_amendments(change, batch.only(known.index), known, delivery)
+        bad = batch.typed.index[batch.findings.is_bad(batch.typed.index)]
+        new, updates, memories = (rows[~rows.index.isin(bad)] for rows in (new, change.updates, change.memories))
+        return Change(new, updates, memories, change.related)
+
+    def _with_amendments(self, change: Change, batch: Batch, known: pd.DataFrame, delivery: Delivery) -> Change:
+        source, key = delivery.source, str(delivery.source.pk)
+        others = Source.objects.filter(pk__in={pk for given in known["given"] for pk in given} - {key})
+        sums, before = memory.checksums(batch, self, source), memory.remembered(known["given"], source)
+        is_news = memory.news(sums, known["given"], source, others)
+        # An older file is remembered only where the source has said nothing.
+        after = before.mask(before == 0, sums) if delivery.is_older else sums.mask(sums == 0, before)
+        learned = (after != before).any(axis="columns")
+        digits = memory.as_digits(after[learned])
+        memories = known[learned].assign(
+            given=[given | {key: own} for given, own in zip(known["given"][learned], digits, strict=True)]
+        )
+
+        lines = known.index[is_news.any(axis="columns") | delivery.choices.correct]
+        if lines.empty:
+            return replace(change, memories=memories)
+        stored = self._read(batch.typed["id"][lines], self.stored_names)
+        typed, attributes, is_news = (
+            batch.typed.loc[lines, self.names[1:]],
+            batch.attributes.loc[lines],
+            is_news.loc[lines],
+        )
+        outdated = delivery.is_older | _has_newer_source(known["given"][lines], others, delivery)
+        # What is outdated may still fill in a time that is blank, or a column that is new.
+        may_fill = stored[[c.name for c in self.columns[1:] if c.type.is_time]].isna()
+        may_fill = may_fill.assign(**dict.fromkeys(batch.new_attributes, True))
+        held_back = (
+            is_news & outdated.to_numpy()[:, None] & ~may_fill.reindex(columns=is_news.columns, fill_value=False)
+        )
+        batch.findings.note_where(
+            held_back.any(axis="columns"), "Values that a newer file has replaced were not applied"
+        )
+        is_news &= ~held_back
+        given = typed.assign(attributes=filled_cells(attributes))
+        news = typed.where(is_news[typed.columns]).assign(
+            attributes=filled_cells(attributes.where(is_news[attributes.columns]))
+        )
+        updates, related = self.amend(Amendment(stored, given, news), batch, delivery)
+        return Change(change.new, updates.assign(key=stored["key"][updates.index]), memories, related)
+
+    def _read(self, ids: pd.Series, names: list[str]) -> pd.DataFrame:
+        """The records that these ids already have, indexed by line, with the primary key as `key`."""
+        stored = frames.read_among(self.model._default_manager.all(), "reference", ids.tolist(), ["reference", *names])
+        lines = (
+            ids.index[pd.Index(ids, dtype=object).get_indexer(stored.pop("reference"))]
+            if stored.size
+            else ids.index[:0]
+        )
+        return stored.assign(key=stored.index).set_axis(lines).sort_index()
+
+
+@dataclass
+class RecordPlan(Plan):
+    kind: RecordKind
+    batch: Batch
+    pending: pd.Index
+    delivery: Delivery
+    tally: Tally
+
+    def write(self, progress: Progress) -> None:
+        """Compares each part again, so that nothing is held for the whole file and nothing written is stale."""
+        job, written = self.kind.job, 0
+        for start in range(0, len(self.pending), self.batch.part_size):
+            part = replace(self.batch.only(self.pending[start : start + self.batch.part_size]), findings=Findings())
+            expected = revisions.current(job)
+            change = self._prepared(part)
+            for lines in frames.chunks(part.typed.index):
+                with transaction.atomic():
+                    revision, expected = revisions.advance(job), expected + 1
+                    # If somebody else has written meanwhile, these rows are compared once more, under the lock.
+                    self._write(change if revision == expected else self._prepared(part.only(lines)), lines, revision)
+                written += len(lines)
+                progress(f"Written {written:,} of {len(self.pending):,}", written / len(self.pending))
+
+    def _prepared(self, part: Batch) -> Change:
+        change = self.kind.compare(part, self.delivery)
+        if change.new.size:
+            new, source = part.only(change.new.index), self.delivery.source
+            digits = memory.as_digits(memory.checksums(new, self.kind, source))
+            given = pd.Series([f'{{"{source.pk}": "{own}"}}' for own in digits], index=change.new.index, dtype=object)
+            change.new = change.new.assign(attributes=frames.as_json(new.attributes), given=given)
+        return change
+
+    def _write(self, change: Change, lines: pd.Index, revision: int) -> None:
+        def within(rows: pd.DataFrame) -> pd.DataFrame:
+            return rows[rows.index.isin(lines)]
+
+        model = self.kind.model
+        frames.insert(model, within(change.new).assign(revision=revision))
+        frames.update(model, within(change.updates).set_index("key").assign(revision=revision))
+        frames.update(model, within(change.memories).set_index("key"))
+        for related, rows in change.related.items():
+            frames.insert(related, within(rows))
+
+
+def filled_cells(attributes: pd.DataFrame) -> pd.Series:
+    """A dict for each row, without its blanks."""
+    names = attributes.columns.tolist()
+    rows = attributes.to_numpy(dtype=object).tolist()
+    dicts = [{name: cell for name, cell in zip(names, row, strict=True) if isinstance(cell, str)} for row in rows]
+    return pd.Series(dicts, index=attributes.index, dtype=object)
+
+
+def differing(values: Values, before: Values) -> Values:
+    return {name: value for name, value in values.items() if canonical(value) != canonical(before.get(name, ""))}
+
+
+def differs(rows: pd.DataFrame, stored: pd.DataFrame) -> pd.Series:
+    stored = stored[rows.columns]
+    return ((rows != stored) & ~(rows.isna() & stored.isna())).any(axis="columns")
+
+
+def _has_newer_source(given: pd.Series, others: models.QuerySet[Source], delivery: Delivery) -> pd.Series:
+    """Records that this source has never listed, and that another has listed since this file was taken."""
+    later = Import.objects.filter(source__in=others, state=Import.State.LOADED, taken_at__gt=delivery.taken_at)
+    later = later.filter(latest_time__gt=max(delivery.latest_time, 0))
+    newer, key = {str(pk) for pk in later.values_list("source", flat=True)}, str(delivery.source.pk)
+    return pd.Series(np.array([key not in own and not newer.isdisjoint(own) for own in given], bool), index=given.index)

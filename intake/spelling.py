@@ -1,0 +1,26 @@
+"""Telling when two cells say the same thing."""
+
+import re
+
+ZERO_TAIL = re.compile(r"-?\d+\.\d*0")
+STORED_TIME = re.compile(r"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?", re.ASCII)
+"""How an attribute that holds a time is kept: by the site's clock, and as a bare date at midnight."""
+
+
+def plain_name(header: str) -> str:
+    """`Placed At`, `placed-at` and `placed_at` are one name."""
+    return re.sub(r"[\s_-]+", "_", header.strip()).casefold()
+
+
+def without_zero_tail(text: str) -> str:
+    return text.rstrip("0").rstrip(".") if text.endswith("0") and ZERO_TAIL.fullmatch(text) else text
+
+
+def canonical(text: str) -> str:
+    """One spelling for a value that one export writes as 3 or true, and the next as 3.0 or TRUE.
+
+    A time loses its seconds, as it does when a spreadsheet saves it again.
+    """
+    if ":" in text and STORED_TIME.fullmatch(text):
+        return text[:-3].removesuffix(" 00:00")
+    return without_zero_tail(text).casefold()

@@ -1,0 +1,117 @@
+"""A file's cells, as text, packed so that millions of rows take no more memory than the file itself."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from accounts.refusal import Refusal
+from intake import limits
+
+Row = tuple[int, Sequence[str]]
+"""The line on which a row starts, and its cells."""
+
+JOINT = "\0"
+ROWS_IN_A_BLOCK = 20_000
+CELLS_IN_A_BLOCK = 500_000
+SAMPLE = 500
+INVISIBLE = str.maketrans("\N{NO-BREAK SPACE}", " ", "\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}")
+# Exports, ours among them, keep a spreadsheet from reinterpreting a cell by writing ="007" or '=x.
+KEPT_AS_TEXT = re.compile(r'(?<![^\0])(?:="([^"\0]*)"(?![^\0])|\'(?=[=+@\d-]))')
+
+
+@dataclass(frozen=True)
+class Block:
+    lines: pd.Index
+    columns: list[str]
+    """Each is all of its cells, joined. A Python string for every cell would take five times the room."""
+
+
+@dataclass(frozen=True)
+class Table:
+    names: list[str]
+    blocks: list[Block]
+    separator: str = ","
+    is_from_a_file: bool = False
+    missing: frozenset[str] = field(default_factory=frozenset)
+    """Words that count as a blank cell, in lower case."""
+
+    @classmethod
+    def of(cls, names: list[str], rows: Iterable[Row]) -> Self:
+        """Every row must have a cell for each name."""
+        blocks, rows, count = [], iter(rows), 0
+        while block := _block(islice(rows, _block_size(names)), len(names)):
+            blocks.append(block)
+            if (count := count + len(block.lines)) > limits.ROWS:
+                raise Refusal(f"The file has more than {limits.ROWS:,} rows. Split it, and load the parts in turn.")
+        return cls(names, blocks)
+
+    @property
+    def lines(self) -> pd.Index:
+        return pd.Index([], dtype="int64").append([block.lines for block in self.blocks])
+
+    @property
+    def block_size(self) -> int:
+        return _block_size(self.names)
+
+    def with_missing(self, words: Iterable[str]) -> Self:
+        return replace(self, missing=frozenset(word.strip().casefold() for word in words))
+
+    def column(self, name: str) -> Iterator[pd.Series]:
+        """A block at a time, indexed by line, without its blanks."""
+        return (self._unpack(block, name).dropna() for block in self.blocks)
+
+    def sample(self, name: str) -> list[str]:
+        """Some filled cells from all over a column."""
+        place, each, found = self.names.index(name), SAMPLE // max(len(self.blocks), 1) + 1, []
+        for block in self.blocks:
+            cells = list(filter(None, block.columns[place].split(JOINT)))
+            found += cells[:: max(len(cells) // each, 1)]
+        return [cell for cell in found if cell.casefold() not in self.missing]
+
+    def rows(self, lines: pd.Index, names: Sequence[str]) -> pd.DataFrame:
+        """The cells on some lines, with NaN for blanks."""
+        parts = []
+        for block in self.blocks:
+            if (wanted := lines[(lines >= block.lines[0]) & (lines <= block.lines[-1])]).size:
+                positions = np.searchsorted(block.lines, wanted)
+                cells = {name: self._unpack(block, name).to_numpy()[positions] for name in names}
+                parts.append(pd.DataFrame(cells, index=wanted, dtype=object))
+        return pd.concat(parts).loc[lines] if parts else pd.DataFrame(index=lines, columns=list(names), dtype=object)
+
+    def _unpack(self, block: Block, name: str) -> pd.Series:
+        cells = np.array(block.columns[self.names.index(name)].split(JOINT), dtype=object)
+        blank = cells == ""
+        if self.missing:
+            blank |= np.array([cell.casefold() in self.missing for cell in cells])
+        cells[blank] = np.nan
+        return pd.Series(cells, index=block.lines, name=name, dtype=object, copy=False)
+
+
+def tidy(text: str) -> str:
+    """Evens out what looks the same on a screen."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(INVISIBLE)
+
+
+def _block_size(names: list[str]) -> int:
+    return min(ROWS_IN_A_BLOCK, CELLS_IN_A_BLOCK // max(len(names), 1))
+
+
+def _block(rows: Iterable[Row], width: int) -> Block | None:
+    # One flat list, because keeping a list for each row would keep the garbage collector busy.
+    lines, cells = [], list[str]()
+    for line, own in rows:
+        lines.append(line)
+        cells += own
+    return Block(pd.Index(np.array(lines)), [_pack(cells[place::width]) for place in range(width)]) if lines else None
+
+
+def _pack(cells: Iterable[str]) -> str:
+    packed = tidy(JOINT.join(map(str.strip, cells)))
+    return KEPT_AS_TEXT.sub(r"\1", packed) if '="' in packed or "'" in packed else packed

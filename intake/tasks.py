@@ -1,0 +1,41 @@
+"""Intake's background work, and when it falls due."""
+
+from background import services as background
+from background.catalogue import Progress, Work, schedules, works
+from background.models import Run
+from intake import services, watching
+from intake.models import Import
+
+LANE = "files"
+
+
+def process(run: Run, progress: Progress) -> str:
+    file = Import.objects.filter(pk=int(run.subject), state__in=[Import.State.CHECKING, Import.State.LOADING]).first()
+    if file is None:
+        return "It had already been dealt with."
+    return f"{file}: {services.process(file, file.path, progress).tally}"
+
+
+def collect(run: Run, progress: Progress) -> str:
+    return f"Found {watching.collect():,}."
+
+
+def discard(run: Run, progress: Progress) -> str:
+    services.discard_old_files()
+    return "Done."
+
+
+def look_in_watched_folders() -> None:
+    if watching.any_new_files():
+        background.start("collect files")
+
+
+def discard_nightly() -> None:
+    background.start_nightly("discard old files")
+
+
+def register() -> None:
+    works.update(
+        {"import": Work(process, LANE), "collect files": Work(collect, LANE), "discard old files": Work(discard)}
+    )
+    schedules.extend([look_in_watched_folders, discard_nightly])

@@ -1,0 +1,65 @@
+"""Loading the files that appear in saved mappings' folders. The files themselves are never moved or changed."""
+
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+from intake import limits, selectors, services
+from intake.kinds import kinds
+from intake.models import Import, Source
+from intake.reading import TOO_LARGE
+
+SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".gz"}
+QUIET_SECONDS = 30
+"""A file that has changed more recently may still be being written."""
+
+
+def new_files(source: Source) -> list[tuple[datetime, Path]]:
+    """Oldest first. A file that is written again under the same name is new again."""
+    seen = set(source.imports.filter(via=Import.Via.FOLDER).values_list("file_name", "saved_at"))
+    found = []
+    for path in source.folder.glob("[!.~]*"):
+        if path.suffix.lower() in SUFFIXES and path.is_file() and not path.is_symlink():
+            status = path.stat()
+            saved_at = datetime.fromtimestamp(status.st_mtime, UTC)
+            # Copying can keep a file's modification time, but not the time of its last change.
+            if (_name(path), saved_at) not in seen and time.time() - status.st_ctime >= QUIET_SECONDS:
+                found.append((saved_at, path))
+    return sorted(found)
+
+
+def any_new_files() -> bool:
+    return any(new_files(source) for source in selectors.saved_mappings().filter(watched=True))
+
+
+def collect() -> int:
+    found = [
+        (source, *file) for source in selectors.saved_mappings().filter(watched=True) for file in new_files(source)
+    ]
+    for source, saved_at, path in found:
+        try:
+            if path.stat().st_size > limits.FILE_MEGABYTES * limits.MEGABYTE:
+                _turn_away(source, path, saved_at, TOO_LARGE)
+                continue
+            with path.open("rb") as content:
+                services.receive(kinds[source.kind], content, _name(path), saved_at, source, actor=None)
+        except OSError as error:
+            _turn_away(source, path, saved_at, f"The file could not be read: {error.strerror}.")
+    return len(found)
+
+
+def _turn_away(source: Source, path: Path, saved_at: datetime, cause: str) -> None:
+    source.imports.create(
+        kind=source.kind,
+        mapping_name=source.name,
+        via=Import.Via.FOLDER,
+        state=Import.State.WAITING,
+        report={"refusal": cause},
+        file_name=_name(path),
+        size=0,
+        saved_at=saved_at,
+    )
+
+
+def _name(path: Path) -> str:
+    return path.name.encode(errors="replace").decode()

@@ -1,0 +1,128 @@
+"""What a file says by the items that it leaves out."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import pandas as pd
+from django.db import transaction
+from django.db.models import Q
+
+from background.catalogue import Progress
+from intake import frames, revisions
+from intake.deliveries import Delivery
+from intake.findings import Question, counted
+from intake.kinds import Batch, Plan
+from queueing.engine.queue import Queue
+from queueing.engine.schema import Schema
+
+FIRST_LIMIT = 0.5
+LEAST_LIMIT = 0.3
+TIMES_THE_USUAL = 2
+FEW = 3
+# A file of open items repeats at least this share of those that are already on the board.
+LEAST_REPEATED = 0.1
+
+
+@dataclass
+class WithAbsences(Plan):
+    rows: Plan
+    queue: Queue
+    absent: list[str]
+    returned: list[str]
+    at: float
+
+    def write(self, progress: Progress) -> None:
+        self.rows.write(progress)
+        schema, moment = self.queue.schema, datetime.fromtimestamp(self.at, UTC)
+        steps: list[tuple[list[str], Q, dict[str, object]]] = [
+            (self.absent, _open(schema), {"unknown_at": moment, "absent": True}),
+            (self.returned, Q(absent=True), {"unknown_at": None, "absent": False}),
+        ]
+        for ids, still, values in steps:
+            for some in frames.chunks(ids):
+                with transaction.atomic():
+                    revision = revisions.advance(self.queue.name)
+                    schema.items.filter(still, reference__in=frames.among(some)).update(**values, revision=revision)
+
+
+def added_to(rows: Plan, queue: Queue, batch: Batch, delivery: Delivery) -> Plan:
+    """Takes the absent off the board if the file lists open items only, and brings back those listed again."""
+    schema, listed = queue.schema, batch.typed["id"]
+    plan = WithAbsences(rows, queue, absent=[], returned=[], at=delivery.taken_at)
+    plan.tally = rows.tally
+    if delivery.is_older:
+        if delivery.newest and delivery.newest.absent_share is not None:
+            # The newer file has already shown that whatever is new here is gone.
+            stored = frames.read_among(schema.items, "reference", listed.dropna().tolist(), ["reference"])["reference"]
+            plan.absent, plan.at = listed[~listed.isin(stored) & _unfinished(schema, batch)].tolist(), delivery.previous
+        return plan
+
+    taken = datetime.fromtimestamp(delivery.taken_at, UTC)
+    if not (gone := frames.read(schema.items.filter(absent=True, unknown_at__lte=taken), ["reference"])).empty:
+        good = _unfinished(schema, batch) & ~listed.index.isin(batch.findings.bad_lines)
+        plan.returned = gone["reference"][gone["reference"].isin(listed[good])].tolist()
+    plan.tally.returned = len(plan.returned)
+    looks_open_only = _unfinished(schema, batch).all() and schema.opened in batch.present
+    if delivery.lists == "open" or (delivery.lists is None and looks_open_only):
+        expected = _expected(schema, listed, delivery)
+        absent = expected[~expected.isin(listed)].tolist()
+        if delivery.lists == "open":
+            plan.absent, plan.tally.absent = absent, len(absent)
+            plan.absent_share = len(absent) / max(len(expected), 1)
+            _doubt_a_large_disappearance(plan, batch, delivery, len(expected))
+        elif absent:
+            _ask_what_it_lists(queue, batch, len(absent), len(expected))
+    return plan
+
+
+def shows_an_earlier_day(schema: Schema, batch: Batch, delivery: Delivery) -> bool:
+    """It lacks what has happened since to its own rows, or it lists everything that was open then and still is."""
+    then, typed = datetime.fromtimestamp(delivery.latest_time, UTC), batch.typed
+    for name in (*schema.milestones, *schema.endings):
+        since = frames.read(schema.items.filter(**{f"{name}__gt": then}), ["reference"])["reference"]
+        if (name in batch.present or name == "unknown_at") and typed["id"][typed[name].isna()].isin(since).any():
+            return True
+    lasting = frames.read(schema.items.filter(_open(schema), **{f"{schema.opened}__lte": then}), ["reference", "given"])
+    own = lasting["reference"][lasting["given"].map(lambda given: str(delivery.source.pk) in given).astype(bool)]
+    return len(own) > 1 and bool(own.isin(typed["id"]).all())
+
+
+def _open(schema: Schema) -> Q:
+    return Q(**dict.fromkeys(schema.endings))
+
+
+def _unfinished(schema: Schema, batch: Batch) -> pd.Series:
+    return batch.typed[list(schema.endings)].isna().all(axis="columns")
+
+
+def _expected(schema: Schema, listed: pd.Series, delivery: Delivery) -> pd.Series:
+    """The open items of the system that the file is from. Sources that give the same ids are one system."""
+    opened = {f"{schema.opened}__lte": datetime.fromtimestamp(delivery.taken_at, UTC)}
+    items = frames.read(schema.items.filter(_open(schema), **opened), ["reference", "given"])
+    system = {str(delivery.source.pk)}.union(*items["given"][items["reference"].isin(listed)])
+    return items["reference"][~items["given"].map(system.isdisjoint).astype(bool)]
+
+
+def _doubt_a_large_disappearance(plan: WithAbsences, batch: Batch, delivery: Delivery, expected: int) -> None:
+    usual, count = delivery.usual_absent_share, len(plan.absent)
+    limit = FIRST_LIMIT if usual is None else max(LEAST_LIMIT, TIMES_THE_USUAL * usual)
+    is_large = (count > FEW and count > limit * expected) or (count and batch.typed.empty)
+    if is_large and not delivery.choices.confirm_absences:
+        usually = "" if usual is None else f", where {usual:.0%} is usual"
+        batch.findings.question = Question(
+            f"{count:,} of the {counted(expected, f'open {plan.queue.noun}')} ({count / expected:.0%}) are not in this "
+            f"file{usually}. If the export was filtered or cut short, they should not leave the board.",
+            "confirm-absences",
+        )
+
+
+def _ask_what_it_lists(queue: Queue, batch: Batch, absent: int, expected: int) -> None:
+    cause = f"No row in the file is finished, and it leaves out {counted(absent, f'open {queue.noun}')}"
+    if expected - absent > max(1, LEAST_REPEATED * expected):
+        batch.findings.question = Question(
+            f"{cause}. If it lists open {queue.name} only, those have left; otherwise they stay on the board.",
+            "lists",
+            ["open", "everything"],
+        )
+    else:
+        batch.findings.note(f"{cause}. Those stay on the board unless you say that it lists open {queue.name} only")

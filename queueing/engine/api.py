@@ -1,0 +1,138 @@
+"""Reading a queue and moving its items, for programs."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import Http404
+from django.urls import URLPattern, path
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework import serializers, status
+from rest_framework.exceptions import ParseError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.models import Ability
+from intake import api_schema as described
+from intake.api_base import Endpoint
+from queueing.engine import listing, services
+from queueing.engine.board import FACET_PREFIX, MOVED, Board
+from queueing.engine.item_loading import ItemKind
+from queueing.engine.models import Move
+from queueing.engine.queue import Queue, queues
+
+
+class MoveRequest(serializers.Serializer):
+    id = serializers.CharField(help_text="The item to move. Give one of the other three to say where.")
+    above = serializers.CharField(required=False, help_text="Another item's id.")
+    below = serializers.CharField(required=False, help_text="Another item's id.")
+    rank = serializers.IntegerField(required=False, min_value=1)
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if len(given.keys() - {"id"}) != 1:
+            raise serializers.ValidationError("Give exactly one of above, below and rank.")
+        return given
+
+
+class QueueEndpoint(Endpoint):
+    queue: Queue
+    changes_need = Ability.ACT
+
+    def key_of(self, reference: str) -> int:
+        if (key := self.queue.schema.items.filter(reference=reference).values_list("pk", flat=True).first()) is None:
+            raise Http404(f"There is no {self.queue.noun} {reference!r}.")
+        return key
+
+
+class Ranked(QueueEndpoint):
+    def get(self, request: Request) -> Any:
+        board, asked = Board(self.queue, request.query_params), request.query_params
+        problems = [f"{name}: {errors[0]}" for name, errors in board.form.errors.items()]
+        for name, choices in {"tab": list(board.standing.rankings), "view": list(board.views)}.items():
+            if asked.get(name) and asked[name] not in choices:
+                problems.append(f"{name} is one of {', '.join(choices)}.")
+        if problems:
+            raise ParseError(" ".join(problems))
+        return self.listed(
+            self.job,
+            board.positions,
+            lambda some: list(listing.entries(self.queue, board.standing, board.tab.key, some)),
+        )
+
+
+class Moves(QueueEndpoint):
+    def get(self, request: Request) -> Any:
+        moves: QuerySet[Move] = (
+            Move.objects.filter(queue=self.job).select_related("actor").defer("seen").order_by("-pk")
+        )
+        return self.listed("moves", moves, lambda some: listing.moves(self.queue, some))
+
+    def post(self, request: Request) -> Response:
+        asked = self.valid(MoveRequest)
+        item, seen = self.key_of(asked.pop("id")), {"api_key": request.auth.name}
+        [(where, target)] = asked.items()
+        if where == "rank":
+            move = services.move_to_rank(self.queue, request.user, item, target, seen)
+        else:
+            move = services.move_beside(self.queue, request.user, item, self.key_of(target), where, seen)
+        return Response(listing.moves(self.queue, [move])[0], status.HTTP_201_CREATED)
+
+
+class OneMove(QueueEndpoint):
+    def delete(self, request: Request, move: int) -> Response:
+        services.undo(self.queue, request.user, move)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+def urls() -> list[URLPattern]:
+    return [pattern for queue in queues().values() for pattern in _urls_of(queue)]
+
+
+def _urls_of(queue: Queue) -> list[URLPattern]:
+    def route(tail: str, view: type[QueueEndpoint], **methods: dict[str, Any]) -> URLPattern:
+        name = f"{queue.name}_{view.__name__.lower()}"
+        named = {method: own | {"operation_id": f"{name}_{method}"} for method, own in methods.items()}
+        return path(f"queues/{queue.name}/{tail}", view.view({"queue": queue, "job": queue.name}, **named))
+
+    text, whole, time = described.TEXT, described.WHOLE, described.TIME
+    changing = {column.name: described.of_column(column) for column in queue.schema.changing}
+    entry = described.object_of(id=text, **ItemKind.computed, **changing, attributes=described.ATTRIBUTES)
+    move = described.object_of(
+        move=whole, id=text, side=text, neighbour=text, from_rank=whole, to_rank=whole, by=text, at=time, ends_at=time
+    )
+    filters = [
+        OpenApiParameter("tab", enum=[tab.key for tab in queue.tabs]),
+        OpenApiParameter("view", enum=[*queue.views, MOVED]),
+        OpenApiParameter("q", description="Words that must each be in the id or in some attribute."),
+        OpenApiParameter("at", time, description="A past moment, instead of now."),
+    ]
+    return [
+        route(
+            "",
+            Ranked,
+            get={
+                "summary": "Read the ranked queue",
+                "description": f"Filter by an attribute with `{FACET_PREFIX}NAME=VALUE`. Filters keep the ranks.",
+                "parameters": [*filters, *described.PAGING],
+                "responses": described.pages_of(entry),
+            },
+        ),
+        route(
+            "moves/",
+            Moves,
+            get={
+                "summary": "List moves, latest first",
+                "parameters": described.PAGING,
+                "responses": described.pages_of(move),
+            },
+            post={
+                "summary": "Move an item",
+                "request": MoveRequest,
+                "responses": described.answers(201, move, "Moved."),
+            },
+        ),
+        route(
+            "moves/<int:move>/",
+            OneMove,
+            delete={"summary": "Undo a move", "responses": described.answers(204, None, "Undone.")},
+        ),
+    ]

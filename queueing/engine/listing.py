@@ -1,0 +1,82 @@
+"""Items and their places as plain rows, for the API and for exports."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import pandas as pd
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from intake import frames
+from intake.records import filled_cells
+from queueing.engine import selectors
+from queueing.engine.models import Item, Move
+from queueing.engine.queue import Queue
+from queueing.engine.schema import Schema
+from queueing.engine.selectors import Standing
+
+PLACE = ["probability", "priority", "tab", "rank", "reasons"]
+
+
+def entries(queue: Queue, standing: Standing, tab: str, positions: Sequence[int]) -> Iterator[dict[str, Any]]:
+    """Some rows of one of the board's lists."""
+    ranking, schema = standing.rankings[tab], queue.schema
+    for some in frames.chunks(list(positions)):
+        state = ranking.state.iloc[some]
+        attributes = filled_cells(ranking.attributes.iloc[some].drop(columns=schema.changing_text))
+        for row, reasons, own in zip(state.itertuples(), ranking.reasons(some), attributes, strict=True):
+            move = standing.moves.get(row.Index)
+            yield {
+                "tab": tab,
+                "rank": row.rank,
+                "id": row.reference,
+                "priority": round(row.priority, 4),
+                "probability": None if pd.isna(row.probability) else row.probability,
+                "reasons": [f"Moved by {move.actor}", *reasons] if move else reasons,
+                **{name: datetime.fromtimestamp(getattr(row, name), UTC) for name in schema.deadlines},
+                **{name: None if pd.isna(text := getattr(row, name)) else text for name in schema.changing_text},
+                "attributes": own,
+            }
+
+
+def places(queue: Queue, ids: list[str]) -> dict[str, dict[str, Any]]:
+    """Where some items stand now. One that has left the board has only its last probability."""
+    stored = queue.schema.items.filter(reference__in=ids).values_list("pk", "reference", "probability")
+    found: dict[str, dict[str, Any]] = {
+        name: dict.fromkeys(PLACE) | {"probability": last, "reasons": []} for _, name, last in stored
+    }
+    standing = selectors.live(queue)
+    for tab, ranking in standing.rankings.items():
+        positions = ranking.state.index.get_indexer([key for key, _, _ in stored])
+        for entry in entries(queue, standing, tab, positions[positions >= 0].tolist()):
+            found[entry["id"]] = {name: entry[name] for name in PLACE}
+    return found
+
+
+def moves(queue: Queue, some: Sequence[Move]) -> list[dict[str, Any]]:
+    keys = [key for move in some for key in (move.item, move.neighbour)]
+    ids = dict(queue.schema.items.filter(pk__in=frames.among(keys)).values_list("pk", "reference"))
+    return [
+        {
+            "move": move.pk,
+            "id": ids[move.item],
+            "side": move.side,
+            "neighbour": ids[move.neighbour],
+            "from_rank": move.from_rank,
+            "to_rank": move.to_rank,
+            "by": str(move.actor),
+            "at": move.at,
+            "ends_at": move.ends_at,
+        }
+        for move in some
+    ]
+
+
+def as_they_are_now(schema: Schema, items: QuerySet[Item], arrived: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    by_id = {row["id"]: row for row in arrived}
+    events = schema.events.filter(**{"item__in": items}, at__lte=timezone.now()).order_by("at", "pk")
+    for reference, attributes, *values in events.values_list("item__reference", "attributes", *schema.changing_names):
+        by_id[reference]["attributes"] |= attributes
+        by_id[reference] |= {name: value for name, value in zip(schema.changing_names, values, strict=True) if value}
+    return arrived

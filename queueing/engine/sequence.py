@@ -1,0 +1,57 @@
+"""Putting an item's times in a possible order, and giving a time to what a status only says has happened."""
+
+import numpy as np
+import pandas as pd
+
+from intake.deliveries import Delivery
+from intake.findings import Findings
+from intake.kinds import UNDATED
+from queueing.engine.schema import UNKNOWN, Schema
+
+
+def reject_early_deadlines(schema: Schema, rows: pd.DataFrame, opened: pd.Series, findings: Findings) -> None:
+    for name in schema.deadlines:
+        findings.reject_where(rows[name] < opened, name, f"is before {findings.name(schema.opened)}.")
+
+
+def put_in_order(schema: Schema, rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+    """Real exports have hand-overs before the purchase. Such a time is clamped, and the row is kept."""
+    times, called = {name: rows[name] for name in schema.times}, findings.name
+    for name in (*schema.milestones, *schema.endings):
+        if (early := times[name] < times[schema.opened]).any():
+            findings.note_where(early, f"{called(name)} was before {called(schema.opened)}, and was moved up to it")
+            times[name] = times[name].mask(early, times[schema.opened])
+    for name in schema.milestones:
+        for ending in (*schema.outcomes, *schema.withdrawals):
+            if (after := times[name] > times[ending]).any():
+                findings.note_where(after, f"{called(name)} was after {called(ending)}, and was moved back to it")
+                times[name] = times[name].mask(after, times[ending])
+    return rows.assign(**times)
+
+
+def date_statuses(schema: Schema, rows: pd.DataFrame, delivery: Delivery, *, seen_before: bool) -> pd.DataFrame:
+    """What happened between two exports is dated at the second, unless that would decide whether it was in time.
+
+    Otherwise it takes the earliest moment that it could have, and an ending that needs its time is "outcome unknown".
+    """
+    undated = rows[schema.times] == UNDATED
+    if not undated.any(axis=None):
+        return rows
+    times = rows[schema.times].mask(undated)
+    since = times.max(axis="columns")
+    watched = pd.Series(False, index=rows.index)
+    if not delivery.is_older:
+        watched |= seen_before | (np.isfinite(delivery.previous) & (times[schema.opened] > delivery.previous))
+        since = since.mask(watched, since.clip(lower=delivery.previous))
+    for name in schema.deadlines:
+        watched &= ~rows[name].between(since, delivery.taken_at, inclusive="left")
+    at = since.mask(watched, since.clip(lower=delivery.taken_at))
+    for name in schema.times:
+        if name in schema.outcomes:
+            times[name] = times[name].mask(undated[name] & watched, at)
+            times[UNKNOWN.name] = times[UNKNOWN.name].mask(undated[name] & ~watched, at)
+        else:
+            times[name] = times[name].mask(
+                undated[name], since if name in schema.milestones and not seen_before else at
+            )
+    return rows.assign(**times)

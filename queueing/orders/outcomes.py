@@ -1,0 +1,64 @@
+"""Which orders were late, and which of them it is fair to count."""
+
+import numpy as np
+import pandas as pd
+
+from scoring.ml.arrays import DAY, Flags, Floats, by_the_clock
+from scoring.ml.leaks import Cases
+from scoring.ml.timeline import count_until
+
+MOST_UNKNOWN_SHARE = 0.2
+UNKNOWN_WINDOW = 7 * DAY
+MOST_CASES = 200_000
+HAPPENINGS = ["placed_at", "accepted_at", "completed_at", "cancelled_at", "unknown_at"]
+
+
+def is_late(orders: pd.DataFrame) -> Flags:
+    """Not completed by the first deadline. An extension is often the first sign of lateness, so it excuses nothing."""
+    return ~(orders["completed_at"] <= orders["due_at"]).to_numpy()
+
+
+def judged_at(orders: pd.DataFrame) -> Floats:
+    """When each order's outcome becomes known: at its deadline, or never if it had left the board by then.
+
+    Counting an order as soon as it is completed would let the punctual ones in ahead of the late ones.
+    """
+    due, late = orders["due_at"].to_numpy(float), is_late(orders)
+    unknown = late & (orders["unknown_at"] <= due).to_numpy()
+    fair = ~unknown & ~(late & (orders["cancelled_at"] <= due).to_numpy())
+    if unknown.any():
+        # Where exports list open orders only, the punctual ones vanish, and those that remain are all late.
+        lately = [count_until(times, due) - count_until(times, due - UNKNOWN_WINDOW) for times in (due[unknown], due)]
+        fair &= lately[0] <= MOST_UNKNOWN_SHARE * lately[1]
+    return np.where(fair, due, np.nan)
+
+
+def is_judged(orders: pd.DataFrame, until: float) -> Flags:
+    """The orders that count towards training and late rates."""
+    return (judged_at(orders) <= until) & ~(orders["unknown_at"] <= until).to_numpy()
+
+
+def last_news(orders: pd.DataFrame, at: float) -> float:
+    """The time of the latest fact up to `at`.
+
+    If an export was taken on Monday, an order due on Tuesday looks unfinished for ever after.
+    That must not be learned as lateness.
+    """
+    times: Floats = orders[HAPPENINGS].to_numpy(float)
+    return float(times[times <= at].max(initial=-np.inf))
+
+
+def cases(orders: pd.DataFrame, attributes: pd.DataFrame, until: float, zone: str) -> Cases:
+    orders = orders.assign(outcome=np.where(is_judged(orders, until), is_late(orders), np.nan))
+    orders = orders[orders["placed_at"] <= until].sort_values(["placed_at", "reference"]).tail(MOST_CASES)
+    placed, due = orders["placed_at"].to_numpy(), orders["due_at"].to_numpy()
+    is_open = ~(orders[["completed_at", "cancelled_at", "unknown_at"]] <= until).any(axis="columns").to_numpy()
+    return Cases(
+        attributes=attributes.loc[orders.index],
+        scored_at=by_the_clock(placed, zone),
+        outcome=orders["outcome"].to_numpy(),
+        took=np.where(orders["completed_at"] <= until, orders["completed_at"] - placed, np.nan),
+        allowed=due - placed,
+        is_open=is_open,
+        overdue_by=np.where(is_open & (due < until), until - due, np.nan),
+    )

@@ -1,0 +1,100 @@
+import pytest
+
+from accounts.refusal import Refusal
+from intake.guessing import guess
+from intake.kinds import kinds
+from intake.mapping import Status
+from intake.models import Attribute, Import
+from intake.table import Table
+from queueing.orders.models import Order
+from tests.helpers import csv_rows
+
+THEIRS = """Customer No;Job Number;Date Ordered;Promised For;Date Finished;Job Status;Email
+7;J1;25/03/2025 10:00;27/03/2025;26/03/2025 12:00;Done;a@example.com
+7;J2;25/03/2025 11:00;27/03/2025;n.a.;Cancelled by customer;b@example.com
+"""
+MAP = ["--map=id=job number", "--map=placed_at=Date Ordered", "--map=due_at=Promised For"]
+WHOLE = [*MAP, "--map=completed_at=Date Finished", "--missing=N.A.", "--ignore=Email"]
+WHOLE += ["--when=Job Status=cancelled by customer:cancelled_at"]
+
+
+def test_another_systems_file_loads_by_a_mapping(load):
+    load(THEIRS, *WHOLE)
+    done, cancelled = Order.objects.order_by("reference")
+    assert (done.completed_at.day, done.attributes) == (26, {"Customer No": "7", "Job Status": "Done"})
+    assert (cancelled.completed_at, cancelled.cancelled_at) == (None, cancelled.placed_at)
+    assert Attribute.objects.get(name="Job Status").known == Attribute.Known.AFTERWARDS
+
+
+def test_a_saved_mapping_remembers_the_order_of_day_and_month(load):
+    load(THEIRS, *WHOLE, "--mapping=Shop")
+    load(THEIRS.splitlines()[0] + "\n8;J3;01/04/2025 10:00;02/04/2025;n.a.;New;c@example.com\n", "--mapping=shop")
+    assert Order.objects.get(reference="J3").placed_at.month == 4
+
+
+def test_a_renamed_column_stops_the_file_and_a_missing_one_does_not(load):
+    load(THEIRS, *WHOLE, "--mapping=Shop")
+    with pytest.raises(Refusal, match=r"no column 'Date Finished'\. Is it one of these\? Finished On"):
+        load(THEIRS.replace("Date Finished", "Finished On"), "--mapping=Shop")
+    assert load("Job Number;Customer No\nJ1;7\n", "--mapping=Shop") == "0 added, 0 changed, 1 unchanged."
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--mapping=Shop"], "No mapping for orders is saved as 'Shop'"),
+        (["--map=when=Date Ordered"], "There is no field 'when'"),
+        ([*MAP, "--ignore=Emial"], "no column 'Emial'"),
+        ([*MAP, "--afterwards=Emial"], "no column 'emial'"),
+        ([*MAP, "--when=Job Status=Done:due_at"], "A status cannot set due_at"),
+    ],
+)
+def test_a_mistaken_mapping_is_refused(load, options, cause):
+    with pytest.raises(Refusal, match=cause):
+        load(THEIRS, *options)
+    assert not Order.objects.exists()
+
+
+def test_a_completion_with_no_time_is_an_unknown_outcome_and_not_an_early_one(load):
+    load(THEIRS, *MAP, "--ignore=Date Finished", "--when=Job Status=Done:completed_at")
+    done = Order.objects.get(reference="J1")
+    assert (done.completed_at, done.unknown_at) == (None, done.placed_at)
+
+
+def test_the_mapping_is_guessed_from_names_and_values():
+    header, *rows = (line.split(";") for line in THEIRS.splitlines())
+    mapping = guess(Table.of(header, enumerate(rows)), kinds["orders"])
+    assert {name: column for name, column in mapping.fields.items() if column} == {
+        "id": "Job Number",
+        "placed_at": "Date Ordered",
+        "due_at": "Promised For",
+        "completed_at": "Date Finished",
+    }
+    assert mapping.statuses == [Status("Job Status", "Cancelled by customer", "cancelled_at")]
+
+
+def uneven_file():
+    """The rows that have no placement are the depot's, and are the late ones."""
+    common = {"due_at": "2025-03-10", "note": "=1+1"}
+    good = [
+        common | {"id": f"G{n}", "placed_at": "2025-03-01", "completed_at": "2025-03-09", "via": "Shop"}
+        for n in range(20)
+    ]
+    bad = [common | {"id": f"B{n}", "placed_at": "?", "completed_at": "2025-03-12", "via": "Depot"} for n in range(10)]
+    return good + bad
+
+
+def test_before_skipping_it_says_how_the_refused_rows_differ(load):
+    with pytest.raises(Refusal) as refusal:
+        load(uneven_file())
+    assert "100.0% were late, against 0.0% of the rest. They hold 100% of all the late ones." in str(refusal.value)
+    assert "via is 'Depot' in 100% of the refused rows, and 0% of the rest." in str(refusal.value)
+    assert not Order.objects.exists()
+
+
+def test_skipped_rows_are_kept_with_their_reasons(load):
+    assert load(uneven_file(), "--skip-bad-rows") == "20 added, 0 changed, 0 unchanged, 10 skipped."
+    refused = csv_rows(Import.objects.get().refused_path.read_text("utf-8-sig"))
+    assert [row["id"] for row in refused] == [f"B{n}" for n in range(10)]
+    assert (refused[0]["Line"], refused[0]["note"]) == ("22", "'=1+1")
+    assert refused[0]["Reason"].startswith("placed_at: '?' is not a date")

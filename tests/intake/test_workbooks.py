@@ -1,0 +1,58 @@
+import io
+from datetime import date, datetime
+
+import pytest
+from openpyxl import Workbook
+
+from accounts.refusal import Refusal
+from intake import limits
+from queueing.orders.models import Order
+
+PLACED = datetime(2025, 3, 14, 9, 30)  # noqa: DTZ001
+ROWS = [["id", "placed_at", "due_at", "zip", "weight", "rush"], [1001, PLACED, date(2025, 3, 15), 2134, 1.15, True]]
+
+
+def workbook(rows, amend=lambda sheet: None, **other_sheets):
+    book, saved = Workbook(), io.BytesIO()
+    for sheet, own in [(book.active, rows), *((book.create_sheet(name), own) for name, own in other_sheets.items())]:
+        for row in own:
+            sheet.append(row)
+    amend(book.active)
+    book.save(saved)
+    return saved.getvalue()
+
+
+def test_typed_cells_read_as_they_are_shown(load):
+    load(workbook([["Open orders"], [], *ROWS], lambda sheet: setattr(sheet["D4"], "number_format", "00000")))
+    clean = "id,placed_at,due_at,zip,weight,rush\n1001,2025-03-14 09:30,2025-03-15,02134,1.15,true\n"
+    assert load(clean) == "0 added, 0 changed, 1 unchanged."
+    assert Order.objects.get().attributes == {"zip": "02134", "weight": "1.15", "rush": "true"}
+
+
+def test_an_id_too_long_for_a_spreadsheet_is_refused(load):
+    with pytest.raises(Refusal, match="has lost digits"):
+        load(workbook([ROWS[0], [1234567890123456789, *ROWS[1][1:]]]))
+
+
+def test_the_sheet_with_the_orders_is_found(load):
+    assert load(workbook([["About", "Value"], ["Made", "today"]], Orders=ROWS)).startswith("1 added")
+
+
+def test_between_two_sheets_of_orders_it_asks(load):
+    content = workbook(ROWS, April=[ROWS[0], [2002, *ROWS[1][1:]]])
+    with pytest.raises(Refusal, match="Add --sheet Sheet or --sheet April"):
+        load(content)
+    load(content, "--sheet=april")
+    assert Order.objects.get().reference == "2002"
+
+
+def test_a_stray_cell_in_the_far_corner_is_one_bad_row(load):
+    content = workbook(ROWS, lambda sheet: sheet.cell(200_000, 16_384, "x"))
+    with pytest.raises(Refusal, match="Line 200000, whole row"):
+        load(content)
+
+
+def test_the_size_limit_applies_to_what_a_workbook_unpacks_to(load, monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_MEGABYTES", 1)
+    with pytest.raises(Refusal, match="unpacks to more than 1 MB"):
+        load(workbook([[str(number) * 10_000] for number in range(100)]))
