@@ -22,7 +22,7 @@ def as_text(file: IO[bytes]) -> IO[str]:
     """Rewrites a scratch file in UTF-8, so that its text needn't stay in memory while it is parsed."""
     text = UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
-        raise Refusal("It is neither a text file nor an xlsx workbook. Save it as xlsx, or as CSV in UTF-8.")
+        raise Refusal("It holds null characters, so it is not plain text. Save it as xlsx, or as CSV in UTF-8.")
     file.seek(0)
     file.truncate()
     file.writelines(text[start : start + SLICE].encode() for start in range(0, len(text), SLICE))

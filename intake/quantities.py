@@ -13,6 +13,8 @@ from intake.findings import Question, quoted
 DecimalMark = Literal["point", "comma"]
 
 NUMERIC_SHARE = 0.5
+# 1.23457E+18 is what a spreadsheet has left of a code, and writing it out would make up digits.
+LONGEST_EXPANDED = 11
 SPACERS = "'’ \N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 CURRENCY = r"(?:R\$|US\$|[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF)"
 SIGN = "[-+\N{MINUS SIGN}]"
@@ -34,6 +36,7 @@ RESPELL: dict[DecimalMark, dict[int, int | None]] = {
     "comma": str.maketrans(",", ".", "." + SPACERS),
 }
 PLAIN = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
+WHOLE = re.compile(r"[0-9]+")
 CLEARLY_PLAIN = re.compile(r"-?\d+\.(?:\d\d?|\d{4,})", re.ASCII)
 
 
@@ -94,7 +97,7 @@ def mark_of_column(evidence: Evidence, in_file: DecimalMark | None, blocks: Iter
 
 def respelt(cells: pd.Series, mark: DecimalMark) -> pd.Series:
     """Whatever is not a number stays as it is."""
-    is_plain = PLAIN.fullmatch if mark == "point" else str.isdigit
+    is_plain = (PLAIN if mark == "point" else WHOLE).fullmatch
     changed = {cell: _plain(cell, mark) for cell in cells.dropna().unique() if not is_plain(cell)}
     return cells.mask(cells.isin(changed), cells.map(changed)) if changed else cells
 
@@ -104,9 +107,10 @@ def _plain(cell: str, mark: DecimalMark) -> str:
     # A leading plus is more often a telephone number's than a quantity's.
     if match is None or (cell.startswith("+") and match["digits"].isdigit()):
         return cell
-    digits = re.sub(r"^\.", "0.", match["digits"].translate(RESPELL[mark]))
-    if match["percent"]:
-        digits = f"{Decimal(digits).scaleb(-2):f}"
+    number = Decimal(match["digits"].translate(RESPELL[mark]) + (match["exponent"] or ""))
+    if match["exponent"] and number.adjusted() >= LONGEST_EXPANDED:
+        return cell
+    digits = f"{number.scaleb(-2) if match['percent'] else number:f}"
     signs = cell.replace(match["exponent"] or "", "")
     negative = match["bracket"] or "-" in signs or "\N{MINUS SIGN}" in signs
-    return f"{'-' if negative else ''}{digits}{match['exponent'] or ''}"
+    return f"{'-' if negative else ''}{digits}"

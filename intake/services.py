@@ -148,7 +148,7 @@ def _check(file: Import, kind: Kind, path: Path, progress: Progress) -> Load:
     if load.tally.refused and file.pk:
         settings.UPLOADS_DIR.mkdir(mode=0o700, exist_ok=True)
         with file.refused_path.open("w", encoding="utf-8-sig", newline="") as refused:
-            refused.writelines(exports.csv_lines(reports.refused_rows(table, findings), table.separator))
+            refused.writelines(exports.csv_lines(reports.refused_rows(table, findings), table.separator or ","))
     return load
 
 

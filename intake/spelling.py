@@ -2,6 +2,7 @@
 
 import re
 
+STRAIGHTENED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 ZERO_TAIL = re.compile(r"-?\d+\.\d*0")
 STORED_TIME = re.compile(r"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?", re.ASCII)
 """How an attribute that holds a time is kept: by the site's clock, and as a bare date at midnight."""
@@ -23,4 +24,4 @@ def canonical(text: str) -> str:
     """
     if ":" in text and STORED_TIME.fullmatch(text):
         return text[:-3].removesuffix(" 00:00")
-    return without_zero_tail(text).casefold()
+    return without_zero_tail(text if text.isascii() else text.translate(STRAIGHTENED)).casefold()

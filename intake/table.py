@@ -36,7 +36,8 @@ class Block:
 class Table:
     names: list[str]
     blocks: list[Block]
-    separator: str = ","
+    separator: str = ""
+    """Blank unless it was read from delimited text."""
     is_from_a_file: bool = False
     missing: frozenset[str] = field(default_factory=frozenset)
     """Words that count as a blank cell, in lower case."""

@@ -20,6 +20,7 @@ from intake.table import Row
 
 DIGITS_KEPT = 15
 LAST_ROW = 2**20
+COULD_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 PADDED = re.compile(r"0{2,}")
 
 # About styles and extensions, none of which are read.
@@ -96,4 +97,7 @@ def _number(value: float, shown_as: str) -> str:
         # Spelt as a spreadsheet shows it, so that an id that has lost its last digits is recognised.
         return f"{value:.{DIGITS_KEPT - 1}E}"
     text = f"{Decimal(f'{value:.{DIGITS_KEPT}g}'):f}"
+    if COULD_BE_THOUSANDS.fullmatch(text):
+        # Unlike the same digits in a text cell, this leaves no doubt.
+        return f"{text}0"
     return text.zfill(len(shown_as)) if PADDED.fullmatch(shown_as) else text

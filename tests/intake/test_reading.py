@@ -87,7 +87,7 @@ d,2025-03-01,2025-03-02,one,too many
         ("", "is empty"),
         (b"PK\x03\x04\x00\x00", "not an xlsx workbook that can be read"),
         (b"\xd0\xcf\x11\xe0\x00", "xls workbook, or has a password"),
-        (b"%PDF\x00\x01", "neither a text file nor an xlsx"),
+        (b"%PDF\x00\x01", "holds null characters"),
         (gzip.compress(CLEAN.encode())[:-20], "could not be read"),
         ("order,when\n1,2", "Add --map id=COLUMN. Its columns are: order, when"),
         ("id,placed_at\n1,2025-03-01", "No column is known to hold due_at"),
@@ -154,6 +154,7 @@ def test_a_misread_file_can_be_corrected(load):
     ("cell", "number"),
     [
         ("(1,200.50)", "-1200.50"),
+        ("1.15e+02", "115"),
         ("12.5%", "0.125"),
         ("€ 1 200.5", "1200.5"),
         ("1,20,000.5", "120000.5"),

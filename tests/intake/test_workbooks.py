@@ -56,3 +56,10 @@ def test_the_size_limit_applies_to_what_a_workbook_unpacks_to(load, monkeypatch)
     monkeypatch.setattr(limits, "UNPACKED_MEGABYTES", 1)
     with pytest.raises(Refusal, match="unpacks to more than 1 MB"):
         load(workbook([[str(number) * 10_000] for number in range(100)]))
+
+
+def test_a_number_is_exact_where_the_same_digits_as_text_are_a_question(load):
+    with pytest.raises(Refusal, match="could have a decimal mark or a thousands mark"):
+        load(workbook([ROWS[0][:4], [*ROWS[1][:3], "1.234"]]))
+    load(workbook([ROWS[0][:4], [*ROWS[1][:3], 1.234]]), "--decimal=comma")
+    assert float(Order.objects.get().attributes["zip"]) == 1.234
