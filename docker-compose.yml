@@ -10,6 +10,8 @@ x-ordersite: &ordersite
     REDIS_URL: redis://:${REDIS_PASSWORD:?Set it in .env}@redis/0
     ORDERSITE_TIME_ZONE: ${ORDERSITE_TIME_ZONE:?Set it in .env}
     ORDERSITE_URL: ${ORDERSITE_URL:-http://localhost:8000}
+    EMAIL_URL: ${EMAIL_URL:-}
+    ORDERSITE_EMAIL_FROM: ${ORDERSITE_EMAIL_FROM:-}
   volumes:
     - data:/data
   depends_on:

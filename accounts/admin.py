@@ -31,9 +31,14 @@ class ReadOnlyAdmin(admin.ModelAdmin):
 
 
 class AuditedAdmin(admin.ModelAdmin):
+    unlogged: tuple[str, ...] = ()
+    """Fields whose values are secret."""
+
     def save_model(self, request: Any, obj: Model, form: ModelForm, change: bool) -> None:
         super().save_model(request, obj, form, change)
-        if changes := {name: str(form.cleaned_data[name]) for name in form.changed_data}:
+        if changes := {
+            name: "…" if name in self.unlogged else str(form.cleaned_data[name]) for name in form.changed_data
+        }:
             audit.record(request.user, f"{'Changed' if change else 'Added'}: {self.opts.verbose_name}", obj, **changes)
 
 

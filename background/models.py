@@ -1,3 +1,5 @@
+from uuid import uuid4
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -48,3 +50,30 @@ class Run(models.Model):
     @property
     def is_unfinished(self) -> bool:
         return self.state in (State.QUEUED, State.RUNNING)
+
+
+class Message(models.Model):
+    """An email or a webhook call."""
+
+    class Channel(models.TextChoices):
+        EMAIL = "email"
+        WEBHOOK = "webhook"
+
+    token = models.UUIDField(default=uuid4, help_text="The same at every attempt, so that a receiver can drop repeats.")
+    channel = models.CharField(max_length=10, choices=Channel)
+    address = models.CharField(max_length=500)
+    secret = models.CharField(max_length=60)
+    subject = models.TextField()
+    body = models.TextField()
+    data = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField("next attempt", default=timezone.now, null=True, db_index=True)
+    sent_at = models.DateTimeField(null=True)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.subject

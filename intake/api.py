@@ -80,6 +80,7 @@ class Records(Upsert):
             records.values_list("pk", flat=True),
             lambda keys: self.kind.representations(records.filter(pk__in=list(keys))),
             self.kind.catalogue,
+            self.kind.names,
         )
 
 

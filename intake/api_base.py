@@ -1,7 +1,7 @@
 """What all of the API's endpoints share: keys, limits, paging, CSV, and refusals as JSON."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from itertools import chain
 from typing import IO, Any
@@ -94,12 +94,16 @@ class Endpoint(APIView):
             raise exceptions.ParseError(" ".join(complaints).removeprefix("non_field_errors: "))
         return dict(given.validated_data)
 
-    def listed(self, name: str, items: Any, represent: Represent, catalogue: str = "") -> Any:
+    def listed(
+        self, name: str, items: Any, represent: Represent, catalogue: str = "", columns: Sequence[str] = ("id",)
+    ) -> Any:
         """A page of JSON or, on request, the whole list as CSV."""
         wanted = self.request.query_params.get("format", "json")
         if wanted == "csv":
             rows = chain.from_iterable(map(represent, frames.chunks(list(items))))
-            return exports.download(name, exports.flattened(rows, selectors.attribute_names(catalogue or self.job)))
+            return exports.download(
+                name, exports.flattened(rows, selectors.attribute_names(catalogue or self.job), columns)
+            )
         if wanted != "json":
             raise exceptions.ParseError(f"The format is json or csv, not {quoted(wanted)}.")
         pages = Pages()

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from math import isnan
 from typing import Any
@@ -48,7 +48,9 @@ def csv_lines(rows: Rows, separator: str = ",") -> Iterator[str]:
         yield line.getvalue()[:-2] + "\n"
 
 
-def flattened(rows: Iterable[dict[str, Any]], attributes: list[str]) -> Iterator[list[object]]:
+def flattened(
+    rows: Iterable[dict[str, Any]], attributes: list[str], if_empty: Sequence[str] = ("id",)
+) -> Iterator[list[object]]:
     """A header, and then the rows, with a column for each attribute."""
     own: list[str] = []
     for row in rows:
@@ -57,6 +59,8 @@ def flattened(rows: Iterable[dict[str, Any]], attributes: list[str]) -> Iterator
             attributes = attributes if "attributes" in row else []
             yield [*own, *(f"{name} (attribute)" if name in own else name for name in attributes)]
         yield [*map(row.get, own), *(row["attributes"].get(name) for name in attributes)]
+    if not own:
+        yield list(if_empty)
 
 
 def download(name: str, rows: Rows) -> StreamingHttpResponse:

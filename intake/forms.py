@@ -186,7 +186,8 @@ class MappingForm(forms.Form):
         )
         if not self._columns:
             return mapping
-        fields = {name: data[f"field_{name}"] for name in self.kind.names}
+        # "None" is worth saving only against a column that has the field's own name.
+        fields = {name: column for name in self.kind.names if (column := data[f"field_{name}"]) or name in self._names}
         # What a saved mapping says about columns that this file lacks is kept for the files that have them.
         absent = {name: column for name, column in mapping.fields.items() if self._is_kept_absent(column)}
         return replace(

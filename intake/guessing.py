@@ -1,6 +1,5 @@
 """A first try at a mapping, from a file's column names and values. A person checks it before it is used."""
 
-import re
 from dataclasses import dataclass
 
 import pandas as pd
@@ -8,12 +7,10 @@ import pandas as pd
 from intake import quantities, times
 from intake.kinds import Column, Kind, Type
 from intake.mapping import Mapping, Status
-from intake.spelling import plain_name
+from intake.spelling import STATUS_WORDS, plain_name, words_in
 from intake.table import Table
 
-WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|#")
 ID_WORDS = {"id", "no", "nr", "number", "num", "ref", "reference", "key", "#"}
-STATUS_WORDS = {"status", "state", "stage"}
 MOSTLY_DIFFERENT = 0.95
 MOST_STATUSES = 30
 USUALLY_MISSING = {"?", "-", "--", "null", "nan", "n/a", "#n/a", "\\n"}
@@ -26,6 +23,8 @@ class _Candidate:
     sample: list[str]
 
     def suits(self, column: Column) -> bool:
+        if column.type is Type.CLOCK:
+            return True
         if column.type.is_time:
             # Half of a column can be words such as "pending".
             dates = [cell for cell in self.sample if any(character.isdigit() for character in cell)]
@@ -43,7 +42,7 @@ class _Candidate:
 
 
 def guess(table: Table, kind: Kind) -> Mapping:
-    free = [_Candidate(name, [w.lower() for w in WORDS.findall(name)], table.sample(name)) for name in table.names]
+    free = [_Candidate(name, words_in(name), table.sample(name)) for name in table.names]
     missing = sorted({cell for candidate in free for cell in candidate.sample if cell.casefold() in USUALLY_MISSING})
     fields: dict[str, str] = {}
 
@@ -63,7 +62,7 @@ def guess(table: Table, kind: Kind) -> Mapping:
         if resemblance and column.name not in fields and candidate in free:
             take(column.name, candidate)
     statuses = [status for candidate in free for status in _statuses(candidate, table, kind, fields)]
-    return Mapping({name: fields.get(name, "") for name in kind.names}, statuses=statuses, missing=missing)
+    return Mapping(fields, statuses=statuses, missing=missing)
 
 
 def _likeliest_id(candidates: list[_Candidate], column: Column) -> _Candidate | None:

@@ -26,10 +26,16 @@ class Type(Enum):
     """When something happened."""
     DEADLINE = auto()
     """A planned time, for which a bare date means the end of that day."""
+    CLOCK = auto()
+    """A time of every day, a date or a moment, kept as text by the site's clock."""
 
     @property
     def is_time(self) -> bool:
         return self in (Type.TIME, Type.DEADLINE)
+
+    @property
+    def is_text(self) -> bool:
+        return self in (Type.TEXT, Type.CLOCK)
 
 
 @dataclass(frozen=True)

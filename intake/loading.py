@@ -55,10 +55,9 @@ class Load:
     def _store_attributes(self) -> None:
         # A status says how an item ended, so no model should see it.
         statuses = {plain_name(status.column) for status in self.mapping.statuses}
+        known = dict.fromkeys(statuses, Attribute.Known.AFTERWARDS.value)
         new = [
-            Attribute(
-                job=self.kind.catalogue, name=name, known=Attribute.Known.AFTERWARDS * (plain_name(name) in statuses)
-            )
+            Attribute(job=self.kind.catalogue, name=name, known=known.get(plain_name(name), ""))
             for name in self.batch.new_attributes
         ]
         Attribute.objects.bulk_create(new, ignore_conflicts=True)

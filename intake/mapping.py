@@ -40,6 +40,8 @@ class Mapping:
     missing: list[str] = field(default_factory=list)
     dates: DateOrder | None = None
     decimal: DecimalMark | None = None
+    habits: dict[str, Any] = field(default_factory=dict)
+    """The `dates`, `decimal` and `midnights` that earlier files have settled, for a file that doesn't."""
     sheet: str = ""
     lists: Lists | None = None
     """Whether a file holds only what is still open, so that whatever is absent from it has left."""

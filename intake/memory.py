@@ -55,7 +55,7 @@ def _of_text(cells: pd.Series) -> np.ndarray:
 
 
 def _of_field(cells: pd.Series, type_: Type) -> np.ndarray:
-    if type_ is Type.TEXT:
+    if type_.is_text:
         return _of_text(cells)
     if type_ is Type.NUMBER:
         return _of_text(cells.map(repr, na_action="ignore").astype(object))

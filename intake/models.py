@@ -20,6 +20,7 @@ class Record(models.Model):
     reference = models.CharField("id", max_length=limits.NAME_LENGTH)
     attributes = models.JSONField(default=dict)
     given = models.JSONField(default=dict, help_text="For each source, checksums of the cells that it last gave.")
+    source = models.BigIntegerField(null=True, editable=False, help_text="The one that keeps its times up to date.")
     revision = models.BigIntegerField(db_index=True, help_text="The job's revision when it last changed.")
 
     class Meta:

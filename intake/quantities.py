@@ -45,7 +45,7 @@ class Evidence:
     """How one column spells its numbers."""
 
     examples: dict[str, str] = field(default_factory=dict)
-    """A cell that needs a `point`, one that needs a `comma`, and one that could be `either`."""
+    """A cell that needs a `point`, one that needs a `comma`, one that could be `either`, and 1.234 as `dotted`."""
     currencies: set[str] = field(default_factory=set)
 
     @property
@@ -74,6 +74,8 @@ def evidence_in(blocks: Iterable[pd.Series], separator: str) -> Evidence:
             # No country that writes 1.234 for thousands separates its columns by commas.
             elif "," in cell or ("." in cell and separator != ","):
                 evidence.examples.setdefault("either", cell)
+            elif "." in cell:
+                evidence.examples.setdefault("dotted", cell)
     return evidence
 
 
@@ -83,9 +85,17 @@ def mark_of_file(columns: Iterable[Evidence], separator: str) -> DecimalMark | N
     return marks.pop() if len(marks) == 1 and (separator, marks) != (",", {"comma"}) else None
 
 
-def mark_of_column(evidence: Evidence, in_file: DecimalMark | None, blocks: Iterable[pd.Series]) -> DecimalMark:
+def mark_of_column(
+    evidence: Evidence, in_file: DecimalMark | None, blocks: Iterable[pd.Series], told: DecimalMark | None = None
+) -> DecimalMark:
     examples = evidence.examples
-    if "point" in examples and "comma" in examples:
+    if told and evidence.mark not in (None, told) and (cell := examples.get("either") or examples.get("dotted")):
+        doubt = (
+            f"would be read with a decimal {told}, but {quoted(examples[evidence.mark or told])} has a {evidence.mark}"
+        )
+    elif told:
+        return told
+    elif "point" in examples and "comma" in examples:
         cell, doubt = examples["comma"], "has a decimal comma, but others there have a point"
     elif "either" in examples and not (evidence.mark or in_file):
         cell, doubt = examples["either"], "could have a decimal mark or a thousands mark"

@@ -80,6 +80,7 @@ class RecordKind(Kind):
         ids = batch.typed["id"]
         repeated = ids.duplicated(keep="last") & ids.notna()
         batch.findings.note_where(repeated, "An id appears again further down, and the last row wins")
+        batch.findings.excuse(ids.index[repeated])
         batch = batch.only(ids.index[~repeated]) if repeated.any() else batch
         tally, pending = Tally(), [ids.index[:0]]
         for part in batch.parts():
@@ -118,6 +119,9 @@ class RecordKind(Kind):
         memories = known[learned].assign(
             given=[given | {key: own} for given, own in zip(known["given"][learned], digits, strict=True)]
         )
+
+        if np.isfinite(delivery.latest_time) and not delivery.is_older:
+            memories["source"] = source.pk
 
         lines = known.index[is_news.any(axis="columns") | delivery.choices.correct]
         if lines.empty:
@@ -186,7 +190,7 @@ class RecordPlan(Plan):
             new, source = part.only(change.new.index), self.delivery.source
             digits = memory.as_digits(memory.checksums(new, self.kind, source))
             given = pd.Series([f'{{"{source.pk}": "{own}"}}' for own in digits], index=change.new.index, dtype=object)
-            change.new = change.new.assign(attributes=frames.as_json(new.attributes), given=given)
+            change.new = change.new.assign(attributes=frames.as_json(new.attributes), given=given, source=source.pk)
         return change
 
     def _write(self, change: Change, lines: pd.Index, revision: int) -> None:
@@ -196,7 +200,7 @@ class RecordPlan(Plan):
         model = self.kind.model
         frames.insert(model, within(change.new).assign(revision=revision))
         frames.update(model, within(change.updates).set_index("key").assign(revision=revision))
-        frames.update(model, within(change.memories).set_index("key"))
+        frames.update(model, within(change.memories).set_index("key").assign(revision=revision))
         for related, rows in change.related.items():
             frames.insert(related, within(rows))
 

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from intake.kinds import Kind, kinds
@@ -31,6 +31,12 @@ def attribute_names(job: str) -> list[str]:
 def attributes_known(job: str) -> dict[str, str]:
     """What admins have said about when attributes are known."""
     return dict(Attribute.objects.filter(job=job).exclude(known="").values_list("name", "known"))
+
+
+def reported_until(kind: str) -> dict[int, float]:
+    """For each source of files, the latest time in any of them. It has said nothing of what happened since."""
+    loaded = Import.objects.filter(kind=kind, state=Import.State.LOADED, latest_time__isnull=False).order_by()
+    return dict(loaded.values("source").annotate(latest=Max("latest_time")).values_list("source", "latest"))
 
 
 def saved_mappings() -> QuerySet[Source]:

@@ -139,7 +139,7 @@ def _check(file: Import, kind: Kind, path: Path, progress: Progress) -> Load:
     contents = read_file(path, mapping.wanted(kind.names), findings, mapping.sheet, progress)
     table, file.digest = contents.table, contents.digest
     file.report["columns"] = reports.describe_columns(table)
-    if file.via == Import.Via.BROWSER and not mapping.fields and not file.mapping_name:
+    if file.via == Import.Via.BROWSER and not file.mapping_name:
         mapping = _first_mapping(file, kind, table, mapping)
     load = loading.check(
         kind, selectors.source_named(kind, file.mapping_name), table, mapping, findings, file, progress
@@ -193,5 +193,5 @@ def _finish(file: Import, load: Load) -> None:
     file.save()
     if load.tally.changes_anything:
         audit.record(file.actor, f"Loaded {file.kind}", file.file_name, **asdict(load.tally))
-    if file.via == Import.Via.BROWSER and load.tally.changes_anything:
+    if file.via == Import.Via.BROWSER and load.tally.changes_anything and load.kind.catalogue == load.kind.job:
         background.start("train", load.kind.job, actor=file.actor)

@@ -3,14 +3,21 @@
 import re
 
 STRAIGHTENED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+STATUS_WORDS = {"status", "state", "stage", "phase"}
 ZERO_TAIL = re.compile(r"-?\d+\.\d*0")
 STORED_TIME = re.compile(r"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?", re.ASCII)
 """How an attribute that holds a time is kept: by the site's clock, and as a bare date at midnight."""
+STORED_CLOCK = re.compile(rf"(?:[01]\d|2[0-3]):[0-5]\d|24:00|{STORED_TIME.pattern}", re.ASCII)
 
 
 def plain_name(header: str) -> str:
     """`Placed At`, `placed-at` and `placed_at` are one name."""
     return re.sub(r"[\s_-]+", "_", header.strip()).casefold()
+
+
+def words_in(header: str) -> list[str]:
+    """Also those of `OrderID` and `resolvedBy`."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|#", header)]
 
 
 def without_zero_tail(text: str) -> str:

@@ -21,13 +21,15 @@ MONTHS = {name[:length]: number for number, name in enumerate(MONTH_NAMES, 1) fo
 MONTHS |= {f"{number:0{digits}}": number for number in MONTHS.values() for digits in (1, 2)}
 NOON = 12
 TIME_SHARE = 0.5
+MIDNIGHT_SHARE = 0.8
+MIDNIGHTS_FOR_A_HABIT = 10
 
 # pandas would accept far more than these shapes, and silently fill in whatever is missing.
 PLAIN = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?", re.ASCII)
 YEAR, DAY, WEEKDAY = r"(?P<year>\d{4}|\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?:[a-z]+\.?,? )?"
 CLOCK = (
     r"(?:(?:T|,?\s+(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
-    r"(?:\s*(?P<half>[ap])\.?m\.?)?(?:\s*(?P<utc>Z|UTC|GMT)?(?P<offset>[+-]\d\d(?::?\d\d)?)?))?"
+    r"(?:\s*(?P<half>[ap])\.?m\.?)?(?:\s*(?P<utc>Z|UTC|GMT)?(?P<offset>[+-][01]\d(?::?[0-5]\d)?)?))?"
 )
 EITHER_FIRST = r"(?P<first>\d\d?)[-/.] ?(?P<next>\d\d?)[-/.]"
 SHAPES = [
@@ -41,15 +43,18 @@ SHAPES = [
     )
 ]
 EITHER_FIRST_DATE = re.compile(WEEKDAY + EITHER_FIRST, re.IGNORECASE | re.ASCII)
+SHORT_DATE = re.compile(r"\d\d?[-.]\d\d?[-.]\d\d(?!\d)")
+"""Grades and version numbers look just the same."""
 SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII)
 """A spreadsheet's count of days."""
 SERIAL_DAY_ZERO = pd.Timestamp("1899-12-30")
 UNIX = re.compile(r"(\d{10})(?:\d{3}|\.\d+)?", re.ASCII)
 
 
-def holds_times(sample: Sequence[str]) -> bool:
+def holds_times(sample: Sequence[str], *, short_dates: bool = True) -> bool:
     """Whether a column that nobody has described is mostly dates. Bare numbers don't count."""
-    dates = sum(not cell.isdigit() and any(shape.fullmatch(cell) for shape in SHAPES) for cell in sample)
+    cells = (cell for cell in sample if not cell.isdigit() and (short_dates or not SHORT_DATE.fullmatch(cell)))
+    dates = sum(any(shape.fullmatch(cell) for shape in SHAPES) for cell in cells)
     return dates > TIME_SHARE * len(sample)
 
 
@@ -66,30 +71,51 @@ def evident_order(table: Table, name: str) -> DateOrder | None:
     return None if day_first == month_first else "dmy" if day_first > month_first else "mdy"
 
 
-def read_times(
-    table: Table, name: str, zone: str, order: DateOrder | None, findings: Findings, *, deadlines: bool = False
-) -> pd.Series:
-    """Whole seconds since 1970 for a column's readable cells."""
-    parts = []
+def read(table: Table, name: str, order: DateOrder | None, findings: Findings) -> pd.DataFrame:
+    """A column's readable cells, as `_parse` gives them."""
+    parts = [_parse(pd.Series(dtype=object), order, bare_numbers=True)]
     for cells in table.column(name):
         parts.append(part := _parse(cells, order, bare_numbers=True))
-        findings.reject_cells(cells.drop(part.index), name, NOT_A_TIME)
-    if not parts or (times := pd.concat(parts)).empty:
-        return pd.Series(dtype=float)
-    if not deadlines:
-        findings.note_where(times.is_date, f"{name} has no time of day, and is read as the start of its day")
+        unread = cells.drop(part.index)
+        is_either = unread.map(EITHER_FIRST_DATE.match).notna() & bool(order)
+        first = "day" if order == "dmy" else "month"
+        findings.reject_cells(
+            unread[is_either], name, f"is not a date with the {first} first, which is how the file is read."
+        )
+        findings.reject_cells(unread[~is_either], name, NOT_A_TIME)
+    return pd.concat(parts[1:] or parts)
+
+
+def as_deadlines(
+    times: pd.DataFrame, name: str, zone: str, findings: Findings, *, usual: bool
+) -> tuple[pd.DataFrame, bool]:
+    """Moves bare dates to the end of their day, and midnights too if they stand for dates. It says whether they do."""
+    written, clock = times.time + times.offset, _by_the_clock(times, zone)
+    day = clock.where(clock == clock.dt.normalize(), written.where(written == written.dt.normalize()))
+    midnights = day.notna() & ~times.is_date
+    are_dates = usual or (midnights.any() and day.notna().mean() >= MIDNIGHT_SHARE)
+    if are_dates and midnights.any() and day.notna().all():
+        findings.note(f"Every {name} is at midnight, so each is read as the end of its day")
     else:
-        clock = _by_the_clock(times, zone)
-        at_midnight = clock == clock.dt.normalize()
-        if at_midnight.all() and not times.is_date.all():
-            findings.note(f"Every {name} is at midnight, so each is read as the end of its day")
-        elif times.is_date.any():
-            findings.note(f"A {name} with no time of day is read as the end of its day")
-        whole_days = times.is_date | at_midnight.all()
-        times = times.assign(time=times.time.mask(whole_days, clock + END_OF_DAY), is_utc=times.is_utc & ~whole_days)
-    # An hour that the clocks repeat is read as its first pass, and one that they skip as the moment after.
+        findings.note_where(
+            midnights, f"{name} is at midnight, and is read as the {'end' if are_dates else 'start'} of its day"
+        )
+    if times.is_date.any():
+        findings.note(f"A {name} with no time of day is read as the end of its day")
+    whole_days = times.is_date | (midnights & are_dates)
+    moved = times.assign(time=times.time.mask(whole_days, day + END_OF_DAY), is_utc=times.is_utc & ~whole_days)
+    return moved, bool(usual or (are_dates and midnights.sum() >= MIDNIGHTS_FOR_A_HABIT))
+
+
+def in_seconds(times: pd.DataFrame, zone: str) -> pd.Series:
+    """An hour that the clocks repeat is read as its first pass, and one that they skip as the moment after."""
     placed = times.time.dt.tz_localize(zone, ambiguous=np.ones(len(times), dtype=bool), nonexistent="shift_forward")
-    return placed.astype("int64").mask(times.is_utc, times.time.astype("int64")).astype(float)
+    return (
+        placed.dt.as_unit("s")
+        .astype("int64")
+        .mask(times.is_utc, times.time.dt.as_unit("s").astype("int64"))
+        .astype(float)
+    )
 
 
 def respelt(cells: pd.Series, zone: str, order: DateOrder | None) -> pd.Series:
@@ -97,6 +123,12 @@ def respelt(cells: pd.Series, zone: str, order: DateOrder | None) -> pd.Series:
     clock = _by_the_clock(_parse(cells.dropna(), order, bare_numbers=False), zone)
     text = [time.replace("T", " ").removesuffix(" 00:00:00") for time in np.datetime_as_string(clock.to_numpy())]
     return pd.Series(text, index=clock.index, dtype=object).reindex(cells.index).fillna(cells)
+
+
+def time_of_day(cell: str) -> str:
+    """`5:30 PM` as 17:30. Anything else stays as it is."""
+    plain = _as_plain(f"2000-01-01 {cell}", None)
+    return plain[0][11:16] if plain and np.isnan(plain[1]) else cell
 
 
 def _by_the_clock(times: pd.DataFrame, zone: str) -> pd.Series:
@@ -123,7 +155,8 @@ def _parse(cells: pd.Series, order: DateOrder | None, *, bare_numbers: bool) -> 
     time = pd.to_datetime(text, format="ISO8601", errors="coerce", cache=False).as_unit("s")
     times = pd.DataFrame(
         {
-            "time": time - np.nan_to_num(offsets).astype("timedelta64[s]"),
+            "time": time - (offset := np.nan_to_num(offsets).astype("timedelta64[s]")),
+            "offset": offset,
             "is_utc": ~np.isnan(offsets),
             "is_date": np.fromiter(map(len, text), int) == len("2025-03-31"),
         },

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,12 @@ from intake import limits, quantities, times
 from intake.findings import Findings, Question, quoted
 from intake.kinds import UNDATED, Batch, Kind, Type
 from intake.mapping import Layout, Mapping
-from intake.spelling import canonical
+from intake.spelling import STORED_CLOCK, canonical
 from intake.table import Table
 
 ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d(?:[.,]\d+)?E\+[12]\d")
 TOTAL = re.compile(
-    r"(?:grand |sub-? ?)?(?:totals?|totaal|totale|sum|summe|suma|gesamt\w*|average|count)\b.{0,40}", re.I
+    r"(?:grand |sub-? ?)?(?:totals?|totaal|totale|sum|summe|suma|gesamt\w*|average|count)(?:[\s:(].{0,40})?", re.I
 )
 REMARK = re.compile(r".*\S[ :].* .*|\(.*\)|[-=*#_ ]+.*|\d+ \w+", re.DOTALL)
 LINES_IN_A_FOOTER = 10
@@ -65,20 +66,21 @@ def validate(
         part_size=table.block_size,
         findings=findings,
     )
-    return batch, replace(mapping, dates=reader.date_order, decimal=mapping.decimal or reader.settled_mark)
+    return batch, replace(mapping, fields=mapping.fields | layout.fields, habits=reader.habits)
 
 
 def require(batch: Batch, kind: Kind, name: str, rows: np.ndarray | bool = True) -> None:
     """Insists on a value in a column, for all rows or for some."""
     lacking = batch.typed[name].isna() & rows
+    for_new = "" if name in batch.present or rows is True else ", because this id is new"
     if name not in batch.present and lacking.all() and len(lacking):
-        raise _lacks(kind, name)
-    batch.findings.reject_where(lacking, name, "needs a value.")
+        raise _lacks(kind, name, " None of its ids is stored yet." * bool(for_new))
+    batch.findings.reject_where(lacking, name, f"needs a value{for_new}.")
 
 
-def _lacks(kind: Kind, name: str) -> Question:
+def _lacks(kind: Kind, name: str, remark: str = "") -> Question:
     required = ", ".join(column.name for column in kind.columns if column.required)
-    return Question(f"No column is known to hold {name}. A file of {kind.name} needs {required}.", "map", [name])
+    return Question(f"No column is known to hold {name}. New {kind.name} need {required}.{remark}", "map", [name])
 
 
 class _Reader:
@@ -90,15 +92,16 @@ class _Reader:
         self._table, self._layout, self._zone, self._findings = table, layout, zone, findings
         types = {layout.fields[c.name]: c.type for c in kind.columns if c.name in layout.fields}
         samples = {column: table.sample(column) for column in layout.attributes.values()}
-        own_times = [column for column, type_ in types.items() if type_.is_time]
-        other_times = [column for column, sample in samples.items() if times.holds_times(sample)]
+        own_times = [column for column, type_ in types.items() if type_.is_time or type_ is Type.CLOCK]
+        short = any(times.SHORT_DATE.match(cell) for column in own_times for cell in table.sample(column))
+        other_times = [column for column, sample in samples.items() if times.holds_times(sample, short_dates=short)]
         numbers = [column for column, type_ in types.items() if type_ is Type.NUMBER]
         numbers += [column for column, sample in samples.items() if quantities.holds_numbers(sample)]
 
         evident = {c: mapping.dates or times.evident_order(table, c) for c in [*own_times, *other_times]}
         agreed = set(evident.values()) - {None}
-        self.date_order = mapping.dates or (agreed.pop() if len(agreed) == 1 else None)
-        self._orders = {column: order or self.date_order for column, order in evident.items()}
+        self.habits: dict[str, Any] = mapping.habits | ({"dates": agreed.pop()} if len(agreed) == 1 else {})
+        self._orders = {column: order or self.habits.get("dates") for column, order in evident.items()}
         self._respellings: dict[str, Respelling] = {
             column: partial(times.respelt, zone=zone, order=self._orders[column]) for column in other_times
         }
@@ -110,12 +113,15 @@ class _Reader:
 
         evidence = {column: quantities.evidence_in(table.column(column), table.separator) for column in numbers}
         in_file = quantities.mark_of_file(evidence.values(), table.separator)
-        self.settled_mark = in_file if in_file == "comma" else None
+        if in_file:
+            self.habits["decimal"] = [in_file, table.separator]
+        elif self.habits.get("decimal", [None, None])[1] == table.separator:
+            in_file = self.habits["decimal"][0]
         for column, own in evidence.items():
             if len(own.currencies) > 1:
                 findings.note(f"{column} mixes currencies ({', '.join(sorted(own.currencies))}), so it is kept as text")
             else:
-                mark = mapping.decimal or quantities.mark_of_column(own, in_file, table.column(column))
+                mark = quantities.mark_of_column(own, in_file, table.column(column), told=mapping.decimal)
                 self._respellings[column] = partial(quantities.respelt, mark=mark)
 
     def attributes(self, lines: pd.Index) -> pd.DataFrame:
@@ -126,17 +132,40 @@ class _Reader:
 
     def field(self, name: str, type_: Type) -> pd.Series:
         """Its readable cells."""
-        nothing = pd.Series(dtype=object if type_ is Type.TEXT else float)
+        nothing = pd.Series(dtype=object if type_.is_text else float)
         if (column := self._layout.fields.get(name)) is None:
             return nothing
         if type_.is_time:
-            order, deadlines = self._orders[column], type_ is Type.DEADLINE
-            return times.read_times(self._table, column, self._zone, order, self._findings, deadlines=deadlines)
-        read = self._text if type_ is Type.TEXT else self._numbers
+            read_times = times.read(self._table, column, self._orders[column], self._findings)
+            if type_ is Type.DEADLINE:
+                read_times = self._as_deadlines(read_times, column)
+            else:
+                self._findings.note_where(
+                    read_times.is_date, f"{column} has no time of day, and is read as the start of its day"
+                )
+            return times.in_seconds(read_times, self._zone)
+        read = {Type.TEXT: self._text, Type.NUMBER: self._numbers, Type.CLOCK: self._clock}[type_]
         return pd.concat([read(cells) for cells in self._table.column(column)] or [nothing])
+
+    def _as_deadlines(self, read: pd.DataFrame, column: str) -> pd.DataFrame:
+        if not self._table.is_from_a_file:
+            # A request has too few rows to show a habit. A midnight is exact if it has an offset, and else a date.
+            dates, _ = times.as_deadlines(read[~read.is_utc], column, self._zone, self._findings, usual=True)
+            return pd.concat([dates, read[read.is_utc]])
+        usual = self.habits.get("midnights", False)
+        read, self.habits["midnights"] = times.as_deadlines(read, column, self._zone, self._findings, usual=usual)
+        return read
 
     def _respelt(self, cells: pd.Series) -> pd.Series:
         return self._respellings[cells.name](cells) if cells.name in self._respellings else cells
+
+    def _clock(self, cells: pd.Series) -> pd.Series:
+        read = times.respelt(cells, self._zone, self._orders[cells.name]).map(times.time_of_day)
+        readable = read.map(STORED_CLOCK.fullmatch).notna()
+        self._findings.reject_cells(
+            cells[~readable], cells.name, "is neither a time of day, such as 09:00, nor a date."
+        )
+        return read[readable].astype(object)
 
     def _numbers(self, cells: pd.Series) -> pd.Series:
         numbers = pd.to_numeric(self._respelt(cells), errors="coerce").astype(float)
@@ -166,8 +195,11 @@ def _without_totals(typed: pd.DataFrame, table: Table, kind: Kind, layout: Layou
         cells = row.dropna().tolist() or [""]
         is_last = below_the_table[-1:] == [line]
         is_remark = len(cells) == 1 and len(row) > 1 and REMARK.fullmatch(cells[0])
-        is_sum = pd.isna(row[layout.fields[kind.names[0]]]) and quantities.holds_numbers(cells)
-        if TOTAL.fullmatch(cells[0]) or (is_last and (is_remark or is_sum)):
+        reference = row.fillna("")[layout.fields[kind.names[0]]]
+        is_sum = not reference and quantities.holds_numbers(cells)
+        # Without a column of times to go by, "Total Wine" beside an id is a customer.
+        is_total = TOTAL.fullmatch(cells[0]) and (dated or reference in ("", cells[0]))
+        if is_total or (is_last and (is_remark or is_sum)):
             not_data.append(line)
             if is_last:
                 below_the_table.pop()

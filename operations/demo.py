@@ -12,7 +12,7 @@ from background.catalogue import Progress, Work, schedules, works
 from background.models import Run
 from queueing.orders import demo as editing_business
 from queueing.orders.queue import orders
-from scoring.registry import selectors, services
+from scoring.registry import selectors, services, studies
 
 USERNAMES = {
     Role.DUTY_EDITOR: "editor",
@@ -40,6 +40,7 @@ def prepare(say: Progress) -> None:
     editing_business.catch_up()
     if selectors.published_id(orders) is None:
         say(str(services.train(orders, timezone.now(), say)))
+        studies.request(orders, "replay", actor=None, effort=0.05)
     orders.rescore(only_stale=True)
 
 

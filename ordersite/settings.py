@@ -189,6 +189,18 @@ CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SYNC_EVERY = 1
 CELERY_BEAT_SCHEDULE = {"tick": {"task": "background.tasks.tick", "schedule": 10, "options": {"expires": 10}}}
 
+# Email is off until a server is named.
+
+EMAIL_URL = "" if DEMO else env.str("EMAIL_URL", default="")
+if EMAIL_URL:
+    if urlsplit(EMAIL_URL).scheme not in ("smtp", "smtp+tls", "smtp+ssl"):
+        raise ImproperlyConfigured("EMAIL_URL must look like smtp+tls://user:password@host:587.")
+    vars().update({key: value for key, value in env.email_url_config(EMAIL_URL).items() if value})
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = (
+    env.str("ORDERSITE_EMAIL_FROM", default="") or f"ordersite@{urlsplit(SITE_URL).hostname or 'localhost'}"
+)
+
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -10,7 +10,7 @@ from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
 from accounts.models import Role, User
-from queueing.engine import selectors
+from queueing.engine import backtests, selectors
 from queueing.engine.queue import queues
 from tests.helpers import PASSWORD, command, load_orders, order, program
 
@@ -34,6 +34,7 @@ def pytest_runtest_makereport(item):
 def nothing_remembered():
     """Revision numbers start again in each test's database, so what memory holds would look current."""
     selectors.forget()
+    backtests.mornings_of.cache_clear()
     cache.clear()
     for queue in queues().values():
         queue.recent.forget()

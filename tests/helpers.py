@@ -20,7 +20,8 @@ from background.models import Run, State
 from intake.kinds import kinds
 from intake.selectors import source_named
 from intake.services import check_rows, write_rows
-from queueing.engine import selectors, services
+from queueing.engine import acting, selectors, services
+from queueing.engine.actions import Answer
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from scoring.registry import services as registry
@@ -91,11 +92,15 @@ def listed(tab="open", at=None):
 
 
 def reasons(name, tab="open"):
-    return selectors.live(orders).rankings[tab].reasons([board(tab).index.get_loc(name)])[0]
+    return selectors.live(orders).rankings[tab].reasons(board(tab).loc[[name]])[0]
 
 
 def move(actor, name, side, neighbour):
     return services.move_beside(orders, actor, key(name), key(neighbour), side, seen={})
+
+
+def act(actor, what, *names, **answer):
+    return acting.act(orders, actor, orders.act(what), [key(name) for name in names], Answer(**answer))
 
 
 def command(*arguments):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from statistics import median
 
 import pandas as pd
 from django.db import transaction
@@ -12,6 +13,7 @@ from intake import frames, revisions
 from intake.deliveries import Delivery
 from intake.findings import Question, counted
 from intake.kinds import Batch, Plan
+from intake.models import Source
 from queueing.engine.queue import Queue
 from queueing.engine.schema import Schema
 
@@ -21,6 +23,9 @@ TIMES_THE_USUAL = 2
 FEW = 3
 # A file of open items repeats at least this share of those that are already on the board.
 LEAST_REPEATED = 0.1
+# A program may well add a detail to one of the export's items, and have others of its own.
+SHARED_WITH_A_KEY = 0.5
+FILES_FOR_A_HABIT = 3
 
 
 @dataclass
@@ -48,30 +53,35 @@ class WithAbsences(Plan):
 def added_to(rows: Plan, queue: Queue, batch: Batch, delivery: Delivery) -> Plan:
     """Takes the absent off the board if the file lists open items only, and brings back those listed again."""
     schema, listed = queue.schema, batch.typed["id"]
+    unfinished = batch.typed[list(schema.endings)].isna().all(axis="columns")
     plan = WithAbsences(rows, queue, absent=[], returned=[], at=delivery.taken_at)
     plan.tally = rows.tally
     if delivery.is_older:
-        if delivery.newest and delivery.newest.absent_share is not None:
+        if delivery.newest and (delivery.newest.mapping or {}).get("lists") == "open":
             # The newer file has already shown that whatever is new here is gone.
             stored = frames.read_among(schema.items, "reference", listed.dropna().tolist(), ["reference"])["reference"]
-            plan.absent, plan.at = listed[~listed.isin(stored) & _unfinished(schema, batch)].tolist(), delivery.previous
+            plan.absent, plan.at = listed[~listed.isin(stored) & unfinished].tolist(), delivery.previous
         return plan
 
-    taken = datetime.fromtimestamp(delivery.taken_at, UTC)
-    if not (gone := frames.read(schema.items.filter(absent=True, unknown_at__lte=taken), ["reference"])).empty:
-        good = _unfinished(schema, batch) & ~listed.index.isin(batch.findings.bad_lines)
-        plan.returned = gone["reference"][gone["reference"].isin(listed[good])].tolist()
-    plan.tally.returned = len(plan.returned)
-    looks_open_only = _unfinished(schema, batch).all() and schema.opened in batch.present
-    if delivery.lists == "open" or (delivery.lists is None and looks_open_only):
+    # A row that only adds a detail, such as an invoice number, doesn't say that the item is still open.
+    if schema.opened in batch.present and (delivery.lists == "open" or batch.present.intersection(schema.outcomes)):
+        taken = datetime.fromtimestamp(delivery.taken_at, UTC)
+        gone = frames.read(schema.items.filter(absent=True, unknown_at__lte=taken), ["reference"])["reference"]
+        if gone.size:
+            plan.returned = gone[gone.isin(listed[unfinished & ~listed.index.isin(batch.findings.bad_lines)])].tolist()
+        plan.tally.returned = len(plan.returned)
+    if delivery.lists == "open" and listed.size and not unfinished.any():
+        batch.findings.note(f"Every row is finished, so this file is not taken as the list of open {queue.name}")
+    elif delivery.lists == "open":
         expected = _expected(schema, listed, delivery)
-        absent = expected[~expected.isin(listed)].tolist()
-        if delivery.lists == "open":
-            plan.absent, plan.tally.absent = absent, len(absent)
-            plan.absent_share = len(absent) / max(len(expected), 1)
-            _doubt_a_large_disappearance(plan, batch, delivery, len(expected))
-        elif absent:
-            _ask_what_it_lists(queue, batch, len(absent), len(expected))
+        plan.absent = expected[~expected.isin(listed)].tolist()
+        plan.tally.absent = len(plan.absent)
+        plan.absent_share = len(plan.absent) / len(expected) if expected.size else None
+        _doubt_a_large_disappearance(plan, batch, delivery, len(expected))
+    elif delivery.is_a_file and unfinished.all() and schema.opened in batch.present:
+        expected = _expected(schema, listed, delivery)
+        if absent := int((~expected.isin(listed)).sum()):
+            _ask_what_it_lists(queue, batch, delivery, absent, len(expected))
     return plan
 
 
@@ -91,21 +101,23 @@ def _open(schema: Schema) -> Q:
     return Q(**dict.fromkeys(schema.endings))
 
 
-def _unfinished(schema: Schema, batch: Batch) -> pd.Series:
-    return batch.typed[list(schema.endings)].isna().all(axis="columns")
-
-
 def _expected(schema: Schema, listed: pd.Series, delivery: Delivery) -> pd.Series:
-    """The open items of the system that the file is from. Sources that give the same ids are one system."""
+    """The open items of the system that the file is from. Another source counts if the file repeats its items."""
     opened = {f"{schema.opened}__lte": datetime.fromtimestamp(delivery.taken_at, UTC)}
     items = frames.read(schema.items.filter(_open(schema), **opened), ["reference", "given"])
-    system = {str(delivery.source.pk)}.union(*items["given"][items["reference"].isin(listed)])
-    return items["reference"][~items["given"].map(system.isdisjoint).astype(bool)]
+    listed_share = items.assign(given=items["given"].map(list), listed=items["reference"].isin(listed))
+    listed_share = listed_share.explode("given").groupby("given")["listed"].mean()
+    keys = {str(pk) for pk in Source.objects.exclude(api_key=None).values_list("pk", flat=True)}
+    system = {
+        own for own, share in listed_share.items() if share > (SHARED_WITH_A_KEY if own in keys else LEAST_REPEATED)
+    }
+    return items["reference"][~items["given"].map((system | {str(delivery.source.pk)}).isdisjoint).astype(bool)]
 
 
 def _doubt_a_large_disappearance(plan: WithAbsences, batch: Batch, delivery: Delivery, expected: int) -> None:
-    usual, count = delivery.usual_absent_share, len(plan.absent)
-    limit = FIRST_LIMIT if usual is None else max(LEAST_LIMIT, TIMES_THE_USUAL * usual)
+    shares, count = delivery.recent_absent_shares, len(plan.absent)
+    usual = median(shares) if shares else None
+    limit = max(FIRST_LIMIT if len(shares) < FILES_FOR_A_HABIT else LEAST_LIMIT, TIMES_THE_USUAL * (usual or 0))
     is_large = (count > FEW and count > limit * expected) or (count and batch.typed.empty)
     if is_large and not delivery.choices.confirm_absences:
         usually = "" if usual is None else f", where {usual:.0%} is usual"
@@ -116,9 +128,9 @@ def _doubt_a_large_disappearance(plan: WithAbsences, batch: Batch, delivery: Del
         )
 
 
-def _ask_what_it_lists(queue: Queue, batch: Batch, absent: int, expected: int) -> None:
+def _ask_what_it_lists(queue: Queue, batch: Batch, delivery: Delivery, absent: int, expected: int) -> None:
     cause = f"No row in the file is finished, and it leaves out {counted(absent, f'open {queue.noun}')}"
-    if expected - absent > max(1, LEAST_REPEATED * expected):
+    if delivery.lists is None and expected - absent > max(1, LEAST_REPEATED * expected):
         batch.findings.question = Question(
             f"{cause}. If it lists open {queue.name} only, those have left; otherwise they stay on the board.",
             "lists",

@@ -12,13 +12,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.models import Ability
+from accounts.refusal import Refusal
 from intake import api_schema as described
 from intake.api_base import Endpoint
-from queueing.engine import listing, services
-from queueing.engine.board import FACET_PREFIX, MOVED, Board
+from queueing.engine import acting, listing, selectors, services
+from queueing.engine.actions import Answer
+from queueing.engine.board import FACET_PREFIX, MOVED, TAKEN, Board
+from queueing.engine.forms import MOST_HOURS, SinceForm
 from queueing.engine.item_loading import ItemKind
 from queueing.engine.models import Move
 from queueing.engine.queue import Queue, queues
+from queueing.engine.standing import SNOOZED
 
 
 class MoveRequest(serializers.Serializer):
@@ -31,6 +35,14 @@ class MoveRequest(serializers.Serializer):
         if len(given.keys() - {"id"}) != 1:
             raise serializers.ValidationError("Give exactly one of above, below and rank.")
         return given
+
+
+class ActionRequest(serializers.Serializer):
+    action = serializers.CharField()
+    ids = serializers.ListField(child=serializers.CharField(), min_length=1, max_length=acting.MOST_AT_ONCE)
+    text = serializers.CharField(required=False, help_text="For a note or an assignment.")
+    until = serializers.DateTimeField(required=False, help_text="For a snooze or an extension, unless hours is given.")
+    hours = serializers.FloatField(required=False, min_value=0.01, max_value=MOST_HOURS)
 
 
 class QueueEndpoint(Endpoint):
@@ -54,8 +66,8 @@ class Ranked(QueueEndpoint):
             raise ParseError(" ".join(problems))
         return self.listed(
             self.job,
-            board.positions,
-            lambda some: list(listing.entries(self.queue, board.standing, board.tab.key, some)),
+            board.positions.tolist(),
+            lambda some: list(listing.entries(self.queue, board.standing, board.tab, some)),
         )
 
 
@@ -83,6 +95,30 @@ class OneMove(QueueEndpoint):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
+class Actions(QueueEndpoint):
+    def get(self, request: Request) -> Any:
+        if not (form := SinceForm(request.query_params)).is_valid():
+            raise ParseError(f"since: {form.errors['since'][0]}")
+        actions = selectors.actions(self.queue, form.cleaned_data["since"])
+        return self.listed("changes", actions, lambda some: listing.changes(self.queue, some), columns=listing.CHANGE)
+
+    def post(self, request: Request) -> Response:
+        asked, keys = self.valid(ActionRequest), [act.key for act in self.queue.acts]
+        if (key := asked.pop("action")) not in keys:
+            raise ParseError(f"action is one of {', '.join(keys)}.")
+        items = [self.key_of(reference) for reference in asked.pop("ids")]
+        results = acting.act(self.queue, request.user, self.queue.act(key), items, Answer(**asked))
+        rows = [{"id": r.reference, "change": r.action and r.action.pk, "refusal": r.refusal or None} for r in results]
+        return Response({"results": rows})
+
+
+class OneAction(QueueEndpoint):
+    def delete(self, request: Request, change: int) -> Response:
+        if refusal := acting.undo(self.queue, request.user, [change])[0].refusal:
+            raise Refusal(refusal)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
 def urls() -> list[URLPattern]:
     return [pattern for queue in queues().values() for pattern in _urls_of(queue)]
 
@@ -99,9 +135,16 @@ def _urls_of(queue: Queue) -> list[URLPattern]:
     move = described.object_of(
         move=whole, id=text, side=text, neighbour=text, from_rank=whole, to_rank=whole, by=text, at=time, ends_at=time
     )
+    change = described.object_of(
+        change=whole,
+        at=time,
+        **dict.fromkeys(["id", "action", "column", "value", "previous", "by"], text),
+        undoes=described.or_null(whole),
+    )
+    result = described.object_of(id=text, change=described.or_null(whole), refusal=described.or_null(text))
     filters = [
-        OpenApiParameter("tab", enum=[tab.key for tab in queue.tabs]),
-        OpenApiParameter("view", enum=[*queue.views, MOVED]),
+        OpenApiParameter("tab", enum=[*(tab.key for tab in queue.tabs), SNOOZED]),
+        OpenApiParameter("view", enum=[*queue.views, TAKEN, MOVED]),
         OpenApiParameter("q", description="Words that must each be in the id or in some attribute."),
         OpenApiParameter("at", time, description="A past moment, instead of now."),
     ]
@@ -115,6 +158,30 @@ def _urls_of(queue: Queue) -> list[URLPattern]:
                 "parameters": [*filters, *described.PAGING],
                 "responses": described.pages_of(entry),
             },
+        ),
+        route(
+            "changes/",
+            Actions,
+            get={
+                "summary": "List what people have done, oldest first",
+                "parameters": [OpenApiParameter("since", time), *described.PAGING],
+                "responses": described.pages_of(change),
+            },
+            post={
+                "summary": "Act on items",
+                "description": f"The action is one of {', '.join(act.key for act in queue.acts)}.",
+                "request": ActionRequest,
+                "responses": described.answers(
+                    200,
+                    described.object_of(results=described.list_of(result)),
+                    "Each succeeds or is refused by itself.",
+                ),
+            },
+        ),
+        route(
+            "changes/<int:change>/",
+            OneAction,
+            delete={"summary": "Undo an action", "responses": described.answers(204, None, "Undone.")},
         ),
         route(
             "moves/",

@@ -5,8 +5,12 @@ from django.db.models.signals import post_migrate
 
 class EngineConfig(AppConfig):
     name = "queueing.engine"
+    verbose_name = "All queues"
 
     def ready(self) -> None:
+        from queueing.engine import tasks
+
+        tasks.register()
         post_migrate.connect(set_up_queues, sender=self)
 
 

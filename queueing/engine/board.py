@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from math import isnan
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,34 +15,42 @@ from django.db.models import Max, Min
 from django.http import QueryDict
 from django.utils import timezone
 
-from intake.selectors import Arrivals, arrivals, attribute_names
+from intake.selectors import Arrivals, arrivals
 from queueing.engine import filtering, selectors, wording
 from queueing.engine.detail import Detail, detail
 from queueing.engine.forms import SEEN_SALT, BoardForm
 from queueing.engine.models import Move
 from queueing.engine.queue import Clock, Queue
+from queueing.engine.standing import SNOOZED
+from scoring.ml.arrays import Integers
+from scoring.registry import studies
 
 PAGE_SIZE = 50
 FACET_PREFIX = "is."
-MOVED = "moved"
+MOVED, TAKEN = "moved", "taken"
 ATTRIBUTES_ON_A_ROW = 3
 
 
 @dataclass(frozen=True)
 class Row:
-    item: int
-    rank: int
+    """Its numbers are written out already, because a template is slow to format them."""
+
+    item: str
+    rank: str
     reference: str
-    summary: list[str]
+    summary: str
     clock: Clock
     chance: str
     high_risk: bool
     reasons: list[str]
-    priority: float
+    priority: str
+    deadline: str
     move: Move | None
-    previous: int | None
+    remarks: list[str]
+    """Who is on it, and whether it is snoozed."""
+    previous: str
     """The row before it under the same filters, even if that is on another page."""
-    next: int | None
+    next: str
 
 
 @dataclass(frozen=True)
@@ -53,15 +62,17 @@ class Facet:
 
 
 class Board:
-    def __init__(self, queue: Queue, query: QueryDict) -> None:
+    def __init__(self, queue: Queue, query: QueryDict, stamp: str = "") -> None:
         self.queue, self._query = queue, query
         self.form = BoardForm(query)
         self.form.is_valid()
         self._asked = self.form.cleaned_data
         self.past: datetime | None = self._asked.get("at")
-        self.standing = selectors.past_moment(queue, self.past.timestamp()) if self.past else selectors.live(queue)
-        self.tab = next((tab for tab in queue.tabs if tab.key == self._asked.get("tab")), queue.tabs[0])
-        self.ranking = self.standing.rankings[self.tab.key]
+        self.standing = (
+            selectors.past_moment(queue, self.past.timestamp()) if self.past else selectors.live(queue, stamp)
+        )
+        self.tab: str = self._asked["tab"] if self._asked.get("tab") in self.standing.rankings else queue.tabs[0].key
+        self.ranking = self.standing.rankings[self.tab]
         self.search: str = self._asked.get("q", "")
         self.view: str = self._asked.get("view", "")
         self.chosen = {
@@ -72,16 +83,24 @@ class Board:
 
     @property
     def tabs(self) -> list[tuple[str, str, int]]:
-        return [(tab.key, tab.title, len(self.standing.rankings[tab.key].state)) for tab in self.queue.tabs]
+        """Snoozed items have a tab only while there are some."""
+        titles = {tab.key: tab.title for tab in self.queue.tabs} | {SNOOZED: "Snoozed"}
+        counts = {key: len(ranking) for key, ranking in self.standing.rankings.items()}
+        return [
+            (key, titles[key], count) for key, count in counts.items() if count or key != SNOOZED or key == self.tab
+        ]
 
     @property
     def views(self) -> dict[str, str]:
-        return {key: view.title for key, view in self.queue.views.items()} | {MOVED: "Moved by hand"}
+        return {key: view.title for key, view in self.queue.views.items()} | {
+            TAKEN: "Somebody is on it",
+            MOVED: "Moved by hand",
+        }
 
     @property
     def facets(self) -> list[Facet]:
         """A value chosen in the address stays on offer, even when no open item has it."""
-        offered = {name: list(values) for name, values in self._facets.items()}
+        offered = {name: list(values) for name, values in self.standing.facets.items()}
         for name, value in self.chosen.items():
             if value not in offered.setdefault(name, []):
                 offered[name].append(value)
@@ -118,33 +137,57 @@ class Board:
 
     @cached_property
     def page(self) -> Page[int]:
-        return Paginator(self.positions, PAGE_SIZE).get_page(self._query.get("page"))
+        return Paginator(
+            self.positions,
+            PAGE_SIZE,
+        ).get_page(self._query.get("page"))
 
     @cached_property
     def rows(self) -> list[Row]:
-        positions = list(self.page)
-        state = self.ranking.state.iloc[positions]
-        summaries = self.ranking.attributes.iloc[positions].reindex(columns=self._summary_names).to_dict("records")
-        first = (self.page.number - 1) * PAGE_SIZE
-        return [
-            Row(
-                item=row.Index,
-                rank=row.rank,
-                reference=row.reference,
-                summary=[wording.attribute(name, value) for name, value in summary.items() if pd.notna(value)],
-                clock=self.queue.clock(row),
-                chance=wording.chance(row.probability),
-                high_risk=row.probability >= wording.HIGH * row.usual_rate,
-                reasons=reasons,
-                priority=row.priority,
-                move=self.standing.moves.get(row.Index),
-                previous=self._item_at(place - 1),
-                next=self._item_at(place + 1),
+        state, attributes = self._shown
+        summaries = [(name, attributes[name].tolist()) for name in self._summary_names if name in attributes]
+        first, zone, rows = (self.page.number - 1) * PAGE_SIZE, timezone.get_current_timezone(), []
+        for place, (row, reasons) in enumerate(zip(state.itertuples(), self.ranking.reasons(state), strict=True)):
+            clock = self.queue.clock(row)
+            summary = [wording.attribute(name, own[place]) for name, own in summaries if isinstance(own[place], str)]
+            rows.append(
+                Row(
+                    item=str(row.Index),
+                    rank=str(row.rank),
+                    reference=row.reference,
+                    summary=" · ".join(summary),
+                    clock=clock,
+                    chance=wording.chance(row.probability),
+                    high_risk=row.probability >= wording.HIGH * row.usual_rate,
+                    reasons=reasons,
+                    priority=str(round(row.priority)),
+                    deadline=f"{clock.caption} {clock.moment.astimezone(zone):%a %d %b %Y, %H:%M}",
+                    move=self.standing.moves.get(row.Index),
+                    remarks=self.standing.remarks(row.Index, self.tab),
+                    previous=self._item_at(first + place - 1),
+                    next=self._item_at(first + place + 1),
+                )
             )
-            for place, (row, summary, reasons) in enumerate(
-                zip(state.itertuples(), summaries, self.ranking.reasons(positions), strict=True), start=first
-            )
-        ]
+        return rows
+
+    @property
+    def item_address(self) -> str:
+        """The board's address, ready for an item's key to be added."""
+        query = [(key, value) for key, value in self._query.dict().items() if key != "item"]
+        return "?" + urlencode([*query, ("item", "")])
+
+    @property
+    def open_item(self) -> str:
+        return str(self.detail.item) if self.detail else ""
+
+    @cached_property
+    def staleness(self) -> list[str]:
+        study = (
+            None
+            if self.past or not self.standing.version
+            else studies.latest(self.queue, "health", self.standing.version)
+        )
+        return study.result["warnings"] if study else []
 
     @cached_property
     def detail(self) -> Detail | None:
@@ -154,45 +197,56 @@ class Board:
     @property
     def seen(self) -> str:
         """What this page shows, signed. A move sends it back, to be stored with the move."""
-        state = self.ranking.state.iloc[list(self.page)]
-        rows = state[["reference", "rank", "priority", "probability"]].round(4).replace(np.nan, None)
+        columns = [self._shown[0][name].tolist() for name in ("reference", "rank", "priority", "probability")]
         seen = {
             "at": round(self.standing.at),
             "version": self.standing.version.number if self.standing.version else None,
             "filters": {"search": self.search, "view": self.view, "attributes": self.chosen},
-            "rows": rows.to_dict("records"),
+            "rows": [
+                {
+                    "reference": name,
+                    "rank": rank,
+                    "priority": round(points, 4),
+                    "probability": None if isnan(p) else round(p, 4),
+                }
+                for name, rank, points, p in zip(*columns, strict=True)
+            ],
         }
         return signing.dumps(seen, salt=SEEN_SALT, compress=True)
 
     @cached_property
     def history(self) -> dict[str, Any]:
-        """When the first and the last item opened, for an empty board to point to."""
-        opened = self.queue.schema.opened
-        return self.queue.schema.items.aggregate(first=Min(opened), last=Max(opened))
+        """When the first and the last item opened, and a busy moment near the end, for an empty board to point to."""
+        opened, items = self.queue.schema.opened, self.queue.schema.items
+        times = items.order_by(f"-{opened}").values_list(opened, flat=True)[items.count() // 10 :]
+        return items.aggregate(first=Min(opened), last=Max(opened)) | {"busy": times.first()}
 
     @cached_property
-    def positions(self) -> list[int]:
+    def positions(self) -> Integers:
         """In the ranking, of the rows that pass the filters."""
         keep = filtering.matching(self.ranking, self.search, self.chosen)
-        if self.view == MOVED:
-            keep &= self.ranking.state.index.isin(list(self.standing.moves))
+        if self.view in (MOVED, TAKEN):
+            keep &= np.isin(
+                self.ranking.items, list(self.standing.moves if self.view == MOVED else self.standing.claims)
+            )
         elif self.view in self.queue.views:
-            keep &= self.queue.views[self.view].holds(self.ranking.state).to_numpy()
-        return list(np.flatnonzero(keep).tolist())
+            keep &= self.queue.views[self.view].holds(self.ranking.unranked_state).to_numpy()[self.ranking.order]
+        return np.flatnonzero(keep)
+
+    @cached_property
+    def _shown(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        return self.ranking.rows(self.page.object_list)
 
     def _days_later(self, days: int) -> str:
         """Blank if that would be in the future."""
         moment = timezone.localtime(self.past) + timedelta(days=days)
         return f"{moment:%Y-%m-%dT%H:%M}" if moment <= timezone.now() else ""
 
-    def _item_at(self, place: int) -> int | None:
-        return int(self.ranking.state.index[self.positions[place]]) if 0 <= place < len(self.positions) else None
-
-    @cached_property
-    def _facets(self) -> dict[str, list[str]]:
-        attributes = pd.concat([ranking.attributes for ranking in self.standing.rankings.values()])
-        return filtering.facets(attributes, attribute_names(self.queue.name))
+    def _item_at(self, place: int) -> str:
+        return str(self.ranking.items[self.positions[place]]) if 0 <= place < len(self.positions) else ""
 
     @property
     def _summary_names(self) -> list[str]:
-        return self.queue.settings_model.current().row_attribute_names or list(self._facets)[:ATTRIBUTES_ON_A_ROW]
+        return (
+            self.queue.settings_model.current().row_attribute_names or list(self.standing.facets)[:ATTRIBUTES_ON_A_ROW]
+        )

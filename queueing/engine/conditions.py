@@ -58,7 +58,7 @@ class Test:
         return f"{self.attribute} {OPERATORS[self.operator].words} {self.value}".strip()
 
     def passes(self, attributes: pd.DataFrame) -> Flags:
-        column = attributes.reindex(columns=[self.attribute])[self.attribute]
+        column = attributes.get(self.attribute, pd.Series(np.nan, index=attributes.index, dtype=object))
         return OPERATORS[self.operator].test(column, self.value)
 
 
@@ -88,4 +88,4 @@ def _number(text: str) -> float:
 
 def _for_each_value(column: pd.Series, test: Callable[[str], bool]) -> Flags:
     codes, values = pd.factorize(column)
-    return np.array([*map(test, values), False])[codes]
+    return np.array([*(test(str(value)) for value in values), False])[codes]

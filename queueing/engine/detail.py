@@ -3,21 +3,18 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from math import exp
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.template.defaultfilters import capfirst, date
-from django.utils.timezone import localtime
 from scipy.special import expit, logit
 
-from queueing.engine import wording
-from queueing.engine.models import Event, Item, Move
+from queueing.engine import timeline, wording
+from queueing.engine.models import Move
 from queueing.engine.queue import Clock, Queue
-from queueing.engine.schema import UNKNOWN
-from queueing.engine.selectors import Standing
+from queueing.engine.standing import Standing
 from scoring.ml.arrays import Floats
 
-MOST_HAPPENINGS = 50
 # Bars reach their full length at this many times the odds.
 STRONGEST_FACTOR = 4
 
@@ -52,6 +49,8 @@ class Place:
     """What the factors multiply: the chance for an item that is average in every way."""
     factors: list[Factor]
     move: Move | None
+    remarks: list[str]
+    about: Any
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ class Detail:
     place: Place | None
     """None once it has left the queue."""
     attributes: list[tuple[str, str]]
-    happenings: list[tuple[datetime, str]]
+    happenings: list[timeline.Happening]
 
 
 def detail(queue: Queue, standing: Standing, key: int) -> Detail | None:
@@ -69,17 +68,16 @@ def detail(queue: Queue, standing: Standing, key: int) -> Detail | None:
     item = queue.schema.items.filter(pk=key, **{f"{queue.schema.opened}__lte": moment}).first()
     if item is None:
         return None
-    events = queue.schema.events.filter(**{"item": key}, at__lte=moment).order_by("at", "pk")
+    events = list(queue.schema.events.filter(**{"item": key}, at__lte=moment).order_by("at", "pk"))
     attributes = dict(item.attributes)
     for event in events:
         attributes |= event.attributes
-    happenings = _milestones(queue, item, moment) + [(event.at, _event_words(queue, event)) for event in events]
     return Detail(
         item=key,
         reference=item.reference,
         place=_place(queue, standing, key),
         attributes=sorted(attributes.items(), key=lambda pair: pair[0].casefold()),
-        happenings=sorted(happenings, key=lambda happening: happening[0])[-MOST_HAPPENINGS:],
+        happenings=timeline.of(queue, item, events, moment),
     )
 
 
@@ -95,9 +93,9 @@ def _place(queue: Queue, standing: Standing, key: int) -> Place | None:
     if (tab := standing.tab_of(key)) is None:
         return None
     ranking = standing.rankings[tab]
-    position = ranking.state.index.get_loc(key)
-    row = next(ranking.state.iloc[[position]].itertuples())
-    points = tenths_that_add_up(ranking.points[position])
+    state, attributes = ranking.rows([ranking.position_of(key)])
+    row = next(state.itertuples())
+    points = tenths_that_add_up(ranking.points(row.rank - 1))
     longest = max(np.abs(points).max(initial=0), 1)
     contributions = [
         Contribution(term.name, term.detail(row), float(own), round(100 * abs(own) / longest))
@@ -107,7 +105,7 @@ def _place(queue: Queue, standing: Standing, key: int) -> Place | None:
     [factors] = standing.explain(pd.Index([key]))
     return Place(
         rank=row.rank,
-        of=len(ranking.state),
+        of=len(ranking),
         clock=queue.clock(row),
         priority=float(points.sum()),
         contributions=sorted(contributions, key=lambda contribution: -contribution.points),
@@ -118,24 +116,6 @@ def _place(queue: Queue, standing: Standing, key: int) -> Place | None:
             for words, log_odds in factors
         ],
         move=standing.moves.get(key),
+        remarks=standing.remarks(key, tab),
+        about=queue.about(standing, state, attributes),
     )
-
-
-def _milestones(queue: Queue, item: Item, moment: datetime) -> list[tuple[datetime, str]]:
-    times = {name: getattr(item, name) for name in queue.schema.times}
-    words = {UNKNOWN.name: "No longer listed in the export" if item.absent else "Closed with its outcome unknown"}
-    return [
-        (at, words.get(name) or name.removesuffix("_at").capitalize())
-        for name, at in times.items()
-        if at and at <= moment
-    ]
-
-
-def _event_words(queue: Queue, event: Event) -> str:
-    changes = [
-        f"{name.removesuffix('_at')} {date(localtime(value), 'j M Y, H:i') if isinstance(value, datetime) else value}"
-        for name in queue.schema.changing_names
-        if (value := getattr(event, name))
-    ]
-    changes += [f"{name} {value}" for name, value in event.attributes.items()]
-    return ": ".join(filter(None, [capfirst(event.kind or "updated"), ", ".join(changes)]))

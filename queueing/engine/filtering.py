@@ -1,6 +1,7 @@
 """Narrowing a ranked list. It happens after ranking, so that hidden rows keep their places."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -16,24 +17,29 @@ MOST_CHOICES = 80
 
 def matching(ranking: Ranking, search: str, chosen: Mapping[str, str]) -> Flags:
     """Rows in which every word searched for is in the id or some attribute, and that have the chosen values."""
-    keep = np.ones(len(ranking.state), dtype=bool)
-    columns = [ranking.state["reference"], *(column for _, column in ranking.attributes.items())]
+    attributes = ranking.unranked_attributes
+    keep = np.ones(len(attributes), dtype=bool)
     for word in search.split():
+        columns = [ranking.unranked_state["reference"], *(column for _, column in attributes.items())]
         keep &= np.any([contains(column, word) for column in columns], axis=0)
-    for name, column in ranking.attributes.reindex(columns=list(chosen)).items():
-        keep &= equals(column, chosen[name])
-    return keep
+    for name, value in chosen.items():
+        keep &= equals(attributes[name], value) if name in attributes else False
+    return keep[ranking.order]
 
 
 def facets(attributes: pd.DataFrame, names: list[str]) -> dict[str, list[str]]:
     """The first few of the named attributes that have a handful of values, with those values."""
     found: dict[str, list[str]] = {}
-    for name, column in attributes.reindex(columns=names).items():
-        values = column.dropna().unique()
-        if (
-            len(found) < MOST_FACETS
-            and 0 < len(values) <= MOST_CHOICES
-            and not (holds_numbers(column) or holds_times(column))
-        ):
-            found[name] = sorted({canonical(value): value for value in sorted(values)}.values(), key=canonical)
+    for column in (attributes[name] for name in names if name in attributes):
+        present = np.flatnonzero(np.bincount(column.array.codes.astype(np.int64) + 1, minlength=1)[1:])
+        if 0 < len(present) <= MOST_CHOICES and _are_labels(values := tuple(sorted(column.array.categories[present]))):
+            found[column.name] = sorted({canonical(value): value for value in values}.values(), key=canonical)
+        if len(found) == MOST_FACETS:
+            break
     return found
+
+
+@lru_cache(maxsize=100)
+def _are_labels(values: tuple[str, ...]) -> bool:
+    column = pd.Series(values, dtype=object)
+    return not (holds_numbers(column) or holds_times(column))

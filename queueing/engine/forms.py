@@ -6,14 +6,22 @@ from django.core import signing
 from django.db.models import BigIntegerField
 from django.utils import timezone
 
-from intake.times import FIRST_YEAR
+from intake.times import FIRST_YEAR, LAST_YEAR
 from queueing.engine.models import Move
+from queueing.engine.queue import Queue
 
 SEEN_SALT = "what the board showed"
+MOST_HOURS = 24 * 366
 
 
 def key_field(*, required: bool = True) -> forms.IntegerField:
     return forms.IntegerField(required=required, min_value=1, max_value=BigIntegerField.MAX_BIGINT)
+
+
+def within_reach(at: datetime | None) -> datetime | None:
+    if at and not (FIRST_YEAR < at.year <= LAST_YEAR and at <= timezone.now()):
+        raise forms.ValidationError(f"Pick a moment in the past, and after {FIRST_YEAR}.")
+    return at
 
 
 class BoardForm(forms.Form):
@@ -26,10 +34,7 @@ class BoardForm(forms.Form):
     item = key_field(required=False)
 
     def clean_at(self) -> datetime | None:
-        at: datetime | None = self.cleaned_data["at"]
-        if at and not (at.year > FIRST_YEAR and at <= timezone.now()):
-            raise forms.ValidationError(f"Pick a moment in the past, and after {FIRST_YEAR}.")
-        return at
+        return within_reach(self.cleaned_data["at"])
 
 
 class MoveForm(forms.Form):
@@ -54,3 +59,54 @@ class MoveForm(forms.Form):
 
 class UndoForm(forms.Form):
     move = key_field()
+
+
+class Keys(forms.CharField):
+    """Primary keys, separated by commas."""
+
+    def clean(self, value: Any) -> list[int]:
+        return [key_field().clean(key) for key in super().clean(value).split(",")]
+
+
+class ActionForm(forms.Form):
+    items = Keys()
+    text = forms.CharField(required=False)
+    until = forms.DateTimeField(required=False)
+    hours = forms.FloatField(required=False, min_value=0.01, max_value=MOST_HOURS)
+
+    def __init__(self, queue: Queue, data: Any) -> None:
+        super().__init__(data)
+        self.fields["act"] = forms.ChoiceField(choices=[(act.key, act.title) for act in queue.acts])
+
+
+class UndoActionsForm(forms.Form):
+    actions = Keys()
+
+
+class SinceForm(forms.Form):
+    since = forms.DateTimeField(required=False, widget=forms.DateTimeInput({"type": "datetime-local"}))
+
+    def clean_since(self) -> datetime | None:
+        return within_reach(self.cleaned_data["since"])
+
+
+class ReplayForm(forms.Form):
+    at = forms.DateTimeField(
+        label="Train up to",
+        required=False,
+        widget=forms.DateInput({"type": "date"}),
+        help_text="Leave it blank to replay the latest part of your history.",
+    )
+    days = forms.IntegerField(
+        label="Days to replay", required=False, min_value=1, max_value=3650, help_text="Leave it blank for up to 180."
+    )
+    effort = forms.FloatField(
+        label="Effort, in percent",
+        min_value=0.01,
+        max_value=100,
+        initial=5,
+        help_text="The share of a day's arrivals that staff can give extra attention.",
+    )
+
+    def clean_at(self) -> datetime | None:
+        return within_reach(self.cleaned_data["at"])

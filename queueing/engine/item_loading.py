@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from django.db import models
 
@@ -84,7 +85,5 @@ class ItemKind(RecordKind):
     def _as_items(self, typed: pd.DataFrame) -> pd.DataFrame:
         """A file's rows as they stand, with any undated outcome taken as unknown."""
         undated = (typed[list(self.schema.outcomes)] == UNDATED).any(axis="columns")
-        items = typed.rename(columns={"id": "reference"}).replace(
-            dict.fromkeys(self.schema.outcomes, UNDATED), float("nan")
-        )
-        return items.assign(unknown_at=items["unknown_at"].mask(undated, UNDATED))
+        items = typed.rename(columns={"id": "reference"}).replace(dict.fromkeys(self.schema.outcomes, UNDATED), np.nan)
+        return items.assign(source=np.nan, unknown_at=items["unknown_at"].mask(undated, UNDATED))

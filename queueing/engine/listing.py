@@ -1,31 +1,34 @@
 """Items and their places as plain rows, for the API and for exports."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
 from intake import frames
 from intake.records import filled_cells
 from queueing.engine import selectors
-from queueing.engine.models import Item, Move
+from queueing.engine.models import Action, Item, Move
 from queueing.engine.queue import Queue
 from queueing.engine.schema import Schema
-from queueing.engine.selectors import Standing
+from queueing.engine.standing import Standing
 
 PLACE = ["probability", "priority", "tab", "rank", "reasons"]
+CHANGE = ["change", "at", "id", "action", "column", "value", "previous", "by", "undoes"]
+CLOCKS_DIFFER_BY = timedelta(hours=1)
 
 
 def entries(queue: Queue, standing: Standing, tab: str, positions: Sequence[int]) -> Iterator[dict[str, Any]]:
     """Some rows of one of the board's lists."""
     ranking, schema = standing.rankings[tab], queue.schema
     for some in frames.chunks(list(positions)):
-        state = ranking.state.iloc[some]
-        attributes = filled_cells(ranking.attributes.iloc[some].drop(columns=schema.changing_text))
-        for row, reasons, own in zip(state.itertuples(), ranking.reasons(some), attributes, strict=True):
+        state, attributes = ranking.rows(some)
+        attributes = filled_cells(attributes.drop(columns=schema.changing_text))
+        for row, reasons, own in zip(state.itertuples(), ranking.reasons(state), attributes, strict=True):
             move = standing.moves.get(row.Index)
             yield {
                 "tab": tab,
@@ -46,10 +49,14 @@ def places(queue: Queue, ids: list[str]) -> dict[str, dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {
         name: dict.fromkeys(PLACE) | {"probability": last, "reasons": []} for _, name, last in stored
     }
-    standing = selectors.live(queue)
+    # A sender's clock can be a little ahead of ours.
+    now, opened = timezone.now(), queue.schema.opened
+    soon = queue.schema.items.filter(reference__in=ids, **{f"{opened}__range": (now, now + CLOCKS_DIFFER_BY)})
+    begins = soon.aggregate(last=Max(opened))["last"]
+    standing = selectors.past_moment(queue, begins.timestamp()) if begins else selectors.live(queue)
     for tab, ranking in standing.rankings.items():
-        positions = ranking.state.index.get_indexer([key for key, _, _ in stored])
-        for entry in entries(queue, standing, tab, positions[positions >= 0].tolist()):
+        positions = np.flatnonzero(np.isin(ranking.items, [key for key, _, _ in stored]))
+        for entry in entries(queue, standing, tab, positions.tolist()):
             found[entry["id"]] = {name: entry[name] for name in PLACE}
     return found
 
@@ -70,6 +77,24 @@ def moves(queue: Queue, some: Sequence[Move]) -> list[dict[str, Any]]:
             "ends_at": move.ends_at,
         }
         for move in some
+    ]
+
+
+def changes(queue: Queue, actions: Sequence[Action]) -> list[dict[str, Any]]:
+    ids = dict(queue.schema.items.filter(pk__in=frames.among([a.item for a in actions])).values_list("pk", "reference"))
+    return [
+        {
+            "change": action.pk,
+            "at": action.at,
+            "id": ids[action.item],
+            "action": action.kind,
+            "column": action.column,
+            "value": action.value,
+            "previous": action.previous,
+            "by": str(action.actor),
+            "undoes": action.undoes_id,
+        }
+        for action in actions
     ]
 
 

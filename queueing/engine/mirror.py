@@ -9,7 +9,7 @@ import pandas as pd
 from django.db.models import QuerySet
 
 from intake import frames, revisions
-from queueing.engine.facts import Facts
+from queueing.engine.facts import Facts, blank_text, overwritten
 from queueing.engine.models import Item
 from queueing.engine.schema import Schema
 from scoring.ml.arrays import DAY
@@ -33,7 +33,7 @@ class Mirror:
             # Reading everything afresh once a day drops the items that have aged out.
             if self._facts is None or revision < self._revision or abs(now - self._read_whole_at) > DAY:
                 since = datetime.fromtimestamp(max(now - self._lookback - DAY, -DAY), UTC)
-                self._facts, self._read_whole_at = self._read(self._schema.not_ended_by(since)), now
+                self._facts, self._read_whole_at = self._read_whole(self._schema.not_ended_by(since)), now
             elif revision > self._revision:
                 changed = self._schema.items.filter(revision__gt=self._revision)
                 self._facts = _merged(self._facts, self._read(changed))
@@ -46,25 +46,46 @@ class Mirror:
 
     def _read(self, queryset: QuerySet[Item]) -> Facts:
         schema = self._schema
-        names = ["reference", *schema.times, *schema.changing_names, "probability", "scored_by", "attributes"]
+        names = ["reference", *schema.times, *schema.changing_names, "source", "probability", "scored_by", "attributes"]
         items = frames.read(queryset, names).sort_index()
         attributes = pd.DataFrame(items.pop("attributes").tolist(), index=items.index, dtype=object)
         events = schema.events.filter(item__in=queryset)  # type: ignore[misc]
-        return Facts(
-            items,
-            attributes.astype("category"),
-            _oldest_first(frames.read(events, ["item", "at", "kind", *schema.changing_names, "attributes"])),
-        )
+        events = frames.read(events, ["item", "at", "kind", *schema.changing_names, "attributes"])
+        # An item that arrived between the two queries comes with the next revision.
+        return Facts(items, attributes, _oldest_first(events[events["item"].isin(items.index)]))
+
+    def _read_whole(self, queryset: QuerySet[Item]) -> Facts:
+        facts = self._read(queryset)
+        items = facts.items.astype(dict.fromkeys(self._schema.changing_text, "category"))
+        return Facts(items, facts.attributes.astype("category"), facts.events)
 
 
 def _merged(old: Facts, new: Facts) -> Facts:
     if new.items.empty:
         return old
-    kept = ~old.items.index.isin(new.items.index)
-    items = pd.concat([old.items[kept], new.items]).sort_index()
-    attributes = pd.concat([old.attributes[kept], new.attributes]).sort_index().astype("category")
-    events = pd.concat([old.events[~old.events.index.isin(new.events.index)], new.events])
-    return Facts(items, attributes, _oldest_first(events))
+    index = old.items.index
+    if (added := new.items.index[~_are_among(new.items.index, index)]).size:
+        index = index.append(added).sort_values()
+    rows = np.searchsorted(index, new.items.index)
+
+    def merged(before: pd.DataFrame, changed: pd.DataFrame) -> pd.DataFrame:
+        before = before.reindex(index) if added.size else before
+        columns = dict(before.items()) | {name: blank_text(index) for name in changed if name not in before}
+        blanks = np.full(len(rows), np.nan, dtype=object)
+        columns = {
+            name: overwritten(column, rows, changed[name].to_numpy() if name in changed else blanks)
+            for name, column in columns.items()
+        }
+        return pd.DataFrame(columns, index=index, copy=False)
+
+    # An undone action takes its event away, so a changed item's events are replaced and not added to.
+    kept = ~old.events["item"].isin(new.items.index)
+    events = old.events if kept.all() and new.events.empty else _oldest_first(pd.concat([old.events[kept], new.events]))
+    return Facts(merged(old.items, new.items), merged(old.attributes, new.attributes), events)
+
+
+def _are_among(keys: pd.Index, index: pd.Index) -> np.ndarray:
+    return np.append(index.to_numpy(), 0)[np.searchsorted(index, keys)] == keys.to_numpy()
 
 
 def _oldest_first(events: pd.DataFrame) -> pd.DataFrame:

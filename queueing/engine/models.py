@@ -1,9 +1,16 @@
+import base64
+import secrets
+from typing import Any
+
+from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator, validate_email
 from django.db import models
 from django.utils import timezone
 
 from accounts.models import User
+from background.messaging import SECRET_PREFIX
+from background.models import Message
 from intake.models import Record
 from intake.selectors import attribute_names
 from queueing.engine.conditions import OPERATORS, Test, complaint_about
@@ -31,6 +38,7 @@ class Event(models.Model):
     class Origin(models.TextChoices):
         LOG = "log", "A file of events"
         RELOAD = "reload", "A change found by loading the item again"
+        BOARD = "board", "Somebody's action"
 
     at = models.DateTimeField()
     kind = models.CharField(max_length=200, blank=True)
@@ -51,6 +59,16 @@ class QueueSettings(JobSettings):
         default=24,
         validators=[MinValueValidator(0.1), MaxValueValidator(24 * 365)],
         help_text="How many hours a manual move lasts before the ranking takes over again.",
+    )
+    claim_hours = models.FloatField(
+        default=8,
+        validators=[MinValueValidator(0.1), MaxValueValidator(24 * 365)],
+        help_text="How many hours “I'm on it” lasts.",
+    )
+    flagged_rows = models.PositiveIntegerField(
+        default=20,
+        validators=[MinValueValidator(1), MaxValueValidator(10_000)],
+        help_text="How far down the board staff really look. The results count an item this high as flagged.",
     )
     row_attributes = models.CharField(
         max_length=500,
@@ -84,12 +102,38 @@ class Rule(models.Model):
     )
     signal = models.CharField(max_length=30, blank=True)
     enabled = models.BooleanField(default=True)
+    excludes = models.BooleanField(
+        "leave these out of training",
+        default=False,
+        help_text="For work that the model should not learn from, such as long jobs that are always extended. "
+        "It needs a condition. The weight can be 0.",
+    )
 
     class Meta:
         ordering = ["id"]
 
     def __str__(self) -> str:
         return self.name
+
+    def as_data(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in ("id", "name", "weight", "signal", "enabled", "excludes")}
+        return own | {"conditions": [[c.attribute, c.operator, c.value] for c in self.conditions.all()]}
+
+
+class Edition(models.Model):
+    """All of a queue's rules, as one change left them."""
+
+    queue = models.CharField(max_length=30, db_index=True)
+    rules = models.JSONField()
+    summary = models.TextField()
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.summary
 
 
 class Condition(models.Model):
@@ -143,3 +187,94 @@ class Move(models.Model):
 
     def __str__(self) -> str:
         return f"Move from {self.from_rank} to {self.to_rank}"
+
+
+class Action(models.Model):
+    """Something that a person did to an item, or the undoing of it."""
+
+    queue = models.CharField(max_length=30)
+    item = models.BigIntegerField()
+    kind = models.CharField(max_length=20)
+    actor = models.ForeignKey(User, models.PROTECT, related_name="+")
+    at = models.DateTimeField()
+    column = models.CharField(max_length=30, blank=True, help_text="The item's column that it set, if any.")
+    value = models.TextField(blank=True)
+    previous = models.TextField(blank=True)
+    event = models.BigIntegerField(null=True, help_text="The event that it added, if any.")
+    ends_at = models.DateTimeField(null=True, help_text="When a claim or a snooze lapses, or was undone.")
+    tab = models.CharField(max_length=30, blank=True, help_text="Where a snoozed item stood, with `priority`.")
+    priority = models.FloatField(null=True)
+    undoes = models.OneToOneField("self", models.PROTECT, null=True, related_name="undone_by")
+
+    class Meta:
+        ordering = ["id"]
+        indexes = [models.Index(fields=["queue", name]) for name in ("item", "at", "ends_at")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} at {self.at}"
+
+
+class Flag(models.Model):
+    """The first time that an item was at the top of the board with enough notice."""
+
+    queue = models.CharField(max_length=30)
+    item = models.BigIntegerField()
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["queue", "item"], name="flagged_once")]
+
+    def __str__(self) -> str:
+        return f"Flag at {self.at}"
+
+
+def new_secret() -> str:
+    return SECRET_PREFIX + base64.b64encode(secrets.token_bytes(24)).decode()
+
+
+class Alert(models.Model):
+    class Measure(models.TextChoices):
+        PRIORITY = "priority", "Priority, in points"
+        PROBABILITY = "probability", "Probability, in percent"
+
+    name = models.CharField(max_length=80)
+    queue = models.CharField(max_length=30)
+    measure = models.CharField("when its", max_length=20, choices=Measure, default=Measure.PRIORITY)
+    threshold = models.FloatField("reaches")
+    emails = models.CharField("email to", max_length=500, blank=True, help_text="Addresses, separated by commas.")
+    webhook = models.URLField(
+        max_length=500,
+        blank=True,
+        validators=[URLValidator(["http", "https"])],
+        help_text="Such as a Slack incoming webhook.",
+    )
+    secret = models.CharField("signing secret", max_length=60, default=new_secret, editable=False)
+    enabled = models.BooleanField(default=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def recipients(self) -> list[tuple[str, str]]:
+        emails = [(Message.Channel.EMAIL.value, own.strip()) for own in self.emails.split(",") if own.strip()]
+        return emails + [(Message.Channel.WEBHOOK.value, self.webhook)] * bool(self.webhook)
+
+    def clean(self) -> None:
+        if not self.recipients:
+            raise ValidationError("Give an email address or a webhook.")
+        if self.emails and not settings.EMAIL_URL:
+            raise ValidationError({"emails": "No mail server is set up. Set EMAIL_URL, and start Ordersite again."})
+        for channel, address in self.recipients:
+            if channel == Message.Channel.EMAIL:
+                validate_email(address)
+
+
+class Told(models.Model):
+    alert = models.ForeignKey(Alert, models.CASCADE, related_name="told", db_index=False)
+    item = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["alert", "item"], name="told_once")]
+
+    def __str__(self) -> str:
+        return f"{self.alert}: item {self.item}"

@@ -23,6 +23,10 @@ class Placement:
     ahead_of: Sequence[int]
     behind: Sequence[int]
 
+    @property
+    def items(self) -> list[int]:
+        return [self.item, *self.ahead_of, *self.behind]
+
 
 class Arrangement:
     """A ranked list with moves applied oldest first, so that where two disagree the later one wins.

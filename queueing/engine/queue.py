@@ -1,24 +1,32 @@
 """What a job provides in order to get a board, rules, moves and loading from the engine."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from accounts.models import Role
+from background.catalogue import Progress
 from intake import revisions
 from queueing.engine import write_back
+from queueing.engine.actions import Act
+from queueing.engine.conditions import Test
 from queueing.engine.facts import Facts, Scores
 from queueing.engine.mirror import Mirror
-from queueing.engine.models import QueueSettings
+from queueing.engine.models import QueueSettings, Rule
 from queueing.engine.ranking import Signal, Term
-from queueing.engine.schema import Schema
+from queueing.engine.schema import UNKNOWN, Schema
+from scoring.ml.arrays import Flags, Floats
 from scoring.registry.jobs import Job, jobs
+from scoring.registry.models import ModelVersion
+
+if TYPE_CHECKING:
+    from queueing.engine.standing import Standing
 
 
 @dataclass(frozen=True)
@@ -49,45 +57,110 @@ class Clock:
     status: str
 
 
+@dataclass(frozen=True)
+class SimpleRule:
+    """An obvious way to rank, which a replay compares with."""
+
+    title: str
+    score: Callable[[pd.DataFrame], pd.Series]
+
+
+Hindsight = Callable[[pd.Index, float], Floats]
+"""For some items that were open at a moment: 1 or 0 for what became of them, or NaN if that is not known."""
+
+
 class Queue(Job):
     noun: str
     role: Role
     schema: Schema
     settings_model: type[QueueSettings]
     lookback: float
-    """How many seconds of finished items `state` needs."""
+    """How many seconds of finished items `context` and `state` need."""
 
     signals: Mapping[str, Signal]
     default_weights: Mapping[str, float]
     """The first rules of a new installation, by signal."""
+    measures: Sequence[str] = ()
+    """Columns of the state that conditions can test, besides attributes."""
+    simple_rules: Mapping[str, SimpleRule]
     tabs: Sequence[Tab]
     views: Mapping[str, View]
+    acts: Sequence[Act]
+
     clock_heading: str
     risk_heading: str
     outcome: str
     """What the model predicts an item to be, such as "late"."""
+    positives: str
+    """The items that are, such as "late orders"."""
+    detail_template = ""
+    """Adds to an open item's details, from what `about` returns."""
+
+    # The board
 
     @abstractmethod
-    def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
-        """1 or 0 for the items whose outcome was known at a moment."""
-
-    @abstractmethod
-    def leaks(self, items: pd.DataFrame, attributes: pd.DataFrame, at: float) -> dict[str, str]:
-        """The attributes that seem to be filled in after the fact, with the evidence."""
-
-    @abstractmethod
-    def score(self, facts: Facts, parameters: dict[str, Any], moments: Sequence[float]) -> list[Scores]:
+    def score(self, facts: Facts, parameters: dict[str, Any], moments: Sequence[float]) -> Iterable[Scores]:
         """For each moment, a model's scores for at least the items that were open then."""
 
+    def context(self, facts: Facts, at: float) -> Any:
+        """Whatever `state` needs that is slow to work out, and that a few seconds hardly change."""
+
     @abstractmethod
-    def state(self, facts: Facts, at: float, items: pd.Index, settings: Any) -> pd.DataFrame:
-        """What the signals need to know about open items at a moment, with a `tie_break` column.
+    def state(self, facts: Facts, at: float, attributes: pd.DataFrame, settings: Any, context: Any) -> pd.DataFrame:
+        """What the signals need to know about the open items in `attributes`, with `tie_break` and `notice` columns.
 
         The engine adds `reference`, `probability` and `usual_rate`.
         """
 
     @abstractmethod
     def clock(self, row: Any) -> Clock: ...
+
+    def about(self, standing: "Standing", state: pd.DataFrame, attributes: pd.DataFrame) -> Any:
+        """More about one open item."""
+
+    def answers_for(self, act: Act) -> list[str]:
+        """Words to offer when an act asks for text."""
+        return []
+
+    # Judging it
+
+    @abstractmethod
+    def last_news(self, items: pd.DataFrame, at: float) -> float:
+        """How far the record reaches, up to a moment."""
+
+    @abstractmethod
+    def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
+        """1 or 0 for the items whose outcome was known at a moment."""
+
+    def hindsight(self, facts: Facts, until: float) -> Hindsight:
+        outcomes = self.outcomes(facts.items, until)
+        return lambda items, at: outcomes.reindex(items).to_numpy()
+
+    def is_void(self, items: pd.DataFrame) -> Flags:
+        """The items that never get an outcome, and so are no part of the workload in a replay."""
+        return items[UNKNOWN.name].notna().to_numpy()
+
+    @abstractmethod
+    def can_be_saved(self, state: pd.DataFrame) -> pd.Series:
+        """Whether there is still enough notice to act."""
+
+    @abstractmethod
+    def rates(self, facts: Facts, until: float) -> pd.DataFrame:
+        """For each judged item, the time `at` which it counts, and 1 or 0 under the title of each rate."""
+
+    @abstractmethod
+    def trial(self, facts: Facts, parameters: dict[str, Any], since: float, until: float) -> tuple[Floats, Flags]:
+        """A model's probabilities and the outcomes, for what was decided in a period."""
+
+    @abstractmethod
+    def alternatives(self, version: ModelVersion, progress: Progress) -> list[dict[str, Any]]:
+        """How other kinds of model score on a version's own test days."""
+
+    @abstractmethod
+    def leaks(self, items: pd.DataFrame, attributes: pd.DataFrame, at: float) -> dict[str, str]:
+        """The attributes that seem to be filled in after the fact, with the evidence."""
+
+    # What the engine provides
 
     @cached_property
     def recent(self) -> Mirror:
@@ -98,6 +171,29 @@ class Queue(Job):
     def history(self) -> Mirror:
         """All facts, for training, scoring and views of the past."""
         return Mirror(self.name, self.schema, lookback=np.inf)
+
+    def terms(self, rules: Iterable[dict[str, Any]]) -> list[Term]:
+        return [
+            Term(
+                rule["name"],
+                rule["weight"],
+                self.signals.get(rule["signal"]),
+                [Test(*own) for own in rule["conditions"]],
+            )
+            for rule in rules
+            if rule["enabled"]
+        ]
+
+    def exclusions(self) -> list[Term]:
+        """The rules whose items are left out of training."""
+        rules = Rule.objects.filter(queue=self.name, excludes=True, conditions__isnull=False).distinct()
+        return self.terms(rule.as_data() for rule in rules)
+
+    def act(self, key: str) -> Act:
+        return next(act for act in self.acts if act.key == key)
+
+    def words_for(self, time: str) -> str:
+        return "Closed with its outcome unknown" if time == UNKNOWN.name else time.removesuffix("_at").capitalize()
 
     def rescore(self, *, only_stale: bool = False) -> int:
         return write_back.rescore(self, only_stale=only_stale)

@@ -1,8 +1,9 @@
-"""What people do to a queue: move items, and change its rules."""
+"""Moving items by hand, and setting a queue up."""
 
 from datetime import timedelta
 from typing import Any
 
+import pandas as pd
 from django.db import transaction
 from django.utils import timezone
 
@@ -11,16 +12,18 @@ from accounts.models import User
 from accounts.refusal import Refusal
 from intake import revisions
 from intake.models import Revision
-from queueing.engine import selectors
+from queueing.engine import rulebook, selectors
 from queueing.engine.models import Move, Rule
 from queueing.engine.queue import Queue
-from queueing.engine.selectors import Standing
+from queueing.engine.standing import Standing
 
 
 def move_beside(queue: Queue, actor: User, item: int, neighbour: int, side: str, seen: dict[str, Any]) -> Move:
     standing = selectors.live(queue)
     tab = _tab_of(queue, standing, item)
-    if neighbour == item or standing.tab_of(neighbour) != tab:
+    if neighbour == item:
+        raise Refusal("It cannot be moved beside itself.")
+    if standing.tab_of(neighbour) != tab:
         raise Refusal(f"The {queue.noun} beside which you dropped it has just left this list. Please try again.")
     return _move(queue, actor, standing, tab, item, neighbour, side, seen)
 
@@ -29,7 +32,7 @@ def move_to_rank(queue: Queue, actor: User, item: int, rank: int, seen: dict[str
     """A rank past the end means the last place."""
     standing = selectors.live(queue)
     tab = _tab_of(queue, standing, item)
-    order = standing.rankings[tab].state.index
+    order = pd.Index(standing.rankings[tab].items)
     here, there = order.get_loc(item), min(rank, len(order)) - 1
     if here == there:
         raise Refusal(f"It is already number {here + 1:,}.")
@@ -49,27 +52,15 @@ def undo(queue: Queue, actor: User, move_id: int) -> Move:
     return move
 
 
-def describe(rule: Rule) -> dict[str, Any]:
-    conditions = [str(condition) for condition in rule.conditions.all()]
-    return {"name": rule.name, "weight": rule.weight, "signal": rule.signal, "on": rule.enabled, "if": conditions}
-
-
-def record_rule_change(queue: Queue, actor: User, before: dict[str, Any] | None, after: dict[str, Any] | None) -> None:
-    """Call this in the transaction that saves or deletes the rule. It is what makes boards follow."""
-    if before != after:
-        action = "Added a rule" if before is None else "Deleted a rule" if after is None else "Changed a rule"
-        audit.record(actor, action, f"{queue.title}: {(after or before or {})['name']}", before=before, after=after)
-        revisions.advance(queue.name)
-
-
 @transaction.atomic
 def set_up(queue: Queue) -> None:
     """Gives a new installation its first rules, once: one that an admin deletes doesn't come back."""
     if Revision.objects.get_or_create(job=queue.name)[1]:
-        Rule.objects.bulk_create(
-            Rule(queue=queue.name, name=queue.signals[signal].title, signal=signal, weight=weight)
-            for signal, weight in queue.default_weights.items()
-        )
+        with rulebook.changing(queue, actor=None, reason="The default rules"):
+            Rule.objects.bulk_create(
+                Rule(queue=queue.name, name=queue.signals[signal].title, signal=signal, weight=weight)
+                for signal, weight in queue.default_weights.items()
+            )
 
 
 def _tab_of(queue: Queue, standing: Standing, item: int) -> str:
@@ -83,7 +74,7 @@ def _move(
 ) -> Move:
     ranking = standing.rankings[tab]
     placement, position = ranking.arrangement.drop(item, neighbour, above=side == Move.Side.ABOVE)
-    from_rank, to_rank = ranking.state.index.get_loc(item) + 1, position + 1
+    from_rank, to_rank = (ranking.position_of(item) or 0) + 1, position + 1
     lifetime = timedelta(hours=queue.settings_model.current().move_hours)
     with transaction.atomic():
         # Taking the revision first puts simultaneous moves in one order for everybody.

@@ -14,9 +14,10 @@ from accounts.access import SignedInRequest
 from accounts.refusal import Refusal
 from intake import exports
 from intake.selectors import attribute_names
-from queueing.engine import listing, selectors, services
+from queueing.engine import acting, listing, selectors, services, timeline
+from queueing.engine.actions import Answer
 from queueing.engine.board import Board
-from queueing.engine.forms import MoveForm, UndoForm
+from queueing.engine.forms import ActionForm, MoveForm, UndoActionsForm, UndoForm
 from queueing.engine.queue import Queue
 
 STAMP_HEADER = "Board-Stamp"
@@ -28,13 +29,13 @@ def board(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
     """The whole page or, for a script that sends the stamp of what it has, the parts that change."""
     if request.GET.get("format") == "csv":
         shown = Board(queue, request.GET)
-        rows = listing.entries(queue, shown.standing, shown.tab.key, shown.positions)
+        rows = listing.entries(queue, shown.standing, shown.tab, shown.positions.tolist())
         return exports.download(queue.name, exports.flattened(rows, attribute_names(queue.name)))
     stamp, held = selectors.stamp(queue), request.headers.get(STAMP_HEADER)
     if held == stamp:
         return HttpResponse(status=HTTPStatus.NO_CONTENT)
     template = "queueing/engine/board.html" if held is None else "queueing/engine/_changes.html"
-    return render(request, template, {"board": Board(queue, request.GET), "queue": queue, "stamp": stamp})
+    return render(request, template, {"board": Board(queue, request.GET, stamp), "queue": queue, "stamp": stamp})
 
 
 def answers_in_words(action: Callable[..., dict[str, Any]]) -> Callable[..., JsonResponse]:
@@ -66,6 +67,42 @@ def move(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
 def undo(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
     undone = services.undo(queue, request.user, _cleaned(UndoForm(request.POST))["move"])
     return {"message": f"{selectors.name_of(queue, undone.item)} is no longer held by that move."}
+
+
+@require_POST
+@answers_in_words
+def act(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
+    asked = _cleaned(ActionForm(queue, request.POST))
+    answer = Answer(asked["text"], asked["until"], asked["hours"])
+    return _told(queue, acting.act(queue, request.user, queue.act(asked["act"]), asked["items"], answer))
+
+
+@require_POST
+@answers_in_words
+def undo_actions(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
+    actions = _cleaned(UndoActionsForm(request.POST))["actions"]
+    return _told(queue, acting.undo(queue, request.user, actions)) | {"actions": ""}
+
+
+@require_GET
+def answers(request: SignedInRequest, queue: Queue) -> JsonResponse:
+    return JsonResponse({act.key: queue.answers_for(act) for act in queue.acts if act.asks == "text"})
+
+
+def _told(queue: Queue, results: list[acting.Result]) -> dict[str, Any]:
+    done, noun = [result for result in results if result.action], queue.noun.capitalize()
+    sentences = [f"{noun} {result.reference}: {result.refusal}" for result in results if result.refusal]
+    if not (done and (first := done[0].action)):
+        raise Refusal(" ".join(sentences) or f"That {queue.noun} does not exist.")
+    if len(done) == 1:
+        summary = f"{noun} {done[0].reference}. {timeline.in_words(queue, first)}."
+    else:
+        summary = f"{len(done)} {queue.name}. {'Undone' if first.undoes else queue.act(first.kind).done}."
+    return {
+        "message": " ".join([summary, *sentences]),
+        "partly": bool(sentences),
+        "actions": ",".join(str(result.action.pk) for result in done if result.action),
+    }
 
 
 def _cleaned(form: Form) -> dict[str, Any]:

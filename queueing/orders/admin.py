@@ -1,7 +1,12 @@
-from django.contrib import admin
+from typing import Any
 
-from queueing.engine.admin import RuleAdmin
-from queueing.orders.models import OrderRule, OrderSettings
+from django.contrib import admin
+from django.db import transaction
+
+from accounts.admin import AuditedAdmin
+from intake import revisions
+from queueing.engine.rule_admin import RuleAdmin
+from queueing.orders.models import Assignee, OrderRule, OrderSettings
 from queueing.orders.queue import orders
 from scoring.registry.admin import SettingsAdmin
 
@@ -14,4 +19,25 @@ class OrderRuleAdmin(RuleAdmin):
 @admin.register(OrderSettings)
 class OrderSettingsAdmin(SettingsAdmin):
     job = orders
-    fields = ["notice_hours", "move_hours", "row_attributes", "retrain_nightly"]
+    fields = ["notice_hours", "move_hours", "claim_hours", "flagged_rows", "row_attributes", "retrain_nightly"]
+
+
+@admin.register(Assignee)
+class AssigneeAdmin(AuditedAdmin):
+    fields = ["reference", "name", "skills", "available_from", "available_until", "capacity"]
+    list_display = ["reference", "name", "skills", "available_from", "available_until", "capacity"]
+    search_fields = ["reference", "name", "skills"]
+    ordering = ["reference"]
+
+    def save_model(self, request: Any, obj: Any, form: Any, change: bool) -> None:
+        obj.revision = revisions.advance(orders.name)
+        super().save_model(request, obj, form, change)
+
+    def delete_model(self, request: Any, obj: Assignee) -> None:
+        revisions.advance(orders.name)
+        obj.delete()
+
+    @transaction.atomic
+    def delete_queryset(self, request: Any, queryset: Any) -> None:
+        revisions.advance(orders.name)
+        queryset.delete()

@@ -5,7 +5,13 @@ class OrdersConfig(AppConfig):
     name = "queueing.orders"
 
     def ready(self) -> None:
+        from accounts.access import Screen, screens
+        from accounts.models import Role
+        from intake.kinds import kinds
         from queueing.engine.registration import register
+        from queueing.orders.assignee_loading import AssigneeKind
         from queueing.orders.queue import orders
 
         register(orders)
+        kinds[AssigneeKind.name] = AssigneeKind()
+        screens.append(Screen(orders.title, "Assignees", Role.ADMIN, "admin:orders_assignee_changelist"))

@@ -11,10 +11,11 @@ from django.utils import timezone
 from intake.kinds import Tally, kinds
 from intake.selectors import source_named
 from intake.services import check_rows, write_rows
+from queueing.engine import rulebook
 from queueing.engine.models import Rule
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
-from queueing.orders.simulation import simulate
+from queueing.orders.simulation import roster, simulate
 from scoring.registry import configuration
 
 HISTORY = timedelta(days=240)
@@ -25,9 +26,11 @@ EXAMPLE_RULES = [("Hard format", 6, "format", "PDF, LaTeX"), ("Internal order", 
 
 @transaction.atomic
 def set_up() -> None:
-    for name, weight, attribute, value in EXAMPLE_RULES:
-        rule = Rule.objects.create(queue=orders.name, name=name, weight=weight)
-        rule.conditions.create(attribute=attribute, operator="is", value=value)
+    with rulebook.changing(orders, actor=None):
+        for name, weight, attribute, value in EXAMPLE_RULES:
+            rule = Rule.objects.create(queue=orders.name, name=name, weight=weight)
+            rule.conditions.create(attribute=attribute, operator="is", value=value)
+    _load("assignees", roster(), times=[])
     configuration.configure(orders, {"notice_hours": "3", "row_attributes": "document type, format, words"})
 
 

@@ -1,5 +1,7 @@
 """The trained late-order model as it is stored, and its scores in the operator's words."""
 
+import calendar
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -9,7 +11,10 @@ from scipy.special import expit
 
 from intake.spelling import without_zero_tail
 from queueing.engine.facts import Factors, Facts, Scores
+from queueing.engine.wording import duration
 from queueing.orders.features import Plan, features
+from scoring.ml.arrays import HOUR
+from scoring.ml.effects import Topic
 from scoring.ml.formula import Formula
 
 MOST_FACTORS = 8
@@ -22,6 +27,12 @@ TOPICS = {
     "surge": "Demand when it was placed",
     "recent": "The recent late rate of all orders",
     "combinations": "The record of orders with this mix of attributes",
+}
+CALENDAR = {
+    "placed/time of day": ("Placed", [f"{hour:02}:00 to {hour + 4:02}:00" for hour in range(0, 24, 4)]),
+    "placed/weekday": ("Placed", list(calendar.day_name)),
+    "month/placed": ("Placed", list(calendar.month_name)),
+    "due/weekday": ("Due", list(calendar.day_name)),
 }
 
 
@@ -36,9 +47,48 @@ class LateModel:
         probability = expit(self.formula.intercept + parts.sum(axis="columns"))
         return Scores(probability, explain=lambda some: self._factors(parts.loc[some], facts.attributes.loc[some]))
 
+    def topics(self, facts: Facts, table: pd.DataFrame) -> Iterator[Topic]:
+        """What moves the odds across many orders, grouped by things that a reader knows about an order."""
+        parts = self.formula.contributions(table)
+        by_topic = self._by_topic(parts)
+        attributes = facts.attributes.loc[table.index]
+        for name in self.plan.numbers + self.plan.categories:
+            if (topic := f"attribute/{name}") in by_topic:
+                values = table[topic] if name in self.plan.numbers else attributes[name]
+                yield Topic(name, by_topic[topic].to_numpy(), values)
+        yield Topic(
+            "Lead time", by_topic["lead time"].to_numpy(), np.exp(table["lead time/log hours"]) * HOUR, duration
+        )
+        yield Topic(
+            "Backlog",
+            by_topic["backlog"].to_numpy(),
+            np.exp(table["backlog/days of arrivals"]),
+            "{:.1f} days of work".format,
+        )
+        yield Topic(
+            "The week's demand",
+            by_topic["surge"].to_numpy(),
+            np.exp(table["surge/7 days"]),
+            "{:.0%} of the usual".format,
+        )
+        yield Topic(
+            "Recent late rate", by_topic["recent"].to_numpy(), expit(table["recent/late rate"]), "{:.1%}".format
+        )
+        for feature, (name, labels) in CALENDAR.items():
+            if feature in parts:
+                yield Topic(
+                    name, parts[feature].to_numpy(), table[feature].map(lambda code, own=labels: own[int(code)])
+                )
+
+    def _by_topic(self, parts: pd.DataFrame) -> pd.DataFrame:
+        topics: dict[str, pd.Series] = {}
+        for feature, part in parts.items():
+            topics[self._topic(feature)] = topics.get(self._topic(feature), 0) + part
+        return pd.DataFrame(topics)
+
     def _factors(self, parts: pd.DataFrame, attributes: pd.DataFrame) -> list[Factors]:
         """The strongest few, and the rest in one, so that with the intercept they add up to the log odds."""
-        by_topic = parts.T.groupby([self._topic(feature) for feature in parts], sort=False).sum().T
+        by_topic = self._by_topic(parts)
         topics, explained = by_topic.columns.tolist(), []
         for log_odds, values in zip(by_topic.to_numpy(), attributes.to_numpy(dtype=object), strict=True):
             own = dict(zip(attributes.columns, values, strict=True))

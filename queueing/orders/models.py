@@ -1,6 +1,8 @@
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
+from intake.models import Record
+from intake.spelling import STORED_CLOCK
 from queueing.engine.models import Event, Item, QueueSettings, Rule
 
 
@@ -17,6 +19,28 @@ class OrderEvent(Event):
     item = models.ForeignKey(Order, models.CASCADE, related_name="events", db_index=False)
     due_at = models.DateTimeField(null=True)
     assignee = models.CharField(max_length=200, blank=True)
+
+
+def clock_field() -> models.CharField:
+    words = "A time of every day, such as 09:00, or a date, such as 2025-03-31 or 2025-03-31 09:00:00."
+    return models.CharField(
+        max_length=20,
+        blank=True,
+        validators=[RegexValidator(rf"^(?:{STORED_CLOCK.pattern})\Z", words)],
+        help_text=words,
+    )
+
+
+class Assignee(Record):
+    name = models.CharField(max_length=200, blank=True)
+    skills = models.CharField(
+        max_length=200, blank=True, help_text="Values of orders' attributes that they can handle, such as: PDF, Thesis"
+    )
+    available_from = clock_field()
+    available_until = clock_field()
+    capacity = models.FloatField(
+        null=True, blank=True, validators=[MinValueValidator(0)], help_text="How many open orders they can have."
+    )
 
 
 class OrderSettings(QueueSettings):

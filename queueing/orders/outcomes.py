@@ -1,5 +1,7 @@
 """Which orders were late, and which of them it is fair to count."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -33,9 +35,17 @@ def judged_at(orders: pd.DataFrame) -> Floats:
     return np.where(fair, due, np.nan)
 
 
-def is_judged(orders: pd.DataFrame, until: float) -> Flags:
+def is_judged(orders: pd.DataFrame, until: float, reported_until: Mapping[int, float]) -> Flags:
     """The orders that count towards training and late rates."""
-    return (judged_at(orders) <= until) & ~(orders["unknown_at"] <= until).to_numpy()
+    if not (orders["completed_at"] <= until).any():
+        return np.zeros(len(orders), dtype=bool)
+    judged = (judged_at(orders) <= until) & ~(orders["unknown_at"] <= until).to_numpy()
+    # Monday's export says nothing of Tuesday's deadlines, whatever has come in from elsewhere since.
+    unreported = (orders["due_at"] > orders["source"].map(reported_until).astype(float)).to_numpy()
+    unfinished = ~(orders[["completed_at", "cancelled_at"]] <= until).any(axis="columns").to_numpy()
+    # The source's finished orders wait too, or only the punctual ones would count.
+    behind = orders["source"].isin(orders["source"][judged & unreported & unfinished].unique()).to_numpy()
+    return judged & ~(unreported & behind)
 
 
 def last_news(orders: pd.DataFrame, at: float) -> float:
@@ -48,13 +58,14 @@ def last_news(orders: pd.DataFrame, at: float) -> float:
     return float(times[times <= at].max(initial=-np.inf))
 
 
-def cases(orders: pd.DataFrame, attributes: pd.DataFrame, until: float, zone: str) -> Cases:
-    orders = orders.assign(outcome=np.where(is_judged(orders, until), is_late(orders), np.nan))
+def cases(orders: pd.DataFrame, attributes: pd.DataFrame, judged: Flags, until: float, zone: str) -> Cases:
+    orders = orders.assign(outcome=np.where(judged, is_late(orders), np.nan))
     orders = orders[orders["placed_at"] <= until].sort_values(["placed_at", "reference"]).tail(MOST_CASES)
     placed, due = orders["placed_at"].to_numpy(), orders["due_at"].to_numpy()
     is_open = ~(orders[["completed_at", "cancelled_at", "unknown_at"]] <= until).any(axis="columns").to_numpy()
     return Cases(
         attributes=attributes.loc[orders.index],
+        source=orders["source"].fillna(0).to_numpy(),
         scored_at=by_the_clock(placed, zone),
         outcome=orders["outcome"].to_numpy(),
         took=np.where(orders["completed_at"] <= until, orders["completed_at"] - placed, np.nan),

@@ -1,10 +1,11 @@
 """How fast similar orders have been moving lately. It needs no trained model."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from queueing.engine.facts import Facts
-from queueing.orders.features import lead_time
 from scoring.ml.arrays import DAY, MINUTE, Flags, Floats, Integers, group_codes
 from scoring.ml.survival import Survival
 
@@ -14,81 +15,103 @@ MOST_GROUPS = 50
 WAIT_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 
 
-class Pace:
+@dataclass(frozen=True)
+class Stages:
     """An order waits until it is accepted, and is then worked on until it is completed."""
 
+    wait: Survival
+    work: Survival
+
+    def overrun(self, waited: Floats, worked: Floats, left: Floats) -> Floats:
+        """`worked` is NaN for an order that is still waiting."""
+        shares, waiting = np.empty(len(left)), np.isnan(worked)
+        shares[~waiting] = self.work.outlasts(worked[~waiting], left[~waiting])
+        if waiting.any():
+            more = self.wait.remaining(waited[waiting], WAIT_QUANTILES)
+            shares[waiting] = self.work.beyond(left[waiting] - more).mean(axis=0)
+        return shares
+
+
+class Pace:
     def __init__(self, facts: Facts, at: float) -> None:
         def known(name: str) -> Floats:
             times = facts.column(name)
             return np.where(times <= at, times, np.nan)
 
-        self._at = at
-        self._placed, self._accepted, self._completed = known("placed_at"), known("accepted_at"), known("completed_at")
+        placed, gone = known("placed_at"), known("unknown_at")
         # An order that drops out of an export of open ones has most likely just been finished.
-        self._completed = np.fmin(
-            self._completed, np.where(known("unknown_at") > self._placed, known("unknown_at"), np.nan)
-        )
-        self._watched_until = np.fmin(np.fmin.reduce([self._completed, known("cancelled_at"), known("unknown_at")]), at)
-        self.recent: Flags = (self._placed <= at) & (self._watched_until > at - RECENT)
-        self.records_acceptance = bool((self.recent & ~np.isnan(self._accepted)).any())
-        if not self.records_acceptance:
-            self._accepted = self._placed
-        self._finished = self.recent & (self._completed >= self._accepted)
-        self._groups = self._most_telling_groups(facts)
+        completed = np.fmin(known("completed_at"), np.where(gone > placed, gone, np.nan))
+        watched_until = np.fmin(np.fmin.reduce([completed, known("cancelled_at"), gone]), at)
+        recent = np.flatnonzero((placed <= at) & (watched_until > at - RECENT))
+        placed, accepted, completed = placed[recent], known("accepted_at")[recent], completed[recent]
+        self._since, self._watched_until = at - RECENT, watched_until[recent]
 
-    def overrun(self, rows: Integers, left: Floats) -> Floats:
+        self.records_acceptance = bool((~np.isnan(accepted)).any())
+        lead_times = _lead_times(facts, recent)
+        self.usual_lead_time = float(np.median(lead_times)) if recent.size else np.nan
+        accepted = accepted if self.records_acceptance else placed
+        finished = completed >= accepted
+        self._by, self._values, self._stages = None, pd.Index([]), []
+        if finished.sum() >= LEAST_FINISHED:
+            groups = self._choose_groups(facts, recent, finished, np.log(np.maximum(completed - placed, MINUTE)))
+            for similar in [*(groups == group for group in range(len(self._values))), np.ones(len(groups), dtype=bool)]:
+                wait = self._stage(similar & (finished | np.isnan(completed)), placed, accepted)
+                self._stages.append(Stages(wait, self._stage(similar, accepted, completed)))
+
+    def overrun(self, facts: Facts, rows: Integers, at: float, left: Floats) -> Floats:
         """How often similar orders, this far into their stage, took longer than the time that is left."""
         shares = np.zeros(len(rows))
-        if self._finished.sum() < LEAST_FINISHED:
-            return shares
-        groups = self._groups[rows]
-        for group in np.unique(groups):
-            similar = self.recent if group < 0 else self.recent & (self._groups == group)
-            own = groups == group
-            shares[own] = self._overrun_among(similar, rows[own], left[own])
-        return shares
-
-    def _overrun_among(self, similar: Flags, rows: Integers, left: Floats) -> Floats:
-        work = self._stage(similar, self._accepted, self._completed)
-        shares = work.outlasts(self._at - self._accepted[rows], left)
-        waiting = np.isnan(self._accepted[rows])
-        if waiting.any():
-            wait = self._stage(similar & (self._finished | np.isnan(self._completed)), self._placed, self._accepted)
-            waited = self._at - self._placed[rows[waiting]]
-            shares[waiting] = np.mean(
-                [work.beyond(left[waiting] - wait.remaining(waited, quantile)) for quantile in WAIT_QUANTILES], axis=0
-            )
+        if self._stages:
+            waited = at - facts.column("placed_at")[rows]
+            worked = at - facts.column("accepted_at")[rows] if self.records_acceptance else waited
+            worked = np.where(worked >= 0, worked, np.nan)
+            codes, values = _coded(facts, rows, self._by)
+            groups = np.append(self._values.get_indexer(values), self._values.get_indexer([np.nan]))[codes]
+            for group in np.flatnonzero(np.bincount(groups + 1)) - 1:
+                own = np.flatnonzero(groups == group)
+                shares[own] = self._stages[group].overrun(waited[own], worked[own], left[own])
         return shares
 
     def _stage(self, orders: Flags, starts: Floats, ends: Floats) -> Survival:
-        watched_until = np.fmin(ends, self._watched_until)
-        orders = orders & (starts <= watched_until) & (watched_until > self._at - RECENT)
+        starts, ends = starts[orders], ends[orders]
+        watched_until = np.fmin(ends, self._watched_until[orders])
+        seen = (starts <= watched_until) & (watched_until > self._since)
         return Survival(
-            durations=(watched_until - starts)[orders],
-            finished=(ends == watched_until)[orders],
-            entered=np.maximum(self._at - RECENT - starts[orders], 0),
+            durations=(watched_until - starts)[seen],
+            finished=(ends == watched_until)[seen],
+            entered=np.maximum(self._since - starts[seen], 0),
         )
 
-    def _most_telling_groups(self, facts: Facts) -> Integers:
+    def _choose_groups(self, facts: Facts, recent: Integers, finished: Flags, log_duration: Floats) -> Integers:
         """Groups orders by whichever best explains how long they take: lead time or one attribute.
 
         Orders in groups too small to learn from get -1, and are compared with all orders.
         """
-        recent = np.flatnonzero(self.recent)
-        finished = self._finished[recent]
-        log_duration = np.log(np.maximum(self._completed - self._placed, MINUTE)[recent][finished])
-        lead_band = pd.Series(np.round(2 * np.log2(lead_time(facts)[recent])))
-        candidates = [lead_band, *(facts.attributes[name].iloc[recent] for name in sorted(facts.attributes))]
-        groups = np.full(len(self.recent), -1)
-        least_spread = np.inf
-        for candidate in candidates:
-            codes = group_codes(candidate.to_frame())
-            sizes = np.bincount(codes[finished], minlength=len(codes))
+        least_spread, best = np.inf, np.full(len(recent), -1)
+        for name in [None, *sorted(facts.attributes)]:
+            codes, values = _coded(facts, recent, name)
+            own = group_codes(pd.DataFrame({"code": codes}))
+            sizes = np.bincount(own[finished], minlength=own.max() + 1)
             big = np.argsort(-sizes, kind="stable")[:MOST_GROUPS]
-            codes = np.where(np.isin(codes, big[sizes[big] >= LEAST_FINISHED]), codes, -1)
-            if (spread := _spread_within(codes[finished] + 1, log_duration)) < least_spread:
-                groups[recent], least_spread = codes, spread
-        return groups
+            big = big[sizes[big] >= LEAST_FINISHED]
+            groups = pd.Index(big).get_indexer(own)
+            if (spread := _spread_within(groups[finished] + 1, log_duration[finished])) < least_spread:
+                labels = np.append(values.to_numpy(object), np.nan)[codes[[np.argmax(own == group) for group in big]]]
+                least_spread, best, self._by, self._values = spread, groups, name, pd.Index(labels, dtype=object)
+        return best
+
+
+def _lead_times(facts: Facts, rows: Integers) -> Floats:
+    return np.maximum(facts.column("due_at")[rows] - facts.column("placed_at")[rows], MINUTE)
+
+
+def _coded(facts: Facts, rows: Integers, attribute: str | None) -> tuple[Integers, pd.Index]:
+    """Each order's place among an attribute's values, or -1 for a blank. With no attribute, its band of lead time."""
+    if attribute is None:
+        bands = np.round(2 * np.log2(_lead_times(facts, rows))).astype(np.int64)
+        return bands, pd.RangeIndex(bands.max(initial=0) + 1)
+    column = facts.attributes[attribute].array
+    return column.codes[rows], column.categories
 
 
 def _spread_within(groups: Integers, values: Floats) -> float:

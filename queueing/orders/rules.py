@@ -8,41 +8,39 @@ import pandas as pd
 from queueing.engine import wording
 from queueing.engine.facts import Facts, latest
 from queueing.engine.ranking import Signal, Term
-from queueing.orders.features import lead_time
 from queueing.orders.pace import Pace
 from scoring.ml.arrays import DAY, HOUR, MINUTE
 
 NOTICE_SHARE_OF_LEAD = 0.25
 DECLINES_FOR_HALF = 2
+LEAD_HOURS = "lead time in hours"
 
 
-def state(facts: Facts, at: float, items: pd.Index, notice_hours: float | None) -> pd.DataFrame:
-    orders, pace = facts.items.loc[items], Pace(facts, at)
-    events = facts.events_until(at, items).set_index("item")
-    due = latest(events["due_at"], orders["due_at"])
-    age, left = at - orders["placed_at"], due - at
-    accepted = orders["accepted_at"] <= at
-    declines = events.index[events["kind"].map(str.casefold, na_action="ignore") == "declined"].value_counts()
-    if notice_hours is None:
-        recent_leads = pd.Series(lead_time(facts)[pace.recent])
-        notice_hours = NOTICE_SHARE_OF_LEAD * recent_leads.median() / HOUR
-    return pd.DataFrame(
-        {
-            "due_at": due,
-            # A file gives the assignee no date, but nobody had the order before it was accepted.
-            "assignee": latest(events["assignee"], orders["assignee"].mask(orders["accepted_at"] > at)),
-            "age": age,
-            "left": left,
-            "used": (age / (age + left).clip(lower=MINUTE)).clip(upper=1),
-            "notice": notice_hours * HOUR,
-            "accepted": accepted,
-            "waiting": ~accepted & pace.records_acceptance,
-            "declines": declines.reindex(items, fill_value=0),
-            "overrun": pace.overrun(facts.items.index.get_indexer(items), left.clip(lower=0).to_numpy()),
-            "tie_break": left.abs(),
-        },
-        index=items,
-    )
+def state(facts: Facts, at: float, items: pd.Index, notice_hours: float | None, pace: Pace) -> pd.DataFrame:
+    rows, events = facts.rows(items), facts.events_until(at, items).set_index("item")
+    placed, first_due, accepted_at = (facts.column(name)[rows] for name in ("placed_at", "due_at", "accepted_at"))
+    due = latest(events["due_at"], pd.Series(first_due, index=items)).to_numpy()
+    age, left, accepted = at - placed, due - at, accepted_at <= at
+    # A file gives the assignee no date, but nobody had the order before it was accepted.
+    assignee = facts.items["assignee"].array[rows]
+    assignee[accepted_at > at] = np.nan
+    kinds = [kind for kind in events["kind"].dropna().unique() if kind.casefold() == "declined"]
+    declined = np.searchsorted(items, events.index[events["kind"].isin(kinds)])
+    columns = {
+        "due_at": due,
+        "assignee": latest(events["assignee"], pd.Series(assignee, index=items)),
+        LEAD_HOURS: (first_due - placed) / HOUR,
+        "age": age,
+        "left": left,
+        "used": np.minimum(age / np.maximum(age + left, MINUTE), 1),
+        "notice": notice_hours * HOUR if notice_hours else NOTICE_SHARE_OF_LEAD * pace.usual_lead_time,
+        "accepted": accepted,
+        "waiting": ~accepted & pace.records_acceptance,
+        "declines": np.bincount(declined, minlength=len(items)),
+        "overrun": pace.overrun(facts, rows, at, np.maximum(left, 0)),
+        "tie_break": np.abs(left),
+    }
+    return pd.DataFrame(columns, index=items, copy=False)
 
 
 def _risk(orders: pd.DataFrame) -> pd.Series:
@@ -92,8 +90,14 @@ SIGNALS = {
         lambda orders: orders.declines / (orders.declines + DECLINES_FOR_HALF) * ~orders.accepted,
         lambda order: f"Declined {wording.how_often(order.declines)}",
     ),
+    "unstaffed": Signal(
+        "Nobody suitable is free",
+        "1 while it has no assignee, and nobody with its skills is available and has room",
+        lambda orders: orders.unstaffed,
+        lambda order: "Nobody suitable is free",
+    ),
 }
-DEFAULT_WEIGHTS = {"risk": 30, "used": 30, "waiting": 10, "urgency": 20, "overrun": 10, "declined": 10}
+DEFAULT_WEIGHTS = {"risk": 30, "used": 30, "waiting": 10, "urgency": 20, "overrun": 10, "declined": 10, "unstaffed": 10}
 
 # The most recently missed come first, so that abandoned orders sink.
 OVERDUE = Term(

@@ -5,6 +5,7 @@ demo that was switched off can catch up.
 """
 
 from datetime import date, timedelta
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,7 @@ FORMATS = {"Word": (0.76, 1.0), "Google Docs": (0.1, 1.0), "PDF": (0.09, 1.45), 
 QUALITIES = {"Polished": (0.3, 0.8), "Fair": (0.5, 1.0), "Rough": (0.2, 1.35)}
 INTERNAL_SHARE, CANCELLED_SHARE = 0.05, 0.008
 EDITORS = 140
+RARE_SKILLS = {"PDF": 0.3, "LaTeX": 0.08}
 
 
 def simulate(first: date, last: date, zone: str) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -40,6 +42,23 @@ def simulate(first: date, last: date, zone: str) -> tuple[pd.DataFrame, pd.DataF
     days = [_day(first + timedelta(days=offset), zone) for offset in range((last - first).days + 1)]
     orders, events = zip(*days, strict=True)
     return pd.concat(orders, ignore_index=True), pd.concat(events, ignore_index=True)
+
+
+@cache
+def roster() -> pd.DataFrame:
+    """The editors. They keep shifts all round the clock, and few of them can handle the hard formats."""
+    random = np.random.default_rng(3)
+    starts = random.choice(24, EDITORS, p=np.roll(EDITORS_BY_HOUR, -3) / sum(EDITORS_BY_HOUR))
+    skills = [", ".join(name for name, share in RARE_SKILLS.items() if random.random() < share) for _ in range(EDITORS)]
+    return pd.DataFrame(
+        {
+            "id": [f"Editor {number}" for number in range(1, EDITORS + 1)],
+            "skills": skills,
+            "available_from": [f"{start:02}:00" for start in starts],
+            "available_until": [f"{(start + 8) % 24:02}:00" for start in starts],
+            "capacity": random.integers(2, 6, EDITORS).astype(str),
+        }
+    )
 
 
 def _demand(day: date) -> float:
@@ -80,6 +99,10 @@ def _day(day: date, zone: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     work = 0.31 * lead * (size * effort) ** 0.6 * noise(0.36) / _editors_around(due, -lead, zone) ** 0.2
     cancelled = random.random(count) < CANCELLED_SHARE
     words = (typical_words * size).round(-1).astype(int)
+    assignee = random.integers(1, EDITORS + 1, count)
+    for skill in RARE_SKILLS:
+        skilled = np.flatnonzero(roster()["skills"].str.contains(skill)) + 1
+        assignee = np.where(file_format == skill, random.choice(skilled, count), assignee)
     orders = pd.DataFrame(
         {
             "id": [f"{day:%y%m%d}-{number:03}" for number in range(1, count + 1)],
@@ -88,7 +111,7 @@ def _day(day: date, zone: str) -> tuple[pd.DataFrame, pd.DataFrame]:
             "accepted_at": np.where(cancelled, np.nan, placed + wait).round(),
             "completed_at": np.where(cancelled, np.nan, placed + wait + work).round(),
             "cancelled_at": np.where(cancelled, placed + wait, np.nan).round(),
-            "assignee": [f"Editor {number}" for number in random.integers(1, EDITORS + 1, count)],
+            "assignee": [f"Editor {number}" for number in assignee],
             "document type": document_type,
             "format": file_format,
             "words": words.astype(str),

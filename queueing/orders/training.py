@@ -13,8 +13,10 @@ from queueing.engine.facts import Facts
 from queueing.orders import outcomes
 from queueing.orders.features import Plan, features, lead_time
 from queueing.orders.late_model import LateModel
+from scoring.ml.alternatives import compare
 from scoring.ml.arrays import DAY, Flags, Floats, Integers, group_codes, in_one_spelling, local_times
 from scoring.ml.candidate import Candidate
+from scoring.ml.effects import strongest
 from scoring.ml.encoding import LEAST_ROWS_PER_VALUE
 from scoring.ml.leaks import find_leaks
 from scoring.ml.metrics import loss, probability_figures, ranking_figures
@@ -41,23 +43,63 @@ class Trial:
     loss: float
 
 
-def train(facts: Facts, at: float, zone: str, said: Mapping[str, str], progress: Callable[[str], None]) -> Candidate:
+@dataclass(frozen=True)
+class Lesson:
+    """The orders to learn from, with their features."""
+
+    facts: Facts
+    until: float
+    rows: Integers
+    late: Flags
+    days: np.ndarray
+    split: Split
+    plan: Plan
+    table: pd.DataFrame
+    omissions: dict[str, Any]
+
+
+def prepare(
+    facts: Facts,
+    until: float,
+    judged: Flags,
+    zone: str,
+    said: Mapping[str, str],
+    excluded: Flags,
+    progress: Callable[[str], None],
+) -> Lesson:
     """`said` holds what admins have said about when attributes are known."""
-    until = outcomes.last_news(facts.items, at)
-    rows = _latest_judged(facts, until)
-    late, due = outcomes.is_late(facts.items)[rows], facts.column("due_at")[rows]
+    rows = _latest(facts, judged & ~excluded)
+    late = outcomes.is_late(facts.items)[rows]
     # Days are days of deadlines. The latest days of placement would hold only the orders with short lead times.
-    days = local_times(due, zone).to_numpy().astype("datetime64[D]")
+    days = local_times(facts.column("due_at")[rows], zone).to_numpy().astype("datetime64[D]")
     split = _split(days.astype(np.int64), late)
 
     progress(f"Building features for {len(rows):,} orders")
     attributes = in_one_spelling(facts.attributes.iloc[rows])
-    leaks = find_leaks(outcomes.cases(facts.items, facts.attributes, until, zone), said)
+    leaks = find_leaks(outcomes.cases(facts.items, facts.attributes, judged, until, zone), said)
     screening = screen(attributes.drop(columns=list(leaks)), late)
     plan = Plan(
         zone, screening.numbers, screening.times, screening.categories, _alike(attributes, screening.categories)
     )
-    table = features(facts, rows, plan)
+    omissions = {"leaks": leaks, "left_out": screening.left_out, "excluded": int((judged & excluded).sum())}
+    return Lesson(facts, until, rows, late, days, split, plan, features(facts, rows, plan), omissions)
+
+
+def alternatives(lesson: Lesson, chosen: dict[str, Any], progress: Callable[[str], None]) -> list[dict[str, Any]]:
+    table = lesson.table if chosen["with_month"] else lesson.table.drop(columns=MONTH)
+    return list(compare(table, lesson.late, lesson.split.test, Recipe(**chosen["recipe"]), progress))
+
+
+def train(lesson: Lesson, progress: Callable[[str], None]) -> Candidate:
+    facts, rows, late, split, plan, table = (
+        lesson.facts,
+        lesson.rows,
+        lesson.late,
+        lesson.split,
+        lesson.plan,
+        lesson.table,
+    )
+    days, due = lesson.days, facts.column("due_at")[rows]
 
     progress("Choosing how far to undersample")
     try_month = _months_recur(table[MONTH], facts.column("placed_at")[rows], split)
@@ -78,12 +120,11 @@ def train(facts: Facts, at: float, zone: str, said: Mapping[str, str], progress:
         "held_out": probability_figures(late[test], probability, usual_rate=float(late[earlier].mean())),
         "obvious_rule": ranking_figures(late[test], -lead_time(facts)[rows][test]),
         "used": sorted([*plan.numbers, *plan.times, *plan.categories]),
-        "leaks": leaks,
-        "left_out": screening.left_out,
-    }
+    } | lesson.omissions
 
     progress("Fitting on all days")
     model = LateModel(plan, Fitter(table, late).fit(best.recipe), usual_rate=float(late.mean()))
+    figures["effects"] = strongest(model.topics(facts, table))
 
     def contest(rival: dict[str, Any], rival_until: float) -> tuple[float, float]:
         """On days that neither has learned from, or the model with more columns to memorise would win."""
@@ -96,12 +137,12 @@ def train(facts: Facts, at: float, zone: str, said: Mapping[str, str], progress:
         theirs = LateModel.from_json(rival).score(facts, table.index[judged]).probability.to_numpy()
         return loss(late[judged], own.probability(table[judged])), loss(late[judged], theirs)
 
-    return Candidate(model.to_json(), until, figures, contest)
+    return Candidate(model.to_json(), lesson.until, figures, contest)
 
 
-def _latest_judged(facts: Facts, until: float) -> Integers:
+def _latest(facts: Facts, among: Flags) -> Integers:
     """In an order that doesn't depend on how they were loaded."""
-    known = facts.items.reset_index(drop=True)[outcomes.is_judged(facts.items, until)]
+    known = facts.items.reset_index(drop=True)[among]
     return np.asarray(known.sort_values(["due_at", "reference"]).index[-MOST_ORDERS:])
 
 

@@ -4,41 +4,39 @@ An export shows each row as it is today. A model that learns from such a column 
 is useless on the open items, for which the column is still blank or provisional.
 """
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import MINUTE, Flags, Floats, holds_numbers, holds_times, in_one_spelling, numbers_in, times_in
+from intake.spelling import STATUS_WORDS, words_in
+from scoring.ml.arrays import (
+    MINUTE,
+    Flags,
+    Floats,
+    group_codes,
+    holds_numbers,
+    holds_times,
+    in_one_spelling,
+    numbers_in,
+    times_in,
+)
 from scoring.ml.strength import auc_of_column
 
 AFTERWARDS, AT_THE_START = "afterwards", "start"
 OUTCOME_AUC = 0.95
 STUCK_AUC = 0.9
 LATER_SHARE = 0.05
-BLANK_SHARE = 0.95
-FILLED_SHARE = 0.5
+CERTAIN = 0.98
+LARGE_PART = 0.2
+RARE = 0.5
 SAME_ORDER = 0.98
 MOST_STATUSES = 20
 LEAST_ROWS = 10
 LEAST_UNFINISHED = 20
-WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-ENDINGS = {"closed", "closure", "resolved", "completed", "completion", "finished", "delivered"}
-ENDINGS |= {"cancelled", "canceled", "cancellation"}
-PROMISES = {
-    "planned",
-    "expected",
-    "estimated",
-    "promised",
-    "requested",
-    "scheduled",
-    "target",
-    "previous",
-    "prior",
-    "be",
-}
+ENDINGS = {"closed", "closure", "resolved", "completed", "completion", "cancelled", "canceled", "cancellation"}
+PROMISES = {"planned", "expected", "estimated", "promised", "requested", "scheduled", "target", "previous", "be"}
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,7 @@ class Cases:
     """Items as they stood at one moment, oldest first, with the undated attributes that they arrived with."""
 
     attributes: pd.DataFrame
+    source: Floats
     scored_at: Floats
     """When each would be scored, by the site's clock."""
     outcome: Floats
@@ -58,27 +57,24 @@ class Cases:
     overdue_by: Floats
     """NaN unless it is open and overdue."""
 
+    def among(self, rows: Flags) -> "Cases":
+        return Cases(**{name: own[rows] for name, own in vars(self).items()})
+
 
 def find_leaks(cases: Cases, said: Mapping[str, str]) -> dict[str, str]:
     """Each leaking column, with the evidence. What a person has said about a column stands."""
-    leaks = {}
-    for name, column in sorted(in_one_spelling(cases.attributes).items()):
-        if column.isna().all() or said.get(name) == AT_THE_START:
-            continue
+    leaks, filled = {}, cases.attributes.notna()
+    has_attributes = filled.any(axis="columns").to_numpy() | (filled.any().sum() == 1)
+    cases = replace(cases, attributes=in_one_spelling(cases.attributes))
+    for name in sorted(filled.columns[filled.any()]):
+        # A blank says nothing about an item whose source never gives that column.
+        own = cases.among(has_attributes & np.isin(cases.source, np.unique(cases.source[filled[name]])))
         if said.get(name) == AFTERWARDS:
             leaks[name] = "It is marked as filled in afterwards."
-            continue
-        tests = (
-            _holds_later_times,
-            _gives_the_outcome_away,
-            _is_blank_until_the_end,
-            _tracks_progress,
-            _marks_the_open,
-            _is_the_duration,
-        )
-        if evidence := next(filter(None, (test(column, cases) for test in tests)), _is_named_for_an_ending(name)):
-            leaks[name] = evidence
-    return leaks
+        elif said.get(name) != AT_THE_START:
+            findings = (test(own.attributes[name], own) for test in TESTS)
+            leaks[name] = next(filter(None, findings), "")
+    return {name: evidence for name, evidence in leaks.items() if evidence}
 
 
 def _holds_later_times(column: pd.Series, cases: Cases) -> str:
@@ -94,12 +90,26 @@ def _gives_the_outcome_away(column: pd.Series, cases: Cases) -> str:
     return f"It alone gives the outcome away (AUC {auc:.2f})." if auc >= OUTCOME_AUC else ""
 
 
+def _marks_the_outcome(column: pd.Series, cases: Cases) -> str:
+    """Such as a late fee, which most rows lack and which is not charged for every delay."""
+    judged = ~np.isnan(cases.outcome)
+    codes, outcome = group_codes(column[judged].to_frame()), cases.outcome[judged]
+    unusual = outcome[codes != np.bincount(codes, minlength=1).argmax()]
+    if (
+        unusual.sum() < max(LEAST_UNFINISHED, LARGE_PART * outcome.sum())
+        or outcome.mean() > RARE
+        or unusual.mean() < CERTAIN
+    ):
+        return ""
+    return f"Whenever it departs from its usual value, the outcome is certain ({len(unusual):,} rows)."
+
+
 def _is_blank_until_the_end(column: pd.Series, cases: Cases) -> str:
     blank, finished = column.isna().to_numpy(), ~np.isnan(cases.took)
     if min(cases.is_open.sum(), finished.sum()) < LEAST_UNFINISHED:
         return ""
     blank_while_open, filled_after = blank[cases.is_open].mean(), 1 - blank[finished].mean()
-    if blank_while_open < BLANK_SHARE or filled_after < FILLED_SHARE:
+    if blank_while_open < CERTAIN or filled_after < max(LARGE_PART, LEAST_ROWS / cases.is_open.sum()):
         return ""
     return (
         f"It is blank on {blank_while_open:.0%} of the open items, and filled in on {filled_after:.0%} of the finished."
@@ -124,8 +134,8 @@ def _tracks_progress(column: pd.Series, cases: Cases) -> str:
 
 
 def _marks_the_open(column: pd.Series, cases: Cases) -> str:
-    """A status again, where nothing is overdue."""
-    if column.nunique() > MOST_STATUSES:
+    """A status again, where nothing is overdue. Without its name, it would look like any value that is new."""
+    if column.nunique() > MOST_STATUSES or STATUS_WORDS.isdisjoint(words_in(column.name)):
         return ""
     auc = _separation(column, cases.is_open, ~np.isnan(cases.took), LEAST_ROWS)
     return f"It tells open items from finished ones (AUC {auc:.2f}), as a status would." if auc >= OUTCOME_AUC else ""
@@ -143,8 +153,8 @@ def _is_the_duration(column: pd.Series, cases: Cases) -> str:
     return f"It rises and falls with the time that items really took (rank correlation {alike['took']:.2f})."
 
 
-def _is_named_for_an_ending(name: str) -> str:
-    words = {word.lower() for word in WORDS.findall(name)}
+def _is_named_for_an_ending(column: pd.Series, cases: Cases) -> str:
+    words = set(words_in(column.name))
     named = sorted(words & ENDINGS) if words.isdisjoint(PROMISES) else []
     return f"It is named for an ending (“{named[0]}”), and its values carry no date." if named else ""
 
@@ -153,3 +163,15 @@ def _separation(column: pd.Series, these: Flags, those: Flags, least: int) -> fl
     if min(these.sum(), those.sum()) < least:
         return 0.5
     return auc_of_column(column[these | those], these[these | those])
+
+
+TESTS = (
+    _holds_later_times,
+    _gives_the_outcome_away,
+    _is_blank_until_the_end,
+    _tracks_progress,
+    _marks_the_open,
+    _marks_the_outcome,
+    _is_the_duration,
+    _is_named_for_an_ending,
+)

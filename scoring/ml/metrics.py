@@ -6,22 +6,25 @@ import numpy as np
 from sklearn.metrics import average_precision_score, brier_score_loss, log_loss, roc_auc_score
 
 from scoring.ml.arrays import Flags, Floats
+from scoring.ml.drift import bands
 
 TOP_SHARE = 0.1
+CUTS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 
 
 def loss(outcome: Flags, probability: Floats) -> float:
     return float(log_loss(outcome, probability, labels=[False, True]))
 
 
-def ranking_figures(outcome: Flags, score: Floats) -> dict[str, float]:
+def ranking_figures(outcome: Flags, score: Floats) -> dict[str, Any]:
     """How well any score, a rule of thumb included, puts the positives first."""
-    taken = _top_share(score)
+    top = _cut(outcome, score, TOP_SHARE)
     return {
         "auc": float(roc_auc_score(outcome, score)),
         "average_precision": float(average_precision_score(outcome, score)),
-        "top_precision": float(taken @ outcome / taken.sum()),
-        "top_recall": float(taken @ outcome / outcome.sum()),
+        "top_precision": top["precision"],
+        "top_recall": top["recall"],
+        "cuts": [_cut(outcome, score, share) for share in CUTS],
     }
 
 
@@ -33,13 +36,20 @@ def probability_figures(outcome: Flags, probability: Floats, usual_rate: float) 
         "positives": int(outcome.sum()),
         "rate": float(outcome.mean()),
         "mean_probability": float(probability.mean()),
+        "bands": bands(outcome, probability),
         "brier_skill": float(1 - brier_score_loss(outcome, probability) / brier_score_loss(outcome, constant)),
     }
 
 
-def _top_share(score: Floats) -> Floats:
-    """How much of each row is in the top tenth. Rows that tie at the edge share what room is left."""
-    room = max(1, round(TOP_SHARE * len(score)))
+def _cut(outcome: Flags, score: Floats, share: float) -> dict[str, float]:
+    """What working on the top share finds. Rows that tie at the edge share what room is left."""
+    room = max(1, round(share * len(score)))
     edge = np.sort(score)[-room]
     above, tied = score > edge, score == edge
-    return np.asarray(above + tied * (room - above.sum()) / tied.sum())
+    found = float((above + tied * (room - above.sum()) / tied.sum()) @ outcome)
+    return {
+        "share": share,
+        "precision": found / room,
+        "recall": found / int(outcome.sum()),
+        "lift": found / room / float(outcome.mean()),
+    }

@@ -1,8 +1,13 @@
 """How long things take, counting those that are still going."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from scoring.ml.arrays import Flags, Floats
+
+# A finer curve would move a share by less than a percent, and be slower to search.
+MOST_STEPS = 256
 
 
 class Survival:
@@ -17,6 +22,9 @@ class Survival:
         watched = np.searchsorted(np.sort(entered), self._durations, side="right")
         gone = np.searchsorted(np.sort(durations), self._durations, side="left")
         self._still_going = np.append(1.0, np.cumprod(1 - finishes / (watched - gone)))
+        if len(self._durations) > MOST_STEPS:
+            kept = np.linspace(0, len(self._durations) - 1, MOST_STEPS).round().astype(int)
+            self._durations, self._still_going = self._durations[kept], np.append(1.0, self._still_going[1:][kept])
 
     def beyond(self, duration: Floats) -> Floats:
         """The share that takes longer than each duration."""
@@ -30,8 +38,9 @@ class Survival:
         reached = self.beyond(elapsed)
         return np.divide(self.beyond(elapsed + more), reached, out=np.ones(len(reached)), where=reached > 0)
 
-    def remaining(self, elapsed: Floats, quantile: float) -> Floats:
-        """A quantile of the time still to go after `elapsed`; infinite where the record doesn't say."""
-        level = self.beyond(elapsed) * (1 - quantile)
-        step = np.searchsorted(-self._still_going[1:], -level, side="left")
-        return np.where(level > 0, np.append(self._durations, np.inf)[step] - elapsed, np.inf)
+    def remaining(self, elapsed: Floats, quantiles: Sequence[float]) -> Floats:
+        """A row for each quantile of the time still to go after `elapsed`; infinite where the record doesn't say."""
+        levels = self._still_going * (1 - np.array(quantiles)[:, None])
+        steps = np.searchsorted(-self._still_going[1:], -levels, side="left")
+        ends = np.where(levels > 0, np.append(self._durations, np.inf)[steps], np.inf)
+        return ends[:, np.searchsorted(self._durations, elapsed, side="right")] - elapsed

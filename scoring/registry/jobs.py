@@ -1,11 +1,13 @@
 """What a job tells the registry about itself."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from datetime import datetime
+from typing import Any
 
 from background.catalogue import Progress
 from scoring.ml.candidate import Candidate
-from scoring.registry.models import JobSettings
+from scoring.registry.models import JobSettings, Study
 
 
 class Job(ABC):
@@ -14,6 +16,9 @@ class Job(ABC):
     settings_model: type[JobSettings]
     figures_template: str
     """Explains one version's `figures` in the job's own words."""
+
+    studies: Mapping[str, Callable[[Any, Study, Progress], dict[str, Any]]] = {}
+    """The slow reports that it can make, by kind. A "replay" says what it found in a list of `lines`."""
 
     @abstractmethod
     def fit(self, at: datetime, progress: Progress) -> Candidate:

@@ -53,3 +53,26 @@ class Publication(models.Model):
 
     def __str__(self) -> str:
         return f"Publication of {self.version}"
+
+
+class Study(models.Model):
+    """A slow report. It can always be made again, so nothing depends on its format."""
+
+    job = models.CharField(max_length=30)
+    kind = models.CharField(max_length=30)
+    version = models.ForeignKey(ModelVersion, models.CASCADE, null=True, related_name="+")
+    asked = models.JSONField(default=dict)
+    created_at = models.DateTimeField(default=timezone.now)
+    is_done = models.BooleanField(default=False)
+    result = models.JSONField(default=dict)
+    data = models.BinaryField(default=bytes)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.job} {self.kind}"
+
+    @property
+    def subject(self) -> ModelVersion:
+        return ModelVersion.objects.get(pk=self.version_id or 0)

@@ -7,7 +7,7 @@ from django.utils import timezone
 from background import services as background
 from background.catalogue import SLOW, Progress, Work, schedules, works
 from background.models import Run, State
-from scoring.registry import services
+from scoring.registry import selectors, services, studies
 from scoring.registry.jobs import jobs
 
 PAUSE_AFTER_FAILURE = timedelta(minutes=5)
@@ -21,10 +21,20 @@ def rescore(run: Run, progress: Progress) -> str:
     return f"Scored {jobs[run.subject].rescore(only_stale=True):,}."
 
 
+def check_health(run: Run, progress: Progress) -> str:
+    job = jobs[run.subject]
+    if version := selectors.published(job):
+        studies.request(job, "health", actor=None, version=version)
+    return "Asked for." if version else "No model is published."
+
+
 def retrain_nightly() -> None:
     for job in jobs.values():
         if job.settings_model.current().retrain_nightly:
             background.start_nightly("train", job.name)
+        if "health" in job.studies:
+            # It waits its turn behind the training, so it checks whichever model then serves.
+            background.start_nightly("check health", job.name)
 
 
 def score_whatever_is_stale() -> None:
@@ -37,5 +47,6 @@ def score_whatever_is_stale() -> None:
 
 
 def register() -> None:
-    works.update(train=Work(train, SLOW), rescore=Work(rescore))
+    works.update(train=Work(train, SLOW), rescore=Work(rescore), study=Work(studies.perform, SLOW))
+    works["check health"] = Work(check_health, SLOW)
     schedules.extend([retrain_nightly, score_whatever_is_stale])

@@ -9,4 +9,6 @@ urlpatterns = [
     path("<slug:job_name>/retrain/", views.retrain, name="retrain"),
     path("<slug:job_name>/<int:number>/", views.versions, name="version"),
     path("<slug:job_name>/<int:number>/publish/", views.publish, name="publish"),
+    path("<slug:job_name>/<int:number>/formula.json", views.formula, name="formula"),
+    path("<slug:job_name>/<int:number>/study/<slug:kind>/", views.study, name="study"),
 ]

@@ -1,18 +1,20 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from accounts.access import SignedInRequest
 from background import services as background
 from background.models import Run
 from intake import exports
-from scoring.registry import selectors, services
+from scoring.registry import selectors, services, studies
 from scoring.registry.models import ModelVersion
 
 VERSIONS_PER_PAGE = 20
+VERSION_STUDIES = ("health", "alternatives")
 
 
 @require_GET
@@ -22,15 +24,35 @@ def versions(request: SignedInRequest, job_name: str, number: int | None = None)
     if request.GET.get("format") == "csv":
         return exports.download(f"{job.name} models", exports.flattened(map(_summary, stored), attributes=[]))
     serving = stored.filter(pk=selectors.published_id(job) or 0).first()
+    shown = (serving or stored.first()) if number is None else get_object_or_404(stored, number=number)
+    run = Run.objects.filter(work="train", subject=job.name).first()
+    made = {kind: studies.status(job, kind, shown) for kind in VERSION_STUDIES if shown and kind in job.studies}
     context = {
         "job": job,
         "serving": serving,
-        "shown": (serving or stored.first()) if number is None else get_object_or_404(stored, number=number),
+        "shown": shown,
         "page": Paginator(stored, VERSIONS_PER_PAGE).get_page(request.GET.get("page")),
-        "run": Run.objects.filter(work="train", subject=job.name).first(),
+        "run": run,
+        "is_busy": (run and run.is_unfinished) or any(status.is_busy for status in made.values()),
         "retrains_nightly": job.settings_model.current().retrain_nightly,
     }
-    return render(request, "scoring/registry/versions.html", context)
+    return render(request, "scoring/registry/versions.html", context | made)
+
+
+@require_GET
+def formula(request: SignedInRequest, job_name: str, number: int) -> JsonResponse:
+    version = get_object_or_404(ModelVersion, job=job_name, number=number)
+    headers = {"Content-Disposition": f'attachment; filename="{version.job}-model-{number}.json"'}
+    return JsonResponse(version.parameters, headers=headers, json_dumps_params={"indent": 1})
+
+
+@require_POST
+def study(request: SignedInRequest, job_name: str, number: int, kind: str) -> HttpResponse:
+    job, version = selectors.job_or_404(job_name), get_object_or_404(ModelVersion, job=job_name, number=number)
+    if kind not in VERSION_STUDIES or kind not in job.studies:
+        raise Http404
+    studies.request(job, kind, request.user, version)
+    return redirect(reverse("registry:version", args=[job_name, number], fragment=kind))
 
 
 @require_POST
@@ -50,4 +72,8 @@ def publish(request: SignedInRequest, job_name: str, number: int) -> HttpRespons
 
 def _summary(version: ModelVersion) -> dict[str, object]:
     own = {"version": version.number, "trained": version.created_at, "facts_up_to": version.learned_until}
-    return own | version.figures["held_out"] | {"objection": version.objection}
+    return (
+        own
+        | {name: value for name, value in version.figures["held_out"].items() if not isinstance(value, list)}
+        | {"objection": version.objection}
+    )

@@ -1,10 +1,18 @@
-// While background work is under way, keeps the page up to date.
+// While background work is under way, keeps the page up to date, and loads it afresh at the end.
 
 const followed = document.getElementById("followed");
+const callbacks = {
+  beforeAttributeUpdated: (name) => name !== "open",
+  beforeNodeMorphed: (node) => !node.matches?.("[data-chart], input"),
+};
 
 while (followed.hasAttribute("data-busy")) {
   await new Promise((resolve) => setTimeout(resolve, 700));
   const html = await fetch(location.href).then((response) => response.text(), () => "");
   const fresh = new DOMParser().parseFromString(html, "text/html").getElementById("followed");
-  if (fresh) Idiomorph.morph(followed, fresh, { callbacks: { beforeAttributeUpdated: (name) => name !== "open" } });
+  if (fresh && !fresh.hasAttribute("data-busy")) {
+    location.reload();
+    break;
+  }
+  if (fresh) Idiomorph.morph(followed, fresh, { callbacks });
 }

@@ -13,7 +13,8 @@ pytestmark = pytest.mark.django_db
 
 PUBLIC = {"/health/", "/sign-in/", "/first-admin/1/", "/admin/login/", "/api/v1/schema/"}
 EVERY_ROLE = {"/", "/sign-out/", "/password/"}
-OWN = {Role.DUTY_EDITOR: {"/orders/", "/orders/moves/", "/orders/moves/undo/"}}
+BOARD = ["", "moves/", "moves/undo/", "actions/", "actions/undo/", "actions/answers/", "changes/", "results/"]
+OWN = {Role.DUTY_EDITOR: {f"/orders/{tail}" for tail in BOARD}}
 
 
 def every_url(patterns=None, prefix="/"):

@@ -187,7 +187,16 @@ def test_pages_fit_the_screen_and_axe_finds_nothing_serious(sign_in, six_orders,
     train()
     move(admin, "F", "above", "A")
     page = sign_in(admin, color_scheme=scheme, viewport={"width": width, "height": 800})
-    for url in ["/orders/", f"/orders/?item={key('F')}", "/models/orders/", "/password/", "/data/", "/api/"]:
+    for url in [
+        "/orders/",
+        f"/orders/?item={key('F')}",
+        "/models/orders/",
+        "/password/",
+        "/data/",
+        "/api/",
+        "/orders/results/",
+        "/orders/changes/",
+    ]:
         page.goto(url)
         assert serious_problems(page) == []
         assert page.evaluate("document.documentElement.scrollWidth") <= width

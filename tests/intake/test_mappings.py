@@ -1,4 +1,5 @@
 import pytest
+from django.utils import timezone
 
 from accounts.refusal import Refusal
 from intake.guessing import guess
@@ -98,3 +99,38 @@ def test_skipped_rows_are_kept_with_their_reasons(load):
     assert [row["id"] for row in refused] == [f"B{n}" for n in range(10)]
     assert (refused[0]["Line"], refused[0]["note"]) == ("22", "'=1+1")
     assert refused[0]["Reason"].startswith("placed_at: '?' is not a date")
+
+
+def dated(weights, separator):
+    return "id,placed_at,due_at,kg\n".replace(",", separator) + "".join(
+        separator.join([f"A{weight}", "2025-03-01", "2025-03-02", weight]) + "\n" for weight in weights
+    )
+
+
+def test_a_habit_serves_where_a_file_is_silent_and_gives_way_where_it_is_not(load):
+    load(dated(["1,5"], ";"), "--mapping=Shop", "--lists=everything")
+    load(dated(["3.125"], ";"), "--mapping=Shop")
+    load(dated(["1.5", "2.125"], ","), "--mapping=Shop")
+    assert [order.attributes["kg"] for order in Order.objects.order_by("pk")] == ["1.5", "3125", "1.5", "2.125"]
+
+
+def test_a_decimal_mark_that_the_file_contradicts_is_questioned(load):
+    with pytest.raises(Refusal, match=r"'2\.125' would be read with a decimal comma, but '1\.5' has a point"):
+        load(dated(["1.5", "2.125"], ","), "--decimal=comma")
+
+
+@pytest.mark.parametrize("midnight", ["2025-03-03 00:00", "2025-03-03T00:00:00Z"])
+def test_one_timed_deadline_does_not_move_the_midnights_a_day_earlier(load, midnight):
+    rows = [{"id": number, "placed_at": "2025-03-01 09:00", "due_at": midnight} for number in range(9)]
+    load([*rows, rows[0] | {"id": "Timed", "due_at": "2025-03-03 17:00"}])
+    assert {f"{timezone.localtime(order.due_at):%d %H:%M}" for order in Order.objects.all()} == {"03 23:59", "03 17:00"}
+
+
+def test_codes_that_look_like_short_dates_stay_as_they_are(load):
+    load("id,placed_at,due_at,grade,version\na,2025-03-01,2025-03-02,20-10-10,1.13.20\n")
+    assert Order.objects.get().attributes == {"grade": "20-10-10", "version": "1.13.20"}
+
+
+def test_a_row_that_merely_begins_like_a_total_is_kept(load):
+    load("id,placed_at,due_at\nX2,2025-03-01,2025-03-02\nSUM-1,2025-03-01,2025-03-02\n")
+    assert load("customer,id\nTotal Wine,X2\n,SUM-1\n") == "0 added, 1 changed, 1 unchanged."

@@ -182,3 +182,11 @@ def test_an_admin_list_exports_as_csv(admin, client_of, load):
     everything = {"action": "export_as_csv", "_selected_action": Attribute.objects.values_list("pk", flat=True)}
     rows = csv_rows(client_of(admin).post("/admin/intake/attribute/", everything))
     assert [row["name"] for row in rows] == ["Customer No", "Job Status"]
+
+
+def test_a_field_that_the_first_file_lacked_is_read_by_its_own_name_later(wizard):
+    wizard.upload("id,placed_at,due_at\na,2025-03-01,2025-03-09\n")
+    wizard.submit(load="")
+    wizard.upload("id,placed_at,due_at,completed_at\na,2025-03-01,2025-03-09,2025-03-05\n")
+    wizard.submit(load="")
+    assert Order.objects.get().completed_at is not None

@@ -7,17 +7,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from accounts.refusal import Refusal
+from intake import times
 from intake.findings import Findings
 from intake.table import Table
-from intake.times import evident_order, read_times
 
 ZONE = "Europe/Berlin"
 
 
 def read(*cells, order=None, deadlines=False):
     table = Table.of(["at"], enumerate([cell] for cell in cells))
-    seconds = read_times(table, "at", ZONE, order or evident_order(table, "at"), Findings(), deadlines=deadlines)
-    seconds = seconds.reindex(table.lines)
+    found = times.read(table, "at", order or times.evident_order(table, "at"), Findings())
+    if deadlines:
+        found, _ = times.as_deadlines(found, "at", ZONE, Findings(), usual=False)
+    seconds = times.in_seconds(found, ZONE).reindex(table.lines)
     return [None if pd.isna(s) else datetime.fromtimestamp(s, ZoneInfo(ZONE)).isoformat(" ") for s in seconds]
 
 
@@ -48,7 +50,18 @@ def test_one_moment_in_many_spellings(cell):
 
 @pytest.mark.parametrize(
     "cell",
-    ["2025", "March", "15:30", "4573", "now", "2025-30-01", "2025-02-30", "1899-12-30", "2025-03-14 15:30 EST"],
+    [
+        "2025",
+        "March",
+        "15:30",
+        "4573",
+        "2025-03-14 15:30+99:99",
+        "now",
+        "2025-30-01",
+        "2025-02-30",
+        "1899-12-30",
+        "2025-03-14 15:30 EST",
+    ],
 )
 def test_what_is_not_a_whole_date_is_rejected_rather_than_completed(cell):
     assert read(cell) == [None]

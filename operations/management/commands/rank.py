@@ -8,7 +8,7 @@ from intake.exports import csv_lines
 from operations.management import base
 from queueing.engine import selectors
 from queueing.engine.queue import queues
-from queueing.engine.selectors import Standing
+from queueing.engine.standing import Standing
 
 
 class Command(base.Command):
@@ -31,7 +31,9 @@ class Command(base.Command):
 def rows(standing: Standing) -> Iterator[tuple[object, ...]]:
     for ranking in standing.rankings.values():
         columns = ranking.state[["reference", "priority", "probability"]].itertuples(name=None)
-        for (item, reference, priority, probability), reasons in zip(columns, ranking.reasons(), strict=True):
+        for (item, reference, priority, probability), reasons in zip(
+            columns, ranking.reasons(ranking.state), strict=True
+        ):
             if move := standing.moves.get(item):
                 reasons.insert(0, f"Moved by {move.actor}")
             yield reference, round(priority, 4), float(f"{probability:.6g}"), reasons

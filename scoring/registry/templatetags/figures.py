@@ -1,7 +1,11 @@
+import json
 from datetime import date
+from typing import Any
 
 from django import template
 from django.utils.dateformat import format as format_date
+
+from scoring.registry import charts
 
 register = template.Library()
 
@@ -14,3 +18,25 @@ def percent(share: float, decimals: int = 0) -> str:
 @register.filter
 def day(iso_date: str) -> str:
     return format_date(date.fromisoformat(iso_date), "j M Y")
+
+
+@register.inclusion_tag("scoring/registry/_chart.html")
+def chart(described: charts.Chart) -> dict[str, Any]:
+    return {"chart": described, "json": json.dumps(described, default=str)}
+
+
+@register.filter
+def effects_chart(effects: list[dict[str, Any]]) -> charts.Chart:
+    return charts.odds("What raises and lowers the odds", effects)
+
+
+@register.filter
+def calibration_chart(bands: list[dict[str, float]]) -> charts.Chart:
+    return charts.calibration("Calibration", bands)
+
+
+@register.filter
+def lift_chart(figures: dict[str, Any]) -> charts.Chart:
+    return charts.lift(
+        "Lift", {"Model": figures["held_out"]["cuts"], "The obvious rule": figures["obvious_rule"]["cuts"]}
+    )

@@ -1,5 +1,6 @@
 // The board's address holds all of its state: tab, filters, page, moment and open item.
 
+import "./acting.js";
 import "./dragging.js";
 import "./keyboard.js";
 import { go, live } from "./live.js";
@@ -45,14 +46,14 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("click", async (event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-  const control = event.target.closest("a, button");
+  const control = event.target.closest("a, button, input");
   const row = event.target.closest("#rows > tr");
   if (row && control?.matches("button") && event.pointerType === "mouse" && row !== live.aimedAt()) {
     tell("Another row has moved under the pointer, so nothing was changed.");
   } else if (control?.matches("[data-nudge]")) {
     row.focus({ preventScroll: true });
     nudge(row, control.dataset.nudge);
-  } else if (control?.matches("[data-undo]")) {
+  } else if (control?.dataset.undo) {
     undo(control.dataset.undo);
   } else if (control?.matches("[data-go]")) {
     event.preventDefault();

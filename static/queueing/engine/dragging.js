@@ -5,7 +5,7 @@ let carried;
 
 if (!live.readOnly) {
   Sortable.create(live.rows, {
-    filter: "button",
+    filter: "button, input",
     preventOnFilter: false,
     // Sortable's own dragging behaves alike in every browser, which the native kind does not.
     forceFallback: true,

@@ -1,3 +1,4 @@
+import { shortcut, toggle, untick } from "./acting.js";
 import { go, live } from "./live.js";
 import { announce } from "./messages.js";
 import { nudge, pickUp, undo } from "./moves.js";
@@ -46,29 +47,31 @@ function actionFor({ key, shiftKey, target }) {
     if (key in STEPS) return () => carry(STEPS[key]);
     return { " ": () => letGo("putDown"), Enter: () => letGo("putDown"), Escape: () => letGo("cancel") }[key];
   }
-  if (target.matches("input, select, textarea")) {
+  if (target.matches("input:not([type=checkbox]), select, textarea")) {
     return target.matches("#search") && key === "ArrowDown" ? () => step(null, 1) : null;
   }
   if (row && !live.readOnly) {
     const undoButton = row.querySelector("[data-undo]");
     if (shiftKey && key in STEPS) return () => nudge(row, STEPS[key] < 0 ? "up" : "down");
-    if (key === " " && !target.matches("button")) return () => lift(row);
+    if (key === " " && !target.matches("button, input")) return () => lift(row);
+    if (key === "x") return () => toggle(row);
     if (key === "t") return () => nudge(row, "top");
     if (key === "u" && undoButton) return () => undo(undoButton.dataset.undo);
   }
   if (key in STEPS && (row || !key.startsWith("Arrow"))) return () => step(row, STEPS[key]);
   if (key === "Enter" && target === row) return () => row.click();
-  return {
+  return shortcut(key, row) ?? {
+    z: () => document.querySelector("#toast:not([hidden]) #toast-undo:not([hidden])")?.click(),
     "/": () => document.getElementById("search").select(),
     "?": () => help.showModal(),
     "[": () => press("previous-page"),
     "]": () => press("next-page"),
-    Escape: () => press("close-detail"),
+    Escape: () => untick() || press("close-detail"),
   }[key];
 }
 
 document.addEventListener("keydown", (event) => {
-  const action = help.open || event.ctrlKey || event.metaKey || event.altKey ? null : actionFor(event);
+  const action = document.querySelector("dialog[open]") || event.ctrlKey || event.metaKey || event.altKey ? null : actionFor(event);
   if (action) {
     event.preventDefault();
     action();

@@ -50,6 +50,7 @@ function patch(html) {
   // A browser drops the focus from an element that is moved. If its row has left the page, the place keeps it.
   const heir = focused.isConnected ? focused : live.rows.children[Math.min(place, live.rows.children.length - 1)];
   if (document.activeElement !== heir) heir?.focus({ preventScroll: true });
+  root.dispatchEvent(new Event("patched"));
 }
 
 /** A poll gives way to the person. Anything else is what they asked for, and waits only for a row in hand. */

@@ -1,4 +1,4 @@
-// Saving moves. They go one at a time, so each starts from the list that the last one left.
+// Saving moves and actions. They go one at a time, so each starts from the list that the last one left.
 
 import { live } from "./live.js";
 import { tell } from "./messages.js";
@@ -9,7 +9,7 @@ const REJECTED = "That was not saved. Reload the page and try again.";
 
 let saving = Promise.resolve();
 
-function inTurn(action) {
+export function inTurn(action) {
   saving = saving.then(action);
 }
 
@@ -28,13 +28,14 @@ async function post(url, fields) {
   }
 }
 
-async function save(url, fields, putBack) {
+export async function save(url, fields, putBack) {
   live.hold("saving");
-  const { message, failed, move } = await post(url, fields);
+  const { message, failed, partly, move, actions } = await post(url, fields);
   if (failed) putBack?.();
   await live.refresh();
   live.release("saving");
-  tell(message, { failed, move });
+  tell(message, { failed: failed || partly, move, actions });
+  return !failed;
 }
 
 function move(fields, putBack) {

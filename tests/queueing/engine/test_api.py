@@ -164,3 +164,7 @@ def test_the_schema_is_valid_and_describes_the_answers(api, six_orders):
         described = schema["paths"][path]["get"]["responses"]["200"]["content"]["application/json"]["schema"]
         jsonschema.validate(answer := api.get(url).json(), described)
         assert answer.keys() == described["properties"].keys()
+
+
+def test_an_order_from_a_clock_that_runs_ahead_still_gets_its_priority(api):
+    assert api.post(ORDERS, order("A", placed=0.01)).json()["rank"] == 1

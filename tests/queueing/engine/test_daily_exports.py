@@ -192,3 +192,59 @@ def test_a_status_that_turns_to_done_is_dated_by_the_exports_around_it(load, tim
     load([row | {"status": "Done"}], when)
     endings = Order.objects.values("completed_at", "unknown_at").get()
     assert [name for name, at in endings.items() if at] == [outcome]
+
+
+def test_a_row_that_only_adds_a_detail_does_not_bring_an_order_back(load, rows, api):
+    load(rows, OPEN_ONLY)
+    load(rows[1:], OPEN_ONLY)
+    load([{"id": "A", "invoice": "77"}], "--mapping=Invoices", "--lists=everything")
+    api.post("/api/v1/orders/", {"id": "A", "invoice": "78"})
+    assert "A" not in listed()
+
+
+def test_news_from_elsewhere_does_not_turn_an_old_exports_open_orders_late(load, api):
+    load(export(history(), timezone.now() - timedelta(days=4)))
+    before = late_rate()
+    api.post("/api/v1/orders/", order("New", placed=0))
+    assert late_rate() == before == pytest.approx(train().version.figures["rate"])
+
+
+def test_a_time_that_has_since_come_round_does_not_make_an_old_file_new(load, rows, time_machine):
+    rows[1]["accepted_at"] = hours(5)
+    load(rows)
+    load([rows[0] | {"format": "PDF"}, *rows[1:]])
+    time_machine.move_to(timezone.now() + timedelta(hours=6))
+    load(rows)
+    assert current("A") == "PDF"
+
+
+def test_the_first_file_sets_no_habit_of_how_many_leave(load):
+    rows = [order(f"A{number}") for number in range(20)]
+    load(rows, OPEN_ONLY)
+    assert load(rows[8:], OPEN_ONLY).endswith("8 no longer listed.")
+
+
+def test_a_file_of_completions_under_an_open_only_mapping_removes_nothing_else(load, rows):
+    load(rows, OPEN_ONLY, "--mapping=Shop")
+    load([rows[0] | {"completed_at": hours(-1)}], "--mapping=Shop")
+    assert listed() == "BCDEFGH"
+
+
+def test_an_export_of_bare_dates_is_dated_when_it_was_saved(load, rows):
+    load(rows)
+    load_events({"order_id": "A", "at": hours(-1), "assignee": "Desk 1"})
+    today = [order(f"N{number}") | {"placed_at": str(timezone.localdate())} for number in range(12)]
+    load([rows[0] | {"assignee": "Desk 2"}, *rows[1:], *today])
+    assert board().assignee["A"] == "Desk 2"
+
+
+def test_an_export_leaves_alone_the_orders_of_a_program_that_touched_one_of_its_own(load, rows, api):
+    load(rows[:5], OPEN_ONLY)
+    api.post("/api/v1/orders/", [*rows[5:], {"id": "A", "note": "Called"}])
+    load([*rows[:5], order("I", due=99)], OPEN_ONLY)
+    assert len(listed()) == 9
+
+
+def test_with_no_completion_on_record_there_is_no_late_rate(load):
+    load([order("A", placed=-50, due=-9), order("B")], OPEN_ONLY)
+    assert pd.isna(late_rate())

@@ -2,16 +2,16 @@ import pandas as pd
 import pytest
 
 from accounts.models import AuditEntry
-from queueing.engine import conditions, services
+from queueing.engine import conditions, rulebook, selectors, services
 from queueing.engine.models import Rule
 from queueing.orders.queue import orders
-from tests.helpers import listed, reasons
+from tests.helpers import at_once, listed, reasons
 
 RULES = "/admin/orders/orderrule/"
 VALUES = ["PDF", "latex", "Reno, NV", "3.0", "003", "12", None]
 
 
-def add_rule(client, weight, attribute="format", operator="is", value="PDF, LaTeX", signal=""):
+def add_rule(client, weight, attribute="format", operator="is", value="PDF, LaTeX", signal="", to="add"):
     fields = {"name": "Hard format", "weight": weight, "signal": signal, "enabled": "on"}
     condition = {
         "TOTAL_FORMS": 1,
@@ -20,7 +20,7 @@ def add_rule(client, weight, attribute="format", operator="is", value="PDF, LaTe
         "0-operator": operator,
         "0-value": value,
     }
-    return client.post(f"{RULES}add/", fields | {f"conditions-{name}": cell for name, cell in condition.items()})
+    return client.post(f"{RULES}{to}/", fields | {f"conditions-{name}": cell for name, cell in condition.items()})
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_a_rule_added_in_the_admin_applies_at_once(six_orders, admin, client_of,
     assert listed() == "ABCDEF"
     add_rule(client_of(admin), weight)
     assert (listed(), reasons("B")[0]) == (expected, f"Hard format: {effect}")
-    assert AuditEntry.objects.get().details["after"]["if"] == ["format is PDF, LaTeX"]
+    assert AuditEntry.objects.get().details == {"change": f"added Hard format at {weight}"}
 
 
 def test_an_exception_can_cancel_a_signal_for_some_orders(six_orders, admin, client_of):
@@ -66,7 +66,7 @@ def test_deleting_a_rule_applies_at_once(six_orders, admin, client_of):
     add_rule(client, 100)
     assert "3 of 6" in client.get(RULES).text
     client.post(RULES, {"action": "delete_selected", "_selected_action": Rule.objects.last().pk, "post": "yes"})
-    assert (listed(), AuditEntry.objects.first().action) == ("ABCDEF", "Deleted a rule")
+    assert (listed(), AuditEntry.objects.first().details["change"]) == ("ABCDEF", "deleted Hard format")
 
 
 @pytest.mark.parametrize(
@@ -90,3 +90,41 @@ def test_with_every_rule_deleted_the_earliest_deadline_is_first_and_none_comes_b
     Rule.objects.all().delete()
     services.set_up(orders)
     assert (listed(), reasons("A"), Rule.objects.count()) == ("ABCDEF", ["Nothing raises it yet"], 0)
+
+
+def as_opened(client):
+    """The list's form, as a browser would send it back."""
+    page = client.get(RULES)
+    formset = page.context["cl"].formset
+    fields = [*formset.management_form, *(field for form in formset for field in form)]
+    return {field.html_name: field.value() for field in fields} | {"edition": page.context["edition"], "_save": "Save"}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_two_admins_cannot_silently_overwrite_each_other(admin, client_of):
+    clients = [client_of(admin) for _ in range(2)]
+    typed = [as_opened(client) | {f"form-{place}-weight": 77} for place, client in enumerate(clients)]
+    pages = at_once(
+        *(lambda c=c, own=own: c.post(RULES, own, follow=True).text for c, own in zip(clients, typed, strict=True))
+    )
+    assert sorted("Nothing was saved, because admin changed the rules" in page for page in pages) == [False, True]
+    assert Rule.objects.filter(weight=77).count() == 1
+
+
+def test_going_back_restores_a_deleted_rule_with_its_conditions(six_orders, admin, client_of):
+    add_rule(client := client_of(admin), 100)
+    edition, rules = rulebook.latest(orders), selectors.rules(orders)
+    client.post(f"{RULES}{rules[-1]['id']}/delete/", {"post": "yes"})
+    assert listed() == "ABCDEF"
+    client.post(f"{RULES}editions/", {"restore": edition.pk, "edition": rulebook.latest(orders).pk})
+    assert (selectors.rules(orders), listed()) == (rules, "BDFACE")
+
+
+def test_a_new_rule_is_previewed_without_being_saved(six_orders, admin, client_of):
+    preview = add_rule(client_of(admin), 100, to="preview").context["preview"]
+    assert ([shift.reference for shift in preview.top], listed()) == (list("BDFACE"), "ABCDEF")
+
+
+def test_leaving_everything_out_of_training_is_refused(db, admin, client_of):
+    fields = {"name": "All", "weight": 0, "excludes": "on", "conditions-TOTAL_FORMS": 0, "conditions-INITIAL_FORMS": 0}
+    assert "leave everything out" in client_of(admin).post(f"{RULES}add/", fields).text

@@ -30,7 +30,7 @@ def test_survival_agrees_with_scipy(cases):
 def test_a_case_is_compared_only_with_those_that_got_as_far():
     curve = Survival(np.array([1.0, 2, 10, 20]), np.ones(4, dtype=bool), np.zeros(4))
     assert curve.outlasts(np.array([0.0, 5, 30]), np.full(3, 6.0)) == pytest.approx([0.5, 0.5, 1])
-    assert curve.remaining(np.array([5.0]), quantile=0.4) == [5]
+    assert curve.remaining(np.array([5.0]), quantiles=[0.4]) == [[5]]
 
 
 def test_a_case_counts_only_from_when_it_was_watched():

@@ -42,6 +42,6 @@ def test_one_bad_setting_stops_them_all(six_orders, pair, cause):
 def test_the_admin_edits_the_same_settings(admin, client_of):
     client = client_of(admin)
     page = client.get("/admin/orders/ordersettings/", follow=True)
-    client.post(page.request["PATH_INFO"], {"notice_hours": 6, "move_hours": 24, "retrain_nightly": "on"})
+    client.post(page.request["PATH_INFO"], page.context["adminform"].form.initial | {"notice_hours": 6})
     assert "notice_hours=6\n" in command("configure", "orders")
     assert AuditEntry.objects.get().actor == admin

@@ -42,7 +42,7 @@ def test_a_model_that_does_worse_on_days_that_neither_has_seen_is_kept_but_not_p
     load_orders(rows)
     good = train(timezone.now() - timedelta(days=20)).version
     # A column that tells all but for the latest days, as one does that is filled in a few weeks afterwards.
-    filled_in = (rows["completed_at"] > rows["due_at"]) & (rows.index < 1200)
+    filled_in = (rows["completed_at"] > rows["due_at"]) & (rows.index < 1200) | (rows.index % 9 == 0)
     load_orders(rows[["id"]].assign(complaint=filled_in.astype(str)))
     trained = train()
     assert "above that of the published model" in str(trained)

@@ -1,0 +1,35 @@
+"""What people can do to an item. Every queue has the first three, and adds its own."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+UNDO = "undo"
+
+
+@dataclass(frozen=True)
+class Act:
+    key: str
+    title: str
+    done: str
+    """As a timeline says it."""
+    shortcut: str = ""
+    asks: Literal["", "text", "time"] = ""
+    prompt: str = ""
+    sets: str = ""
+    """One of the item's times, which becomes now, or a changing column, which takes the answer."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    """To what an act asks. A time is either `until`, or `hours` on from now or from the present deadline."""
+
+    text: str = ""
+    until: datetime | None = None
+    hours: float | None = None
+
+
+TAKE = Act("take", "I'm on it", "Taken", "i")
+SNOOZE = Act("snooze", "Snooze", "Snoozed", "s", asks="time", prompt="Snooze for")
+NOTE = Act("note", "Add a note", "Note", "n", asks="text", prompt="Note")
+CLOSE = Act("close", "Close, outcome unknown", "Closed with its outcome unknown", sets="unknown_at")

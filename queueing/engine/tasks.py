@@ -1,0 +1,61 @@
+"""The queues' background work, and when it falls due."""
+
+import time
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from accounts.refusal import Refusal
+from background import services as background
+from background.catalogue import Progress, Work, schedules, works
+from background.models import Run
+from queueing.engine import alerting, backtests, health, results, selectors
+from queueing.engine.queue import Queue, queues
+from scoring.registry import studies
+from scoring.registry.models import Study
+
+SECONDS_BETWEEN_FLAGS = 15 * 60
+
+
+def replay(queue: Queue, study: Study, progress: Progress) -> dict[str, Any]:
+    asked = study.asked
+    at = datetime.fromisoformat(asked["at"]) if asked.get("at") else None
+    result, mornings = backtests.backtest(queue, at, asked.get("days"), asked["effort"], progress)
+    # The command's study is not kept.
+    if study.pk:
+        study.data = mornings.to_bytes()
+    return result
+
+
+def suggestion(queue: Queue, study: Study, progress: Progress) -> dict[str, Any]:
+    if (replayed := studies.latest(queue, "replay")) is None:
+        raise Refusal("There is no replay to report on. Run one first.")
+    return backtests.suggest(queue, replayed.result, backtests.mornings_of(replayed.pk, replayed.created_at), progress)
+
+
+def check_health(queue: Queue, study: Study, progress: Progress) -> dict[str, Any]:
+    return health.check(queue, study.subject)
+
+
+def alternatives(queue: Queue, study: Study, progress: Progress) -> dict[str, Any]:
+    return {"rows": queue.alternatives(study.subject, progress)}
+
+
+STUDIES = {"replay": replay, "suggestion": suggestion, "health": check_health, "alternatives": alternatives}
+
+
+def flag(run: Run, progress: Progress) -> str:
+    queue = queues()[run.subject]
+    return f"{results.flag(queue, selectors.live(queue)):,} are at the top."
+
+
+def flag_when_due() -> None:
+    for queue in queues().values():
+        if queue.schema.not_ended_by(timezone.now()).exists():
+            background.start("flag", queue.name, occasion=f"{time.time() // SECONDS_BETWEEN_FLAGS:.0f}")
+
+
+def register() -> None:
+    works["flag"] = Work(flag)
+    schedules.extend([flag_when_due, alerting.check_all])

@@ -1,0 +1,38 @@
+"""Charts as plain data, which static/js/charts.js draws."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal
+
+Chart = dict[str, Any]
+Scale = Literal["number", "percent", "times", "day", "name"]
+Axis = tuple[str, Scale]
+Points = Iterable[Sequence[Any]]
+
+
+def lines(title: str, x: Axis, y: Axis, series: Mapping[str, Points], guide: tuple[str, Points] | None = None) -> Chart:
+    """The guide is a dashed line to judge the others against."""
+    drawn: list[dict[str, Any]] = [
+        {"name": name, "points": [list(point) for point in points]} for name, points in series.items()
+    ]
+    if guide:
+        drawn.append({"name": guide[0], "points": [list(point) for point in guide[1]], "isGuide": True})
+    return {"type": "lines", "title": title, "x": x, "y": y, "series": drawn}
+
+
+def odds(title: str, effects: Sequence[Mapping[str, Any]]) -> Chart:
+    return {"type": "odds", "title": title, "bars": [[effect["words"], effect["odds"]] for effect in effects]}
+
+
+def calibration(title: str, bands: Sequence[Mapping[str, float]]) -> Chart:
+    top = max(max(band["predicted"], band["actual"]) for band in bands)
+    points = [(band["predicted"], band["actual"]) for band in bands]
+    return lines(
+        title, ("Predicted", "percent"), ("Actual", "percent"), {"Model": points}, ("True", [(0, 0), (top, top)])
+    )
+
+
+def lift(title: str, curves: Mapping[str, Sequence[Mapping[str, float]]]) -> Chart:
+    series = {name: [(0, 0), *((cut["share"], cut["recall"]) for cut in cuts)] for name, cuts in curves.items()}
+    return lines(
+        title, ("Share worked on", "percent"), ("Share found", "percent"), series, ("Chance", [(0, 0), (1, 1)])
+    )
