@@ -43,7 +43,11 @@ def backtest(
     mornings, about = _replay(queue, facts, at, days or USUAL_DAYS, until, effort, progress)
     scores = {PRIORITY: priority(queue, mornings, queue.terms(rules), about["leaks"])}
     scores |= {key: mornings.rows[f"rule {key}"].to_numpy() for key in [*queue.simple_rules, MODEL_ALONE]}
-    by_day = {key: mornings.caught_by_day(score) for key, score in scores.items()}
+
+    def caught(own: Mornings, key: str) -> Floats:
+        return own.caught_by_day(scores[key]) if key == PRIORITY else own.caught_with_ties_by_lot(scores[key])
+
+    by_day = {key: caught(mornings, key) for key in scores}
     rival = max(queue.simple_rules, key=lambda key: by_day[key].sum())
     result = about | {
         "at": timezone.localtime(at).isoformat(timespec="seconds"),
@@ -53,14 +57,14 @@ def backtest(
         "catchable": mornings.catchable,
         # A list, because PostgreSQL does not keep the order of an object's keys.
         "titles": list(titles(queue).items()),
-        "caught": {key: int(own.sum()) for key, own in by_day.items()},
+        "caught": {key: round(own.sum()) for key, own in by_day.items()},
         "intervals": {key: replay.interval(own) for key, own in by_day.items()},
         "lead_over": {key: replay.interval(by_day[PRIORITY] - own) for key, own in by_day.items() if key != PRIORITY},
         "verdict": verdict("Today's rules", by_day[PRIORITY], f"“{titles(queue)[rival]}”", by_day[rival], queue),
-        "by_day": {key: own.astype(int).tolist() for key, own in by_day.items()},
+        "by_day": {key: own.tolist() for key, own in by_day.items()},
         "by_effort": {
-            key: [[effort * times, int(mornings.at_effort(times).caught_by_day(score).sum())] for times in EFFORTS]
-            for key, score in scores.items()
+            key: [[effort * times, round(caught(mornings.at_effort(times), key).sum())] for times in EFFORTS]
+            for key in scores
         },
         "rules": rules,
     }
@@ -114,7 +118,7 @@ def titles(queue: Queue) -> dict[str, str]:
 
 
 def verdict(subject: str, own: Floats, rival_name: str, rival: Floats, queue: Queue) -> str:
-    (low, high), lead = replay.interval(own - rival), int(own.sum() - rival.sum())
+    (low, high), lead = replay.interval(own - rival), round(own.sum()) - round(rival.sum())
     counts = f"{subject} caught {own.sum():,.0f} {queue.positives}, against {rival.sum():,.0f} for {rival_name}"
     if lead < 0:
         return f"{counts}. That is worse" + ("." if high < 0 else ", though it could be chance.")
@@ -134,7 +138,7 @@ def _in_words(queue: Queue, result: dict[str, Any]) -> list[str]:
         f"{queue.name} a day with at least {wording.duration(result['notice_hours'] * HOUR)} of notice. "
         f"{result['catchable']:,} {queue.positives} could have been caught.",
         *(
-            f"{title:<28}{result['caught'][key]:>7,}  (95%: {' to '.join(f'{n:,}' for n in result['intervals'][key])})"
+            f"{title:<32}{result['caught'][key]:>7,}  (95%: {' to '.join(f'{n:,}' for n in result['intervals'][key])})"
             for key, title in result["titles"]
         ),
         result["verdict"],

@@ -65,7 +65,10 @@ def latest(changes: pd.Series, original: pd.Series) -> pd.Series:
 
 
 def overwritten(column: pd.Series, rows: Integers, values: np.ndarray) -> pd.Series:
-    """A copy with other values at some positions. Categories are added to, and not worked out afresh."""
+    """With other values at some positions. Categories are added to, and not worked out afresh."""
+    present = np.asarray(column.array[rows])
+    if ((present == values) | (pd.isna(present) & pd.isna(values))).all():
+        return column
     if not isinstance(column.dtype, pd.CategoricalDtype):
         cells = column.to_numpy(copy=True)
         cells[rows] = values

@@ -14,6 +14,7 @@ from queueing.engine.ranking import Term, in_order
 from scoring.ml.arrays import Floats, Integers
 
 RESAMPLES = 2000
+DRAWS = 8
 DAYS_IN_A_BLOCK = 7
 LEAST_BLOCKS = 8
 
@@ -37,9 +38,10 @@ class Mornings:
             priority += term.weight * measure * term.applies(self.rows, self.attributes)
         return priority
 
-    def picks(self, score: Floats) -> Integers:
+    def picks(self, score: Floats, tie_break: Floats | None = None) -> Integers:
         """The rows that staff act on, going down each day's list and never taking an item twice."""
-        codes, tie_break, items = self._codes, self.rows["tie_break"].to_numpy(), self.rows["item"].to_numpy()
+        codes, items = self._codes, self.rows["item"].to_numpy()
+        tie_break = self.rows["tie_break"].to_numpy() if tie_break is None else tie_break
         acted, credit, picks = np.zeros(len(codes) + 1, dtype=bool), 0.0, [np.array([], dtype=np.int64)]
         for start, end in zip(self._starts, self._starts[1:], strict=False):
             turns, credit = divmod(credit + self.turns, 1)
@@ -50,11 +52,16 @@ class Mornings:
             acted[codes[picks[-1]]] = True
         return np.concatenate(picks)
 
-    def caught_by_day(self, score: Floats) -> Floats:
-        picks = self.picks(score)
+    def caught_by_day(self, score: Floats, tie_break: Floats | None = None) -> Floats:
+        picks = self.picks(score, tie_break)
         return np.bincount(
             self.rows["day"].to_numpy()[picks], self.rows["outcome"].to_numpy()[picks], self.days
         ).astype(float)
+
+    def caught_with_ties_by_lot(self, score: Floats, draws: int = DRAWS) -> Floats:
+        """The mean of some draws. The order in which items were loaded would be a rule of its own."""
+        random = np.random.default_rng(0)
+        return np.mean([self.caught_by_day(score, random.random(len(score))) for _ in range(draws)], axis=0)
 
     def at_effort(self, times: float) -> Self:
         return replace(self, turns=self.turns * times)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from queueing.engine.facts import Facts
-from scoring.ml.arrays import DAY, MINUTE, Flags, Floats, Integers, group_codes
+from scoring.ml.arrays import DAY, MINUTE, Flags, Floats, Integers
 from scoring.ml.survival import Survival
 
 RECENT = 60 * DAY
@@ -54,8 +54,11 @@ class Pace:
         self._by, self._values, self._stages = None, pd.Index([]), []
         if finished.sum() >= LEAST_FINISHED:
             groups = self._choose_groups(facts, recent, finished, np.log(np.maximum(completed - placed, MINUTE)))
-            for similar in [*(groups == group for group in range(len(self._values))), np.ones(len(groups), dtype=bool)]:
-                wait = self._stage(similar & (finished | np.isnan(completed)), placed, accepted)
+            by_group = np.argsort(groups.astype(np.int8), kind="stable")
+            members = np.split(by_group, np.searchsorted(groups[by_group], np.arange(len(self._values))))[1:]
+            has_waited = finished | np.isnan(completed)
+            for similar in [*members, np.arange(len(groups))]:
+                wait = self._stage(similar[has_waited[similar]], placed, accepted)
                 self._stages.append(Stages(wait, self._stage(similar, accepted, completed)))
 
     def overrun(self, facts: Facts, rows: Integers, at: float, left: Floats) -> Floats:
@@ -67,12 +70,12 @@ class Pace:
             worked = np.where(worked >= 0, worked, np.nan)
             codes, values = _coded(facts, rows, self._by)
             groups = np.append(self._values.get_indexer(values), self._values.get_indexer([np.nan]))[codes]
-            for group in np.flatnonzero(np.bincount(groups + 1)) - 1:
-                own = np.flatnonzero(groups == group)
-                shares[own] = self._stages[group].overrun(waited[own], worked[own], left[own])
+            by_group = np.argsort(groups.astype(np.int8), kind="stable")
+            for own in np.split(by_group, np.flatnonzero(np.diff(groups[by_group])) + 1) if rows.size else []:
+                shares[own] = self._stages[groups[own[0]]].overrun(waited[own], worked[own], left[own])
         return shares
 
-    def _stage(self, orders: Flags, starts: Floats, ends: Floats) -> Survival:
+    def _stage(self, orders: Integers, starts: Floats, ends: Floats) -> Survival:
         starts, ends = starts[orders], ends[orders]
         watched_until = np.fmin(ends, self._watched_until[orders])
         seen = (starts <= watched_until) & (watched_until > self._since)
@@ -90,14 +93,15 @@ class Pace:
         least_spread, best = np.inf, np.full(len(recent), -1)
         for name in [None, *sorted(facts.attributes)]:
             codes, values = _coded(facts, recent, name)
-            own = group_codes(pd.DataFrame({"code": codes}))
+            own = pd.factorize(codes)[0]
             sizes = np.bincount(own[finished], minlength=own.max() + 1)
             big = np.argsort(-sizes, kind="stable")[:MOST_GROUPS]
             big = big[sizes[big] >= LEAST_FINISHED]
-            groups = pd.Index(big).get_indexer(own)
-            if (spread := _spread_within(groups[finished] + 1, log_duration[finished])) < least_spread:
+            group_of = np.full(len(sizes), -1)
+            group_of[big] = np.arange(len(big))
+            if (spread := _spread_within(group_of[own[finished]] + 1, log_duration[finished])) < least_spread:
                 labels = np.append(values.to_numpy(object), np.nan)[codes[[np.argmax(own == group) for group in big]]]
-                least_spread, best, self._by, self._values = spread, groups, name, pd.Index(labels, dtype=object)
+                least_spread, best, self._by, self._values = spread, group_of[own], name, pd.Index(labels, dtype=object)
         return best
 
 

@@ -50,6 +50,10 @@ class OrderQueue(Queue):
     measures = [rules.LEAD_HOURS]
     simple_rules = {
         "earliest_deadline": SimpleRule("Earliest deadline first", lambda orders: -orders.left),
+        # Where deadlines are dates, a day's orders all tie, and this is what sorting a list by deadline gives.
+        "earliest_then_oldest": SimpleRule(
+            "Earliest deadline, then oldest", lambda orders: orders.used / 2 - orders.left
+        ),
         "time_used": SimpleRule("Most time used first", lambda orders: orders.used),
     }
     tabs = [

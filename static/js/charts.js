@@ -34,9 +34,9 @@ export function axis([name, scale], colours, more = {}) {
 
 function lines({ x, y, series }, colours) {
   return {
-    color: [colours.accent, colours.warn, colours.calm, colours.ink],
+    color: [colours.accent, colours.warn, colours.calm, colours.ink, colours.quiet],
     legend: { top: 0, left: 0, textStyle: { color: colours.ink }, itemWidth: 26, show: series.length > 1 },
-    grid: { top: series.length > 2 ? 58 : 34, right: 16, bottom: 44, left: 60 },
+    grid: { top: series.length > 3 ? 80 : series.length > 2 ? 58 : 34, right: 16, bottom: 44, left: 60 },
     xAxis: axis(x, colours),
     yAxis: axis(y, colours, { nameGap: 44 }),
     tooltip: { trigger: "axis", valueFormatter: FORMATS[y[1]] },
