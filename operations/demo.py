@@ -2,6 +2,7 @@
 
 import time
 
+import numpy as np
 from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -10,8 +11,11 @@ from accounts.models import Role, User
 from background import services as background
 from background.catalogue import Progress, Work, schedules, works
 from background.models import Run
+from queueing.engine import results
+from queueing.engine.selectors import past
 from queueing.orders import demo as editing_business
 from queueing.orders.queue import orders
+from scoring.ml.arrays import DAY, HOUR
 from scoring.registry import selectors, services, studies
 
 USERNAMES = {
@@ -23,6 +27,7 @@ USERNAMES = {
     Role.INSPECTOR: "inspector",
 }
 SECONDS_BETWEEN_STEPS = 20
+DAYS_FLAGGED = 10
 
 
 def password() -> str:
@@ -41,6 +46,9 @@ def prepare(say: Progress) -> None:
     if selectors.published_id(orders) is None:
         say(str(services.train(orders, timezone.now(), say)))
         studies.request(orders, "replay", actor=None, effort=0.05)
+        # As if the board had been running, so that the results page has something to show.
+        for standing in past(orders, (time.time() - np.arange(DAYS_FLAGGED * DAY, 0, -4 * HOUR)).tolist()):
+            results.flag(orders, standing)
     orders.rescore(only_stale=True)
 
 

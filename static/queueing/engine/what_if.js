@@ -16,6 +16,8 @@ async function update() {
   if (request !== latest) return;
   panel.innerHTML = html;
   panel.ariaBusy = "false";
+  // The panel can be below the fold, so its verdict is repeated above the form.
+  document.getElementById("what-if-brief").textContent = panel.querySelector("strong")?.textContent ?? "";
 }
 
 form.addEventListener("input", ({ target }) => {
