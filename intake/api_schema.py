@@ -82,4 +82,7 @@ def operations(kind: Kind) -> dict[str, dict[str, Any]]:
 
 
 def of_column(column: Column) -> Schema:
-    return or_null(TIME if column.type.is_time else NUMBER if column.type is Type.NUMBER else TEXT, column.meaning)
+    return or_null(
+        TIME if column.type.is_time else {Type.NUMBER: NUMBER, Type.FLAG: {"type": "boolean"}}.get(column.type, TEXT),
+        column.meaning,
+    )

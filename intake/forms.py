@@ -241,7 +241,11 @@ class MappingForm(forms.Form):
             chosen = self._names.get(plain_name(self._mapping.fields.get(name, name)), "")
             choice(f"field_{name}", f"Column for {name}", [("", "Not in this file"), *columns], chosen)
 
-        uses = {plain_name(status.column): Attribute.Known.AFTERWARDS.value for status in self._mapping.statuses}
+        uses = {
+            plain_name(status.column): Attribute.Known.AFTERWARDS.value
+            for status in self._mapping.statuses
+            if not self.kind.rows_are_dated
+        }
         uses |= self._said | {plain_name(name): known for name, known in self._choices.known.items()}
         uses |= {plain_name(name): IGNORE for name in self._mapping.ignored}
         for place, (plain, name) in enumerate(self._names.items()):

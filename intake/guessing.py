@@ -54,7 +54,7 @@ def guess(table: Table, kind: Kind) -> Mapping:
         if plain_name(candidate.name) in kind.names:
             take(plain_name(candidate.name), candidate)
     identity, *others = kind.columns
-    if identity.name not in fields and (found := _likeliest_id(free, identity)):
+    if identity.name not in fields and (found := _likeliest_id(free, kind)):
         take(identity.name, found)
     pairs = [(candidate.resemblance(c), c, candidate) for c in others for candidate in free[::-1] if candidate.suits(c)]
     # Of two names that are as alike, such as "delivered to carrier" and "delivered to customer", the later is final.
@@ -65,10 +65,16 @@ def guess(table: Table, kind: Kind) -> Mapping:
     return Mapping(fields, statuses=statuses, missing=missing)
 
 
-def _likeliest_id(candidates: list[_Candidate], column: Column) -> _Candidate | None:
+def _likeliest_id(candidates: list[_Candidate], kind: Kind) -> _Candidate | None:
+    column = kind.columns[0]
+
     def likelihood(candidate: _Candidate) -> float:
         differs = len(set(candidate.sample)) >= MOSTLY_DIFFERENT * len(candidate.sample)
-        return 2 * differs + 2 * bool(ID_WORDS.intersection(candidate.words)) + bool(candidate.resemblance(column))
+        return (
+            2 * (differs and not kind.rows_are_dated)
+            + 2 * bool(ID_WORDS.intersection(candidate.words))
+            + min(candidate.resemblance(column), 1)
+        )
 
     suitable = [candidate for candidate in candidates if candidate.sample and candidate.suits(column)]
     return max(suitable, key=likelihood, default=None)
@@ -82,5 +88,5 @@ def _statuses(candidate: _Candidate, table: Table, kind: Kind, fields: dict[str,
         Status(candidate.name, value, column.name)
         for column in kind.columns
         for value in values[:MOST_STATUSES]
-        if column.name not in fields and value.casefold().startswith(column.status_hints or ())
+        if (kind.rows_are_dated or column.name not in fields) and value.casefold().startswith(column.status_hints or ())
     ]

@@ -22,6 +22,8 @@ UNDATED = -1.0
 class Type(Enum):
     TEXT = auto()
     NUMBER = auto()
+    FLAG = auto()
+    """Yes or no, as 1 or 0."""
     TIME = auto()
     """When something happened."""
     DEADLINE = auto()
@@ -64,6 +66,8 @@ class Batch:
     read_attributes: Callable[[pd.Index], pd.DataFrame]
     part_size: int
     findings: Findings
+    other_status: dict[str, pd.Index] = field(default_factory=dict)
+    """For each column that a status sets, the lines on which an attribute has some other status."""
 
     @cached_property
     def attributes(self) -> pd.DataFrame:
@@ -125,6 +129,8 @@ class Kind(ABC):
     outcome = ""
     """What `outcomes` finds an item to be, such as "late"."""
     has_open_items = False
+    rows_are_dated = False
+    """If so, a status is true from its row's own time, and is no leak."""
     usual_status = ""
     """The column that a status most often sets."""
     computed: dict[str, dict[str, Any]] = {}

@@ -54,7 +54,7 @@ class Load:
 
     def _store_attributes(self) -> None:
         # A status says how an item ended, so no model should see it.
-        statuses = {plain_name(status.column) for status in self.mapping.statuses}
+        statuses = {plain_name(status.column) for status in self.mapping.statuses if not self.kind.rows_are_dated}
         known = dict.fromkeys(statuses, Attribute.Known.AFTERWARDS.value)
         new = [
             Attribute(job=self.kind.catalogue, name=name, known=known.get(plain_name(name), ""))

@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 
 from accounts.refusal import Refusal
 from intake.findings import Findings, quoted
-from intake.quantities import DecimalMark
-from intake.spelling import plain_name
+from intake.quantities import PLAIN, DecimalMark
+from intake.spelling import canonical, plain_name
 from intake.times import DateOrder
 
 Lists = Literal["everything", "open"]
@@ -20,6 +20,12 @@ class Status:
     column: str
     value: str
     sets: str
+
+    def matches(self, cell: str) -> bool:
+        """The value `*` stands for any, and `>0` for any greater number."""
+        if self.value.startswith(">") and PLAIN.fullmatch(least := self.value[1:].strip()):
+            return bool(PLAIN.fullmatch(cell)) and float(cell) > float(least)
+        return self.value == "*" or canonical(cell) == canonical(self.value)
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ def _of_text(cells: pd.Series) -> np.ndarray:
 def _of_field(cells: pd.Series, type_: Type) -> np.ndarray:
     if type_.is_text:
         return _of_text(cells)
-    if type_ is Type.NUMBER:
+    if type_ in (Type.NUMBER, Type.FLAG):
         return _of_text(cells.map(repr, na_action="ignore").astype(object))
     # Minutes, because a spreadsheet drops the seconds when it saves a file again.
     seconds = cells.fillna(0).to_numpy(np.int64)

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import pairwise
+from math import inf
 
 from django.db.models import Max, QuerySet
 from django.utils import timezone
@@ -37,6 +38,14 @@ def reported_until(kind: str) -> dict[int, float]:
     """For each source of files, the latest time in any of them. It has said nothing of what happened since."""
     loaded = Import.objects.filter(kind=kind, state=Import.State.LOADED, latest_time__isnull=False).order_by()
     return dict(loaded.values("source").annotate(latest=Max("latest_time")).values_list("source", "latest"))
+
+
+def reach(job: str) -> float:
+    """The moment up to which any of a job's sources has reported."""
+    own = [kind.name for kind in kinds.values() if kind.job == job and kind.catalogue == job]
+    by_request = Source.objects.filter(kind__in=own, imports=None).aggregate(last=Max("arrived_at"))["last"]
+    by_file = (latest for kind in own for latest in reported_until(kind).values())
+    return max([by_request.timestamp() if by_request else -inf, *by_file])
 
 
 def saved_mappings() -> QuerySet[Source]:

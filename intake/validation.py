@@ -24,6 +24,7 @@ TOTAL = re.compile(
 REMARK = re.compile(r".*\S[ :].* .*|\(.*\)|[-=*#_ ]+.*|\d+ \w+", re.DOTALL)
 LINES_IN_A_FOOTER = 10
 MOST_TOTALS = 10_000
+FLAGS = dict.fromkeys(["yes", "y", "true", "t", "1"], 1) | dict.fromkeys(["no", "n", "false", "f", "0"], 0)
 
 Respelling = Callable[[pd.Series], pd.Series]
 
@@ -43,16 +44,7 @@ def validate(
         typed[column.name] = reader.field(column.name, column.type).reindex(typed.index)
     if table.is_from_a_file:
         typed = _without_totals(typed, table, kind, layout, findings)
-    for status in layout.statuses:
-        if status.sets not in (settable := [c.name for c in kind.columns if c.status_hints is not None]):
-            raise Refusal(f"A status cannot set {status.sets}. It can set {', '.join(settable) or 'nothing here'}.")
-        marked = pd.Index([], dtype="int64")
-        for cells in table.column(status.column):
-            same = [cell for cell in cells.unique() if canonical(cell) == canonical(status.value)]
-            marked = marked.append(cells.index[cells.isin(same)])
-        if marked.empty and status.column not in known_attributes:
-            findings.note(f"No row has {quoted(status.value)} in {status.column}")
-        typed[status.sets] = typed[status.sets].mask(typed.index.isin(marked) & typed[status.sets].isna(), UNDATED)
+    other_status = _apply_statuses(typed, table, kind, layout, findings)
 
     new_attributes = [name for name in layout.attributes if name not in known_attributes]
     if len(known_attributes) + len(new_attributes) > limits.COLUMNS:
@@ -65,6 +57,7 @@ def validate(
         read_attributes=reader.attributes,
         part_size=table.block_size,
         findings=findings,
+        other_status=other_status,
     )
     return batch, replace(mapping, fields=mapping.fields | layout.fields, habits=reader.habits)
 
@@ -76,6 +69,28 @@ def require(batch: Batch, kind: Kind, name: str, rows: np.ndarray | bool = True)
     if name not in batch.present and lacking.all() and len(lacking):
         raise _lacks(kind, name, " None of its ids is stored yet." * bool(for_new))
     batch.findings.reject_where(lacking, name, f"needs a value{for_new}.")
+
+
+def _apply_statuses(
+    typed: pd.DataFrame, table: Table, kind: Kind, layout: Layout, findings: Findings
+) -> dict[str, pd.Index]:
+    settable, filled = [c.name for c in kind.columns if c.status_hints is not None], dict[str, pd.Index]()
+    for status in layout.statuses:
+        if status.sets not in settable:
+            raise Refusal(f"A status cannot set {status.sets}. It can set {', '.join(settable) or 'nothing here'}.")
+        if kind.rows_are_dated and status.sets not in filled:
+            # A log's own column of that name holds the final value on every row.
+            typed[status.sets] = np.nan
+        marked = pd.Index([], dtype="int64")
+        filled.setdefault(status.sets, marked)
+        for cells in table.column(status.column):
+            marked = marked.append(cells.index[cells.isin(list(filter(status.matches, cells.unique())))])
+            if status.column in layout.attributes.values():
+                filled[status.sets] = filled[status.sets].append(cells.index)
+        if marked.empty:
+            findings.note(f"No row has {quoted(status.value)} in {status.column}")
+        typed[status.sets] = typed[status.sets].mask(typed.index.isin(marked) & typed[status.sets].isna(), UNDATED)
+    return {name: typed.index[typed.index.isin(lines) & typed[name].isna()] for name, lines in filled.items()}
 
 
 def _lacks(kind: Kind, name: str, remark: str = "") -> Question:
@@ -144,7 +159,9 @@ class _Reader:
                     read_times.is_date, f"{column} has no time of day, and is read as the start of its day"
                 )
             return times.in_seconds(read_times, self._zone)
-        read = {Type.TEXT: self._text, Type.NUMBER: self._numbers, Type.CLOCK: self._clock}[type_]
+        read = {Type.TEXT: self._text, Type.NUMBER: self._numbers, Type.FLAG: self._flags, Type.CLOCK: self._clock}[
+            type_
+        ]
         return pd.concat([read(cells) for cells in self._table.column(column)] or [nothing])
 
     def _as_deadlines(self, read: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -166,6 +183,11 @@ class _Reader:
             cells[~readable], cells.name, "is neither a time of day, such as 09:00, nor a date."
         )
         return read[readable].astype(object)
+
+    def _flags(self, cells: pd.Series) -> pd.Series:
+        flags = cells.map(canonical).map(FLAGS).astype(float)
+        self._findings.reject_cells(cells[flags.isna()], cells.name, "is neither yes nor no.")
+        return flags.dropna()
 
     def _numbers(self, cells: pd.Series) -> pd.Series:
         numbers = pd.to_numeric(self._respelt(cells), errors="coerce").astype(float)

@@ -1,6 +1,8 @@
 """The demo installation: a sign-in for each role, and a simulated business that keeps up with the clock."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from django.db import transaction
@@ -9,13 +11,19 @@ from django.utils.crypto import salted_hmac
 
 from accounts.models import Role, User
 from background import services as background
-from background.catalogue import Progress, Work, schedules, works
+from background.catalogue import Progress, Work, schedules, silently, works
 from background.models import Run
 from queueing.engine import results
+from queueing.engine.queue import Queue
 from queueing.engine.selectors import past
+from queueing.journeys import demo as journeys
+from queueing.leads import simulation as travel_agency
+from queueing.leads.queue import leads
 from queueing.orders import demo as editing_business
 from queueing.orders.queue import orders
-from scoring.ml.arrays import DAY, HOUR
+from queueing.tickets import simulation as help_desk
+from queueing.tickets.queue import tickets
+from scoring.ml.arrays import DAY
 from scoring.registry import selectors, services, studies
 
 USERNAMES = {
@@ -27,7 +35,12 @@ USERNAMES = {
     Role.INSPECTOR: "inspector",
 }
 SECONDS_BETWEEN_STEPS = 20
-DAYS_FLAGGED = 10
+DAYS_FLAGGED = 14
+BUSINESSES: dict[Queue, Callable[[], bool]] = {
+    orders: editing_business.catch_up,
+    tickets: partial(journeys.catch_up, tickets, help_desk.day_of),
+    leads: partial(journeys.catch_up, leads, travel_agency.day_of),
+}
 
 
 def password() -> str:
@@ -41,21 +54,21 @@ def prepare(say: Progress) -> None:
             for role, username in USERNAMES.items():
                 User.objects.create_user(username, password(), role=role, name=f"Demo {role.label.lower()}")
             editing_business.set_up()
-    say("Simulating the editing business up to now")
-    editing_business.catch_up()
-    if selectors.published_id(orders) is None:
-        say(str(services.train(orders, timezone.now(), say)))
-        studies.request(orders, "replay", actor=None, effort=0.05)
-        # As if the board had been running, so that the results page has something to show.
-        for standing in past(orders, (time.time() - np.arange(DAYS_FLAGGED * DAY, 0, -4 * HOUR)).tolist()):
-            results.flag(orders, standing)
-    orders.rescore(only_stale=True)
+    for queue, catch_up in BUSINESSES.items():
+        say(f"Simulating the {queue.name} up to now")
+        catch_up()
+        if selectors.published_id(queue) is None:
+            say(str(services.train(queue, timezone.now(), silently)))
+            # As if the board had been running, so that the results page has something to show.
+            for standing in past(queue, (time.time() - np.arange(DAYS_FLAGGED, 0, -0.5) * DAY).tolist()):
+                results.flag(queue, standing)
+            studies.request(queue, "replay", actor=None, effort=studies.USUAL_EFFORT)
 
 
 def keep_moving() -> None:
     def step(run: Run, progress: Progress) -> str:
-        changed = editing_business.catch_up()
-        return "The simulated business moved on." if changed else "Nothing had happened."
+        changes = [catch_up() for catch_up in BUSINESSES.values()]
+        return "The simulated business moved on." if any(changes) else "Nothing had happened."
 
     def step_when_due() -> None:
         background.start("simulate", occasion=f"{time.time() // SECONDS_BETWEEN_STEPS:.0f}")

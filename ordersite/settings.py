@@ -64,6 +64,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 INSTALLED_APPS = [
     "operations",
     "queueing.orders",
+    "queueing.tickets",
+    "queueing.leads",
     "queueing.engine",
     "scoring.registry",
     "intake",

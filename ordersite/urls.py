@@ -9,4 +9,6 @@ urlpatterns = [
     path("data/", include("intake.urls")),
     path("models/", include("scoring.registry.urls")),
     path("orders/", include("queueing.orders.urls")),
+    path("tickets/", include("queueing.tickets.urls")),
+    path("leads/", include("queueing.leads.urls")),
 ]

@@ -88,7 +88,7 @@ def added_to(rows: Plan, queue: Queue, batch: Batch, delivery: Delivery) -> Plan
 def shows_an_earlier_day(schema: Schema, batch: Batch, delivery: Delivery) -> bool:
     """It lacks what has happened since to its own rows, or it lists everything that was open then and still is."""
     then, typed = datetime.fromtimestamp(delivery.latest_time, UTC), batch.typed
-    for name in (*schema.milestones, *schema.endings):
+    for name in schema.times[1:]:
         since = frames.read(schema.items.filter(**{f"{name}__gt": then}), ["reference"])["reference"]
         if (name in batch.present or name == "unknown_at") and typed["id"][typed[name].isna()].isin(since).any():
             return True

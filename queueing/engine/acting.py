@@ -3,6 +3,7 @@
 import secrets
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -14,13 +15,14 @@ from accounts.refusal import Refusal
 from intake import limits, revisions
 from intake.times import LAST_YEAR
 from queueing.engine import selectors
-from queueing.engine.actions import SNOOZE, TAKE, UNDO, Act, Answer
+from queueing.engine.actions import DISAGREE, SNOOZE, TAKE, UNDO, Act, Answer
 from queueing.engine.models import Action, Event, Item
 from queueing.engine.queue import Queue
 from queueing.engine.standing import Standing
 
 MOST_AT_ONCE = 200
 LONGEST_NOTE = 2000
+OBJECTION_LASTS = timedelta(days=7)
 
 
 @dataclass(frozen=True)
@@ -87,15 +89,19 @@ def _perform(queue: Queue, what: Act, item: Item, action: Action, answer: Answer
     schema, now = queue.schema, action.at.replace(microsecond=0)
     if what.asks == "text" and not what.sets:
         action.value = answer.text
+        action.ends_at = action.at + OBJECTION_LASTS if what is DISAGREE else None
         return
     if getattr(item, schema.opened) > action.at:
         raise Refusal("It has yet to begin.")
     ended = [name for name in schema.endings if (at := getattr(item, name)) and at <= action.at]
     if ended:
         raise Refusal(f"It is already {queue.words_for(ended[0]).lower()}.")
-    if what is TAKE:
+    if what.logs:
+        event = {"item": item, "at": now, "origin": Event.Origin.BOARD, "fingerprint": secrets.token_hex(16)}
+        action.event = schema.events.create(**event, **what.logs).pk
+    elif what.key == TAKE.key:
         _take(queue, action)
-    elif standing is not None:
+    elif what is SNOOZE and standing:
         _snooze(action, answer, standing)
     elif what.sets in schema.times:
         if (before := getattr(item, what.sets)) and before <= action.at:
@@ -103,7 +109,8 @@ def _perform(queue: Queue, what: Act, item: Item, action: Action, answer: Answer
         action.previous, action.value = _written(before), _written(now)
         setattr(item, what.sets, now)
     else:
-        before, after = _current(queue, item, what.sets), _answered(what, answer, _current(queue, item, what.sets), now)
+        before = _current(queue, item, what.sets)
+        after = _answered(what, answer, before, now)
         action.previous, action.value = _written(before), _written(after)
         event = {"item": item, "at": now, "kind": what.key, what.sets: after}
         action.event = schema.events.create(**event, origin=Event.Origin.BOARD, fingerprint=secrets.token_hex(16)).pk
@@ -123,7 +130,9 @@ def _snooze(action: Action, answer: Answer, standing: Standing) -> None:
     if (awake := standing.when_awake(action.item)) is None:
         raise Refusal("It has just left the queue.")
     earlier = Action.objects.filter(queue=action.queue, item=action.item, kind=SNOOZE.key, ends_at__gt=action.at)
-    earlier.update(ends_at=action.at)
+    if replaced := earlier.last():
+        action.previous = replaced.value
+        earlier.update(ends_at=action.at)
     action.ends_at, action.value, (action.tab, action.priority) = until, _written(until), awake
 
 
@@ -146,15 +155,21 @@ def _take_back(queue: Queue, item: Item, action: Action, undoing: Action) -> Non
         if action.ends_at <= undoing.at:
             raise Refusal("That has already lapsed.")
         Action.objects.filter(pk=action.pk).update(ends_at=undoing.at)
+        if action.previous:
+            replaced = Action.objects.filter(queue=queue.name, item=item.pk, kind=action.kind, ends_at=action.at)
+            replaced.update(ends_at=datetime.fromisoformat(action.previous))
     elif action.column:
         undoing.previous = _written(_current(queue, item, action.column))
-        if undoing.previous != action.value:
+        later = Action.objects.filter(queue=queue.name, item=item.pk, column=action.column, pk__gt=action.pk)
+        if undoing.previous != action.value or later.filter(undone_by=None, undoes=None).exists():
             raise Refusal("It has been changed again since.")
         if action.event:
             queue.schema.events.filter(pk=action.event).delete()
         else:
             setattr(item, action.column, datetime.fromisoformat(action.previous) if action.previous else None)
         undoing.value = _written(_current(queue, item, action.column))
+    elif action.event:
+        queue.schema.events.filter(pk=action.event).delete()
 
 
 def _current(queue: Queue, item: Item, column: str) -> Any:
@@ -170,8 +185,11 @@ def _written(value: Any) -> str:
 
 def _record(queue: Queue, item: Item, action: Action, words: str, revision: int) -> None:
     action.save()
-    if action.column:
+    if action.column or action.event or (action.undoes and action.undoes.event):
         item.revision = revision
-        item.save(update_fields=["revision", *queue.schema.times])
+        if queue.evolves:
+            item.scored_by = None
+            transaction.on_commit(partial(queue.rescore, only_stale=True), robust=True)
+        item.save(update_fields=["revision", "scored_by", *queue.schema.times])
     details = {action.column or "value": action.value} if action.value else {}
     audit.record(action.actor, words, f"{queue.noun.capitalize()} {item.reference}", **details)

@@ -1,8 +1,8 @@
 """What people can do to an item. Every queue has the first three, and adds its own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 UNDO = "undo"
 
@@ -18,6 +18,8 @@ class Act:
     prompt: str = ""
     sets: str = ""
     """One of the item's times, which becomes now, or a changing column, which takes the answer."""
+    logs: dict[str, Any] = field(default_factory=dict)
+    """The columns of an event that it adds."""
 
 
 @dataclass(frozen=True)
@@ -32,4 +34,5 @@ class Answer:
 TAKE = Act("take", "I'm on it", "Taken", "i")
 SNOOZE = Act("snooze", "Snooze", "Snoozed", "s", asks="time", prompt="Snooze for")
 NOTE = Act("note", "Add a note", "Note", "n", asks="text", prompt="Note")
+DISAGREE = Act("disagree", "Disagree", "Disagreed", "g", asks="text", prompt="Why is the score wrong?")
 CLOSE = Act("close", "Close, outcome unknown", "Closed with its outcome unknown", sets="unknown_at")

@@ -12,8 +12,8 @@ from django.utils import timezone
 
 from accounts.refusal import Refusal
 from background.catalogue import Progress
+from intake.findings import counted
 from queueing.engine import replay, selectors, wording
-from queueing.engine.facts import Facts
 from queueing.engine.queue import Queue
 from queueing.engine.ranking import Term
 from queueing.engine.replay import Mornings
@@ -25,6 +25,7 @@ PRIORITY, MODEL_ALONE = "priority", "model_alone"
 HOUR_OF_REPLAY = 9
 SHARE_REPLAYED = 0.3
 USUAL_DAYS = 180
+LEAST_DAYS = 10
 MOST_ROWS = 3_000_000
 EFFORTS = (0.25, 0.5, 1, 2, 4)
 SEARCH_STEPS = (20, 10, 10, 5)
@@ -34,13 +35,12 @@ def backtest(
     queue: Queue, at: datetime | None, days: int | None, effort: float, progress: Progress
 ) -> tuple[dict[str, Any], Mornings]:
     progress(f"Reading the {queue.name}")
-    facts = queue.history.facts()
-    until = queue.last_news(facts.items, time.time())
+    until = queue.record_ends(time.time())
     if not np.isfinite(until):
         raise Refusal(f"There are no {queue.name} to replay. Load some history first.")
-    at = at or _usual_start(queue, facts, until)
+    at = at or _usual_start(queue, until)
     rules = selectors.rules(queue)
-    mornings, about = _replay(queue, facts, at, days or USUAL_DAYS, until, effort, progress)
+    mornings, about = _replay(queue, at, days or USUAL_DAYS, until, effort, progress)
     scores = {PRIORITY: priority(queue, mornings, queue.terms(rules), about["leaks"])}
     scores |= {key: mornings.rows[f"rule {key}"].to_numpy() for key in [*queue.simple_rules, MODEL_ALONE]}
 
@@ -73,9 +73,9 @@ def backtest(
 
 def suggest(queue: Queue, result: dict[str, Any], later: Mornings, progress: Progress) -> dict[str, Any]:
     """Searches the days before a replay, with a model from before those, and reports on the replay's own days."""
-    facts, at, rules = queue.history.facts(), datetime.fromisoformat(result["at"]), selectors.rules(queue)
-    start = _usual_start(queue, facts, at.timestamp())
-    earlier, _ = _replay(queue, facts, start, USUAL_DAYS, at.timestamp(), result["effort"], progress)
+    at, rules = datetime.fromisoformat(result["at"]), selectors.rules(queue)
+    start = _usual_start(queue, at.timestamp())
+    earlier, _ = _replay(queue, start, USUAL_DAYS, at.timestamp(), result["effort"], progress)
     progress("Searching for better weights")
     # Rules with conditions are the admin's policy, and not a forecast, so their weights are left alone.
     free = [rule for rule in rules if rule["enabled"] and rule["signal"] and not rule["conditions"]]
@@ -120,6 +120,8 @@ def titles(queue: Queue) -> dict[str, str]:
 def verdict(subject: str, own: Floats, rival_name: str, rival: Floats, queue: Queue) -> str:
     (low, high), lead = replay.interval(own - rival), round(own.sum()) - round(rival.sum())
     counts = f"{subject} caught {own.sum():,.0f} {queue.positives}, against {rival.sum():,.0f} for {rival_name}"
+    if len(own) < LEAST_DAYS:
+        return f"{counts}. That is too few days to tell."
     if lead < 0:
         return f"{counts}. That is worse" + ("." if high < 0 else ", though it could be chance.")
     if lead == 0:
@@ -133,9 +135,12 @@ def mornings_of(study_id: int, made_at: datetime) -> Mornings:
 
 
 def _in_words(queue: Queue, result: dict[str, Any]) -> list[str]:
+    notice = f" with at least {wording.duration(result['notice_hours'] * HOUR)} of notice" * bool(
+        result["notice_hours"]
+    )
     return [
-        f"Replayed {result['days']:,} days from {result['first_day']}, acting on {result['per_day']:.1f} "
-        f"{queue.name} a day with at least {wording.duration(result['notice_hours'] * HOUR)} of notice. "
+        f"Replayed {counted(result['days'], 'day')} from {result['first_day']}, acting on {result['per_day']:.1f} "
+        f"{queue.name} a day{notice}. "
         f"{result['catchable']:,} {queue.positives} could have been caught.",
         *(
             f"{title:<32}{result['caught'][key]:>7,}  (95%: {' to '.join(f'{n:,}' for n in result['intervals'][key])})"
@@ -145,22 +150,24 @@ def _in_words(queue: Queue, result: dict[str, Any]) -> list[str]:
     ]
 
 
-def _usual_start(queue: Queue, facts: Facts, until: float) -> datetime:
+def _usual_start(queue: Queue, until: float) -> datetime:
     """The midnight after which three in ten of the items came, or half a year back if that is later."""
-    opened = facts.column(queue.schema.opened)
-    start = max(np.quantile(opened[opened <= until], 1 - SHARE_REPLAYED), until - USUAL_DAYS * DAY)
+    opened = queue.schema.opened
+    times = queue.schema.items.filter(**{f"{opened}__lte": datetime.fromtimestamp(until, UTC)}).order_by(f"-{opened}")
+    divide = times.values_list(opened, flat=True)[int(SHARE_REPLAYED * times.count()) :].first()
+    start = max(divide.timestamp() if divide else until, until - USUAL_DAYS * DAY)
     return timezone.localtime(datetime.fromtimestamp(start, UTC)).replace(hour=0, minute=0, second=0, microsecond=0)
 
 
 def _replay(
-    queue: Queue, facts: Facts, at: datetime, days: int, until: float, effort: float, progress: Progress
+    queue: Queue, at: datetime, days: int, until: float, effort: float, progress: Progress
 ) -> tuple[Mornings, dict[str, Any]]:
     first = timezone.localtime(at).replace(hour=HOUR_OF_REPLAY, minute=0, second=0, microsecond=0)
     first += timedelta(days=first < at)
     days = min(days, int((until - first.timestamp()) // DAY) + 1)
     if days < 1:
         raise Refusal(f"The {queue.name} on record end before {first:%Y-%m-%d %H:%M}. Replay from an earlier day.")
-    candidate = queue.fit(at, progress)
+    candidate, facts = queue.fit(at, progress), queue.facts_since(at.timestamp())
     moments = [(first + timedelta(days=day)).timestamp() for day in range(days)]
     settings, outcomes = queue.settings_model.current(), queue.hindsight(facts, until)
     rows, attributes, notices = [], [], []
@@ -168,8 +175,8 @@ def _replay(
         zip(moments, queue.score(facts, candidate.parameters, moments), strict=True)
     ):
         progress(f"Replaying day {day + 1:,} of {days:,}", day / days)
-        context, usual_rate = queue.context(facts, moment), candidate.parameters["usual_rate"]
-        state, then = open_items(queue, facts, moment, context, scores.probability, usual_rate, settings)
+        context = queue.context(facts, moment)
+        state, then = open_items(queue, facts, moment, context, scores, candidate.parameters, settings)
         notices += state["notice"].head(1).tolist()
         rows.append(_candidates(queue, state, outcomes(state.index, moment)).assign(day=day))
         attributes.append(then.loc[rows[-1].index].join(state[list(queue.measures)]))

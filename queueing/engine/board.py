@@ -41,6 +41,7 @@ class Row:
     summary: str
     clock: Clock
     chance: str
+    trend: str
     high_risk: bool
     reasons: list[str]
     priority: str
@@ -147,7 +148,9 @@ class Board:
         state, attributes = self._shown
         summaries = [(name, attributes[name].tolist()) for name in self._summary_names if name in attributes]
         first, zone, rows = (self.page.number - 1) * PAGE_SIZE, timezone.get_current_timezone(), []
-        for place, (row, reasons) in enumerate(zip(state.itertuples(), self.ranking.reasons(state), strict=True)):
+        for place, (row, reasons) in enumerate(
+            zip(state.itertuples(), self.standing.reasons(self.tab, state), strict=True)
+        ):
             clock = self.queue.clock(row)
             summary = [wording.attribute(name, own[place]) for name, own in summaries if isinstance(own[place], str)]
             rows.append(
@@ -158,6 +161,7 @@ class Board:
                     summary=" · ".join(summary),
                     clock=clock,
                     chance=wording.chance(row.probability),
+                    trend=wording.trend(row.probability, getattr(row, "earlier_probability", np.nan)),
                     high_risk=row.probability >= wording.HIGH * row.usual_rate,
                     reasons=reasons,
                     priority=str(round(row.priority)),

@@ -25,6 +25,8 @@ DIGEST_SIZE = 12
 
 class EventKind(Kind):
     computed = ItemKind.computed
+    rows_are_dated = True
+    creates_items = False
 
     def __init__(self, queue: Queue) -> None:
         self.queue, self.schema, noun = queue, queue.schema, queue.noun
@@ -35,10 +37,14 @@ class EventKind(Kind):
             Column("at", Type.TIME, "When it happened", required=True, hints=("updated", "timestamp", "time", "date")),
             Column("kind", Type.TEXT, "What happened", hints=("event", "activity", "action", "type")),
             *(replace(column, required=False) for column in queue.schema.changing),
+            *queue.schema.event_columns,
         )
+        self.event_names = self.names
 
-    def plan(self, batch: Batch, delivery: Delivery) -> Plan:
-        if misplaced := [name for name in batch.attribute_names if plain_name(name) in self.schema.times]:
+    def plan(self, batch: Batch, delivery: Delivery) -> "EventPlan":
+        if misplaced := [
+            name for name in batch.attribute_names if plain_name(name) in self.schema.times and not self.creates_items
+        ]:
             raise Refusal(
                 f"An event cannot set {misplaced[0]}. Load that column, with the id, as a file of {self.job}."
             )
@@ -47,14 +53,19 @@ class EventKind(Kind):
         require(batch, self, self.names[0])
         require(batch, self, "at")
         # Two declines in one second are two events, so identical rows are numbered.
-        digests = np.concatenate([np.empty((0, DIGEST_SIZE), np.uint8), *map(_digests, batch.parts())])
+        digests = np.concatenate(
+            [np.empty((0, DIGEST_SIZE), np.uint8), *(_digests(part, self.event_names) for part in batch.parts())]
+        )
         numbers = pd.DataFrame(digests.view(np.uint32)).groupby(list(range(DIGEST_SIZE // 4))).cumcount().to_numpy()
         identities = np.hstack([digests, numbers.astype(">u4").view(np.uint8).reshape(-1, 4)])
-        plan = EventPlan(self, batch, identities, Tally())
+        plan = EventPlan(self, batch, identities, Tally(), new_lines=batch.typed.index[:0])
         for part in batch.parts():
-            new = len(plan.new_among(part))
-            plan.tally.added += new
-            plan.tally.unchanged += int((~batch.findings.is_bad(part.typed.index)).sum()) - new
+            good = plan.rows_of(part)
+            known = good[good["item"] > 0]
+            new = good.index.difference(known.index.difference(plan.unstored(known).index))
+            plan.new_lines = plan.new_lines.append(new)
+            plan.tally.added += len(new)
+            plan.tally.unchanged += len(good) - len(new)
         return plan
 
     def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:
@@ -72,47 +83,53 @@ class EventPlan(Plan):
     identities: np.ndarray
     """Sixteen bytes for each row: its content, and its number among identical rows of the file."""
     tally: Tally
+    new_lines: pd.Index
 
-    def new_among(self, part: Batch) -> pd.DataFrame:
+    def rows_of(self, part: Batch) -> pd.DataFrame:
+        """The good ones, as they would be stored. Those of an item that has yet to be created have 0 as `item`."""
         schema, findings, id_column = self.kind.schema, part.findings, self.kind.names[0]
         ids = part.typed[id_column].dropna()
         items = frames.read_among(schema.items, "reference", ids.unique().tolist(), ["reference", schema.opened])
         position = pd.Index(items["reference"], dtype=object).get_indexer(ids)
-        findings.reject_cells(ids[position < 0], id_column, f"is not among the {self.kind.job} loaded so far.")
+        if not self.kind.creates_items:
+            findings.reject_cells(ids[position < 0], id_column, f"is not among the {self.kind.job} loaded so far.")
 
-        rows = part.typed.loc[ids.index[position >= 0]].drop(columns=id_column)
-        rows["item"] = items.index[position[position >= 0]]
-        opened = items.loc[rows["item"], schema.opened].set_axis(rows.index)
+        rows = part.typed.loc[ids.index, self.kind.event_names[1:]]
+        rows["item"] = np.append(items.index, 0)[position]
+        opened = pd.Series(np.append(items[schema.opened], np.nan)[position], index=rows.index)
         sequence.reject_early_deadlines(schema, rows, opened, findings)
         early = rows["at"] < opened
         findings.note_where(early, f"{findings.name('at')} was before {schema.opened}, and was moved up to it")
         rows["at"] = rows["at"].mask(early, opened)
         own = self.identities[np.searchsorted(self.batch.typed.index, rows.index)]
         rows["fingerprint"] = pd.Series([identity.tobytes().hex() for identity in own], index=rows.index, dtype=object)
-        return self._unstored(rows[~findings.is_bad(rows.index)])
+        return rows[~findings.is_bad(rows.index)]
 
     def write(self, progress: Progress) -> None:
         schema, job, written = self.kind.schema, self.kind.job, 0
+        stale = {"scored_by": None} if self.kind.queue.evolves else {}
         for part in self.batch.parts() if self.tally.added else []:
             expected = revisions.current(job)
-            new = self.new_among(replace(part, findings=part.findings.for_a_second_look()))
+            new = self.unstored(self.rows_of(replace(part, findings=part.findings.for_a_second_look())))
             new = new.assign(attributes=frames.as_json(part.only(new.index).attributes), origin=Event.Origin.LOG.value)
             for rows in frames.chunks(new):
                 with transaction.atomic():
                     revision, expected = revisions.advance(job), expected + 1
-                    frames.insert(schema.event_model, rows if revision == expected else self._unstored(rows))
-                    schema.items.filter(pk__in=frames.among(rows["item"].unique().tolist())).update(revision=revision)
+                    frames.insert(schema.event_model, rows if revision == expected else self.unstored(rows))
+                    schema.items.filter(pk__in=frames.among(rows["item"].unique().tolist())).update(
+                        revision=revision, **stale
+                    )
                 written += len(rows)
                 progress(f"Written {written:,} of {self.tally.added:,}", written / self.tally.added)
 
-    def _unstored(self, rows: pd.DataFrame) -> pd.DataFrame:
+    def unstored(self, rows: pd.DataFrame) -> pd.DataFrame:
         stored = frames.read_among(self.kind.schema.events, "item", rows["item"].unique().tolist(), ["fingerprint"])
         return rows[~rows["fingerprint"].isin(stored["fingerprint"])]
 
 
-def _digests(part: Batch) -> np.ndarray:
+def _digests(part: Batch, names: list[str]) -> np.ndarray:
     """Of each row's filled cells, whatever the order of the columns and however the values are spelt."""
-    own = {name: cells.map(str, na_action="ignore") for name, cells in part.typed.items()}
+    own = {name: cells.map(str, na_action="ignore") for name, cells in part.typed[names].items()}
     others = {name: cells.map(canonical, na_action="ignore") for name, cells in part.attributes.items()}
     cells = pd.DataFrame(dict(sorted((others | own).items())), dtype=object)
     digests = (hashlib.blake2b(row.encode(), digest_size=DIGEST_SIZE).digest() for row in frames.as_json(cells))

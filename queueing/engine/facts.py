@@ -1,7 +1,7 @@
 """A queue's dated facts in memory, and what they amounted to at any moment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ Factors = list[tuple[str, float]]
 class Scores:
     probability: pd.Series
     explain: Callable[[pd.Index], list[Factors]]
+    others: dict[str, pd.Series] = field(default_factory=dict)
+    """By the schema's `score_names`."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Facts:
 
     def rows(self, items: pd.Index) -> Integers:
         return np.searchsorted(self.items.index.to_numpy(), items.to_numpy())
+
+    def only(self, items: pd.Index) -> "Facts":
+        rows = self.rows(items)
+        return Facts(self.items.take(rows), self.attributes.take(rows), self.events_until(np.inf, items))
 
     def events_until(self, at: float, items: pd.Index) -> pd.DataFrame:
         wanted = np.zeros(len(self.items), dtype=bool)

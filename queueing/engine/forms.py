@@ -104,7 +104,6 @@ class ReplayForm(forms.Form):
         label="Effort, in percent",
         min_value=0.01,
         max_value=100,
-        initial=5,
         help_text="The share of a day's arrivals that staff can give extra attention.",
     )
 

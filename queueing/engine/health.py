@@ -17,8 +17,8 @@ INPUTS_BEFORE = 90 * DAY
 
 
 def check(queue: Queue, version: ModelVersion) -> dict[str, Any]:
-    facts, learned_until = queue.history.facts(), version.learned_until.timestamp()
-    until = queue.last_news(facts.items, time.time())
+    until, learned_until = queue.record_ends(time.time()), version.learned_until.timestamp()
+    facts = queue.facts_since(min(learned_until, until - INPUTS_SINCE) - INPUTS_BEFORE)
     probability, outcome = queue.trial(facts, version.parameters, max(learned_until, until - OUTCOMES_SINCE), until)
     calibration, shifts = drift.calibration(outcome, probability), _shifts(queue, facts, version, until)
     warnings = [f"{name} has changed: {words}." for name, words in shifts.items()]
@@ -33,8 +33,7 @@ def _shifts(queue: Queue, facts: Facts, version: ModelVersion, until: float) -> 
     divide = min(version.learned_until.timestamp(), until - INPUTS_SINCE)
     before = np.flatnonzero((opened > divide - INPUTS_BEFORE) & (opened <= divide))
     lately = np.flatnonzero((opened > until - INPUTS_SINCE) & (opened <= until))
-    used = facts.attributes.columns.intersection(version.figures["used"])
-    shifts = {
-        name: drift.shift(facts.attributes[name].take(before), facts.attributes[name].take(lately)) for name in used
-    }
+    values = queue.first_values(facts)
+    used = values.columns.intersection(version.figures["used"])
+    shifts = {name: drift.shift(values[name].take(before), values[name].take(lately)) for name in used}
     return {name: words for name, words in shifts.items() if words}

@@ -34,7 +34,7 @@ class ItemKind(RecordKind):
         self.model, self.columns, self.usual_status = (
             queue.schema.item_model,
             queue.schema.columns,
-            queue.schema.withdrawals[0],
+            (queue.schema.withdrawals or queue.schema.outcomes)[0],
         )
 
     @property
@@ -53,6 +53,8 @@ class ItemKind(RecordKind):
         self, rows: Amendment, batch: Batch, delivery: Delivery
     ) -> tuple[pd.DataFrame, dict[type[models.Model], pd.DataFrame]]:
         updates, events = reloading.differences(self.schema, rows, batch, delivery)
+        if self.queue.evolves:
+            updates = updates.assign(scored_by=np.nan)
         return updates, {self.schema.event_model: events}
 
     def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:

@@ -27,8 +27,8 @@ def entries(queue: Queue, standing: Standing, tab: str, positions: Sequence[int]
     ranking, schema = standing.rankings[tab], queue.schema
     for some in frames.chunks(list(positions)):
         state, attributes = ranking.rows(some)
-        attributes = filled_cells(attributes.drop(columns=schema.changing_text))
-        for row, reasons, own in zip(state.itertuples(), ranking.reasons(state), attributes, strict=True):
+        attributes = filled_cells(attributes.drop(columns=schema.text_names))
+        for row, reasons, own in zip(state.itertuples(), standing.reasons(tab, state), attributes, strict=True):
             move = standing.moves.get(row.Index)
             yield {
                 "tab": tab,
@@ -38,7 +38,7 @@ def entries(queue: Queue, standing: Standing, tab: str, positions: Sequence[int]
                 "probability": None if pd.isna(row.probability) else row.probability,
                 "reasons": [f"Moved by {move.actor}", *reasons] if move else reasons,
                 **{name: datetime.fromtimestamp(getattr(row, name), UTC) for name in schema.deadlines},
-                **{name: None if pd.isna(text := getattr(row, name)) else text for name in schema.changing_text},
+                **{name: None if pd.isna(text := getattr(row, name)) else text for name in schema.text_names},
                 "attributes": own,
             }
 

@@ -19,7 +19,7 @@ class Mirror:
     """Holds the items that were unfinished at some time in the last `lookback` seconds, with their events."""
 
     def __init__(self, queue: str, schema: Schema, lookback: float) -> None:
-        self._queue, self._schema, self._lookback = queue, schema, lookback
+        self._queue, self._schema, self.lookback = queue, schema, lookback
         self._lock = threading.Lock()
         self._facts: Facts | None = None
         self._revision = 0
@@ -32,11 +32,11 @@ class Mirror:
             now = time.time()
             # Reading everything afresh once a day drops the items that have aged out.
             if self._facts is None or revision < self._revision or abs(now - self._read_whole_at) > DAY:
-                since = datetime.fromtimestamp(max(now - self._lookback - DAY, -DAY), UTC)
-                self._facts, self._read_whole_at = self._read_whole(self._schema.not_ended_by(since)), now
+                since = datetime.fromtimestamp(max(now - self.lookback - DAY, -DAY), UTC)
+                self._facts, self._read_whole_at = read(self._schema, self._schema.not_ended_by(since)), now
             elif revision > self._revision:
                 changed = self._schema.items.filter(revision__gt=self._revision)
-                self._facts = _merged(self._facts, self._read(changed))
+                self._facts = _merged(self._facts, _as_text(self._schema, changed))
             self._revision = revision
             return self._facts
 
@@ -44,20 +44,20 @@ class Mirror:
         with self._lock:
             self._facts = None
 
-    def _read(self, queryset: QuerySet[Item]) -> Facts:
-        schema = self._schema
-        names = ["reference", *schema.times, *schema.changing_names, "source", "probability", "scored_by", "attributes"]
-        items = frames.read(queryset, names).sort_index()
-        attributes = pd.DataFrame(items.pop("attributes").tolist(), index=items.index, dtype=object)
-        events = schema.events.filter(item__in=queryset)  # type: ignore[misc]
-        events = frames.read(events, ["item", "at", "kind", *schema.changing_names, "attributes"])
-        # An item that arrived between the two queries comes with the next revision.
-        return Facts(items, attributes, _oldest_first(events[events["item"].isin(items.index)]))
 
-    def _read_whole(self, queryset: QuerySet[Item]) -> Facts:
-        facts = self._read(queryset)
-        items = facts.items.astype(dict.fromkeys(self._schema.changing_text, "category"))
-        return Facts(items, facts.attributes.astype("category"), facts.events)
+def read(schema: Schema, queryset: QuerySet[Item]) -> Facts:
+    facts = _as_text(schema, queryset)
+    items = facts.items.astype(dict.fromkeys(schema.text_names, "category"))
+    return Facts(items, facts.attributes.astype("category"), facts.events)
+
+
+def _as_text(schema: Schema, queryset: QuerySet[Item]) -> Facts:
+    own = [*schema.times, *schema.changing_names, *schema.plain_names, *schema.score_names]
+    items = frames.read(queryset, ["reference", *own, "source", "probability", "scored_by", "attributes"]).sort_index()
+    attributes = pd.DataFrame(items.pop("attributes").tolist(), index=items.index, dtype=object)
+    events = frames.read(schema.events.filter(**{"item__in": queryset}), schema.event_names)
+    # An item that arrived between the two queries comes with the next revision.
+    return Facts(items, attributes, _oldest_first(events[events["item"].isin(items.index)]))
 
 
 def _merged(old: Facts, new: Facts) -> Facts:

@@ -1,6 +1,7 @@
 import base64
 import secrets
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -262,6 +263,8 @@ class Alert(models.Model):
     def clean(self) -> None:
         if not self.recipients:
             raise ValidationError("Give an email address or a webhook.")
+        if urlsplit(self.webhook).username:
+            raise ValidationError({"webhook": "A name and password in the address are not sent. Use its path instead."})
         if self.emails and not settings.EMAIL_URL:
             raise ValidationError({"emails": "No mail server is set up. Set EMAIL_URL, and start Ordersite again."})
         for channel, address in self.recipients:

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from accounts.models import Role
-from background.catalogue import Progress
 from intake import revisions
+from intake.selectors import reach
 from queueing.engine import write_back
 from queueing.engine.actions import Act
 from queueing.engine.conditions import Test
@@ -36,6 +36,8 @@ class Tab:
     holds: Callable[[pd.DataFrame], pd.Series]
     terms: Sequence[Term] | None = None
     """A fixed order for this tab, in place of the admin's rules."""
+    is_ranked: bool = True
+    """Whether the `rank` command lists it."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,21 @@ class Queue(Job):
     detail_template = ""
     """Adds to an open item's details, from what `about` returns."""
 
+    fate_titles: tuple[str, str, str, str]
+    """For the results: positives flagged and not, and flagged negatives that were helped and not."""
+    flag_meaning = "among the top rows of the board while there was still time to act"
+    decided: str
+    """The time at which a positive becomes one."""
+
+    evolves = False
+    """Whether an item's probability changes with its events."""
+    same_within = 1e-6
+    """A probability that has moved by a smaller share of itself is not written again."""
+
     # The board
+
+    def open_at(self, facts: Facts, at: float) -> pd.Index:
+        return self.schema.open_at(facts, at)
 
     @abstractmethod
     def score(self, facts: Facts, parameters: dict[str, Any], moments: Sequence[float]) -> Iterable[Scores]:
@@ -109,8 +125,12 @@ class Queue(Job):
     def state(self, facts: Facts, at: float, attributes: pd.DataFrame, settings: Any, context: Any) -> pd.DataFrame:
         """What the signals need to know about the open items in `attributes`, with `tie_break` and `notice` columns.
 
-        The engine adds `reference`, `probability` and `usual_rate`.
+        The engine adds `reference`, `usual_rate` and the scores.
         """
+
+    def with_verdicts(self, state: pd.DataFrame, parameters: dict[str, Any] | None, settings: Any) -> pd.DataFrame:
+        """Adds whatever follows from the probabilities, such as being over a threshold."""
+        return state
 
     @abstractmethod
     def clock(self, row: Any) -> Clock: ...
@@ -152,9 +172,12 @@ class Queue(Job):
     def trial(self, facts: Facts, parameters: dict[str, Any], since: float, until: float) -> tuple[Floats, Flags]:
         """A model's probabilities and the outcomes, for what was decided in a period."""
 
-    @abstractmethod
-    def alternatives(self, version: ModelVersion, progress: Progress) -> list[dict[str, Any]]:
-        """How other kinds of model score on a version's own test days."""
+    def flagged(self, state: pd.DataFrame, settings: Any) -> pd.Index:
+        """Of the first tab's ranked items, those that the board is pointing out."""
+        return state.index[self.can_be_saved(state)][: settings.flagged_rows]
+
+    def first_values(self, facts: Facts) -> pd.DataFrame:
+        return facts.attributes
 
     @abstractmethod
     def leaks(self, items: pd.DataFrame, attributes: pd.DataFrame, at: float) -> dict[str, str]:
@@ -171,6 +194,17 @@ class Queue(Job):
     def history(self) -> Mirror:
         """All facts, for training, scoring and views of the past."""
         return Mirror(self.name, self.schema, lookback=np.inf)
+
+    def record_ends(self, at: float) -> float:
+        """Closing an item by hand, long after the last export, says nothing of what happened in between."""
+        return self.schema.last_time(min(at, max(reach(self.name), 0)))
+
+    def facts_since(self, moment: float) -> Facts:
+        """Enough to score and judge whatever has been open since a moment."""
+        return self.history.facts()
+
+    def facts_for_scoring(self, version: ModelVersion, *, only_stale: bool) -> Facts:
+        return self.history.facts()
 
     def terms(self, rules: Iterable[dict[str, Any]]) -> list[Term]:
         return [

@@ -8,12 +8,12 @@ from queueing.engine.tasks import STUDIES
 from scoring.registry.jobs import jobs
 
 
-def register(queue: Queue) -> None:
+def register(queue: Queue, events: type[EventKind] = EventKind) -> None:
     """Makes a queue known to the layers below. Its app calls this once it is ready."""
     jobs[queue.name] = queue
-    queue.studies = STUDIES
+    queue.studies = {**STUDIES, **queue.studies}
     job_titles[queue.name] = queue.title
-    for kind in (ItemKind(queue), EventKind(queue)):
+    for kind in (ItemKind(queue), events(queue)):
         kinds[kind.name] = kind
     screens.extend(
         [

@@ -27,6 +27,9 @@ def differences(schema: Schema, rows: Amendment, batch: Batch, delivery: Deliver
     updates = _times(schema, rows.given if corrects else rows.news, stored, batch, delivery).join(stored[names])
     sequence.reject_early_deadlines(schema, rows.news.fillna(stored[names]), updates[schema.opened], batch.findings)
 
+    for name in schema.plain_names:
+        updates[name] = (rows.given if corrects else rows.news)[name].fillna(stored[name])
+
     misread = updates[schema.opened] != stored[schema.opened]
     opened = batch.findings.name(schema.opened)
     batch.findings.note_where(misread, f"{opened} was corrected, and with it the first deadline")

@@ -54,7 +54,6 @@ def results(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
         "titles": list(rates),
         "weeks": [(week, weeks["count"][week], list(own)) for week, *own in rates.itertuples()][::-1],
         "by_week": charts.lines("By week", ("Week", "day"), (f"Share {queue.outcome}", "percent"), series),
-        "flagged_rows": queue.settings_model.current().flagged_rows,
     }
     return render(request, "queueing/engine/results.html", context)
 
@@ -63,7 +62,7 @@ def results(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
 def replay(request: SignedInRequest, queue: Queue) -> HttpResponse:
     status, suggestion = studies.status(queue, "replay"), studies.status(queue, "suggestion")
     if request.method == "GET":
-        asked: dict[str, Any] = status.study.asked if status.study else {"effort": 0.05}
+        asked: dict[str, Any] = status.asked or {"effort": studies.USUAL_EFFORT}
         initial = {
             "at": (asked.get("at") or "")[:10],
             "days": asked.get("days"),
@@ -92,7 +91,7 @@ def replay(request: SignedInRequest, queue: Queue) -> HttpResponse:
 @require_POST
 def suggest(request: SignedInRequest, queue: Queue) -> HttpResponse:
     if studies.latest(queue, "replay") is None:
-        studies.request(queue, "replay", request.user, effort=0.05)
+        studies.request(queue, "replay", request.user, effort=studies.USUAL_EFFORT)
     studies.request(queue, "suggestion", request.user)
     return redirect(f"{queue.name}:replay")
 

@@ -13,7 +13,8 @@ from django.conf import settings
 from django.db.models import Min
 
 from intake import frames
-from queueing.engine.actions import NOTE, SNOOZE, UNDO
+from queueing.engine import wording
+from queueing.engine.actions import DISAGREE, NOTE, SNOOZE, UNDO
 from queueing.engine.models import Action, Flag, Move
 from queueing.engine.queue import Queue
 from queueing.engine.standing import Standing
@@ -28,17 +29,17 @@ SURE = 1.96
 def flag(queue: Queue, standing: Standing) -> int:
     """Notes which items are at the top of the board while there is still time to save them."""
     ranking = standing.rankings[queue.tabs[0].key]
-    top = ranking.state[queue.can_be_saved(ranking.state)].head(queue.settings_model.current().flagged_rows)
+    top = queue.flagged(ranking.state, queue.settings_model.current())
     moment = datetime.fromtimestamp(standing.at, UTC)
-    Flag.objects.bulk_create(
-        [Flag(queue=queue.name, item=item, at=moment) for item in top.index], ignore_conflicts=True
-    )
+    Flag.objects.bulk_create([Flag(queue=queue.name, item=item, at=moment) for item in top], ignore_conflicts=True)
     return len(top)
 
 
 @dataclass(frozen=True)
 class Fates:
     since: datetime
+    warning: str
+    """The median time from the flag to the outcome, for the positives."""
     flagged_in_time: int
     missed: int
     rescued: int
@@ -55,8 +56,8 @@ class MovesJudged:
 
 class Results:
     def __init__(self, queue: Queue) -> None:
-        self.queue, self._facts = queue, queue.history.facts()
-        self.until = queue.last_news(self._facts.items, time.time())
+        self.queue, self.until = queue, queue.record_ends(time.time())
+        self._facts = queue.facts_since(self.until - WEEKS * 7 * DAY)
         self._outcomes = queue.outcomes(self._facts.items, self.until)
 
     @cached_property
@@ -77,13 +78,21 @@ class Results:
         since = max(since, datetime.fromtimestamp(max(self.until - WEEKS * 7 * DAY, 0), UTC))
         opened = self._facts.items[self.queue.schema.opened][self._outcomes.index]
         outcome = self._outcomes[opened >= since.timestamp()] > 0
-        flagged = outcome.index.isin(frames.read(flags.filter(at__gte=since), ["item"])["item"])
+        flagged_at = (
+            frames.read(flags.filter(at__gte=since), ["item", "at"]).set_index("item")["at"].reindex(outcome.index)
+        )
+        flagged = flagged_at.notna()
+        warning = (self._facts.items[self.queue.decided][outcome.index] - flagged_at)[outcome].median()
         actions = Action.objects.filter(queue=self.queue.name, at__gte=since, undone_by=None)
-        helping = actions.exclude(kind__in=[SNOOZE.key, NOTE.key, UNDO]).exclude(column__in=self.queue.schema.endings)
+        helping = (
+            actions.exclude(kind__in=[SNOOZE.key, NOTE.key, UNDO])
+            .exclude(column__in=[*self.queue.schema.endings, *self.queue.schema.marks])
+            .exclude(kind=DISAGREE.key)
+        )
         moved_up = self._moves_up.filter(at__gte=since)
         helped = outcome.index.isin([*helping.values_list("item", flat=True), *moved_up.values_list("item", flat=True)])
         counts = (outcome & flagged, outcome & ~flagged, ~outcome & flagged & helped, ~outcome & flagged & ~helped)
-        return Fates(since, *(int(own.sum()) for own in counts))
+        return Fates(since, wording.duration(warning) if warning > 0 else "", *(int(own.sum()) for own in counts))
 
     @cached_property
     def moves(self) -> MovesJudged | None:
@@ -100,11 +109,14 @@ class Results:
 
     def training_pairs(self) -> Iterator[dict[str, Any]]:
         """For each move that was not undone, which item the person put first, and which they put after it."""
-        references = self._facts.items["reference"]
         for move in Move.objects.filter(queue=self.queue.name, undone_by=None).select_related("actor").iterator():
             shown = {row["reference"]: row for row in move.seen.get("rows", [])}
             is_up = move.side == Move.Side.ABOVE
-            for other in (move.ahead_of if is_up else move.behind)[:PASSED_IN_EXPORT]:
+            others = (move.ahead_of if is_up else move.behind)[:PASSED_IN_EXPORT]
+            references = dict(
+                self.queue.schema.items.filter(pk__in=[move.item, *others]).values_list("pk", "reference")
+            )
+            for other in others:
                 row = {"move": move.pk, "at": move.at, "by": move.actor, "model_version": move.seen.get("version")}
                 for place, item in zip(("first", "second"), (move.item, other)[:: 1 if is_up else -1], strict=True):
                     seen = shown.get(references[item], {})

@@ -47,7 +47,7 @@ class ConditionInline(admin.TabularInline):
     def formfield_for_dbfield(self, db_field: models.Field, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
         if db_field.name != "attribute":
             return super().formfield_for_dbfield(db_field, request, **kwargs)
-        names = [*attribute_names(self.queue.name), *self.queue.schema.changing_text, *self.queue.measures]
+        names = [*attribute_names(self.queue.name), *self.queue.schema.text_names, *self.queue.measures]
         return forms.ChoiceField(choices=[("", "Choose an attribute"), *((name, name) for name in names)])
 
 
@@ -113,18 +113,25 @@ class RuleAdmin(admin.ModelAdmin):
             *super().get_urls(),
         ]
 
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        """A rule is deleted from its own page, which knows the edition that the admin saw."""
+        return {name: action for name, action in super().get_actions(request).items() if name != "delete_selected"}
+
     def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:
-        return self._as_one_edition(request, partial(super().changelist_view, request), checks="_save" in request.POST)
+        view = partial(super().changelist_view, request)
+        return self._as_one_edition(request, view, rule=None if "_save" in request.POST else "")
 
     def changeform_view(
         self, request: Any, object_id: str | None = None, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
         return self._as_one_edition(
-            request, partial(super().changeform_view, request, object_id, form_url), checks=bool(object_id)
+            request, partial(super().changeform_view, request, object_id, form_url), object_id or ""
         )
 
     def delete_view(self, request: Any, object_id: str, extra_context: Any = None) -> HttpResponse:
-        return self._as_one_edition(request, partial(super().delete_view, request, object_id), checks=False)
+        if request.method == "GET" and "edition" not in request.GET:
+            return redirect(f"{request.path}?edition={rulebook.latest(self.queue).pk}")
+        return self._as_one_edition(request, partial(super().delete_view, request, object_id), object_id)
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_editions")
@@ -158,17 +165,18 @@ class RuleAdmin(admin.ModelAdmin):
         }
         return render(request, "queueing/engine/rule_editions.html", context)
 
-    def _as_one_edition(self, request: Any, view: Callable[..., HttpResponse], *, checks: bool) -> HttpResponse:
-        edition = request.POST.get("edition") or rulebook.latest(self.queue).pk
-        context = {"queue": self.queue, "edition": edition}
+    def _as_one_edition(self, request: Any, view: Callable[..., HttpResponse], rule: str | None) -> HttpResponse:
+        """`rule` is the one that the page is about, "" for none that exists, or None for all of them."""
+        seen = request.POST.get("edition") or request.GET.get("edition", "")
+        context = {"queue": self.queue, "edition": seen or rulebook.latest(self.queue).pk}
         if request.method != "POST":
             return view(extra_context=context)
         try:
-            with rulebook.changing(self.queue, request.user, request.POST.get("edition", "") if checks else None):
+            with rulebook.changing(self.queue, request.user, seen, only=rule):
                 return view(extra_context=context)
         except rulebook.OutOfDate as refusal:
             messages.error(request, str(refusal))
-            return redirect(request.get_full_path())
+            return redirect(request.path)
 
     def _typed_in_list(self, request: HttpRequest) -> rulebook.Rules | None:
         typed = self.get_changelist_formset(request)(request.POST, queryset=self.get_queryset(request))

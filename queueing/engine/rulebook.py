@@ -27,13 +27,18 @@ def latest(queue: Queue) -> Edition:
 
 
 @contextmanager
-def changing(queue: Queue, actor: User | None, seen: str | None = None, reason: str = "") -> Iterator[None]:
-    """`seen` is the edition that the person had before them. If there is a newer one, nothing is changed."""
+def changing(
+    queue: Queue, actor: User | None, seen: str | None = None, reason: str = "", only: str | None = None
+) -> Iterator[None]:
+    """`seen` is the edition that the person had before them. If there is a newer one, nothing is changed.
+
+    With `only`, the key of a rule, changes to the other rules don't matter.
+    """
     with transaction.atomic():
         # This makes boards follow, and makes two admins take turns.
         revisions.advance(queue.name)
         current = Edition.objects.filter(queue=queue.name).order_by("pk").last()
-        if current and seen is not None and seen != str(current.pk):
+        if current and seen is not None and _has_changed(current, seen, only):
             raise OutOfDate(
                 f"Nothing was saved, because {current.actor or 'somebody'} changed the rules while this page was open "
                 f"({current.summary}). Here they are now. Make your change again if it is still needed."
@@ -42,7 +47,7 @@ def changing(queue: Queue, actor: User | None, seen: str | None = None, reason: 
         yield
         after = selectors.rules(queue)
         if changes := differences(before, after):
-            summary = "; ".join([reason] * bool(reason) + changes * bool(current))
+            summary = "; ".join(filter(None, [reason, *changes])) if current else reason
             Edition.objects.create(queue=queue.name, rules=after, summary=summary, actor=actor)
             if current:
                 audit.record(actor, "Changed the rules", queue.title, change=summary)
@@ -69,6 +74,16 @@ def differences(before: Rules, after: Rules) -> list[str]:
         ]:
             changes.append(f"{old[key]['name']}: {', '.join(altered)}")
     return changes
+
+
+def _has_changed(current: Edition, seen: str, only: str | None) -> bool:
+    if only is None:
+        return seen != str(current.pk)
+    then = Edition.objects.filter(pk=seen if seen.isdecimal() else 0).first()
+    now, before = (
+        [rule for rule in own if str(rule["id"]) == only] for own in (current.rules, then.rules if then else [])
+    )
+    return now != before
 
 
 def _altered(name: str, before: Any, after: Any) -> str:

@@ -1,9 +1,9 @@
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from intake.kinds import Column, Type
 from queueing.engine.facts import Facts
@@ -29,6 +29,16 @@ class Schema:
     """Other optional times that take an item off the board."""
     changing_names: tuple[str, ...]
     """Columns that an item arrives with, and that events change."""
+    marks: tuple[str, ...] = ()
+    """Optional times that neither end an item nor have to come before its end."""
+    plain_names: tuple[str, ...] = ()
+    """Text that is simply set, and has no history."""
+    shown_names: tuple[str, ...] = ()
+    """Those of them that are known from the start."""
+    event_columns: tuple[Column, ...] = ()
+    """Those that only events have."""
+    score_names: tuple[str, ...] = ()
+    """Further probabilities that are written back with the main one."""
 
     @property
     def items(self) -> QuerySet[Item]:
@@ -40,7 +50,7 @@ class Schema:
 
     @property
     def times(self) -> list[str]:
-        return [self.opened, *self.milestones, *self.endings]
+        return [self.opened, *self.milestones, *self.marks, *self.endings]
 
     @property
     def endings(self) -> tuple[str, ...]:
@@ -55,14 +65,31 @@ class Schema:
         return [column.name for column in self.changing if column.type is Type.DEADLINE]
 
     @property
-    def changing_text(self) -> list[str]:
+    def event_names(self) -> list[str]:
+        return [
+            "item",
+            "at",
+            "kind",
+            *self.changing_names,
+            *(column.name for column in self.event_columns),
+            "attributes",
+        ]
+
+    @property
+    def text_names(self) -> list[str]:
         """Rules, filters and search treat these like attributes."""
-        return [column.name for column in self.changing if column.type is Type.TEXT]
+        return [column.name for column in self.changing if column.type is Type.TEXT] + list(self.shown_names)
 
     def not_ended_by(self, moment: datetime) -> QuerySet[Item]:
         return self.items.filter(
             *(Q(**{f"{ending}__isnull": True}) | Q(**{f"{ending}__gt": moment}) for ending in self.endings)
         )
+
+    def last_time(self, at: float) -> float:
+        """The latest of the items' times up to a moment, without reading them all."""
+        moment = datetime.fromtimestamp(at, UTC)
+        found = self.items.aggregate(**{f"last_{name}": Max(name, filter=Q(**{f"{name}__lte": moment})) for name in self.times})
+        return max((time.timestamp() for time in found.values() if time), default=-np.inf)
 
     def open_at(self, facts: Facts, at: float) -> pd.Index:
         ended = np.any([facts.column(ending) <= at for ending in self.endings], axis=0)

@@ -43,7 +43,7 @@ def live(queue: Queue, current_stamp: str = "") -> Standing:
 
 def past(queue: Queue, moments: Sequence[float]) -> Iterator[Standing]:
     """By the facts and moves dated up to each moment, the published model and today's rules."""
-    facts, version, rules = queue.history.facts(), published(queue), terms(queue)
+    facts, version, rules = queue.facts_since(min(moments)), published(queue), terms(queue)
     unscored = Scores(pd.Series(dtype=float), explain=lambda items: [[] for _ in items])
     scores = queue.score(facts, version.parameters, moments) if version else [unscored] * len(moments)
     for at, scores_then in zip(moments, scores, strict=True):
@@ -97,7 +97,9 @@ def _live(queue: Queue, stamp: str) -> Standing:
         return [factors[item] or [] for item in items]
 
     facts, now = queue.recent.facts(), time.time()
-    scores = Scores(facts.items["probability"], stored_factors)
+    scores = Scores(
+        facts.items["probability"], stored_factors, {name: facts.items[name] for name in queue.schema.score_names}
+    )
     return stand(
         queue, facts, now, _live_context(queue, facts, now), _version(stamp.split("-")[1]), scores, terms(queue)
     )

@@ -17,7 +17,7 @@ def reject_early_deadlines(schema: Schema, rows: pd.DataFrame, opened: pd.Series
 def put_in_order(schema: Schema, rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
     """Real exports have hand-overs before the purchase. Such a time is clamped, and the row is kept."""
     times, called = {name: rows[name] for name in schema.times}, findings.name
-    for name in (*schema.milestones, *schema.endings):
+    for name in schema.times[1:]:
         if (early := times[name] < times[schema.opened]).any():
             findings.note_where(early, f"{called(name)} was before {called(schema.opened)}, and was moved up to it")
             times[name] = times[name].mask(early, times[schema.opened])

@@ -17,11 +17,12 @@ from queueing.engine.facts import Factors, Facts, Scores
 from queueing.engine.models import Action, Move
 from queueing.engine.placement import Placement
 from queueing.engine.queue import Queue
-from queueing.engine.ranking import Ranking, Term, points_of, rank
+from queueing.engine.ranking import MOST_REASONS, Ranking, Term, points_of, rank
 from scoring.registry.models import ModelVersion
 
 SNOOZED = "snoozed"
 POINTS_THAT_WAKE = 15
+LEAST_FACTOR = 0.1
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class Standing:
     facts: Facts
     context: Any
     explain: Callable[[pd.Index], list[Factors]]
+    state: pd.DataFrame
+    """Of every open item, unranked, as are `attributes`."""
+    attributes: pd.DataFrame
     rankings: dict[str, Ranking] = field(default_factory=dict)
     """By tab."""
     moves: dict[int, Move] = field(default_factory=dict)
@@ -39,6 +43,17 @@ class Standing:
     claims: dict[int, Action] = field(default_factory=dict)
     snoozes: dict[int, Action] = field(default_factory=dict)
     """With those of the items that have come back early."""
+    objections: dict[int, Action] = field(default_factory=dict)
+
+    def reasons(self, tab: str, state: pd.DataFrame) -> list[list[str]]:
+        """For some rows of a tab. Where scores follow events, what raised the score most is a reason too."""
+        reasons = self.rankings[tab].reasons(state)
+        if not self.queue.evolves or self.rankings[tab].terms != self.rankings[SNOOZED].terms:
+            return reasons
+        raising = ([words for words, part in own[:-1] if part >= LEAST_FACTOR][:2] for own in self.explain(state.index))
+        return [
+            [first, *factors, *rest][:MOST_REASONS] for (first, *rest), factors in zip(reasons, raising, strict=True)
+        ]
 
     def tab_of(self, item: int) -> str | None:
         return next((key for key, ranking in self.rankings.items() if ranking.position_of(item) is not None), None)
@@ -54,27 +69,44 @@ class Standing:
 
     def remarks(self, item: int, tab: str) -> list[str]:
         remarks = [f"{claim.actor} is on it"] if (claim := self.claims.get(item)) else []
+        if objection := self.objections.get(item):
+            remarks.append(f"{objection.actor} disagrees")
         if snooze := self.snoozes.get(item):
             until = f"Snoozed until {timezone.localtime(snooze.ends_at):%a %d %b, %H:%M}"
-            remarks.append(until if tab == SNOOZED else "Back early from a snooze: it got worse")
+            has_recovered = tab == self.queue.tabs[0].key != snooze.tab
+            remarks.append(
+                until if tab == SNOOZED else f"Back early from a snooze{'' if has_recovered else ': it got worse'}"
+            )
         return remarks
 
     @cached_property
     def facets(self) -> dict[str, list[str]]:
-        return filtering.facets(self.rankings[SNOOZED].unranked_attributes, attribute_names(self.queue.name))
+        return filtering.facets(self.attributes, attribute_names(self.queue.name))
 
 
 def open_items(
-    queue: Queue, facts: Facts, at: float, context: Any, probability: pd.Series, usual_rate: float, settings: Any
+    queue: Queue,
+    facts: Facts,
+    at: float,
+    context: Any,
+    scores: Scores,
+    parameters: dict[str, Any] | None,
+    settings: Any,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The state and the attributes from which any rules can rank them. The board and the replay both start here."""
-    items = queue.schema.open_at(facts, at)
+    items = queue.open_at(facts, at)
     rows, attributes = facts.rows(items), facts.attributes_at(at, items)
-    own = probability.to_numpy()[rows] if probability.index.is_(facts.items.index) else probability.reindex(items)
+    scored = dict.fromkeys(queue.schema.score_names, np.nan) | {
+        name: own.to_numpy()[rows] if own.index.is_(facts.items.index) else own.reindex(items)
+        for name, own in ({"probability": scores.probability} | scores.others).items()
+    }
     state = queue.state(facts, at, attributes, settings, context).assign(
-        reference=facts.items["reference"].take(rows).set_axis(items), probability=own, usual_rate=usual_rate
+        reference=facts.items["reference"].take(rows).set_axis(items),
+        usual_rate=parameters["usual_rate"] if parameters else np.nan,
+        **scored,
     )
-    return state, attributes.assign(**{name: state[name] for name in queue.schema.changing_text})
+    attributes = attributes.assign(**{name: state[name] for name in queue.schema.text_names})
+    return queue.with_verdicts(state, parameters, settings), attributes
 
 
 def stand(
@@ -86,14 +118,18 @@ def stand(
     scores: Scores,
     terms: Sequence[Term],
 ) -> Standing:
-    usual_rate = version.parameters["usual_rate"] if version else np.nan
     settings = queue.settings_model.current()
-    state, attributes = open_items(queue, facts, at, context, scores.probability, usual_rate, settings)
-    standing, moment = Standing(queue, at, version, facts, context, scores.explain), datetime.fromtimestamp(at, UTC)
+    state, attributes = open_items(queue, facts, at, context, scores, version.parameters if version else None, settings)
+    standing, moment = (
+        Standing(queue, at, version, facts, context, scores.explain, state, attributes),
+        datetime.fromtimestamp(at, UTC),
+    )
     in_force = {"queue": queue.name, "at__lte": moment, "ends_at__gt": moment}
     moves = list(Move.objects.filter(**in_force).select_related("actor").defer("seen"))
     for action in Action.objects.filter(**in_force).select_related("actor"):
-        {TAKE.key: standing.claims, SNOOZE.key: standing.snoozes}[action.kind][action.item] = action
+        {TAKE.key: standing.claims, SNOOZE.key: standing.snoozes}.get(action.kind, standing.objections)[action.item] = (
+            action
+        )
 
     held: dict[str, Any] = {tab.key: tab.holds(state).to_numpy() for tab in queue.tabs}
     own_terms = {tab.key: tab.terms or terms for tab in queue.tabs} | {SNOOZED: terms}

@@ -38,11 +38,7 @@ def check_health(queue: Queue, study: Study, progress: Progress) -> dict[str, An
     return health.check(queue, study.subject)
 
 
-def alternatives(queue: Queue, study: Study, progress: Progress) -> dict[str, Any]:
-    return {"rows": queue.alternatives(study.subject, progress)}
-
-
-STUDIES = {"replay": replay, "suggestion": suggestion, "health": check_health, "alternatives": alternatives}
+STUDIES = {"replay": replay, "suggestion": suggestion, "health": check_health}
 
 
 def flag(run: Run, progress: Progress) -> str:
@@ -50,12 +46,20 @@ def flag(run: Run, progress: Progress) -> str:
     return f"{results.flag(queue, selectors.live(queue)):,} are at the top."
 
 
+def refresh(run: Run, progress: Progress) -> str:
+    return f"Scored {queues()[run.subject].rescore():,}."
+
+
 def flag_when_due() -> None:
     for queue in queues().values():
         if queue.schema.not_ended_by(timezone.now()).exists():
-            background.start("flag", queue.name, occasion=f"{time.time() // SECONDS_BETWEEN_FLAGS:.0f}")
+            occasion = f"{time.time() // SECONDS_BETWEEN_FLAGS:.0f}"
+            if queue.evolves:
+                # Age and silence move a score even when nothing happens.
+                background.start("refresh", queue.name, occasion=occasion)
+            background.start("flag", queue.name, occasion=occasion)
 
 
 def register() -> None:
-    works["flag"] = Work(flag)
+    works.update(flag=Work(flag), refresh=Work(refresh))
     schedules.extend([flag_when_due, alerting.check_all])

@@ -6,6 +6,7 @@ from datetime import datetime
 from django.template.defaultfilters import capfirst, date
 from django.utils.timezone import localtime
 
+from intake.records import differing
 from queueing.engine.actions import SNOOZE, UNDO
 from queueing.engine.models import Action, Event, Item, Move
 from queueing.engine.queue import Queue
@@ -37,7 +38,11 @@ def of(queue: Queue, item: Item, events: list[Event], moment: datetime) -> list[
         for name in queue.schema.times
         if (at := getattr(item, name)) and at <= moment and (name, at) not in set_here
     ]
-    happenings += [Happening(e.at, _event_words(queue, e)) for e in events if e.origin != Event.Origin.BOARD]
+    before = dict(item.attributes)
+    for event in events:
+        if event.origin != Event.Origin.BOARD:
+            happenings.append(Happening(event.at, _event_words(queue, event, differing(event.attributes, before))))
+        before |= event.attributes
     for action in actions:
         stands = action.kind != UNDO and action.pk not in undone and (not action.ends_at or action.ends_at > moment)
         happenings.append(Happening(action.at, in_words(queue, action), action.actor, action.pk if stands else None))
@@ -63,9 +68,10 @@ def _sets_a_time(queue: Queue, action: Action) -> bool:
     return action.kind != UNDO and action.column in queue.schema.times
 
 
-def _event_words(queue: Queue, event: Event) -> str:
+def _event_words(queue: Queue, event: Event, changed: dict[str, str]) -> str:
     values = {name.removesuffix("_at"): getattr(event, name) for name in queue.schema.changing_names}
-    changes = [f"{name} {_shown(value)}" for name, value in (values | event.attributes).items() if value]
+    values |= {c.name: {1: "yes", 0: "no"}.get(getattr(event, c.name)) for c in queue.schema.event_columns}
+    changes = [f"{name} {_shown(value)}" for name, value in (values | changed).items() if value]
     return ": ".join(filter(None, [capfirst(event.kind or "updated"), ", ".join(changes)]))
 
 

@@ -31,6 +31,7 @@ class Preview:
     leaving: list[Shift]
     replay: Study | None
     verdict: str
+    changes_training: bool
 
     @property
     def entering(self) -> int:
@@ -46,9 +47,19 @@ def preview(queue: Queue, proposed: list[dict[str, Any]]) -> Preview:
         return [Shift(before["reference"][item], before["rank"][item], after["rank"][item]) for item in items]
 
     leaving = [shift for shift in shifts(before.index[:TOP]) if shift.after > TOP]
+    excluded = [
+        [rule["conditions"] for rule in rules if rule["excludes"] and rule["enabled"]] for rules in (present, proposed)
+    ]
     replay = studies.latest(queue, "replay")
     verdict = _verdict(queue, replay, present, proposed) if replay else ""
-    return Preview(rulebook.differences(present, proposed), shifts(after.index[:TOP]), leaving, replay, verdict)
+    return Preview(
+        rulebook.differences(present, proposed),
+        shifts(after.index[:TOP]),
+        leaving,
+        replay,
+        verdict,
+        excluded[0] != excluded[1],
+    )
 
 
 def _verdict(queue: Queue, replay: Study, present: list[dict[str, Any]], proposed: list[dict[str, Any]]) -> str:

@@ -54,3 +54,11 @@ def attribute(name: str, value: str) -> str:
     """A word such as "Thesis" can stand alone, but "SP", "no" and "1200" need their names."""
     stands_alone = value[0].isalpha() and len(value) >= SPEAKS_FOR_ITSELF and value.casefold() not in YES_OR_NO
     return value if stands_alone else f"{name.replace('_', ' ')} {without_zero_tail(value)}"
+
+
+def trend(probability: float, earlier: float) -> str:
+    if probability > earlier * ABOUT_USUAL[1] or probability < earlier * ABOUT_USUAL[0]:
+        return f"{'↑' if probability > earlier else '↓'} from {chance(earlier)}" * (
+            chance(earlier) != chance(probability)
+        )
+    return ""

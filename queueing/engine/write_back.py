@@ -25,17 +25,20 @@ def rescore(queue: "Queue", *, only_stale: bool) -> int:
     version = published(queue)
     if version is None or (only_stale and not has_stale_scores(queue)):
         return 0
-    facts, now = queue.history.facts(), time.time()
+    seen = revisions.current(queue.name)
+    facts, now = queue.facts_for_scoring(version, only_stale=only_stale), time.time()
     stored = facts.items.loc[queue.schema.open_at(facts, now)]
     [scores] = queue.score(facts, version.parameters, [now])
-    probability = scores.probability[stored.index]
+    scored = pd.DataFrame({"probability": scores.probability} | scores.others).reindex(stored.index)
     stale = stored["scored_by"] != version.pk
     if not only_stale:
-        stale |= ~np.isclose(probability, stored["probability"], rtol=1e-6, atol=0)
+        stale |= ~np.isclose(scored, stored[scored.columns], rtol=queue.same_within, atol=0, equal_nan=True).all(axis=1)
     for items in frames.chunks(stored.index[stale]):
-        rows = pd.DataFrame({"probability": probability[items], "factors": scores.explain(items)}, index=items)
+        rows = scored.loc[items].assign(factors=scores.explain(items), scored_by=version.pk)
         with transaction.atomic():
-            frames.update(
-                queue.schema.item_model, rows.assign(scored_by=version.pk, revision=revisions.advance(queue.name))
-            )
+            revision = revisions.advance(queue.name)
+            # An item with newer events stays stale, and is scored again by whoever brought them.
+            overtaken = queue.schema.items.filter(revision__gt=seen, scored_by=None).values_list("pk", flat=True)
+            rows = rows.drop(list(overtaken), errors="ignore") if queue.evolves else rows
+            frames.update(queue.schema.item_model, rows.assign(revision=revision))
     return int(stale.sum())

@@ -19,7 +19,6 @@ class OrderRuleAdmin(RuleAdmin):
 @admin.register(OrderSettings)
 class OrderSettingsAdmin(SettingsAdmin):
     job = orders
-    fields = ["notice_hours", "move_hours", "claim_hours", "flagged_rows", "row_attributes", "retrain_nightly"]
 
 
 @admin.register(Assignee)

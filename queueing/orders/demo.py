@@ -2,16 +2,13 @@
 
 from datetime import timedelta
 
-import pandas as pd
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from intake.kinds import Tally, kinds
-from intake.selectors import source_named
-from intake.services import check_rows, write_rows
 from queueing.engine import rulebook
+from queueing.engine.demo import load
 from queueing.engine.models import Rule
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
@@ -30,7 +27,7 @@ def set_up() -> None:
         for name, weight, attribute, value in EXAMPLE_RULES:
             rule = Rule.objects.create(queue=orders.name, name=name, weight=weight)
             rule.conditions.create(attribute=attribute, operator="is", value=value)
-    _load("assignees", roster(), times=[])
+    load("assignees", roster())
     configuration.configure(orders, {"notice_hours": "3", "row_attributes": "document type, format, words"})
 
 
@@ -44,7 +41,7 @@ def catch_up() -> bool:
     placed[TIMES] = placed[TIMES].where(placed[TIMES] <= now.timestamp())
     placed = placed.dropna(subset="placed_at").assign(assignee=placed["assignee"].where(placed["accepted_at"].notna()))
     events = events[events["order_id"].isin(placed["id"]) & (events["at"] <= now.timestamp())]
-    tallies = [_load("orders", placed, [*TIMES, "due_at"]), _load("order_events", events, ["at"])]
+    tallies = [load("orders", placed), load("order_events", events)]
     return any(tally.changes_anything for tally in tallies)
 
 
@@ -52,9 +49,3 @@ def _unfinished() -> list[str]:
     return list(
         Order.objects.filter(completed_at=None, cancelled_at=None, unknown_at=None).values_list("reference", flat=True)
     )
-
-
-def _load(name: str, rows: pd.DataFrame, times: list[str]) -> Tally:
-    written = {time: pd.to_datetime(rows[time], unit="s").dt.strftime("%Y-%m-%dT%H:%M:%SZ") for time in times}
-    cells = rows.assign(**written).astype(object).fillna("").to_dict("records")
-    return write_rows(check_rows(kinds[name], source_named(kinds[name], ""), cells)) if cells else Tally()

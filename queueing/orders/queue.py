@@ -15,7 +15,7 @@ from queueing.engine import wording
 from queueing.engine.actions import CLOSE, NOTE, SNOOZE, TAKE, Act
 from queueing.engine.facts import Facts, Scores, latest
 from queueing.engine.queue import Clock, Queue, SimpleRule, Tab, View
-from queueing.engine.standing import SNOOZED, Standing
+from queueing.engine.standing import Standing
 from queueing.orders import outcomes, rules
 from queueing.orders.columns import SCHEMA
 from queueing.orders.features import lead_time
@@ -26,7 +26,7 @@ from queueing.orders.staffing import ROSTER, Experience, Staff, roster_from
 from scoring.ml.arrays import HOUR, Flags, Floats
 from scoring.ml.candidate import Candidate
 from scoring.ml.leaks import find_leaks
-from scoring.registry.models import ModelVersion
+from scoring.registry.models import Study
 
 MOST_ANSWERS = 2000
 ASSIGN = Act("assign", "Assign", "Assigned", "a", asks="text", prompt="Assign to", sets="assignee")
@@ -81,6 +81,8 @@ class OrderQueue(Queue):
 
     clock_heading, risk_heading = "Time left", "Initial risk"
     outcome, positives = "late", "late orders"
+    fate_titles = "Late, and flagged in time", "Late, and missed", "Flagged, and rescued", "False alarms"
+    decided = "due_at"
     figures_template = "queueing/orders/_figures.html"
     detail_template = "queueing/orders/_suggestions.html"
 
@@ -90,11 +92,13 @@ class OrderQueue(Queue):
 
         return training.train(self._lesson(at.timestamp(), progress), progress)
 
-    def alternatives(self, version: ModelVersion, progress: Progress) -> list[dict[str, Any]]:
+    def alternatives(self, study: Study, progress: Progress) -> dict[str, Any]:
         from queueing.orders import training  # noqa: PLC0415
 
-        lesson = self._lesson(version.learned_until.timestamp(), progress)
-        return training.alternatives(lesson, version.figures["chosen"], progress)
+        lesson = self._lesson(study.subject.learned_until.timestamp(), progress)
+        return {"rows": training.alternatives(lesson, study.subject.figures["chosen"], progress)}
+
+    studies = {"alternatives": alternatives}
 
     def score(self, facts: Facts, parameters: dict[str, Any], moments: Sequence[float]) -> list[Scores]:
         """An order's risk is fixed at placement, so one pass serves every moment."""
@@ -132,7 +136,7 @@ class OrderQueue(Queue):
         )
 
     def about(self, standing: Standing, state: pd.DataFrame, attributes: pd.DataFrame) -> dict[str, Any]:
-        experience, assignees = standing.context.experience, standing.rankings[SNOOZED].unranked_state["assignee"]
+        experience, assignees = standing.context.experience, standing.state["assignee"]
         roster = _roster()
         staff = Staff(
             roster_from(experience) if roster is None else roster, experience, assignees, standing.at, site.TIME_ZONE
@@ -160,7 +164,8 @@ class OrderQueue(Queue):
         return super().is_void(items) | (items["cancelled_at"] <= items["due_at"]).to_numpy()
 
     def can_be_saved(self, state: pd.DataFrame) -> pd.Series:
-        return state["left"] >= state["notice"]
+        """Before the first deadline, by which it is judged. An order extended after that is late already."""
+        return np.minimum(state["left"], state[rules.LEAD_HOURS] * HOUR - state["age"]) >= state["notice"]
 
     def rates(self, facts: Facts, until: float) -> pd.DataFrame:
         orders = facts.items[self._judged(facts.items, until)]

@@ -9,7 +9,7 @@ from queueing.engine import wording
 from queueing.engine.facts import Facts, latest
 from queueing.engine.ranking import Signal, Term
 from queueing.orders.pace import Pace
-from scoring.ml.arrays import DAY, HOUR, MINUTE
+from scoring.ml.arrays import DAY, HOUR, MINUTE, even_at
 
 NOTICE_SHARE_OF_LEAD = 0.25
 DECLINES_FOR_HALF = 2
@@ -45,8 +45,7 @@ def state(facts: Facts, at: float, items: pd.Index, notice_hours: float | None, 
 
 def _risk(orders: pd.DataFrame) -> pd.Series:
     """Even odds at the usual late rate, fading as the order's own progress says more than its placement did."""
-    risk, usual = orders.probability, orders.usual_rate
-    return risk * (1 - usual) / (risk * (1 - usual) + (1 - risk) * usual) * (1 - orders.used)
+    return even_at(orders.probability, orders.usual_rate) * (1 - orders.used)
 
 
 def _overrun_words(order: Any) -> str:

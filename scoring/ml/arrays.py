@@ -59,6 +59,11 @@ def holds_times(column: pd.Series) -> bool:
     return bool(np.isfinite(times_in(column)).sum() > TIME_SHARE * column.count())
 
 
+def even_at(probability: pd.Series, usual: pd.Series) -> pd.Series:
+    """Rescales the odds so that the usual probability becomes a half."""
+    return probability * (1 - usual) / (probability * (1 - usual) + (1 - probability) * usual)
+
+
 def auc(outcome: Flags, score: Floats) -> float:
     """How often a positive scores above a negative. A tie counts for half."""
     positives = int(outcome.sum())

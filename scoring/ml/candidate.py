@@ -17,9 +17,10 @@ class Candidate:
     contest: Callable[[dict[str, Any], float], tuple[float, float]]
     """Given a rival's parameters and `learned_until`: this model's loss and the rival's, on the same recent days."""
 
-    def exposes(self, rival_figures: dict[str, Any]) -> bool:
-        """Whether a rival uses a column that is now known to leak. No honest model could match its figures."""
-        return not self.figures["leaks"].keys().isdisjoint(rival_figures["used"])
+    def outdates(self, rival_figures: dict[str, Any]) -> bool:
+        """Whether a rival answers another question, or uses a column that is now known to leak."""
+        leaks = not self.figures["leaks"].keys().isdisjoint(rival_figures["used"])
+        return leaks or self.figures.get("question") != rival_figures.get("question")
 
     def objection(self, rival: tuple[dict[str, Any], float] | None) -> str:
         """Why it should not replace the published model, if there is a reason."""

@@ -16,10 +16,20 @@ LARGE_SHIFT = 0.25
 """Of the population stability index, by the usual rule of thumb."""
 
 
-def bands(outcome: Flags, probability: Floats, count: int = BANDS) -> list[dict[str, float]]:
+def bands(
+    outcome: Flags, probability: Floats, count: int = BANDS, weight: Floats | None = None
+) -> list[dict[str, float]]:
     """Equal parts, from the lowest probabilities to the highest."""
-    parts = np.array_split(np.argsort(probability, kind="stable"), min(count, len(outcome)))
-    return [{"predicted": float(probability[part].mean()), "actual": float(outcome[part].mean())} for part in parts]
+    weight, order = np.ones(len(outcome)) if weight is None else weight, np.argsort(probability, kind="stable")
+    edges = np.searchsorted(weight[order].cumsum(), weight.sum() * np.arange(1, count) / count, side="right")
+    return [
+        {
+            name: float(np.average(own[part], weights=weight[part]))
+            for name, own in (("predicted", probability), ("actual", outcome))
+        }
+        for part in np.split(order, edges)
+        if part.size
+    ]
 
 
 def calibration(outcome: Flags, probability: Floats) -> dict[str, Any] | None:

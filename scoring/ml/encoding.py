@@ -90,8 +90,12 @@ class Encoder:
     def feature_of_column(self) -> list[str]:
         return [term.name for term in self.terms for _ in range(term.width)]
 
-    def encode(self, features: pd.DataFrame) -> Floats:
-        return np.hstack([term.encode(features[term.name]) for term in self.terms])
+    def encode(self, features: pd.DataFrame, dtype: type = float) -> Floats:
+        matrix: Floats = np.empty((len(features), len(self.feature_of_column)), dtype)
+        start = 0
+        for term in self.terms:
+            matrix[:, start : (start := start + term.width)] = term.encode(features[term.name])
+        return matrix
 
     def to_json(self) -> list[dict[str, Any]]:
         return [asdict(term) for term in self.terms]

@@ -4,7 +4,7 @@ An export shows each row as it is today. A model that learns from such a column 
 is useless on the open items, for which the column is still blank or provisional.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -61,8 +61,11 @@ class Cases:
         return Cases(**{name: own[rows] for name, own in vars(self).items()})
 
 
-def find_leaks(cases: Cases, said: Mapping[str, str]) -> dict[str, str]:
-    """Each leaking column, with the evidence. What a person has said about a column stands."""
+def find_leaks(cases: Cases, said: Mapping[str, str], dated: Collection[str] = ()) -> dict[str, str]:
+    """Each leaking column, with the evidence. What a person has said about a column stands.
+
+    A `dated` column holds the value of its moment, so it may well follow an item's progress.
+    """
     leaks, filled = {}, cases.attributes.notna()
     has_attributes = filled.any(axis="columns").to_numpy() | (filled.any().sum() == 1)
     cases = replace(cases, attributes=in_one_spelling(cases.attributes))
@@ -72,7 +75,7 @@ def find_leaks(cases: Cases, said: Mapping[str, str]) -> dict[str, str]:
         if said.get(name) == AFTERWARDS:
             leaks[name] = "It is marked as filled in afterwards."
         elif said.get(name) != AT_THE_START:
-            findings = (test(own.attributes[name], own) for test in TESTS)
+            findings = (test(own.attributes[name], own) for test in (TESTS[:2] if name in dated else TESTS))
             leaks[name] = next(filter(None, findings), "")
     return {name: evidence for name, evidence in leaks.items() if evidence}
 

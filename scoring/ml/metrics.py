@@ -1,4 +1,4 @@
-"""Held-out figures for a model of a yes-or-no outcome."""
+"""Held-out figures for a model of a yes-or-no outcome. A weight is how many rows a sampled one stands for."""
 
 from typing import Any
 
@@ -12,44 +12,47 @@ TOP_SHARE = 0.1
 CUTS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 
 
-def loss(outcome: Flags, probability: Floats) -> float:
-    return float(log_loss(outcome, probability, labels=[False, True]))
+def loss(outcome: Flags, probability: Floats, weight: Floats | None = None) -> float:
+    return float(log_loss(outcome, probability, labels=[False, True], sample_weight=weight))
 
 
-def ranking_figures(outcome: Flags, score: Floats) -> dict[str, Any]:
+def ranking_figures(outcome: Flags, score: Floats, weight: Floats | None = None) -> dict[str, Any]:
     """How well any score, a rule of thumb included, puts the positives first."""
-    top = _cut(outcome, score, TOP_SHARE)
+    weight = np.ones(len(outcome)) if weight is None else weight
+    ties = np.unique(-score, return_inverse=True)[1]
+    rows, found = (np.append(0, np.bincount(ties, own).cumsum()) for own in (weight, weight * outcome))
+
+    def cut(share: float) -> dict[str, float]:
+        """Rows that tie at the edge share what room is left."""
+        own = float(np.interp(share * rows[-1], rows, found))
+        return {
+            "share": share,
+            "precision": own / (share * rows[-1]),
+            "recall": own / found[-1],
+            "lift": own / found[-1] / share,
+        }
+
     return {
-        "auc": float(roc_auc_score(outcome, score)),
-        "average_precision": float(average_precision_score(outcome, score)),
-        "top_precision": top["precision"],
-        "top_recall": top["recall"],
-        "cuts": [_cut(outcome, score, share) for share in CUTS],
+        "auc": float(roc_auc_score(outcome, score, sample_weight=weight)),
+        "average_precision": float(average_precision_score(outcome, score, sample_weight=weight)),
+        "top_precision": cut(TOP_SHARE)["precision"],
+        "top_recall": cut(TOP_SHARE)["recall"],
+        "cuts": [cut(share) for share in CUTS],
     }
 
 
-def probability_figures(outcome: Flags, probability: Floats, usual_rate: float) -> dict[str, Any]:
+def probability_figures(
+    outcome: Flags, probability: Floats, usual_rate: float, weight: Floats | None = None
+) -> dict[str, Any]:
     """Ranking figures, and how true the probabilities are beside always quoting the usual rate."""
-    constant = np.full(len(outcome), usual_rate)
-    return ranking_figures(outcome, probability) | {
+    own, usual = (
+        brier_score_loss(outcome, p, sample_weight=weight) for p in (probability, np.full(len(outcome), usual_rate))
+    )
+    return ranking_figures(outcome, probability, weight) | {
         "rows": len(outcome),
         "positives": int(outcome.sum()),
-        "rate": float(outcome.mean()),
-        "mean_probability": float(probability.mean()),
-        "bands": bands(outcome, probability),
-        "brier_skill": float(1 - brier_score_loss(outcome, probability) / brier_score_loss(outcome, constant)),
-    }
-
-
-def _cut(outcome: Flags, score: Floats, share: float) -> dict[str, float]:
-    """What working on the top share finds. Rows that tie at the edge share what room is left."""
-    room = max(1, round(share * len(score)))
-    edge = np.sort(score)[-room]
-    above, tied = score > edge, score == edge
-    found = float((above + tied * (room - above.sum()) / tied.sum()) @ outcome)
-    return {
-        "share": share,
-        "precision": found / room,
-        "recall": found / int(outcome.sum()),
-        "lift": found / room / float(outcome.mean()),
+        "rate": float(np.average(outcome, weights=weight)),
+        "mean_probability": float(np.average(probability, weights=weight)),
+        "bands": bands(outcome, probability, weight=weight),
+        "brier_skill": float(1 - own / usual),
     }

@@ -53,10 +53,12 @@ def undersamples(outcome: Flags, ratio: int) -> list[Integers]:
     return [sampler.fit_resample(rows[:, None], outcome)[0].ravel() for sampler in samplers]
 
 
-def true_intercept(log_odds: Floats, rate: float) -> float:
-    """The intercept at which the mean probability over all training rows is their real rate.
+def true_intercept(log_odds: Floats, rate: float, weight: Floats | None = None) -> float:
+    """The intercept at which the mean probability over all rows is their real rate.
 
     At 1:1 the fitted intercept would make a 2.6% risk read as 50%.
     """
     reach = float(np.abs(log_odds).max()) + 30
-    return float(brentq(lambda intercept: expit(intercept + log_odds).mean() - rate, -reach, reach))
+    return float(
+        brentq(lambda intercept: np.average(expit(intercept + log_odds), weights=weight) - rate, -reach, reach)
+    )

@@ -16,6 +16,11 @@ class SettingsAdmin(admin.ModelAdmin):
 
     job: Job
 
+    def get_fields(self, request: HttpRequest, obj: JobSettings | None = None) -> Any:
+        """The job's own come first."""
+        shared = {field.name for field in self.model.__mro__[1]._meta.fields}  # type: ignore[attr-defined]
+        return sorted(super().get_fields(request, obj), key=lambda name: name in shared)
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 

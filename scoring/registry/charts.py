@@ -19,6 +19,11 @@ def lines(title: str, x: Axis, y: Axis, series: Mapping[str, Points], guide: tup
     return {"type": "lines", "title": title, "x": x, "y": y, "series": drawn}
 
 
+def with_choice(chart: Chart, chosen: Sequence[float], links: Sequence[str]) -> Chart:
+    """Marks one point of a line. A click leads to the link of the nearest point."""
+    return chart | {"chosen": list(chosen), "links": list(links)}
+
+
 def odds(title: str, effects: Sequence[Mapping[str, Any]]) -> Chart:
     return {"type": "odds", "title": title, "bars": [[effect["words"], effect["odds"]] for effect in effects]}
 

@@ -18,7 +18,7 @@ def values(job: Job) -> dict[str, Any]:
 
 
 @transaction.atomic
-def configure(job: Job, texts: dict[str, str]) -> None:
+def configure(job: Job, texts: dict[str, str], actor: User | None = None) -> None:
     """Sets some settings from text. An empty text restores a setting's automatic value."""
     data = values(job)
     form_class = modelform_factory(job.settings_model, fields=list(data))
@@ -28,8 +28,12 @@ def configure(job: Job, texts: dict[str, str]) -> None:
         data[key] = _switch(key, text) if isinstance(form_class.base_fields[key], BooleanField) else text
     form = form_class(data, instance=job.settings_model.current())
     if not form.is_valid():
-        raise Refusal(" ".join(f"{key}: {error}" for key, errors in form.errors.items() for error in errors))
-    save(job, form, actor=None)
+        raise Refusal(
+            " ".join(
+                f"{key}: {error}".removeprefix("__all__: ") for key, errors in form.errors.items() for error in errors
+            )
+        )
+    save(job, form, actor)
 
 
 @transaction.atomic

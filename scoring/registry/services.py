@@ -38,7 +38,7 @@ def train(job: Job, at: datetime, progress: Progress, actor: User | None = None)
     """Trains a model, publishes it if it holds up, and writes its scores back."""
     candidate = job.fit(at, progress)
     serving = selectors.published(job)
-    rival = None if serving is None or candidate.exposes(serving.figures) else serving
+    rival = None if serving is None or candidate.outdates(serving.figures) else serving
     objection = candidate.objection((rival.parameters, rival.learned_until.timestamp()) if rival else None)
     with transaction.atomic():
         version, is_new = _store(job, candidate, objection)

@@ -12,6 +12,8 @@ from background.models import Run
 from scoring.registry.jobs import Job, jobs
 from scoring.registry.models import ModelVersion, Study
 
+USUAL_EFFORT = 0.05
+
 
 @dataclass(frozen=True)
 class Status:
@@ -19,6 +21,8 @@ class Status:
     """The latest that has finished."""
     run: Run | None
     """That of a later one, which is under way or has failed."""
+    asked: dict[str, Any]
+    """By the latest request."""
 
     @property
     def is_busy(self) -> bool:
@@ -48,6 +52,6 @@ def latest(job: Job, kind: str, version: ModelVersion | None = None) -> Study | 
 
 
 def status(job: Job, kind: str, version: ModelVersion | None = None) -> Status:
-    last = Study.objects.filter(job=job.name, kind=kind, version=version).only("is_done").last()
+    last = Study.objects.filter(job=job.name, kind=kind, version=version).only("is_done", "asked").last()
     run = Run.objects.filter(work="study", subject=str(last.pk)).first() if last and not last.is_done else None
-    return Status(latest(job, kind, version), run)
+    return Status(latest(job, kind, version), run, last.asked if last else {})

@@ -32,7 +32,7 @@ export function axis([name, scale], colours, more = {}) {
   };
 }
 
-function lines({ x, y, series }, colours) {
+function lines({ x, y, series, chosen }, colours) {
   return {
     color: [colours.accent, colours.warn, colours.calm, colours.ink, colours.quiet],
     legend: { top: 0, left: 0, textStyle: { color: colours.ink }, itemWidth: 26, show: series.length > 1 },
@@ -47,6 +47,7 @@ function lines({ x, y, series }, colours) {
       symbol: isGuide || points.length > 30 ? "none" : "circle",
       symbolSize: 5,
       lineStyle: isGuide ? { type: "dashed", width: 1 } : { type: LINE_STYLES[place % LINE_STYLES.length], width: place ? 1.6 : 2.4 },
+      ...(chosen && { markPoint: { symbol: "circle", symbolSize: 14, itemStyle: { color: colours.warn }, data: [{ coord: chosen }] } }),
       ...(isGuide && { color: colours.quiet, tooltip: { show: false } }),
     })),
   };
@@ -97,5 +98,11 @@ export function draw(element, optionsFor) {
 for (const element of document.querySelectorAll("[data-chart]")) {
   const described = JSON.parse(element.dataset.chart);
   if (described.bars) element.style.height = `${24 * described.bars.length}px`;
-  draw(element, (colours, width) => ({ lines, odds })[described.type](described, colours, width));
+  const { chart } = draw(element, (colours, width) => ({ lines, odds })[described.type](described, colours, width));
+  if (!described.links) continue;
+  chart.getZr().on("click", ({ offsetX, offsetY }) => {
+    const [x] = chart.convertFromPixel("grid", [offsetX, offsetY]);
+    const distances = described.series[0].points.map(([own]) => Math.abs(own - x));
+    location.assign(described.links[distances.indexOf(Math.min(...distances))]);
+  });
 }

@@ -53,10 +53,21 @@ def test_a_weight_is_previewed_saved_and_reverted(sign_in, admin, runs_at_once):
     expect(page.locator("#what-if")).to_contain_text("for the present ones")
     expect(page.locator("#what-if-top li").first).to_contain_text("up from")
     assert Rule.objects.get(signal="used").weight == 30
-    page.get_by_role("button", name="Save").click()
+    page.keyboard.press("Enter")
+    page.get_by_text("changed successfully").wait_for()
     page.get_by_role("link", name="History").click()
     expect(page.get_by_text("Time used: 30 to -90")).to_be_visible()
     assert Rule.objects.get(signal="used").weight == -90
     page.get_by_role("button", name="Go back to these").click()
     expect(page.get_by_text("Time used: -90 to 30")).to_be_visible()
     assert Rule.objects.get(signal="used").weight == 30
+
+
+def test_a_key_acts_on_the_open_order_even_after_its_row_has_left(sign_in, six_orders, editor, other_editor):
+    page = sign_in(editor)
+    page.get_by_role("link", name="B", exact=True).click()
+    act(other_editor, "complete", "B")
+    page.mouse.move(0, 0)
+    expect_rows(page, "ACDEF")
+    page.keyboard.press("d")
+    expect_announced(page, "Order B: It is already completed.")

@@ -5,6 +5,7 @@ from typing import Any
 from operations.management import base
 from scoring.registry.jobs import jobs
 from scoring.registry.models import Study
+from scoring.registry.studies import USUAL_EFFORT
 
 
 class Command(base.Command):
@@ -14,7 +15,9 @@ class Command(base.Command):
         parser.add_argument("job", choices=list(jobs))
         parser.add_argument("--at", type=base.moment, help="train up to this time (default: before the latest 30%%)")
         parser.add_argument("--days", type=days, help="how many days to replay (default: up to 180)")
-        parser.add_argument("--effort", type=share, default=0.05, help="the share of arrivals that staff can act on")
+        parser.add_argument(
+            "--effort", type=share, default=USUAL_EFFORT, help="the share of arrivals that staff can act on"
+        )
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -29,10 +29,13 @@ class Command(base.Command):
 
 
 def rows(standing: Standing) -> Iterator[tuple[object, ...]]:
-    for ranking in standing.rankings.values():
+    unranked = [tab.key for tab in standing.queue.tabs if not tab.is_ranked]
+    for tab, ranking in standing.rankings.items():
+        if tab in unranked:
+            continue
         columns = ranking.state[["reference", "priority", "probability"]].itertuples(name=None)
         for (item, reference, priority, probability), reasons in zip(
-            columns, ranking.reasons(ranking.state), strict=True
+            columns, standing.reasons(tab, ranking.state), strict=True
         ):
             if move := standing.moves.get(item):
                 reasons.insert(0, f"Moved by {move.actor}")

@@ -1,6 +1,7 @@
 // Acting on the ticked rows or, if there are none, on the one in hand.
 
 import { live } from "./live.js";
+import { tell } from "./messages.js";
 import { inTurn, save } from "./moves.js";
 
 const bar = document.getElementById("bulk");
@@ -39,9 +40,12 @@ export function untick() {
 function send(act, items, answer = {}) {
   inTurn(async () => {
     const saved = await save(live.root.dataset.actUrl, { act, items: items.join(","), ...answer });
-    if (saved && items.length > 1) untick();
+    if (saved) items.forEach((item) => ticked.delete(item));
+    showTicks();
     // What was typed is not lost.
-    if (!saved && asking && Object.keys(answer).length) dialog.showModal();
+    if (saved || !asking) return;
+    document.getElementById("answer-problem").textContent = document.getElementById("toast-words").textContent;
+    dialog.showModal();
   });
 }
 
@@ -53,6 +57,7 @@ async function offerAnswers(act) {
 function ask({ act, asks, prompt }, items) {
   asking = { act, items };
   form.reset();
+  document.getElementById("answer-problem").textContent = "";
   for (const part of form.querySelectorAll("[data-for]")) part.hidden = part.disabled = part.dataset.for !== asks;
   for (const label of form.querySelectorAll(".prompt")) label.textContent = prompt;
   const name = document.querySelector(`#row-${items[0]} .reference`)?.textContent ?? document.getElementById("detail-title").textContent;
@@ -70,11 +75,14 @@ function start(button, items) {
   else send(act, items);
 }
 
-/** What a key does, if it is an action's shortcut and there is something to act on. */
-export function shortcut(key, row) {
+/** What a key does, if it is an action's shortcut. The open details come before the row that has the focus. */
+export function shortcut({ key, repeat }, row) {
   const button = bar?.querySelector(`[data-shortcut="${CSS.escape(key)}"]`);
-  const inHand = (row ?? document.getElementById("detail"))?.dataset.item;
-  if (button && (ticked.size || inHand)) return () => start(button, ticked.size ? [...ticked] : [inHand]);
+  const opened = new URLSearchParams(location.search).get("item");
+  const items = ticked.size ? [...ticked] : [opened ?? row?.dataset.item];
+  if (!button || !items[0] || repeat) return null;
+  if (!ticked.size && !opened && live.focusHasJustShifted()) return () => tell("That row has just left the list, so nothing was changed.");
+  return () => start(button, items);
 }
 
 export function undoActions(actions) {

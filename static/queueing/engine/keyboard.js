@@ -41,7 +41,7 @@ function step(row, by) {
 }
 
 /** Returns what the key does just now, if anything. */
-function actionFor({ key, shiftKey, target }) {
+function actionFor({ key, shiftKey, repeat, target }) {
   const row = target.closest("#rows > tr");
   if (carried) {
     if (key in STEPS) return () => carry(STEPS[key]);
@@ -60,8 +60,8 @@ function actionFor({ key, shiftKey, target }) {
   }
   if (key in STEPS && (row || !key.startsWith("Arrow"))) return () => step(row, STEPS[key]);
   if (key === "Enter" && target === row) return () => row.click();
-  return shortcut(key, row) ?? {
-    z: () => document.querySelector("#toast:not([hidden]) #toast-undo:not([hidden])")?.click(),
+  return shortcut({ key, repeat }, row) ?? {
+    z: () => press("toast-undo"),
     "/": () => document.getElementById("search").select(),
     "?": () => help.showModal(),
     "[": () => press("previous-page"),

@@ -3,6 +3,7 @@
 const POLL_EVERY = 1000;
 const GIVE_UP_AFTER = 10_000;
 const POINTER_SETTLES = 600;
+const EYE_SETTLES = 2000;
 
 const root = document.getElementById("live");
 const facets = document.getElementById("facets");
@@ -12,6 +13,7 @@ let latestRequest = 0;
 let requestsUnderWay = 0;
 let outOfDate = false;
 let pointer = { movedAt: -Infinity };
+let focusShiftedAt = -Infinity;
 let confirmedAt = new Date();
 
 root.addEventListener("pointermove", ({ target, clientX, clientY }) => {
@@ -39,7 +41,7 @@ function show(state) {
   }[state];
 }
 
-function patch(html) {
+function patch(html, polling) {
   const focused = document.activeElement;
   const place = focused.closest("#rows > tr")?.sectionRowIndex;
   const fresh = new DOMParser().parseFromString(html, "text/html");
@@ -49,6 +51,7 @@ function patch(html) {
   });
   // A browser drops the focus from an element that is moved. If its row has left the page, the place keeps it.
   const heir = focused.isConnected ? focused : live.rows.children[Math.min(place, live.rows.children.length - 1)];
+  if (polling && heir !== focused) focusShiftedAt = performance.now();
   if (document.activeElement !== heir) heir?.focus({ preventScroll: true });
   root.dispatchEvent(new Event("patched"));
 }
@@ -68,7 +71,7 @@ async function load({ polling }) {
     const html = await response.text();
     if (request !== latestRequest) return;
     if (html && (polling ? isHeld() : reasonsToHold.has("carrying"))) return show("held");
-    if (html) patch(html);
+    if (html) patch(html, polling);
     outOfDate = false;
     confirmedAt = new Date();
     show("live");
@@ -90,6 +93,8 @@ export const live = {
   readOnly: "past" in root.dataset,
   /** The row that was under the pointer when it last moved. Another may have slid beneath it since. */
   aimedAt: () => pointer.row,
+  /** Whether somebody else's change has just taken away the row that had the focus. */
+  focusHasJustShifted: () => performance.now() - focusShiftedAt < EYE_SETTLES,
   refresh: () => load({ polling: false }),
   hold: (reason) => reasonsToHold.add(reason),
   release: (reason) => reasonsToHold.delete(reason),

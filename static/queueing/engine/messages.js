@@ -14,8 +14,8 @@ export function announce(words) {
 export function tell(words, { failed = false, move = "", actions = "" } = {}) {
   announce(words);
   document.getElementById("toast-words").textContent = words;
-  undoButton.dataset.undo = move;
-  undoButton.dataset.undoActions = actions;
+  // A refusal changed nothing, so the key for undoing still means whatever came before it.
+  if (move || actions || !failed) Object.assign(undoButton.dataset, { undo: move, undoActions: actions });
   undoButton.hidden = !move && !actions;
   toast.classList.toggle("failed", failed);
   toast.hidden = false;

@@ -25,4 +25,5 @@ form.addEventListener("input", ({ target }) => {
   clearTimeout(waiting);
   waiting = setTimeout(update, PAUSE);
 });
+document.addEventListener("formset:removed", () => setTimeout(update));
 update();

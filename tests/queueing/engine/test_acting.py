@@ -159,3 +159,15 @@ def test_a_program_acts_and_undoes(api):
     assert api.post(url, {"action": "take", "ids": ["A"]}).json()["results"][0]["refusal"] == "It is already completed."
     assert [api.delete(f"{url}{done['change']}/").status_code for _ in range(2)] == [204, 409]
     assert api.post(url, {"action": "eat", "ids": ["A"]}).status_code == 400
+
+
+def test_undoing_a_second_snooze_brings_back_the_first(editor, time_machine):
+    act(editor, "snooze", "F", hours=8)
+    undo(editor, *act(editor, "snooze", "F", hours=1))
+    later(time_machine, hours=2)
+    assert listed("snoozed") == "F"
+
+
+def test_a_value_that_was_changed_and_changed_back_still_counts_as_changed(editor):
+    done = [act(editor, "assign", "A", text=name)[0] for name in ("Desk 1", "Desk 2", "Desk 1")]
+    assert undo(editor, done[0])[0].refusal == "It has been changed again since."

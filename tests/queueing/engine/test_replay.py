@@ -17,7 +17,7 @@ from queueing.engine.replay import Mornings
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from scoring.registry.models import ModelVersion
-from tests.helpers import board, command, csv_rows, history, load_events, load_orders, perform_waiting_runs, train
+from tests.helpers import act, board, command, csv_rows, history, load_events, load_orders, perform_waiting_runs, train
 
 START = "2026-05-10T00:00+02:00"
 
@@ -151,3 +151,25 @@ def test_a_rule_leaves_long_jobs_out_of_training(past):
     figures = train().version.figures
     assert figures["excluded"] == (pd.to_datetime(long_jobs.due_at) < timezone.now() - timedelta(hours=1)).sum()
     assert figures["rows"] <= len(past)
+
+
+def test_an_order_extended_after_it_was_late_is_not_caught(past):
+    before, late = backtest(), past[past.completed_at > past.due_at]
+    missed = pd.to_datetime(late.due_at)
+    load_orders(
+        pd.DataFrame({"order_id": late.id, "at": missed, "due_at": missed + timedelta(hours=30)}), "order_events"
+    )
+    assert backtest()["catchable"] == before["catchable"]
+
+
+def test_closing_an_order_long_after_the_last_export_leaves_the_replay_as_it_was(load, editor):
+    rows = history(until=-200 * 24)
+    load(rows.assign(completed_at=rows.completed_at.mask(rows.index == 5)))
+    before = json.loads(command("backtest", "orders", "--json"))
+    act(editor, "close", "H0-5")
+    after = json.loads(command("backtest", "orders", "--json"))
+    assert (after["days"], after["per_day"]) == (before["days"], before["per_day"])
+
+
+def test_a_few_days_give_no_verdict(past):
+    assert backtest("--days=2")["verdict"].endswith("too few days to tell.")

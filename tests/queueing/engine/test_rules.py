@@ -65,7 +65,7 @@ def test_deleting_a_rule_applies_at_once(six_orders, admin, client_of):
     client = client_of(admin)
     add_rule(client, 100)
     assert "3 of 6" in client.get(RULES).text
-    client.post(RULES, {"action": "delete_selected", "_selected_action": Rule.objects.last().pk, "post": "yes"})
+    client.post(client.get(f"{RULES}{Rule.objects.last().pk}/delete/").url, {"post": "yes"})
     assert (listed(), AuditEntry.objects.first().details["change"]) == ("ABCDEF", "deleted Hard format")
 
 
@@ -114,7 +114,7 @@ def test_two_admins_cannot_silently_overwrite_each_other(admin, client_of):
 def test_going_back_restores_a_deleted_rule_with_its_conditions(six_orders, admin, client_of):
     add_rule(client := client_of(admin), 100)
     edition, rules = rulebook.latest(orders), selectors.rules(orders)
-    client.post(f"{RULES}{rules[-1]['id']}/delete/", {"post": "yes"})
+    client.post(client.get(f"{RULES}{rules[-1]['id']}/delete/").url, {"post": "yes"})
     assert listed() == "ABCDEF"
     client.post(f"{RULES}editions/", {"restore": edition.pk, "edition": rulebook.latest(orders).pk})
     assert (selectors.rules(orders), listed()) == (rules, "BDFACE")
@@ -128,3 +128,12 @@ def test_a_new_rule_is_previewed_without_being_saved(six_orders, admin, client_o
 def test_leaving_everything_out_of_training_is_refused(db, admin, client_of):
     fields = {"name": "All", "weight": 0, "excludes": "on", "conditions-TOTAL_FORMS": 0, "conditions-INITIAL_FORMS": 0}
     assert "leave everything out" in client_of(admin).post(f"{RULES}add/", fields).text
+
+
+@pytest.mark.parametrize(("changed", "remaining"), [(0, 1), (1, 0)], ids=["the same rule", "another"])
+def test_one_rules_page_is_out_of_date_only_if_that_rule_has_changed(db, admin, client_of, changed, remaining):
+    client, first = client_of(admin), Rule.objects.first().pk
+    confirmation = client.get(f"{RULES}{first}/delete/").url
+    client.post(RULES, as_opened(client) | {f"form-{changed}-weight": 77})
+    client.post(confirmation, {"post": "yes"})
+    assert Rule.objects.filter(pk=first).count() == remaining

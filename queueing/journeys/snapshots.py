@@ -1,0 +1,63 @@
+"""Choosing the moments of an item's life to learn from."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from scoring.ml.arrays import DAY, Flags, Floats, Integers
+
+DAILY_FOR = 14
+DAYS_APART_LATER = 4
+OLDEST = 180
+MOST_ITEMS = 60_000
+MOST_SNAPSHOTS = 150_000
+
+
+@dataclass(frozen=True)
+class Snapshots:
+    rows: Integers
+    """Each one's item, by position."""
+    at: Floats
+    weight: Floats
+    """How many daily snapshots it stands for."""
+    items: Floats
+    """How many items its own item stands for."""
+
+    def among(self, chosen: Flags | Integers) -> "Snapshots":
+        return Snapshots(self.rows[chosen], self.at[chosen], self.weight[chosen], self.items[chosen])
+
+
+def lots(references: pd.Series, salt: str) -> Floats:
+    """A number from 0 to 1 for each id, which doesn't depend on what else was loaded, or in what order."""
+    hashes = pd.util.hash_array(references.to_numpy(object), hash_key=salt.ljust(16), categorize=False)
+    return (hashes >> np.uint64(11)) / 2.0**53
+
+
+def daily(starts: Floats, ends: Floats, phase: Floats) -> Snapshots:
+    """From each start to just before its end, at a time of day that differs from item to item.
+
+    Together they are a fair sample of what is open at any moment. Long lives are sampled more thinly.
+    """
+    span = np.clip((ends - starts) / DAY, 0, OLDEST)
+    early = np.ceil(np.minimum(span, DAILY_FOR) - phase).clip(0).astype(np.int64)
+    late = np.ceil((span - DAILY_FOR) / DAYS_APART_LATER - phase).clip(0).astype(np.int64)
+    rows = np.repeat(np.arange(len(starts)), early + late)
+    step = np.arange(len(rows)) - (np.cumsum(early + late) - early - late)[rows] + phase[rows]
+    is_late = step >= DAILY_FOR
+    days = np.where(is_late, DAILY_FOR + (step - DAILY_FOR) * DAYS_APART_LATER, step)
+    return Snapshots(
+        rows, np.floor(starts[rows] + days * DAY), np.where(is_late, float(DAYS_APART_LATER), 1.0), np.ones(len(rows))
+    )
+
+
+def shares_to_keep(is_positive: Flags, days_open: Floats) -> Floats:
+    """For each item, the chance of being sampled. Positives get up to half of the room."""
+    cost = np.maximum(
+        np.clip(days_open, 0, DAILY_FOR) + np.clip(days_open - DAILY_FOR, 0, OLDEST) / DAYS_APART_LATER,
+        MOST_SNAPSHOTS / MOST_ITEMS,
+    )
+    positives, negatives = cost[is_positive].sum(), cost[~is_positive].sum()
+    for_positives = min(positives, max(MOST_SNAPSHOTS / 2, MOST_SNAPSHOTS - negatives))
+    shares = for_positives / max(positives, 1), min(1, (MOST_SNAPSHOTS - for_positives) / max(negatives, 1))
+    return np.where(is_positive, *shares)

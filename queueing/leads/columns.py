@@ -1,0 +1,30 @@
+from intake.kinds import Column, Type
+from queueing.engine.schema import UNKNOWN, Schema
+from queueing.leads.models import Lead, LeadEvent
+
+SCHEMA = Schema(
+    item_model=Lead,
+    event_model=LeadEvent,
+    columns=(
+        Column("id", Type.TEXT, "The lead's number", required=True, hints=("lead", "prospect", "case", "deal")),
+        Column(
+            "created_at", Type.TIME, "When it came in", required=True, hints=("created", "received", "submitted", "reg")
+        ),
+        Column(
+            "converted_at", Type.TIME, "When it converted", hints=("convert", "won"), status_hints=("convert", "won")
+        ),
+        Column(
+            "lost_at", Type.TIME, "When it was lost", hints=("lost", "disqualif"), status_hints=("lost", "disqualif")
+        ),
+        UNKNOWN,
+    ),
+    opened="created_at",
+    milestones=(),
+    outcomes=("converted_at", "lost_at"),
+    withdrawals=(),
+    changing_names=(),
+    event_columns=(
+        Column("answered", Type.FLAG, "For a call, whether it was answered", hints=("answer", "connected")),
+    ),
+    score_names=("earlier_probability", "first_probability"),
+)

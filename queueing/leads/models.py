@@ -1,0 +1,41 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from queueing.engine.models import Event, Item, QueueSettings, Rule
+
+
+class Lead(Item):
+    created_at = models.DateTimeField()
+    converted_at = models.DateTimeField(null=True)
+    lost_at = models.DateTimeField(null=True, db_index=True)
+    earlier_probability = models.FloatField(null=True)
+    first_probability = models.FloatField(null=True, help_text="At its creation.")
+
+
+class LeadEvent(Event):
+    item = models.ForeignKey(Lead, models.CASCADE, related_name="events", db_index=False)
+    answered = models.SmallIntegerField(null=True, help_text="For a call, 1 or 0.")
+
+
+class LeadSettings(QueueSettings):
+    horizon_days = models.FloatField(
+        default=30,
+        validators=[MinValueValidator(1), MaxValueValidator(180)],
+        help_text="The model predicts a conversion within this many days of creation. It follows at the next training.",
+    )
+    conversions_given_up = models.FloatField(
+        default=0.02,
+        validators=[MinValueValidator(0), MaxValueValidator(0.5)],
+        help_text="The share of conversions, from 0 to 0.5, that may be among the leads marked as not workable.",
+    )
+
+    class Meta:
+        verbose_name = verbose_name_plural = "lead settings"
+
+    def __str__(self) -> str:
+        return "Lead settings"
+
+
+class LeadRule(Rule):
+    class Meta:
+        proxy = True

@@ -1,0 +1,194 @@
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from django.conf import settings as site
+
+from accounts.models import Role
+from queueing.engine import wording
+from queueing.engine.actions import CLOSE, NOTE, SNOOZE, TAKE, Act
+from queueing.engine.facts import Facts
+from queueing.engine.queue import Clock, SimpleRule, Tab, View
+from queueing.engine.ranking import Signal
+from queueing.engine.standing import Standing
+from queueing.journeys import rules
+from queueing.journeys.features import Story
+from queueing.journeys.queue import Extras, JourneyQueue, Lives
+from queueing.journeys.snapshots import Snapshots
+from queueing.leads import answering, features
+from queueing.leads.answering import Answering
+from queueing.leads.columns import SCHEMA
+from queueing.leads.models import LeadSettings
+from scoring.ml.arrays import DAY, Flags, Floats
+from scoring.ml.predictors import Mean
+
+if TYPE_CHECKING:
+    from queueing.journeys.training import Learned, Lesson
+    from scoring.ml.learners import Contenders, Examples
+
+STAGES_BEGIN = (1, 3, 5, 8)
+"""Day 0, days 1 and 2, 3 and 4, 5 to 7, and older."""
+
+
+class LeadQueue(JourneyQueue):
+    name, title, noun = "leads", "Leads", "lead"
+    role = Role.SALES
+    schema = SCHEMA
+    settings_model = LeadSettings
+    lookback = answering.RECENT
+    splits_by_item = True
+
+    signals = {
+        "chance": rules.chance("Chance of converting", "chance"),
+        "answers": Signal(
+            "Likely to answer now",
+            "The chance that a call is answered at this hour. It is 0 where calls are not logged",
+            lambda leads: leads.answers,
+            lambda lead: f"{wording.chance(lead.answers)} likely to answer now",
+        ),
+        "unworkable": Signal(
+            "Not workable",
+            "1 if its score was below the threshold at creation, and still is",
+            lambda leads: leads.set_aside,
+            lambda lead: "Below the threshold",
+        ),
+        "new": rules.NEW,
+        "rising": rules.RISING,
+        "silence": rules.SILENCE,
+    }
+    default_weights = {"chance": 70, "answers": 10, "new": 10, "rising": 10, "unworkable": -10}
+    simple_rules = {
+        "newest": SimpleRule("Newest first", lambda leads: -leads.age),
+        "latest_activity": SimpleRule("Latest activity first", lambda leads: -leads.silence),
+    }
+    tabs = [Tab("open", "To call", lambda leads: leads.age >= 0)]
+    views = {
+        "workable": View("Workable", lambda leads: leads.workable),
+        "unworkable": View("Not workable", lambda leads: ~leads.workable),
+        "uncalled": View("Not called yet", lambda leads: leads.calls == 0),
+    }
+    acts = [
+        TAKE,
+        Act("answered", "Called: answered", "Called, and answered", "c", logs={"kind": "call", "answered": 1}),
+        Act("unanswered", "Called: no answer", "Called, with no answer", "o", logs={"kind": "call", "answered": 0}),
+        SNOOZE,
+        NOTE,
+        Act("convert", "Converted", "Converted", "d", sets="converted_at"),
+        Act("lose", "Lost", "Lost", "l", sets="lost_at"),
+        CLOSE,
+    ]
+
+    risk_heading = "Chance"
+    outcome, positives = "converted", "conversions"
+    fate_titles = (
+        "Converted, and flagged",
+        "Converted, and never flagged",
+        "Flagged and worked, in vain",
+        "Flagged, and never worked",
+    )
+    decided = "converted_at"
+    detail_template = "queueing/leads/_about.html"
+
+    def question(self) -> dict[str, Any]:
+        return {"horizon_days": LeadSettings.current().horizon_days}
+
+    def lives(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Lives:
+        start = items["created_at"].to_numpy()
+        horizon = start + question["horizon_days"] * DAY
+        counts = (horizon <= until) & ~(items["unknown_at"] <= np.minimum(horizon, until)).to_numpy()
+        end = np.fmin(items[["converted_at", "lost_at"]].min(axis="columns").to_numpy(), horizon)
+        return Lives(start, np.where(counts, end, start), counts & self.labels(items, start, question))
+
+    def snapshots(self, facts: Facts, until: float, question: dict[str, Any]) -> Snapshots:
+        """Also the moment of creation, when a lead is marked workable or not."""
+        daily, lives = super().snapshots(facts, until, question), self.lives(facts.items, until, question)
+        rows = np.flatnonzero(lives.end > lives.start)
+        first = Snapshots(rows, lives.start[rows], np.ones(len(rows)), np.ones(len(rows)))
+        both = Snapshots(*map(np.append, vars(first).values(), vars(daily).values()))
+        return both.among(np.argsort(both.rows, kind="stable"))
+
+    def labels(self, items: pd.DataFrame, at: Floats, question: dict[str, Any]) -> Flags:
+        return (items["converted_at"] - items["created_at"] <= question["horizon_days"] * DAY).to_numpy()
+
+    def extras(self, story: Story, everything: pd.DataFrame | None = None) -> Extras:
+        return partial(features.calls, story)
+
+    def words(self, feature: str, value: Any) -> str:
+        topic, _, name = feature.partition("/")
+        if topic != "calls":
+            return super().words(feature, value)
+        count = round(np.expm1(value))
+        return f"{count or 'No'} call{'s' * (count != 1)} {name}"
+
+    def contenders(self, examples: "Examples") -> "Contenders":
+        staged = cache(partial(examples.staged, STAGES_BEGIN))
+        return {
+            "Pooled logistic regression": lambda: examples.logistic,
+            "Boosted trees for each age": staged,
+            "The mean of both": lambda: Mean([examples.logistic, staged()]),
+            "A network over the boosted trees": lambda: examples.network(staged()),
+        }
+
+    def trade_offs(self, lesson: "Lesson", learned: "Learned", story: Story) -> list[dict[str, float]]:
+        test = lesson.snapshots.among(learned.test)
+        first = test.at == story.opened[test.rows]
+        return features.trade_offs(learned.held_out[first], lesson.outcome[learned.test][first], test.items[first])
+
+    def other_moments(self, opened: Floats, at: float) -> dict[str, Floats]:
+        return super().other_moments(opened, at) | {"first_probability": opened}
+
+    def context(self, facts: Facts, at: float) -> Answering:
+        return Answering(facts.events, at, site.TIME_ZONE)
+
+    def state(
+        self, facts: Facts, at: float, attributes: pd.DataFrame, settings: Any, context: Answering
+    ) -> pd.DataFrame:
+        leads = attributes.index
+        calls = facts.events_until(at, leads).dropna(subset="answered")
+        own = {
+            "answers": context.chance(calls, leads, at),
+            "calls": calls["item"].value_counts().reindex(leads, fill_value=0),
+        }
+        return (
+            super().state(facts, at, attributes, settings, context).assign(**own, horizon=settings.horizon_days * DAY)
+        )
+
+    def with_verdicts(self, state: pd.DataFrame, parameters: dict[str, Any] | None, settings: Any) -> pd.DataFrame:
+        threshold = (
+            features.chosen(parameters["trade_offs"], settings.conversions_given_up)["threshold"] if parameters else 0
+        )
+        unworkable = state["first_probability"] < threshold
+        return state.assign(workable=~unworkable, set_aside=unworkable & (state["probability"] < threshold))
+
+    def clock(self, row: Any) -> Clock:
+        called = f"Called {wording.how_often(row.calls)}" if row.calls else ""
+        return Clock(
+            wording.duration(row.age), "Came in", self.opened_on(row), False, called if row.workable else "Not workable"
+        )
+
+    def about(self, standing: Standing, state: pd.DataFrame, attributes: pd.DataFrame) -> dict[str, Any]:
+        hours = [(f"{hour:02}:00", wording.chance(rate)) for hour, rate in standing.context.best_hours(standing.at)]
+        now = state["answers"].iloc[0]
+        return super().about(standing, state, attributes) | {
+            "hours": hours,
+            "now": wording.chance(now) if now > 0 else "",
+        }
+
+    def can_be_saved(self, state: pd.DataFrame) -> pd.Series:
+        return state["age"] < state["horizon"]
+
+    def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
+        """Only once the horizon has passed, or quick endings would stand for all."""
+        question = self.question()
+        is_known = (items["created_at"] + question["horizon_days"] * DAY <= at) & items["unknown_at"].isna()
+        return pd.Series(self.labels(items, np.empty(0), question), index=items.index, dtype=float)[is_known]
+
+    def rates(self, facts: Facts, until: float) -> pd.DataFrame:
+        outcomes = self.outcomes(facts.items, until)
+        return pd.DataFrame(
+            {"at": facts.items["created_at"][outcomes.index], "Of the leads created that week": outcomes}
+        )
+
+
+leads = LeadQueue()

@@ -1,0 +1,41 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
+
+from accounts.access import SignedInRequest
+from queueing.leads import features
+from queueing.leads.models import LeadSettings
+from queueing.leads.queue import leads
+from scoring.registry import charts, configuration
+from scoring.registry.selectors import published
+
+
+class WorkableForm(forms.Form):
+    value = forms.FloatField(label="Conversions to give up at most, in percent", min_value=0, max_value=50)
+
+
+@require_http_methods(["GET", "POST"])
+def workable(request: SignedInRequest) -> HttpResponse:
+    """Trying a choice is a GET, and changes nothing."""
+    version, saved = published(leads), LeadSettings.current().conversions_given_up
+    form = WorkableForm(request.POST or request.GET or None, initial={"value": round(100 * saved, 4)})
+    wish = round(form.cleaned_data["value"] / 100, 6) if form.is_valid() else saved
+    if request.method == "POST" and form.is_valid():
+        configuration.configure(leads, {"conversions_given_up": str(wish)}, request.user)
+        messages.success(request, "Saved. The board follows at once.")
+        return redirect(request.path)
+    context = {"form": form, "version": version, "is_saved": wish == saved}
+    if version:
+        points = version.parameters["trade_offs"]
+        point, curve = features.chosen(points, wish), [(own["set_aside"], own["given_up"]) for own in points]
+        chart = charts.lines(
+            "What setting leads aside costs",
+            ("Leads set aside", "percent"),
+            ("Conversions given up", "percent"),
+            {"Thresholds": curve},
+        )
+        picks = [f"?value={min(100 * own['given_up'] + 0.05, 50):.1f}" for own in points]
+        context |= {"point": point, "chart": charts.with_choice(chart, (point["set_aside"], point["given_up"]), picks)}
+    return render(request, "queueing/leads/workable.html", context)

@@ -1,0 +1,1 @@
+"""Which open tickets will escalate."""

@@ -1,0 +1,16 @@
+from django.contrib import admin
+
+from queueing.engine.rule_admin import RuleAdmin
+from queueing.tickets.models import TicketRule, TicketSettings
+from queueing.tickets.queue import tickets
+from scoring.registry.admin import SettingsAdmin
+
+
+@admin.register(TicketRule)
+class TicketRuleAdmin(RuleAdmin):
+    queue = tickets
+
+
+@admin.register(TicketSettings)
+class TicketSettingsAdmin(SettingsAdmin):
+    job = tickets

@@ -1,0 +1,34 @@
+from intake.kinds import Column, Type
+from queueing.engine.schema import UNKNOWN, Schema
+from queueing.tickets.models import Ticket, TicketEvent
+
+SCHEMA = Schema(
+    item_model=Ticket,
+    event_model=TicketEvent,
+    columns=(
+        Column("id", Type.TEXT, "The ticket's number", required=True, hints=("ticket", "case", "incident", "issue")),
+        Column("opened_at", Type.TIME, "When it was opened", required=True, hints=("opened", "created", "submitted")),
+        Column(
+            "closed_at",
+            Type.TIME,
+            "When it was closed",
+            hints=("resolved", "closed", "solved"),
+            status_hints=("closed", "resolved", "solved", "done"),
+        ),
+        Column("escalated_at", Type.TIME, "When it was first escalated", hints=("escalat",), status_hints=("escalat",)),
+        Column("escalation_kind", Type.TEXT, "What kind of escalation it was", hints=("escalation",)),
+        Column(
+            "customer", Type.TEXT, "Whose ticket it is", hints=("customer", "account", "client", "requester", "caller")
+        ),
+        UNKNOWN,
+    ),
+    opened="opened_at",
+    milestones=(),
+    marks=("escalated_at",),
+    outcomes=("closed_at",),
+    withdrawals=(),
+    changing_names=(),
+    plain_names=("customer", "escalation_kind"),
+    shown_names=("customer",),
+    score_names=("earlier_probability",),
+)

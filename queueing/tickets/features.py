@@ -1,0 +1,47 @@
+"""Which escalations count, and what a ticket's customer has been through."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from intake.spelling import canonical
+from scoring.ml.arrays import DAY, HOUR, Flags, Floats, Integers
+from scoring.ml.timeline import STRETCH, Timeline
+
+REMEMBERED = 365 * DAY
+CUSTOMER_WORDS = {"other open tickets": "other open ticket", "earlier escalations": "earlier escalation"}
+
+
+def escalated_at(tickets: pd.DataFrame) -> Floats:
+    """An escalation after the ticket was closed is another matter."""
+    return np.where(tickets["escalated_at"] > tickets["closed_at"], np.nan, tickets["escalated_at"])
+
+
+def left_out(tickets: pd.DataFrame, until: float, question: dict[str, Any]) -> dict[str, Flags]:
+    """The escalated tickets that are no part of the question, by reason."""
+    escalated = escalated_at(tickets)
+    too_soon = escalated - tickets["opened_at"].to_numpy() <= question["ignore_within_hours"] * HOUR
+    ignored = [
+        kind for kind in tickets["escalation_kind"].dropna().unique() if canonical(kind) in question["ignored_kinds"]
+    ]
+    of_a_kind = tickets["escalation_kind"].isin(ignored).to_numpy() & ~too_soon
+    return {"too soon": too_soon & (escalated <= until), "of an ignored kind": of_a_kind & (escalated <= until)}
+
+
+class Customers:
+    """Built from every ticket of the customers in question. A customer is a number, or NaN if there is none."""
+
+    def __init__(self, tickets: pd.DataFrame) -> None:
+        tickets = tickets[tickets["customer"].notna()]
+        groups, self._known = pd.factorize(tickets["customer"])
+        self._opened = Timeline(groups, tickets["opened_at"].to_numpy())
+        self._ended = Timeline(groups, tickets[["closed_at", "unknown_at"]].min(axis="columns").to_numpy())
+        self._escalated = Timeline(groups, escalated_at(tickets))
+
+    def features(self, customers: Floats, at: Floats) -> Iterator[tuple[str, Floats]]:
+        groups: Integers = self._known.get_indexer(customers)
+        opened, ended = (own.window(groups, at, STRETCH / 2)[0] for own in (self._opened, self._ended))
+        yield "customer/other open tickets", np.log1p(np.maximum(opened - ended - 1, 0))
+        yield "customer/earlier escalations", np.log1p(self._escalated.window(groups, at, REMEMBERED)[0])

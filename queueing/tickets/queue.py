@@ -1,0 +1,230 @@
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from accounts.models import Role
+from intake import frames
+from intake.spelling import canonical
+from queueing.engine import wording
+from queueing.engine.actions import CLOSE, DISAGREE, NOTE, SNOOZE, TAKE, Act
+from queueing.engine.facts import Facts
+from queueing.engine.queue import Clock, Hindsight, SimpleRule, Tab, View
+from queueing.engine.ranking import Signal, Term
+from queueing.journeys import ledger, rules
+from queueing.journeys.features import Story
+from queueing.journeys.log_loading import CLOSED, REOPENED, LogKind
+from queueing.journeys.queue import Extras, JourneyQueue, Lives
+from queueing.journeys.snapshots import Snapshots
+from queueing.tickets import features, thresholds
+from queueing.tickets.columns import SCHEMA
+from queueing.tickets.models import TicketSettings
+from scoring.ml.arrays import DAY, Flags, Floats
+
+if TYPE_CHECKING:
+    from queueing.journeys.training import Learned, Lesson
+    from scoring.ml.learners import Contenders, Examples
+
+UPDATES_FOR_HALF = 10
+LONGEST_ESCALATED_FIRST = Term(
+    "A point for each day since it was escalated",
+    weight=1,
+    signal=Signal(
+        "Escalated",
+        "Days since",
+        lambda tickets: tickets.escalated_for / DAY,
+        lambda ticket: f"Escalated {wording.duration(ticket.escalated_for)} ago",
+    ),
+)
+
+
+class TicketLog(LogKind):
+    reopens = "closed_at"
+
+
+class TicketQueue(JourneyQueue):
+    name, title, noun = "tickets", "Tickets", "ticket"
+    role = Role.SUPPORT_LEAD
+    schema = SCHEMA
+    settings_model = TicketSettings
+    lookback = 0
+    splits_by_item = False
+
+    signals = {
+        "risk": rules.chance("Escalation risk", "risk"),
+        "rising": rules.RISING,
+        "busy": Signal(
+            "Many updates",
+            "Its updates so far: a half at ten, and nearing 1",
+            lambda tickets: tickets.updates / (tickets.updates + UPDATES_FOR_HALF),
+            lambda ticket: f"Updated {wording.how_often(int(ticket.updates))}",
+        ),
+        "silence": rules.SILENCE,
+        "new": rules.NEW,
+    }
+    default_weights = {"risk": 80, "rising": 10, "busy": 5, "silence": 5}
+    simple_rules = {
+        "youngest": SimpleRule("Youngest first", lambda tickets: -tickets.age),
+        "oldest": SimpleRule("Oldest first", lambda tickets: tickets.age),
+        "most_updates": SimpleRule("Most updates first", lambda tickets: tickets.updates),
+    }
+    tabs = [
+        Tab("open", "Watchlist", lambda tickets: tickets.escalated_for.isna()),
+        Tab(
+            "escalated",
+            "Escalated",
+            lambda tickets: tickets.escalated_for.notna(),
+            [LONGEST_ESCALATED_FIRST],
+            is_ranked=False,
+        ),
+    ]
+    views = {
+        "alerts": View("Over the threshold", lambda tickets: tickets.alert),
+        "rising": View(
+            "Rising", lambda tickets: tickets.probability > wording.ABOUT_USUAL[1] * tickets.earlier_probability
+        ),
+    }
+    acts = [
+        replace(TAKE, title="Acknowledge", done="Acknowledged"),
+        SNOOZE,
+        DISAGREE,
+        NOTE,
+        Act("escalate", "Escalated", "Escalated", "e", sets="escalated_at"),
+        Act("resolve", "Closed", "Closed", "d", sets="closed_at"),
+        CLOSE,
+    ]
+
+    risk_heading = "Risk"
+    outcome, positives = "escalated", "escalations"
+    fate_titles = "Caught", "Missed", "Alerted, and calmed", "False alarms"
+    flag_meaning = "over the threshold before it was escalated"
+    decided = "escalated_at"
+
+    def question(self) -> dict[str, Any]:
+        settings = TicketSettings.current()
+        kinds = sorted({canonical(kind.strip()) for kind in settings.ignored_kinds.split(",") if kind.strip()})
+        return {
+            "horizon_days": settings.horizon_days,
+            "ignore_within_hours": settings.ignore_within_hours,
+            "ignored_kinds": kinds,
+        }
+
+    def lives(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Lives:
+        escalated, start = features.escalated_at(items), items["opened_at"].to_numpy()
+        end = np.fmin(np.fmin(escalated, items["closed_at"].to_numpy()), until - question["horizon_days"] * DAY)
+        counts = self._counts(items, until, question)
+        return Lives(start, np.where(counts, end, start), counts & (escalated <= until))
+
+    def snapshots(self, facts: Facts, until: float, question: dict[str, Any]) -> Snapshots:
+        taken = super().snapshots(facts, until, question)
+        return taken.among(~_is_between_closing_and_reopening(facts, facts.items.index[taken.rows], taken.at))
+
+    def labels(self, items: pd.DataFrame, at: Floats, question: dict[str, Any]) -> Flags:
+        return features.escalated_at(items) <= at + question["horizon_days"] * DAY
+
+    def extras(self, story: Story, everything: pd.DataFrame | None = None) -> Extras:
+        named = story.facts.items["customer"]
+        if everything is None:
+            everything = ledger.of(
+                SCHEMA, SCHEMA.items.filter(**{"customer__in": frames.among(list(named.dropna().unique()))})
+            )
+        customers, own = features.Customers(everything), ledger.fingerprint(named)
+        return lambda rows, at: customers.features(own[rows], at)
+
+    def words(self, feature: str, value: Any) -> str:
+        topic, _, name = feature.partition("/")
+        if topic != "customer":
+            return super().words(feature, value)
+        count = round(np.expm1(value))
+        return f"The customer has {count or 'no'} {features.CUSTOMER_WORDS[name]}{'s' * (count != 1)}"
+
+    def contenders(self, examples: "Examples") -> "Contenders":
+        from scoring.ml.learners import logistic_or_boosted  # noqa: PLC0415
+
+        return logistic_or_boosted(examples)
+
+    def trade_offs(self, lesson: "Lesson", learned: "Learned", story: Story) -> list[dict[str, float]]:
+        test = lesson.snapshots.among(learned.test)
+        weeks = max(float(np.ptp(test.at)), DAY) / (7 * DAY)
+        return thresholds.trade_offs(test.rows, learned.held_out, lesson.outcome[learned.test], test.items, weeks)
+
+    def open_at(self, facts: Facts, at: float) -> pd.Index:
+        items = SCHEMA.open_at(facts, at)
+        return items[~_is_between_closing_and_reopening(facts, items, np.full(len(items), at))]
+
+    def state(self, facts: Facts, at: float, attributes: pd.DataFrame, settings: Any, context: Any) -> pd.DataFrame:
+        tickets = facts.items[["escalated_at", "customer"]].take(facts.rows(attributes.index))
+        since = at - tickets["escalated_at"]
+        return (
+            super()
+            .state(facts, at, attributes, settings, context)
+            .assign(customer=tickets["customer"], escalated_for=since.where(since >= 0))
+        )
+
+    def with_verdicts(self, state: pd.DataFrame, parameters: dict[str, Any] | None, settings: Any) -> pd.DataFrame:
+        threshold = (
+            thresholds.chosen(parameters["trade_offs"], settings.trade_off)["threshold"] if parameters else np.inf
+        )
+        # The question is whether it will escalate, which has no answer once it has.
+        probability = state["probability"].where(state["escalated_for"].isna())
+        return state.assign(probability=probability, alert=probability >= threshold)
+
+    def clock(self, row: Any) -> Clock:
+        return Clock(
+            wording.duration(row.age), "Opened", self.opened_on(row), urgent=row.alert, status="Alert" * row.alert
+        )
+
+    def flagged(self, state: pd.DataFrame, settings: Any) -> pd.Index:
+        return state.index[state["alert"]]
+
+    def can_be_saved(self, state: pd.DataFrame) -> pd.Series:
+        return state["escalated_for"].isna()
+
+    def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
+        escalated = pd.Series(features.escalated_at(items) <= at, index=items.index)
+        return escalated[self._counts(items, at, self.question()) & (escalated | (items["closed_at"] <= at))].astype(
+            float
+        )
+
+    def hindsight(self, facts: Facts, until: float) -> Hindsight:
+        question = self.question()
+        counts = self._counts(facts.items, until, question)
+
+        def outcome(items: pd.Index, at: float) -> Floats:
+            rows, is_known = facts.rows(items), at + question["horizon_days"] * DAY <= until
+            return np.where(
+                counts[rows] & is_known, self.labels(facts.items.take(rows), np.full(len(rows), at), question), np.nan
+            )
+
+        return outcome
+
+    def rates(self, facts: Facts, until: float) -> pd.DataFrame:
+        outcomes = self.outcomes(facts.items, until)
+        tickets = facts.items.loc[outcomes.index]
+        return pd.DataFrame(
+            {
+                "at": tickets[["escalated_at", "closed_at"]].min(axis="columns"),
+                "Of the tickets decided that week": outcomes,
+            }
+        )
+
+    def _counts(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Flags:
+        return ~np.any([*features.left_out(items, until, question).values(), items["unknown_at"] <= until], axis=0)
+
+
+def _is_between_closing_and_reopening(facts: Facts, items: pd.Index, at: Floats) -> Flags:
+    turns = facts.events[
+        facts.events["kind"].isin([CLOSED, REOPENED])
+        & facts.events["item"].isin(facts.events["item"][facts.events["kind"] == REOPENED])
+    ]
+    if turns.empty:
+        return np.zeros(len(items), dtype=bool)
+    asked = pd.DataFrame({"item": items, "at": at}).reset_index().sort_values("at")
+    return (
+        pd.merge_asof(asked, turns[["item", "at", "kind"]], on="at", by="item").set_index("index")["kind"].sort_index()
+        == CLOSED
+    ).to_numpy()
+
+
+tickets = TicketQueue()

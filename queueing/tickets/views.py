@@ -1,0 +1,70 @@
+import time
+
+import numpy as np
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_http_methods
+
+from accounts.access import SignedInRequest, open_to
+from accounts.models import Role
+from accounts.refusal import Refusal
+from queueing.journeys import ledger
+from queueing.tickets import features, thresholds
+from queueing.tickets.forms import TradeOffForm
+from queueing.tickets.models import TicketSettings
+from queueing.tickets.queue import tickets
+from scoring.registry import charts, configuration
+from scoring.registry.selectors import published
+
+KINDS_SHOWN = 20
+
+
+@open_to(Role.SUPPORT_LEAD)
+@require_http_methods(["GET", "POST"])
+def trade_off(request: SignedInRequest) -> HttpResponse:
+    """Trying a choice is a GET, and changes nothing."""
+    version, saved = published(tickets), TicketSettings.current().trade_off
+    form = TradeOffForm(request.POST or request.GET or None, saved)
+    wish = form.wish() if form.is_valid() else saved
+    if request.method == "POST" and form.is_valid():
+        try:
+            configuration.configure(tickets, form.as_settings(), request.user)
+            messages.success(request, "Saved. The watchlist follows at once.")
+        except Refusal as refusal:
+            messages.warning(request, str(refusal))
+        return redirect(request.path)
+    context: dict[str, object] = {"form": form, "version": version, "is_saved": wish == saved}
+    if version:
+        points = version.parameters["trade_offs"]
+        point = thresholds.chosen(points, wish)
+        curve = [(own["recall"], own["precision"]) for own in points]
+        chart = charts.lines(
+            "Precision against recall", ("Recall", "percent"), ("Precision", "percent"), {"Thresholds": curve}
+        )
+        picks = [f"?by=min_recall&value={np.floor(1000 * own['recall']) / 10}" for own in points]
+        context |= {"point": point, "chart": charts.with_choice(chart, (point["recall"], point["precision"]), picks)}
+    return render(request, "queueing/tickets/trade_off.html", context)
+
+
+@open_to(Role.SUPPORT_LEAD)
+@require_GET
+def labels(request: SignedInRequest) -> HttpResponse:
+    until, question = tickets.record_ends(time.time()), tickets.question()
+    everything = ledger.read(tickets.schema, until)
+    escalated, left_out = features.escalated_at(everything) <= until, features.left_out(everything, until, question)
+    remaining = tickets.lives(everything, until, question).is_positive
+    kinds = everything.assign(remaining=remaining)[escalated].fillna({"escalation_kind": "No kind given"})
+    by_kind = kinds.groupby("escalation_kind")["remaining"].agg(["size", "sum"]).nlargest(KINDS_SHOWN, "size")
+    context = {
+        "question": question,
+        "tickets": len(everything),
+        "escalated": int((everything["escalated_at"] <= until).sum()),
+        "after_closing": int(((everything["escalated_at"] <= until) & ~escalated).sum()),
+        "too_soon": int(left_out["too soon"].sum()),
+        "of_a_kind": int(left_out["of an ignored kind"].sum()),
+        "remaining": int(remaining.sum()),
+        "others_for_each": (len(everything) - int(escalated.sum())) / max(int(remaining.sum()), 1),
+        "by_kind": list(by_kind.itertuples()),
+    }
+    return render(request, "queueing/tickets/labels.html", context)
