@@ -37,8 +37,8 @@ def nothing_remembered():
     backtests.mornings_of.cache_clear()
     cache.clear()
     for queue in queues().values():
-        queue.recent.forget()
-        queue.history.forget()
+        vars(queue).pop("recent", None)
+        vars(queue).pop("history", None)
 
 
 @pytest.fixture(autouse=True)

@@ -20,7 +20,7 @@ from background.models import Run, State
 from intake.kinds import kinds
 from intake.selectors import source_named
 from intake.services import check_rows, write_rows
-from queueing.engine import acting, selectors, services
+from queueing.engine import acting, demo, selectors, services
 from queueing.engine.actions import Answer
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
@@ -83,8 +83,7 @@ def key(name):
 
 
 def board(tab="open", at=None):
-    standing = selectors.live(orders) if at is None else selectors.past_moment(orders, at.timestamp())
-    return standing.rankings[tab].state.set_index("reference")
+    return board_of(orders, tab, at)
 
 
 def listed(tab="open", at=None):
@@ -148,3 +147,19 @@ def at_once(*actions):
     for thread in threads:
         thread.join()
     return results
+
+
+def load_simulated(queue, day_of, days):
+    """The demo's log for some days up to now."""
+    today = timezone.localdate()
+    log = pd.concat(day_of(today - timedelta(days=back), "Europe/Berlin") for back in range(days, -1, -1))
+    demo.load(f"{queue.noun}_events", log[log["at"] <= timezone.now().timestamp()].sort_values("at", kind="stable"))
+
+
+def trained(queue, at=None):
+    return registry.train(queue, at or timezone.now(), silently).version
+
+
+def board_of(queue, tab="open", at=None):
+    standing = selectors.live(queue) if at is None else selectors.past_moment(queue, at.timestamp())
+    return standing.rankings[tab].state.set_index("reference")

@@ -40,10 +40,6 @@ class Mirror:
             self._revision = revision
             return self._facts
 
-    def forget(self) -> None:
-        with self._lock:
-            self._facts = None
-
 
 def read(schema: Schema, queryset: QuerySet[Item]) -> Facts:
     facts = _as_text(schema, queryset)

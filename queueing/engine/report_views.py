@@ -129,7 +129,7 @@ def _shown(queue: Queue, result: dict[str, Any]) -> dict[str, Any]:
                 "title": title,
                 "caught": result["caught"][key],
                 "interval": result["intervals"][key],
-                "lead": result["lead_over"].get(key),
+                "margin": result["lead_over"].get(key),
                 "precision": result["caught"][key] / max(result["acted_on"], 1),
                 "recall": result["caught"][key] / result["catchable"],
             }

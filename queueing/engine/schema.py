@@ -88,7 +88,9 @@ class Schema:
     def last_time(self, at: float) -> float:
         """The latest of the items' times up to a moment, without reading them all."""
         moment = datetime.fromtimestamp(at, UTC)
-        found = self.items.aggregate(**{f"last_{name}": Max(name, filter=Q(**{f"{name}__lte": moment})) for name in self.times})
+        found = self.items.aggregate(
+            **{f"last_{name}": Max(name, filter=Q(**{f"{name}__lte": moment})) for name in self.times}
+        )
         return max((time.timestamp() for time in found.values() if time), default=-np.inf)
 
     def open_at(self, facts: Facts, at: float) -> pd.Index:

@@ -62,6 +62,8 @@ class Story:
         self._rows, self.times = rows[self._order], times[self._order]
         self._keys = self._rows * STRETCH + self.times.astype(np.int64)
         self.arrivals: Integers = np.searchsorted(self._rows, np.arange(count))
+        self.spelt: dict[str, str] = {}
+        """How the values that features hold in lower case were really written."""
         self._trails: dict[tuple[str, bool], Trail] = {}
 
     def steps_at(self, rows: Integers, at: Floats) -> Integers:
@@ -122,7 +124,9 @@ class Story:
 
     def _trail(self, arrived: np.ndarray, changed: np.ndarray) -> Trail:
         codes, spellings = pd.factorize(np.append(arrived, changed)[self._order])
-        same, values = pd.factorize(np.array([canonical(value) for value in spellings], dtype=object), sort=True)
+        plain = np.array([canonical(value) for value in spellings], dtype=object)
+        same, values = pd.factorize(plain, sort=True)
+        self.spelt.update(zip(plain, spellings, strict=True))
         codes, steps = np.append(same, -1)[codes], np.arange(len(codes))
         start = self.arrivals[self._rows]
         current = codes[np.maximum.accumulate(np.where(codes >= 0, steps, start))]
@@ -161,7 +165,7 @@ def features(story: Story, rows: Integers, at: Floats, plan: Plan) -> Iterator[t
     for name in [*plan.numbers, *plan.times, *plan.categories]:
         values = story.values(name, steps, from_arrival=name not in plan.final)
         if name in plan.times:
-            yield f"attribute/{name}", np.arcsinh((times_in(values) - by_the_clock(at, plan.zone)) / HOUR)
+            yield f"time/{name}", np.arcsinh((times_in(values) - by_the_clock(at, plan.zone)) / HOUR)
         else:
             yield f"attribute/{name}", numbers_in(values) if name in plan.numbers else values.array
     for name in plan.changing:

@@ -1,6 +1,6 @@
 """A trained model of how items end, as it is stored, and its scores in the operator's words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -66,10 +66,19 @@ def days_old(table: pd.DataFrame) -> Floats:
     return np.expm1(table[AGE].to_numpy()) * HOUR / DAY
 
 
-def words(feature: str, value: Any) -> str:
+def words(feature: str, value: Any, spelt: Mapping[str, str]) -> str:
     topic, _, name = feature.partition("/")
+    if topic == "time":
+        shown = (
+            "blank"
+            if pd.isna(value)
+            else f"{wording.duration(abs(np.sinh(value)) * HOUR)} {'ahead' if value > 0 else 'ago'}"
+        )
+        return f"{name.replace('_', ' ')}: {shown}"
+    if topic == "event":
+        name = spelt.get(name, name)
     if topic in ("attribute", "last event"):
-        shown = "blank" if pd.isna(value) else value if isinstance(value, str) else f"{value:,.6g}"
+        shown = "blank" if pd.isna(value) else spelt.get(value, value) if isinstance(value, str) else f"{value:,.6g}"
         return f"{name.replace('_', ' ') or 'Last event'}: {shown}"
     if topic == "opened":
         return f"Its {name} of arrival"

@@ -1,10 +1,10 @@
 """The queue of items whose chances change as they go. A job says how its items end, and what else it knows of them."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -80,8 +80,8 @@ class JourneyQueue(Queue):
     def trade_offs(self, lesson: "Lesson", learned: "Learned", story: Story) -> list[dict[str, float]]:
         """What each threshold would have done on the test days."""
 
-    def words(self, feature: str, value: Any) -> str:
-        return model.words(feature, value)
+    def words(self, feature: str, value: Any, spelt: Mapping[str, str]) -> str:
+        return model.words(feature, value, spelt)
 
     def snapshots(self, facts: Facts, until: float, question: dict[str, Any]) -> Snapshots:
         lives = self.lives(facts.items, until, question)
@@ -196,7 +196,7 @@ class JourneyQueue(Queue):
             )
         return Scores(
             pd.Series(scorer.probability(table), items),
-            lambda some: scorer.factors(table.loc[some], self.words),
+            lambda some: scorer.factors(table.loc[some], partial(self.words, spelt=story.spelt)),
             others,
         )
 

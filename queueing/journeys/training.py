@@ -120,9 +120,8 @@ def _topics(model: JourneyModel, table: pd.DataFrame) -> Iterator[Topic]:
         elif topic == "direction":
             yield Topic(name, log_odds, values.map({1.0: "gone up", -1.0: "gone down", 0.0: "not moved"}))
         elif topic in ("attribute", "last event"):
-            if name not in model.plan.times:
-                yield Topic(name or "Last event", log_odds, values)
-        elif topic != "opened":
+            yield Topic(name or "Last event", log_odds, values)
+        elif topic not in ("opened", "time"):
             title = {"event": f"“{name}” events", "changes": f"Changes of {name}"}.get(
                 topic, f"{topic.capitalize()} {name}"
             )

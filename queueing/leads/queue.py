@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -114,10 +115,10 @@ class LeadQueue(JourneyQueue):
     def extras(self, story: Story, everything: pd.DataFrame | None = None) -> Extras:
         return partial(features.calls, story)
 
-    def words(self, feature: str, value: Any) -> str:
+    def words(self, feature: str, value: Any, spelt: Mapping[str, str]) -> str:
         topic, _, name = feature.partition("/")
         if topic != "calls":
-            return super().words(feature, value)
+            return super().words(feature, value, spelt)
         count = round(np.expm1(value))
         return f"{count or 'No'} call{'s' * (count != 1)} {name}"
 

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -132,10 +133,10 @@ class TicketQueue(JourneyQueue):
         customers, own = features.Customers(everything), ledger.fingerprint(named)
         return lambda rows, at: customers.features(own[rows], at)
 
-    def words(self, feature: str, value: Any) -> str:
+    def words(self, feature: str, value: Any, spelt: Mapping[str, str]) -> str:
         topic, _, name = feature.partition("/")
         if topic != "customer":
-            return super().words(feature, value)
+            return super().words(feature, value, spelt)
         count = round(np.expm1(value))
         return f"The customer has {count or 'no'} {features.CUSTOMER_WORDS[name]}{'s' * (count != 1)}"
 

@@ -50,7 +50,9 @@ class Examples:
 
     @cached_property
     def boosted(self) -> Predictor:
-        booster = xgboost.train(TREES | {"seed": 0}, xgboost.QuantileDMatrix(self.matrix, self.outcome), ROUNDS)
+        # One thread: several that wait on each other crawl as soon as the machine has other work.
+        rows = xgboost.QuantileDMatrix(self.matrix, self.outcome, nthread=1)
+        booster = xgboost.train(TREES | {"seed": 0, "nthread": 1}, rows, ROUNDS)
         return Trees(booster.save_raw("json").decode())
 
     def staged(self, begins: Sequence[float]) -> Staged:

@@ -52,7 +52,9 @@ class Trees(Predictor):
     def parts(self, matrix: Floats, age: Floats) -> Floats:
         from xgboost import DMatrix  # noqa: PLC0415
 
-        return self._booster.predict(DMatrix(matrix), pred_contribs=True, approx_contribs=True)[:, :-1].astype(float)
+        return self._booster.predict(DMatrix(matrix, nthread=1), pred_contribs=True, approx_contribs=True)[
+            :, :-1
+        ].astype(float)
 
     @cached_property
     def _booster(self) -> Any:

@@ -14,7 +14,9 @@ pytestmark = pytest.mark.django_db
 PUBLIC = {"/health/", "/sign-in/", "/first-admin/1/", "/admin/login/", "/api/v1/schema/"}
 EVERY_ROLE = {"/", "/sign-out/", "/password/"}
 BOARD = ["", "moves/", "moves/undo/", "actions/", "actions/undo/", "actions/answers/", "changes/", "results/"]
-OWN = {Role.DUTY_EDITOR: {f"/orders/{tail}" for tail in BOARD}}
+LANDINGS = {Role.DUTY_EDITOR: "/orders/", Role.SUPPORT_LEAD: "/tickets/", Role.SALES: "/leads/"}
+OWN = {role: {board + tail for tail in BOARD} for role, board in LANDINGS.items()}
+OWN[Role.SUPPORT_LEAD] |= {"/tickets/trade-off/", "/tickets/labels/"}
 
 
 def every_url(patterns=None, prefix="/"):
@@ -51,7 +53,7 @@ def test_each_role_lands_on_its_own_screen(role, client, six_orders):
     sign_in(client, "someone")
     page = client.get("/", follow=True)
     assert page.status_code == 200
-    assert (page.request["PATH_INFO"] == "/orders/") == (role in (Role.ADMIN, Role.DUTY_EDITOR))
+    assert page.request["PATH_INFO"] == (LANDINGS | {Role.ADMIN: "/orders/"}).get(role, "/")
 
 
 def test_the_api_takes_keys_only_and_no_sign_in(admin, client_of):

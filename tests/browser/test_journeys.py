@@ -1,0 +1,61 @@
+import re
+
+from playwright.sync_api import expect
+
+from accounts.models import Role, User
+from queueing.leads import simulation as travel_agency
+from queueing.leads.models import Lead, LeadEvent
+from queueing.leads.queue import leads
+from queueing.tickets import simulation as help_desk
+from queueing.tickets.models import TicketSettings
+from queueing.tickets.queue import tickets
+from tests.browser.conftest import serious_problems
+from tests.helpers import PASSWORD, load_simulated, trained
+
+
+def test_a_support_leads_day(sign_in):
+    load_simulated(tickets, help_desk.day_of, days=80)
+    trained(tickets)
+    page = sign_in(User.objects.create_user("support", PASSWORD, role=Role.SUPPORT_LEAD, name="Early shift"))
+    page.get_by_role("link", name="Threshold").click()
+    page.locator(".chart svg").click(position={"x": 800, "y": 150})
+    page.get_by_role("button", name="Save this choice").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert (TicketSettings.current().trade_off[0], serious_problems(page)) == ("min_recall", [])
+
+    page.get_by_role("link", name="Board").click()
+    first = page.locator("#" + page.locator("#rows > tr").first.get_attribute("id"))
+    expect(first).to_contain_text(re.compile("Alert.*the usual risk", re.DOTALL))
+    first.get_by_role("link").click()
+    expect(page.locator("#course polyline")).to_be_attached()
+    page.locator("#detail").get_by_role("button", name="Acknowledge").click()
+    page.locator("#detail").get_by_role("button", name="Disagree").click()
+    page.get_by_role("combobox", name="Why is the score wrong?").fill("They are content to wait.")
+    page.keyboard.press("Enter")
+    expect(first).to_contain_text("Early shift is on it · Early shift disagrees")
+    assert serious_problems(page) == []
+    page.locator("#detail").get_by_role("button", name="Escalated").click()
+    expect(first).to_have_count(0)
+    page.locator("#tab-escalated").click()
+    expect(page.locator("#tab-escalated")).to_have_attribute("aria-current", "true")
+
+
+def test_a_sales_persons_day(sign_in):
+    load_simulated(leads, travel_agency.day_of, days=60)
+    trained(leads)
+    page = sign_in(User.objects.create_user("sales", PASSWORD, role=Role.SALES))
+    name = page.locator("#rows .reference").first.inner_text()
+    page.get_by_role("link", name=name).click()
+    expect(page.locator("#hours")).to_contain_text("calls are best answered from")
+    before = Lead.objects.get(reference=name).revision
+    page.keyboard.press("o")
+    expect(page.locator("#timeline")).to_contain_text("Called, with no answer")
+    lead = Lead.objects.get(reference=name)
+    assert (LeadEvent.objects.get(origin="board").answered, lead.revision > before + 1, bool(lead.scored_by)) == (
+        0,
+        True,
+        True,
+    )
+    assert serious_problems(page) == []
+    page.locator("#detail").get_by_role("button", name="Converted").click()
+    expect(page.locator("#detail")).to_contain_text("has left the queue")
