@@ -14,6 +14,7 @@ from intake.findings import Findings
 
 if TYPE_CHECKING:
     from intake.deliveries import Delivery
+    from intake.mapping import Status
 
 UNDATED = -1.0
 """Stands for a time when a status says that something has happened, but not when."""
@@ -67,7 +68,9 @@ class Batch:
     part_size: int
     findings: Findings
     other_status: dict[str, pd.Index] = field(default_factory=dict)
-    """For each column that a status sets, the lines on which an attribute has some other status."""
+    """For each column that a status sets, the lines on which one of its `states` has some other value."""
+    states: dict[str, list["Status"]] = field(default_factory=dict)
+    """The statuses in columns that hold a state and not a passing event, under those columns' stored names."""
 
     @cached_property
     def attributes(self) -> pd.DataFrame:

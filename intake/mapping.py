@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from accounts.refusal import Refusal
 from intake.findings import Findings, quoted
 from intake.quantities import PLAIN, DecimalMark
-from intake.spelling import canonical, plain_name
+from intake.spelling import STATUS_WORDS, canonical, plain_name, words_in
 from intake.times import DateOrder
 
 Lists = Literal["everything", "open"]
@@ -35,6 +35,12 @@ class Layout:
     fields: dict[str, str]
     attributes: dict[str, str]
     statuses: list[Status]
+
+    def state_name(self, column: str) -> str:
+        """The stored name of a column that holds a state. A kind of event, such as a comment, is none."""
+        if self.fields.get("kind") == column:
+            return "" if STATUS_WORDS.isdisjoint(words_in(column)) else "kind"
+        return next((name for name, own in self.attributes.items() if own == column), "")
 
 
 @dataclass(frozen=True)

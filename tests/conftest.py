@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import time_machine
 from django.core.cache import cache
+from django.db import connection
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
@@ -49,6 +50,13 @@ def same_day_every_time(request):
     else:
         with time_machine.travel(datetime(2026, 6, 10, 9, tzinfo=UTC)):
             yield
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings_parallel_suffix(request):
+    """Each process's SQLite file is in a folder of its own, under the name that its child processes expect."""
+    if connection.vendor == "postgresql":
+        request.getfixturevalue("django_db_modify_db_settings_xdist_suffix")
 
 
 @pytest.fixture(autouse=True)

@@ -12,6 +12,8 @@ for name in [name for name in os.environ if name.startswith("ORDERSITE_")]:
     del os.environ[name]
 os.environ.update(ORDERSITE_DATA_DIR=str(folder), ORDERSITE_TIME_ZONE="Europe/Berlin")
 os.environ.pop("REDIS_URL", None)
+# The tests run in several processes, whose pools of threads would only get in each other's way.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 from ordersite.settings import *  # noqa: E402, F403
 from ordersite.settings import DATABASE_URL, DATABASES  # noqa: E402

@@ -49,6 +49,9 @@ def backtest(
 
     by_day = {key: caught(mornings, key) for key in scores}
     rival = max(queue.simple_rules, key=lambda key: by_day[key].sum())
+    judged = verdict("Today's rules", by_day[PRIORITY], f"“{titles(queue)[rival]}”", by_day[rival], queue)
+    if mornings.days >= LEAST_DAYS and replay.interval(by_day[MODEL_ALONE] - by_day[PRIORITY])[0] > 0:
+        judged += f" The model alone caught {by_day[MODEL_ALONE].sum():,.0f}, so its rule may deserve more weight."
     result = about | {
         "at": timezone.localtime(at).isoformat(timespec="seconds"),
         "days": mornings.days,
@@ -60,7 +63,7 @@ def backtest(
         "caught": {key: round(own.sum()) for key, own in by_day.items()},
         "intervals": {key: replay.interval(own) for key, own in by_day.items()},
         "lead_over": {key: replay.interval(by_day[PRIORITY] - own) for key, own in by_day.items() if key != PRIORITY},
-        "verdict": verdict("Today's rules", by_day[PRIORITY], f"“{titles(queue)[rival]}”", by_day[rival], queue),
+        "verdict": judged,
         "by_day": {key: own.tolist() for key, own in by_day.items()},
         "by_effort": {
             key: [[effort * times, round(caught(mornings.at_effort(times), key).sum())] for times in EFFORTS]
@@ -119,7 +122,8 @@ def titles(queue: Queue) -> dict[str, str]:
 
 def verdict(subject: str, own: Floats, rival_name: str, rival: Floats, queue: Queue) -> str:
     (low, high), lead = replay.interval(own - rival), round(own.sum()) - round(rival.sum())
-    counts = f"{subject} caught {own.sum():,.0f} {queue.positives}, against {rival.sum():,.0f} for {rival_name}"
+    noun = queue.positives.removesuffix("s") if round(own.sum()) == 1 else queue.positives
+    counts = f"{subject} caught {own.sum():,.0f} {noun}, against {rival.sum():,.0f} for {rival_name}"
     if len(own) < LEAST_DAYS:
         return f"{counts}. That is too few days to tell."
     if lead < 0:

@@ -35,7 +35,7 @@ class EventKind(Kind):
         self.columns = (
             Column(f"{noun}_id", Type.TEXT, f"The {noun}'s id", required=True, hints=queue.schema.columns[0].hints),
             Column("at", Type.TIME, "When it happened", required=True, hints=("updated", "timestamp", "time", "date")),
-            Column("kind", Type.TEXT, "What happened", hints=("event", "activity", "action", "type")),
+            Column("kind", Type.TEXT, "What happened", hints=("event", "activity", "action", "concept")),
             *(replace(column, required=False) for column in queue.schema.changing),
             *queue.schema.event_columns,
         )
@@ -58,12 +58,11 @@ class EventKind(Kind):
         )
         numbers = pd.DataFrame(digests.view(np.uint32)).groupby(list(range(DIGEST_SIZE // 4))).cumcount().to_numpy()
         identities = np.hstack([digests, numbers.astype(">u4").view(np.uint8).reshape(-1, 4)])
-        plan = EventPlan(self, batch, identities, Tally(), new_lines=batch.typed.index[:0])
+        plan = EventPlan(self, batch, identities, Tally())
         for part in batch.parts():
             good = plan.rows_of(part)
             known = good[good["item"] > 0]
             new = good.index.difference(known.index.difference(plan.unstored(known).index))
-            plan.new_lines = plan.new_lines.append(new)
             plan.tally.added += len(new)
             plan.tally.unchanged += len(good) - len(new)
         return plan
@@ -83,7 +82,6 @@ class EventPlan(Plan):
     identities: np.ndarray
     """Sixteen bytes for each row: its content, and its number among identical rows of the file."""
     tally: Tally
-    new_lines: pd.Index
 
     def rows_of(self, part: Batch) -> pd.DataFrame:
         """The good ones, as they would be stored. Those of an item that has yet to be created have 0 as `item`."""
@@ -129,8 +127,19 @@ class EventPlan(Plan):
 
 def _digests(part: Batch, names: list[str]) -> np.ndarray:
     """Of each row's filled cells, whatever the order of the columns and however the values are spelt."""
-    own = {name: cells.map(str, na_action="ignore") for name, cells in part.typed[names].items()}
-    others = {name: cells.map(canonical, na_action="ignore") for name, cells in part.attributes.items()}
-    cells = pd.DataFrame(dict(sorted((others | own).items())), dtype=object)
+    # Text goes by the file's own name for its column, so that mapping a column later doesn't make its rows new.
+    text = {
+        plain_name(part.findings.name(name)): part.typed[name] for name in part.typed.select_dtypes(object).columns[1:]
+    }
+    text |= {plain_name(name): cells for name, cells in part.attributes.items()}
+    own = {
+        f" {name}": part.typed[name].map(str, na_action="ignore")
+        for name in names[1:]
+        if part.typed[name].dtype != object
+    }
+    own |= {" id": part.typed.iloc[:, 0]} | {
+        name: cells.map(canonical, na_action="ignore") for name, cells in text.items()
+    }
+    cells = pd.DataFrame(dict(sorted(own.items())), dtype=object)
     digests = (hashlib.blake2b(row.encode(), digest_size=DIGEST_SIZE).digest() for row in frames.as_json(cells))
     return np.frombuffer(b"".join(digests), np.uint8).reshape(-1, DIGEST_SIZE)

@@ -12,7 +12,7 @@ from queueing.engine.demo import load
 from queueing.engine.models import Event
 from queueing.engine.queue import Queue
 
-HISTORY = timedelta(days=150)
+HISTORY = timedelta(days=110)
 LONGEST_LIFE = timedelta(days=45)
 
 

@@ -5,7 +5,7 @@ Nothing dated after the moment is looked at, so one function serves training, li
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,8 @@ from queueing.engine.facts import Facts
 from scoring.ml.arrays import DAY, HOUR, Floats, Integers, by_the_clock, local_times, numbers_in, times_in
 from scoring.ml.timeline import STRETCH
 
+CLOSED, REOPENED = "(closed)", "(reopened)"
+"""The kinds of event that loading adds around a time when an item was closed. They are not updates."""
 LEVELS = {"lowest": 0, "trivial": 0, "low": 1, "minor": 1, "medium": 2, "moderate": 2, "normal": 2}
 LEVELS |= {"high": 3, "major": 3, "highest": 4, "critical": 4, "urgent": 4, "blocker": 5}
 LEVEL_NUMBER = re.compile(r"(?:p|s|sev|severity|level)?[ -]?(\d+(?:\.\d+)?)(?:\D.*)?")
@@ -54,6 +56,7 @@ class Story:
     """Each item's arrival and then its events, as one sorted list of steps."""
 
     def __init__(self, facts: Facts, opened: str) -> None:
+        facts = replace(facts, events=updates(facts.events))
         self.facts, self.opened = facts, facts.column(opened)
         events, count = facts.events, len(facts.items)
         rows = np.append(np.arange(count), facts.rows(pd.Index(events["item"])))
@@ -95,10 +98,8 @@ class Story:
 
     def trail(self, name: str, *, from_arrival: bool = True) -> Trail:
         if (name, from_arrival) not in self._trails:
-            arrived = self.facts.attributes.reindex(columns=[name] if from_arrival else []).reindex(columns=[name])[
-                name
-            ]
-            changed = self._changes.reindex(columns=[name])[name]
+            arrived, changed = (frame.reindex(columns=[name])[name] for frame in (self.facts.attributes, self._changes))
+            arrived = arrived if from_arrival else pd.Series(np.nan, index=arrived.index)
             self._trails[name, from_arrival] = self._trail(arrived.to_numpy(object), changed.to_numpy(object))
         return self._trails[name, from_arrival]
 
@@ -134,6 +135,10 @@ class Story:
         first = codes[np.maximum.accumulate(np.where(before < 0, steps, start))]
         changes = np.cumsum((current != before) & (before >= 0))
         return Trail(pd.Index(values, dtype=object), current, first, changes - changes[start])
+
+
+def updates(events: pd.DataFrame) -> pd.DataFrame:
+    return events[~events["kind"].isin([CLOSED, REOPENED])]
 
 
 def levels(values: pd.Index) -> Floats:

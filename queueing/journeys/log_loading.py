@@ -1,7 +1,8 @@
 """Loading a log with one row for each update. It creates its items, and its statuses end them."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from django.db import transaction
 from background.catalogue import Progress
 from intake import frames, revisions
 from intake.deliveries import Delivery
+from intake.findings import counted
 from intake.kinds import UNDATED, Batch, Plan
 from intake.records import differs
 from queueing.engine import sequence
@@ -19,9 +21,11 @@ from queueing.engine.models import Event
 from queueing.engine.queue import Queue
 from queueing.engine.schema import UNKNOWN
 from queueing.journeys import screening
+from queueing.journeys.features import CLOSED, REOPENED
 from scoring.ml.leaks import find_leaks
 
-CLOSED, REOPENED = "closed", "reopened"
+REOPENS = "reopened"
+"""The kind of event that says so outright."""
 ROWS_FOR_LEAK_TESTS = 10_000
 
 
@@ -41,16 +45,29 @@ class LogKind(EventKind):
 
     def plan(self, batch: Batch, delivery: Delivery) -> Plan:  # type: ignore[override]
         events = super().plan(batch, delivery)
-        rows = batch.typed.loc[events.new_lines].rename(columns={self.names[0]: "reference"})
+        rows = batch.typed.drop(batch.findings.bad_lines, errors="ignore").rename(columns={self.names[0]: "reference"})
         rows = rows.sort_values("at", kind="stable").assign(**{UNKNOWN.name: np.nan})
-        rows["is_open"] = rows["kind"].map(str.casefold, na_action="ignore") == REOPENED
+        rows["is_open"] = rows["kind"].map(str.casefold, na_action="ignore") == REOPENS
         rows["is_open"] |= rows.index.isin(batch.other_status.get(self.reopens, []))
         for name in self.schema.times[1:]:
             rows[name] = rows[name].mask(rows[name] == UNDATED, rows["at"])
         plan = LogPlan(self, events, rows, delivery)
         plan.tally = events.tally
-        if count := sum(len(plan.changes(own)[0]) for own in plan.by_items()):
-            batch.findings.note(f"It brings {count:,} new {self.job if count > 1 else self.queue.noun}")
+        changes = [plan.changes(own) for own in plan.by_items()]
+        plan.pending = [any(part.size for part in own) for own in changes]
+        if count := sum(len(new) for new, _, _ in changes):
+            batch.findings.note(f"It brings {counted(count, f'new {self.queue.noun}')}")
+        if not plan.tally.added:
+            plan.tally.changed = sum(len(updates) for _, updates, _ in changes)
+        decided = self.queue.decided
+        if (
+            delivery.is_a_file
+            and rows[decided].isna().all()
+            and not self.schema.items.exclude(**{decided: None}).exists()
+        ):
+            batch.findings.note(
+                f"Nothing sets {decided}, so no model can learn from it yet. Name a status or a column for it"
+            )
         return plan
 
     def leaks(self, batch: Batch, at: float) -> dict[str, str]:
@@ -67,15 +84,17 @@ class LogPlan(Plan):
     kind: LogKind
     events: EventPlan
     rows: pd.DataFrame
-    """Those that are not stored yet, oldest first. Rows that were loaded before change nothing again."""
+    """Oldest first. Those that are stored count too, so that a status added to the mapping reaches them."""
     delivery: Delivery
+    pending: list[bool] = field(default_factory=list)
+    """Whether each of the parts in `by_items` has anything to write."""
 
     def by_items(self) -> list[pd.DataFrame]:
         return [own for _, own in self.rows.groupby(pd.factorize(self.rows["reference"])[0] // frames.CHUNK)]
 
     def write(self, progress: Progress) -> None:
         schema, progress_words = self.kind.schema, f"Writing the {self.kind.job}"
-        for rows in self.by_items():
+        for rows in compress(self.by_items(), self.pending):
             progress(progress_words)
             expected = revisions.current(self.kind.job) + 1
             changes = self.changes(rows)
@@ -93,13 +112,18 @@ class LogPlan(Plan):
         schema, by_item = self.kind.schema, rows.groupby("reference", sort=False)
         names = [*schema.times, *schema.plain_names]
         stored = frames.read_among(
-            schema.items, "reference", rows["reference"].unique().tolist(), ["reference", *names]
+            schema.items, "reference", rows["reference"].unique().tolist(), ["reference", "given", *names]
         )
         stored = stored.reset_index(names="key").set_index("reference")
         told = by_item[schema.times].min().join(by_item[list(schema.plain_names)].first())
         told[schema.opened] = told[schema.opened].fillna(by_item["at"].min())
         items = stored[names].reindex(told.index)
         items = items.where(items.notna(), told[names])
+        # An older log can come after a newer one. It may move the opening only where that was taken from a first row.
+        items[schema.times[1:]] = np.fmin(items[schema.times[1:]], told[schema.times[1:]])
+        if schema.opened not in self.events.batch.present:
+            from_logs = stored.index[~stored["given"].astype(bool)]
+            items.loc[from_logs, schema.opened] = np.fmin(items[schema.opened], told[schema.opened])[from_logs]
         gaps = pd.DataFrame(columns=["reference", "at", "kind"])
         if ending := self.kind.reopens:
             items[ending], gaps = self._reopenings(rows, stored, ending)
@@ -109,21 +133,12 @@ class LogPlan(Plan):
         return items.drop(stored.index), known[changed].set_axis(stored["key"][changed].to_numpy()), gaps
 
     def _reopenings(self, rows: pd.DataFrame, stored: pd.DataFrame, ending: str) -> tuple[pd.Series, pd.DataFrame]:
-        reopened = self.kind.schema.events.filter(kind__iexact=REOPENED)
-        earlier = frames.read_among(reopened, "item", stored["key"].tolist(), ["item", "at"])
-        reference_of = pd.Series(stored.index, index=stored["key"])
         said = rows[rows["is_open"] | rows[ending].notna()]
         states = pd.concat(
             [
-                pd.DataFrame({"reference": stored.index, "at": stored[ending].to_numpy(), "is_open": False}),
-                pd.DataFrame(
-                    {
-                        "reference": reference_of[earlier["item"]].to_numpy(),
-                        "at": earlier["at"].to_numpy(),
-                        "is_open": True,
-                    }
-                ),
+                self._stored_openings(stored[stored.index.isin(said["reference"])], ending),
                 said.assign(at=said["at"].where(said["is_open"], said[ending]))[["reference", "at", "is_open"]],
+                pd.DataFrame({"reference": stored.index, "at": stored[ending].to_numpy(), "is_open": False}),
             ],
             ignore_index=True,
         ).dropna()
@@ -132,6 +147,24 @@ class LogPlan(Plan):
         is_final = ~turns["reference"].duplicated(keep="last") & ~turns["is_open"]
         gaps = turns[~is_final].assign(kind=lambda own: np.where(own["is_open"], REOPENED, CLOSED))
         return turns[is_final].set_index("reference")["at"], gaps[["reference", "at", "kind"]]
+
+    def _stored_openings(self, stored: pd.DataFrame, ending: str) -> pd.DataFrame:
+        """The stored events that show their item to have been open."""
+        events = frames.read_among(
+            self.kind.schema.events, "item", stored["key"].tolist(), ["item", "at", "kind", "attributes"]
+        )
+        statuses = self.events.batch.states.get(ending, [])
+
+        def shows_it_open(kind: object, attributes: dict[str, str]) -> bool:
+            values = [
+                (status, kind if status.column == "kind" else attributes.get(status.column)) for status in statuses
+            ]
+            closing = [status.matches(value) for status, value in values if isinstance(value, str)]
+            return kind == REOPENED or (kind != CLOSED and bool(closing) and not any(closing))
+
+        events = events[np.array(list(map(shows_it_open, events["kind"], events["attributes"])), dtype=bool)]
+        references = pd.Series(stored.index, index=stored["key"])[events["item"]]
+        return pd.DataFrame({"reference": references.to_numpy(), "at": events["at"].to_numpy(), "is_open": True})
 
     def _write_gaps(self, gaps: pd.DataFrame) -> None:
         schema = self.kind.schema

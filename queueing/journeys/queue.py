@@ -23,10 +23,10 @@ from queueing.engine.queue import Queue
 from queueing.engine.standing import Standing
 from queueing.journeys import ledger, model, screening, snapshots
 from queueing.journeys.course import Course, course
-from queueing.journeys.features import Plan, Story, features
+from queueing.journeys.features import Plan, Story, features, updates
 from queueing.journeys.model import JourneyModel
 from queueing.journeys.snapshots import Snapshots
-from scoring.ml.arrays import DAY, HOUR, Flags, Floats, Integers
+from scoring.ml.arrays import DAY, MINUTE, Flags, Floats, Integers
 from scoring.ml.candidate import Candidate
 from scoring.ml.leaks import find_leaks
 from scoring.ml.splits import LEAST_OF_EACH_OUTCOME
@@ -35,6 +35,9 @@ from scoring.registry.models import ModelVersion
 if TYPE_CHECKING:
     from queueing.journeys.training import Learned, Lesson
     from scoring.ml.learners import Contenders, Examples
+
+SETTLES = 15 * MINUTE
+"""A log gives an item's first values a little after it opens."""
 
 Extras = Callable[[Integers, Floats], Iterator[tuple[str, Floats]]]
 """A job's own features, for some of a story's items at some moments. Each is the logarithm of one more than a count."""
@@ -203,14 +206,14 @@ class JourneyQueue(Queue):
     def state(self, facts: Facts, at: float, attributes: pd.DataFrame, settings: Any, context: Any) -> pd.DataFrame:
         items = attributes.index
         opened = facts.column(self.schema.opened)[facts.rows(items)]
-        updates = facts.events_until(at, items).groupby("item")["at"].agg(["max", "size"]).reindex(items)
+        logged = updates(facts.events_until(at, items)).groupby("item")["at"].agg(["max", "size"]).reindex(items)
         columns = {
             "opened": opened,
             "age": at - opened,
-            "silence": at - np.fmax(updates["max"].to_numpy(float), opened),
+            "silence": at - np.fmax(logged["max"].to_numpy(float), opened),
         }
         return pd.DataFrame(
-            columns | {"updates": updates["size"].fillna(0), "notice": 0.0, "tie_break": at - opened}, index=items
+            columns | {"updates": logged["size"].fillna(0), "notice": 0.0, "tie_break": at - opened}, index=items
         )
 
     def about(self, standing: Standing, state: pd.DataFrame, attributes: pd.DataFrame) -> dict[str, Any]:
@@ -233,9 +236,8 @@ class JourneyQueue(Queue):
         return float(times[times <= at].max(initial=-np.inf))
 
     def first_values(self, facts: Facts) -> pd.DataFrame:
-        """A log gives them in its first rows, a moment after the item opens."""
         story = Story(facts, self.schema.opened)
-        steps = story.steps_at(np.arange(len(facts.items)), story.opened + HOUR)
+        steps = story.steps_at(np.arange(len(facts.items)), story.opened + SETTLES)
         return pd.DataFrame({name: story.values(name, steps).array for name in story.names}, index=facts.items.index)
 
     def trial(self, facts: Facts, parameters: dict[str, Any], since: float, until: float) -> tuple[Floats, Flags]:

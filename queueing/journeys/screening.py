@@ -50,7 +50,10 @@ def plan(
     seen, first = np.unique(snapshots.rows, return_index=True)
     at[seen], known[seen] = snapshots.at[first], outcome[first]
     leaks = find_leaks(cases(values(np.arange(len(at)), at), at, known, took, zone), said, dated=changing)
-    has_history = np.mean(last_steps > story.arrivals) >= SHARE_WITH_HISTORY
+    # One row is no history, even if it is an event.
+    has_history = (
+        np.mean(story.times[last_steps] > story.times[np.minimum(story.arrivals + 1, last_steps)]) >= SHARE_WITH_HISTORY
+    )
     unconfirmed = (
         [] if has_history else [name for name in story.names if said.get(name) != AT_THE_START and name not in leaks]
     )

@@ -13,7 +13,7 @@ from queueing.engine.wording import duration
 from queueing.journeys.features import Plan
 from queueing.journeys.model import AGE, JourneyModel, days_old
 from queueing.journeys.snapshots import Snapshots
-from scoring.ml.arrays import HOUR, Flags, Floats, local_times
+from scoring.ml.arrays import HOUR, Flags, Floats, auc, local_times
 from scoring.ml.effects import Topic, strongest
 from scoring.ml.encoding import Encoder
 from scoring.ml.learners import Contenders, Examples, slope_of
@@ -97,6 +97,8 @@ def train(lesson: Lesson, contenders: Callable[[Examples], Contenders], progress
     predictor = contenders(everything)[best["name"]]()
     # Rates drift, so the level is set by the later days.
     model = JourneyModel(lesson.plan, encoder, predictor, slope, intercept(predictor, slope, validation | test))
+    age = table[AGE].to_numpy()
+    oldest_first = auc(outcome[~test], age[~test]) > auc(outcome[~test], -age[~test])
     figures = {
         "rows": len(outcome),
         "learned_from": len(np.unique(lesson.snapshots.rows)),
@@ -105,7 +107,8 @@ def train(lesson: Lesson, contenders: Callable[[Examples], Contenders], progress
         "trials": trials,
         "chosen": best["name"],
         "held_out": probability_figures(outcome[test], held_out, usual_rate, weight[test]),
-        "obvious_rule": ranking_figures(outcome[test], -table[AGE].to_numpy()[test], weight[test]),
+        "obvious_rule": ranking_figures(outcome[test], (age if oldest_first else -age)[test], weight[test]),
+        "rule_title": "Oldest first" if oldest_first else "Youngest first",
         "effects": strongest(_topics(model, table.sample(min(ROWS_FOR_EFFECTS, len(table)), random_state=0))),
     }
     return Learned(model, figures, test, held_out)

@@ -1,14 +1,22 @@
-"""A lead's calls, and where to draw the line between workable leads and the rest."""
+"""A lead's outcome and its calls, and where to draw the line between workable leads and the rest."""
 
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from queueing.journeys.features import Story
 from scoring.ml.arrays import Flags, Floats, Integers
 
 GIVEN_UP = (0, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 Point = dict[str, float]
+
+
+def converts(leads: pd.DataFrame, horizon: float | Floats) -> Flags:
+    """The first ending decides."""
+    return (
+        (leads["converted_at"] - leads["created_at"] <= horizon) & ~(leads["lost_at"] < leads["converted_at"])
+    ).to_numpy()
 
 
 def calls(story: Story, rows: Integers, at: Floats) -> Iterator[tuple[str, Floats]]:

@@ -15,7 +15,7 @@ from queueing.engine.ranking import Signal
 from queueing.engine.standing import Standing
 from queueing.journeys import rules
 from queueing.journeys.features import Story
-from queueing.journeys.queue import Extras, JourneyQueue, Lives
+from queueing.journeys.queue import SETTLES, Extras, JourneyQueue, Lives
 from queueing.journeys.snapshots import Snapshots
 from queueing.leads import answering, features
 from queueing.leads.answering import Answering
@@ -99,18 +99,18 @@ class LeadQueue(JourneyQueue):
         horizon = start + question["horizon_days"] * DAY
         counts = (horizon <= until) & ~(items["unknown_at"] <= np.minimum(horizon, until)).to_numpy()
         end = np.fmin(items[["converted_at", "lost_at"]].min(axis="columns").to_numpy(), horizon)
-        return Lives(start, np.where(counts, end, start), counts & self.labels(items, start, question))
+        return Lives(start, np.where(counts, end, start), counts & features.converts(items, horizon - start))
 
     def snapshots(self, facts: Facts, until: float, question: dict[str, Any]) -> Snapshots:
-        """Also the moment of creation, when a lead is marked workable or not."""
+        """Also the moment just after creation, when a lead is marked workable or not."""
         daily, lives = super().snapshots(facts, until, question), self.lives(facts.items, until, question)
-        rows = np.flatnonzero(lives.end > lives.start)
-        first = Snapshots(rows, lives.start[rows], np.ones(len(rows)), np.ones(len(rows)))
+        rows = np.flatnonzero(lives.end > lives.start + SETTLES)
+        first = Snapshots(rows, lives.start[rows] + SETTLES, np.ones(len(rows)), np.ones(len(rows)))
         both = Snapshots(*map(np.append, vars(first).values(), vars(daily).values()))
         return both.among(np.argsort(both.rows, kind="stable"))
 
     def labels(self, items: pd.DataFrame, at: Floats, question: dict[str, Any]) -> Flags:
-        return (items["converted_at"] - items["created_at"] <= question["horizon_days"] * DAY).to_numpy()
+        return features.converts(items, question["horizon_days"] * DAY)
 
     def extras(self, story: Story, everything: pd.DataFrame | None = None) -> Extras:
         return partial(features.calls, story)
@@ -133,11 +133,11 @@ class LeadQueue(JourneyQueue):
 
     def trade_offs(self, lesson: "Lesson", learned: "Learned", story: Story) -> list[dict[str, float]]:
         test = lesson.snapshots.among(learned.test)
-        first = test.at == story.opened[test.rows]
+        first = test.at == story.opened[test.rows] + SETTLES
         return features.trade_offs(learned.held_out[first], lesson.outcome[learned.test][first], test.items[first])
 
     def other_moments(self, opened: Floats, at: float) -> dict[str, Floats]:
-        return super().other_moments(opened, at) | {"first_probability": opened}
+        return super().other_moments(opened, at) | {"first_probability": np.minimum(opened + SETTLES, at)}
 
     def context(self, facts: Facts, at: float) -> Answering:
         return Answering(facts.events, at, site.TIME_ZONE)
@@ -183,7 +183,9 @@ class LeadQueue(JourneyQueue):
         """Only once the horizon has passed, or quick endings would stand for all."""
         question = self.question()
         is_known = (items["created_at"] + question["horizon_days"] * DAY <= at) & items["unknown_at"].isna()
-        return pd.Series(self.labels(items, np.empty(0), question), index=items.index, dtype=float)[is_known]
+        return pd.Series(features.converts(items, question["horizon_days"] * DAY), index=items.index, dtype=float)[
+            is_known
+        ]
 
     def rates(self, facts: Facts, until: float) -> pd.DataFrame:
         outcomes = self.outcomes(facts.items, until)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from intake.spelling import canonical
+from queueing.journeys.features import CLOSED, REOPENED
 from scoring.ml.arrays import DAY, HOUR, Flags, Floats, Integers
 from scoring.ml.timeline import STRETCH, Timeline
 
@@ -33,11 +34,19 @@ def left_out(tickets: pd.DataFrame, until: float, question: dict[str, Any]) -> d
 class Customers:
     """Built from every ticket of the customers in question. A customer is a number, or NaN if there is none."""
 
-    def __init__(self, tickets: pd.DataFrame) -> None:
+    def __init__(self, tickets: pd.DataFrame, turns: pd.DataFrame) -> None:
+        """`turns` are the closings and reopenings before a ticket's last closing."""
         tickets = tickets[tickets["customer"].notna()]
         groups, self._known = pd.factorize(tickets["customer"])
-        self._opened = Timeline(groups, tickets["opened_at"].to_numpy())
-        self._ended = Timeline(groups, tickets[["closed_at", "unknown_at"]].min(axis="columns").to_numpy())
+
+        def with_turns(times: pd.Series, kind: str) -> Timeline:
+            own = turns[(turns["kind"] == kind) & turns["item"].isin(tickets.index)]
+            return Timeline(
+                np.append(groups, groups[tickets.index.get_indexer(own["item"])]), np.append(times, own["at"])
+            )
+
+        self._opened = with_turns(tickets["opened_at"], REOPENED)
+        self._ended = with_turns(tickets[["closed_at", "unknown_at"]].min(axis="columns"), CLOSED)
         self._escalated = Timeline(groups, escalated_at(tickets))
 
     def features(self, customers: Floats, at: Floats) -> Iterator[tuple[str, Floats]]:

@@ -26,7 +26,7 @@ class TradeOffForm(forms.Form):
 
     def clean(self) -> None:
         by, value = self.cleaned_data.get("by"), self.cleaned_data.get("value")
-        if by and not self.errors and (value is None or value / _scale(by) > 1 < _scale(by)):
+        if by and not self.errors and (value is None or (_scale(by) == PERCENT and value > PERCENT)):
             self.add_error("value", "Enter a number." if value is None else "Enter at most 100.")
 
     def wish(self) -> tuple[str, float] | None:

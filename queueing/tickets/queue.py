@@ -14,8 +14,8 @@ from queueing.engine.facts import Facts
 from queueing.engine.queue import Clock, Hindsight, SimpleRule, Tab, View
 from queueing.engine.ranking import Signal, Term
 from queueing.journeys import ledger, rules
-from queueing.journeys.features import Story
-from queueing.journeys.log_loading import CLOSED, REOPENED, LogKind
+from queueing.journeys.features import CLOSED, REOPENED, Story
+from queueing.journeys.log_loading import LogKind
 from queueing.journeys.queue import Extras, JourneyQueue, Lives
 from queueing.journeys.snapshots import Snapshots
 from queueing.tickets import features, thresholds
@@ -125,12 +125,12 @@ class TicketQueue(JourneyQueue):
         return features.escalated_at(items) <= at + question["horizon_days"] * DAY
 
     def extras(self, story: Story, everything: pd.DataFrame | None = None) -> Extras:
-        named = story.facts.items["customer"]
+        named, turns = story.facts.items["customer"], SCHEMA.events.filter(kind__in=[CLOSED, REOPENED])
         if everything is None:
-            everything = ledger.of(
-                SCHEMA, SCHEMA.items.filter(**{"customer__in": frames.among(list(named.dropna().unique()))})
-            )
-        customers, own = features.Customers(everything), ledger.fingerprint(named)
+            theirs = SCHEMA.items.filter(**{"customer__in": frames.among(list(named.dropna().unique()))})
+            everything, turns = ledger.of(SCHEMA, theirs), turns.filter(**{"item__in": theirs})
+        customers = features.Customers(everything, frames.read(turns, ["item", "at", "kind"]))
+        own = ledger.fingerprint(named)
         return lambda rows, at: customers.features(own[rows], at)
 
     def words(self, feature: str, value: Any, spelt: Mapping[str, str]) -> str:
@@ -173,7 +173,11 @@ class TicketQueue(JourneyQueue):
 
     def clock(self, row: Any) -> Clock:
         return Clock(
-            wording.duration(row.age), "Opened", self.opened_on(row), urgent=row.alert, status="Alert" * row.alert
+            wording.duration(row.age),
+            "Opened",
+            self.opened_on(row),
+            urgent=False,
+            status="▲ Alert" if row.alert else "",
         )
 
     def flagged(self, state: pd.DataFrame, settings: Any) -> pd.Index:
@@ -215,10 +219,7 @@ class TicketQueue(JourneyQueue):
 
 
 def _is_between_closing_and_reopening(facts: Facts, items: pd.Index, at: Floats) -> Flags:
-    turns = facts.events[
-        facts.events["kind"].isin([CLOSED, REOPENED])
-        & facts.events["item"].isin(facts.events["item"][facts.events["kind"] == REOPENED])
-    ]
+    turns = facts.events[facts.events["kind"].isin([CLOSED, REOPENED])]
     if turns.empty:
         return np.zeros(len(items), dtype=bool)
     asked = pd.DataFrame({"item": items, "at": at}).reset_index().sort_values("at")

@@ -8,7 +8,6 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts.access import SignedInRequest, open_to
 from accounts.models import Role
-from accounts.refusal import Refusal
 from queueing.journeys import ledger
 from queueing.tickets import features, thresholds
 from queueing.tickets.forms import TradeOffForm
@@ -28,11 +27,8 @@ def trade_off(request: SignedInRequest) -> HttpResponse:
     form = TradeOffForm(request.POST or request.GET or None, saved)
     wish = form.wish() if form.is_valid() else saved
     if request.method == "POST" and form.is_valid():
-        try:
-            configuration.configure(tickets, form.as_settings(), request.user)
-            messages.success(request, "Saved. The watchlist follows at once.")
-        except Refusal as refusal:
-            messages.warning(request, str(refusal))
+        configuration.configure(tickets, form.as_settings(), request.user)
+        messages.success(request, "Saved. The watchlist follows at once.")
         return redirect(request.path)
     context: dict[str, object] = {"form": form, "version": version, "is_saved": wish == saved}
     if version:
@@ -58,6 +54,7 @@ def labels(request: SignedInRequest) -> HttpResponse:
     by_kind = kinds.groupby("escalation_kind")["remaining"].agg(["size", "sum"]).nlargest(KINDS_SHOWN, "size")
     context = {
         "question": question,
+        "rules": [rule.name for rule in tickets.exclusions()],
         "tickets": len(everything),
         "escalated": int((everything["escalated_at"] <= until).sum()),
         "after_closing": int(((everything["escalated_at"] <= until) & ~escalated).sum()),

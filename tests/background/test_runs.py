@@ -112,7 +112,7 @@ def test_through_a_clock_change_scoring_has_no_gap_and_the_retrain_runs_once(eve
         time_machine.move_to(eve + timedelta(minutes=30 * step))
         tick()
         perform_waiting_runs()
-    nights = Run.objects.filter(work="train").order_by("pk").values_list("occasion", flat=True)
+    nights = Run.objects.filter(work="train", subject="orders").order_by("pk").values_list("occasion", flat=True)
     assert list(nights) == [f"{eve:%Y-%m-%d}", f"{eve + timedelta(days=1):%Y-%m-%d}"]
     assert Run.objects.filter(work="rescore").count() == 48
 
@@ -121,4 +121,4 @@ def test_nightly_training_can_be_switched_off(time_machine):
     time_machine.move_to(datetime(2026, 5, 1, 12, tzinfo=UTC))
     command("configure", "orders", "retrain_nightly=false")
     tick()
-    assert not Run.objects.filter(work="train").exists()
+    assert not Run.objects.filter(work="train", subject="orders").exists()

@@ -36,6 +36,6 @@ def test_the_api_page_works_from_this_server_alone(admin, sign_in, live_server):
     page, elsewhere = sign_in(admin), []
     page.on("request", lambda request: request.url.startswith((live_server.url, "data:")) or elsewhere.append(request))
     page.goto("/api/")
-    page.get_by_text("Read the ranked queue").click()
+    page.get_by_text("Read the ranked queue").first.click()
     expect(page.get_by_text("Words that must each be in the id")).to_be_visible()
     assert elsewhere == []

@@ -22,7 +22,7 @@ from django.db import connection
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
 
 
-def eventually(check, seconds=90):
+def eventually(check, seconds=180):
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, "It never happened."

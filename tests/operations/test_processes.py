@@ -88,4 +88,4 @@ def test_web_worker_and_scheduler_work_together_through_redis(full_size, redis_s
 
     redis_server.send_signal(signal.SIGSTOP)
     assert "Waiting for a worker" in visitor.submit("/models/orders/", "/models/orders/retrain/")
-    assert Run.objects.filter(work="train").first().state == State.QUEUED
+    assert Run.objects.filter(work="train", subject="orders").first().state == State.QUEUED

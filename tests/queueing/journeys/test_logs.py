@@ -38,8 +38,14 @@ def open_on(day):
 
 @pytest.mark.parametrize(
     "files",
-    [[LOG], [LOG[::-1]], [LOG[LOG.Updated < "2026-06-04"], LOG], [own for _, own in LOG.groupby("Updated")]],
-    ids=["one file", "newest first", "growing", "row by row"],
+    [
+        [LOG],
+        [LOG[::-1]],
+        [LOG[LOG.Updated < "2026-06-04"], LOG],
+        [own for _, own in LOG.groupby("Updated")],
+        [own for _, own in LOG.groupby("Updated")][::-1],
+    ],
+    ids=["one file", "newest first", "growing", "row by row", "row by row, backwards"],
 )
 def test_a_log_creates_closes_escalates_and_reopens_its_tickets(load, files):
     for rows in files:
@@ -70,3 +76,21 @@ def test_a_lead_is_decided_by_its_first_deciding_row_and_stays_so(load):
     log = [{"lead_id": "A", "at": f"2026-06-0{day}", "kind": kind} for day, kind in enumerate(steps, start=1)]
     load(log, "--when=kind=declined:lost_at", kind="lead_events")
     assert timezone.localtime(Lead.objects.get().lost_at).day == 2
+
+
+def test_a_mapping_that_was_incomplete_is_mended_by_loading_again(load):
+    load(LOG, *MAPPING[:2], "--ignore=closed_at", kind="ticket_events")
+    assert load(LOG, *MAPPING, "--map=kind=State", kind="ticket_events") == "0 added, 2 changed, 7 unchanged."
+    assert (days(), open_on(3), open_on(5)) == ([[1, 3, 4, "Acme"], [1, None, None, "Acme"]], "a", "B")
+
+
+def test_a_reopening_and_a_closing_in_one_minute_stay_closed(load):
+    again = LOG.tail(1).assign(State="Resolved")
+    for rows in (pd.concat([LOG, again]), again.assign(State="Closed", Updated="2026-06-08 10:00")):
+        load(rows, *MAPPING, kind="ticket_events")
+        assert days()[1] == [1, None, 5, "Acme"]
+
+
+def test_closing_and_reopening_add_no_updates(load):
+    load(LOG, *MAPPING, kind="ticket_events")
+    assert board_of(tickets).updates["B"] == 3

@@ -27,10 +27,17 @@ def test_leads_are_scored_at_any_age_until_they_are_decided(api, admin, client_o
 
     command("configure", "leads", "conversions_given_up=0.15")
     rows = [
-        {"id": source, "created_at": hours(0), "source": source, "trip": trip, "budget": budget}
+        {
+            "lead_id": source,
+            "at": hours(-0.1),
+            "created_at": hours(-0.2),
+            "source": source,
+            "trip": trip,
+            "budget": budget,
+        }
         for source, trip, budget in [("Returning", "Honeymoon", 4000), ("Social", "Weekend", 800)]
     ]
-    api.post("/api/v1/leads/", rows)
+    api.post("/api/v1/lead_events/", rows)
     assert board_of(leads).workable[["Returning", "Social"]].tolist() == [True, False]
     page = client_of(admin).get("/leads/workable/")
     assert 0 < page.context["point"]["given_up"] <= 0.15 < page.context["point"]["set_aside"]
@@ -83,3 +90,8 @@ def test_calls_show_the_best_hours_and_the_chance_of_an_answer_now():
 def test_answered_is_yes_or_no():
     with pytest.raises(Refusal, match="'maybe' is neither yes nor no"):
         load_orders([{"lead_id": "A", "at": hours(0), "answered": "maybe"}], "lead_events")
+
+
+def test_a_lead_that_was_lost_stays_lost():
+    load_orders([{"id": "A", "created_at": hours(-999), "lost_at": hours(-990), "converted_at": hours(-980)}], "leads")
+    assert leads.outcomes(leads.facts_since(0).items, timezone.now().timestamp()).tolist() == [0]

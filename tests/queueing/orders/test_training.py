@@ -20,7 +20,7 @@ pytestmark = pytest.mark.django_db
 def start_again():
     for model in (Order, Publication, ModelVersion):
         model.objects.all().delete()
-    orders.history.forget()
+    del orders.history
 
 
 def test_it_finds_the_risky_kind_and_its_probabilities_are_true():

@@ -11,6 +11,7 @@ from accounts.refusal import Refusal
 from intake.models import Attribute
 from queueing.engine import selectors
 from queueing.journeys import snapshots
+from queueing.journeys.features import CLOSED, REOPENED
 from queueing.tickets import simulation, thresholds
 from queueing.tickets.features import Customers
 from queueing.tickets.models import Ticket, TicketEvent
@@ -95,7 +96,11 @@ def test_at_250_to_1_with_sampled_negatives_the_probabilities_are_true(load, mon
 
 
 def test_with_no_history_only_confirmed_columns_are_learned_from(load):
-    load(undated(1500, escalating=0.1), kind="tickets")
+    load(rows := undated(1500, escalating=0.1), kind="tickets")
+    load(
+        pd.DataFrame({"ticket_id": rows.id, "at": rows.opened_at + timedelta(hours=1), "kind": "reply"}),
+        kind="ticket_events",
+    )
     figures = trained(tickets).figures
     assert (figures["used"], "final value" in figures["left_out"]["heat"]) == ([], True)
     Attribute.objects.update(known=Attribute.Known.AT_THE_START)
@@ -139,14 +144,13 @@ def test_a_customers_other_tickets_count_only_up_to_the_moment():
     record = pd.DataFrame(
         {"customer": [1, 1, 1, 2], "opened_at": [1.0, 2, 5, 1], "closed_at": [4, np.nan, np.nan, np.nan]}
     )
-    customers = Customers(
-        record.assign(escalated_at=[3, np.nan, np.nan, 2], unknown_at=np.nan) * [1, DAY, DAY, DAY, DAY]
-    )
+    record = record.assign(escalated_at=[3, np.nan, np.nan, 2], unknown_at=np.nan) * [1, DAY, DAY, DAY, DAY]
+    customers = Customers(record, pd.DataFrame({"item": 1, "at": [6 * DAY, 8 * DAY], "kind": [CLOSED, REOPENED]}))
     counts = [
         np.expm1(own).round().tolist()
-        for _, own in customers.features(np.array([1, 1, np.nan]), np.array([2.5, 4.5, 9]) * DAY)
+        for _, own in customers.features(np.array([1, 1, np.nan, 1, 1]), np.array([2.5, 4.5, 9, 7, 9]) * DAY)
     ]
-    assert counts == [[1, 0, 0], [0, 1, 0]]
+    assert counts == [[1, 0, 0, 0, 1], [0, 1, 0, 1, 1]]
 
 
 @pytest.mark.parametrize(

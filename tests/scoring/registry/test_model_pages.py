@@ -26,7 +26,7 @@ def test_it_finds_what_really_raises_and_lowers_the_risk(client):
     effects = train().version.figures["effects"]
     assert (effects[0]["words"], effects[-1]["words"]) == ("kind of job: slow", "kind of job: quick")
     assert 2.5 < effects[0]["odds"] / effects[-1]["odds"] < 6
-    assert "“kind of job: slow” raises the odds most" in client.get("/models/orders/").text
+    assert "kind of job: slow</em> raises the odds most" in client.get("/models/orders/").text
 
 
 def test_the_downloaded_formula_gives_the_served_probabilities(client):
