@@ -6,7 +6,7 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication, exceptions, permissions, throttling
 from rest_framework.request import Request
 
-from accounts.models import Ability, ApiKey, User
+from accounts.models import Ability, ApiKey, Role, User
 
 
 class KeyAuthentication(authentication.TokenAuthentication):
@@ -25,6 +25,9 @@ class KeyAuthentication(authentication.TokenAuthentication):
 class KeyAllows(permissions.BasePermission):
     def has_permission(self, request: Request, view: Any) -> bool:
         if request.auth is None:
+            return False
+        if request.user.role == Role.CARRIER and not view.open_to_carriers:
+            self.message = "A carrier's key reaches only that carrier's own matches and bookings."
             return False
         needed = Ability.READ if request.method in permissions.SAFE_METHODS else view.changes_need
         self.message = f"This key is not allowed to {needed.value} for {view.job}."

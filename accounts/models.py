@@ -13,8 +13,10 @@ class Role(models.TextChoices):
     DUTY_EDITOR = "duty_editor", "Duty editor"
     SUPPORT_LEAD = "support_lead", "Support lead"
     SALES = "sales", "Sales"
+    DISPATCHER = "dispatcher", "Dispatcher"
     CARRIER = "carrier", "Carrier"
     INSPECTOR = "inspector", "Inspector"
+    ANALYST = "analyst", "Analyst"
 
 
 class UserManager(BaseUserManager["User"]):

@@ -58,6 +58,8 @@ class Endpoint(APIView):
     job: str
     changes_need = Ability.WRITE
     """What a key must be able to do for any method but GET."""
+    open_to_carriers = False
+    """Carriers work for other companies, so their keys reach only endpoints that keep each to its own data."""
 
     authentication_classes = [KeyAuthentication]
     permission_classes = [KeyAllows]

@@ -2,6 +2,9 @@
 
 from intake import api as intake
 from queueing.engine import api as queues
+from recommender import api as shipments
+from scoring.builder import api as builder
+from triage import api as triage
 
 app_name = "v1"
-urlpatterns = [*queues.urls(), *intake.urls()]
+urlpatterns = [*queues.urls(), *shipments.urls(), *triage.urls(), *builder.urls(), *intake.urls()]

@@ -5,7 +5,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from accounts.refusal import Refusal
-from queueing.engine.apps import set_up_queues
+from scoring.registry.apps import set_up_jobs
 
 
 def prepare() -> None:
@@ -18,4 +18,4 @@ def prepare() -> None:
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)
         # Migrating does this too, unless it was interrupted at the very end.
-        set_up_queues()
+        set_up_jobs()

@@ -31,8 +31,10 @@ USERNAMES = {
     Role.ADMIN: "admin",
     Role.SUPPORT_LEAD: "support",
     Role.SALES: "sales",
+    Role.DISPATCHER: "dispatcher",
     Role.CARRIER: "carrier",
     Role.INSPECTOR: "inspector",
+    Role.ANALYST: "analyst",
 }
 SECONDS_BETWEEN_STEPS = 20
 DAYS_FLAGGED = 14

@@ -11,4 +11,7 @@ urlpatterns = [
     path("orders/", include("queueing.orders.urls")),
     path("tickets/", include("queueing.tickets.urls")),
     path("leads/", include("queueing.leads.urls")),
+    path("shipments/", include("recommender.urls")),
+    path("triage/", include("triage.urls")),
+    path("builder/", include("scoring.builder.urls")),
 ]

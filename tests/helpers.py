@@ -17,10 +17,11 @@ from accounts.models import Ability, ApiKey
 from background import worker
 from background.catalogue import silently
 from background.models import Run, State
+from intake import simulated
 from intake.kinds import kinds
 from intake.selectors import source_named
 from intake.services import check_rows, write_rows
-from queueing.engine import acting, demo, selectors, services
+from queueing.engine import acting, selectors, services
 from queueing.engine.actions import Answer
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
@@ -153,7 +154,9 @@ def load_simulated(queue, day_of, days):
     """The demo's log for some days up to now."""
     today = timezone.localdate()
     log = pd.concat(day_of(today - timedelta(days=back), "Europe/Berlin") for back in range(days, -1, -1))
-    demo.load(f"{queue.noun}_events", log[log["at"] <= timezone.now().timestamp()].sort_values("at", kind="stable"))
+    simulated.load(
+        f"{queue.noun}_events", log[log["at"] <= timezone.now().timestamp()].sort_values("at", kind="stable")
+    )
 
 
 def trained(queue, at=None):

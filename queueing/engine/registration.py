@@ -1,16 +1,18 @@
 from accounts.access import Screen, job_titles, screens
 from accounts.models import Role
 from intake.kinds import kinds
+from queueing.engine import rulebook
 from queueing.engine.event_loading import EventKind
 from queueing.engine.item_loading import ItemKind
 from queueing.engine.queue import Queue
 from queueing.engine.tasks import STUDIES
-from scoring.registry.jobs import jobs
+from scoring.registry.jobs import installed, jobs
 
 
 def register(queue: Queue, events: type[EventKind] = EventKind) -> None:
     """Makes a queue known to the layers below. Its app calls this once it is ready."""
     jobs[queue.name] = queue
+    installed.connect(rulebook.install_defaults, sender=queue)
     queue.studies = {**STUDIES, **queue.studies}
     job_titles[queue.name] = queue.title
     for kind in (ItemKind(queue), events(queue)):

@@ -22,6 +22,14 @@ class OutOfDate(Refusal):
     pass
 
 
+def install_defaults(sender: Queue, **signal: object) -> None:
+    with changing(sender, actor=None, reason="The default rules"):
+        Rule.objects.bulk_create(
+            Rule(queue=sender.name, name=sender.signals[name].title, signal=name, weight=weight)
+            for name, weight in sender.default_weights.items()
+        )
+
+
 def latest(queue: Queue) -> Edition:
     return Edition.objects.filter(queue=queue.name).select_related("actor").latest("pk")
 

@@ -1,4 +1,4 @@
-"""Moving items by hand, and setting a queue up."""
+"""Moving items by hand."""
 
 from datetime import timedelta
 from typing import Any
@@ -11,9 +11,8 @@ from accounts import audit
 from accounts.models import User
 from accounts.refusal import Refusal
 from intake import revisions
-from intake.models import Revision
-from queueing.engine import rulebook, selectors
-from queueing.engine.models import Move, Rule
+from queueing.engine import selectors
+from queueing.engine.models import Move
 from queueing.engine.queue import Queue
 from queueing.engine.standing import Standing
 
@@ -50,17 +49,6 @@ def undo(queue: Queue, actor: User, move_id: int) -> Move:
     move = Move.objects.get(pk=move_id)
     audit.record(actor, "Undid a move", selectors.name_of(queue, move.item), moved_to_rank=move.to_rank)
     return move
-
-
-@transaction.atomic
-def set_up(queue: Queue) -> None:
-    """Gives a new installation its first rules, once: one that an admin deletes doesn't come back."""
-    if Revision.objects.get_or_create(job=queue.name)[1]:
-        with rulebook.changing(queue, actor=None, reason="The default rules"):
-            Rule.objects.bulk_create(
-                Rule(queue=queue.name, name=queue.signals[signal].title, signal=signal, weight=weight)
-                for signal, weight in queue.default_weights.items()
-            )
 
 
 def _tab_of(queue: Queue, standing: Standing, item: int) -> str:

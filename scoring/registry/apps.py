@@ -1,4 +1,6 @@
 from django.apps import AppConfig
+from django.db import connection, transaction
+from django.db.models.signals import post_migrate
 
 
 class RegistryConfig(AppConfig):
@@ -8,3 +10,16 @@ class RegistryConfig(AppConfig):
         from scoring.registry import tasks
 
         tasks.register()
+        post_migrate.connect(set_up_jobs, sender=self)
+
+
+def set_up_jobs(**signal: object) -> None:
+    from intake.models import Revision
+    from scoring.registry.jobs import installed, jobs
+
+    # The signal also follows a partial migration, after which there may be no tables to fill.
+    if set(connection.introspection.django_table_names()) <= set(connection.introspection.table_names()):
+        for job in jobs.values():
+            with transaction.atomic():
+                if Revision.objects.get_or_create(job=job.name)[1]:
+                    installed.send(job)

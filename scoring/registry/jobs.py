@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
 
+from django.dispatch import Signal
+
 from background.catalogue import Progress
 from scoring.ml.candidate import Candidate
 from scoring.registry.models import JobSettings, Study
@@ -38,3 +40,6 @@ class Job(ABC):
 
 
 jobs: dict[str, Job] = {}
+
+installed = Signal()
+"""Sent by each job once, when a database first meets it."""

@@ -2,9 +2,10 @@ import pandas as pd
 import pytest
 
 from accounts.models import AuditEntry
-from queueing.engine import conditions, rulebook, selectors, services
+from queueing.engine import conditions, rulebook, selectors
 from queueing.engine.models import Rule
 from queueing.orders.queue import orders
+from scoring.registry.apps import set_up_jobs
 from tests.helpers import at_once, listed, reasons
 
 RULES = "/admin/orders/orderrule/"
@@ -88,7 +89,7 @@ def test_a_rule_that_makes_no_sense_is_not_saved(six_orders, admin, client_of, f
 
 def test_with_every_rule_deleted_the_earliest_deadline_is_first_and_none_comes_back(six_orders):
     Rule.objects.all().delete()
-    services.set_up(orders)
+    set_up_jobs()
     assert (listed(), reasons("A"), Rule.objects.count()) == ("ABCDEF", ["Nothing raises it yet"], 0)
 
 

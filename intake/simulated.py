@@ -1,3 +1,5 @@
+"""The demo's rows go in through the same loader as real files."""
+
 import pandas as pd
 
 from intake.kinds import Tally, kinds

@@ -1,0 +1,5 @@
+from django.urls import URLPattern
+
+
+def urls() -> list[URLPattern]:
+    return []
