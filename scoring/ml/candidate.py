@@ -17,6 +17,12 @@ class Candidate:
     contest: Callable[[dict[str, Any], float], tuple[float, float]]
     """Given a rival's parameters and `learned_until`: this model's loss and the rival's, on the same recent days."""
 
+    @property
+    def beats_guessing(self) -> bool:
+        """As a classifier is judged. Another kind of model overrides this."""
+        held_out = self.figures["held_out"]
+        return bool(held_out["auc"] > 0.5 or held_out["brier_skill"] > 0)  # noqa: PLR2004
+
     def outdates(self, rival_figures: dict[str, Any]) -> bool:
         """Whether a rival answers another question, or uses a column that is now known to leak."""
         leaks = not self.figures["leaks"].keys().isdisjoint(rival_figures["used"])
@@ -24,8 +30,7 @@ class Candidate:
 
     def objection(self, rival: tuple[dict[str, Any], float] | None) -> str:
         """Why it should not replace the published model, if there is a reason."""
-        held_out = self.figures["held_out"]
-        if held_out["auc"] <= 0.5 and held_out["brier_skill"] <= 0:  # noqa: PLR2004
+        if not self.beats_guessing:
             return "On days that it had not seen, it did no better than guessing."
         if rival is not None:
             own, theirs = self.contest(*rival)

@@ -18,6 +18,8 @@ class Job(ABC):
     settings_model: type[JobSettings]
     figures_template: str
     """Explains one version's `figures` in the job's own words."""
+    without_a_model = "the queue is ranked by rules alone"
+    """Completes "No model is published, so"."""
 
     studies: Mapping[str, Callable[[Any, Study, Progress], dict[str, Any]]] = {}
     """The slow reports that it can make, by kind. A "replay" says what it found in a list of `lines`."""
@@ -37,6 +39,24 @@ class Job(ABC):
     @abstractmethod
     def settings_changed(self) -> None:
         """Called inside the transaction that changes them."""
+
+    def key_figures(self, figures: dict[str, Any]) -> dict[str, str]:
+        """A version's cells in the list of versions, by heading. These, like `summary`, suit a classifier."""
+        held_out = figures["held_out"]
+        return {
+            "AUC": f"{held_out['auc']:.2f}",
+            "Predicted": f"{held_out['mean_probability']:.1%}",
+            "Actual": f"{held_out['rate']:.1%}",
+        }
+
+    def summary(self, figures: dict[str, Any]) -> str:
+        """How a version did on the days that it had not seen, in a sentence."""
+        held_out = figures["held_out"]
+        return (
+            f"On {held_out['rows']:,} held-out rows: AUC {held_out['auc']:.3f} "
+            f"(the obvious rule: {figures['obvious_rule']['auc']:.3f}); "
+            f"predicted {held_out['mean_probability']:.1%}, actual {held_out['rate']:.1%}."
+        )
 
 
 jobs: dict[str, Job] = {}

@@ -16,7 +16,10 @@ class Command(base.Command):
         parser.add_argument("--at", type=base.moment, help="train up to this time (default: before the latest 30%%)")
         parser.add_argument("--days", type=days, help="how many days to replay (default: up to 180)")
         parser.add_argument(
-            "--effort", type=share, default=USUAL_EFFORT, help="the share of arrivals that staff can act on"
+            "--effort",
+            type=share,
+            default=USUAL_EFFORT,
+            help="for a queue, the share of arrivals that staff can act on",
         )
         parser.add_argument("--json", action="store_true")
 

@@ -16,14 +16,10 @@ class Command(base.Command):
         parser.add_argument("--at", type=base.moment, help="use only facts dated up to this time (default: now)")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        trained = services.train(jobs[options["job"]], options["at"] or timezone.now(), self.say)
+        job = jobs[options["job"]]
+        trained = services.train(job, options["at"] or timezone.now(), self.say)
         figures = trained.version.figures
         for name, reason in (figures["leaks"] | figures["left_out"]).items():
             self.say(f"Left out {name}. {reason}")
-        held_out = figures["held_out"]
         self.stdout.write(str(trained))
-        self.stdout.write(
-            f"On {held_out['rows']:,} held-out rows: AUC {held_out['auc']:.3f} "
-            f"(the obvious rule: {figures['obvious_rule']['auc']:.3f}); "
-            f"predicted {held_out['mean_probability']:.1%}, actual {held_out['rate']:.1%}."
-        )
+        self.stdout.write(job.summary(figures))

@@ -6,6 +6,8 @@ from django import template
 from django.utils.dateformat import format as format_date
 
 from scoring.registry import charts
+from scoring.registry.jobs import jobs
+from scoring.registry.models import ModelVersion
 
 register = template.Library()
 
@@ -18,6 +20,11 @@ def percent(share: float, decimals: int = 0) -> str:
 @register.filter
 def day(iso_date: str) -> str:
     return format_date(date.fromisoformat(iso_date), "j M Y")
+
+
+@register.filter
+def key_figures(version: ModelVersion) -> list[tuple[str, str]]:
+    return list(jobs[version.job].key_figures(version.figures).items())
 
 
 @register.inclusion_tag("scoring/registry/_chart.html")
