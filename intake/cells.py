@@ -12,11 +12,10 @@ from intake import limits, quantities, times
 from intake.findings import Findings
 from intake.kinds import Kind, Type
 from intake.mapping import Layout, Mapping
-from intake.spelling import STORED_CLOCK, canonical
+from intake.spelling import FLAGS, STORED_CLOCK, canonical
 from intake.table import Table
 
 ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d(?:[.,]\d+)?E\+[12]\d")
-FLAGS = dict.fromkeys(["yes", "y", "true", "t", "1"], 1) | dict.fromkeys(["no", "n", "false", "f", "0"], 0)
 Respelling = Callable[[pd.Series], pd.Series]
 
 
@@ -48,7 +47,7 @@ class Reader:
                 for cells in table.column(column):
                     self._respellings[column](cells)
 
-        evidence = {column: quantities.evidence_in(table.column(column), table.separator) for column in numbers}
+        evidence = {column: quantities.evidence_in(table, column) for column in numbers}
         in_file = quantities.mark_of_file(evidence.values(), table.separator)
         if in_file:
             self.habits["decimal"] = [in_file, table.separator]

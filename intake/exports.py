@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from math import isnan
@@ -12,9 +13,8 @@ from django.http import StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
-from intake.quantities import PLAIN
-
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+NEGATIVE = re.compile(r"-[\d.,]*\d(?:[eE][-+]?\d+)?", re.ASCII)
 BYTE_ORDER_MARK = "\N{ZERO WIDTH NO-BREAK SPACE}"
 
 Rows = Iterable[Iterable[object]]
@@ -34,7 +34,7 @@ def as_cell(value: object) -> str:
         case list():
             value = "; ".join(map(str, value))
     text = str(value)
-    return f"'{text}" if text.lstrip(" ").startswith(FORMULA_STARTS) and not PLAIN.fullmatch(text) else text
+    return f"'{text}" if text.lstrip(" ").startswith(FORMULA_STARTS) and not NEGATIVE.fullmatch(text) else text
 
 
 def csv_lines(rows: Rows, separator: str = ",") -> Iterator[str]:

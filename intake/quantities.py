@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from intake.findings import Question, quoted
+from intake.table import JOINT, Table
 
 DecimalMark = Literal["point", "comma"]
 
@@ -37,7 +40,10 @@ RESPELL: dict[DecimalMark, dict[int, int | None]] = {
 }
 PLAIN = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
 WHOLE = re.compile(r"[0-9]+")
-CLEARLY_PLAIN = re.compile(r"-?\d+\.(?:\d\d?|\d{4,})", re.ASCII)
+
+SAME_SHAPE = str.maketrans("023456789", "111111111")
+ONLY_DIGITS_AND = {"point": re.compile(r"[0-9\0.-]*"), "comma": re.compile(r"[0-9\0,-]*")}
+FOR_PYTHON = {"point": {}, "comma": str.maketrans(",.", ".,")}
 
 
 @dataclass
@@ -59,11 +65,11 @@ def holds_numbers(sample: Sequence[str]) -> bool:
     return numbers > NUMERIC_SHARE * len(sample)
 
 
-def evidence_in(blocks: Iterable[pd.Series], separator: str) -> Evidence:
-    evidence = Evidence()
-    for cells in blocks:
-        for cell in pd.unique(cells.to_numpy()).tolist():
-            if cell.isdigit() or ("point" in evidence.examples and CLEARLY_PLAIN.fullmatch(cell)):
+def evidence_in(table: Table, name: str) -> Evidence:
+    evidence, separator, seen = Evidence(), table.separator, set[str]()
+    for _, cells in table.packed(name):
+        for cell in _of_new_shapes(cells, seen):
+            if cell.isdigit() or cell.casefold() in table.missing:
                 continue
             point, comma = (spelling.fullmatch(cell) for spelling in SPELLINGS.values())
             if (match := point or comma) is None:
@@ -110,6 +116,37 @@ def respelt(cells: pd.Series, mark: DecimalMark) -> pd.Series:
     is_plain = (PLAIN if mark == "point" else WHOLE).fullmatch
     changed = {cell: _plain(cell, mark) for cell in cells.dropna().unique() if not is_plain(cell)}
     return cells.mask(cells.isin(changed), cells.map(changed)) if changed else cells
+
+
+def numbers_in(table: Table, name: str, mark: DecimalMark) -> np.ndarray:
+    """A whole column, with NaN for whatever is not a number."""
+    return np.concatenate([[], *(_numbers(cells, mark) for _, cells in table.packed(name))])
+
+
+def _numbers(packed: str, mark: DecimalMark) -> np.ndarray:
+    cells = packed.translate(FOR_PYTHON[mark]).split(JOINT) if FOR_PYTHON[mark] else packed.split(JOINT)
+    if ONLY_DIGITS_AND[mark].fullmatch(packed):
+        with suppress(ValueError):
+            return np.array([cell or "nan" for cell in cells], dtype=float)
+    numbers = pd.to_numeric(np.array(cells, dtype=object), errors="coerce").astype(float)
+    unread = np.flatnonzero(np.isnan(numbers))
+    spelt = pd.Series(packed.split(JOINT), dtype=object)[unread]
+    numbers[unread] = pd.to_numeric(respelt(spelt, mark), errors="coerce")
+    return numbers
+
+
+def _of_new_shapes(packed: str, seen: set[str]) -> list[str]:
+    """The first cell of each shape. Which digits it has says nothing about its marks, except for a leading zero."""
+    marked = f"{JOINT}{packed}".replace(f"{JOINT}0", f"{JOINT}O").replace("-0", "-O")
+    shapes = marked[1:].translate(SAME_SHAPE).split(JOINT)
+    if seen.issuperset(shapes):
+        return []
+    first: dict[str, str] = {}
+    for shape, cell in zip(shapes, packed.split(JOINT), strict=True):
+        if shape not in seen:
+            first.setdefault(shape, cell)
+    seen.update(first)
+    return list(first.values())
 
 
 def _plain(cell: str, mark: DecimalMark) -> str:

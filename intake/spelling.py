@@ -4,6 +4,7 @@ import re
 
 STRAIGHTENED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 STATUS_WORDS = {"status", "state", "stage", "phase"}
+FLAGS = dict.fromkeys(["yes", "y", "true", "t", "1"], 1) | dict.fromkeys(["no", "n", "false", "f", "0"], 0)
 ZERO_TAIL = re.compile(r"-?\d+\.\d*0")
 STORED_TIME = re.compile(r"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?", re.ASCII)
 """How an attribute that holds a time is kept: by the site's clock, and as a bare date at midnight."""

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import compress, islice
 from typing import Self
 
 import numpy as np
@@ -62,6 +62,21 @@ class Table:
 
     def with_missing(self, words: Iterable[str]) -> Self:
         return replace(self, missing=frozenset(word.strip().casefold() for word in words))
+
+    def without(self, lines: Collection[int]) -> Self:
+        blocks = []
+        for block in self.blocks:
+            if (kept := ~block.lines.isin(lines)).all():
+                blocks.append(block)
+            elif kept.any():
+                columns = [JOINT.join(compress(cells.split(JOINT), kept)) for cells in block.columns]
+                blocks.append(Block(block.lines[kept], columns))
+        return replace(self, blocks=blocks)
+
+    def packed(self, name: str) -> Iterator[tuple[pd.Index, str]]:
+        """Each block's lines and joined cells, for work that is quicker on one string than on every cell."""
+        place = self.names.index(name)
+        return ((block.lines, block.columns[place]) for block in self.blocks)
 
     def column(self, name: str) -> Iterator[pd.Series]:
         """A block at a time, indexed by line, without its blanks."""

@@ -2,13 +2,14 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from intake import quantities
 from intake.findings import Findings
 from intake.kinds import Kind
 from intake.mapping import Layout
-from intake.table import Table
+from intake.table import JOINT, Table
 
 TOTAL = re.compile(
     r"(?:grand |sub-? ?)?(?:totals?|totaal|totale|sum|summe|suma|gesamt\w*|average|count)(?:[\s:(].{0,40})?", re.I
@@ -16,6 +17,10 @@ TOTAL = re.compile(
 REMARK = re.compile(r".*\S[ :].* .*|\(.*\)|[-=*#_ ]+.*|\d+ \w+", re.DOTALL)
 LINES_IN_A_FOOTER = 10
 MOST_TOTALS = 10_000
+COLUMNS_WITH_LABELS = 3
+ROWS_COMPARED = 200
+SUM_TOLERANCE = 1e-4
+IN_EVERY_TOTAL = ("tota", "sum", "gesamt", "average", "count")
 
 
 def without_totals(typed: pd.DataFrame, table: Table, kind: Kind, layout: Layout, findings: Findings) -> pd.DataFrame:
@@ -37,6 +42,63 @@ def without_totals(typed: pd.DataFrame, table: Table, kind: Kind, layout: Layout
             not_data.append(line)
             if is_last:
                 below_the_table.pop()
-    findings.excuse(pd.Index(not_data, dtype="int64"))
-    findings.note_where(pd.Series(True, index=sorted(not_data)), "A total or a remark was passed over")
+    _excuse(not_data, findings)
     return typed.drop(not_data) if not_data else typed
+
+
+def without_any_totals(table: Table, findings: Findings) -> Table:
+    """The same for a table of no known kind, in which "Average" may well be a value like any other."""
+    lines = table.lines
+    labelled = _labelled_as_totals(table)
+    footer = table.rows(lines[-LINES_IN_A_FOOTER:], table.names)
+    not_data, suspects = [], labelled.index.union(footer.index)
+    usual = table.rows(lines.difference(suspects)[:ROWS_COMPARED], table.names)
+    always_filled = usual.columns[usual.notna().all()] if len(usual) else usual.columns[:0]
+    has_numbers = {name: quantities.holds_numbers(usual[name].dropna().tolist()) for name in table.names}
+
+    for line, row in table.rows(labelled.index, table.names).iterrows():
+        label, *others = row.dropna().items()
+        is_alone = line in footer.index and (labelled == labelled[line]).sum() == 1 and len(usual)
+        stands_out = has_numbers[label[0]] or row[always_filled].isna().any() or is_alone
+        if label[1] == labelled[line] and stands_out and all(quantities.holds_numbers([cell]) for _, cell in others):
+            not_data.append(line)
+    for line, row in footer.drop(not_data, errors="ignore").iloc[::-1].iterrows():
+        cells = row.dropna().tolist() or [""]
+        if len(cells) > 1 or not row[always_filled].isna().any() or not REMARK.fullmatch(cells[0]):
+            break
+        not_data.append(line)
+    not_data += _bare_sums(table.without(not_data), has_numbers)
+    _excuse(not_data, findings)
+    return table.without(not_data)
+
+
+def _labelled_as_totals(table: Table) -> pd.Series:
+    """The labels, by line."""
+    labels: dict[int, str] = {}
+    for name in table.names[:COLUMNS_WITH_LABELS]:
+        for lines, packed in table.packed(name):
+            if any(word in packed.lower() for word in IN_EVERY_TOTAL):
+                cells = packed.split(JOINT)
+                totals = set(filter(TOTAL.fullmatch, set(cells)))
+                labels = {line: cell for line, cell in zip(lines, cells, strict=True) if cell in totals} | labels
+    return pd.Series(labels, index=pd.Index(sorted(labels)[-MOST_TOTALS:], dtype="int64"), dtype=object)
+
+
+def _bare_sums(table: Table, has_numbers: dict[str, bool]) -> list[int]:
+    """A last row with no label, which is known by adding up the rows above it."""
+    if len(table.lines) <= LINES_IN_A_FOOTER:
+        return []
+    last = table.rows(table.lines[-1:], table.names).iloc[0].dropna()
+    if not all(has_numbers[name] for name in last.index):
+        return []
+    for name in last.index[-COLUMNS_WITH_LABELS:]:
+        numbers = quantities.numbers_in(table, name, quantities.evidence_in(table, name).mark or "point")
+        above = np.nan_to_num(numbers[:-1])
+        if abs(numbers[-1]) > 2 * np.abs(above).max() and np.isclose(numbers[-1], above.sum(), rtol=SUM_TOLERANCE):
+            return [last.name]
+    return []
+
+
+def _excuse(lines: list[int], findings: Findings) -> None:
+    findings.excuse(pd.Index(lines, dtype="int64"))
+    findings.note_where(pd.Series(True, index=sorted(lines)), "A total or a remark was passed over")

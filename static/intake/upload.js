@@ -11,7 +11,7 @@ file.addEventListener("change", () => {
   const complaint = chosen?.size > file.dataset.mostBytes ? file.dataset.tooLarge : "";
   file.setCustomValidity(complaint);
   status.textContent = complaint;
-  savedAt.value = chosen ? chosen.lastModified / 1000 : "";
+  if (savedAt) savedAt.value = chosen ? chosen.lastModified / 1000 : "";
 });
 
 function fail(words) {

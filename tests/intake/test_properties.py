@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 
 import pandas as pd
@@ -15,6 +16,7 @@ from accounts.refusal import Refusal
 from intake import exports, frames, quantities
 from intake.findings import Findings
 from intake.reading import read_file
+from intake.table import Table
 from queueing.orders.models import Order
 from tests.intake.test_reading import CLEAN
 from tests.intake.test_workbooks import workbook
@@ -69,7 +71,9 @@ def test_an_export_holds_no_formula_and_loads_back_unchanged(tmp_path, rows):
 )
 def test_a_number_is_never_read_as_another(numbers, marks):
     cells = pd.Series([f"{number:,}".translate({44: marks[0], 46: marks[1]}) for number in numbers], dtype=object)
-    mark = quantities.mark_of_column(quantities.evidence_in([cells], ";"), None, [cells])
+    table = replace(Table.of(["amount"], enumerate([cell] for cell in cells)), separator=";")
+    mark = quantities.mark_of_column(quantities.evidence_in(table, "amount"), None, [cells])
+    assert quantities.numbers_in(table, "amount", mark).tolist() == pytest.approx(list(map(float, numbers)), rel=1e-15)
     assert list(map(Decimal, quantities.respelt(cells, mark))) == numbers
 
 

@@ -1,0 +1,27 @@
+import argparse
+from typing import Any
+
+from accounts.refusal import Refusal
+from background.catalogue import silently
+from operations.management import base, tables
+from scoring.builder import applying, selectors
+from scoring.builder.models import Build
+
+
+class Command(base.Command):
+    help = "Writes a file's rows as CSV, each with its probability under a model from the builder."
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("model", type=int, help="its number")
+        tables.add_arguments(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if (build := Build.objects.filter(pk=options["model"]).first()) is None:
+            raise Refusal(f"There is no model {options['model']}.")
+        model = selectors.model_of(build)
+        with tables.asking_for_options(self):
+            scored = applying.score_file(model, options["file"], tables.reading(options), self.show_progress)
+        for line in scored.csv_lines(silently):
+            self.stdout.write(line, ending="")
+        for note in scored.notes:
+            self.say(note)

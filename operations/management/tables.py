@@ -1,0 +1,34 @@
+"""What the model builder's commands share: a file, and how to read it."""
+
+import argparse
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from accounts.refusal import Refusal
+from intake.findings import Question
+from operations.management import base
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, help="CSV, TSV or xlsx, plain or gzipped")
+    parser.add_argument("--decimal", choices=["point", "comma"], help="how to read a number such as 1,234")
+    parser.add_argument("--sheet", help="which sheet of a workbook to read")
+
+
+def reading(options: dict[str, Any]) -> dict[str, str]:
+    return {name: options[name] for name in ("dates", "decimal", "sheet") if options.get(name)}
+
+
+@contextmanager
+def asking_for_options(command: base.Command) -> Iterator[None]:
+    """Turns a question about the file into the options that would answer it."""
+    try:
+        yield
+    except Question as question:
+        flags = (f"--{question.option} {shlex.quote(answer)}" for answer in question.answers)
+        raise Refusal(f"{question} Add {' or '.join(flags)}.") from question
+    finally:
+        command.show_progress("")

@@ -1,0 +1,107 @@
+from datetime import datetime
+from pathlib import Path
+from typing import Any, ClassVar
+from uuid import uuid4
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.models import User
+from intake.models import Import
+
+KEEP_FILES_FOR = Import.KEEP_FILES_FOR
+
+
+class Task(models.Model):
+    """Background work on a file. It ends with a result, a refusal, or a question about how to read the file."""
+
+    work: ClassVar[str]
+
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    finished_at = models.DateTimeField(null=True)
+    reading = models.JSONField(default=dict, help_text="What a person has said of the sheet, decimals and dates.")
+    refusal = models.TextField(blank=True)
+    question = models.JSONField(null=True, help_text="The option of `reading` that would help, and its answers.")
+
+    class Meta:
+        abstract = True
+        ordering = ["-id"]
+
+    def get_absolute_url(self) -> str:
+        return reverse(f"builder:{self._meta.model_name}", args=[self.pk])
+
+    @property
+    def has_result(self) -> bool:
+        return bool(self.finished_at and not self.refusal)
+
+
+class WithFile(Task):
+    # Files go by a token, because a restored database would hand out an old file's number again.
+    token = models.UUIDField(default=uuid4)
+    file_name = models.CharField(max_length=255)
+    rows = models.PositiveIntegerField(null=True)
+
+    class Meta(Task.Meta):
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.file_name
+
+    @property
+    def path(self) -> Path:
+        return settings.UPLOADS_DIR / f"{self.token}.table"
+
+    @property
+    def kept_until(self) -> datetime:
+        return self.created_at + KEEP_FILES_FOR
+
+
+class Upload(WithFile):
+    """A table to build from."""
+
+    work = "read table"
+
+    columns = models.JSONField(default=list)
+
+
+class Build(Task):
+    """A model and its report. Both outlive the table."""
+
+    work = "build model"
+
+    upload = models.ForeignKey(Upload, models.PROTECT, related_name="builds")
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="rebuilds")
+    options = models.JSONField(help_text="The arguments of `build_model`.")
+    formula = models.JSONField(null=True)
+    report = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return f"Model {self.pk}: {self.options['target']}"
+
+    @property
+    def open_questions(self) -> list[dict[str, Any]]:
+        return self.unanswered(self.report["questions"] if self.report else [])
+
+    def unanswered(self, questions: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        return [own for own in questions if own["column"] not in self.options["keep"]]
+
+    @property
+    def can_score(self) -> bool:
+        return bool(self.formula and self.formula["terms"])
+
+
+class Scoring(WithFile):
+    """Another file, run through a model."""
+
+    work = "score file"
+
+    build = models.ForeignKey(Build, models.CASCADE, related_name="scorings")
+    said_yes = models.PositiveIntegerField(null=True)
+    notes = models.JSONField(default=list)
+
+    @property
+    def scored_path(self) -> Path:
+        return settings.UPLOADS_DIR / f"{self.token}.scored"

@@ -1,0 +1,48 @@
+from typing import Any
+
+from django.db.models import F, QuerySet
+
+from accounts.refusal import Refusal
+from background.models import Run
+from scoring.builder.models import Build, Task, Upload
+from scoring.ml.builder import Model
+
+SUMMARY = ["id", "outcome", "file", "by", "created_at", "verdict", "test_auc", "open_questions", "refusal"]
+
+
+def builds() -> QuerySet[Build]:
+    """With only what a list shows of each report, since a whole one can be large."""
+    return (
+        Build.objects.select_related("upload", "actor")
+        .defer("formula", "report", "upload__columns")
+        .annotate(verdict=F("report__verdict"), test_auc=F("report__test__auc"), asked=F("report__questions"))
+    )
+
+
+def summary(build: Any) -> dict[str, Any]:
+    """Of one of `builds()`."""
+    return {
+        "id": build.pk,
+        "outcome": build.options["target"],
+        "file": build.upload.file_name,
+        "by": build.actor and str(build.actor),
+        "created_at": build.created_at,
+        "verdict": build.verdict and build.verdict["headline"],
+        "test_auc": build.test_auc,
+        "open_questions": [own["column"] for own in build.unanswered(build.asked or [])],
+        "refusal": build.refusal or None,
+    }
+
+
+def unused_uploads() -> QuerySet[Upload]:
+    return Upload.objects.filter(builds=None).defer("columns")
+
+
+def model_of(build: Build) -> Model:
+    if not build.can_score:
+        raise Refusal(f"{build} cannot score, because it {'has no variables' if build.formula else 'is not built'}.")
+    return Model.from_json(build.formula or {})
+
+
+def run_of(kind: type[Task], pk: int) -> Run | None:
+    return Run.objects.filter(work=kind.work, subject=str(pk)).first()

@@ -1,0 +1,203 @@
+"""Keeping tables, models and scored files, and doing the work on them."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import IO, Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from accounts.refusal import Refusal
+from background import services as background
+from background.catalogue import Progress
+from intake import exports, limits
+from intake.findings import Question
+from intake.reading import TOO_LARGE
+from scoring.builder import applying, building, selectors
+from scoring.builder.building import Options
+from scoring.builder.models import KEEP_FILES_FOR, Build, Scoring, Task, Upload, WithFile
+
+GONE = f"The file is no longer here: copies are kept for {KEEP_FILES_FOR.days} days. Upload it again."
+
+
+def receive(task: WithFile, content: IO[bytes]) -> None:
+    """Keeps a copy of a new upload's or scoring's file, and starts on it."""
+    _keep(content, task.path)
+    with transaction.atomic():
+        task.save()
+        _start(task)
+
+
+@transaction.atomic
+def request_build(
+    upload: Upload, options: Options, reading: dict[str, str], actor: User | None, parent: Build | None = None
+) -> Build:
+    """The same table and choices give the same model, so a second click leads to the first one's build."""
+    if not Upload.objects.select_for_update().filter(pk=upload.pk).first() or not upload.path.exists():
+        raise Refusal(GONE)
+    asked = {"options": asdict(options), "reading": upload.reading | reading}
+    for build in upload.builds.filter(parent=parent, refusal="").defer("formula", "report"):
+        if asked == {"options": build.options, "reading": build.reading}:
+            return build
+    build = Build.objects.create(upload=upload, parent=parent, actor=actor, **asked)
+    _start(build)
+    return build
+
+
+def rebuild(build: Build, column: str, actor: User, *, is_known: bool) -> Build:
+    """Without a column or, if it is known before the outcome, with one that was left out."""
+    options = Options(**build.options)
+    ignore, keep = ([name for name in names if name != column] for names in (options.ignore, options.keep))
+    (keep if is_known else ignore).append(column)
+    return request_build(build.upload, replace(options, ignore=ignore, keep=keep), build.reading, actor, build)
+
+
+@transaction.atomic
+def vouch_for(build: Build, column: str, actor: User) -> None:
+    """Answers a question with yes. The column was in the model already, so nothing has to be built."""
+    for own in Build.objects.select_for_update().filter(pk=build.pk):
+        if column in (question["column"] for question in own.open_questions):
+            own.options["keep"].append(column)
+            own.save(update_fields=["options"])
+            audit.record(actor, "Said that a column is known in time", own, column=column)
+
+
+@transaction.atomic
+def try_again(task: Task, answer: str) -> None:
+    """After a crash, or with the answer to a question."""
+    if task.question and answer in task.question["answers"]:
+        reading = task.reading | {task.question["option"]: answer}
+        _row_of(task).exclude(refusal="").update(reading=reading, finished_at=None, refusal="", question=None)
+    if _row_of(task).filter(finished_at=None).exists():
+        _start(task)
+
+
+def build_at_once(upload: Upload, content: IO[bytes], options: Options, progress: Progress) -> Build:
+    """For a command, which leaves nothing behind if it is refused."""
+    options.check()
+    _keep(content, upload.path)
+    try:
+        result = building.build(upload.path, upload.reading, options, progress)
+    except BaseException:
+        upload.path.unlink(missing_ok=True)
+        raise
+    upload.rows, upload.columns, upload.finished_at = result.upload["rows"], result.upload["columns"], timezone.now()
+    with transaction.atomic():
+        upload.save()
+        build = Build.objects.create(
+            upload=upload, actor=upload.actor, reading=upload.reading, finished_at=upload.finished_at, **result.build
+        )
+        _record(build)
+    return build
+
+
+def read_table(upload: Upload, progress: Progress) -> None:
+    _finish(upload, upload.path, partial(building.describe, upload.path, upload.reading, progress))
+
+
+def build_model(build: Build, progress: Progress) -> None:
+    path, options = build.upload.path, Options(**build.options)
+    _finish(build, path, lambda: building.build(path, build.reading, options, progress).build)
+
+
+def score_file(scoring: Scoring, progress: Progress) -> None:
+    def work() -> dict[str, Any]:
+        model = selectors.model_of(scoring.build)
+        scored = applying.score_file(model, scoring.path, scoring.reading, progress)
+        # Under another name until it is whole, so that a second worker or a crash cannot leave half of it.
+        with NamedTemporaryFile(
+            "w", encoding="utf-8", newline="", dir=settings.UPLOADS_DIR, prefix=f"{scoring.token}.", delete=False
+        ) as draft:
+            draft.write(exports.BYTE_ORDER_MARK)
+            draft.writelines(scored.csv_lines(progress))
+        Path(draft.name).replace(scoring.scored_path)
+        said_yes = int((scored.probability >= model.threshold).sum())
+        return {"rows": len(scored.probability), "said_yes": said_yes, "notes": scored.notes}
+
+    try:
+        _finish(scoring, scoring.path, work)
+    finally:
+        if not _row_of(scoring).exists():
+            _discard_files(scoring)
+        elif _row_of(scoring).filter(finished_at__isnull=False, question__isnull=True).exists():
+            scoring.path.unlink(missing_ok=True)
+
+
+@transaction.atomic
+def delete(doomed: Build | Upload, actor: User) -> None:
+    """A build goes with its scored files, and its table goes with the last build that was made from it."""
+    upload = doomed.upload if isinstance(doomed, Build) else doomed
+    if not Upload.objects.select_for_update().filter(pk=upload.pk).first():
+        return
+    if isinstance(doomed, Build):
+        for scoring in doomed.scorings.all():
+            transaction.on_commit(partial(_discard_files, scoring))
+        audit.record(actor, "Deleted a model", doomed, file=upload.file_name)
+        _row_of(doomed).delete()
+    if not upload.builds.exists():
+        _row_of(upload).delete()
+        transaction.on_commit(partial(_discard_files, upload))
+
+
+def discard_old_files() -> None:
+    oldest = timezone.now() - KEEP_FILES_FOR
+    uploads, scorings = Upload.objects.filter(created_at__lt=oldest), Scoring.objects.filter(created_at__lt=oldest)
+    for task in [*uploads.only("token"), *scorings.only("token")]:
+        _discard_files(task)
+    scorings.delete()
+    uploads.filter(builds=None).delete()
+    # A column's examples are cells of the table too.
+    uploads.update(columns=[])
+
+
+def _finish(task: Task, path: Path, work: Callable[[], dict[str, Any]]) -> None:
+    """Only the first of two workers finds the task unfinished, so it alone stores a result."""
+    unfinished = _row_of(task).filter(finished_at=None)
+    try:
+        if not path.exists():
+            raise Refusal(GONE)
+        fields = work()
+    except Refusal as refusal:
+        asked = {"option": refusal.option, "answers": refusal.answers} if isinstance(refusal, Question) else None
+        unfinished.update(finished_at=timezone.now(), refusal=str(refusal), question=asked)
+        raise
+    with transaction.atomic():
+        if unfinished.update(finished_at=timezone.now(), **fields) and isinstance(task, Build):
+            _record(task)
+
+
+def _record(build: Build) -> None:
+    audit.record(build.actor, "Built a model", build, file=build.upload.file_name)
+
+
+def _start(task: Task) -> None:
+    background.start(task.work, str(task.pk), actor=task.actor)
+
+
+def _row_of(task: Task) -> Any:
+    return type(task)._default_manager.filter(pk=task.pk)
+
+
+def _keep(content: IO[bytes], path: Path) -> None:
+    try:
+        settings.UPLOADS_DIR.mkdir(mode=0o700, exist_ok=True)
+        with path.open("wb") as copy:
+            while piece := content.read(limits.MEGABYTE):
+                if copy.tell() + len(piece) > limits.FILE_MEGABYTES * limits.MEGABYTE:
+                    path.unlink()
+                    raise Refusal(TOO_LARGE)
+                copy.write(piece)
+    except OSError as error:
+        path.unlink(missing_ok=True)
+        raise Refusal(f"The file could not be stored: {error.strerror}.") from error
+
+
+def _discard_files(task: WithFile) -> None:
+    for path in settings.UPLOADS_DIR.glob(f"{task.token}.*"):
+        path.unlink(missing_ok=True)

@@ -1,0 +1,193 @@
+from pathlib import PurePath
+from typing import Any, TypeVar
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.core.paginator import Paginator
+from django.http import FileResponse, Http404, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from accounts.access import SignedInRequest, open_to
+from accounts.models import Role, User
+from accounts.refusal import Refusal
+from intake import exports
+from scoring.builder import presenting, selectors, services
+from scoring.builder.forms import FileForm, OptionsForm
+from scoring.builder.models import KEEP_FILES_FOR, Build, Scoring, Task, Upload, WithFile
+
+PER_PAGE = 25
+LATEST = 10
+ANSWERS = {"point": "A decimal point", "comma": "A decimal comma", "dmy": "Day first", "mdy": "Month first"}
+
+SomeTask = TypeVar("SomeTask", bound=Task)
+for_analysts = open_to(Role.ANALYST)
+
+
+@for_analysts
+@require_http_methods(["GET", "POST"])
+def builds(request: SignedInRequest) -> HttpResponseBase:
+    if request.GET.get("format") == "csv":
+        return exports.download(
+            "models", exports.flattened(map(selectors.summary, selectors.builds()), [], selectors.SUMMARY)
+        )
+    form, upload = _file_form(request, Upload())
+    if upload.pk:
+        return redirect(upload)
+    page = Paginator(selectors.builds(), PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "form": form,
+        "page": page,
+        "builds": [selectors.summary(build) | {"ignored": build.options["ignore"]} for build in page],
+        "uploads": selectors.unused_uploads()[:LATEST],
+        "days": KEEP_FILES_FOR.days,
+    }
+    return render(request, "scoring/builder/builds.html", context)
+
+
+@for_analysts
+@require_http_methods(["GET", "POST"])
+@never_cache
+def one_upload(request: SignedInRequest, pk: int, like: int | None = None) -> HttpResponse:
+    """The choices for a build, which may start from those of an earlier one."""
+    upload, context = _followed(Upload, pk)
+    earlier = None if like is None else get_object_or_404(upload.builds, pk=like)
+    form = None
+    if upload.has_result and upload.path.exists():
+        form = OptionsForm(upload, request.POST or None, earlier.options if earlier else {})
+        if form.is_valid():
+            try:
+                reading = earlier.reading if earlier else {}
+                return redirect(services.request_build(upload, form.options(), reading, request.user, earlier))
+            except Refusal as refusal:
+                form.add_error(None, str(refusal))
+    context |= {"upload": upload, "form": form, "gone": services.GONE}
+    context["may_delete"] = _may_delete(request.user, upload) and not upload.builds.exists()
+    return render(request, "scoring/builder/upload.html", context)
+
+
+@for_analysts
+@require_http_methods(["GET", "POST"])
+@never_cache
+def one_build(request: SignedInRequest, pk: int) -> HttpResponse:
+    build, context = _followed(Build, pk)
+    form = None
+    if build.can_score:
+        form, scoring = _file_form(request, Scoring(build=build))
+        if scoring.pk:
+            return redirect(scoring)
+    context |= {
+        "build": build,
+        "report": build.report,
+        "form": form,
+        "has_table": build.upload.path.exists(),
+        "may_delete": _may_delete(request.user, build),
+        "scorings": build.scorings.select_related("actor")[:LATEST],
+        "rebuilds": build.rebuilds.only("options", "parent")[:LATEST],
+        "api_url": request.build_absolute_uri(reverse("v1:builder_score", args=[pk])),
+    }
+    return render(request, "scoring/builder/build.html", context | (presenting.for_page(build) if build.report else {}))
+
+
+@for_analysts
+@require_POST
+def answer(request: SignedInRequest, pk: int) -> HttpResponse:
+    """Whether a column is known before the outcome."""
+    build, column = get_object_or_404(Build, pk=pk, report__isnull=False), request.POST.get("column", "")
+    is_in_the_model = column in (term["column"] for term in build.formula["terms"])
+    if not (is_in_the_model or column in (own["name"] for own in build.report["removed"])):
+        raise Http404
+    is_known = request.POST.get("known") == "yes"
+    if is_known and is_in_the_model:
+        services.vouch_for(build, column, request.user)
+        return redirect(build)
+    try:
+        return redirect(services.rebuild(build, column, request.user, is_known=is_known))
+    except Refusal as refusal:
+        messages.warning(request, str(refusal))
+        return redirect(build)
+
+
+@for_analysts
+@require_GET
+def export(request: SignedInRequest, pk: int, name: str) -> HttpResponseBase:
+    build = get_object_or_404(Build, pk=pk, report__isnull=False)
+    if name in presenting.LISTS:
+        return exports.download(f"model {pk} {name}", presenting.rows_of(build, name))
+    if not build.can_score:
+        raise Http404
+    model = selectors.model_of(build)
+    if name == "json":
+        response: HttpResponse = JsonResponse(model.to_json(), json_dumps_params={"indent": 2, "ensure_ascii": False})
+    else:
+        response = HttpResponse(model.to_sql(), content_type="application/sql; charset=utf-8")
+    response["Content-Disposition"] = (
+        content_disposition_header(as_attachment=True, filename=f"model {pk}.{name}") or ""
+    )
+    return response
+
+
+@for_analysts
+@require_GET
+@never_cache
+def one_scoring(request: SignedInRequest, pk: int) -> HttpResponse:
+    scoring, context = _followed(Scoring, pk)
+    context |= {"scoring": scoring, "is_here": scoring.scored_path.exists(), "gone": services.GONE}
+    return render(request, "scoring/builder/scoring.html", context)
+
+
+@for_analysts
+@require_GET
+def scored_file(request: SignedInRequest, pk: int) -> FileResponse:
+    scoring = get_object_or_404(Scoring, pk=pk)
+    if not (scoring.has_result and scoring.scored_path.exists()):
+        raise Http404
+    name = f"{PurePath(scoring.file_name.removesuffix('.gz')).stem} scored.csv"
+    return FileResponse(scoring.scored_path.open("rb"), as_attachment=True, filename=name, content_type="text/csv")
+
+
+@for_analysts
+@require_POST
+def try_again(request: SignedInRequest, pk: int, kind: type[Task]) -> HttpResponse:
+    task = get_object_or_404(kind, pk=pk)
+    services.try_again(task, request.POST.get("answer", ""))
+    return redirect(task)
+
+
+@for_analysts
+@require_POST
+def delete(request: SignedInRequest, pk: int, kind: type[Build | Upload]) -> HttpResponse:
+    doomed: Any = get_object_or_404(kind, pk=pk)
+    if not _may_delete(request.user, doomed):
+        raise PermissionDenied
+    services.delete(doomed, request.user)
+    return redirect("builder:builds")
+
+
+def _file_form(request: SignedInRequest, task: WithFile) -> tuple[FileForm, WithFile]:
+    """If a file was sent, and could be taken, the task has been saved."""
+    form = FileForm(request.POST, request.FILES) if request.method == "POST" else FileForm()
+    if form.is_valid():
+        task.actor, task.file_name = request.user, form.cleaned_data["file"].name
+        try:
+            services.receive(task, form.cleaned_data["file"])
+        except Refusal as refusal:
+            form.add_error("file", str(refusal))
+    return form, task
+
+
+def _followed(kind: type[SomeTask], pk: int) -> tuple[SomeTask, dict[str, Any]]:
+    # The run is read first: if it ends in between, the page merely follows for a moment longer.
+    run = selectors.run_of(kind, pk)
+    task = get_object_or_404(kind, pk=pk)
+    answers = [(own, ANSWERS.get(own, own)) for own in task.question["answers"]] if task.question else []
+    return task, {"task": task, "run": run, "answers": answers, "is_busy": bool(run and run.is_unfinished)}
+
+
+def _may_delete(user: User, task: Task) -> bool:
+    """A program may be scoring with a colleague's model. One that a command built is nobody's."""
+    return user.is_admin or task.actor_id in (None, user.pk)

@@ -1,0 +1,54 @@
+"""A built model: plain data that scores rows without the table that it came from."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from scoring.ml.builder import cells, sql
+from scoring.ml.builder.terms import Term, term_from_json
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Model:
+    outcome: str
+    positive: str
+    negative: str
+    intercept: float
+    threshold: float
+    blanks: list[str]
+    terms: list[Term]
+
+    @property
+    def columns(self) -> list[str]:
+        return [term.column for term in self.terms]
+
+    def contributions(self, table: pd.DataFrame) -> pd.DataFrame:
+        """What each column adds to the log odds. With the intercept, they are all of it."""
+        parts = {term.column: term.adds(column, self.blanks) for term, column in self._paired(table)}
+        return pd.DataFrame(parts, index=table.index, dtype=float)
+
+    def probability(self, table: pd.DataFrame) -> pd.Series:
+        log_odds = np.full(len(table), float(self.intercept))
+        for term, column in self._paired(table):
+            log_odds += term.adds(column, self.blanks)
+        return pd.Series(expit(log_odds), index=table.index, name="probability")
+
+    def to_json(self) -> dict[str, Any]:
+        return {"format": FORMAT} | asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        plain = {key: value for key, value in stored.items() if key not in ("format", "terms")}
+        return cls(**plain, terms=[term_from_json(term) for term in stored["terms"]])
+
+    def to_sql(self, table: str = "your_table") -> str:
+        return sql.query(self.terms, self.intercept, self.threshold, self.blanks, table)
+
+    def _paired(self, table: pd.DataFrame) -> list[tuple[Term, pd.Series]]:
+        table = cells.with_text_names(table)
+        return [(term, table[cells.column_named(term.column, list(table.columns))]) for term in self.terms]

@@ -1,0 +1,110 @@
+"""Which rows count as yes, and which are held back for the test."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from accounts.refusal import Refusal
+from intake.findings import quoted
+from intake.spelling import FLAGS, canonical
+from scoring.ml.arrays import DAY, Flags, Floats
+from scoring.ml.builder import cells
+
+TEST_SHARE = 0.3
+FAIR_TEST_SHARES = (0.15, 0.45)
+LEAST_OF_EACH = 20
+LEAST_IN_A_PART = 5
+SEED = 0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    column: str
+    positive: str
+    negative: str
+    is_yes: Flags
+    is_known: Flags
+
+
+def outcome_of(column: pd.Series, positive: object, blanks: Collection[str]) -> Outcome:
+    """Unless it is named, the positive value is the one that says yes, or else the rarer of two."""
+    name, words = str(column.name), cells.words_of(column, blanks)
+    meanings = np.array(cells.meanings_of(words.categories), dtype=object)
+    rows = pd.Series(np.bincount(words.codes[words.codes >= 0], minlength=len(meanings)), index=meanings)
+    counts = rows.groupby(level=0).sum().sort_values(ascending=False, kind="stable")
+    spelt = dict(zip(meanings[::-1], words.categories[::-1], strict=True))
+    values = cells.listed([f"{quoted(spelt[meaning])} ({count:,})" for meaning, count in counts.items()])
+    are_flags = set(counts.index) == {"0", "1"}
+
+    if len(counts) <= 1:
+        held = f"is always {quoted(words.categories[0])}" if len(counts) else "is blank in every row"
+        raise Refusal(f"{name} {held}, so there is nothing to predict.")
+    if positive is not None:
+        chosen = canonical(cells.as_text(positive))
+        chosen = str(FLAGS.get(chosen, chosen)) if are_flags else chosen
+        if chosen not in counts:
+            raise Refusal(f"{name} is never {quoted(str(positive))}. It holds {values}.")
+    elif len(counts) > len(("yes", "no")):
+        raise Refusal(f"{name} has {len(counts):,} values: {values}. Name the positive one, which counts as yes.")
+    else:
+        chosen = "1" if are_flags else counts.index[-1]
+    others = counts.index.drop(chosen)
+    is_yes = np.append(meanings == chosen, False)[words.codes]
+    return Outcome(
+        name, spelt[chosen], spelt[others[0]] if len(others) == 1 else f"not {spelt[chosen]}", is_yes, words.codes >= 0
+    )
+
+
+def check_enough(outcome: Outcome, usable: Flags) -> None:
+    yes, no = (outcome.is_yes & usable).sum(), (~outcome.is_yes & usable).sum()
+    if min(yes, no) < LEAST_OF_EACH:
+        raise Refusal(
+            f"{outcome.column} is {quoted(outcome.positive)} in {yes:,} of the {yes + no:,} usable rows. "
+            f"A model needs at least {LEAST_OF_EACH} rows of each outcome."
+        )
+
+
+def split_by_lot(is_yes: Flags) -> Flags:
+    """The same share of either outcome, and the same rows every time."""
+    is_test, order = np.zeros(len(is_yes), dtype=bool), np.random.default_rng(SEED).permutation(len(is_yes))
+    for own in (order[is_yes[order]], order[~is_yes[order]]):
+        is_test[own[: round(TEST_SHARE * len(own))]] = True
+    return is_test
+
+
+def moments_of(column: pd.Series) -> Floats:
+    """Seconds for a typed column of dates. Numbers, such as years, order the rows as they are."""
+    if cells.is_numbers(column):
+        return column.to_numpy()
+    times = pd.to_datetime(column.cat.categories, format="ISO8601", errors="coerce", utc=True).as_unit("s")
+    moments = np.append(np.where(times.isna(), np.nan, times.asi8), np.nan)[column.cat.codes]
+    if 2 * np.isfinite(moments).sum() <= column.count() or not column.count():
+        raise Refusal(f"{column.name} does not hold dates such as 2025-03-31, so the rows cannot be split by it.")
+    return moments
+
+
+def split_by_time(moments: Floats, is_yes: Flags, name: str) -> Flags:
+    """The latest rows: whole days of them, unless that would leave either part too small."""
+    for periods in (moments // DAY, moments):
+        starts, counts = np.unique(periods, return_counts=True)
+        later = counts[::-1].cumsum()[::-1] / len(periods)
+        is_test = periods >= starts[np.append(np.inf, np.abs(later[1:] - TEST_SHARE)).argmin()]
+        if FAIR_TEST_SHARES[0] <= is_test.mean() <= FAIR_TEST_SHARES[1]:
+            break
+    if is_test.all():
+        raise Refusal(f"{name} is the same in every row, so the rows cannot be split by it.")
+    for part, which in ((~is_test, "earlier"), (is_test, "later")):
+        if min(yes := is_yes[part].sum(), (~is_yes[part]).sum()) < LEAST_IN_A_PART:
+            raise Refusal(
+                f"Split by {name}, the {which} part has {yes:,} yes among {part.sum():,} rows, and each part needs "
+                f"at least {LEAST_IN_A_PART} of each outcome. Leave out the rows whose outcome is not known yet, "
+                "or name no date column."
+            )
+    return is_test
+
+
+def at_most(count: int, rows: np.ndarray) -> np.ndarray:
+    """A seeded sample, in the same order."""
+    return rows if len(rows) <= count else np.sort(np.random.default_rng(SEED).choice(rows, count, replace=False))

@@ -1,0 +1,83 @@
+"""A model as one query that SQLite and PostgreSQL both run, whatever the types of the columns."""
+
+from collections.abc import Iterable, Sequence
+from textwrap import dedent
+
+from scoring.ml.builder.terms import Category, Number, Term
+
+DIGITS = "'0123456789'"
+# PostgreSQL's exp raises an error where others would overflow.
+MOST_LOG_ODDS = 700
+# Names and values never go into a comment, which a line break in one would end.
+QUERY = dedent("""\
+    -- Adds a probability to each row. The model says yes at {threshold} or more.
+    SELECT source.*, (
+      SELECT 1 / (1 + exp(-CASE WHEN z > {most} THEN {most} WHEN z < -{most} THEN -{most} ELSE z END))
+      FROM (
+        -- The log odds: the intercept, and what each column adds.
+        SELECT CAST({intercept} AS DOUBLE PRECISION){adds} AS z
+        FROM (
+          -- Whatever is not a number, where one is expected, counts as blank.
+          SELECT{values}
+          FROM (
+            SELECT{cells}
+          ) AS cells
+        ) AS inputs
+      ) AS odds
+    ) AS probability
+    FROM {table} AS source
+    """)
+
+
+def query(terms: Sequence[Term], intercept: float, threshold: float, blanks: Sequence[str], table: str) -> str:
+    # Short names of our own, because PostgreSQL cuts long ones off.
+    named = {f"x{number}": term for number, term in enumerate(terms, start=1)}
+    # SQLite would take an unknown column for a piece of text, unless it is qualified.
+    cells = [
+        f"lower(trim(coalesce(CAST(source.{_name(term.column)} AS TEXT), ''))) AS {x}" for x, term in named.items()
+    ]
+    values = [f"{_as_number(x, blanks)} AS {x}" if isinstance(term, Number) else x for x, term in named.items()]
+    adds = [_number(x, term) if isinstance(term, Number) else _category(x, term) for x, term in named.items()]
+    return QUERY.format(
+        threshold=threshold,
+        most=MOST_LOG_ODDS,
+        intercept=intercept,
+        adds="".join(f"\n      + {part}" for part in adds),
+        values=",".join(f"\n        {part}" for part in values or ["1"]),
+        cells=",".join(f"\n          {part}" for part in cells or ["1"]),
+        table=_name(table),
+    )
+
+
+def _as_number(x: str, blanks: Sequence[str]) -> str:
+    """A plain cast would read "unknown" as 0 in SQLite and fail in PostgreSQL, and the two share no regex."""
+    placeholders = [word for word in blanks if any(map(str.isdigit, word))]
+    decimal = f"trim(ltrim({x}, '+-'), {DIGITS}) IN ('', '.') AND trim({x}, '+-.') <> ''"
+    has_digits = f"trim({x}, 'e+-.') = ltrim({x}, '+-')"
+    exponent = f"ltrim(rtrim({x}, {DIGITS}), '+-.0123456789') IN ('e', 'e-', 'e+') AND {has_digits}"
+    blank = f" WHEN {x} IN ({_texts(placeholders)}) THEN NULL" if placeholders else ""
+    return f"CASE{blank} WHEN {decimal}\n          OR {exponent}\n          THEN CAST({x} AS DOUBLE PRECISION) END"
+
+
+def _number(x: str, term: Number) -> str:
+    if not term.coefficient:
+        return f"CASE WHEN {x} IS NULL THEN {term.if_blank} ELSE 0 END"
+    held = f"CASE WHEN {x} < {term.low} THEN {term.low} WHEN {x} > {term.high} THEN {term.high} ELSE {x} END"
+    return f"coalesce({term.coefficient} * {held}, {term.coefficient * term.fill + term.if_blank})"
+
+
+def _category(x: str, term: Category) -> str:
+    cases = (
+        f"\n          WHEN {x} IN ({_texts(level.values)}) THEN {level.adds}"
+        for level in term.levels
+        if level.adds != term.otherwise
+    )
+    return f"CASE{''.join(cases)}\n          ELSE {term.otherwise} END"
+
+
+def _name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _texts(values: Iterable[str]) -> str:
+    return ", ".join("'" + value.replace("'", "''") + "'" for value in values)
