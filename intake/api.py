@@ -90,7 +90,7 @@ class OneRecord(api_base.Endpoint):
     def get(self, request: Request, id: str) -> Response:
         if not self.kind.model._default_manager.filter(reference=id).exists():
             raise Http404
-        return Response(self.kind.answers([id])[0])
+        return Response(self.kind.look_up(id))
 
 
 def urls() -> list[URLPattern]:

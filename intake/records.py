@@ -72,6 +72,10 @@ class RecordKind(Kind):
         rows = records.values_list("reference", *self.names[1:], "attributes")
         return [dict(zip([*self.names, "attributes"], row, strict=True)) for row in rows]
 
+    def look_up(self, reference: str) -> dict[str, Any]:
+        """What the API says of one record when it is only read."""
+        return self.answers([reference])[0]
+
     def answers(self, ids: list[str]) -> list[dict[str, Any]]:
         found = {row["id"]: row for row in self.representations(self.model._default_manager.filter(reference__in=ids))}
         return [found[reference] for reference in ids]

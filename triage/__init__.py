@@ -1,1 +1,1 @@
-"""Reserved for sorting items into sell, check and recycle. It holds no code yet."""
+"""Sorting items into sell, check and recycle, by two thresholds chosen from real costs."""

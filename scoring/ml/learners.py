@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import xgboost
@@ -16,7 +17,6 @@ from scoring.ml.predictors import Linear, Mean, Network, Predictor, Staged, Tree
 
 PENALTY = 100.0
 TREES = {
-    "objective": "binary:logistic",
     "max_depth": 4,
     "eta": 0.05,
     "min_child_weight": 5,
@@ -28,6 +28,23 @@ FOLDS = 3
 HIDDEN_LAYERS = (12, 6)
 LEAST_FOR_A_STAGE = 10
 SLOPES = (0.25, 1.25)
+
+
+def fit_linear(matrix: Floats, outcome: Flags, penalty: float, weight: Floats | None = None) -> Linear:
+    fitted = LogisticRegression(C=1 / penalty, solver="newton-cholesky").fit(matrix, outcome, sample_weight=weight)
+    return Linear(fitted.coef_[0].tolist(), float(fitted.intercept_[0]))
+
+
+def boost(
+    matrix: Floats, outcome: Flags, shape: dict[str, Any], rounds: int, weight: Floats | None = None
+) -> xgboost.Booster:
+    # One thread: several that wait on each other crawl as soon as the machine has other work.
+    rows = xgboost.QuantileDMatrix(matrix, outcome, weight=weight, nthread=1, max_bin=shape.get("max_bin"))
+    return xgboost.train(shape | {"objective": "binary:logistic", "seed": 0, "nthread": 1}, rows, rounds)
+
+
+def as_trees(booster: xgboost.Booster) -> Trees:
+    return Trees(booster.save_raw("json").decode())
 
 
 @dataclass(frozen=True)
@@ -45,15 +62,11 @@ class Examples:
 
     @cached_property
     def logistic(self) -> Predictor:
-        fitted = LogisticRegression(C=1 / PENALTY, solver="newton-cholesky").fit(self.matrix, self.outcome)
-        return Linear(fitted.coef_[0].tolist(), float(fitted.intercept_[0]))
+        return fit_linear(self.matrix, self.outcome, PENALTY)
 
     @cached_property
     def boosted(self) -> Predictor:
-        # One thread: several that wait on each other crawl as soon as the machine has other work.
-        rows = xgboost.QuantileDMatrix(self.matrix, self.outcome, nthread=1)
-        booster = xgboost.train(TREES | {"seed": 0, "nthread": 1}, rows, ROUNDS)
-        return Trees(booster.save_raw("json").decode())
+        return as_trees(boost(self.matrix, self.outcome, TREES, ROUNDS))
 
     def staged(self, begins: Sequence[float]) -> Staged:
         """A stage with too few of either outcome borrows the model of all ages."""

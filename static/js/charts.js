@@ -1,6 +1,6 @@
 // Draws the charts that scoring/registry/charts.py describes.
 
-const FORMATS = {
+export const FORMATS = {
   number: (value) => value.toLocaleString("en-GB", { maximumFractionDigits: 2 }),
   percent: (value) => `${+(100 * value).toFixed(1)}%`,
   times: (value) => `×${value.toFixed(2)}`,
@@ -32,7 +32,19 @@ export function axis([name, scale], colours, more = {}) {
   };
 }
 
-function lines({ x, y, series, chosen }, colours) {
+/** Dots with their names beside them. */
+export function marked(marks, colours) {
+  const label = { show: true, formatter: "{b}", color: colours.ink, textBorderColor: colours.paper, textBorderWidth: 3 };
+  return {
+    symbol: "circle",
+    symbolSize: 11,
+    silent: true,
+    itemStyle: { color: colours.warn, borderColor: colours.paper, borderWidth: 1.5 },
+    data: marks.map(({ name, point, side = "right", ...more }) => ({ name, coord: point, label: { ...label, position: side }, ...more })),
+  };
+}
+
+export function lines({ x, y, series, chosen, marks }, colours) {
   return {
     color: [colours.accent, colours.warn, colours.calm, colours.ink, colours.quiet],
     legend: { top: 0, left: 0, textStyle: { color: colours.ink }, itemWidth: 26, show: series.length > 1 },
@@ -48,6 +60,7 @@ function lines({ x, y, series, chosen }, colours) {
       symbolSize: 5,
       lineStyle: isGuide ? { type: "dashed", width: 1 } : { type: LINE_STYLES[place % LINE_STYLES.length], width: place ? 1.6 : 2.4 },
       ...(chosen && { markPoint: { symbol: "circle", symbolSize: 14, itemStyle: { color: colours.warn }, data: [{ coord: chosen }] } }),
+      ...(marks && !place && { markPoint: marked(marks, colours) }),
       ...(isGuide && { color: colours.quiet, tooltip: { show: false } }),
     })),
   };

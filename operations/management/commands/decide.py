@@ -1,0 +1,24 @@
+from typing import Any
+
+from intake import frames
+from intake.exports import csv_lines
+from operations.management import base
+from triage import selectors
+from triage.models import Item
+
+
+class Command(base.Command):
+    help = "Prints where each item without an outcome goes, as CSV. It changes nothing."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        thresholds = selectors.in_force()
+        if thresholds.costs is None or thresholds.version_id is None:
+            self.say("Until the costs are set and a model is trained, everything is checked.")
+        if proposal := selectors.waiting():
+            self.say(f"A large shift waits for approval on the Tuning page. {proposal}.")
+        self.stdout.write("id,score,decision,audit")
+        for keys in frames.chunks(list(Item.objects.filter(outcome="").order_by("pk").values_list("pk", flat=True))):
+            rows = selectors.standing(Item.objects.filter(pk__in=frames.among(keys)), thresholds)
+            rows["is_audit"] = rows["is_audit"].map({True: "true", False: "false"})
+            cells = rows[["reference", "chance", "decision", "is_audit"]].itertuples(index=False)
+            self.stdout.write("".join(csv_lines(cells)), ending="")

@@ -1,0 +1,101 @@
+// Sends the bench's forms without leaving the page, and keeps its counts fresh.
+
+import { listen } from "./keystrokes.js";
+
+const REFRESH_EVERY = 10_000;
+const GIVE_UP_AFTER = 15_000;
+// A second tap that was meant for the last item must not judge the next.
+const SETTLING = 350;
+
+const main = document.querySelector("main");
+const scan = document.getElementById("scan");
+const field = scan.elements.reference;
+const said = document.getElementById("said");
+const offline = document.getElementById("offline");
+let sending = Promise.resolve();
+let sent = 0;
+let unsettled = 0;
+
+async function pageFrom(options) {
+  const response = await fetch(location.pathname, { ...options, signal: AbortSignal.timeout(GIVE_UP_AFTER) });
+  if (response.redirected) location.reload();
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!page.getElementById("work")) throw new Error(`The server answered ${response.status}.`);
+  return page;
+}
+
+function show(page) {
+  offline.hidden = true;
+  for (const part of main.querySelectorAll("[data-live]")) Idiomorph.morph(part, page.getElementById(part.id));
+}
+
+function say(words, isRefused) {
+  said.textContent = words;
+  said.classList.toggle("refused", isRefused);
+  if (isRefused) navigator.vibrate?.(200);
+}
+
+/** One at a time and in order, so that a scan can follow a verdict at once. */
+function send(body) {
+  sent += 1;
+  main.ariaBusy = ++unsettled > 0;
+  sending = sending.then(async () => {
+    try {
+      const page = await pageFrom({ method: "POST", body });
+      const answer = page.getElementById("said");
+      show(page);
+      say(answer.textContent, answer.matches(".refused"));
+    } catch {
+      say("That did not get through. Try it again.", true);
+    }
+    setTimeout(() => (main.ariaBusy = --unsettled > 0), body.has("reference") ? 0 : SETTLING);
+  });
+}
+
+async function refresh() {
+  const before = sent;
+  if (unsettled || document.hidden) return;
+  try {
+    const page = await pageFrom();
+    if (sent === before) show(page);
+  } catch {
+    offline.hidden = false;
+  }
+}
+
+main.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method === "dialog") return;
+  event.preventDefault();
+  if (unsettled && form !== scan) return say("Too quick: that was not taken. Check the item shown, and try again.", true);
+  send(new FormData(form, event.submitter));
+  if (form === scan) field.value = "";
+  // Otherwise the next key would be typed into the field, or Enter would press this button again.
+  document.activeElement.blur();
+});
+
+main.addEventListener("click", ({ target }) => target.id === "show-keys" && document.getElementById("keys").showModal());
+field.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") field.blur();
+});
+
+listen({
+  pressed(key) {
+    const button = [...main.querySelectorAll("[data-keys]")].find((own) => own.dataset.keys.split(" ").includes(key.toLowerCase()));
+    if (key === "/") field.select();
+    else button?.click();
+  },
+  scanned(id) {
+    field.value = id;
+    scan.requestSubmit();
+  },
+  typed(text) {
+    field.value = text.replace(/^\//, "");
+    field.focus();
+  },
+});
+
+setInterval(refresh, REFRESH_EVERY);
+addEventListener("online", refresh);
+addEventListener("offline", () => (offline.hidden = false));
+document.addEventListener("visibilitychange", refresh);

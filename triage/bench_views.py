@@ -1,0 +1,93 @@
+"""The inspectors' bench. Nothing on it tells an item's score, or that it is an audit, before the verdict."""
+
+from http import HTTPStatus
+from typing import Any
+
+from django.db.models import Count, Min, Q
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from accounts.access import SignedInRequest, open_to
+from accounts.models import Role, User
+from accounts.refusal import Refusal
+from intake.selectors import attribute_names
+from triage import bench, selectors
+from triage.forms import BenchForm
+from triage.models import JOB, Item, Outcome, TriageSettings
+from triage.reasons import reasons_for
+
+RECENT = 5
+REASONS_SHOWN = 2
+SCANS = "bench_scans"
+
+
+@open_to(Role.INSPECTOR)
+@never_cache
+@require_http_methods(["GET", "POST"])
+def work(request: SignedInRequest) -> HttpResponse:
+    said, status = "", HTTPStatus.OK
+    if request.method == "POST":
+        try:
+            said = _act(request, BenchForm(request.POST))
+        except Refusal as refusal:
+            said, status = str(refusal), HTTPStatus.CONFLICT
+    context = _bench_of(request.user) | {"said": said, "is_refused": status != HTTPStatus.OK}
+    return render(request, "triage/bench.html", context, status=status)
+
+
+def _act(request: SignedInRequest, form: BenchForm) -> str:
+    if not form.is_valid():
+        raise Refusal(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
+    inspector, asked = request.user, form.cleaned_data
+    key = asked["item"] or 0
+    if asked["act"] in ("scan", "next") and request.session.get(SCANS, False) != (asked["act"] == "scan"):
+        request.session[SCANS] = asked["act"] == "scan"
+    match asked["act"]:
+        case "scan":
+            return f"You have {bench.take(inspector, asked['reference'])}."
+        case "next":
+            return f"You have {item}." if (item := bench.take_next(inspector)) else "There is nothing to take."
+        case "undo":
+            return f"The verdict on {bench.undo(inspector, key)} is undone."
+        case "skip":
+            bench.put_back(inspector, key)
+            said = "It is back at the end of the line."
+        case _ if asked["verdict"]:
+            outcome, _, reason = asked["verdict"].partition(":")
+            item = bench.judge(inspector, key, outcome, reason)
+            said = f"{item} is {outcome}: {'sell' if outcome == Outcome.GOOD else 'recycle'} it."
+        case _:
+            raise Refusal("Nothing was asked for.")
+    # Somebody who scans has the next item in their hand, and must not be holding another.
+    if not request.session.get(SCANS) and (following := bench.take_next(inspector, other_than=key)):
+        said += f" Next is {following}."
+    return said
+
+
+def _bench_of(inspector: User) -> dict[str, Any]:
+    now = timezone.localtime()
+    is_held = Q(held_until__gt=now)
+    backlog = selectors.for_the_bench(selectors.in_force()).aggregate(
+        waiting=Count("pk", filter=~is_held),
+        held=Count("pk", filter=is_held & ~Q(held_by=inspector)),
+        oldest=Min("received_at", filter=~is_held),
+        next_lapse=Min("held_until", filter=is_held & ~Q(held_by=inspector)),
+    )
+    own = Item.objects.filter(inspector=inspector).order_by("-judged_at")
+    today = own.filter(judged_at__gte=now.replace(hour=0, minute=0, second=0, microsecond=0))
+    recent = list(own.filter(judged_at__gt=now - bench.UNDO_WITHIN)[:RECENT])
+    item = selectors.held_by(inspector).first()
+    names = attribute_names(JOB) if item else []
+    return {
+        "now": now,
+        "item": item,
+        "readings": [(name, item.attributes[name]) for name in names if item and name in item.attributes],
+        "defect_reasons": TriageSettings.current().reasons,
+        "backlog": backlog,
+        "today": today.aggregate(all=Count("pk"), bad=Count("pk", filter=Q(outcome=Outcome.BAD))),
+        "recent": recent,
+        "reasons": reasons_for(recent[0])[1 : 1 + REASONS_SHOWN] if recent else [],
+    }

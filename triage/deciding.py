@@ -1,0 +1,91 @@
+"""Scoring open items, and making decisions final. The job's revision is the lock for every change to an item."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import User
+from accounts.refusal import Refusal
+from intake import frames, revisions
+from triage import selectors
+from triage.models import JOB, Decision, Item, Thresholds
+
+FINAL = ["decision", "is_audit", "decided_at", "thresholds"]
+
+
+def score_whatever_is_stale() -> int:
+    thresholds, count = selectors.in_force(), 0
+    for keys in frames.chunks(list(selectors.unscored(thresholds).values_list("pk", flat=True))):
+        seen, own = revisions.current(JOB), selectors.undecided().filter(pk__in=frames.among(keys))
+        scores = selectors.scores(frames.read(own, selectors.READ_BY_MODELS), thresholds.version_id)
+        with transaction.atomic():
+            revision = revisions.advance(JOB)
+            # An item whose readings have changed meanwhile is left for the next round.
+            scores = scores[scores.index.isin(own.filter(revision__lte=seen).values_list("pk", flat=True))]
+            frames.update(Item, scores.assign(revision=revision))
+        count += len(scores)
+    return count
+
+
+def finalise(keys: Sequence[int], revision: int, at: float | pd.Series | None = None) -> int:
+    """Fixes the decisions of those that have none yet. Call it in the transaction that advanced the revision."""
+    thresholds, now = selectors.in_force(), time.time()
+    rows = selectors.standing(selectors.undecided().filter(pk__in=frames.among(list(keys))), thresholds)
+    # An item that an inspector has picked up is being checked, whatever its score.
+    rows.loc[(rows["held_until"] > now) & ~rows["is_audit"], "decision"] = Decision.CHECK.value
+    rows = as_final(rows, thresholds, now if at is None else at).assign(revision=revision)
+    rows["is_open"] = goes_to_the_bench(rows)
+    frames.update(Item, rows[[*FINAL, "chance", "concern", "scored_by", "is_open", "revision"]])
+    return len(rows)
+
+
+def as_final(rows: pd.DataFrame, thresholds: Thresholds, at: float | pd.Series) -> pd.DataFrame:
+    return rows.assign(decided_at=at, thresholds=thresholds.pk or np.nan)
+
+
+def goes_to_the_bench(rows: pd.DataFrame) -> pd.Series:
+    return (rows["decision"] == Decision.CHECK) | rows["is_audit"]
+
+
+def release(actor: User, decision: str, keys: Sequence[int]) -> tuple[int, dict[str, str]]:
+    """Releases items from the sell or the recycle list. Returns how many, and why any others were not on it."""
+    with transaction.atomic():
+        revision = revisions.advance(JOB)
+        released = _release(actor, decision, keys, revision, seen=revision)
+    others = Item.objects.filter(pk__in=frames.among(sorted(set(keys) - set(released))))
+    rows = selectors.standing(others, selectors.in_force(), "outcome")
+    return len(released), {row.reference: _why_not(row) for row in rows.itertuples()}
+
+
+def release_all(actor: User, decision: str, thresholds_seen: int, revision_seen: int) -> int:
+    """Releases the list as it was shown: nothing that has arrived or changed since."""
+    thresholds, count = selectors.in_force(), 0
+    if thresholds.pk != thresholds_seen:
+        raise Refusal("The thresholds have changed since this list was shown. Look at it again before releasing it.")
+    for keys in frames.chunks(list(selectors.to_release(thresholds, decision).values_list("pk", flat=True))):
+        with transaction.atomic():
+            count += len(_release(actor, decision, keys, revisions.advance(JOB), revision_seen))
+    return count
+
+
+def _release(actor: User, decision: str, keys: Sequence[int], revision: int, seen: int) -> list[int]:
+    listed = selectors.to_release(selectors.in_force(), decision).filter(revision__lte=seen)
+    released = dict(listed.filter(pk__in=frames.among(list(keys))).values_list("pk", "reference"))
+    if finalise(list(released), revision):
+        audit.record(actor, f"Released to {decision}", f"{len(released):,} items", ids=list(released.values()))
+    return list(released)
+
+
+def _why_not(row: Any) -> str:
+    if isinstance(row.outcome, str):
+        return f"It has been found {row.outcome}."
+    if row.held_until > time.time():
+        return "An inspector has it."
+    if row.decision == Decision.CHECK or row.is_audit:
+        return "It now goes to the bench."
+    return f"It was already released to {row.decision}." if row.is_final else f"It is now on the {row.decision} list."

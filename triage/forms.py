@@ -1,0 +1,111 @@
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+
+from intake import limits
+from intake.times import FIRST_YEAR, LAST_YEAR
+from triage.models import LEAST_AUDIT_SHARE, Decision, Outcome, TriageSettings
+from triage.tuner import Cuts
+
+LARGEST_KEY = 2**63 - 1
+
+
+class Percent(forms.FloatField):
+    """Typed as a percentage, and cleaned to a share."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=0, max_value=100, **options)
+
+    def clean(self, value: Any) -> float | None:
+        percent = super().clean(value)
+        return None if percent is None else round(percent / 100, 4)
+
+
+def as_typed(value: float | None, times: int = 1) -> str:
+    return "" if value is None else f"{times * value:.10g}"
+
+
+class TuningForm(forms.ModelForm):
+    """It is never saved: its instance carries the terms to `tuning`."""
+
+    max_checked = Percent(label="Check at most", required=False, help_text="Blank for no cap.")
+    audit_share = Percent(label="Audit", help_text="Of what is sold or recycled, at random.")
+    by_hand = forms.BooleanField(label="Set the thresholds by hand", required=False)
+    low = Percent(label="Recycle below", required=False)
+    high = Percent(label="Sell from", required=False)
+
+    class Meta:
+        model = TriageSettings
+        fields = ["bad_sold", "good_recycled", "check", "max_checked", "audit_share"]
+        labels = {
+            "bad_sold": "Selling a bad item",
+            "good_recycled": "Recycling a good item",
+            "check": "Checking an item",
+        }
+        help_texts = {"bad_sold": "", "check": "With a cap, it may be left blank."}
+
+    def clean_audit_share(self) -> float:
+        if 0 < (share := self.cleaned_data["audit_share"]) < LEAST_AUDIT_SHARE:
+            raise ValidationError(f"Enter 0, or at least {100 * LEAST_AUDIT_SHARE:g}.")
+        return share
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if given.get("by_hand") and not {"low", "high"} & self.errors.keys():
+            if given["low"] is None or given["high"] is None:
+                raise ValidationError("Enter both thresholds.")
+            if given["low"] > given["high"]:
+                raise ValidationError("The threshold for recycling cannot be above the one for selling.")
+
+    @property
+    def cuts(self) -> Cuts | None:
+        return Cuts(self.cleaned_data["low"], self.cleaned_data["high"]) if self.cleaned_data["by_hand"] else None
+
+
+class BenchForm(forms.Form):
+    act = forms.ChoiceField(choices=[(act, act) for act in ("next", "scan", "skip", "undo")], required=False)
+    item = forms.IntegerField(required=False, min_value=1, max_value=LARGEST_KEY)
+    reference = forms.CharField(label="The id", required=False, max_length=limits.NAME_LENGTH)
+    verdict = forms.RegexField(
+        rf"^({Outcome.GOOD}|{Outcome.BAD}(:.+)?)$", required=False, max_length=len("bad:") + limits.NAME_LENGTH
+    )
+
+
+class Keys(forms.TypedMultipleChoiceField):
+    def valid_value(self, value: str) -> bool:
+        return value.isdecimal() and len(value) < len(str(LARGEST_KEY))
+
+
+class ReleaseForm(forms.Form):
+    decision = forms.ChoiceField(choices=[(own, own) for own in (Decision.SELL, Decision.RECYCLE)])
+    items = Keys(coerce=int, required=False)
+    everything = forms.BooleanField(required=False)
+    thresholds = forms.IntegerField(min_value=0, max_value=LARGEST_KEY)
+    revision = forms.IntegerField(min_value=0, max_value=LARGEST_KEY)
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(required=False, max_length=limits.NAME_LENGTH)
+
+
+class SinceForm(forms.Form):
+    since = forms.DateTimeField(required=False)
+
+    def clean_since(self) -> datetime | None:
+        if (since := self.cleaned_data["since"]) and not FIRST_YEAR <= since.year <= LAST_YEAR:
+            raise ValidationError(f"The year must be from {FIRST_YEAR} to {LAST_YEAR}.")
+        return since
+
+
+class DefectsForm(forms.Form):
+    days = forms.TypedChoiceField(
+        label="Verdicts from",
+        choices=[(30, "The last 30 days"), (7, "The last 7 days"), (90, "The last 90 days"), (0, "Any time")],
+        coerce=int,
+        required=False,
+        empty_value=None,
+    )
+    reason = forms.CharField(required=False, widget=forms.Select)
+    attribute = forms.CharField(required=False, widget=forms.Select)

@@ -1,0 +1,33 @@
+"""What is known at one moment: the sampled verdicts, and the latest items whatever became of them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from scoring.ml.arrays import Floats
+
+BEYOND_CHANCE = 3
+
+
+@dataclass(frozen=True)
+class History:
+    """Both frames are oldest first, with what a model reads, `received_at`, `draw`, `is_bad` and `weight`.
+
+    The weight is how many items a verdict speaks for. It is 0 for a return, and for an item with no verdict.
+    """
+
+    verdicts: pd.DataFrame
+    latest: pd.DataFrame
+    until: float
+
+    @property
+    def flow(self) -> Floats:
+        """How many items on the line each of the latest stands for.
+
+        That is one each, unless the items that the audits were drawn from have not been loaded.
+        """
+        weight = self.latest["weight"].to_numpy(float)
+        audits = weight[weight > 1]
+        missing = (audits - 1).sum() - (weight == 0).sum()
+        return weight if missing > BEYOND_CHANCE * np.linalg.norm(audits) else np.ones(len(weight))

@@ -1,0 +1,45 @@
+"""Triage as the model registry sees it."""
+
+from datetime import datetime
+
+from django.conf import settings
+
+from background.catalogue import Progress
+from intake.selectors import attributes_known
+from scoring.ml.candidate import Candidate
+from scoring.registry.jobs import Job
+from scoring.registry.models import ModelVersion
+from triage import backtests, deciding, selectors, training, tuning
+from triage.models import JOB, TriageSettings
+
+
+class Triage(Job):
+    name, title, settings_model = JOB, "Triage", TriageSettings
+    figures_template = "triage/_figures.html"
+    without_a_model = "every item is checked"
+    positives, outcome = "bad items", "bad"
+    studies = {"replay": backtests.backtest}
+
+    @property
+    def deciding_version(self) -> int | None:
+        """The published one, unless its thresholds wait for approval."""
+        versions = ModelVersion.objects.filter(pk=selectors.in_force().version_id or 0)
+        return versions.values_list("number", flat=True).first()
+
+    def fit(self, at: datetime, progress: Progress) -> Candidate:
+        progress("Reading the verdicts")
+        return training.train(selectors.history(at), attributes_known(JOB), settings.TIME_ZONE, progress)
+
+    def rescore(self, *, only_stale: bool = False) -> int:
+        if tuning.is_behind_the_model():
+            tuning.retune()
+        return deciding.score_whatever_is_stale()
+
+    def has_stale_scores(self) -> bool:
+        return tuning.is_behind_the_model() or selectors.unscored(selectors.in_force()).exists()
+
+    def settings_changed(self) -> None:
+        tuning.follow_settings()
+
+
+triage = Triage()

@@ -1,0 +1,87 @@
+"""The defect report, realised against promised cost, and the replay."""
+
+from datetime import timedelta
+
+from django.core.exceptions import BadRequest
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_GET, require_http_methods
+
+from accounts.access import SignedInRequest, open_to
+from accounts.models import Role
+from intake import exports
+from intake.selectors import attribute_names
+from scoring.registry import charts, studies
+from triage import defects, selectors
+from triage.forms import DefectsForm
+from triage.job import triage
+from triage.models import JOB, Item, OutcomeSource
+from triage.results import WEEKS, Results
+
+USUAL_DAYS = 30
+CLUSTERS_SHOWN = 12
+
+
+@open_to(Role.INSPECTOR)
+@require_GET
+def defect_report(request: SignedInRequest) -> HttpResponseBase:
+    if not (form := DefectsForm(request.GET)).is_valid():
+        raise BadRequest
+    now, asked = timezone.now(), form.cleaned_data
+    judged = Item.objects.filter(judged_at__isnull=False)
+    if days := USUAL_DAYS if asked["days"] is None else asked["days"]:
+        judged = judged.filter(judged_at__gt=now - timedelta(days=days))
+    items = selectors.facts(judged, selectors.MOST_VERDICTS, now)
+    items = defects.with_reasons(items.assign(is_return=items["outcome_source"] == OutcomeSource.RETURN))
+    sampled, names, reason = items[items["weight"] > 0], attribute_names(JOB), asked["reason"]
+    reasons, overall = defects.by_reason(items), defects.rate_of(sampled, reason)
+    groups = list(defects.by_attribute(sampled, [name for name in names if asked["attribute"] in ("", name)], reason))
+    if (wanted := request.GET.get("format")) in ("csv", "reasons"):
+        name, rows = ("reason", reasons) if wanted == "reasons" else ("attribute", list(map(vars, groups)))
+        flat = (
+            row | {"rate": row["rate"].value, "rate_low": row["rate"].low, "rate_high": row["rate"].high}
+            for row in rows
+        )
+        return exports.download(f"defects by {name}", exports.flattened(flat, [], [name]))
+    if not asked["attribute"]:
+        clusters = (group for group in groups if group.rate.low > overall.value)
+        groups = sorted(clusters, key=lambda group: -group.rate.low)[:CLUSTERS_SHOWN]
+    form.fields["reason"].widget.choices = [("", "Any"), *((row["reason"],) * 2 for row in reasons)]
+    form.fields["attribute"].widget.choices = [("", "Those that stand out"), *((name, name) for name in names)]
+    context = {"form": form, "asked": asked, "inspected": len(sampled), "overall": overall}
+    is_cut_short = len(items) == selectors.MOST_VERDICTS
+    return render(
+        request, "triage/defects.html", context | {"reasons": reasons, "groups": groups, "is_cut_short": is_cut_short}
+    )
+
+
+@require_GET
+def results(request: SignedInRequest) -> HttpResponseBase:
+    found = Results.lately()
+    weeks = found.weeks.reset_index().to_dict("records") if found else []
+    if request.GET.get("format") == "csv":
+        return exports.download("triage by week", exports.flattened(weeks, [], ["week"]))
+    series = {name.title(): [(week["week"], week[name]) for week in weeks] for name in ("realised", "promised")}
+    context = {
+        "results": found,
+        "weeks": weeks[::-1],
+        "period": WEEKS,
+        "items": sum(week["items"] for week in weeks),
+        "undecided": selectors.undecided().count(),
+        "by_week": charts.lines("Cost by week", ("Week", "day"), ("Cost per item", "number"), series),
+    }
+    return render(request, "triage/results.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def replay(request: SignedInRequest) -> HttpResponseBase:
+    if request.method == "POST":
+        studies.request(triage, "replay", request.user, effort=studies.USUAL_EFFORT)
+        return redirect("triage:replay")
+    status = studies.status(triage, "replay")
+    result = status.study.result if status.study else {}
+    if request.GET.get("format") == "csv":
+        return exports.download("triage replay", exports.flattened(result.get("policies", []), [], ["policy"]))
+    is_outdated = result and result["terms"] != triage.settings_model.current().terms
+    return render(request, "triage/replay.html", {"replay": status, "result": result, "is_outdated": is_outdated})

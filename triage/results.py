@@ -1,0 +1,82 @@
+"""What final decisions have really cost, beside what their thresholds promised."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Self
+
+import pandas as pd
+from django.db.models import Count, DateField, F, Q, Sum
+from django.db.models.functions import TruncWeek
+from django.utils import timezone
+
+from triage import selectors
+from triage.models import Decision, Item, Outcome, Thresholds
+from triage.sampling import Estimate
+
+WEEKS = 12
+COUNTED = ["items", "checked", "audited", "mistakes_in_audits", "returns"]
+
+
+@dataclass(frozen=True)
+class Results:
+    weeks: pd.DataFrame
+    """By the week in which the items were received: the counts, and the promised and realised cost per item."""
+    promised: float
+    realised: Estimate
+    """Checks, audits and returns as counted, and good items recycled as audits suggest."""
+    eventual: Estimate
+    """The same, if every bad item that audits suggest was sold should come back."""
+    bad_among_sold: Estimate
+    good_among_recycled: Estimate
+
+    @classmethod
+    def lately(cls) -> Self | None:
+        if (groups := _groups()).empty:
+            return None
+        is_sold, is_recycled = groups["decision"] == Decision.SELL, groups["decision"] == Decision.RECYCLE
+        bad_rate, good_rate = _rate(groups[is_sold]), _rate(groups[is_recycled])
+        # An audit puts its own item right.
+        unchecked, size = groups["items"] - groups["audited"], groups["items"].sum()
+        if_all_good = groups["good_recycled"] * unchecked * is_recycled
+        counted = groups["check"] * (groups["checked"] + groups["audited"]) + groups["bad_sold"] * groups["returns"]
+        groups = groups.assign(
+            promised=groups["promised"] * groups["items"], realised=counted + good_rate.value * if_all_good
+        )
+        weeks = groups.groupby("week")[[*COUNTED, "promised", "realised"]].sum()
+        weeks[["promised", "realised"]] = weeks[["promised", "realised"]].div(weeks["items"], axis="index")
+
+        in_recycling = good_rate.times(if_all_good.sum())
+        in_selling = bad_rate.times((groups["bad_sold"] * unchecked)[is_sold].sum())
+        come_back = (groups["bad_sold"] * groups["returns"])[is_sold].sum()
+        to_come = Estimate(*(max(own - come_back, 0) for own in (in_selling.value, in_selling.low, in_selling.high)))
+        realised, eventual = (
+            Estimate.total(parts, counted.sum()).times(1 / size) for parts in ([in_recycling], [in_recycling, to_come])
+        )
+        return cls(weeks, groups["promised"].sum() / size, realised, eventual, bad_rate, good_rate)
+
+
+def _groups() -> pd.DataFrame:
+    """Counts for each week, decision and pair of thresholds, beside the costs that those were tuned for."""
+    is_wrong = Q(decision=Decision.SELL, outcome=Outcome.BAD) | Q(decision=Decision.RECYCLE, outcome=Outcome.GOOD)
+    is_sampled = Q(weight__gt=0) & selectors.SAMPLED
+    priced = Thresholds.objects.exclude(promised=None)
+    items = Item.objects.filter(decided_at__gte=timezone.now() - timedelta(weeks=WEEKS), thresholds__in=priced)
+    groups = items.values("decision", "thresholds", week=TruncWeek("received_at", output_field=DateField())).annotate(
+        items=Count("pk"),
+        checked=Count("pk", filter=Q(decision=Decision.CHECK)),
+        audited=Count("pk", filter=Q(is_audit=True)),
+        mistakes_in_audits=Count("pk", filter=is_sampled & is_wrong),
+        returns=Count("returned_at"),
+        sampled=Sum("weight", filter=is_sampled, default=0),
+        squares=Sum(F("weight") * F("weight"), filter=is_sampled, default=0),
+        wrong=Sum("weight", filter=is_sampled & is_wrong, default=0),
+    )
+    if (counts := pd.DataFrame(groups)).empty:
+        return counts
+    terms = pd.DataFrame(priced.values("pk", "promised", "bad_sold", "good_recycled", "check")).set_index("pk")
+    return counts.join(terms.astype(float).fillna(0), on="thresholds")
+
+
+def _rate(groups: pd.DataFrame) -> Estimate:
+    sampled, squares, wrong = groups[["sampled", "squares", "wrong"]].sum()
+    return Estimate.of_rate(wrong / sampled, sampled**2 / squares) if sampled else Estimate.of_rate(0, 0)

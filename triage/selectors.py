@@ -1,0 +1,164 @@
+"""Reading items, the thresholds in force, and what they were tuned on."""
+
+from datetime import datetime
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from accounts.models import User
+from intake import frames
+from scoring.registry.models import ModelVersion, Publication, Study
+from triage.evidence import Evidence
+from triage.history import History
+from triage.model import QualityModel
+from triage.models import JOB, USUAL_AUDIT_SHARE, Decision, Item, Outcome, Thresholds, TriageSettings
+
+MOST_VERDICTS = 30_000
+LATEST_ITEMS = 5000
+EVIDENCE = "evidence"
+READ_BY_MODELS = ["reference", "score", "score_unreadable", "attributes"]
+READ_TO_DECIDE = ["chance", "concern", "scored_by", "draw", "decision", "is_audit", "held_until"]
+NO_MODEL = "There is no model yet."
+SAMPLED = ~Q(outcome="") & (Q(weight__gt=0) | Q(weight=None))
+
+
+def in_force() -> Thresholds:
+    return Thresholds.objects.filter(state=Thresholds.State.APPLIED).first() or Thresholds()
+
+
+def waiting() -> Thresholds | None:
+    return Thresholds.objects.filter(state=Thresholds.State.WAITING).first()
+
+
+def publication() -> Publication | None:
+    return Publication.objects.filter(version__job=JOB).order_by("pk").last()
+
+
+@lru_cache(maxsize=3)
+def model(version: int) -> QualityModel:
+    return QualityModel.from_json(ModelVersion.objects.get(pk=version).parameters)
+
+
+def survey() -> Study | None:
+    """The stored evidence. Its result names the publication and the revision that it was gathered at."""
+    return Study.objects.filter(job=JOB, kind=EVIDENCE).defer("data").last()
+
+
+def evidence() -> tuple[Evidence, Study] | None:
+    stored = Study.objects.filter(job=JOB, kind=EVIDENCE).last()
+    return (_unpacked(bytes(stored.data)), stored) if stored else None
+
+
+@lru_cache(maxsize=1)
+def _unpacked(data: bytes) -> Evidence:
+    return Evidence.from_bytes(data)
+
+
+def forget() -> None:
+    model.cache_clear()
+
+
+def audit_weight() -> float:
+    """How many items an audit speaks for, if it was not drawn here."""
+    return 1 / (TriageSettings.current().audit_share or USUAL_AUDIT_SHARE)
+
+
+def history(at: datetime) -> History:
+    received = Item.objects.filter(received_at__lte=at)
+    verdicts = facts(received.filter(SAMPLED, judged_at__lte=at), MOST_VERDICTS, at)
+    return History(verdicts, facts(received, LATEST_ITEMS, at), at.timestamp())
+
+
+def facts(items: QuerySet[Item], most: int, at: datetime) -> pd.DataFrame:
+    """The latest of some items, as `History` holds them, in an order that doesn't depend on how they were loaded."""
+    names = [
+        *READ_BY_MODELS,
+        "received_at",
+        "draw",
+        "outcome",
+        "outcome_source",
+        "defect_reason",
+        "judged_at",
+        "weight",
+    ]
+    rows = frames.read(items.order_by("-received_at", "-draw")[:most], names)[::-1]
+    has_outcome = rows.pop("judged_at") <= at.timestamp()
+    return rows.assign(
+        has_outcome=has_outcome,
+        is_bad=has_outcome & (rows.pop("outcome") == Outcome.BAD),
+        weight=rows["weight"].fillna(audit_weight()).where(has_outcome, 0.0),
+    )
+
+
+def undecided() -> QuerySet[Item]:
+    return Item.objects.filter(is_open=True, decided_at=None)
+
+
+def unscored(thresholds: Thresholds) -> QuerySet[Item]:
+    """They are on no list until they have been scored."""
+    return undecided().exclude(scored_by=thresholds.version_id) if thresholds.version_id else Item.objects.none()
+
+
+def for_the_bench(thresholds: Thresholds) -> QuerySet[Item]:
+    """Checks and audits that have no verdict yet."""
+    still_open = Item.objects.filter(is_open=True)
+    if thresholds.version_id is None:
+        return still_open
+    unsure = Q(chance=None) | Q(chance__gte=thresholds.low, chance__lt=thresholds.high)
+    drawn = Q(draw__lt=thresholds.audit_share)
+    return still_open.filter(Q(decided_at__isnull=False) | (Q(scored_by=thresholds.version_id) & (unsure | drawn)))
+
+
+def held_by(inspector: User) -> QuerySet[Item]:
+    """One item at most. It is still theirs after the hold has lapsed, until somebody else takes it."""
+    return Item.objects.filter(held_by=inspector, held_until__isnull=False)
+
+
+def to_release(thresholds: Thresholds, decision: str) -> QuerySet[Item]:
+    """The sell list or the recycle list."""
+    sure = Q(chance__gte=thresholds.high) if decision == Decision.SELL else Q(chance__lt=thresholds.low)
+    own = undecided().filter(sure, scored_by=thresholds.version_id or 0, draw__gte=thresholds.audit_share)
+    return own.exclude(held_until__gt=timezone.now())
+
+
+def scores(items: pd.DataFrame, version: int | None) -> pd.DataFrame:
+    if version is None:
+        return pd.DataFrame({"chance": np.nan, "concern": NO_MODEL, "scored_by": np.nan}, index=items.index)
+    # An item whose verdict was undone may have been learned from.
+    return model(version).score(items, unseen=True).assign(scored_by=version)
+
+
+def decided(items: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
+    """With the `decision` and `is_audit` that each would get now, unless it has a final one. They must be scored."""
+    is_final = items["decision"].notna()
+    is_current = items["scored_by"] == (thresholds.version_id or 0)
+    decision = pd.Series(thresholds.cuts.decide(items["chance"].where(is_current).to_numpy()), items.index, object)
+    is_audit = (decision != Decision.CHECK) & (items["draw"] < thresholds.audit_share)
+    return items.assign(
+        decision=items["decision"].where(is_final, decision),
+        is_audit=items["is_audit"].where(is_final, is_audit).astype(bool),
+        is_final=is_final,
+    )
+
+
+def standing(items: QuerySet[Item], thresholds: Thresholds, *more: str) -> pd.DataFrame:
+    """Where each item goes, scoring in memory those that need it. One that came with its outcome has no decision."""
+    rows = frames.read(items, ["reference", *READ_TO_DECIDE, "is_open", *more]).sort_index()
+    stale = rows["is_open"] & rows["decision"].isna() & (rows["scored_by"] != (thresholds.version_id or 0))
+    rows["scored_by"] = rows["scored_by"].astype(float)
+    for keys in frames.chunks(rows.index[stale]):
+        fresh = scores(
+            frames.read_among(Item.objects.all(), "pk", keys.tolist(), READ_BY_MODELS), thresholds.version_id
+        )
+        for name, column in fresh.items():
+            rows.loc[fresh.index, name] = column
+    rows = decided(rows, thresholds)
+    has_one = rows["is_final"] | rows["is_open"]
+    return rows.assign(decision=rows["decision"].where(has_one), is_audit=rows["is_audit"] & has_one)
+
+
+def all_thresholds() -> QuerySet[Thresholds]:
+    return Thresholds.objects.select_related("actor").annotate(model_version=F("version__number"))

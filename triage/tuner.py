@@ -1,0 +1,142 @@
+"""The exact best pair of thresholds: one sort, prefix sums and a sliding minimum.
+
+An item is recycled below the low threshold, sold from the high one up, and checked in between.
+"""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from scoring.ml.arrays import Flags, Floats, Integers
+
+SELL, CHECK, RECYCLE = "sell", "check", "recycle"
+ROUNDING = 1e-12
+
+
+@dataclass(frozen=True)
+class Costs:
+    bad_sold: float
+    good_recycled: float
+    check: float
+
+
+class Policy(Enum):
+    """From the simplest to the most general."""
+
+    CHECK_ALL = "Check everything"
+    SELL_RECYCLE = "Sell or recycle"
+    SELL_CHECK = "Sell or check"
+    CHECK_RECYCLE = "Check or recycle"
+    ALL_THREE = "Sell, check or recycle"
+
+
+@dataclass(frozen=True)
+class Cuts:
+    low: float
+    high: float
+
+    def decide(self, scores: Floats) -> NDArray[np.str_]:
+        """An item with no score is checked."""
+        return np.select([scores >= self.high, scores < self.low], [SELL, RECYCLE], CHECK)
+
+
+@dataclass(frozen=True)
+class Ladder:
+    """Items in order of score. There is a rung below each distinct score, and one above them all."""
+
+    scores: Floats
+    items_below: Floats
+    bad_below: Floats
+
+    @classmethod
+    def of_items(cls, scores: Floats, is_bad: Flags) -> Self:
+        # Two plain sorts are several times faster than one that carries the outcomes along.
+        ordered, bad = np.sort(scores), np.sort(np.compress(is_bad, scores))
+        is_rung = np.ones(len(ordered) + 1, dtype=bool)
+        np.not_equal(ordered[1:], ordered[:-1], out=is_rung[1:-1])
+        rungs = np.flatnonzero(is_rung)
+        distinct = ordered if len(rungs) > len(ordered) else ordered[rungs[:-1]]
+        run_lengths = np.diff(np.searchsorted(distinct, bad), prepend=-1, append=len(distinct))
+        return cls(distinct, rungs.astype(float), np.repeat(np.arange(len(bad) + 1.0), run_lengths))
+
+    @classmethod
+    def of_groups(cls, scores: Floats, items: Floats, bad: Floats) -> Self:
+        """The scores are distinct and rising. The counts may be weighted, or expected."""
+        return cls(scores, np.append(0, items.cumsum()), np.append(0, bad.cumsum()))
+
+    @property
+    def size(self) -> float:
+        return float(self.items_below[-1])
+
+    def rung(self, threshold: ArrayLike) -> Integers:
+        return np.searchsorted(self.scores, np.asarray(threshold))
+
+    def threshold(self, rung: int) -> float:
+        return -np.inf if rung == 0 else np.inf if rung == len(self.scores) else float(self.scores[rung])
+
+    def share_checked(self, low: ArrayLike, high: ArrayLike) -> Floats:
+        return (self.items_below[self.rung(high)] - self.items_below[self.rung(low)]) / self.size
+
+    def cost(self, costs: Costs, low: ArrayLike, high: ArrayLike) -> Floats:
+        """Per item."""
+        good_recycled = self.items_below[self.rung(low)] - self.bad_below[self.rung(low)]
+        bad_sold = self.bad_below[-1] - self.bad_below[self.rung(high)]
+        mistakes = costs.good_recycled * good_recycled + costs.bad_sold * bad_sold
+        return mistakes / self.size + costs.check * self.share_checked(low, high)
+
+
+def best(ladder: Ladder, costs: Costs, cap: float = 1.0, policy: Policy = Policy.ALL_THREE) -> Cuts:
+    """The cheapest thresholds that check at most a share `cap`. Checking everything pays the cap no heed."""
+    items, bad, top = ladder.items_below, ladder.bad_below, len(ladder.scores)
+    room = (cap + ROUNDING) * ladder.size
+    # But for a constant, the cost is the sum of a term for each threshold.
+    of_low = (costs.good_recycled - costs.check) * items - costs.good_recycled * bad
+    of_high = costs.check * items - costs.bad_sold * bad
+    match policy:
+        case Policy.CHECK_ALL:
+            low, high = 0, top
+        case Policy.SELL_RECYCLE:
+            low = high = int((of_low + of_high).argmin())
+        case Policy.SELL_CHECK:
+            low, high = 0, int(of_high[: np.searchsorted(items, room, side="right")].argmin())
+        case Policy.CHECK_RECYCLE:
+            first = int(np.searchsorted(items, ladder.size - room))
+            low, high = first + int(of_low[first:].argmin()), top
+        case Policy.ALL_THREE:
+            low, high = _best_pair(of_low, of_high, items, room)
+    return Cuts(ladder.threshold(low), ladder.threshold(high))
+
+
+def _best_pair(of_low: Floats, of_high: Floats, items: Floats, room: float) -> tuple[int, int]:
+    low, high = int(of_low.argmin()), int(of_high.argmin())
+    if low <= high and items[high] - items[low] <= room:
+        return low, high
+    both = int((of_low + of_high).argmin())
+    pairs = [(both, both)]
+    # A band that is not empty gains nothing by ending on a rung that is no cheaper than the one below.
+    highs = np.flatnonzero(of_high[1:] < of_high[:-1]) + 1
+    if highs.size:
+        starts = np.searchsorted(items, items[highs] - room)
+        chosen = (_least_between(of_low, starts, highs) + of_high[highs]).argmin()
+        start, high = int(starts[chosen]), int(highs[chosen])
+        pairs.append((start + int(of_low[start : high + 1].argmin()), high))
+    return min(pairs, key=lambda pair: of_low[pair[0]] + of_high[pair[1]])
+
+
+def _least_between(values: Floats, starts: Integers, ends: Integers) -> Floats:
+    """The least value from each start to its end, both included. Neither ever falls.
+
+    All the windows that hold one pivot are served by two running minimums, outwards from it.
+    """
+    least, first = np.empty(len(ends)), 0
+    while first < len(ends):
+        pivot = ends[first]
+        last = int(np.searchsorted(starts, pivot, side="right"))
+        leftwards = np.fmin.accumulate(values[starts[first] : pivot + 1][::-1])
+        rightwards = np.fmin.accumulate(values[pivot : ends[last - 1] + 1])
+        least[first:last] = np.minimum(leftwards[pivot - starts[first:last]], rightwards[ends[first:last] - pivot])
+        first = last
+    return least
