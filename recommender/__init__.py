@@ -1,1 +1,1 @@
-"""Reserved for matching shipments to carriers. It holds no code yet."""
+"""Which shipments suit which carrier."""

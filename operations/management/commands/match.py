@@ -1,0 +1,36 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from intake.exports import csv_lines
+from operations.management import base
+from recommender import selectors
+from recommender.matching.filters import Filters
+from recommender.matching.model import whole_percent
+from recommender.matching.reasons import Reasons
+
+USUAL_COUNT = 20
+
+
+class Command(base.Command):
+    help = "Prints each carrier's best open loads in order, as CSV."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--carrier", action="append", metavar="NAME", help="an id or a name (default: all)")
+        parser.add_argument("--at", type=base.moment, help="use only facts dated up to this time (default: now)")
+        parser.add_argument("--all", action="store_true", help=f"not only the best {USUAL_COUNT} that reach min_match")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        named = options["carrier"] and [selectors.carrier_named(name) for name in options["carrier"]]
+        matcher = selectors.matcher(options["at"] and options["at"].timestamp())
+        wanted, count = (
+            (Filters(), None) if options["all"] else (Filters(least_match=matcher.settings.min_match), USUAL_COUNT)
+        )
+        self.stdout.write("carrier,rank,id,match,reasons")
+        for carrier, stated in selectors.stated_by(named).items():
+            scores = matcher.scores(carrier, stated)
+            reasons, references = Reasons(scores), scores.offer.loads.reference
+            rows = (
+                (carrier, rank, references[position], whole_percent(scores.match[position]), reasons.of(position))
+                for rank, position in enumerate(scores.best_first(wanted.passed_by(scores), count), 1)
+            )
+            self.stdout.write("".join(csv_lines(rows)), ending="")

@@ -1,0 +1,232 @@
+from datetime import datetime, time
+from typing import Any
+
+import numpy as np
+from django import forms
+from django.contrib.auth.forms import BaseUserCreationForm
+from django.core.files.uploadedfile import UploadedFile
+from django.utils import timezone
+
+from accounts.models import User
+from intake import limits
+from intake.times import FIRST_YEAR, LAST_YEAR
+from recommender.listing import Listing, Start
+from recommender.matching.filters import Area, Filters
+from recommender.models import LARGEST, Carrier, Shipment, ShipmentSettings
+
+PREFERENCES = ["equipment", "home", "radius", "destinations"]
+CARRIER_FILE_MEGABYTES = 2
+
+
+def in_this_era(when: Any) -> None:
+    if not FIRST_YEAR <= when.year <= LAST_YEAR:
+        raise forms.ValidationError(f"The year must be from {FIRST_YEAR} to {LAST_YEAR}.")
+
+
+def day_field(label: str, help_text: str = "") -> forms.DateField:
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    return forms.DateField(
+        label=label,
+        help_text=help_text,
+        required=False,
+        widget=widget,
+        input_formats=["%Y-%m-%d"],
+        validators=[in_this_era],
+    )
+
+
+def amount_field(label: str, most: float = LARGEST) -> forms.FloatField:
+    widget = forms.NumberInput({"inputmode": "decimal"})
+    return forms.FloatField(label=label, required=False, min_value=0, max_value=most, widget=widget)
+
+
+def place_field(label: str) -> forms.CharField:
+    widget = forms.TextInput({"placeholder": "Town, state or ZIP", "autocomplete": "off"})
+    return forms.CharField(label=label, required=False, max_length=limits.NAME_LENGTH, widget=widget)
+
+
+class FilterForm(forms.Form):
+    origin = place_field("From")
+    radius = amount_field("Within")
+    destination = place_field("To")
+    destination_radius = amount_field("Within")
+    equipment = forms.CharField(required=False, max_length=limits.NAME_LENGTH, widget=forms.Select)
+    max_weight = amount_field("Most weight")
+    pickup_from = day_field("Pickup from")
+    pickup_until = day_field("Pickup until")
+    min_match = amount_field("Least match, %", most=100)
+
+    def __init__(self, asked: Any, listing: Listing) -> None:
+        super().__init__(asked)
+        self.listing, settings = listing, listing.settings
+        chosen = [asked["equipment"]] if asked.get("equipment") else []
+        names = dict.fromkeys([*listing.equipment_on_offer, *chosen])
+        self.fields["equipment"].widget.choices = [("", "Any"), *((name, name) for name in names)]
+        self.fields["max_weight"].label = f"Most weight, {settings.weight_sign}"
+        self.fields["min_match"].widget.attrs["placeholder"] = f"{settings.min_match:g}"
+        for name, end in (("radius", "origin"), ("destination_radius", "destination")):
+            self.fields[name].label = f"Within, {settings.distance_unit}"
+            self.fields[name].widget.attrs["aria-label"] = f"Within, {settings.distance_unit} of the {end}"
+
+    def clean(self) -> None:
+        asked = self.cleaned_data
+        if asked.get("radius") and not asked.get("origin") and "origin" not in self.errors:
+            asked["origin"] = self.listing.carrier.home
+        for end, radius in (("origin", "radius"), ("destination", "destination_radius")):
+            asked[f"{end}_area"] = self._area(end, asked.get(end, ""), asked.get(radius))
+        if asked.get("pickup_from") and asked.get("pickup_until") and asked["pickup_from"] > asked["pickup_until"]:
+            self.add_error("pickup_until", "This is before the first day.")
+
+    def _area(self, end: str, text: str, radius: float | None) -> Area | None:
+        if not text:
+            if radius:
+                self.add_error(end, "Give a place to measure from.")
+            return None
+        area = self.listing.area(text, radius)
+        is_named = area.place.key in self.listing.index.vocabulary.places_named
+        if radius and np.isnan(area.point).any() and not is_named:
+            self.add_error(end, f"“{text}” was not found on the map. Write it as in: Reno, NV")
+        return area
+
+    @property
+    def filters(self) -> Filters:
+        asked = self.cleaned_data
+        days = {"pickup_from": time.min, "pickup_until": time.max}
+        return Filters(
+            equipment=tuple(filter(None, [asked["equipment"]])),
+            most_weight=np.inf if asked["max_weight"] is None else asked["max_weight"],
+            origin=asked["origin_area"],
+            destination=asked["destination_area"],
+            least_match=self.listing.settings.min_match if asked["min_match"] is None else asked["min_match"],
+            **{
+                name: timezone.make_aware(datetime.combine(asked[name], clock)).timestamp()
+                for name, clock in days.items()
+                if asked[name]
+            },
+        )
+
+    @property
+    def start(self) -> Start | None:
+        """Whoever looks for loads from somewhere has a truck there."""
+        area = self.cleaned_data["origin_area"]
+        return area and Start("".join(area.place.parts[:1]), area.point)
+
+    def chips(self) -> list[tuple[str, str]]:
+        """Each filter in words, with the query string that lifts it."""
+        asked, settings, found = self.cleaned_data, self.listing.settings, {}
+        for word, end, radius in (("From", "origin", "radius"), ("To", "destination", "destination_radius")):
+            if area := asked[f"{end}_area"]:
+                reach = f" + {asked[radius]:,g} {settings.distance_unit}" if asked[radius] else ""
+                found[end, radius] = f"{word} {area.place}{'' if np.isnan(area.point).any() else reach}"
+        wordings = {
+            "equipment": "{}",
+            "max_weight": "Up to {:,.10g} {unit}",
+            "pickup_from": "From {0.day} {0:%b}",
+            "pickup_until": "Until {0.day} {0:%b}",
+            "min_match": "At least {:g}%",
+        }
+        for name, wording in wordings.items():
+            if asked[name] not in (None, ""):
+                found[name, name] = wording.format(asked[name], unit=settings.weight_sign)
+        return [(words, self._without(*names)) for names, words in found.items()]
+
+    def _without(self, *names: str) -> str:
+        rest: Any = self.data.copy()  # type: ignore[attr-defined]
+        for name in [name for name in rest if name in names or name not in self.fields or not rest[name]]:
+            del rest[name]
+        return f"?{rest.urlencode()}"
+
+
+class ValuesForm(forms.ModelForm):
+    """Checks values for a service, which does the saving."""
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data}
+
+
+class PreferencesForm(ValuesForm):
+    class Meta:
+        model = Carrier
+        fields = PREFERENCES
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["radius"].label = f"Radius, {ShipmentSettings.current().distance_unit}"
+
+
+class CarrierForm(PreferencesForm):
+    email = forms.EmailField(required=False, max_length=limits.NAME_LENGTH)
+
+    class Meta:
+        model = Carrier
+        fields = ["name", "email", *PREFERENCES]
+
+
+class NewCarrierForm(ValuesForm):
+    email = forms.EmailField(required=False, max_length=limits.NAME_LENGTH)
+
+    class Meta:
+        model = Carrier
+        fields = ["reference", "name", "email"]
+        help_texts = {"reference": "What your files of shipments call it."}
+
+
+class CarrierFileForm(forms.Form):
+    file = forms.FileField(
+        max_length=255,
+        help_text="CSV or xlsx with the column id, and any of name, email, equipment, home, radius and destinations.",
+    )
+
+    def clean_file(self) -> UploadedFile:
+        if self.cleaned_data["file"].size > CARRIER_FILE_MEGABYTES * limits.MEGABYTE:
+            raise forms.ValidationError(f"Ask an admin to load a file of more than {CARRIER_FILE_MEGABYTES} MB.")
+        return self.cleaned_data["file"]
+
+
+class LoadForm(ValuesForm):
+    class Meta:
+        model = Shipment
+        fields = ["origin", "destination", "pickup_at", "rate", "equipment", "length", "mode", "weight", "distance"]
+        fields += ["shipper", "expires_at", "reference"]
+        widgets = dict.fromkeys(
+            ["pickup_at", "expires_at"], forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+        )
+        help_texts = {
+            "expires_at": "If blank: at the pickup, or else after seven days.",
+            "distance": "By road. If blank, it is taken as the crow flies.",
+            "reference": "If blank, one is made up.",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        settings = ShipmentSettings.current()
+        self.fields["weight"].label = f"Weight, {settings.weight_sign}"
+        self.fields["distance"].label = f"Distance, {settings.distance_unit}"
+        self.fields["reference"].required = False
+        for name in ("pickup_at", "expires_at"):
+            self.fields[name].validators.append(in_this_era)
+            if self.initial.get(name):
+                # The widget has no seconds, and dropping them is no change.
+                self.initial[name] = self.initial[name].replace(second=0)
+        if self.instance.pk:
+            del self.fields["reference"]
+
+    def clean(self) -> None:
+        for end in ("origin", "destination"):
+            if end in self.cleaned_data and not self.cleaned_data[end].strip(", "):
+                self.add_error(end, "This names no place.")
+
+
+class JoinForm(BaseUserCreationForm):
+    class Meta:
+        model = User
+        fields = ["username", "name"]
+        labels, help_texts = {"name": "Your name"}, {"name": "", "username": ""}
+
+
+class ReplayForm(forms.Form):
+    at = day_field("Learn from the days before", "Leave it blank to replay the latest 30% of bookings.")
+    days = forms.IntegerField(
+        label="Days to replay", required=False, min_value=1, max_value=3650, help_text="Up to 180 unless given."
+    )

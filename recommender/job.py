@@ -1,0 +1,73 @@
+"""Shipments as the registry knows them: training, the replay, and stored matches."""
+
+import time
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+
+from background import services as background
+from background.catalogue import Progress
+from recommender import refreshing, selectors
+from recommender.matching import replay, training
+from recommender.matching.index import Index
+from recommender.matching.screening import Screened
+from recommender.mirror import mirror, with_bookings_released_since
+from recommender.models import JOB, Refresh, ShipmentSettings
+from scoring.ml.arrays import DAY
+from scoring.ml.candidate import Candidate
+from scoring.registry.jobs import Job
+from scoring.registry.models import Study
+
+
+def replay_study(job: Job, study: Study, progress: Progress) -> dict[str, Any]:
+    now, zone, asked = time.time(), settings.TIME_ZONE, study.asked
+    progress("Reading the loads")
+    if asked.get("at"):
+        cut = datetime.fromisoformat(asked["at"]).timestamp()
+    else:
+        cut = replay.usual_cut(selectors.matcher().snapshot.index, now, zone)
+    index = mirror.kept_or_read(selectors.screened(cut).layout)
+    until = min(cut + (asked.get("days") or replay.USUAL_DAYS) * DAY, now)
+    return replay.replay(index, selectors.stated_by(), cut, until, zone, progress)
+
+
+class Shipments(Job):
+    name, title, settings_model = JOB, "Shipments", ShipmentSettings
+    figures_template = "recommender/_figures.html"
+    without_a_model = "loads are matched with the usual weights"
+    studies = {"replay": replay_study}
+
+    def fit(self, at: datetime, progress: Progress) -> Candidate:
+        progress("Reading the loads")
+        screened, index = self._facts(at.timestamp())
+        return training.train(index, screened, selectors.stated_by(), at.timestamp(), settings.TIME_ZONE, progress)
+
+    def rescore(self, *, only_stale: bool = False) -> int:
+        return 0 if only_stale and not refreshing.is_due() else refreshing.refresh()
+
+    def has_stale_scores(self) -> bool:
+        return refreshing.is_due()
+
+    def settings_changed(self) -> None:
+        Refresh.objects.all().delete()
+        background.start("rescore", JOB)
+
+    def key_figures(self, figures: dict[str, Any]) -> dict[str, str]:
+        held_out = figures["held_out"]
+        return {"Mean reciprocal rank": f"{held_out['mrr']:.3f}", "Plain TF-IDF": f"{held_out['mrr_of_tfidf']:.3f}"}
+
+    def summary(self, figures: dict[str, Any]) -> str:
+        held_out = figures["held_out"]
+        return (
+            f"On {held_out['rows']:,} held-out bookings, each among up to {held_out['rivals']} other loads: "
+            f"mean reciprocal rank {held_out['mrr']:.3f} "
+            f"(plain TF-IDF: {held_out['mrr_of_tfidf']:.3f}; popularity: {held_out['mrr_of_popularity']:.3f})."
+        )
+
+    def _facts(self, at: float) -> tuple[Screened, Index]:
+        screened = selectors.screened(at)
+        return screened, with_bookings_released_since(mirror.kept_or_read(screened.layout), at)
+
+
+shipments = Shipments()

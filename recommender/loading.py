@@ -1,0 +1,159 @@
+"""Loading carriers and shipments, without undoing what people have done in the product."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from django.db import models, transaction
+
+from background.catalogue import Progress
+from intake import frames, revisions
+from intake.deliveries import Delivery
+from intake.findings import Findings
+from intake.kinds import UNDATED, Batch, Plan, Tally
+from intake.records import Amendment, RecordKind, differs
+from recommender import columns, refreshing
+from recommender.matching.index import expiry
+from recommender.models import JOB, LARGEST, Carrier, Release, Shipment
+
+BOOKING = ["carrier", "booked_at"]
+WIDEST = {"lat": 90, "lon": 180}
+
+
+class CarrierKind(RecordKind):
+    name, title, job, model, columns = "carriers", "Carriers", JOB, Carrier, columns.CARRIERS
+    screen = "shipments:carriers"
+
+    @property
+    def catalogue(self) -> str:
+        return self.name
+
+    def plan(self, batch: Batch, delivery: Delivery) -> Plan:
+        _reject_impossible_amounts(batch, ["radius"])
+        return super().plan(batch, delivery)
+
+
+class ShipmentKind(RecordKind):
+    name, title, job, model, columns = JOB, "Shipments", JOB, Shipment, columns.SHIPMENTS
+    screen, usual_status = "shipments:loads", "cancelled_at"
+
+    @property
+    def stored_names(self) -> list[str]:
+        return [*super().stored_names, "lapses_at", "booked_by"]
+
+    def plan(self, batch: Batch, delivery: Delivery) -> Plan:
+        _reject_impossible_amounts(batch, ["weight", "length", "distance", "rate"])
+        for name in self.names:
+            if widest := WIDEST.get(name.rpartition("_")[2]):
+                batch.findings.reject_where(
+                    batch.typed[name].abs() > widest, name, f"is not from -{widest} to {widest}."
+                )
+        for name in ("origin", "destination"):
+            is_bare = batch.typed[name].isin(
+                [cell for cell in batch.typed[name].dropna().unique() if not cell.strip(", ")]
+            )
+            batch.findings.reject_where(is_bare, name, "names no place.")
+        batch.typed["carrier"], unknown = _as_ids(batch.typed["carrier"])
+        plan = super().plan(batch, delivery)
+        named = batch.typed["carrier"][~batch.findings.is_bad(batch.typed.index)]
+        batch.findings.note_where(named.isin(unknown) & ~named.duplicated(), "A carrier is new, and is added")
+        return WithNewCarriers(plan, named[named.isin(unknown)].unique().tolist(), plan.tally)
+
+    def arrivals(self, rows: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
+        # Of a load that arrives already booked or cancelled, nothing says that it was ever open.
+        undated = rows[["booked_at", "cancelled_at"]] == UNDATED
+        undated["booked_at"] |= rows["carrier"].notna() & rows["booked_at"].isna()
+        dated = {name: rows[name].mask(own, rows["posted_at"]) for name, own in undated.items()}
+        return _in_sequence(rows.assign(**dated), batch.findings)
+
+    def amend(
+        self, rows: Amendment, batch: Batch, delivery: Delivery
+    ) -> tuple[pd.DataFrame, dict[type[models.Model], pd.DataFrame]]:
+        stored, news = rows.stored, rows.news.copy()
+        news[BOOKING] = _bookings_to_apply(rows, batch.findings, delivery.taken_at)
+        is_undated = news["cancelled_at"] == UNDATED
+        news["cancelled_at"] = news["cancelled_at"].mask(is_undated, stored["cancelled_at"].fillna(delivery.taken_at))
+        updates, _ = super().amend(Amendment(stored, rows.given, news), batch, delivery)
+        for end in ("origin", "destination"):
+            # The old place's coordinates must not stay with the new one.
+            point = [f"{end}_lat", f"{end}_lon"]
+            moved = updates.index[updates[end] != stored[end][updates.index]]
+            updates.loc[moved, point] = rows.given.loc[moved, point]
+        updates = _in_sequence(updates, batch.findings)
+        return updates[differs(updates, stored.loc[updates.index])], {}
+
+    def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:
+        # Pages and the API score on request, so a request's few rows can wait for the worker's next refresh.
+        if in_bulk and tally.changes_anything:
+            refreshing.refresh()
+
+
+@dataclass
+class WithNewCarriers(Plan):
+    shipments: Plan
+    carriers: list[str]
+    tally: Tally
+
+    def write(self, progress: Progress) -> None:
+        for names in frames.chunks(self.carriers):
+            with transaction.atomic():
+                revision = revisions.advance(JOB)
+                new = [Carrier(reference=name, revision=revision) for name in names]
+                Carrier.objects.bulk_create(new, ignore_conflicts=True)
+        self.shipments.write(progress)
+
+
+def _reject_impossible_amounts(batch: Batch, names: list[str]) -> None:
+    for name in names:
+        batch.findings.reject_where(batch.typed[name] < 0, name, "is negative.")
+        batch.findings.reject_where(batch.typed[name] > LARGEST, name, "is too large.")
+
+
+def _as_ids(named: pd.Series) -> tuple[pd.Series, list[str]]:
+    """A carrier may go by its name, if no other has the same. Also returns those that are not known at all."""
+    distinct = named.dropna().unique().tolist()
+    ids = set(Carrier.objects.filter(reference__in=frames.among(distinct)).values_list("reference", flat=True))
+    others = [name for name in distinct if name not in ids]
+    namesakes = frames.read_among(Carrier.objects.all(), "name", others, ["name", "reference"])
+    by_name = namesakes.drop_duplicates("name", keep=False).set_index("name")["reference"]
+    renamed = named.mask(named.isin(by_name.index), named.map(by_name)) if by_name.size else named
+    return renamed, [name for name in others if name not in by_name.index]
+
+
+def _in_sequence(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+    clamped = {}
+    for name in ("pickup_at", "expires_at", "booked_at", "cancelled_at"):
+        is_early = rows[name] < rows["posted_at"]
+        words = f"{findings.name(name)} is before {findings.name('posted_at')}, and was moved up to it"
+        findings.note_where(is_early, words)
+        clamped[name] = rows[name].mask(is_early, rows["posted_at"])
+    rows = rows.assign(**clamped)
+    return rows.assign(lapses_at=expiry(rows))
+
+
+def _bookings_to_apply(rows: Amendment, findings: Findings, taken_at: float) -> pd.DataFrame:
+    """Blank where the rows bring no news of a booking, or would undo a booking or a release made in the product."""
+    stored, given = rows.stored, rows.given
+    has_news = rows.news[BOOKING].notna().any(axis="columns")
+    stated_at = given["booked_at"].where(given["booked_at"] != UNDATED)
+
+    is_ours = stored["booked_by"].notna()
+    is_disputed = has_news & is_ours & given["carrier"].notna() & (given["carrier"] != stored["carrier"])
+    findings.note_where(is_disputed, "Another carrier has booked the load in Ordersite, and that booking stays")
+
+    releases = frames.read_among(
+        Release.objects.all(), "shipment", stored["key"][has_news].tolist(), ["shipment", "carrier", "at"]
+    )
+    own = (
+        stored[["key"]].assign(named=given["carrier"], stated_at=stated_at)[has_news].rename_axis("line").reset_index()
+    )
+    met = own.merge(releases, left_on="key", right_on="shipment")
+    is_same = met["named"].isna() | (met["named"].astype(object) == met["carrier"]) | met["carrier"].isna()
+    was_released = pd.Series(stored.index.isin(met["line"][is_same & ~(met["stated_at"] > met["at"])]), stored.index)
+    findings.note_where(was_released & ~is_ours, "The booking has been released in Ordersite, and stays so")
+
+    # A source that changes only the carrier of a released load still shows the first booking's time.
+    since = stored["key"].map(releases.groupby("shipment")["at"].max())
+    booked_at = stated_at.where(~(stated_at <= since)).fillna(stored["booked_at"]).fillna(np.fmax(since, taken_at))
+    bookings = pd.DataFrame({"carrier": given["carrier"], "booked_at": booked_at})
+    return bookings.where(has_news & ~is_ours & ~was_released, axis="index")

@@ -1,0 +1,191 @@
+"""Every load as a row of arrays, and what the whole market has booked."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from recommender.matching.places import Place, on_the_globe
+from recommender.matching.terms import BLANK, ENDS, Layout, Vocabulary
+from scoring.ml.arrays import DAY, HOUR, Flags, Floats, Integers
+
+USUAL_LIFE = 7 * DAY
+HALF_LIVES = (21 * DAY, 270 * DAY)
+TEXT_COLUMNS = ["origin", "destination", "equipment", "mode", "shipper", "carrier"]
+NUMBER_COLUMNS = [
+    *("posted_at", "pickup_at", "expires_at", "cancelled_at", "booked_at", "weight", "length", "distance", "rate"),
+    *(f"{end}_{axis}" for end in ENDS for axis in ("lat", "lon")),
+]
+COLUMNS = ["reference", *TEXT_COLUMNS, *NUMBER_COLUMNS, "attributes"]
+
+
+def expiry(loads: pd.DataFrame) -> pd.Series:
+    return loads["expires_at"].fillna(loads["pickup_at"]).fillna(loads["posted_at"] + USUAL_LIFE)
+
+
+@dataclass(frozen=True)
+class Index:
+    """Rows are in the order of their keys. It never changes, so threads can share it."""
+
+    vocabulary: Vocabulary
+    key: Integers
+    reference: NDArray[np.object_]
+    terms: NDArray[np.int32]
+    """A column for each facet."""
+    origin: NDArray[np.int32]
+    destination: NDArray[np.int32]
+    origin_point: Floats
+    destination_point: Floats
+    distance: Floats
+    """In the site's unit. Where none is stated, it is as the crow flies."""
+    weight: Floats
+    posted_at: Floats
+    pickup_at: Floats
+    closes_at: Floats
+    """When it expires or was cancelled."""
+    cancelled_at: Floats
+    booked_at: Floats
+    carrier: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, layout: Layout, parts: Iterable[pd.DataFrame]) -> Self:
+        """From frames of `COLUMNS`, indexed by ascending key."""
+        vocabulary = Vocabulary(layout)
+        arrays = [_arrays(vocabulary, part) for part in parts] or [_arrays(vocabulary, pd.DataFrame())]
+        return cls(vocabulary, **{name: np.concatenate([own[name] for own in arrays]) for name in arrays[0]})
+
+    def updated(self, loads: pd.DataFrame) -> Self:
+        """With some loads added or replaced. An array in which nothing changes is shared, and not copied."""
+        changed = _arrays(self.vocabulary, loads.sort_index())
+        rows = self.rows_of(changed["key"])
+        is_new = rows < 0
+        arrays = {}
+        for name, cells in changed.items():
+            array, own = getattr(self, name), cells[~is_new]
+            if is_new.any():
+                array = np.concatenate([array, cells[is_new]])
+            elif np.array_equal(array[rows], own, equal_nan=cells.dtype.kind == "f"):
+                continue
+            else:
+                array = array.copy()
+            array[rows[~is_new]] = own
+            arrays[name] = array
+        if is_new.any() and (np.diff(arrays["key"]) < 0).any():
+            order = np.argsort(arrays["key"])
+            arrays = {name: array[order] for name, array in arrays.items()}
+        return replace(self, **arrays)
+
+    def only(self, rows: Integers | Flags) -> Self:
+        return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)[1:]})
+
+    def rows_of(self, keys: Any) -> Integers:
+        """-1 for a key that it does not hold."""
+        keys = np.asarray(keys, dtype=np.int64)
+        if not self.key.size:
+            return np.full(keys.shape, -1)
+        rows = np.minimum(np.searchsorted(self.key, keys), len(self.key) - 1)
+        return np.where(self.key[rows] == keys, rows, -1)
+
+    def is_open(self, moment: float) -> Flags:
+        return (self.posted_at <= moment) & (self.closes_at > moment) & ~(self.booked_at <= moment)
+
+    def is_booked(self, moment: float) -> Flags:
+        return (self.booked_at <= moment) & (self.carrier >= 0) & ~(self.cancelled_at <= moment)
+
+    def bookings_of(self, carrier: str, moment: float) -> Integers:
+        """Oldest first."""
+        rows = np.flatnonzero(self.carrier == self.vocabulary.carriers.get(carrier, -2))
+        rows = rows[(self.booked_at[rows] <= moment) & ~(self.cancelled_at[rows] <= moment)]
+        return rows[np.argsort(self.booked_at[rows], kind="stable")]
+
+    def facet(self, name: str) -> NDArray[np.int32]:
+        return self.terms[:, self.vocabulary.facets.index(name)]
+
+    def is_in(self, numbers: NDArray[np.int32], place: Place) -> Flags:
+        """Which of some numbered places are this one, or lie within it by name."""
+        named = self.vocabulary.places_named.get(place.key, [])[:]
+        flags = np.zeros(len(self.vocabulary.places), dtype=bool)
+        flags[named] = True
+        return flags[numbers]
+
+    def locate(self, place: Place) -> Floats:
+        """From the gazetteer, or else from the coordinates that loads give for that very place. NaN if unknown."""
+        if place.is_on_the_map:
+            return on_the_globe(place.lat, place.lon)
+        if place.key not in self._located:
+            named, known = self.vocabulary.places_named.get(place.key, [])[:], self.vocabulary.places
+            # A region is no point, however many of its towns are.
+            same = [number for number in named if known[number].parts[0].casefold() == place.parts[0].casefold()]
+            points = [getattr(self, f"{end}_point")[np.isin(getattr(self, end), same)] for end in ENDS if same]
+            found = np.vstack([np.zeros((0, 3)), *points])
+            found = found[np.isfinite(found[:, 0])]
+            is_one_place = len({known[number].parts[-1].casefold() for number in same}) == 1
+            self._located[place.key] = np.median(found, axis=0) if found.size and is_one_place else np.full(3, np.nan)
+        return self._located[place.key]
+
+    @cached_property
+    def _located(self) -> dict[str, Floats]:
+        return {}
+
+
+@dataclass(frozen=True)
+class Market:
+    """How often each term has been booked, by anyone."""
+
+    until: float
+    latest: float
+    """Bookings fade from the latest one, so that a pause in the data changes nothing."""
+    counts: Floats
+    """By term: all bookings, and then those that remain under each of the half-lives."""
+    totals: Floats
+
+    @classmethod
+    def of(cls, index: Index, until: float) -> Self:
+        rows = np.flatnonzero(index.is_booked(until))
+        times, size = index.booked_at[rows], len(index.vocabulary.labels) + 1
+        latest = float(times.max()) if rows.size else until
+        weights = np.vstack([np.ones(len(rows)), fading(latest - times)])
+        counts = np.zeros((len(weights), size))
+        for column in index.terms.T:
+            terms = column[rows].astype(np.intp)
+            counts += [np.bincount(terms, own, size) for own in weights]
+        return cls(until, latest, counts, weights.sum(axis=1))
+
+    @cached_property
+    def idf(self) -> Floats:
+        """Smoothed as scikit-learn does it."""
+        idf = np.log((1 + self.totals[0]) / (1 + self.counts[0])) + 1
+        idf[BLANK] = 0
+        return np.asarray(idf)
+
+    def rarity(self, terms: NDArray[np.integer]) -> Floats:
+        # The last entry stands for every term that is newer than these counts.
+        return self.idf.take(terms, mode="clip")
+
+
+def settled(moment: float) -> float:
+    """The market is counted on the hour, so that one carrier's booking does not stir every other's list."""
+    return moment // HOUR * HOUR
+
+
+def fading(ages: Floats) -> Floats:
+    return np.exp2(-np.maximum(ages, 0) / np.array(HALF_LIVES)[:, None])
+
+
+def _arrays(vocabulary: Vocabulary, loads: pd.DataFrame) -> dict[str, Any]:
+    loads = loads.reindex(columns=COLUMNS).astype(dict.fromkeys(NUMBER_COLUMNS, float))
+    own = {name: loads[name].to_numpy() for name in ("weight", "posted_at", "pickup_at", "cancelled_at", "booked_at")}
+    return (
+        vocabulary.describe(loads)
+        | own
+        | {
+            "key": loads.index.to_numpy(np.int64),
+            "reference": loads["reference"].to_numpy(object),
+            "closes_at": np.fmin(expiry(loads).to_numpy(), own["cancelled_at"]),
+            "carrier": vocabulary.carrier_numbers(loads["carrier"]).astype(np.int32),
+        }
+    )

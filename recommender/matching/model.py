@@ -1,0 +1,108 @@
+"""The formula: a weight for each signal, and a scale that turns their sum into a percentage."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import expit
+
+from recommender.matching.offer import Offer
+from recommender.matching.profiles import LOAD_SIGNALS, TERM_SIGNALS, Profile
+from recommender.matching.terms import Layout
+from scoring.ml.arrays import Floats, Integers
+
+ONE_IN = 10
+"""A match is the chance that a load is the one booked, out of so many."""
+
+USUAL_TERM_WEIGHTS = dict(zip(TERM_SIGNALS, (0.03, 0.03, 0.1, 0.1, 0.25), strict=True))
+USUAL_LOAD_WEIGHTS = dict(zip(LOAD_SIGNALS, (1.0, 0.3, 0.2, 0.2, 1.2, 2.5, 1.2), strict=True))
+DEPTHS = (0, 3, 30, 300)
+USUAL_SCALE = ((0.8, 0.8, 0.8, 0.8), (0, -0.7, -1.2, -1.2))
+BROAD_FACETS = ("mode", "equipment", "trailer", "weight", "distance", "rate")
+
+
+@dataclass(frozen=True)
+class Scores:
+    """For one carrier, over the loads of an offer."""
+
+    profile: Profile
+    offer: Offer
+    by_term: Floats
+    """What each term adds, with dismissals in a second row."""
+    by_load: Floats
+    """What each of `LOAD_SIGNALS` adds."""
+    total: Floats
+    match: Floats
+    """From 0 to 100. It rises with the total."""
+
+    def best_first(self, among: Integers | None = None, count: int | None = None) -> Integers:
+        """Positions in the offer. Of equal loads, the one that closes sooner comes first."""
+        among = np.arange(len(self.offer)) if among is None else among
+        if count and count < len(among):
+            among = among[self.total[among] >= np.partition(self.total[among], -count)[-count]]
+        return among[np.lexsort((self.offer.loads.closes_at[among], -self.total[among]))][:count]
+
+
+@dataclass(frozen=True)
+class Model:
+    layout: Layout
+    weights: Floats
+    """In the order of a trial's signals."""
+    scale: Floats
+    """Slopes and offsets at the `DEPTHS`. The longer a record, the more any load has in common with it by chance."""
+
+    @classmethod
+    def usual(cls, layout: Layout) -> Self:
+        """Serves until there is history to learn from, and is where learning starts."""
+        by_term = np.tile(list(USUAL_TERM_WEIGHTS.values()), (len(layout.facets), 1))
+        # A dismissal says little about a load's kind, which the carrier shares with most that it does want.
+        by_term[np.isin(layout.facets, BROAD_FACETS), -1] = 0
+        return cls(layout, np.append(by_term, list(USUAL_LOAD_WEIGHTS.values())), np.array(USUAL_SCALE))
+
+    @property
+    def term_weights(self) -> Floats:
+        return self.weights[: -len(LOAD_SIGNALS)].reshape(-1, len(TERM_SIGNALS))
+
+    @property
+    def load_weights(self) -> Floats:
+        return self.weights[-len(LOAD_SIGNALS) :]
+
+    def score(self, profile: Profile, offer: Offer) -> Scores:
+        term_signals, load_signals = profile.signals(offer)
+        term_signals *= self.term_weights.T.take(offer.facet_of_term, axis=1)
+        by_term = np.stack([term_signals[:-1].sum(axis=0), term_signals[-1]])
+        by_load = load_signals * self.load_weights[:, None]
+        # Rounded, so that loads that are alike tie exactly.
+        total = np.round(offer.summed(by_term.sum(axis=0)) + by_load.sum(axis=0), 5)
+        return Scores(profile, offer, by_term, by_load, total, 100 * self.chance(total, profile.depth))
+
+    def chance(self, total: Floats, depth: Any) -> Floats:
+        slope, offset = self.scale_at(depth)
+        return np.asarray(expit(total * slope + offset - np.log(ONE_IN - 1)))
+
+    def scale_at(self, depth: Any) -> list[Any]:
+        """The slope and the offset for a carrier with so many past loads."""
+        return [np.interp(np.log1p(depth), np.log1p(DEPTHS), own) for own in self.scale]
+
+    def to_json(self) -> dict[str, Any]:
+        rows = zip(self.layout.facets, self.term_weights.round(5).tolist(), strict=True)
+        return {
+            "layout": asdict(self.layout),
+            "facets": {facet: dict(zip(TERM_SIGNALS, own, strict=True)) for facet, own in rows},
+            "loads": dict(zip(LOAD_SIGNALS, self.load_weights.round(5).tolist(), strict=True)),
+            "scale": self.scale.round(5).tolist(),
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any], layout: Layout | None = None) -> Self:
+        """On another layout than its own, the facets that it does not know count for nothing."""
+        own = stored["layout"]
+        layout = layout or Layout(tuple(own["categories"]), tuple(own["quantities"]), own["unit"])
+        weights = [stored["facets"].get(facet, {}).get(name, 0) for facet in layout.facets for name in TERM_SIGNALS]
+        weights += [stored["loads"][name] for name in LOAD_SIGNALS]
+        return cls(layout, np.array(weights, dtype=float), np.array(stored["scale"]))
+
+
+def whole_percent(match: Floats) -> Integers:
+    """As it is shown and filtered. Nothing is certain, so it stops at 99."""
+    return np.minimum(np.rint(match), 99).astype(np.int64)

@@ -1,0 +1,128 @@
+"""Reading a place, from narrow to wide, and finding US cities and ZIP codes on the map."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from math import isnan, nan
+from statistics import median
+from typing import Any
+
+import numpy as np
+import zipcodes
+
+from scoring.ml.arrays import Floats
+
+EARTH_RADIUS = 6371.0
+KILOMETRES_IN = {"mi": 1.609344, "km": 1.0}
+
+_STATE_LIST = """AL Alabama, AK Alaska, AZ Arizona, AR Arkansas, CA California, CO Colorado, CT Connecticut,
+DE Delaware, DC District of Columbia, FL Florida, GA Georgia, HI Hawaii, ID Idaho, IL Illinois, IN Indiana, IA Iowa,
+KS Kansas, KY Kentucky, LA Louisiana, ME Maine, MD Maryland, MA Massachusetts, MI Michigan, MN Minnesota,
+MS Mississippi, MO Missouri, MT Montana, NE Nebraska, NV Nevada, NH New Hampshire, NJ New Jersey, NM New Mexico,
+NY New York, NC North Carolina, ND North Dakota, OH Ohio, OK Oklahoma, OR Oregon, PA Pennsylvania, PR Puerto Rico,
+RI Rhode Island, SC South Carolina, SD South Dakota, TN Tennessee, TX Texas, UT Utah, VT Vermont, VA Virginia,
+WA Washington, WV West Virginia, WI Wisconsin, WY Wyoming"""
+STATES = {
+    spelling.casefold(): entry.strip()[:2]
+    for entry in _STATE_LIST.split(",")
+    for spelling in entry.strip().split(" ", 1)
+}
+US_PLACE = re.compile(
+    rf"(?:(?:(?P<town>.+?)[, ]+)??(?P<state>{'|'.join(STATES)})\b)?[, ]*(?:(?P<zip>\d{{5}})(?:-\d{{4}})?)?"
+    r"(?:[, ]+(?:USA?|United States))?",
+    re.IGNORECASE | re.ASCII,
+)
+SHORTENED = {"saint": "st", "fort": "ft", "mount": "mt"}
+
+
+@dataclass(frozen=True)
+class Place:
+    parts: tuple[str, ...]
+    """From narrow to wide, as they are shown."""
+    lat: float = nan
+    lon: float = nan
+
+    def __str__(self) -> str:
+        return ", ".join(self.parts)
+
+    @property
+    def is_on_the_map(self) -> bool:
+        return not isnan(self.lat + self.lon)
+
+    @property
+    def key(self) -> str:
+        return str(self).casefold()
+
+    @property
+    def levels(self) -> tuple[str, str, str]:
+        """The place itself, its district if it names one, and its region."""
+        return str(self), ", ".join(self.parts[-2:]) if self.parts[2:] else "", "".join(self.parts[-1:])
+
+    @property
+    def names(self) -> set[str]:
+        """Whatever someone could ask for and mean this place, such as `reno`, `nv` and `reno, nv`."""
+        count = len(self.parts)
+        return {", ".join(self.parts[a:b]).casefold() for a in range(count) for b in range(a + 1, count + 1)}
+
+
+@lru_cache(maxsize=2**16)
+def read(text: str, bare_zips: bool = True) -> Place:
+    """Other countries have five-digit codes too, so one that stands alone is looked up only with `bare_zips`."""
+    parts = tuple(filter(None, (" ".join(part.split()) for part in text.split(","))))
+    if not (found := US_PLACE.fullmatch(", ".join(parts))):
+        return Place(parts)
+    state = STATES.get((found["state"] or "").casefold(), "")
+    *site, town = (found["town"] or "").split(", ")
+    by_code = _gazetteer().get(found["zip"]) if found["zip"] and (state or bare_zips) else None
+    if town and (city := _gazetteer().get(_city_key(town, state)) or by_code) and city.parts[-1] == state:
+        spot = by_code if by_code and by_code.parts[-1] == state else city
+        return Place((*site, *city.parts), spot.lat, spot.lon)
+    if by_code and not town:
+        return by_code
+    if state and (not town or ", " in str(Place(parts))):
+        return Place((*site, town, state) if town else (state,))
+    return Place(parts)
+
+
+def several(text: str, bare_zips: bool = True) -> list[Place]:
+    """A list such as `Boise, ID; UT`. One of nothing but states may be separated by commas."""
+    entries = re.split(r"[;|\n]", text)
+    if all(part.strip().upper() in STATES.values() for part in text.split(",")):
+        entries = text.split(",")
+    return [place for entry in entries if (place := read(entry, bare_zips)).parts]
+
+
+def on_the_globe(lat: Any, lon: Any) -> Floats:
+    """Points as unit vectors, along the last axis."""
+    lat, lon = np.radians(lat), np.radians(lon)
+    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+
+
+def kilometres(one: Floats, other: Floats) -> Floats:
+    """As the crow flies, between unit vectors."""
+    return np.asarray(2 * EARTH_RADIUS * np.arcsin(np.minimum(np.linalg.norm(one - other, axis=-1) / 2, 1)))
+
+
+def _city_key(town: str, state: str) -> str:
+    words = re.findall(r"\w+", town.casefold())
+    return "".join(SHORTENED.get(word, word) for word in words) + state
+
+
+@cache
+def _gazetteer() -> dict[str, Place]:
+    """By ZIP code, and by city and state. A city is in the middle of its codes."""
+    known: dict[str, Place] = {}
+    for state in sorted(set(STATES.values())):
+        cities, other_names = defaultdict(list), {}
+        for code in zipcodes.filter_by(state=state):  # type: ignore[no-untyped-call]
+            if lat := float(code["lat"] or 0):
+                known[code["zip_code"]] = spot = Place((code["city"], state), lat, float(code["long"]))
+                cities[_city_key(code["city"], state)].append(spot)
+                for name in code["acceptable_cities"]:
+                    other_names[_city_key(name, state)] = Place((name, state), spot.lat, spot.lon)
+        known |= other_names | {
+            key: Place(spots[0].parts, median(spot.lat for spot in spots), median(spot.lon for spot in spots))
+            for key, spots in cities.items()
+        }
+    return known

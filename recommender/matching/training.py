@@ -1,0 +1,141 @@
+"""Learning the weights from which loads carriers took, and which they passed over."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import logsumexp
+
+from accounts.refusal import Refusal
+from recommender.matching import judging
+from recommender.matching.index import Index
+from recommender.matching.model import DEPTHS, ONE_IN, Model
+from recommender.matching.profiles import LOAD_SIGNALS, TERM_SIGNALS, Stated
+from recommender.matching.screening import Screened
+from recommender.matching.trials import Trials, rounds, trials
+from scoring.ml.arrays import Floats
+from scoring.ml.candidate import Candidate
+
+LATEST_ROUNDS = 40
+MOST_TRIALS = 4000
+RIVALS = 29
+LEAST_TRIALS = 30
+HELD_OUT_SHARE = 0.2
+TERM_PULL, LOAD_PULL, SCALE_PULL = 30.0, 10.0, np.array([[20.0], [1.0]])
+"""How hard weights are drawn to the usual ones. They stay there where the history has nothing to say."""
+LEAST_SLOPE = 0.05
+
+Progress = Callable[[str, float | None], None]
+
+
+@dataclass(frozen=True)
+class Ranker(Candidate):
+    @property
+    def beats_guessing(self) -> bool:
+        return bool(self.figures["held_out"]["mrr"] > self.figures["held_out"]["mrr_of_guessing"])
+
+
+def train(
+    index: Index, screened: Screened, stated: Mapping[str, Stated], until: float, zone: str, progress: Progress
+) -> Ranker:
+    lessons = lessons_up_to(index, stated, until, zone, progress)
+    progress("Fitting", None)
+    starts = np.unique(lessons.start)
+    is_held_out = lessons.start >= starts[min(int(len(starts) * (1 - HELD_OUT_SHARE)), len(starts) - 1)]
+    held_out, usual = lessons.only(is_held_out), Model.usual(screened.layout)
+    tested, model = fit(usual, lessons.only(~is_held_out)), fit(usual, lessons)
+    ways = judging.ways(tested, held_out)
+    figures = {
+        "held_out": {
+            "rows": len(held_out),
+            "rivals": RIVALS,
+            **{
+                f"mrr_of_{way}".removesuffix("_of_match"): judging.figures(held_out, own)["mrr"]
+                for way, own in ways.items()
+            },
+            "mrr_of_guessing": judging.figures(held_out, np.zeros(held_out.is_real.shape))["mrr"],
+            "bands": judging.calibration(tested, held_out),
+        },
+        "bookings": len(lessons),
+        "influence": influence(model, lessons),
+        "used": [*screened.layout.categories, *screened.layout.quantities],
+        "leaks": screened.leaks,
+        "left_out": screened.left_out,
+    }
+
+    def contest(rival: dict[str, Any], rival_until: float) -> tuple[float, float]:
+        theirs = Model.from_json(rival, screened.layout)
+        return _choice_loss(tested.weights, held_out)[0], _choice_loss(theirs.weights, held_out)[0]
+
+    return Ranker(model.to_json(), float(index.booked_at[index.is_booked(until)].max()), figures, contest)
+
+
+def lessons_up_to(index: Index, stated: Mapping[str, Stated], until: float, zone: str, progress: Progress) -> Trials:
+    # The first round has no history before it.
+    spans = rounds(index, -np.inf, until, zone)[1:][-LATEST_ROUNDS:]
+    found = trials(
+        index,
+        stated,
+        spans,
+        most=MOST_TRIALS,
+        rivals=RIVALS,
+        progress=lambda done: progress("Going through the bookings", done),
+    )
+    if found is None or len(found) < LEAST_TRIALS or len(np.unique(found.start)) == 1:
+        raise Refusal(
+            "There is too little to learn from. It takes about 60 bookings over three days or more, and other loads "
+            f"that were on offer beside them; there are {index.is_booked(until).sum():,} bookings. "
+            "Until then, loads are matched with the usual weights."
+        )
+    return found
+
+
+def fit(usual: Model, lessons: Trials) -> Model:
+    """No weight is negative, so hauling something more often never lowers its match."""
+    pull = np.where(np.arange(len(usual.weights)) < usual.term_weights.size, TERM_PULL, LOAD_PULL)
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        value, gradient = _choice_loss(weights, lessons)
+        return value + float(pull @ (weights - usual.weights) ** 2) / 2, gradient + pull * (weights - usual.weights)
+
+    bounds, options = [(0, None)] * len(pull), {"maxiter": 100, "ftol": 1e-6}
+    weights = minimize(loss, usual.weights, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    return _calibrated(replace(usual, weights=weights), lessons)
+
+
+def influence(model: Model, lessons: Trials) -> list[tuple[str, float]]:
+    """Each topic's share of the lead that booked loads had over their rivals, the largest first."""
+    rivals = np.einsum("tls,tl->s", lessons.signals, lessons.rival_shares.astype(np.float32))
+    lead = (lessons.signals[:, 0].sum(axis=0) - rivals) * model.weights
+    by_facet = lead[: -len(LOAD_SIGNALS)].reshape(-1, len(TERM_SIGNALS)).sum(axis=1)
+    parts = np.maximum(np.append(by_facet, lead[-len(LOAD_SIGNALS) :]), 0)
+    shares = zip([*model.layout.facets, *LOAD_SIGNALS], (parts / (parts.sum() or 1)).round(3).tolist(), strict=True)
+    return sorted(((name, share) for name, share in shares if share), key=lambda pair: -pair[1])
+
+
+def _choice_loss(weights: Floats, lessons: Trials) -> tuple[float, Floats]:
+    """Of a conditional logit, with its gradient."""
+    totals = np.where(lessons.is_real, lessons.totals(weights), -np.inf)
+    normaliser = logsumexp(totals, axis=1)
+    errors = np.exp(totals - normaliser[:, None])
+    errors[:, 0] -= 1
+    gradient = errors.ravel().astype(np.float32) @ lessons.signals.reshape(-1, len(weights))
+    return float((normaliser - totals[:, 0]).sum()), gradient.astype(float)
+
+
+def _calibrated(model: Model, lessons: Trials) -> Model:
+    totals, others = lessons.totals(model.weights), (ONE_IN - 1) * lessons.rival_shares
+
+    def loss(flat: Floats) -> float:
+        scale = flat.reshape(model.scale.shape)
+        chance = np.clip(replace(model, scale=scale).chance(totals, lessons.depth[:, None]), 1e-9, 1 - 1e-9)
+        misfit = -np.log(chance[:, 0]).sum() - (others * np.log1p(-chance)).sum()
+        # Held in a chain, so that a size of history that no carrier has yet follows its neighbours.
+        return float(misfit + (SCALE_PULL * np.diff(scale - model.scale, prepend=0) ** 2).sum())
+
+    # With no history there is no offset, so a load that nothing speaks for is exactly one in ten.
+    bounds = [*[(LEAST_SLOPE, None)] * len(DEPTHS), (0, 0), *[(None, None)] * (len(DEPTHS) - 1)]
+    found = minimize(loss, model.scale.ravel(), method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x
+    return replace(model, scale=found.reshape(model.scale.shape))

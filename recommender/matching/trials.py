@@ -1,0 +1,134 @@
+"""Past bookings as questions: given what was known that morning, which of these loads did the carrier take?"""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from recommender.matching.index import Index, Market
+from recommender.matching.offer import Offer
+from recommender.matching.profiles import Profile, Stated
+from scoring.ml.arrays import DAY, Flags, Floats, Integers, by_the_clock
+
+ROUND_SIZES = (20, 100)
+ROUNDS_WANTED = 20
+MOST_ON_OFFER = 1500
+
+
+@dataclass(frozen=True)
+class Trials:
+    """Arrays by booking, and then by load. The booked load is the first, and its rivals follow."""
+
+    signals: Floats
+    """With a last axis of every signal of every facet, and then the load's own."""
+    is_real: Flags
+    """False where there were too few rivals to fill a row."""
+    cosine: Floats
+    popularity: Floats
+    carrier: Integers
+    depth: Floats
+    history: Integers
+    is_known_lane: Flags
+    start: Floats
+    """Of its round."""
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def only(self, rows: Flags) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def rival_shares(self) -> Floats:
+        """Weights under which each booking's rivals add up to one."""
+        is_rival = self.is_real & (np.arange(self.is_real.shape[1]) > 0)
+        return np.asarray(is_rival / is_rival.sum(axis=1, keepdims=True))
+
+    def totals(self, weights: Floats) -> Floats:
+        flat = self.signals.reshape(-1, len(weights)) @ weights.astype(np.float32)
+        return np.asarray(flat.reshape(self.is_real.shape), dtype=float)
+
+    def places(self, scores: Floats) -> tuple[Integers, Integers]:
+        """How many rivals score above the booked load, and how many the same."""
+        lead, is_rival = np.round(scores[:, 1:] - scores[:, :1], 4), self.is_real[:, 1:]
+        return ((lead > 0) & is_rival).sum(axis=1), ((lead == 0) & is_rival).sum(axis=1)
+
+
+def rounds(index: Index, since: float, until: float, zone: str) -> list[tuple[float, float]]:
+    """Spans of whole days, each with enough bookings to choose among. A span holds its end and not its start."""
+    times = np.sort(index.booked_at[index.is_booked(until) & (index.booked_at > since)])
+    if not times.size:
+        return []
+    size = np.clip(len(times) // ROUNDS_WANTED, *ROUND_SIZES)
+    days = by_the_clock(times, zone) // DAY
+    firsts = [0]
+    for first in np.flatnonzero(np.diff(days) > 0) + 1:
+        if first - firsts[-1] >= size and len(times) - first >= size / 2:
+            firsts.append(int(first))
+    # A round starts just before midnight, so that bookings dated by the day alone fall inside it.
+    starts = times[firsts] - by_the_clock(times[firsts], zone) % DAY - 1
+    return list(pairwise([*np.maximum(starts, since).tolist(), until]))
+
+
+def trials(
+    index: Index,
+    stated: Mapping[str, Stated],
+    spans: list[tuple[float, float]],
+    *,
+    most: int,
+    rivals: int,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Trials | None:
+    """At most so many, drawn evenly from the rounds."""
+    random, rows = np.random.default_rng(0), list[tuple[object, ...]]()
+    for number, (start, end) in enumerate(spans):
+        progress(number / len(spans))
+        rows.extend(_round(index, stated, start, end, -(-most // len(spans)), rivals, random))
+    return Trials(*map(np.array, zip(*rows, strict=True))) if rows else None
+
+
+def _round(
+    index: Index,
+    stated: Mapping[str, Stated],
+    start: float,
+    end: float,
+    most: int,
+    rivals: int,
+    random: np.random.Generator,
+) -> Iterator[tuple[object, ...]]:
+    is_taken = index.is_booked(end) & (index.booked_at > start)
+    # A history of bookings alone shows no load waiting, so the rivals are all that were on offer during the round.
+    was_offered = (index.posted_at <= end) & (index.closes_at > start) & ~(index.booked_at <= start)
+    asked = random.permutation(np.flatnonzero(is_taken))[:most]
+    others = random.permutation(np.flatnonzero(was_offered | is_taken))[:MOST_ON_OFFER]
+    market = Market.of(index, start)
+    offer = Offer(index, market, np.union1d(asked, others))
+    taker = np.where(offer.loads.booked_at <= end, offer.loads.carrier, -1)
+    lanes, names = offer.loads.facet("lane"), list(index.vocabulary.carriers)
+    popularity = market.counts[0].take(lanes, mode="clip")
+
+    for carrier, own in pd.Series(np.searchsorted(offer.rows, asked)).groupby(index.carrier[asked], sort=False):
+        pool = np.flatnonzero(taker != carrier)
+        if not pool.size:
+            continue
+        profile = Profile(index, market, names[carrier], stated.get(names[carrier], Stated()), start)
+        by_term, by_load = profile.signals(offer)
+        known_lanes = index.facet("lane")[profile.booked]
+        for booked in own:
+            drawn = random.choice(pool, min(rivals, len(pool)), replace=False)
+            loads = np.concatenate([[booked], drawn, np.full(rivals - len(drawn), booked)])
+            signals = np.hstack([by_term.T[offer.cells[loads]].reshape(len(loads), -1), by_load.T[loads]])
+            yield (
+                signals.astype(np.float32),
+                np.arange(len(loads)) <= len(drawn),
+                by_load[0, loads],
+                popularity[loads],
+                carrier,
+                profile.depth,
+                len(profile.booked),
+                lanes[booked] in known_lanes,
+                start,
+            )

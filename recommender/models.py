@@ -1,0 +1,219 @@
+from datetime import timedelta
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.models import User
+from intake import limits
+from intake.models import Record
+from intake.selectors import attribute_names
+from scoring.registry.models import JobSettings
+
+JOB = "shipments"
+LARGEST = 1e12
+
+
+def text(help_text: str = "", *, blank: bool = True) -> models.CharField:
+    return models.CharField(max_length=limits.NAME_LENGTH, blank=blank, help_text=help_text)
+
+
+def number(help_text: str = "", least: float = 0, most: float = LARGEST) -> models.FloatField:
+    validators = [MinValueValidator(least), MaxValueValidator(most)]
+    return models.FloatField(null=True, blank=True, validators=validators, help_text=help_text)
+
+
+class Carrier(Record):
+    name = text()
+    email = text("Invitations, and word of a cancelled or released booking, go here.")
+    equipment = text("Such as: Dry van, Reefer")
+    home = text("Such as: Reno, NV")
+    radius = number("How far from home a load may start.")
+    destinations = text("Towns or regions, separated by semicolons, such as: Boise, ID; UT")
+    invited_at = models.DateTimeField(null=True, help_text="Of the one invitation that can still be accepted.")
+
+    def __str__(self) -> str:
+        return self.name or self.reference
+
+    def get_absolute_url(self) -> str:
+        return reverse("shipments:carrier", args=[self.pk])
+
+    @property
+    def has_preferences(self) -> bool:
+        return bool(self.equipment or self.home or self.destinations)
+
+
+class Member(models.Model):
+    """A person who signs in for a carrier."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="membership", verbose_name="person")
+    carrier = models.ForeignKey(Carrier, models.CASCADE, related_name="members")
+
+    class Meta:
+        verbose_name = "carrier’s sign-in"
+
+    def __str__(self) -> str:
+        return f"{self.user.username} for {self.carrier}"
+
+
+class State(models.TextChoices):
+    OPEN = "open"
+    BOOKED = "booked"
+    EXPIRED = "expired"
+    CANCELLED = "cancelled"
+
+
+class Shipment(Record):
+    posted_at = models.DateTimeField()
+    origin = text("From narrow to wide, such as: Reno, NV", blank=False)
+    destination = text(blank=False)
+    equipment = text()
+    mode = text()
+    pickup_at = models.DateTimeField("pickup", null=True, blank=True)
+    expires_at = models.DateTimeField("expires", null=True, blank=True)
+    cancelled_at = models.DateTimeField(null=True)
+    weight = number()
+    length = number("Of the trailer.")
+    distance = number()
+    rate = number("For the whole load.")
+    shipper = text()
+    origin_lat = number(least=-90, most=90)
+    origin_lon = number(least=-180, most=180)
+    destination_lat = number(least=-90, most=90)
+    destination_lon = number(least=-180, most=180)
+    carrier = text("The carrier's id.")
+    booked_at = models.DateTimeField(null=True)
+    booked_by = models.ForeignKey(
+        User, models.PROTECT, null=True, related_name="+", db_index=False, help_text="If it was booked in Ordersite."
+    )
+    lapses_at = models.DateTimeField(help_text="When it expires, whether or not that was stated.")
+
+    class Meta(Record.Meta):
+        indexes = [
+            models.Index(fields=["lapses_at"], condition=Q(booked_at=None), name="shipment_unbooked"),
+            models.Index(fields=["booked_at"], condition=Q(booked_at__isnull=False), name="shipment_booked"),
+            models.Index(fields=["carrier", "booked_at"], name="shipment_carrier"),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("shipments:load", args=[self.pk])
+
+    @property
+    def route(self) -> str:
+        return f"{self.origin} to {self.destination}"
+
+    @property
+    def state(self) -> State:
+        now = timezone.now()
+        if self.cancelled_at and self.cancelled_at <= now:
+            return State.CANCELLED
+        if self.booked_at:
+            return State.BOOKED
+        return State.OPEN if self.lapses_at > now else State.EXPIRED
+
+    @property
+    def is_on_offer(self) -> bool:
+        return self.state == State.OPEN and self.posted_at <= timezone.now()
+
+
+class Release(models.Model):
+    """A booking that staff undid. It keeps an export that still shows the booking from making it again."""
+
+    shipment = models.ForeignKey(Shipment, models.CASCADE, related_name="releases")
+    carrier = models.CharField(max_length=limits.NAME_LENGTH, blank=True, db_index=True)
+    booked_at = models.DateTimeField()
+    at = models.DateTimeField()
+    actor = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+    def __str__(self) -> str:
+        return f"Release of {self.shipment}"
+
+
+class Reaction(models.Model):
+    class Kind(models.TextChoices):
+        SAVED = "saved"
+        DISMISSED = "dismissed"
+
+    KEEP_FOR = timedelta(days=90)
+
+    carrier = models.ForeignKey(Carrier, models.CASCADE, related_name="reactions", db_index=False)
+    shipment = models.ForeignKey(Shipment, models.CASCADE, related_name="reactions")
+    kind = models.CharField(max_length=10, choices=Kind)
+    at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["carrier", "shipment"], name="one_reaction")]
+
+    def __str__(self) -> str:
+        return f"{self.carrier} {self.kind} {self.shipment}"
+
+
+class Match(models.Model):
+    """One of a carrier's best loads, as a worker last found them."""
+
+    carrier = models.ForeignKey(Carrier, models.CASCADE, related_name="matches")
+    shipment = models.ForeignKey(Shipment, models.CASCADE, related_name="matches")
+    rank = models.PositiveSmallIntegerField()
+    match = models.PositiveSmallIntegerField()
+
+    def __str__(self) -> str:
+        return f"{self.shipment} for {self.carrier}"
+
+
+class Refresh(models.Model):
+    """What the stored matches were last made from. There is one row."""
+
+    revision = models.BigIntegerField()
+    version = models.BigIntegerField(null=True)
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Refresh at revision {self.revision}"
+
+
+class ShipmentSettings(JobSettings):
+    min_match = models.FloatField(
+        "least match",
+        default=0,
+        validators=[MinValueValidator(0), MaxValueValidator(99)],
+        help_text="Lists leave out loads below this percentage, unless the carrier asks for them. "
+        "Above 10, a carrier with no bookings or preferences sees an empty list.",
+    )
+    distance_unit = models.CharField(
+        max_length=2,
+        choices=[("mi", "Miles"), ("km", "Kilometres")],
+        default="mi",
+        help_text="Of the distances and radiuses that you load. Changing it converts nothing.",
+    )
+    weight_unit = models.CharField(max_length=10, blank=True, help_text="Leave it blank for lb with miles, or kg.")
+    currency = models.CharField(max_length=5, blank=True, help_text="Leave it blank for $ with miles, or no sign.")
+    shown_attributes = models.CharField(
+        max_length=500, blank=True, help_text="The attributes of a load that carriers may see, separated by commas."
+    )
+
+    class Meta:
+        verbose_name = verbose_name_plural = "shipment settings"
+
+    def __str__(self) -> str:
+        return "Shipment settings"
+
+    @property
+    def weight_sign(self) -> str:
+        return self.weight_unit or {"mi": "lb", "km": "kg"}[self.distance_unit]
+
+    @property
+    def currency_sign(self) -> str:
+        return self.currency or {"mi": "$", "km": ""}[self.distance_unit]
+
+    @property
+    def shown_attribute_names(self) -> list[str]:
+        return list(dict.fromkeys(name.strip() for name in self.shown_attributes.split(",") if name.strip()))
+
+    def clean(self) -> None:
+        known = attribute_names(JOB)
+        if known and (unknown := [name for name in self.shown_attribute_names if name not in known]):
+            words = f"No attribute is named {unknown[0]}. There are: {', '.join(known)}."
+            raise ValidationError({"shown_attributes": words})
