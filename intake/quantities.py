@@ -43,6 +43,10 @@ WHOLE = re.compile(r"[0-9]+")
 
 SAME_SHAPE = str.maketrans("023456789", "111111111")
 ONLY_DIGITS_AND = {"point": re.compile(r"[0-9\0.-]*"), "comma": re.compile(r"[0-9\0,-]*")}
+GROUP_OF_THREE = re.compile(r"[.,][0-9]{3}(?![0-9])")
+TWO_MARKS = re.compile(r"[.,][0-9]{3}[.,]")
+ONLY_DIGITS = re.compile(r"[0-9\0]*")
+FULL_WIDTH = {ord(sign) + 0xFEE0: sign for sign in "0123456789.,-"}
 FOR_PYTHON = {"point": {}, "comma": str.maketrans(",.", ".,")}
 
 
@@ -68,7 +72,7 @@ def holds_numbers(sample: Sequence[str]) -> bool:
 def evidence_in(table: Table, name: str) -> Evidence:
     evidence, separator, seen = Evidence(), table.separator, set[str]()
     for _, cells in table.packed(name):
-        for cell in _of_new_shapes(cells, seen):
+        for cell in _of_new_shapes(cells, seen) if _could_add_to(evidence, cells) else ():
             if cell.isdigit() or cell.casefold() in table.missing:
                 continue
             point, comma = (spelling.fullmatch(cell) for spelling in SPELLINGS.values())
@@ -127,12 +131,19 @@ def _numbers(packed: str, mark: DecimalMark) -> np.ndarray:
     cells = packed.translate(FOR_PYTHON[mark]).split(JOINT) if FOR_PYTHON[mark] else packed.split(JOINT)
     if ONLY_DIGITS_AND[mark].fullmatch(packed):
         with suppress(ValueError):
-            return np.array([cell or "nan" for cell in cells], dtype=float)
+            return np.fromiter(map(float, [cell or "nan" for cell in cells] if "" in cells else cells), float)
     numbers = pd.to_numeric(np.array(cells, dtype=object), errors="coerce").astype(float)
     unread = np.flatnonzero(np.isnan(numbers))
-    spelt = pd.Series(packed.split(JOINT), dtype=object)[unread]
+    spelt = pd.Series(packed.split(JOINT), dtype=object)[unread].str.translate(FULL_WIDTH)
     numbers[unread] = pd.to_numeric(respelt(spelt, mark), errors="coerce")
     return numbers
+
+
+def _could_add_to(evidence: Evidence, packed: str) -> bool:
+    if evidence.mark and ONLY_DIGITS_AND[evidence.mark].fullmatch(packed):
+        has_a_doubtful_one = "either" in evidence.examples or "dotted" in evidence.examples
+        return bool((TWO_MARKS if has_a_doubtful_one else GROUP_OF_THREE).search(packed))
+    return not ONLY_DIGITS.fullmatch(packed)
 
 
 def _of_new_shapes(packed: str, seen: set[str]) -> list[str]:

@@ -104,7 +104,11 @@ def _table(
         for count, (line, cells) in enumerate(chain(top[place + 1 :], rows), start=1):
             if not count % ROWS_BETWEEN_REPORTS:
                 progress(f"Read {count:,} rows")
-            if not (cells and cells[0].strip()) and not "".join(cells).strip():
+            if len(cells) == width and cells[0].strip() and cells[0] != titles[0]:
+                short = None
+                yield line, cells
+                continue
+            if not "".join(cells).strip():
                 continue
             if cells[0] == titles[0] and cells[:width] == titles:
                 findings.note("The header is repeated further down, and was passed over there")

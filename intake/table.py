@@ -20,6 +20,7 @@ JOINT = "\0"
 ROWS_IN_A_BLOCK = 20_000
 CELLS_IN_A_BLOCK = 500_000
 SAMPLE = 500
+BLOCKS_SAMPLED = 25
 INVISIBLE = str.maketrans("\N{NO-BREAK SPACE}", " ", "\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}")
 # Exports, ours among them, keep a spreadsheet from reinterpreting a cell by writing ="007" or '=x.
 KEPT_AS_TEXT = re.compile(r'(?<![^\0])(?:="([^"\0]*)"(?![^\0])|\'(?=[=+@\d-]))')
@@ -84,10 +85,11 @@ class Table:
 
     def sample(self, name: str) -> list[str]:
         """Some filled cells from all over a column."""
-        place, each, found = self.names.index(name), SAMPLE // max(len(self.blocks), 1) + 1, []
-        for block in self.blocks:
-            cells = list(filter(None, block.columns[place].split(JOINT)))
-            found += cells[:: max(len(cells) // each, 1)]
+        filled = [cells for lines, cells in self.packed(name) if len(cells) >= len(lines)]
+        filled, found = filled[:: len(filled) // BLOCKS_SAMPLED + 1], []
+        for packed in filled:
+            cells = list(filter(None, packed.split(JOINT)))
+            found += cells[:: max(len(cells) // (SAMPLE // len(filled) + 1), 1)]
         return [cell for cell in found if cell.casefold() not in self.missing]
 
     def rows(self, lines: pd.Index, names: Sequence[str]) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from intake.table import JOINT, Table
 TOTAL = re.compile(
     r"(?:grand |sub-? ?)?(?:totals?|totaal|totale|sum|summe|suma|gesamt\w*|average|count)(?:[\s:(].{0,40})?", re.I
 )
-REMARK = re.compile(r".*\S[ :].* .*|\(.*\)|[-=*#_ ]+.*|\d+ \w+", re.DOTALL)
+REMARK = re.compile(r".*\S[ :].* .*|\(.*\)|[-=*#_` ]+.*|\d+ \w+", re.DOTALL)
 LINES_IN_A_FOOTER = 10
 MOST_TOTALS = 10_000
 COLUMNS_WITH_LABELS = 3
@@ -69,7 +69,15 @@ def without_any_totals(table: Table, findings: Findings) -> Table:
         not_data.append(line)
     not_data += _bare_sums(table.without(not_data), has_numbers)
     _excuse(not_data, findings)
+    if len(lines) and _holds_units(table.rows(lines[:1], table.names).iloc[0].dropna(), has_numbers):
+        findings.note("A row of units below the header was passed over")
+        not_data.append(lines[0])
     return table.without(not_data)
+
+
+def _holds_units(row: pd.Series, has_numbers: dict[str, bool]) -> bool:
+    is_over_numbers = all(has_numbers[name] for name in row.index)
+    return is_over_numbers and row.nunique() > 1 and not row.str.match(r"\W*\d").any()
 
 
 def _labelled_as_totals(table: Table) -> pd.Series:

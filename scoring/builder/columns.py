@@ -1,8 +1,10 @@
 """From the text that intake has read to the columns that the maths takes."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -89,10 +91,11 @@ class Columns:
 
     def describe(self, name: str) -> dict[str, Any]:
         """Enough for a person to choose by. `values` is empty if there are many."""
-        distinct: set[str] = set()
+        distinct = set(self._samples[name])
         for _, packed in self.table.packed(name):
-            if len(distinct := distinct | set(packed.split(JOINT))) > 2 * VALUES_LISTED:
+            if len(distinct) > len(self.blanks) + VALUES_LISTED:
                 break
+            distinct.update(packed.split(JOINT))
         filled = sorted(cell for cell in distinct if canonical(cell) not in self.blanks)
         values = list(dict(zip(cells.meanings_of(filled), filled, strict=True)).values())
         are_few = len(values) <= VALUES_LISTED
@@ -121,12 +124,14 @@ class Columns:
         return self.reading.get("decimal") or self._evidence.get(name, Evidence()).mark or self.mark or "point"
 
     def _words(self, name: str, respelt: Callable[[pd.Series], pd.Series] | None = None) -> pd.Series:
-        filled = pd.concat([pd.Series(dtype=object), *self.table.column(name)])
-        codes, words = pd.factorize(filled.to_numpy())
-        if respelt and len(filled):
+        # Each new word takes the next code, so a word that is repeated is held once.
+        seen = defaultdict(count().__next__, {"": -1})
+        blocks = (map(seen.__getitem__, packed.split(JOINT)) for _, packed in self.table.packed(name))
+        codes, lines = np.fromiter(chain.from_iterable(blocks), np.int32), self.table.lines
+        words = np.array(list(seen)[1:], dtype=object)
+        if respelt and len(words):
             # By the line of its first cell, which a question about a word will name.
-            distinct = pd.Series(words, index=filled.index[np.unique(codes, return_index=True)[1]], dtype=object)
-            merged, words = pd.factorize(respelt(distinct).to_numpy())
-            codes = merged[codes]
-        column = pd.Categorical.from_codes(codes, pd.Index(words, dtype=object))
-        return pd.Series(column, index=filled.index).reindex(self.table.lines)
+            firsts = np.unique(codes, return_index=True)[1][-len(words) :]
+            merged, words = pd.factorize(respelt(pd.Series(words, index=lines[firsts], dtype=object)).to_numpy())
+            codes = np.append(merged, -1)[codes]
+        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(words, dtype=object)), index=lines)

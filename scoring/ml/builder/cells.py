@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,9 +33,12 @@ def as_text(value: object) -> str:
 
 def words_of(column: pd.Series, blanks: Collection[str]) -> pd.Categorical:
     """Each cell as it is spelt, or NaN if it is blank."""
-    codes, values = pd.factorize(column)
-    blanks = set(blanks)
-    spelt = [None if canonical(text) in blanks else text for text in map(as_text, values.tolist())]
+    given = pd.Categorical(column) if column.dtype == "category" else None
+    codes, values = pd.factorize(column) if given is None else (given.codes, given.categories)
+    blanks, values = set(blanks), values.tolist()
+    if given is not None and _are_plain(values, blanks):
+        return given
+    spelt = [None if canonical(text) in blanks else text for text in map(as_text, values)]
     merged, words = pd.factorize(np.array(spelt, dtype=object))
     # A missing cell has code -1, which picks the -1 at the end.
     return pd.Categorical.from_codes(np.append(merged, -1)[codes], pd.Index(words, dtype=object))
@@ -123,6 +127,15 @@ def matrix_of(table: pd.DataFrame) -> Floats:
 def listed(names: Sequence[str], most: int = 5) -> str:
     shown = [*names[:most], *([f"{len(names) - most:,} more"] if len(names) > most else [])]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def _are_plain(values: list[Any], blanks: set[str]) -> bool:
+    """Whether they can stay as they are. For millions of ids, this is much quicker than tidying each."""
+    if not set(map(type, values)) <= {str}:
+        return False
+    is_tidy = tidy(joined := "".join(values)) == joined and list(map(str.strip, values)) == values
+    could_be_blank = map(canonical, values) if "." in joined or not joined.isascii() else map(str.lower, values)
+    return is_tidy and blanks.isdisjoint(could_be_blank)
 
 
 def _parsed(words: Sequence[str]) -> Floats:

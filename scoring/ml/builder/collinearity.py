@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from accounts.refusal import Refusal
+from intake.spelling import plain_name
 from scoring.ml.arrays import Floats
 from scoring.ml.builder import cells, removal
 from scoring.ml.builder.removal import Removal, Step
@@ -73,7 +74,7 @@ def eliminate(correlations: Floats, names: Sequence[str], max_vif: float) -> tup
         if vifs.max() < EXACT and vifs.max() <= max_vif * (1 + TIE):
             break
         # Among equals the last by name goes, so that the order of the columns makes no difference.
-        worst = max(np.flatnonzero(vifs >= vifs.max() * (1 - TIE)), key=lambda place: names[kept[place]])
+        worst = max(np.flatnonzero(vifs >= vifs.max() * (1 - TIE)), key=lambda place: plain_name(names[kept[place]]))
         pull = np.abs(inverse[worst])
         pull[worst] = 0
         partners = cells.listed([names[kept[o]] for o in np.argsort(-pull) if pull[o] >= PARTNER * pull.max()], 3)

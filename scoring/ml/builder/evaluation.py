@@ -8,13 +8,13 @@ from sklearn.metrics import roc_curve
 
 from scoring.ml.arrays import Flags, Floats, auc
 from scoring.ml.builder.selection import Z_95
-from scoring.ml.metrics import probability_figures
+from scoring.ml.metrics import CUTS, TOP_SHARE
 
 ROC_POINTS = np.linspace(0, 1, 101)
 TREES = {
     "objective": "binary:logistic",
     "max_depth": 5,
-    "eta": 0.1,
+    "eta": 0.12,
     "lambda": 5,
     "colsample_bytree": 0.7,
     "max_bin": 64,
@@ -37,19 +37,32 @@ def best_threshold(is_yes: Flags, probability: Floats) -> float:
     return float(scores[best : best + 2].mean())
 
 
-def figures_of(is_yes: Flags, probability: Floats, threshold: float, usual_rate: float) -> dict[str, Any]:
-    figures = probability_figures(is_yes, probability, usual_rate)
+def figures_of(is_yes: Flags, probability: Floats, threshold: float) -> dict[str, Any]:
+    """All from one sort, since there may be millions of rows."""
     true_no, false_yes, false_no, true_yes = np.bincount(2 * is_yes + (probability >= threshold), minlength=4).tolist()
     false_rate, true_rate, _ = roc_curve(is_yes, probability)
-    margin = Z_95 * _error_of(figures["auc"], true_yes + false_no, true_no + false_yes)
-    return figures | {
-        "auc_low": max(figures["auc"] - margin, 0),
-        "auc_high": min(figures["auc"] + margin, 1),
+    area, rate = float(np.trapezoid(true_rate, false_rate)), float(is_yes.mean())
+    margin = Z_95 * _error_of(area, true_yes + false_no, true_no + false_yes)
+    found = np.interp(CUTS, rate * true_rate + (1 - rate) * false_rate, true_rate).tolist()
+    cuts = [
+        {"share": share, "precision": own * rate / share, "recall": own, "lift": own / share}
+        for share, own in zip(CUTS, found, strict=True)
+    ]
+    return {
+        "rows": len(is_yes),
+        "positives": true_yes + false_no,
+        "rate": rate,
+        "mean_probability": float(probability.mean()),
+        "auc": area,
+        "auc_low": max(area - margin, 0),
+        "auc_high": min(area + margin, 1),
         "confusion": {"tp": true_yes, "fp": false_yes, "fn": false_no, "tn": true_no},
         "accuracy": (true_yes + true_no) / len(is_yes),
         "recall": true_yes / (true_yes + false_no),
         "specificity": true_no / (true_no + false_yes),
         "precision": true_yes / max(true_yes + false_yes, 1),
+        "top_precision": cuts[CUTS.index(TOP_SHARE)]["precision"],
+        "cuts": cuts,
         "roc": [[0, 0], *np.column_stack([ROC_POINTS, np.interp(ROC_POINTS, false_rate, true_rate)]).round(4).tolist()],
     }
 

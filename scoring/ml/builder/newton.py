@@ -14,11 +14,10 @@ from scoring.ml.arrays import Flags, Floats, Integers
 
 MOST_STEPS = 60
 MOST_HALVINGS = 30
-SETTLED = 1e-7
-"""Twice the log likelihood that another step would gain."""
-SAFE_STEP = 0.1
-STILL_MOVING = 0.1
-"""In the log odds of any row, once the likelihood has stopped rising."""
+SETTLED, SMALL_STEP = 1e-5, 0.1
+"""How far a step moves the log odds of any row."""
+NO_GAIN = 1e-7
+"""In log likelihood. A large step that gains nothing is the mark of separation."""
 TAKES_PART = 0.02
 PRIOR = 2.5
 """The standard deviation of a penalised weight: for a yes-or-no variable, or for one standard deviation of a number."""
@@ -78,12 +77,12 @@ def _descend(design: Floats, is_yes: Flags, weights: Floats, penalty: Floats) ->
         step = cho_solve(factor, gradient)
         moves = step @ design
         furthest = np.abs(moves).max()
-        if gradient @ step < SETTLED:
-            if furthest > STILL_MOVING:
-                break
+        if furthest < SETTLED:
             return Estimate(weights + step, cho_solve(factor, np.eye(len(design))), penalty)
+        if furthest > SMALL_STEP and gradient @ step < NO_GAIN:
+            break
         size = 1.0
-        if furthest > SAFE_STEP:
+        if furthest > SMALL_STEP:
             before = loss(weights, log_odds)
             sizes = 0.5 ** np.arange(MOST_HALVINGS)
             size = next((s for s in sizes if loss(weights + s * step, log_odds + s * moves) <= before), 0.0)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from accounts.refusal import Refusal
 from intake.findings import counted
+from intake.spelling import plain_name
 from scoring.ml.arrays import Flags, Integers
 from scoring.ml.builder import candidates, cells, collinearity, evaluation, report, rows, selection
 from scoring.ml.builder.candidates import Candidate
@@ -18,8 +19,9 @@ from scoring.ml.builder.terms import spellings_of
 from scoring.ml.builder.verdict import verdict_on
 
 CELLS_FITTED = 50_000_000
-CELLS_BOOSTED = 8_000_000
+CELLS_BOOSTED = 6_000_000
 """Rows times variables. Past these, a sample of the rows serves, so that time and memory stay bounded."""
+ROWS_BOOSTED = 150_000
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,8 @@ def build_model(
 
     progress("Looking for ids and leaks", 0.1)
     # In the order of their names, so that the order of the columns makes no difference.
-    inputs = {name: cells.typed(table[name], blanks) for name in sorted(set(names) - ignore - {target, date})}
+    used = sorted((name for name in names if name not in ignore | {target, date}), key=plain_name)
+    inputs = {name: cells.typed(table[name], blanks) for name in used}
     typed = pd.DataFrame(inputs, index=pd.RangeIndex(len(table)), copy=False)
     fitted_on = _within(CELLS_FITTED, len(inputs), split.train, is_yes)
     offer = candidates.offer_of(typed, fitted_on, is_yes, keep, blanks)
@@ -89,7 +92,7 @@ def build_model(
     model = Model(target, outcome.positive, outcome.negative, fit.intercept, 1.0, blanks, terms)
 
     progress("Testing the model", 0.7)
-    probability, usual = model.probability(typed).to_numpy(), float(is_yes[split.train].mean())
+    probability = model.probability(typed).to_numpy()
     model = replace(model, threshold=evaluation.best_threshold(is_yes[split.train], probability[split.train]))
     spreads = [values.std() for values in candidates.values_of(kept, typed, fitted_on, blanks)]
     shares = report.shares_of(model, typed, fitted_on, is_yes)
@@ -103,8 +106,8 @@ def build_model(
         "variables": list(map(report.describe_variable, kept, (row for _, row in fit.variables.iterrows()), spreads)),
         "shares": shares,
         "threshold": model.threshold,
-        "train": evaluation.figures_of(is_yes[split.train], probability[split.train], model.threshold, usual),
-        "test": evaluation.figures_of(is_yes[split.test], probability[split.test], model.threshold, usual),
+        "train": evaluation.figures_of(is_yes[split.train], probability[split.train], model.threshold),
+        "test": evaluation.figures_of(is_yes[split.test], probability[split.test], model.threshold),
         "prepared": [{"column": name, "words": words} for name, words in offer.prepared.items()],
         "notes": split.notes,
     }
@@ -147,14 +150,18 @@ def _within(most_cells: int, width: int, places: Integers, is_yes: Flags) -> Int
 def _boosted(
     offered: list[Candidate], typed: pd.DataFrame, split: Split, is_yes: Flags, blanks: list[str]
 ) -> dict[str, float]:
-    """On every variable that the logistic model was offered. Trees need all the rarer rows that they can get."""
-    most = CELLS_BOOSTED // len(offered)
-    rarer, commoner = sorted((split.train[is_yes[split.train]], split.train[~is_yes[split.train]]), key=len)
-    rarer = rows.at_most(most // 2, rarer)
-    train = np.sort(np.concatenate([rarer, rows.at_most(most - len(rarer), commoner)]))
-    test = _within(CELLS_FITTED, len(offered), split.test, is_yes)
+    """On every variable that the logistic model was offered."""
+    most = min(CELLS_BOOSTED // len(offered), ROWS_BOOSTED)
+    train, test = (_favouring_the_rarer(most, part, is_yes) for part in (split.train, split.test))
     designs = [candidates.design_of(offered, typed, own, blanks, np.float32)[1:] for own in (train, test)]
     return evaluation.boosted_figures(is_yes[test], evaluation.boosted_scores(designs[0], is_yes[train], designs[1]))
+
+
+def _favouring_the_rarer(most: int, places: Integers, is_yes: Flags) -> Integers:
+    """An AUC does not depend on the mix of outcomes."""
+    rarer, commoner = sorted((places[is_yes[places]], places[~is_yes[places]]), key=len)
+    rarer = rows.at_most(most // 2, rarer)
+    return np.sort(np.concatenate([rarer, rows.at_most(most - len(rarer), commoner)]))
 
 
 def _several(names: Iterable[Any]) -> Iterable[Any]:

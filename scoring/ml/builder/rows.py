@@ -30,7 +30,7 @@ class Outcome:
 
 def outcome_of(column: pd.Series, positive: object, blanks: Collection[str]) -> Outcome:
     """Unless it is named, the positive value is the one that says yes, or else the rarer of two."""
-    name, words = str(column.name), cells.words_of(column, blanks)
+    name, words = str(column.name), cells.words_of(column, blanks).remove_unused_categories()
     meanings = np.array(cells.meanings_of(words.categories), dtype=object)
     rows = pd.Series(np.bincount(words.codes[words.codes >= 0], minlength=len(meanings)), index=meanings)
     counts = rows.groupby(level=0).sum().sort_values(ascending=False, kind="stable")

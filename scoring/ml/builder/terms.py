@@ -119,7 +119,7 @@ def for_numbers(column: pd.Series) -> Recipe:
 
 
 def for_categories(column: pd.Series, blanks: Collection[str]) -> Recipe:
-    name, words = str(column.name), cells.words_of(column, blanks)
+    name, words = str(column.name), cells.words_of(column, blanks).remove_unused_categories()
     spelt = pd.DataFrame(
         {
             "word": ["", *words.categories],

@@ -1,0 +1,47 @@
+import json
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from accounts.models import Role, User
+from scoring.builder.simulation import subscribers
+from scoring.ml.builder import Model
+from tests.browser.conftest import serious_problems
+from tests.helpers import PASSWORD
+
+
+def downloaded(page, link):
+    with page.expect_download() as download:
+        page.get_by_role("link", name=link).click()
+    return download.value.path()
+
+
+def test_an_analyst_gets_from_a_table_to_a_scored_file(sign_in, tmp_path, runs_at_once):
+    subscribers(1500).to_csv(past := tmp_path / "past.csv", sep=";", decimal=",", index=False)
+    new = subscribers(40, seed=1).drop(columns=["cancelled", "exit_calls", "refund"])
+    new.to_csv(tmp_path / "new.csv", index=False)
+
+    page = sign_in(User.objects.create_user("analyst", PASSWORD, role=Role.ANALYST))
+    page.get_by_label("File").set_input_files(past)
+    page.get_by_role("button", name="Upload and choose the outcome").click()
+    page.get_by_label("Outcome").select_option("cancelled")
+    page.get_by_label("Test on").select_option("joined")
+    assert serious_problems(page) == []
+    page.get_by_role("button", name="Build the model").click()
+
+    expect(page.locator("#verdict")).to_contain_text("Useful")
+    question = page.get_by_role("form", name="About exit_calls")
+    expect(question).to_contain_text("Is this known before the outcome?")
+    expect(page.locator(".chart svg")).to_have_count(2)
+    assert serious_problems(page) == []
+    question.get_by_role("button", name="No: rebuild without it").click()
+    expect(page.locator("#verdict")).to_contain_text("With exit_calls, in")
+
+    model = Model.from_json(json.loads(downloaded(page, "Download JSON").read_text()))
+    assert downloaded(page, "Download SQL").read_text() == model.to_sql()
+    page.get_by_label("File").set_input_files(tmp_path / "new.csv")
+    page.get_by_role("button", name="Score this file").click()
+    scored = pd.read_csv(downloaded(page, "Download the scored file"))
+    assert scored.subscriber.tolist() == new.subscriber.tolist()
+    assert scored.probability.tolist() == pytest.approx(model.probability(new).tolist())
