@@ -5,7 +5,7 @@ from importlib import import_module
 
 from benchmarks.harness import databases
 
-NAMES = ["loading", "board", "tickets", "matching", "thresholds", "builder"]
+NAMES = ["loading", "board", "crowd", "tickets", "matching", "thresholds", "builder"]
 
 parser = argparse.ArgumentParser(prog="./run benchmark", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))

@@ -34,3 +34,10 @@ def orders(count: int, days: float = 700, seed: int = 0) -> pd.DataFrame:
             "price": random.lognormal(4, 1, count).round(2),
         }
     )
+
+
+def business(still_open: int, finished: int) -> pd.DataFrame:
+    """A history with some late orders in it, and open ones whose ids begin with N."""
+    history = orders(finished, days=200).dropna().assign(due_at=lambda rows: rows.placed_at + pd.Timedelta(days=9))
+    current = orders(still_open, days=6, seed=1)
+    return pd.concat([history, current.assign(id="N" + current["id"], completed_at=pd.NaT)])

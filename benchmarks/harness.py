@@ -34,19 +34,18 @@ class Installation:
     folder: Path
     database_url: str
 
+    @property
+    def environment(self) -> dict[str, str]:
+        own = {"DATABASE_URL": self.database_url, "ORDERSITE_DATA_DIR": str(self.folder)}
+        return own | {"REDIS_URL": "", "ORDERSITE_URL": "", "ORDERSITE_TIME_ZONE": "UTC"}
+
     def measure(self, function: str, *arguments: object) -> Measured:
         """Calls `module.function` in a fresh process, once Django has started there."""
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             return process.submit(self._measure, function, arguments).result()
 
     def _measure(self, function: str, arguments: tuple[object, ...]) -> Measured:
-        os.environ.pop("REDIS_URL", None)
-        os.environ.update(
-            DJANGO_SETTINGS_MODULE="ordersite.settings",
-            DATABASE_URL=self.database_url,
-            ORDERSITE_DATA_DIR=str(self.folder),
-            ORDERSITE_TIME_ZONE="UTC",
-        )
+        os.environ.update(self.environment, DJANGO_SETTINGS_MODULE="ordersite.settings")
         django.setup()
         import_module("operations.database").prepare()
         module, _, name = function.rpartition(".")

@@ -1,0 +1,44 @@
+"""A busy minute on real servers: 50 people on the board, 20 API writes a second, and a retrain under way."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import generated
+from benchmarks.harness import POSTGRESQL, installation
+from benchmarks.servers import serving
+from benchmarks.visitors import Crowd
+
+OPEN, FINISHED = 10_000, 20_000
+PEOPLE, WRITES_A_SECOND, SECONDS = 50, 20, 60
+
+
+def run(database: str) -> Iterator[str]:
+    if database == POSTGRESQL and not shutil.which("redis-server"):
+        yield "not run, because it needs redis-server on PATH"
+        return
+    with tempfile.TemporaryDirectory() as folder, installation(database) as site:
+        generated.business(OPEN, FINISHED).to_csv(path := Path(folder) / "orders.csv", index=False)
+        site.measure("benchmarks.pages.prepare", path)
+        passes = site.measure("benchmarks.passes.issue", PEOPLE).result
+        with serving(site) as port:
+            crowd = Crowd(port, passes, OPEN)
+            alone = crowd.board_alone()
+            crowd.visit(WRITES_A_SECOND, SECONDS)
+        stored = site.measure("benchmarks.passes.stored").result
+    yield f"the board for one person, after a write: {1000 * alone:.0f} ms"
+    for kind, seconds in sorted(crowd.seconds.items()):
+        median, slow, slowest = 1000 * np.percentile(seconds, [50, 95, 100])
+        yield (
+            f"{len(seconds):,} {kind}: median {median:.0f} ms, 95th percentile {slow:.0f} ms "
+            f"({slow / 1000 / alone:.1f}× one person's board), slowest {slowest:.0f} ms"
+        )
+    yield (
+        f"{len(crowd.errors)} errors; {len(crowd.moves - stored['moves'])} of {len(crowd.moves)} moves and "
+        f"{len(crowd.orders - stored['orders'])} of {len(crowd.orders)} new orders lost; "
+        f"{crowd.overtaken} moves refused because their row had just left; {stored['trainings']} trainings finished"
+    )
+    yield from crowd.errors[:5]

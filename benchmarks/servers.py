@@ -1,0 +1,52 @@
+"""A throwaway installation's real processes, on loopback."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
+
+from benchmarks.harness import Installation
+
+MANAGE = [sys.executable, str(Path(__file__).parents[1] / "manage.py")]
+SECONDS_TO_START = 120
+
+
+@contextmanager
+def serving(site: Installation) -> Iterator[int]:
+    """One process on SQLite, and those of the compose file on PostgreSQL. It yields the port."""
+    port, env = _free_port(), os.environ | site.environment
+    commands = [[*MANAGE, "serve", f"--port={port}"]]
+    if site.database_url:
+        env["REDIS_URL"] = f"redis://127.0.0.1:{(redis_port := _free_port())}/0"
+        commands[0].append("--processes=2")
+        redis = ["redis-server", "--bind", "127.0.0.1", "--port", str(redis_port), "--save", ""]
+        commands += [redis, [*MANAGE, "worker"], [*MANAGE, "scheduler"]]
+    with ExitStack() as running:
+        log = running.enter_context((site.folder / "log").open("w"))
+        for command in commands:
+            process = subprocess.Popen(command, env=env, stdout=log, stderr=log, start_new_session=True)
+            running.callback(process.wait)
+            running.callback(os.killpg, process.pid, signal.SIGKILL)
+        if not _becomes_healthy(port):
+            raise SystemExit((site.folder / "log").read_text())
+        yield port
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def _becomes_healthy(port: int) -> bool:
+    for _ in range(SECONDS_TO_START):
+        with suppress(OSError):
+            build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/health/?all", timeout=10).close()
+            return True
+        time.sleep(1)
+    return False

@@ -1,0 +1,134 @@
+"""People who poll and move as the board's script does, and a program that writes through the API."""
+
+import html
+import json
+import random
+import re
+import time
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+from http import HTTPStatus
+from http.client import HTTPConnection, HTTPException
+from statistics import median
+from typing import Any
+from urllib.parse import urlencode
+
+CSRF = "a" * 32
+SECONDS_BETWEEN_POLLS, SECONDS_BETWEEN_MOVES = 1, 30
+# Of every ten people, half have the plain board. The others have a filter, a search, a later page or an order open.
+VIEWS = ["", "", "", "", "", "?is.region=Region+{own}", "?view=waiting", "?q=product+{own}", "?page=2", "?item={item}"]
+
+
+class Crowd:
+    def __init__(self, port: int, passes: dict[str, Any], open_orders: int) -> None:
+        self._port, self._passes, self._open_orders = port, passes, open_orders
+        self.seconds: dict[str, list[float]] = defaultdict(list)
+        self.errors: list[str] = []
+        self.moves: set[int] = set()
+        self.orders: set[str] = set()
+        self.overtaken = 0
+
+    def board_alone(self) -> float:
+        """It also warms every process up, as the first minutes of a day would."""
+        for number in range(20):
+            self._write(-1 - number, time.monotonic())
+            self._page("alone", self._passes["admin"], "/orders/")
+        alone = median(self.seconds["alone"])
+        self.seconds.clear()
+        return alone
+
+    def visit(self, writes_a_second: int, seconds: int) -> None:
+        editors, end = self._passes["editors"], time.monotonic() + seconds
+        with ThreadPoolExecutor(len(editors) + 1) as people, ThreadPoolExecutor(10 * writes_a_second) as program:
+            visits = [people.submit(self._work, number, end) for number in range(len(editors))]
+            visits.append(people.submit(self._retrain, end))
+            # Writes keep to their timetable however slow the answers are, and are timed from when they were due.
+            for number in range(writes_a_second * seconds):
+                due = end - seconds + number / writes_a_second
+                time.sleep(max(0, due - time.monotonic()))
+                visits.append(program.submit(self._write, number, due))
+            for visit in visits:
+                visit.result()
+
+    def _work(self, number: int, end: float) -> None:
+        chance, session = random.Random(number), self._passes["editors"][number]
+        time.sleep(chance.uniform(0, 5))
+        page = self._page("pages", session, "/orders/")
+        url = "/orders/" + VIEWS[number % len(VIEWS)].format(own=number // 2, item=chance.choice(_items(page) or [""]))
+        stamp = "none"
+        while time.monotonic() < end:
+            page = self._page("polls", session, url, stamp) or page
+            stamp = _attribute(page, "stamp")
+            if chance.random() < SECONDS_BETWEEN_POLLS / SECONDS_BETWEEN_MOVES and len(_items(page)) > 1:
+                self._move(session, page, chance)
+                page = self._page("pages", session, url, "none") or page
+            time.sleep(SECONDS_BETWEEN_POLLS)
+
+    def _move(self, session: str, page: str, chance: random.Random) -> None:
+        neighbour, item = (_items(page)[row] for row in sorted(chance.sample(range(len(_items(page))), 2)))
+        fields = {"item": item, "neighbour": neighbour, "side": "above", "seen": _attribute(page, "seen")}
+        status, answer = self._send("moves", "/orders/moves/", _headers(session), urlencode(fields))
+        if status == HTTPStatus.OK:
+            self.moves.add(json.loads(answer)["move"])
+        self.overtaken += status == HTTPStatus.CONFLICT
+
+    def _retrain(self, end: float) -> None:
+        """A request waits behind the training that is under way, so there always is one."""
+        while time.monotonic() < end:
+            self._send("", "/models/orders/retrain/", _headers(self._passes["admin"]), "")
+            time.sleep(2)
+
+    def _write(self, number: int, due: float) -> None:
+        """In turn a new order, an event and a completion."""
+        now, known = datetime.now(UTC), f"NSO-{number * 7 % self._open_orders:08}"
+        new = {"id": f"API{number}", "placed_at": now, "due_at": now + timedelta(days=9), "region": "Region 1"}
+        kind, row = [
+            ("orders", new | {"product": "Product 2", "channel": "Channel 3", "quantity": 4, "price": 56.7}),
+            ("order_events", {"order_id": known, "at": now, "kind": "declined"}),
+            ("orders", {"id": known, "completed_at": now}),
+        ][number % 3]
+        headers = {"Authorization": f"Bearer {self._passes['key']}", "Content-Type": "application/json"}
+        status, answer = self._send("API writes", f"/api/v1/{kind}/", headers, json.dumps(row, default=str), due)
+        if status == HTTPStatus.CREATED and kind == "orders":
+            self.orders.add(new["id"])
+            if json.loads(answer)["probability"] is None or json.loads(answer)["rank"] is None:
+                self.errors.append(f"A new order was not scored and ranked: {answer}")
+
+    def _page(self, kind: str, session: str, url: str, stamp: str = "") -> str:
+        return self._send(kind, url, _headers(session) | ({"Board-Stamp": stamp} if stamp else {}))[1]
+
+    def _send(
+        self, kind: str, url: str, headers: dict[str, str], body: str | None = None, due: float | None = None
+    ) -> tuple[int, str]:
+        start, connection = due or time.monotonic(), HTTPConnection("127.0.0.1", self._port, timeout=30)
+        try:
+            connection.request("GET" if body is None else "POST", url, body, headers)
+            response = connection.getresponse()
+            status, text = response.status, response.read().decode()
+        except (OSError, HTTPException) as error:
+            status, text = HTTPStatus.SERVICE_UNAVAILABLE, repr(error)
+        finally:
+            connection.close()
+        if kind:
+            self.seconds[kind].append(time.monotonic() - start)
+        if status >= HTTPStatus.BAD_REQUEST and not (status == HTTPStatus.CONFLICT and "just left" in text):
+            self.errors.append(f"{url}: {status} {text[:200]}")
+            return status, ""
+        return status, text
+
+
+def _headers(session: str) -> dict[str, str]:
+    return {
+        "Cookie": f"ordersite_session={session}; ordersite_csrf={CSRF}",
+        "X-CSRFToken": CSRF,
+        "Content-Type": "application/x-www-form-urlencoded",
+    }
+
+
+def _items(page: str) -> list[str]:
+    return re.findall(r'<tr id="row-(\d+)"', page)
+
+
+def _attribute(page: str, name: str) -> str:
+    return html.unescape(found[1]) if (found := re.search(rf'data-{name}="([^"]*)"', page)) else "none"
