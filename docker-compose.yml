@@ -9,7 +9,7 @@ x-ordersite: &ordersite
     DATABASE_URL: postgresql://ordersite:${POSTGRES_PASSWORD:?Set it in .env}@postgres/ordersite
     REDIS_URL: redis://:${REDIS_PASSWORD:?Set it in .env}@redis/0
     ORDERSITE_TIME_ZONE: ${ORDERSITE_TIME_ZONE:?Set it in .env}
-    ORDERSITE_URL: ${ORDERSITE_URL:-http://localhost:8000}
+    ORDERSITE_URL: ${ORDERSITE_URL:-https://ordersite.localhost}
     EMAIL_URL: ${EMAIL_URL:-}
     ORDERSITE_EMAIL_FROM: ${ORDERSITE_EMAIL_FROM:-}
   volumes:
@@ -37,17 +37,30 @@ services:
   worker:
     <<: *ordersite
     command: ordersite worker
+    # People's pages come before training.
+    cpu_shares: 128
     healthcheck:
       <<: *checked
-      test: celery --app=ordersite inspect ping --timeout=10 --destination=celery@$$(hostname)
+      test: ordersite status worker
 
   scheduler:
     <<: *ordersite
     command: ordersite scheduler
     healthcheck:
       <<: *checked
-      # The scheduler saves its state after every tick.
-      test: find /data -name 'schedule*' -mmin -2 | grep -q .
+      test: ordersite status scheduler
+
+  # It gets and renews the certificate. With a proxy of your own, take the profile out of .env.
+  proxy:
+    image: caddy:2
+    profiles: [proxy]
+    restart: unless-stopped
+    command: caddy reverse-proxy --from ${ORDERSITE_URL:-https://ordersite.localhost} --to web:8000
+    ports:
+      - ${ORDERSITE_BIND:-127.0.0.1}:80:80
+      - ${ORDERSITE_BIND:-127.0.0.1}:443:443
+    volumes:
+      - certificates:/data
 
   postgres:
     image: postgres:17
@@ -76,5 +89,6 @@ services:
       test: redis-cli ping | grep -q PONG
 
 volumes:
+  certificates:
   data:
   postgres:

@@ -5,6 +5,7 @@ import threading
 from celery import current_app
 from celery.beat import Service
 
+from background import pulses
 from background.catalogue import SLOTS
 
 
@@ -20,5 +21,6 @@ def start_threads() -> None:
         without_heartbeat=True,
     )
     scheduler = Service(current_app, scheduler_cls="celery.beat:Scheduler")
+    pulses.keep_up(pulses.Part.WORKER)
     threading.Thread(target=worker.start, name="worker", daemon=True).start()
     threading.Thread(target=scheduler.start, name="scheduler", daemon=True).start()

@@ -77,3 +77,30 @@ class Message(models.Model):
 
     def __str__(self) -> str:
         return self.subject
+
+
+class Pulse(models.Model):
+    """When a process was last heard from."""
+
+    class Part(models.TextChoices):
+        WEB = "web", "Web server"
+        WORKER = "worker", "Worker"
+        SCHEDULER = "scheduler", "Scheduler"
+        # This one is no process. It shows that the scheduler, the broker and a worker function together.
+        TICK = "tick", "Scheduled checks"
+
+    part = models.CharField(max_length=10, choices=Part)
+    name = models.CharField(max_length=300, blank=True, help_text="Its host and process id.")
+    started_at = models.DateTimeField(default=timezone.now)
+    seen_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["part", "name"]
+        constraints = [models.UniqueConstraint(fields=["part", "name"], name="one_pulse")]
+
+    def __str__(self) -> str:
+        return f"{self.get_part_display()} {self.name}"
+
+    @property
+    def host(self) -> str:
+        return self.name.rpartition(" ")[0]

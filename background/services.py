@@ -63,9 +63,9 @@ def sweep() -> None:
     now = timezone.now()
     lapsed = Run.objects.filter(lease_until__lt=now)
     lapsed.filter(state=State.RUNNING, attempts__gte=MOST_ATTEMPTS).update(
-        state=State.FAILED, finished_at=now, message=f"Its worker stopped {MOST_ATTEMPTS} times before finishing."
+        state=State.FAILED, finished_at=now, message=f"It was interrupted {MOST_ATTEMPTS} times. The log says why."
     )
-    lapsed.filter(state=State.RUNNING).update(state=State.QUEUED, message="Its worker stopped; trying again.")
+    lapsed.filter(state=State.RUNNING).update(state=State.QUEUED, message="It was interrupted; trying again.")
     for run_id in lapsed.filter(state=State.QUEUED).values_list("pk", flat=True):
         if lapsed.filter(pk=run_id).update(lease_until=now + RESEND_AFTER):
             send(run_id)

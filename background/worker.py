@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.db import Error, IntegrityError, InterfaceError, OperationalError, connection, transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
@@ -35,6 +35,11 @@ def perform(run_id: int) -> None:
             state, message = State.DONE, works[run.work].perform(run, report)
     except Refusal as refusal:
         state, message = State.REFUSED, str(refusal)
+    except (OperationalError, InterfaceError):
+        # The database went away or was busy, which is no fault of the work. Its lease lapses, and it is tried again.
+        logger.exception("Run %s (%s) lost the database", run_id, run)
+        connection.close_if_unusable_or_obsolete()
+        return
     except Exception as error:
         logger.exception("Run %s (%s) failed", run_id, run)
         state, message = State.FAILED, f"It stopped with an unexpected {type(error).__name__}. The log has the details."
@@ -65,7 +70,7 @@ def _renewing_lease(ours: QuerySet[Run]) -> Iterator[None]:
         while not finished.wait(LEASE.total_seconds() / 4):
             try:
                 ours.update(lease_until=timezone.now() + LEASE)
-            except DatabaseError as error:
+            except Error as error:
                 logger.warning("A lease could not be renewed: %s", error)
             finally:
                 connection.close()

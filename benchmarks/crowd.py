@@ -36,6 +36,7 @@ def run(database: str) -> Iterator[str]:
             f"{len(seconds):,} {kind}: median {median:.0f} ms, 95th percentile {slow:.0f} ms "
             f"({slow / 1000 / alone:.1f}× one person's board), slowest {slowest:.0f} ms"
         )
+    yield f"boards paused {np.mean(crowd.pauses):.1f} s between polls, on average"
     yield (
         f"{len(crowd.errors)} errors; {len(crowd.moves - stored['moves'])} of {len(crowd.moves)} moves and "
         f"{len(crowd.orders - stored['orders'])} of {len(crowd.orders)} new orders lost; "

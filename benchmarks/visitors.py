@@ -15,7 +15,9 @@ from typing import Any
 from urllib.parse import urlencode
 
 CSRF = "a" * 32
-SECONDS_BETWEEN_POLLS, SECONDS_BETWEEN_MOVES = 1, 30
+SECONDS_BETWEEN_MOVES = 30
+# As in static/queueing/engine/live.js.
+SHORTEST_PAUSE, PATIENCE, LONGEST_PAUSE = 1, 10, 5
 # Of every ten people, half have the plain board. The others have a filter, a search, a later page or an order open.
 VIEWS = ["", "", "", "", "", "?is.region=Region+{own}", "?view=waiting", "?q=product+{own}", "?page=2", "?item={item}"]
 
@@ -24,6 +26,7 @@ class Crowd:
     def __init__(self, port: int, passes: dict[str, Any], open_orders: int) -> None:
         self._port, self._passes, self._open_orders = port, passes, open_orders
         self.seconds: dict[str, list[float]] = defaultdict(list)
+        self.pauses: list[float] = []
         self.errors: list[str] = []
         self.moves: set[int] = set()
         self.orders: set[str] = set()
@@ -56,14 +59,18 @@ class Crowd:
         time.sleep(chance.uniform(0, 5))
         page = self._page("pages", session, "/orders/")
         url = "/orders/" + VIEWS[number % len(VIEWS)].format(own=number // 2, item=chance.choice(_items(page) or [""]))
-        stamp = "none"
+        stamp, next_move = "none", time.monotonic() + chance.uniform(0, SECONDS_BETWEEN_MOVES)
         while time.monotonic() < end:
+            began = time.monotonic()
             page = self._page("polls", session, url, stamp) or page
-            stamp = _attribute(page, "stamp")
-            if chance.random() < SECONDS_BETWEEN_POLLS / SECONDS_BETWEEN_MOVES and len(_items(page)) > 1:
+            pause = min(max(SHORTEST_PAUSE, PATIENCE * (time.monotonic() - began)), LONGEST_PAUSE)
+            self.pauses.append(pause)
+            if began > next_move and len(_items(page)) > 1:
+                next_move += SECONDS_BETWEEN_MOVES
                 self._move(session, page, chance)
                 page = self._page("pages", session, url, "none") or page
-            time.sleep(SECONDS_BETWEEN_POLLS)
+            stamp = _attribute(page, "stamp")
+            time.sleep(pause)
 
     def _move(self, session: str, page: str, chance: random.Random) -> None:
         neighbour, item = (_items(page)[row] for row in sorted(chance.sample(range(len(_items(page))), 2)))

@@ -71,7 +71,7 @@ class Findings:
             self._rejections.append(Rejection(self.name(column), fault, lines.sort_values(), {}))
 
     def reject_where(self, rows: pd.Series, column: str, fault: str) -> None:
-        self.reject(rows.index[rows], column, fault)
+        self.reject(rows.index.to_numpy()[rows.to_numpy(bool)], column, fault)
 
     def reject_cells(self, cells: pd.Series, column: str, fault: str) -> None:
         if cells.size:
@@ -87,6 +87,8 @@ class Findings:
         return pd.Index(np.unique(np.concatenate([[], *(r.lines for r in self._rejections)])), dtype="int64")
 
     def is_bad(self, lines: pd.Index) -> np.ndarray:
+        if not self._rejections:
+            return np.zeros(len(lines), dtype=bool)
         first, last = lines.min(), lines.max()
         nearby = (r.lines for r in self._rejections if r.lines.size and r.lines[0] <= last and r.lines[-1] >= first)
         return lines.isin(np.concatenate([[], *nearby]))

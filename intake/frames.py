@@ -58,7 +58,9 @@ def read(queryset: models.QuerySet[Any], names: Sequence[str]) -> pd.DataFrame:
         keys, *columns = list(zip(*cursor.fetchall(), strict=True)) or [()] * (len(fields) + 1)
     index = pd.Index(np.array(keys, dtype=np.int64))
     return pd.DataFrame(
-        {field.name: _from_database(field, cells, index) for field, cells in zip(fields, columns, strict=True)}
+        {field.name: _from_database(field, cells, index) for field, cells in zip(fields, columns, strict=True)},
+        index=index,
+        copy=False,
     )
 
 
@@ -129,21 +131,21 @@ def _selected(field: models.Field) -> Any:
     return Cast(field.name, models.TextField()) if isinstance(field, models.JSONField) else field.name
 
 
-def _from_database(field: models.Field, cells: tuple[Any, ...], index: pd.Index) -> pd.Series:
+def _from_database(field: models.Field, cells: tuple[Any, ...], index: pd.Index) -> pd.Series | np.ndarray:
     if isinstance(field, models.JSONField):
         return pd.Series(json.loads(f"[{','.join(cells)}]"), index, dtype=object)
     if isinstance(field, models.CharField):
         return pd.Series([cell or np.nan for cell in cells], index, dtype=object)
     if isinstance(field, models.BooleanField):
-        return pd.Series(np.array(cells, dtype=bool), index)
+        return np.array(cells, dtype=bool)
     whole = not field.null and not isinstance(field, models.DateTimeField | models.FloatField)
-    return pd.Series(np.array(cells, dtype=np.int64 if whole else float), index)
+    return np.array(cells, dtype=np.int64 if whole else float)
 
 
 def _cells(field: models.Field, column: pd.Series) -> list[Any]:
     if isinstance(field, models.JSONField):
         return [cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False) for cell in column.tolist()]
-    filled = column.notna().to_numpy()
+    filled = pd.notna(column.to_numpy())
     cells = np.full(len(column), "" if isinstance(field, models.CharField) else None, dtype=object)
     values = column.to_numpy()[filled]
     if isinstance(field, models.DateTimeField):

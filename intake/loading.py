@@ -42,14 +42,15 @@ class Load:
         # Last, so that after an interruption the same columns still count as new.
         self._store_attributes()
 
-    @transaction.atomic
     def _store_source(self) -> None:
         source = self.delivery.source
-        if source.pk is None:
-            source.save()
-        stored = Source.objects.select_for_update().get(pk=source.pk).columns
-        source.columns = list(dict.fromkeys([*stored, *source.columns]))
-        if source.columns != stored:
+        if Source.objects.filter(pk=source.pk or 0).values_list("columns", flat=True).first() == source.columns:
+            return
+        with transaction.atomic():
+            if source.pk is None:
+                source.save()
+            stored = Source.objects.select_for_update().get(pk=source.pk).columns
+            source.columns = list(dict.fromkeys([*stored, *source.columns]))
             source.save(update_fields=["columns"])
 
     def _store_attributes(self) -> None:

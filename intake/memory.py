@@ -24,7 +24,9 @@ LAST_MINUTE_OF_DAY = 24 * 60 - 1
 def checksums(batch: Batch, kind: Kind, source: Source) -> pd.DataFrame:
     sums = {column.name: _of_field(batch.typed[column.name], column.type) for column in kind.columns[1:]}
     sums |= {name: _of_text(cells) for name, cells in batch.attributes.items()}
-    return pd.DataFrame(sums, index=batch.typed.index).reindex(columns=source.columns, fill_value=0)
+    never = np.zeros(len(batch.typed), np.uint32)
+    columns = np.column_stack([sums.get(name, never) for name in source.columns])
+    return pd.DataFrame(columns, index=batch.typed.index, columns=source.columns)
 
 
 def remembered(given: pd.Series, source: Source) -> pd.DataFrame:
@@ -37,11 +39,12 @@ def remembered(given: pd.Series, source: Source) -> pd.DataFrame:
 
 def news(sums: pd.DataFrame, given: pd.Series, source: Source, others: Iterable[Source]) -> pd.DataFrame:
     """Which cells differ from what the source last gave or, if it never gave one, from what any other did."""
-    before = remembered(given, source)
-    is_news = (sums != 0) & (sums != before)
+    now, before = sums.to_numpy(), remembered(given, source).to_numpy()
+    is_news = (now != 0) & (now != before)
     for other in others:
-        is_news &= (before != 0) | (sums != remembered(given, other).reindex(columns=sums.columns, fill_value=0))
-    return is_news
+        theirs = remembered(given, other).reindex(columns=sums.columns, fill_value=0).to_numpy()
+        is_news &= (before != 0) | (now != theirs)
+    return pd.DataFrame(is_news, index=sums.index, columns=sums.columns)
 
 
 def as_digits(sums: pd.DataFrame) -> list[str]:
@@ -60,11 +63,14 @@ def _of_field(cells: pd.Series, type_: Type) -> np.ndarray:
     if type_ in (Type.NUMBER, Type.FLAG):
         return _of_text(cells.map(repr, na_action="ignore").astype(object))
     # Minutes, because a spreadsheet drops the seconds when it saves a file again.
-    seconds = cells.fillna(0).to_numpy(np.int64)
+    times = cells.to_numpy(float)
+    if (blank := np.isnan(times)).all():
+        return np.zeros(len(times), np.uint32)
+    seconds = np.where(blank, 0, times).astype(np.int64)
     minutes = seconds // 60
     if type_ is Type.DEADLINE:
         # Midnight is read as the end of its day or not according to the file's other rows, so the two are one.
         clock = pd.DatetimeIndex(seconds.astype("datetime64[s]"), tz="UTC").tz_convert(settings.TIME_ZONE)
         minutes = clock.tz_localize(None).asi8 // 60
         minutes -= LAST_MINUTE_OF_DAY * (minutes % (LAST_MINUTE_OF_DAY + 1) == LAST_MINUTE_OF_DAY)
-    return np.select([cells.isna(), cells == UNDATED], [0, 1], minutes + 2).astype(np.uint32)
+    return np.select([blank, times == UNDATED], [0, 1], minutes + 2).astype(np.uint32)

@@ -86,7 +86,7 @@ class RecordKind(Kind):
         batch.findings.note_where(repeated, "An id appears again further down, and the last row wins")
         batch.findings.excuse(ids.index[repeated])
         batch = batch.only(ids.index[~repeated]) if repeated.any() else batch
-        tally, pending = Tally(), [ids.index[:0]]
+        tally, pending, seen, change = Tally(), [ids.index[:0]], revisions.current(self.job), None
         for part in batch.parts():
             change = self.compare(part, delivery)
             tally.added += len(change.new)
@@ -94,7 +94,9 @@ class RecordKind(Kind):
             tally.unchanged += int((~batch.findings.is_bad(part.typed.index)).sum())
             pending.append(change.lines)
         tally.unchanged -= tally.added + tally.changed
-        return RecordPlan(self, batch, pending[0].append(pending[1:]), delivery, tally)
+        # A few rows, as in a request, need not be compared twice.
+        compared = (seen, change) if change and delivery.source.pk and len(batch.typed) <= batch.part_size else None
+        return RecordPlan(self, batch, pending[0].append(pending[1:]), delivery, tally, compared)
 
     def compare(self, batch: Batch, delivery: Delivery) -> Change:
         known = self._read(batch.typed["id"].dropna(), ["given"])
@@ -107,7 +109,8 @@ class RecordKind(Kind):
         change = Change(new, updates=known.iloc[:0], memories=known.iloc[:0])
         if known.size:
             change = self._with_amendments(change, batch.only(known.index), known, delivery)
-        bad = batch.typed.index[batch.findings.is_bad(batch.typed.index)]
+        if (bad := batch.typed.index[batch.findings.is_bad(batch.typed.index)]).empty:
+            return change
         new, updates, memories = (rows[~rows.index.isin(bad)] for rows in (new, change.updates, change.memories))
         return Change(new, updates, memories, change.related)
 
@@ -137,7 +140,19 @@ class RecordKind(Kind):
             is_news.loc[lines],
         )
         outdated = delivery.is_older | _has_newer_source(known["given"][lines], others, delivery)
-        # What is outdated may still fill in a time that is blank, or a column that is new.
+        if outdated.any():
+            is_news &= ~self._held_back(is_news, outdated, stored, batch)
+        given = typed.assign(attributes=filled_cells(attributes))
+        news = typed.where(is_news[typed.columns]).assign(
+            attributes=filled_cells(attributes.where(is_news[attributes.columns]))
+        )
+        updates, related = self.amend(Amendment(stored, given, news), batch, delivery)
+        return Change(change.new, updates.assign(key=stored["key"][updates.index]), memories, related)
+
+    def _held_back(
+        self, is_news: pd.DataFrame, outdated: pd.Series, stored: pd.DataFrame, batch: Batch
+    ) -> pd.DataFrame:
+        """What is outdated may still fill in a time that is blank, or a column that is new."""
         may_fill = stored[[c.name for c in self.columns[1:] if c.type.is_time]].isna()
         may_fill = may_fill.assign(**dict.fromkeys(batch.new_attributes, True))
         held_back = (
@@ -146,13 +161,7 @@ class RecordKind(Kind):
         batch.findings.note_where(
             held_back.any(axis="columns"), "Values that a newer file has replaced were not applied"
         )
-        is_news &= ~held_back
-        given = typed.assign(attributes=filled_cells(attributes))
-        news = typed.where(is_news[typed.columns]).assign(
-            attributes=filled_cells(attributes.where(is_news[attributes.columns]))
-        )
-        updates, related = self.amend(Amendment(stored, given, news), batch, delivery)
-        return Change(change.new, updates.assign(key=stored["key"][updates.index]), memories, related)
+        return held_back
 
     def _read(self, ids: pd.Series, names: list[str]) -> pd.DataFrame:
         """The records that these ids already have, indexed by line, with the primary key as `key`."""
@@ -172,24 +181,33 @@ class RecordPlan(Plan):
     pending: pd.Index
     delivery: Delivery
     tally: Tally
+    compared: tuple[int, Change] | None = None
+    """The revision at which the whole batch was compared, and the result."""
 
     def write(self, progress: Progress) -> None:
         """Compares each part again, so that nothing is held for the whole file and nothing written is stale."""
         job, written = self.kind.job, 0
         for start in range(0, len(self.pending), self.batch.part_size):
             part = replace(self.batch.only(self.pending[start : start + self.batch.part_size]), findings=Findings())
-            expected = revisions.current(job)
-            change = self._prepared(part)
+            seen, change = self.compared or (revisions.current(job), self.kind.compare(part, self.delivery))
+            change, own_writes = self._completed(change, part), 0
             for lines in frames.chunks(part.typed.index):
                 with transaction.atomic():
-                    revision, expected = revisions.advance(job), expected + 1
-                    # If somebody else has written meanwhile, these rows are compared once more, under the lock.
-                    self._write(change if revision == expected else self._prepared(part.only(lines)), lines, revision)
+                    revision = revisions.advance(job)
+                    own_writes += 1
+                    if revision > seen + own_writes and self._were_written_since(seen, part.typed["id"][lines]):
+                        again = part.only(lines)
+                        self._write(self._completed(self.kind.compare(again, self.delivery), again), lines, revision)
+                    else:
+                        self._write(change, lines, revision)
                 written += len(lines)
                 progress(f"Written {written:,} of {len(self.pending):,}", written / len(self.pending))
 
-    def _prepared(self, part: Batch) -> Change:
-        change = self.kind.compare(part, self.delivery)
+    def _were_written_since(self, revision: int, ids: pd.Series) -> bool:
+        records = self.kind.model._default_manager
+        return records.filter(reference__in=frames.among(ids.tolist()), revision__gt=revision).exists()
+
+    def _completed(self, change: Change, part: Batch) -> Change:
         if change.new.size:
             new, source = part.only(change.new.index), self.delivery.source
             digits = memory.as_digits(memory.checksums(new, self.kind, source))
@@ -202,9 +220,11 @@ class RecordPlan(Plan):
             return rows[rows.index.isin(lines)]
 
         model = self.kind.model
-        frames.insert(model, within(change.new).assign(revision=revision))
-        frames.update(model, within(change.updates).set_index("key").assign(revision=revision))
-        frames.update(model, within(change.memories).set_index("key").assign(revision=revision))
+        if change.new.size:
+            frames.insert(model, within(change.new).assign(revision=revision))
+        for rows in (change.updates, change.memories):
+            if rows.size:
+                frames.update(model, within(rows).set_index("key").assign(revision=revision))
         for related, rows in change.related.items():
             frames.insert(related, within(rows))
 
@@ -222,8 +242,8 @@ def differing(values: Values, before: Values) -> Values:
 
 
 def differs(rows: pd.DataFrame, stored: pd.DataFrame) -> pd.Series:
-    stored = stored[rows.columns]
-    return ((rows != stored) & ~(rows.isna() & stored.isna())).any(axis="columns")
+    now, before = rows.to_numpy(object), stored[rows.columns].to_numpy(object)
+    return pd.Series(((now != before) & ~(pd.isna(now) & pd.isna(before))).any(axis=1), index=rows.index)
 
 
 def _has_newer_source(given: pd.Series, others: models.QuerySet[Source], delivery: Delivery) -> pd.Series:

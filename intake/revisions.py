@@ -1,12 +1,15 @@
 """Every write to a job advances its revision, in the same transaction."""
 
-from django.db.models import F
+from django.db import connection
 
 from intake.models import Revision
 
 
 def current(job: str) -> int:
-    return Revision.objects.values_list("number", flat=True).get(job=job)
+    # Every poll and every step of a write asks, and the ORM would take ten times as long.
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT number FROM {Revision._meta.db_table} WHERE job = %s", [job])
+        return int(cursor.fetchone()[0])
 
 
 def advance(job: str) -> int:
@@ -15,5 +18,6 @@ def advance(job: str) -> int:
     Writers to one job therefore commit in the order of their revisions, and a reader that has
     seen revision N can never miss a change numbered below N.
     """
-    Revision.objects.filter(job=job).update(number=F("number") + 1)
+    with connection.cursor() as cursor:
+        cursor.execute(f"UPDATE {Revision._meta.db_table} SET number = number + 1 WHERE job = %s", [job])
     return current(job)

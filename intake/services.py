@@ -4,7 +4,7 @@ import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import datetime
+from datetime import datetime, timedelta
 from math import isfinite
 from pathlib import Path
 from typing import IO
@@ -31,6 +31,7 @@ from intake.spelling import plain_name
 from intake.table import Table
 
 State = Import.State
+ARRIVALS_NOTED_EVERY = timedelta(seconds=10)
 
 
 def receive(
@@ -121,7 +122,9 @@ def write_rows(load: Load) -> Tally:
     if problem := next(load.findings.problems(), None):
         raise Refusal(str(problem))
     load.write()
-    Source.objects.filter(pk=load.delivery.source.pk).update(arrived_at=timezone.now())
+    source, now = load.delivery.source, timezone.now()
+    if source.arrived_at is None or abs(now - source.arrived_at) > ARRIVALS_NOTED_EVERY:
+        Source.objects.filter(pk=source.pk).update(arrived_at=now)
     load.kind.after_loading(load.tally, in_bulk=False)
     return load.tally
 

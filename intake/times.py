@@ -73,9 +73,11 @@ def evident_order(table: Table, name: str) -> DateOrder | None:
 
 def read(table: Table, name: str, order: DateOrder | None, findings: Findings) -> pd.DataFrame:
     """A column's readable cells, as `_parse` gives them."""
-    parts = [_parse(pd.Series(dtype=object), order, bare_numbers=True)]
+    parts = []
     for cells in table.column(name):
         parts.append(part := _parse(cells, order, bare_numbers=True))
+        if len(part) == len(cells):
+            continue
         unread = cells.drop(part.index)
         is_either = unread.map(EITHER_FIRST_DATE.match).notna() & bool(order)
         first = "day" if order == "dmy" else "month"
@@ -83,7 +85,7 @@ def read(table: Table, name: str, order: DateOrder | None, findings: Findings) -
             unread[is_either], name, f"is not a date with the {first} first, which is how the file is read."
         )
         findings.reject_cells(unread[~is_either], name, NOT_A_TIME)
-    return pd.concat(parts[1:] or parts)
+    return pd.concat(parts or [_parse(pd.Series(dtype=object), order, bare_numbers=True)])
 
 
 def as_deadlines(
@@ -109,13 +111,9 @@ def as_deadlines(
 
 def in_seconds(times: pd.DataFrame, zone: str) -> pd.Series:
     """An hour that the clocks repeat is read as its first pass, and one that they skip as the moment after."""
-    placed = times.time.dt.tz_localize(zone, ambiguous=np.ones(len(times), dtype=bool), nonexistent="shift_forward")
-    return (
-        placed.dt.as_unit("s")
-        .astype("int64")
-        .mask(times.is_utc, times.time.dt.as_unit("s").astype("int64"))
-        .astype(float)
-    )
+    written = pd.DatetimeIndex(times["time"]).as_unit("s")
+    placed = written.tz_localize(zone, ambiguous=np.ones(len(times), dtype=bool), nonexistent="shift_forward")
+    return pd.Series(np.where(times["is_utc"].to_numpy(), written.asi8, placed.asi8).astype(float), index=times.index)
 
 
 def respelt(cells: pd.Series, zone: str, order: DateOrder | None) -> pd.Series:
@@ -152,17 +150,12 @@ def _parse(cells: pd.Series, order: DateOrder | None, *, bare_numbers: bool) -> 
                 ["dmy", "mdy"],
             ) from None
         text[position], offsets[position] = plain or ("", np.nan)
-    time = pd.to_datetime(text, format="ISO8601", errors="coerce", cache=False).as_unit("s")
-    times = pd.DataFrame(
-        {
-            "time": time - (offset := np.nan_to_num(offsets).astype("timedelta64[s]")),
-            "offset": offset,
-            "is_utc": ~np.isnan(offsets),
-            "is_date": np.fromiter(map(len, text), int) == len("2025-03-31"),
-        },
-        index=cells.index,
-    )
-    return times[times.time.dt.year.between(FIRST_YEAR, LAST_YEAR)]
+    offset = np.nan_to_num(offsets).astype("timedelta64[s]")
+    time = pd.to_datetime(text, format="ISO8601", errors="coerce", cache=False).as_unit("s").to_numpy() - offset
+    is_date = np.fromiter(map(len, text), int) == len("2025-03-31")
+    readable = (time >= np.datetime64(str(FIRST_YEAR))) & (time < np.datetime64(str(LAST_YEAR + 1)))
+    columns = {"time": time, "offset": offset, "is_utc": ~np.isnan(offsets), "is_date": is_date}
+    return pd.DataFrame({name: own[readable] for name, own in columns.items()}, index=cells.index[readable], copy=False)
 
 
 class AmbiguousDateError(ValueError):

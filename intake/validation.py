@@ -26,9 +26,8 @@ def validate(
     if kind.names[0] not in layout.fields:
         raise _lacks(kind, kind.names[0])
     reader = Reader(table, kind, layout, mapping, zone, findings)
-    typed = pd.DataFrame(index=table.lines)
-    for column in kind.columns:
-        typed[column.name] = reader.field(column.name, column.type).reindex(typed.index)
+    lines = table.lines
+    typed = pd.DataFrame({own.name: reader.field(own.name, own.type).reindex(lines) for own in kind.columns}, lines)
     if table.is_from_a_file:
         typed = without_totals(typed, table, kind, layout, findings)
     other_status = _apply_statuses(typed, table, kind, layout, findings)

@@ -4,6 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from accounts.access import Screen, screens_for
+from background import pulses
 
 
 def site(request: HttpRequest) -> dict[str, Any]:
@@ -16,6 +17,8 @@ def site(request: HttpRequest) -> dict[str, Any]:
         sections.setdefault(screen.section, []).append(screen)
     return {
         "simulated": settings.DEMO,
+        # Called only by the templates that show it.
+        "stalled_since": pulses.stalled_since if screens else None,
         "sections": [own[0] for own in sections.values()],
         "section": sections[current.section] if current else [],
         "current_screen": current,

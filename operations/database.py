@@ -15,7 +15,10 @@ def prepare() -> None:
             executor = MigrationExecutor(connection)
         except OperationalError as error:
             raise Refusal(f"The database cannot be reached: {' '.join(str(error).split())}") from error
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        loader = executor.loader
+        if any(app in loader.migrated_apps for app, _ in set(loader.applied_migrations) - set(loader.graph.nodes)):
+            raise Refusal("This database was written by a later version of Ordersite. Install that version to use it.")
+        if executor.migration_plan(loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)
         # Migrating does this too, unless it was interrupted at the very end.
         set_up_jobs()

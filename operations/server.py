@@ -1,6 +1,7 @@
 """Starting the long-running processes."""
 
 import argparse
+import gc
 import ipaddress
 import os
 import signal
@@ -11,10 +12,12 @@ from typing import NoReturn
 
 import waitress
 from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
 
 from accounts.refusal import Refusal
-from background import embedded
+from background import embedded, pulses
 from intake import limits
 
 LOOPBACK = "127.0.0.1"
@@ -46,19 +49,31 @@ def address(listener: socket.socket) -> str:
     return settings.SITE_URL or f"http://{name}:{port}"
 
 
+def web_application() -> WSGIHandler:
+    application = get_wsgi_application()
+    pulses.keep_up(pulses.Part.WEB)
+    # What has been imported by now stays for good, so the garbage collector need not walk it again and again.
+    get_resolver().reverse_dict  # noqa: B018
+    gc.freeze()
+    return application
+
+
 def serve(listener: socket.socket) -> NoReturn:
     if not settings.REDIS_URL:
         embedded.start_threads()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     waitress.serve(
-        get_wsgi_application(),
+        web_application(),
         sockets=[listener],
         threads=THREADS,
         connection_limit=500,
         # A little more than a file may be, so that the page itself can refuse one that is just over.
         max_request_body_size=(limits.FILE_MEGABYTES + limits.REQUEST_MEGABYTES) * limits.MEGABYTE,
         ident="Ordersite",
+        # Django decides whether to believe a proxy.
+        clear_untrusted_proxy_headers=False,
     )
+    pulses.sign_off()
     # Waiting for a worker thread could take as long as a training. Its run is picked up at the next start.
     os._exit(0)
 

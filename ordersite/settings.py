@@ -167,7 +167,14 @@ if SITE_URL:
         raise ImproperlyConfigured("ORDERSITE_URL must look like https://orders.example.com, with no path.")
     ALLOWED_HOSTS.append(_site.hostname)
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
-    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _site.scheme == "https"
+if SITE_URL.startswith("https:"):
+    # A proxy holds the certificate, and says how each request reached it.
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST, SECURE_REDIRECT_EXEMPT = urlsplit(SITE_URL).netloc, ["^health/$"]
+    # Browsers' preload lists ask for a year, so with half of one no name is committed for good.
+    SECURE_HSTS_SECONDS = 180 * 24 * 60 * 60
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # Cookies ignore ports, so a demo on the same machine would otherwise sign people out of the real site.
 SESSION_COOKIE_NAME = "ordersite_demo_session" if DEMO else "ordersite_session"
 CSRF_COOKIE_NAME = "ordersite_csrf"
@@ -191,8 +198,7 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-CELERY_BEAT_SYNC_EVERY = 1
-CELERY_BEAT_SCHEDULE = {"tick": {"task": "background.tasks.tick", "schedule": 10, "options": {"expires": 10}}}
+CELERY_BEAT_SCHEDULE = {"tick": {"task": "background.tasks.tick", "schedule": 5, "options": {"expires": 10}}}
 
 # Email is off until a server is named.
 

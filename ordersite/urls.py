@@ -1,6 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
+handler500 = "operations.views.server_error"
 urlpatterns = [
     path("", include("operations.urls")),
     path("", include("accounts.urls")),

@@ -1,3 +1,7 @@
-from django.core.wsgi import get_wsgi_application
+import django
 
-application = get_wsgi_application()
+django.setup()
+
+from operations.server import web_application  # noqa: E402
+
+application = web_application()

@@ -14,7 +14,7 @@ from accounts.models import User
 from accounts.refusal import Refusal
 from intake import limits, revisions
 from intake.times import LAST_YEAR
-from queueing.engine import selectors
+from queueing.engine import selectors, write_back
 from queueing.engine.actions import DISAGREE, SNOOZE, TAKE, UNDO, Act, Answer
 from queueing.engine.models import Action, Event, Item
 from queueing.engine.queue import Queue
@@ -189,7 +189,7 @@ def _record(queue: Queue, item: Item, action: Action, words: str, revision: int)
         item.revision = revision
         if queue.evolves:
             item.scored_by = None
-            transaction.on_commit(partial(queue.rescore, only_stale=True), robust=True)
+            transaction.on_commit(partial(write_back.score_what_is_new, queue), robust=True)
         item.save(update_fields=["revision", "scored_by", *queue.schema.times])
     details = {action.column or "value": action.value} if action.value else {}
     audit.record(action.actor, words, f"{queue.noun.capitalize()} {item.reference}", **details)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import isnan
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import numpy as np
@@ -13,13 +13,14 @@ from django.core import signing
 from django.core.paginator import Page, Paginator
 from django.db.models import Max, Min
 from django.http import QueryDict
+from django.template.loader import render_to_string
 from django.utils import timezone
 
+from background.models import Run, State
 from intake.selectors import Arrivals, arrivals
 from queueing.engine import filtering, selectors, wording
 from queueing.engine.detail import Detail, detail
 from queueing.engine.forms import SEEN_SALT, BoardForm
-from queueing.engine.models import Move
 from queueing.engine.queue import Clock, Queue
 from queueing.engine.standing import SNOOZED
 from scoring.ml.arrays import Integers
@@ -29,6 +30,15 @@ PAGE_SIZE = 50
 FACET_PREFIX = "is."
 MOVED, TAKEN = "moved", "taken"
 ATTRIBUTES_ON_A_ROW = 3
+
+
+class Moved(NamedTuple):
+    pk: int
+    side: str
+    from_rank: int
+    at: datetime
+    ends_at: datetime
+    actor: str
 
 
 @dataclass(frozen=True)
@@ -43,11 +53,11 @@ class Row:
     chance: str
     trend: str
     high_risk: bool
-    reasons: list[str]
+    reasons: tuple[str, ...]
     priority: str
     deadline: str
-    move: Move | None
-    remarks: list[str]
+    move: Moved | None
+    remarks: tuple[str, ...]
     """Who is on it, and whether it is snoozed."""
     previous: str
     """The row before it under the same filters, even if that is on another page."""
@@ -63,7 +73,7 @@ class Facet:
 
 
 class Board:
-    def __init__(self, queue: Queue, query: QueryDict, stamp: str = "") -> None:
+    def __init__(self, queue: Queue, query: QueryDict, stamp: selectors.Stamp | None = None) -> None:
         self.queue, self._query = queue, query
         self.form = BoardForm(query)
         self.form.is_valid()
@@ -151,7 +161,7 @@ class Board:
         for place, (row, reasons) in enumerate(
             zip(state.itertuples(), self.standing.reasons(self.tab, state), strict=True)
         ):
-            clock = self.queue.clock(row)
+            clock, move = self.queue.clock(row), self.standing.moves.get(row.Index)
             summary = [wording.attribute(name, own[place]) for name, own in summaries if isinstance(own[place], str)]
             rows.append(
                 Row(
@@ -163,16 +173,23 @@ class Board:
                     chance=wording.chance(row.probability),
                     trend=wording.trend(row.probability, getattr(row, "earlier_probability", np.nan)),
                     high_risk=row.probability >= wording.HIGH * row.usual_rate,
-                    reasons=reasons,
+                    reasons=tuple(reasons),
                     priority=str(round(row.priority)),
                     deadline=f"{clock.caption} {clock.moment.astimezone(zone):%a %d %b %Y, %H:%M}",
-                    move=self.standing.moves.get(row.Index),
-                    remarks=self.standing.remarks(row.Index, self.tab),
+                    move=Moved(move.pk, move.side, move.from_rank, move.at, move.ends_at, str(move.actor))
+                    if move
+                    else None,
+                    remarks=tuple(self.standing.remarks(row.Index, self.tab)),
                     previous=self._item_at(first + place - 1),
                     next=self._item_at(first + place + 1),
                 )
             )
         return rows
+
+    @property
+    def drawn_rows(self) -> list[str]:
+        address, heading = self.item_address, self.queue.risk_heading
+        return [_drawn(row, address, heading, not self.past, row.item == self.open_item) for row in self.rows]
 
     @property
     def item_address(self) -> str:
@@ -192,6 +209,12 @@ class Board:
             else studies.latest(self.queue, "health", self.standing.version)
         )
         return study.result["warnings"] if study else []
+
+    @property
+    def scoring_failed(self) -> bool:
+        runs = Run.objects.filter(work__in=["rescore", "refresh"], subject=self.queue.name, finished_at__isnull=False)
+        failed = runs.values_list("state", flat=True).first() == State.FAILED
+        return failed and (self.queue.evolves or self.queue.has_stale_scores())
 
     @cached_property
     def detail(self) -> Detail | None:
@@ -254,3 +277,10 @@ class Board:
         return (
             self.queue.settings_model.current().row_attribute_names or list(self.standing.facets)[:ATTRIBUTES_ON_A_ROW]
         )
+
+
+@lru_cache(maxsize=5000)
+def _drawn(row: Row, address: str, risk_heading: str, is_live: bool, is_open: bool) -> str:
+    """Remembered, because few of a page's rows change from one second to the next."""
+    context = {"row": row, "address": address, "risk_heading": risk_heading, "is_live": is_live, "is_open": is_open}
+    return render_to_string("queueing/engine/_row.html", context)

@@ -21,7 +21,12 @@ class Operator:
 
 
 def contains(column: pd.Series, text: str) -> Flags:
-    return _for_each_value(column, lambda value: text.casefold() in value.casefold())
+    # One string for the whole column, because a search tries every word on every id.
+    codes, values = pd.factorize(column)
+    wanted, folded = text.casefold(), "\0".join(map(str, values.tolist())).casefold()
+    if wanted not in folded or values.empty:
+        return np.zeros(len(codes), dtype=bool)
+    return np.array([*(wanted in value for value in folded.split("\0")), False])[codes]
 
 
 def equals(column: pd.Series, text: str) -> Flags:

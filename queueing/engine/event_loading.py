@@ -15,7 +15,7 @@ from intake.deliveries import Delivery
 from intake.kinds import Batch, Column, Kind, Plan, Tally, Type
 from intake.spelling import canonical, plain_name
 from intake.validation import require
-from queueing.engine import listing, sequence
+from queueing.engine import listing, sequence, write_back
 from queueing.engine.item_loading import ItemKind
 from queueing.engine.models import Event
 from queueing.engine.queue import Queue
@@ -68,7 +68,10 @@ class EventKind(Kind):
         return plan
 
     def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:
-        self.queue.rescore(only_stale=True)
+        if in_bulk:
+            self.queue.rescore(only_stale=True)
+        elif self.queue.evolves:
+            write_back.score_what_is_new(self.queue)
 
     def answers(self, ids: list[str]) -> list[dict[str, Any]]:
         places = listing.places(self.queue, ids)

@@ -10,7 +10,7 @@ from intake import api_schema
 from intake.deliveries import Delivery
 from intake.kinds import UNDATED, Batch, Plan, Tally
 from intake.records import Amendment, RecordKind
-from queueing.engine import absences, listing, reloading, sequence
+from queueing.engine import absences, listing, reloading, sequence, write_back
 from queueing.engine.queue import Queue
 from scoring.registry.selectors import published
 
@@ -58,8 +58,11 @@ class ItemKind(RecordKind):
         return updates, {self.schema.event_model: events}
 
     def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:
-        # New history changes what was known when other items arrived, so after a file all open ones are scored afresh.
-        self.queue.rescore(only_stale=not (in_bulk and tally.changes_anything))
+        if in_bulk:
+            # New history changes what was known when other items arrived, so all open ones are scored afresh.
+            self.queue.rescore(only_stale=not tally.changes_anything)
+        elif tally.added or self.queue.evolves:
+            write_back.score_what_is_new(self.queue)
 
     def shows_an_earlier_day(self, batch: Batch, delivery: Delivery) -> bool:
         return absences.shows_an_earlier_day(self.schema, batch, delivery)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db.models import Max, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from intake import frames
@@ -45,17 +45,23 @@ def entries(queue: Queue, standing: Standing, tab: str, positions: Sequence[int]
 
 def places(queue: Queue, ids: list[str]) -> dict[str, dict[str, Any]]:
     """Where some items stand now. One that has left the board has only its last probability."""
-    stored = queue.schema.items.filter(reference__in=ids).values_list("pk", "reference", "probability")
-    found: dict[str, dict[str, Any]] = {
-        name: dict.fromkeys(PLACE) | {"probability": last, "reasons": []} for _, name, last in stored
-    }
-    # A sender's clock can be a little ahead of ours.
-    now, opened = timezone.now(), queue.schema.opened
-    soon = queue.schema.items.filter(reference__in=ids, **{f"{opened}__range": (now, now + CLOCKS_DIFFER_BY)})
-    begins = soon.aggregate(last=Max(opened))["last"]
-    standing = selectors.past_moment(queue, begins.timestamp()) if begins else selectors.live(queue)
+    schema, now = queue.schema, timezone.now()
+    stored = schema.items.filter(reference__in=ids).values_list(
+        "pk", "reference", "probability", schema.opened, *schema.endings
+    )
+    found: dict[str, dict[str, Any]] = {}
+    unfinished: dict[int, datetime] = {}
+    for key, name, last, opened, *endings in stored:
+        found[name] = dict.fromkeys(PLACE) | {"probability": last, "reasons": []}
+        # A sender's clock can be a little ahead of ours.
+        if opened <= now + CLOCKS_DIFFER_BY and not any(ending and ending <= now for ending in endings):
+            unfinished[key] = opened
+    if not unfinished:
+        return found
+    begins = max(unfinished.values())
+    standing = selectors.past_moment(queue, begins.timestamp()) if begins > now else selectors.live(queue)
     for tab, ranking in standing.rankings.items():
-        positions = np.flatnonzero(np.isin(ranking.items, [key for key, _, _ in stored]))
+        positions = np.flatnonzero(np.isin(ranking.items, list(unfinished)))
         for entry in entries(queue, standing, tab, positions.tolist()):
             found[entry["id"]] = {name: entry[name] for name in PLACE}
     return found

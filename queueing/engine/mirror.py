@@ -16,7 +16,7 @@ from scoring.ml.arrays import DAY
 
 
 class Mirror:
-    """Holds the items that were unfinished at some time in the last `lookback` seconds, with their events."""
+    """Holds the items that were unfinished or due at some time in the last `lookback` seconds, with their events."""
 
     def __init__(self, queue: str, schema: Schema, lookback: float) -> None:
         self._queue, self._schema, self.lookback = queue, schema, lookback
@@ -33,7 +33,7 @@ class Mirror:
             # Reading everything afresh once a day drops the items that have aged out.
             if self._facts is None or revision < self._revision or abs(now - self._read_whole_at) > DAY:
                 since = datetime.fromtimestamp(max(now - self.lookback - DAY, -DAY), UTC)
-                self._facts, self._read_whole_at = read(self._schema, self._schema.not_ended_by(since)), now
+                self._facts, self._read_whole_at = read(self._schema, self._schema.current_since(since)), now
             elif revision > self._revision:
                 changed = self._schema.items.filter(revision__gt=self._revision)
                 self._facts = _merged(self._facts, _as_text(self._schema, changed))

@@ -23,7 +23,6 @@ from queueing.engine.ranking import Signal, Term
 from queueing.engine.schema import UNKNOWN, Schema
 from scoring.ml.arrays import Flags, Floats
 from scoring.registry.jobs import Job, jobs
-from scoring.registry.models import ModelVersion
 
 if TYPE_CHECKING:
     from queueing.engine.standing import Standing
@@ -77,7 +76,7 @@ class Queue(Job):
     schema: Schema
     settings_model: type[QueueSettings]
     lookback: float
-    """How many seconds of finished items `context` and `state` need."""
+    """How many seconds of finished items `context`, `state` and the scoring of a new item need."""
 
     signals: Mapping[str, Signal]
     default_weights: Mapping[str, float]
@@ -117,6 +116,10 @@ class Queue(Job):
     @abstractmethod
     def score(self, facts: Facts, parameters: dict[str, Any], moments: Sequence[float]) -> Iterable[Scores]:
         """For each moment, a model's scores for at least the items that were open then."""
+
+    def score_some(self, facts: Facts, parameters: dict[str, Any], items: pd.Index, at: float) -> Scores:
+        """For at least some open items."""
+        return next(iter(self.score(facts, parameters, [at])))
 
     def context(self, facts: Facts, at: float) -> Any:
         """Whatever `state` needs that is slow to work out, and that a few seconds hardly change."""
@@ -203,7 +206,7 @@ class Queue(Job):
         """Enough to score and judge whatever has been open since a moment."""
         return self.history.facts()
 
-    def facts_for_scoring(self, version: ModelVersion, *, only_stale: bool) -> Facts:
+    def facts_for_scoring(self, items: pd.Index) -> Facts:
         return self.history.facts()
 
     def terms(self, rules: Iterable[dict[str, Any]]) -> list[Term]:

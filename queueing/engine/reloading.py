@@ -6,6 +6,7 @@ writing it over the original would let a model learn from what nobody knew at th
 
 import secrets
 
+import numpy as np
 import pandas as pd
 
 from intake import frames
@@ -25,7 +26,8 @@ def differences(schema: Schema, rows: Amendment, batch: Batch, delivery: Deliver
     """The items to update and the events to append, indexed by line."""
     stored, names, corrects = rows.stored, list(schema.changing_names), delivery.choices.correct
     updates = _times(schema, rows.given if corrects else rows.news, stored, batch, delivery).join(stored[names])
-    sequence.reject_early_deadlines(schema, rows.news.fillna(stored[names]), updates[schema.opened], batch.findings)
+    deadlines = pd.DataFrame({name: rows.news[name].fillna(stored[name]) for name in schema.deadlines})
+    sequence.reject_early_deadlines(schema, deadlines, updates[schema.opened], batch.findings)
 
     for name in schema.plain_names:
         updates[name] = (rows.given if corrects else rows.news)[name].fillna(stored[name])
@@ -33,7 +35,8 @@ def differences(schema: Schema, rows: Amendment, batch: Batch, delivery: Deliver
     misread = updates[schema.opened] != stored[schema.opened]
     opened = batch.findings.name(schema.opened)
     batch.findings.note_where(misread, f"{opened} was corrected, and with it the first deadline")
-    updates.update(rows.given[names] if corrects else rows.news.loc[misread, schema.deadlines])
+    if corrects or misread.any():
+        updates.update(rows.given[names] if corrects else rows.news.loc[misread, schema.deadlines])
     # A column that no file had before is no change: it is trusted as it would have been the first time.
     updates["attributes"] = [
         arrived | differing(values, arrived)
@@ -42,6 +45,8 @@ def differences(schema: Schema, rows: Amendment, batch: Batch, delivery: Deliver
         for values, arrived in zip(rows.given["attributes"], stored["attributes"], strict=True)
     ]
 
+    if not (any(rows.news["attributes"]) or any(rows.news[name].notna().any() for name in names)):
+        return updates[differs(updates, stored)], pd.DataFrame()
     at = updates[schema.opened].clip(lower=delivery.taken_at)
     changes = _changes(schema, rows.news, updates, stored["key"], at)
     batch.findings.note_where(pd.Series(True, index=changes.index), DATED_NOTE)
@@ -56,15 +61,17 @@ def differences(schema: Schema, rows: Amendment, batch: Batch, delivery: Deliver
 
 
 def _times(schema: Schema, news: pd.DataFrame, stored: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
-    given, known = news[schema.times], stored[schema.times]
+    given, known = news[schema.times].to_numpy(float, copy=True), stored[schema.times].to_numpy(float, copy=True)
     # A spreadsheet drops the seconds when it saves a file again, and a status says less than a time.
-    says_less = (given == known - known % MINUTE) | ((given == UNDATED) & known.notna())
-    given = given.mask(says_less)
-    is_decided = given[[*schema.outcomes, *schema.withdrawals]].notna().any(axis="columns")
-    times = given.fillna(known.assign(**{UNKNOWN.name: known[UNKNOWN.name].mask(is_decided)}))
-    times = sequence.date_statuses(schema, times.join(stored[schema.deadlines]), delivery, seen_before=True)
+    given[(given == known - known % MINUTE) | ((given == UNDATED) & ~np.isnan(known))] = np.nan
+    is_given, unknown = ~np.isnan(given), schema.times.index(UNKNOWN.name)
+    is_decided = is_given[:, np.isin(schema.times, [*schema.outcomes, *schema.withdrawals])].any(axis=1)
+    known[is_decided, unknown] = np.nan
+    times = pd.DataFrame(np.where(is_given, given, known), index=stored.index, columns=schema.times)
+    times = times.assign(**{name: stored[name] for name in schema.deadlines})
+    times = sequence.date_statuses(schema, times, delivery, seen_before=True)
     times = sequence.put_in_order(schema, times[schema.times], batch.findings)
-    return times.assign(absent=stored["absent"] & ~is_decided & given[UNKNOWN.name].isna())
+    return times.assign(absent=stored["absent"].to_numpy() & ~is_decided & ~is_given[:, unknown])
 
 
 def _changes(schema: Schema, news: pd.DataFrame, arrived: pd.DataFrame, keys: pd.Series, at: pd.Series) -> pd.DataFrame:

@@ -85,6 +85,13 @@ class Schema:
             *(Q(**{f"{ending}__isnull": True}) | Q(**{f"{ending}__gt": moment}) for ending in self.endings)
         )
 
+    def current_since(self, moment: datetime) -> QuerySet[Item]:
+        """An item that is finished early still counts for something at its deadline."""
+        items = self.not_ended_by(moment)
+        for deadline in self.deadlines:
+            items |= self.items.filter(**{f"{deadline}__gt": moment})
+        return items
+
     def last_time(self, at: float) -> float:
         """The latest of the items' times up to a moment, without reading them all."""
         moment = datetime.fromtimestamp(at, UTC)

@@ -2,10 +2,11 @@
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from django.db.models import QuerySet
@@ -15,7 +16,7 @@ from queueing.engine.facts import Factors, Facts, Scores
 from queueing.engine.models import Action, Rule
 from queueing.engine.queue import Queue
 from queueing.engine.ranking import Term
-from queueing.engine.standing import Standing, stand
+from queueing.engine.standing import Standing, moves_with, stand
 from scoring.registry.models import ModelVersion
 from scoring.registry.selectors import published, published_id
 
@@ -24,21 +25,36 @@ FRESH_FOR = 15
 # A queue's slow-moving context is kept for as long, unless its items have changed in number by one in this many.
 CONTEXT_OUTLASTS = 1000
 
-_ranking_live = threading.Lock()
+_ranking: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+_standings: dict[str, tuple["Stamp", Standing]] = {}
 _contexts: dict[str, tuple[float, int, Any]] = {}
 
 
-def stamp(queue: Queue) -> str:
-    """Changes whenever the live board may have."""
-    return f"{revisions.current(queue.name)}-{published_id(queue) or ''}-{time.time() // FRESH_FOR:.0f}"
+class Stamp(NamedTuple):
+    """Changes whenever the live board may have. A later one compares as greater."""
+
+    revision: int
+    period: int
+    version: int
+
+    def __str__(self) -> str:
+        return "-".join(map(str, self))
 
 
-def live(queue: Queue, current_stamp: str = "") -> Standing:
+def stamp(queue: Queue) -> Stamp:
+    return Stamp(revisions.current(queue.name), int(time.time() // FRESH_FOR), published_id(queue) or 0)
+
+
+def live(queue: Queue, wanted: Stamp | None = None) -> Standing:
     """By the scores that were last written back."""
-    current_stamp = current_stamp or stamp(queue)
-    # Everyone with the board open asks at about the same time. One of them ranks, and the rest share it.
-    with _ranking_live:
-        return _live(queue, current_stamp)
+    wanted = wanted or stamp(queue)
+    # Writers and boards ask at about the same time. One of them ranks, for all who were waiting by then.
+    with _ranking[queue.name]:
+        have, standing = _standings.get(queue.name, (None, None))
+        if not (have and standing and have[1:] == wanted[1:] and have.revision >= wanted.revision):
+            have = wanted._replace(revision=revisions.current(queue.name))
+            _standings[queue.name] = have, (standing := _live(queue, wanted.version))
+        return standing
 
 
 def past(queue: Queue, moments: Sequence[float]) -> Iterator[Standing]:
@@ -56,8 +72,9 @@ def past_moment(queue: Queue, at: float) -> Standing:
 
 
 def forget() -> None:
-    for remembered in (_live, _past_moment, _version):
+    for remembered in (_past_moment, _version, moves_with):
         remembered.cache_clear()
+    _standings.clear()
     _contexts.clear()
 
 
@@ -86,12 +103,11 @@ def _past_moment(queue: Queue, at: float, revision: int, version_id: int | None)
 
 
 @lru_cache(maxsize=8)
-def _version(version_id: str) -> ModelVersion | None:
+def _version(version_id: int) -> ModelVersion | None:
     return ModelVersion.objects.get(pk=version_id) if version_id else None
 
 
-@lru_cache(maxsize=6)
-def _live(queue: Queue, stamp: str) -> Standing:
+def _live(queue: Queue, version_id: int) -> Standing:
     def stored_factors(items: pd.Index) -> list[Factors]:
         factors = dict(queue.schema.items.filter(pk__in=items.tolist()).values_list("pk", "factors"))
         return [factors[item] or [] for item in items]
@@ -100,9 +116,7 @@ def _live(queue: Queue, stamp: str) -> Standing:
     scores = Scores(
         facts.items["probability"], stored_factors, {name: facts.items[name] for name in queue.schema.score_names}
     )
-    return stand(
-        queue, facts, now, _live_context(queue, facts, now), _version(stamp.split("-")[1]), scores, terms(queue)
-    )
+    return stand(queue, facts, now, _live_context(queue, facts, now), _version(version_id), scores, terms(queue))
 
 
 def _live_context(queue: Queue, facts: Facts, now: float) -> Any:

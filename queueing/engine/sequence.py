@@ -7,6 +7,7 @@ from intake.deliveries import Delivery
 from intake.findings import Findings
 from intake.kinds import UNDATED
 from queueing.engine.schema import UNKNOWN, Schema
+from scoring.ml.arrays import Flags
 
 
 def reject_early_deadlines(schema: Schema, rows: pd.DataFrame, opened: pd.Series, findings: Findings) -> None:
@@ -16,17 +17,20 @@ def reject_early_deadlines(schema: Schema, rows: pd.DataFrame, opened: pd.Series
 
 def put_in_order(schema: Schema, rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
     """Real exports have hand-overs before the purchase. Such a time is clamped, and the row is kept."""
-    times, called = {name: rows[name] for name in schema.times}, findings.name
+    times, clamped, called = {name: rows[name].to_numpy(float) for name in schema.times}, set(), findings.name
+
+    def clamp(name: str, wrong: Flags, bound: str, note: str) -> None:
+        if wrong.any():
+            findings.note_where(pd.Series(wrong, rows.index), note.format(called(name), called(bound)))
+            times[name] = np.where(wrong, times[bound], times[name])
+            clamped.add(name)
+
     for name in schema.times[1:]:
-        if (early := times[name] < times[schema.opened]).any():
-            findings.note_where(early, f"{called(name)} was before {called(schema.opened)}, and was moved up to it")
-            times[name] = times[name].mask(early, times[schema.opened])
+        clamp(name, times[name] < times[schema.opened], schema.opened, "{} was before {}, and was moved up to it")
     for name in schema.milestones:
         for ending in (*schema.outcomes, *schema.withdrawals):
-            if (after := times[name] > times[ending]).any():
-                findings.note_where(after, f"{called(name)} was after {called(ending)}, and was moved back to it")
-                times[name] = times[name].mask(after, times[ending])
-    return rows.assign(**times)
+            clamp(name, times[name] > times[ending], ending, "{} was after {}, and was moved back to it")
+    return rows.assign(**{name: times[name] for name in clamped})
 
 
 def date_statuses(schema: Schema, rows: pd.DataFrame, delivery: Delivery, *, seen_before: bool) -> pd.DataFrame:
@@ -34,9 +38,9 @@ def date_statuses(schema: Schema, rows: pd.DataFrame, delivery: Delivery, *, see
 
     Otherwise it takes the earliest moment that it could have, and an ending that needs its time is "outcome unknown".
     """
-    undated = rows[schema.times] == UNDATED
-    if not undated.any(axis=None):
+    if not any((rows[name].to_numpy() == UNDATED).any() for name in schema.times):
         return rows
+    undated = rows[schema.times] == UNDATED
     times = rows[schema.times].mask(undated)
     since = times.max(axis="columns")
     watched = pd.Series(False, index=rows.index)

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from django.utils import timezone
 
+from intake import frames
 from intake.selectors import attribute_names
 from queueing.engine import filtering
 from queueing.engine.actions import SNOOZE, TAKE
@@ -109,6 +110,13 @@ def open_items(
     return queue.with_verdicts(state, parameters, settings), attributes
 
 
+@lru_cache(maxsize=6)
+def moves_with(keys_and_ends: tuple[tuple[int, datetime], ...]) -> list[Move]:
+    """Remembered, because items change far more often than people move them."""
+    keys = frames.among([key for key, _ in keys_and_ends])
+    return list(Move.objects.filter(pk__in=keys).select_related("actor").defer("seen"))
+
+
 def stand(
     queue: Queue,
     facts: Facts,
@@ -125,7 +133,7 @@ def stand(
         datetime.fromtimestamp(at, UTC),
     )
     in_force = {"queue": queue.name, "at__lte": moment, "ends_at__gt": moment}
-    moves = list(Move.objects.filter(**in_force).select_related("actor").defer("seen"))
+    moves = moves_with(tuple(Move.objects.filter(**in_force).values_list("pk", "ends_at")))
     for action in Action.objects.filter(**in_force).select_related("actor"):
         {TAKE.key: standing.claims, SNOOZE.key: standing.snoozes}.get(action.kind, standing.objections)[action.item] = (
             action

@@ -6,7 +6,6 @@ from typing import Any
 from django.forms import Form
 from django.http import HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
@@ -14,7 +13,7 @@ from accounts.access import SignedInRequest
 from accounts.refusal import Refusal
 from intake import exports
 from intake.selectors import attribute_names
-from queueing.engine import acting, listing, selectors, services, timeline
+from queueing.engine import acting, drawing, listing, selectors, services, timeline
 from queueing.engine.actions import Answer
 from queueing.engine.board import Board
 from queueing.engine.forms import ActionForm, MoveForm, UndoActionsForm, UndoForm
@@ -31,11 +30,10 @@ def board(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
         shown = Board(queue, request.GET)
         rows = listing.entries(queue, shown.standing, shown.tab, shown.positions.tolist())
         return exports.download(queue.name, exports.flattened(rows, attribute_names(queue.name)))
-    stamp, held = selectors.stamp(queue), request.headers.get(STAMP_HEADER)
-    if held == stamp:
-        return HttpResponse(status=HTTPStatus.NO_CONTENT)
-    template = "queueing/engine/board.html" if held is None else "queueing/engine/_changes.html"
-    return render(request, template, {"board": Board(queue, request.GET, stamp), "queue": queue, "stamp": stamp})
+    if (held := request.headers.get(STAMP_HEADER)) is None:
+        return HttpResponse(drawing.page(request, queue))
+    changes = drawing.changes_since(request, queue, held)
+    return HttpResponse(changes, status=HTTPStatus.OK if changes else HTTPStatus.NO_CONTENT)
 
 
 def answers_in_words(action: Callable[..., dict[str, Any]]) -> Callable[..., JsonResponse]:

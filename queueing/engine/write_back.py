@@ -1,40 +1,68 @@
 """Writing the published model's scores onto open items. Finished items keep their last score."""
 
+import threading
 import time
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from intake import frames, revisions
+from queueing.engine.models import Item
+from scoring.registry.models import ModelVersion
 from scoring.registry.selectors import published, published_id
 
 if TYPE_CHECKING:
     from queueing.engine.queue import Queue
 
+_scoring: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+
 
 def has_stale_scores(queue: "Queue") -> bool:
-    version_id, now = published_id(queue), timezone.now()
-    open_now = queue.schema.not_ended_by(now).filter(**{f"{queue.schema.opened}__lte": now})
-    return version_id is not None and open_now.exclude(scored_by=version_id).exists()
+    version_id = published_id(queue)
+    return version_id is not None and _open(queue).exclude(scored_by=version_id).exists()
 
 
 def rescore(queue: "Queue", *, only_stale: bool) -> int:
-    version = published(queue)
-    if version is None or (only_stale and not has_stale_scores(queue)):
+    if (version := published(queue)) is None:
         return 0
+    return _score(queue, version, _open(queue).exclude(scored_by=version) if only_stale else None)
+
+
+def score_what_is_new(queue: "Queue") -> None:
+    """What a request has just written. Catching up with a new model is left to the workers."""
+    # Of several requests, one scores for all that were waiting.
+    with _scoring[queue.name]:
+        if (unscored := _open(queue).filter(scored_by=None)).exists() and (version := published(queue)):
+            _score(queue, version, unscored)
+
+
+def _open(queue: "Queue") -> QuerySet[Item]:
+    now = timezone.now()
+    return queue.schema.not_ended_by(now).filter(**{f"{queue.schema.opened}__lte": now})
+
+
+def _score(queue: "Queue", version: ModelVersion, wanted: QuerySet[Item] | None) -> int:
+    """With None, every open item is scored, and those whose score has moved are written."""
     seen = revisions.current(queue.name)
-    facts, now = queue.facts_for_scoring(version, only_stale=only_stale), time.time()
-    stored = facts.items.loc[queue.schema.open_at(facts, now)]
-    [scores] = queue.score(facts, version.parameters, [now])
-    scored = pd.DataFrame({"probability": scores.probability} | scores.others).reindex(stored.index)
-    stale = stored["scored_by"] != version.pk
-    if not only_stale:
-        stale |= ~np.isclose(scored, stored[scored.columns], rtol=queue.same_within, atol=0, equal_nan=True).all(axis=1)
-    for items in frames.chunks(stored.index[stale]):
-        rows = scored.loc[items].assign(factors=scores.explain(items), scored_by=version.pk)
+    keys = pd.Index((_open(queue) if wanted is None else wanted).values_list("pk", flat=True), dtype="int64")
+    if keys.empty:
+        return 0
+    facts, now = queue.facts_for_scoring(keys), time.time()
+    if (items := queue.schema.open_at(facts, now).intersection(keys, sort=True)).empty:
+        return 0
+    stale = facts.column("scored_by")[facts.rows(items)] != version.pk
+    scores = queue.score_some(facts, version.parameters, items, now)
+    scored = pd.DataFrame({"probability": scores.probability} | scores.others).reindex(items)
+    if wanted is None:
+        stored = facts.items.loc[items, scored.columns]
+        stale |= ~np.isclose(scored, stored, rtol=queue.same_within, atol=0, equal_nan=True).all(axis=1)
+    for some in frames.chunks(items[stale]):
+        rows = scored.loc[some].assign(factors=scores.explain(some), scored_by=version.pk)
         with transaction.atomic():
             revision = revisions.advance(queue.name)
             # An item with newer events stays stale, and is scored again by whoever brought them.

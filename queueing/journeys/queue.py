@@ -175,9 +175,8 @@ class JourneyQueue(Queue):
             self.history = Mirror(self.name, self.schema, lookback + 7 * DAY)
         return self.history.facts()
 
-    def facts_for_scoring(self, version: ModelVersion, *, only_stale: bool) -> Facts:
-        still_open = self.schema.not_ended_by(timezone.now())
-        return mirror.read(self.schema, still_open.exclude(scored_by=version) if only_stale else still_open)
+    def facts_for_scoring(self, items: pd.Index) -> Facts:
+        return mirror.read(self.schema, self.schema.items.filter(pk__in=frames.among(items.tolist())))
 
     def score(self, facts: Facts, parameters: dict[str, Any], moments: Sequence[float]) -> Iterator[Scores]:
         scorer, ever_open = JourneyModel.from_json(parameters), facts.items.index[:0]

@@ -81,15 +81,18 @@ def _calendar(facts: Facts, rows: Integers, zone: str) -> Iterator[tuple[str, ob
     yield "placed/weekday", _labels(placed.day_of_week)
     yield "month/placed", _labels(placed.month)
     yield "due/weekday", _labels(due.day_of_week)
-    yield "due/activity", _activity_before(_hour_of_week(due), facts, rows, zone)
+    yield (
+        "due/activity",
+        _activity_before(_hour_of_week(by_the_clock(facts.column("due_at")[rows], zone)), facts, rows, zone),
+    )
 
 
 def _activity_before(due_hour: Integers, facts: Facts, rows: Integers, zone: str) -> Floats:
     """How many orders get accepted in the hours of the week that lead up to the deadline, against an average hour."""
     accepted = facts.column("accepted_at")
-    accepted = accepted[~np.isnan(accepted)]
-    by_hour = Timeline(_hour_of_week(local_times(accepted, zone)), accepted)
     placed = facts.column("placed_at")[rows]
+    accepted = accepted[~np.isnan(accepted)]
+    by_hour = Timeline(_hour_of_week(by_the_clock(accepted, zone)), accepted)
     in_those_hours = sum(
         by_hour.window((due_hour - back) % HOURS_IN_WEEK, placed, LONG)[0] for back in range(HOURS_BEFORE_DEADLINE)
     )
@@ -123,7 +126,10 @@ def _track_record(
     log_lead = np.log(lead_time(facts)[rows] / HOUR)
 
     def record(groups: Integers, priors: Record) -> Record:
-        outcomes, durations = Timeline(groups, judged, late), Timeline(groups, completed, log_hours)
+        # Only the groups that are asked about, which for one new order is a small part of the history.
+        kin = np.flatnonzero(np.bincount(groups[rows], minlength=len(groups))[groups])
+        outcomes = Timeline(groups[kin], judged[kin], late[kin])
+        durations = Timeline(groups[kin], completed[kin], log_hours[kin])
         return {
             days: (
                 outcomes.mean(groups[rows], placed[rows], days * DAY, rate, LATE_RATE_WEIGHT),
@@ -150,8 +156,9 @@ def _count(times: Floats, ends: Floats, length: float) -> Floats:
     return count_until(times, ends) - count_until(times, ends - length)
 
 
-def _hour_of_week(times: pd.DatetimeIndex) -> Integers:
-    return np.asarray(times.day_of_week * 24 + times.hour, dtype=np.int64)
+def _hour_of_week(clock: Floats) -> Integers:
+    """From Monday. 1970 began on a Thursday."""
+    return (np.floor(clock / HOUR).astype(np.int64) + 3 * 24) % HOURS_IN_WEEK
 
 
 def _labels(numbers: pd.Index) -> pd.Categorical:

@@ -1,3 +1,4 @@
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -18,17 +19,18 @@ from queueing.engine.queue import Clock, Queue, SimpleRule, Tab, View
 from queueing.engine.standing import Standing
 from queueing.orders import outcomes, rules
 from queueing.orders.columns import SCHEMA
-from queueing.orders.features import lead_time
+from queueing.orders.features import LONG, SHORT, lead_time
 from queueing.orders.late_model import LateModel
 from queueing.orders.models import Assignee, OrderSettings
 from queueing.orders.pace import RECENT, Pace
 from queueing.orders.staffing import ROSTER, Experience, Staff, roster_from
-from scoring.ml.arrays import HOUR, Flags, Floats
+from scoring.ml.arrays import DAY, HOUR, Flags, Floats
 from scoring.ml.candidate import Candidate
 from scoring.ml.leaks import find_leaks
 from scoring.registry.models import Study
 
 MOST_ANSWERS = 2000
+JUST_PLACED = 2 * DAY
 ASSIGN = Act("assign", "Assign", "Assigned", "a", asks="text", prompt="Assign to", sets="assignee")
 
 
@@ -43,7 +45,7 @@ class OrderQueue(Queue):
     role = Role.DUTY_EDITOR
     schema = SCHEMA
     settings_model = OrderSettings
-    lookback = RECENT
+    lookback = max(RECENT, JUST_PLACED + LONG + outcomes.UNKNOWN_WINDOW)
 
     signals = rules.SIGNALS
     default_weights = rules.DEFAULT_WEIGHTS
@@ -106,6 +108,17 @@ class OrderQueue(Queue):
         for at in moments:
             ever_open = ever_open.union(self.schema.open_at(facts, at))
         return [LateModel.from_json(parameters).score(facts, ever_open)] * len(moments)
+
+    def score_some(self, facts: Facts, parameters: dict[str, Any], items: pd.Index, at: float) -> Scores:
+        return LateModel.from_json(parameters).score(facts, items)
+
+    def facts_for_scoring(self, items: pd.Index) -> Facts:
+        """The live board's own facts will do for orders that have just been placed."""
+        facts = self.recent.facts()
+        earliest = facts.items["placed_at"].reindex(items).to_numpy().min()
+        if earliest > time.time() - JUST_PLACED and facts.column("placed_at").min() < earliest - SHORT:
+            return facts
+        return self.history.facts()
 
     def context(self, facts: Facts, at: float) -> Context:
         return Context(Pace(facts, at), Experience(facts, at))

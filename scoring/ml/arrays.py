@@ -1,5 +1,7 @@
 """Array types and units. Times are seconds since 1970, and NaN means "has not happened"."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -72,11 +74,19 @@ def auc(outcome: Flags, score: Floats) -> float:
 
 
 def in_one_spelling(attributes: pd.DataFrame) -> pd.DataFrame:
-    columns = {
-        name: column.astype("category").map(canonical, na_action="ignore").astype("category")
-        for name, column in attributes.items()
-    }
+    columns = {}
+    for name, column in attributes.items():
+        own = column.astype("category").array
+        codes, dtype = _spellings(tuple(own.categories.to_numpy()))
+        columns[name] = pd.Categorical.from_codes(codes[own.codes], dtype=dtype, validate=False)
     return pd.DataFrame(columns, index=attributes.index)
+
+
+@lru_cache(maxsize=32)
+def _spellings(values: tuple[str, ...]) -> tuple[Integers, pd.CategoricalDtype]:
+    """Remembered, because every new item asks again about the same thousands of values."""
+    spelt = pd.Categorical([canonical(value) for value in values])
+    return np.append(spelt.codes, -1), spelt.dtype
 
 
 def group_codes(columns: pd.DataFrame) -> Integers:

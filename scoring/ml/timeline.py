@@ -7,6 +7,7 @@ from scoring.ml.arrays import Floats, Integers
 # Each group gets its own stretch of the number line, about a thousand years long,
 # so that one sorted array and a binary search answer every window.
 STRETCH = 2**35
+TOO_FEW_TO_SORT_FOR = 20
 
 
 class Timeline:
@@ -34,6 +35,8 @@ class Timeline:
 
 def count_until(times: Floats, moments: Floats) -> Floats:
     """How many of `times` fall at or before each moment."""
+    if len(moments) <= TOO_FEW_TO_SORT_FOR:
+        return np.array([np.count_nonzero(times <= moment) for moment in moments], dtype=float)
     return np.searchsorted(np.sort(times), moments, side="right").astype(float)
 
 

@@ -1,9 +1,12 @@
+import os
 from argparse import ArgumentParser
 from typing import Any
 
 from background.catalogue import SLOTS
 from operations import server
 from operations.management import base
+
+NICENESS = 10
 
 
 class Command(base.Command):
@@ -15,4 +18,6 @@ class Command(base.Command):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        # Where they share a machine, people's pages come before training.
+        os.nice(NICENESS)
         server.become_celery("worker", f"--concurrency={options['concurrency']}", "--prefetch-multiplier=1")

@@ -1,6 +1,8 @@
 // Keeps the board current by polling, without disturbing whatever the person is doing.
 
 const POLL_EVERY = 1000;
+const PATIENCE = 10;
+const LONGEST_PAUSE = 5000;
 const GIVE_UP_AFTER = 10_000;
 const POINTER_SETTLES = 600;
 const EYE_SETTLES = 2000;
@@ -83,8 +85,10 @@ async function load({ polling }) {
 }
 
 async function poll() {
+  const began = performance.now();
   if (!requestsUnderWay && !document.hidden) await load({ polling: true });
-  setTimeout(poll, POLL_EVERY);
+  // A server that is slow to answer is asked less often, which lets it catch up.
+  setTimeout(poll, Math.min(Math.max(POLL_EVERY, PATIENCE * (performance.now() - began)), LONGEST_PAUSE));
 }
 
 export const live = {

@@ -1,0 +1,26 @@
+import json
+import socket
+from argparse import ArgumentParser
+from typing import Any
+
+from accounts.refusal import Refusal
+from background.models import Pulse
+from operations.management import base
+from operations.status import Status
+
+
+class Command(base.Command):
+    help = "Prints what /health/ says, and fails if there is a problem."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parts = [Pulse.Part.WORKER.value, Pulse.Part.SCHEDULER.value]
+        parser.add_argument("part", nargs="?", choices=parts, help="only check that one runs on this host")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        status, part = Status(), options["part"]
+        if part is None:
+            self.stdout.write(json.dumps(status.as_json(), indent=1))
+            if status.problems:
+                raise Refusal(" ".join(status.problems))
+        elif not any(own.part == part and own.host == socket.gethostname() for own in status.processes):
+            raise Refusal(f"No {part} is running on this host.")

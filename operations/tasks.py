@@ -1,0 +1,23 @@
+"""Clearing away what Django and its libraries would keep for ever."""
+
+from django.contrib.sessions.backends.db import SessionStore
+
+from background import pulses
+from background import services as background
+from background.catalogue import Progress, Work, schedules, works
+from background.models import Run
+
+
+def tidy(run: Run, progress: Progress) -> str:
+    SessionStore.clear_expired()
+    pulses.forget_the_dead()
+    return "Done."
+
+
+def tidy_nightly() -> None:
+    background.start_nightly("tidy")
+
+
+def register() -> None:
+    works["tidy"] = Work(tidy)
+    schedules.append(tidy_nightly)

@@ -1,0 +1,3 @@
+from ordersite.cli import main
+
+main()
