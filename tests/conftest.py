@@ -45,7 +45,7 @@ def nothing_remembered():
 @pytest.fixture(autouse=True)
 def same_day_every_time(request):
     """Generated histories end now, and split by days. Browsers and child processes keep the real clock."""
-    if {"browser", "installation"} & set(request.fixturenames):
+    if {"browser", "installation", "site"} & set(request.fixturenames):
         yield
     else:
         with time_machine.travel(datetime(2026, 6, 10, 9, tzinfo=UTC)):

@@ -1,17 +1,11 @@
 import re
-import signal
 import socket
 import stat
 
 import pytest
 
-from background.models import Run, State
-from queueing.orders.models import Order
-from tests.helpers import PASSWORD, command, history, load_orders, order
-from tests.operations.conftest import Visitor, eventually
-
-ADDRESS = r"(http://127\.0\.0\.1:\d+)"
-FIRST_ADMIN = rf"{ADDRESS}(/first-admin/\S+)\n"
+from tests.helpers import PASSWORD, history
+from tests.operations.processes import ADDRESS, FIRST_ADMIN, Visitor, eventually
 
 
 def test_a_new_installation_goes_from_nothing_to_a_scored_queue(installation):
@@ -21,11 +15,11 @@ def test_a_new_installation_goes_from_nothing_to_a_scored_queue(installation):
 
     history().to_csv(installation.folder / "orders.csv", index=False)
     assert installation.run("load", "orders", installation.folder / "orders.csv").stdout.startswith("1,500 added")
-    assert "% of its time used" in visitor.get("/orders/")
+    assert "% of its time used" in visitor.read("/orders/")
 
     visitor.submit("/models/orders/", "/models/orders/retrain/")
-    eventually(lambda: "Not scored" not in visitor.get("/orders/"))
-    assert "Version 1 is published" in visitor.get("/models/orders/")
+    eventually(lambda: "Not scored" not in visitor.read("/orders/"))
+    assert "Version 1 is published" in visitor.read("/models/orders/")
 
     installation.started[0].terminate()
     assert installation.started[0].wait(timeout=30) == 0
@@ -68,24 +62,3 @@ def test_a_refusal_is_one_plain_line_on_standard_error(installation, arguments, 
 def test_a_port_in_use_is_refused(installation):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Try another --port" in installation.run("--port", taken.getsockname()[1]).stderr
-
-
-def test_web_worker_and_scheduler_work_together_through_redis(full_size, redis_server):
-    load_orders(history())
-    command("configure", "orders", "retrain_nightly=false")
-    address, link = full_size.start("serve", "--port=0", "--processes=2", until=FIRST_ADMIN).groups()
-    full_size.start("worker", until="transport")
-    visitor = Visitor(address)
-    visitor.submit(link, username="first", password1=PASSWORD, password2=PASSWORD)
-
-    visitor.submit("/models/orders/", "/models/orders/retrain/")
-    assert eventually(lambda: Run.objects.exclude(finished_at=None).first()).message == "Version 1 is published."
-    assert "Not scored" not in visitor.get("/orders/")
-
-    load_orders([order("new")])
-    full_size.start("scheduler")
-    eventually(Order.objects.filter(reference="new", probability__gt=0).exists)
-
-    redis_server.send_signal(signal.SIGSTOP)
-    assert "Waiting for a worker" in visitor.submit("/models/orders/", "/models/orders/retrain/")
-    assert Run.objects.filter(work="train", subject="orders").first().state == State.QUEUED
