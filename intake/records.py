@@ -52,6 +52,11 @@ class RecordKind(Kind):
     def stored_names(self) -> list[str]:
         return [*self.names[1:], "attributes"]
 
+    @property
+    def happenings(self) -> list[str]:
+        """The columns that are blank until something has happened, and that even an old file may therefore fill."""
+        return [column.name for column in self.columns[1:] if column.type.is_time]
+
     def arrivals(self, rows: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
         """Checks and completes the kind's own columns for new ids."""
         return rows
@@ -152,8 +157,8 @@ class RecordKind(Kind):
     def _held_back(
         self, is_news: pd.DataFrame, outdated: pd.Series, stored: pd.DataFrame, batch: Batch
     ) -> pd.DataFrame:
-        """What is outdated may still fill in a time that is blank, or a column that is new."""
-        may_fill = stored[[c.name for c in self.columns[1:] if c.type.is_time]].isna()
+        """What is outdated may still fill in what has happened, or a column that is new."""
+        may_fill = stored[self.happenings].isna()
         may_fill = may_fill.assign(**dict.fromkeys(batch.new_attributes, True))
         held_back = (
             is_news & outdated.to_numpy()[:, None] & ~may_fill.reindex(columns=is_news.columns, fill_value=False)

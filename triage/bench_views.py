@@ -7,6 +7,7 @@ from django.db.models import Count, Min, Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.timesince import timesince
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
@@ -87,6 +88,7 @@ def _bench_of(inspector: User) -> dict[str, Any]:
         "readings": [(name, item.attributes[name]) for name in names if item and name in item.attributes],
         "defect_reasons": TriageSettings.current().reasons,
         "backlog": backlog,
+        "longest_wait": backlog["oldest"] and timesince(backlog["oldest"], now, depth=1),
         "today": today.aggregate(all=Count("pk"), bad=Count("pk", filter=Q(outcome=Outcome.BAD))),
         "recent": recent,
         "reasons": reasons_for(recent[0])[1 : 1 + REASONS_SHOWN] if recent else [],

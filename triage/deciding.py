@@ -18,9 +18,11 @@ from triage.models import JOB, Decision, Item, Thresholds
 FINAL = ["decision", "is_audit", "decided_at", "thresholds"]
 
 
-def score_whatever_is_stale() -> int:
+def score_whatever_is_stale(*, only_new: bool = False) -> int:
+    """A request scores only what is new, and leaves the work of a new model to the workers."""
     thresholds, count = selectors.in_force(), 0
-    for keys in frames.chunks(list(selectors.unscored(thresholds).values_list("pk", flat=True))):
+    stale = selectors.unscored(thresholds).filter(scored_by=None) if only_new else selectors.unscored(thresholds)
+    for keys in frames.chunks(list(stale.values_list("pk", flat=True))):
         seen, own = revisions.current(JOB), selectors.undecided().filter(pk__in=frames.among(keys))
         scores = selectors.scores(frames.read(own, selectors.READ_BY_MODELS), thresholds.version_id)
         with transaction.atomic():

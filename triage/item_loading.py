@@ -41,6 +41,14 @@ class ItemKind(RecordKind):
         own = ["score_unreadable", "judged_at", "inspector", "weight", "returned_at", "is_open", "held_by"]
         return list(dict.fromkeys([*super().stored_names, *selectors.READ_TO_DECIDE, *deciding.FINAL, *own]))
 
+    @property
+    def happenings(self) -> list[str]:
+        return VERDICT
+
+    def shows_an_earlier_day(self, batch: Batch, delivery: Delivery) -> bool:
+        """Verdicts and returns come later than their items, so a file about earlier days is usually news."""
+        return False
+
     def plan(self, batch: Batch, delivery: Delivery) -> Plan:
         typed, findings = batch.typed, batch.findings
         for name, words in (("outcome", "good nor bad"), ("outcome_source", "check, audit nor return")):
@@ -88,7 +96,7 @@ class ItemKind(RecordKind):
     def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:
         if in_bulk and tally.changes_anything:
             tuning.retune()
-        deciding.score_whatever_is_stale()
+        deciding.score_whatever_is_stale(only_new=not in_bulk)
 
     def outcomes(self, typed: pd.DataFrame, at: float) -> pd.Series:
         return typed["outcome"].dropna().eq(Outcome.BAD).astype(float)

@@ -99,7 +99,10 @@ def undecided() -> QuerySet[Item]:
 
 def unscored(thresholds: Thresholds) -> QuerySet[Item]:
     """They are on no list until they have been scored."""
-    return undecided().exclude(scored_by=thresholds.version_id) if thresholds.version_id else Item.objects.none()
+    if (version := thresholds.version_id) is None:
+        return Item.objects.none()
+    # Spelt out so that the index serves it.
+    return undecided().filter(Q(scored_by=None) | Q(scored_by__lt=version) | Q(scored_by__gt=version))
 
 
 def for_the_bench(thresholds: Thresholds) -> QuerySet[Item]:
@@ -127,8 +130,7 @@ def to_release(thresholds: Thresholds, decision: str) -> QuerySet[Item]:
 def scores(items: pd.DataFrame, version: int | None) -> pd.DataFrame:
     if version is None:
         return pd.DataFrame({"chance": np.nan, "concern": NO_MODEL, "scored_by": np.nan}, index=items.index)
-    # An item whose verdict was undone may have been learned from.
-    return model(version).score(items, unseen=True).assign(scored_by=version)
+    return model(version).score(items).assign(scored_by=version)
 
 
 def decided(items: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from triage.tuner import Costs, Cuts, Policy
 
 BARS = 40
 TICKS = 41
+HEADROOM = 1.3
 WORKLOADS = (0.1, 0.25, 0.5, 0.75)
 CAPS = np.array([0, 0.025, *np.linspace(0.05, 1, 20)])
 COST: Axis = ("Cost per item", "number")
@@ -65,18 +66,18 @@ def surface(evidence: Evidence, costs: Costs, best: Cuts, chosen: Cuts) -> Chart
 
 
 def policies(evidence: Evidence, costs: Costs, both: Cuts) -> Chart:
+    """Its `ceiling` leaves out the dear ends of the curves, which would squeeze the rest flat."""
     ticks = _ticks(evidence)
-    # With two thresholds, the line moves whichever is nearer and leaves the other at its best.
-    is_low = ticks < (both.low + both.high) / 2
-    pairs: dict[Policy, tuple[Any, Any]] = {
-        Policy.ALL_THREE: (np.where(is_low, ticks, both.low), np.where(is_low, both.high, ticks)),
-        Policy.SELL_RECYCLE: (ticks, ticks),
-        Policy.SELL_CHECK: (0, ticks),
-        Policy.CHECK_RECYCLE: (ticks, 1),
+    curves = {
+        Policy.ALL_THREE: np.full(len(ticks), evidence.expected_cost(costs, both.low, both.high)),
+        Policy.SELL_RECYCLE: evidence.expected_cost(costs, ticks, ticks),
+        Policy.SELL_CHECK: evidence.expected_cost(costs, 0, ticks),
+        Policy.CHECK_RECYCLE: evidence.expected_cost(costs, ticks, 1),
     }
-    series = {policy.value: _points(ticks, evidence.expected_cost(costs, *pair)) for policy, pair in pairs.items()}
+    series = {policy.value: _points(ticks, cost) for policy, cost in curves.items()}
     guide = Policy.CHECK_ALL.value, [(0, costs.check), (1, costs.check)]
-    return lines("Policies", ("Threshold", "percent"), COST, series, guide)
+    ceiling = HEADROOM * max(costs.check, *(cost.min() for cost in curves.values()))
+    return lines("Policies", ("Threshold", "percent"), COST, series, guide) | {"ceiling": float(f"{ceiling:.2g}")}
 
 
 def capacity(evidence: Evidence, costs: Costs, chosen: Quote) -> Chart:

@@ -81,4 +81,9 @@ function surface({ ticks, cells, workloads, best, chosen }, colours, width) {
   };
 }
 
-export const optionsFor = { distribution, surface, roc: lines, policies: lines, capacity: lines };
+function policies(described, colours) {
+  const options = lines(described, colours);
+  return { ...options, yAxis: { ...options.yAxis, scale: true, max: described.ceiling } };
+}
+
+export const optionsFor = { distribution, surface, policies, roc: lines, capacity: lines };

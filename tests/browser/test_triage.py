@@ -1,0 +1,133 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from accounts.models import Role, User
+from tests.browser.conftest import serious_problems
+from tests.helpers import PASSWORD
+from tests.triage.helpers import (
+    SURE,
+    UNSURE,
+    item,
+    scanned,
+    set_up_scanner,
+)
+from triage import selectors
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True, "color_scheme": "dark"}
+
+
+@pytest.fixture
+def inspector(transactional_db):
+    selectors.forget()
+    set_up_scanner()
+    return User.objects.create_user("inspector", PASSWORD, role=Role.INSPECTOR)
+
+
+def until_settled(page, words):
+    expect(page.locator("#said")).to_contain_text(words)
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+
+
+def press(page, key, words):
+    page.keyboard.press(key)
+    until_settled(page, words)
+
+
+def scan(page, barcode):
+    """All at once, as a scanner does and as a busy test machine might not."""
+    page.evaluate(
+        "keys => keys.forEach(key => document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true})))",
+        [*barcode, "Enter"],
+    )
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+
+
+def test_an_inspector_works_the_bench_with_single_keys(sign_in, inspector):
+    scanned(A=UNSURE, B=UNSURE)
+    page = sign_in(inspector)
+    press(page, "n", "You have A")
+    expect(page.get_by_text("Scored")).to_have_count(0)
+    press(page, "2", "A is bad: recycle it. Next is B.")
+    expect(page.locator(".recent")).to_contain_text(re.compile(r"Bad: Wrong size\s+Scored \d\d\.\d% good"))
+    assert serious_problems(page) == []
+    press(page, "z", "The verdict on A is undone")
+    press(page, "g", "A is good")
+    expect(page.locator("#counts")).to_contain_text(re.compile(r"Yours today, 0 bad\s*1"))
+    assert (item("A").outcome, item("B").held_by) == ("good", inspector)
+    page.keyboard.press("?")
+    expect(page.get_by_role("dialog")).to_be_visible()
+
+
+def test_a_barcode_is_never_taken_for_a_verdict(sign_in, inspector):
+    scanned(A=UNSURE, g1=UNSURE, B=UNSURE)
+    page = sign_in(inspector)
+    press(page, "n", "You have A")
+    scan(page, "g1")
+    until_settled(page, "You have g1")
+    press(page, "0", "g1 is good")
+    expect(page.get_by_role("heading", name="Scan an item")).to_be_visible()
+    scan(page, "g1")
+    until_settled(page, "already been found good")
+    page.get_by_label("Item id").fill("B")
+    press(page, "Enter", "You have B")
+    press(page, "b", "B is bad")
+    assert (item("A").outcome, item("A").held_by) == ("", None)
+
+
+def test_on_a_phone_a_verdict_that_is_lost_says_so_and_can_be_given_again(sign_in, inspector):
+    scanned(**{"<b>" + "A" * 60: UNSURE})
+    page = sign_in(inspector, **PHONE)
+    page.get_by_role("button", name="Take the next").tap()
+    until_settled(page, "You have <b>A")
+    assert (fits(page), serious_problems(page)) == (True, [])
+    page.context.set_offline(True)
+    page.get_by_role("button", name="Good").tap()
+    until_settled(page, "did not get through")
+    page.context.set_offline(False)
+    page.get_by_role("button", name="Good").tap()
+    until_settled(page, "is good")
+
+
+def test_the_sell_list_is_released_by_ticking(sign_in, inspector):
+    scanned(A=SURE, B=SURE)
+    page = sign_in(inspector)
+    page.goto("/triage/items/")
+    page.get_by_label("Select this page").check()
+    page.get_by_label("Select B").uncheck()
+    assert serious_problems(page) == []
+    page.get_by_role("button", name="Release 1 selected").click()
+    expect(page.get_by_text("Released 1 item to sell")).to_be_visible()
+    assert (item("A").decision, item("B").decision) == ("sell", "")
+
+
+def test_the_tuning_page_follows_every_change_and_applies_only_when_told(sign_in, inspector, admin):
+    page, before = sign_in(admin), selectors.in_force()
+    page.goto("/triage/tuning/")
+    expect(page.locator(".chart svg")).to_have_count(5)
+    expect(page.locator("#checked")).to_have_text(re.compile(r"6\d\.\d%"))
+    assert serious_problems(page) == []
+
+    page.get_by_label("Checking an item").fill("20")
+    page.keyboard.press("Enter")
+    expect(page.locator("#checked")).to_have_text(re.compile(r"(3[7-9]|4[0-3])\.\d%"))
+    expect(page.locator("#throughput")).to_have_text(re.compile(r"×2\.\d"))
+    expect(page.locator("#cost")).to_have_text(re.compile(r"1[34]\.\d\d"))
+
+    page.get_by_role("button", name="Try: Sell or recycle").click()
+    expect(page.locator("#checked")).to_have_text("0.0%")
+    page.locator("[data-section=surface] .chart").click(position={"x": 150, "y": 60})
+    expect(page.locator("#checked")).to_have_text(re.compile(r"[78]\d\.\d%"))
+    page.get_by_label("Recycle below, slider").fill("30")
+    page.get_by_label("Sell from", exact=True).fill("80")
+    expect(page.locator("#checked")).to_have_text(re.compile(r"(4[7-9]|5[0-3])\.\d%"))
+    assert selectors.in_force() == before
+
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_text("Applied. Recycle below 30%, sell from 80%.")).to_be_visible()
+    page.set_viewport_size(PHONE["viewport"])
+    page.wait_for_function("() => document.documentElement.scrollWidth <= 360")

@@ -1,0 +1,84 @@
+import pytest
+
+from tests.helpers import csv_rows, perform_waiting_runs
+from tests.triage.helpers import (
+    HOPELESS,
+    SURE,
+    UNSURE,
+    configure,
+    gadgets,
+    load_items,
+)
+from triage import demo, selectors, training
+from triage.models import Item
+from triage.results import Results
+
+PAGES = ["", "items/", "items/?tab=all", "defects/", "tuning/", "results/", "replay/"]
+
+
+def test_realised_cost_counts_checks_audits_and_returns_and_estimates_the_rest(scanner, api):
+    configure(audit_share=0.2)
+    rows = [{"id": f"N{number}", "score": [SURE, UNSURE, HOPELESS][number % 3]} for number in range(300)]
+    answers = api.post("/api/v1/items/", rows).json()["results"]
+    sold, audited_sold, recycled, audited_recycled = (
+        [row["id"] for row in answers if (row["decision"], row["audit"]) == (decision, audit)]
+        for decision in ("sell", "recycle")
+        for audit in (False, True)
+    )
+    load_items({"id": name, "outcome": "bad" if n < 4 else "good"} for n, name in enumerate(audited_sold))
+    load_items({"id": name, "outcome": "good" if n < 2 else "bad"} for n, name in enumerate(audited_recycled))
+    load_items({"id": name, "outcome_source": "return"} for name in sold[:3])
+
+    inspections = 12 * (100 + len(audited_sold) + len(audited_recycled))
+    scrapped = 50 * len(recycled) * 2 / len(audited_recycled)
+    results = Results.lately()
+    assert results.promised == pytest.approx(selectors.in_force().promised)
+    assert results.realised.value == pytest.approx((inspections + scrapped + 100 * 3) / 300)
+    assert results.eventual.value == pytest.approx(
+        (inspections + scrapped + 100 * len(sold) * 4 / len(audited_sold)) / 300
+    )
+
+
+def test_the_defect_report_weights_audits_and_keeps_returns_out_of_its_rates(inspector, client_of):
+    def some(size, line, outcome, source, reason=""):
+        own = {"line": line, "outcome": outcome, "outcome_source": source, "defect_reason": reason}
+        return [own | {"id": f"{line}{source}{reason}{number}"} for number in range(size)]
+
+    load_items(
+        some(30, "A", "bad", "check", "Dent") + some(10, "A", "bad", "check", "DENT") + some(60, "A", "good", "check")
+    )
+    load_items(some(18, "B", "good", "audit") + some(500, "B", "bad", "return", "<b>Rust"))
+    client = client_of(inspector)
+    by_reason = csv_rows(client.get("/triage/defects/?format=reasons"))
+    assert [(row["reason"].lower(), row["found"], row["returned"], row["rate"]) for row in by_reason] == [
+        ("dent", "40", "0", "0.04"),
+        ("<b>rust", "0", "500", "0"),
+    ]
+    page = client.get("/triage/defects/")
+    assert [(group.attribute, group.value, group.rate.value) for group in page.context["groups"]] == [
+        ("line", "A", 0.4)
+    ]
+    assert "<b>Rust" not in page.text
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_every_page_and_export_works_on_an_empty_installation(admin, client_of, page):
+    client = client_of(admin)
+    assert client.get(f"/triage/{page}").status_code == 200
+    assert not page or csv_rows(client.get(f"/triage/{page.partition('?')[0]}?format=csv")) == []
+
+
+def test_the_demo_factory_has_a_quarter_defective_and_fills_every_page(admin, client_of, monkeypatch):
+    monkeypatch.setattr(training, "ROUNDS", (30,))
+    monkeypatch.setattr(demo, "DAYS_CHECKED_IN_FULL", 8)
+    monkeypatch.setattr(demo, "DAYS_OF_TRIAGE", 7)
+    demo.prepare(lambda message, share=None: None)
+    perform_waiting_runs()
+    assert gadgets(20_000)[1]["is_bad"].mean() == pytest.approx(0.25, abs=0.01)
+    assert selectors.for_the_bench(selectors.in_force()).count() > 5
+    assert Item.objects.filter(outcome_source="return").exists()
+    assert not demo.catch_up()
+    client = client_of(admin)
+    assert all(client.get(f"/triage/{page}").status_code == 200 for page in PAGES)
+    assert "The recommended thresholds cost" in client.get("/triage/replay/").text
+    assert len(csv_rows(client.get("/triage/items/?tab=all&format=csv"))) == Item.objects.count()
