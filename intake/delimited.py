@@ -31,15 +31,18 @@ def as_text(file: IO[bytes]) -> IO[str]:
 
 
 def separator_of(text: IO[str], wanted: Collection[str]) -> str:
-    """The one that splits a header into wanted names or, failing that, most lines into the same many cells."""
+    """The one that splits a header into wanted names or, failing that, most lines alike and one into most words."""
     lines = list(islice(_lines(text), header.ROWS_SEARCHED))
     text.seek(0)
 
-    def fit(separator: str) -> tuple[int, int]:
+    def fit(separator: str) -> tuple[int, int, int]:
         rows = [next(csv.reader([line[: limits.CELL_LENGTH]], delimiter=separator)) for line in lines if line.strip()]
-        rows = [row for row in rows if len(row) > 1]
-        widths = Counter(map(len, rows))
-        return max((header.likeness(row, wanted)[0] for row in rows), default=0), max(widths.values(), default=0)
+        split = [(len(row), header.likeness(row, wanted)) for row in rows if len(row) > 1]
+        if not split:
+            return 0, 0, 0
+        [(usual, alike)] = Counter(width for width, _ in split).most_common(1)
+        words = max(words for width, (_, words) in split if width == usual) if 2 * alike > len(rows) else 0
+        return max(names for _, (names, _) in split), words, alike
 
     return max(SEPARATORS, key=fit)
 

@@ -90,7 +90,7 @@ def _table(
     top = list(islice((row for row in rows if "".join(row[1]).strip()), header.ROWS_SEARCHED))
     if not top:
         raise Refusal("The file is empty.")
-    place = max(range(len(top)), key=lambda place: header.likeness(top[place][1], wanted))
+    place = header.place_among([cells for _, cells in top], wanted)
     if place:
         findings.note(f"The header is on line {top[place][0]}, and what is above it was passed over")
     titles = list(top[place][1])

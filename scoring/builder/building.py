@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
+from math import isinf
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,8 @@ class Options:
     max_p: float = selection.MAX_P
 
     def check(self) -> None:
+        if isinf(self.max_vif):
+            raise Refusal("The limit on VIF must be a finite number, such as 1000.")
         collinearity.check_limit(self.max_vif)
         selection.check_limit(self.max_p)
 

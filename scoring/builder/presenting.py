@@ -5,6 +5,7 @@ from math import log
 from typing import Any
 
 from scoring.builder.models import Build
+from scoring.ml.builder import removal
 from scoring.ml.builder.removal import Step
 from scoring.ml.builder.report import QUESTION
 from scoring.registry import charts
@@ -16,7 +17,7 @@ LISTS = {
         *("name", "column", "coefficient", "standard_error", "p", "vif"),
         *("per", "odds_ratio", "odds_low", "odds_high", "separated"),
     ],
-    "removed": ["name", "step", "reason", "figure"],
+    "removed": removal.COLUMNS,
 }
 STEPS = {
     Step.IGNORED: "Left out",
@@ -28,7 +29,7 @@ STEPS = {
     Step.COLLINEAR: "Collinearity",
     Step.INSIGNIFICANT: "Significance",
 }
-WAYS_BACK = {Step.ID: "It is a quantity", Step.LEAK: "It is known before the outcome"}
+WAYS_BACK = {Step.ID: "It is no id", Step.LEAK: "It is known before the outcome"}
 FIGURES = {
     "rate": ("Share that are yes", ""),
     "mean_probability": ("Mean probability", "If the probabilities are true, this is near the share above."),
@@ -61,8 +62,9 @@ def for_page(build: Build) -> dict[str, Any]:
         "lift": charts.lift("Lift", {"Test": test["cuts"], "Training": train["cuts"]}),
         "columns": _by_column(report),
         "removed": [
-            own | {"title": STEPS[own["step"]], "may_return": WAYS_BACK.get(own["step"])} for own in report["removed"]
+            own | {"title": STEPS[own["step"]], "way_back": WAYS_BACK.get(own["step"])} for own in report["removed"]
         ],
+        "is_favourable": report["verdict"]["grade"] in ("useful", "weak", "needs trees"),
         "change": _change(build),
     }
 

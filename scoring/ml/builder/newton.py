@@ -21,6 +21,8 @@ NO_GAIN = 1e-7
 TAKES_PART = 0.02
 PRIOR = 2.5
 """The standard deviation of a penalised weight: for a yes-or-no variable, or for one standard deviation of a number."""
+VARIABLES_FOR_A_STEP = 40
+"""With fewer, a full Newton step is hardly dearer than a cheap one."""
 CELLS_AT_ONCE = 2**17
 
 
@@ -46,7 +48,7 @@ class Estimate:
 def fit(design: Floats, is_yes: Flags, near: Estimate | None = None) -> Estimate:
     """The maximum-likelihood fit. Weights that would grow without end are held back by a penalty."""
     if near:
-        start, penalty = near.weights, near.penalty
+        start, penalty = _nearer(design, is_yes, near), near.penalty
     else:
         start = np.append(np.log(is_yes.sum() / (~is_yes).sum()), np.zeros(len(design) - 1))
         penalty = _penalty(design, np.array([_separates(row, is_yes) for row in design]))
@@ -58,6 +60,18 @@ def fit(design: Floats, is_yes: Flags, near: Estimate | None = None) -> Estimate
         penalty = penalty + _penalty(design, is_free & (drift >= TAKES_PART * drift.max()))
         start = np.zeros(len(design))
     return found
+
+
+def _nearer(design: Floats, is_yes: Flags, near: Estimate) -> Floats:
+    """Steps with the curvature of the last fit, which cost far less than working it out afresh."""
+    best, weights, least_gain = near.weights, near.weights, np.inf
+    for _ in range(len(design) // VARIABLES_FOR_A_STEP):
+        gradient = design @ (is_yes - expit(weights @ design)) - near.penalty * weights
+        step = near.covariance @ gradient
+        if not NO_GAIN**2 < (gain := gradient @ step) < least_gain / 2:
+            return weights if gain < least_gain else best
+        best, weights, least_gain = weights, weights + step, gain
+    return best
 
 
 def _descend(design: Floats, is_yes: Flags, weights: Floats, penalty: Floats) -> Estimate | Floats:

@@ -61,15 +61,15 @@ def build_model(
 
     progress("Splitting the rows", 0.0)
     outcome = rows.outcome_of(table[target], positive, blanks)
-    is_yes, split = outcome.is_yes, _split(outcome, cells.typed(table[date], blanks) if date else None)
-    removals = [Removal(name, Step.IGNORED, "You left it out.") for name in names if name in ignore - {target, date}]
-    removals += [Removal(date, Step.DATE, "The rows are split by it.")] if date else []
-
-    progress("Looking for ids and leaks", 0.1)
     # In the order of their names, so that the order of the columns makes no difference.
     used = sorted((name for name in names if name not in ignore | {target, date}), key=plain_name)
     inputs = {name: cells.typed(table[name], blanks) for name in used}
     typed = pd.DataFrame(inputs, index=pd.RangeIndex(len(table)), copy=False)
+    is_yes, split = outcome.is_yes, _split(outcome, typed, cells.typed(table[date], blanks) if date else None)
+    removals = [Removal(name, Step.IGNORED, "You left it out.") for name in names if name in ignore - {target, date}]
+    removals += [Removal(date, Step.DATE, "The rows are split by it.")] if date else []
+
+    progress("Looking for ids and leaks", 0.1)
     fitted_on = _within(CELLS_FITTED, len(inputs), split.train, is_yes)
     offer = candidates.offer_of(typed, fitted_on, is_yes, keep, blanks)
     if len(fewer := _within(CELLS_FITTED, len(offer.candidates), split.train, is_yes)) < len(fitted_on):
@@ -119,7 +119,7 @@ def build_model(
     return report.Built(model, {"verdict": verdict_on(described)} | described, pd.Series(part, index=table.index))
 
 
-def _split(outcome: rows.Outcome, dates: pd.Series | None) -> Split:
+def _split(outcome: rows.Outcome, inputs: pd.DataFrame, dates: pd.Series | None) -> Split:
     usable, notes = outcome.is_known, []
     if not usable.all():
         notes.append(f"Left out for having no outcome: {counted(int((~usable).sum()), 'row')}.")
@@ -132,6 +132,7 @@ def _split(outcome: rows.Outcome, dates: pd.Series | None) -> Split:
     places = np.flatnonzero(usable)
     if dates is None:
         is_test = rows.split_by_lot(outcome.is_yes[places])
+        is_test = rows.with_copies_together(is_test, inputs, places, outcome.is_yes[places])
         words = f"The test rows are {is_test.mean():.0%} of the table, drawn by lot."
     else:
         is_test = rows.split_by_time(moments[places], outcome.is_yes[places], str(dates.name))

@@ -1,10 +1,12 @@
 """The record of what was left out of a model."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 
 import pandas as pd
+
+COLUMNS = ["name", "step", "reason", "figure"]
 
 
 class Step(StrEnum):
@@ -25,7 +27,9 @@ class Removal:
     reason: str
     figure: float | None = None
     """The VIF or the p-value that decided it."""
+    can_be_kept: bool = False
+    """Whether a person who knows better can overrule it."""
 
 
 def as_frame(removals: Iterable[Removal]) -> pd.DataFrame:
-    return pd.DataFrame(map(asdict, removals), columns=[field.name for field in fields(Removal)])
+    return pd.DataFrame(map(asdict, removals), columns=COLUMNS)

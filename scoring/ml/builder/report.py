@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from scoring.ml.arrays import Flags, Integers
+from scoring.ml.builder import removal
 from scoring.ml.builder.candidates import Candidate
 from scoring.ml.builder.model import Model
 from scoring.ml.builder.terms import Number
@@ -36,7 +37,7 @@ class Built:
 
     @property
     def removed(self) -> pd.DataFrame:
-        return pd.DataFrame(self.report["removed"], columns=["name", "step", "reason", "figure"])
+        return pd.DataFrame(self.report["removed"], columns=removal.COLUMNS)
 
     @property
     def comparison(self) -> pd.DataFrame:

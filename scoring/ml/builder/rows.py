@@ -9,7 +9,7 @@ import pandas as pd
 from accounts.refusal import Refusal
 from intake.findings import quoted
 from intake.spelling import FLAGS, canonical
-from scoring.ml.arrays import DAY, Flags, Floats
+from scoring.ml.arrays import DAY, Flags, Floats, Integers
 from scoring.ml.builder import cells
 
 TEST_SHARE = 0.3
@@ -74,6 +74,25 @@ def split_by_lot(is_yes: Flags) -> Flags:
     return is_test
 
 
+def with_copies_together(is_test: Flags, inputs: pd.DataFrame, places: Integers, is_yes: Flags) -> Flags:
+    """A row that stands in both parts would test the memory of a model. Each copy follows the first."""
+    groups = np.zeros(len(places), dtype=np.int64)
+    # Numbers and ids come first, since they tell all rows apart soonest.
+    for name in sorted(inputs, key=lambda name: -inputs[name].head(cells.SAMPLE).nunique()):
+        column = inputs[name]
+        own, values = pd.factorize(column.iloc[places], use_na_sentinel=False)
+        groups, distinct = pd.factorize(groups * len(values) + own)
+        if len(distinct) == len(places):
+            return is_test
+    firsts = np.unique(groups, return_index=True)[1]
+    together = is_test[firsts][groups]
+    # Where most rows repeat, the columns have few values, and new rows will repeat them too.
+    are_copies = 2 * len(firsts) > len(places)
+    return (
+        together if are_copies and np.bincount(2 * together + is_yes, minlength=4).min() >= LEAST_IN_A_PART else is_test
+    )
+
+
 def moments_of(column: pd.Series) -> Floats:
     """Seconds for a typed column of dates. Numbers, such as years, order the rows as they are."""
     if cells.is_numbers(column):
@@ -105,6 +124,6 @@ def split_by_time(moments: Floats, is_yes: Flags, name: str) -> Flags:
     return is_test
 
 
-def at_most(count: int, rows: np.ndarray) -> np.ndarray:
+def at_most(count: int, rows: Integers) -> Integers:
     """A seeded sample, in the same order."""
     return rows if len(rows) <= count else np.sort(np.random.default_rng(SEED).choice(rows, count, replace=False))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from intake.findings import counted
 from intake.spelling import FLAGS, canonical
-from scoring.ml.arrays import Floats, Integers
+from scoring.ml.arrays import LARGEST, Floats, Integers
 from scoring.ml.builder import cells
 
 EXTREME = 2.5
@@ -108,7 +108,7 @@ def for_numbers(column: pd.Series) -> Recipe:
     name, known = str(column.name), column.dropna().to_numpy()
     fill, blanks = float(np.median(known)), len(column) - len(known)
     low, high = _limits(known, fill)
-    variables = {Number.VALUE: name} if known.min() < known.max() else {}
+    variables = {Number.VALUE: name} if np.clip(known, low, high).std() > 1 / LARGEST else {}
     if min(blanks, len(known)) >= _least_rows(column):
         variables[Number.BLANK] = f"{name} is blank"
     words = [f"The median, {fill:,.6g}, fills {counted(blanks, 'blank')}."] if blanks else []

@@ -27,13 +27,13 @@ def _grade(report: Report) -> tuple[str, str]:
         return "suspect", "Almost too good: check for a leak before you trust it."
     if test["auc"] >= USEFUL and test["auc_low"] > CHANCE:
         return "useful", "Useful: this question is worth solving."
-    if trees and trees["auc"] >= max(USEFUL, test["auc"] + FAR_AHEAD) and trees["auc_low"] > CHANCE:
+    if trees and trees["auc"] >= max(USEFUL, test["auc"] + FAR_AHEAD) and trees["auc_low"] > max(test["auc"], CHANCE):
         return "needs trees", "Worth solving, but not with a straight-line model."
-    if test["auc"] >= WEAK and test["auc_low"] <= CHANCE:
+    if test["auc_low"] <= CHANCE and (test["auc"] >= WEAK or test["auc_high"] >= USEFUL):
         return "unproven", "Unproven: there are too few rows to tell this model from guessing."
     if test["auc"] >= WEAK:
         return "weak", "Weak: it beats guessing, but not by much."
-    return "not useful", "Not useful: these columns say little or nothing about the outcome."
+    return "not useful", "Not useful: it does little or no better than guessing."
 
 
 def _reasons(report: Report) -> list[str]:
@@ -48,9 +48,13 @@ def _reasons(report: Report) -> list[str]:
     else:
         reasons = ["No variable was left, so the model gives every row the same probability."]
     if trees:
-        is_ahead = trees["auc"] >= test["auc"] + WORTH_SAYING and trees["auc_low"] > CHANCE
-        left = "curves and combinations hold more than it finds" if is_ahead else "little is left to find"
-        reasons.append(f"Boosted trees reach an AUC of {trees['auc']:.2f} on the same columns, so {left}.")
+        if trees["auc"] < max(test["auc"], CHANCE) + WORTH_SAYING:
+            left = "so a more flexible model would add little"
+        elif trees["auc_low"] > max(test["auc"], CHANCE):
+            left = "so a straight-line model leaves something behind"
+        else:
+            left = "though on so few rows their lead could be chance"
+        reasons.append(f"Boosted trees reach an AUC of {trees['auc']:.2f} on the same columns, {left}.")
     return reasons
 
 

@@ -7,6 +7,8 @@ import io
 import pytest
 
 from accounts.refusal import Refusal
+from background.catalogue import silently
+from scoring.builder import building
 from scoring.builder.models import Upload
 from scoring.builder.simulation import subscribers
 from tests.helpers import command, csv_rows
@@ -117,3 +119,19 @@ def test_the_command_gives_the_verdict_first(db, saved):
     assert lines[0] == "Useful: this question is worth solving."
     assert "Is this known before the outcome?" in lines[5]
     assert "refund [leak]: It looks like a leak" in "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        ("Sales, March\nBy Ann, for Bo\nplan;price;won\n" + "a;1,5;yes\nb;2,5;no\n" * 20, ["plan", "price", "won"]),
+        ("plan,tags,won\n" + "a,x;y,yes\nb,x;z,no\n" * 20, ["plan", "tags", "won"]),
+        (
+            "1,2,won\n" + "".join(f"{'ab'[n % 2]},{'cde'[n % 3]},{'yn'[n % 4 // 2]}\n" for n in range(40)),
+            ["1", "2", "won"],
+        ),
+    ],
+    ids=["commas in titles and numbers", "semicolons in cells", "numbers for names"],
+)
+def test_the_header_is_found_before_any_column_has_been_named(saved, content, names):
+    assert [own["name"] for own in building.describe(saved(content), {}, silently)["columns"]] == names

@@ -82,6 +82,19 @@ def test_with_a_date_the_latest_whole_days_are_the_test(table):
     ]
 
 
+def test_repeated_rows_stay_on_one_side_of_the_split():
+    once = noise(900).assign(y=lambda own: by_lot(0 * own.a))
+    built = build_model(pd.concat([once, once.head(700)]), "y")
+    assert (built.part.groupby(level=0).nunique() == 1).all()
+    assert built.report["boosted"]["auc"] < 0.58
+
+
+def test_repeated_ids_and_dates_among_words_are_left_out():
+    table = noise(6000).assign(y=lambda own: by_lot(own.a), customer=lambda own: [f"C{n // 2}" for n in own.index])
+    table["sent"] = [f"2024-03-{1 + n % 28:02}" if n % 5 == 0 else "Not yet" for n in table.index]
+    assert {"customer": "id", "sent": "date"}.items() <= steps(build_model(table, "y")).items()
+
+
 def test_a_few_absurd_values_do_not_hide_a_variable():
     table = noise(2000).assign(y=lambda own: by_lot(own.a))
     table.loc[::400, "a"], table.loc[7, "a"] = 1e300, -np.inf

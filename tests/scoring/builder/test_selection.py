@@ -51,6 +51,7 @@ def test_removing_several_between_refits_ends_at_the_same_exact_fit(monkeypatch)
     table = remove_collinear(clean_table(3000, 24)).table
     one_by_one = fit_logistic(table, TARGET)
     monkeypatch.setattr(selection, "WORK_FOR_A_REMOVAL", 100_000)
+    monkeypatch.setattr(newton, "VARIABLES_FOR_A_STEP", 3)
     pd.testing.assert_frame_equal(fit_logistic(table, TARGET).variables, one_by_one.variables, rtol=1e-4)
 
 
