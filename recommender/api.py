@@ -70,7 +70,7 @@ class Bookings(CarrierEndpoint):
     def post(self, request: Request) -> Response:
         carrier, asked = self.carrier, self.valid(described.BookingRequest)
         load = services.book(request.user, carrier, self.load(asked["id"]).pk, asked.get("terms", ""))
-        return Response(Listing(carrier).booking_row(load), status.HTTP_201_CREATED)
+        return Response(Listing(carrier).bare_card(load).as_row(), status.HTTP_201_CREATED)
 
 
 class ReturnLoads(CarrierEndpoint):

@@ -140,6 +140,13 @@ class FilterForm(forms.Form):
 class ValuesForm(forms.ModelForm):
     """Checks values for a service, which does the saving."""
 
+    def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:
+        value = super().get_initial_for_field(field, field_name)
+        if isinstance(value, datetime):
+            # The widget has no seconds, and dropping them is no change.
+            return value.replace(second=0)
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+
     @property
     def changes(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in self.changed_data}
@@ -206,9 +213,6 @@ class LoadForm(ValuesForm):
         self.fields["reference"].required = False
         for name in ("pickup_at", "expires_at"):
             self.fields[name].validators.append(in_this_era)
-            if self.initial.get(name):
-                # The widget has no seconds, and dropping them is no change.
-                self.initial[name] = self.initial[name].replace(second=0)
         if self.instance.pk:
             del self.fields["reference"]
 

@@ -16,6 +16,7 @@ from recommender.matching import filters, places
 from recommender.matching.filters import Area, Filters
 from recommender.matching.model import Scores, whole_percent
 from recommender.matching.offer import Offer
+from recommender.matching.points import points
 from recommender.matching.reasons import Reasons
 from recommender.matching.shortlist import shortlist
 from recommender.models import Carrier, Reaction, Shipment, ShipmentSettings
@@ -98,7 +99,7 @@ class Listing:
 
     @cached_property
     def equipment_on_offer(self) -> list[str]:
-        terms = np.unique(self.matcher.snapshot.offer.loads.facet("equipment"))
+        terms = self.matcher.snapshot.offer.equipment[0]
         return sorted(filter(None, (self.index.vocabulary.labels[term] for term in terms)), key=str.casefold)
 
     @cached_property
@@ -108,7 +109,7 @@ class Listing:
         leaves = np.fmax(self.index.pickup_at[profile.booked], self.index.booked_at[profile.booked])
         if (leaves > since).any():
             return self.end_of(profile.booked[len(leaves) - 1 - leaves[::-1].argmax()])
-        return Start("".join(profile.home.parts[:1]), profile.home_point)
+        return Start("".join(profile.home.parts[:1]), self.index.locate(profile.home))
 
     @property
     def latest(self) -> int:
@@ -160,7 +161,7 @@ class Listing:
 
     def points(self, load: Shipment) -> list[tuple[str, int]]:
         position = int(self.scores.offer.loads.rows_of(load.pk))
-        return self.reasons.points(position, self.matcher.model) if position >= 0 else []
+        return points(self.scores, position) if position >= 0 else []
 
     def cards(self, keys: Iterable[int], start: Start | None = None) -> list[Card]:
         keys = list(map(int, keys))
@@ -168,33 +169,33 @@ class Listing:
         if start is None or np.isnan(start.point).any():
             start = self.start
         positions = self.scores.offer.loads.rows_of(keys)
-        cards = (self._card(loads[key], int(own), start) for key, own in zip(keys, positions, strict=True))
+        reasons = self.reasons.of(positions[positions >= 0])
+        cards = (
+            self._card(loads[key], position, start, next(reasons)) if position >= 0 else self.bare_card(loads[key])
+            for key, position in zip(keys, positions.tolist(), strict=True)
+        )
         # A load can be taken between the snapshot and this query.
         return [card for card in cards if card.load.is_on_offer or card.load.carrier == self.carrier.reference]
 
     def rows(self, keys: Sequence[int], start: Start | None = None) -> list[dict[str, Any]]:
         return [card.as_row() for card in self.cards(keys, start)]
 
-    def booking_row(self, load: Shipment) -> dict[str, Any]:
-        return self._card(load, -1, self.start).as_row()
-
-    def _card(self, load: Shipment, position: int, start: Start) -> Card:
+    def bare_card(self, load: Shipment) -> Card:
+        """For a load that is no longer on offer."""
         row = int(self.index.rows_of(load.pk))
         direct = float(self.index.distance[row]) if row >= 0 else np.nan
-        distance = load.distance or (None if isnan(direct) else round(direct))
-        if position < 0:
-            return Card(load, self.settings, distance)
+        return Card(load, self.settings, load.distance or (None if isnan(direct) else round(direct)))
+
+    def _card(self, load: Shipment, position: int, start: Start, reasons: list[str]) -> Card:
         stated = self.scores.profile.stated
-        empty = float(places.kilometres(start.point, self.index.origin_point[row])) / self._unit
-        return Card(
-            load,
-            self.settings,
-            distance,
-            int(whole_percent(self.scores.match[position])),
-            self.reasons.of(position),
-            None if isnan(empty) else round(empty),
-            start.name,
-            "saved" if load.pk in stated.saved else "dismissed" if load.pk in stated.dismissed else "",
+        empty = float(places.kilometres(start.point, self.scores.offer.loads.origin_point[position])) / self._unit
+        return replace(
+            self.bare_card(load),
+            match=int(whole_percent(self.scores.match[position])),
+            reasons=reasons,
+            empty_distance=None if isnan(empty) else round(empty),
+            empty_from=start.name,
+            reaction="saved" if load.pk in stated.saved else "dismissed" if load.pk in stated.dismissed else "",
         )
 
     def _keys(self, positions: Integers) -> Integers:
@@ -226,7 +227,10 @@ def best_carriers(load: Shipment, count: int = 10) -> list[Prospect]:
     carriers = selectors.carrier_names(name for name, _ in scored[:count])
     return [
         Prospect(
-            carriers[name], int(whole_percent(own.match[0])), Reasons(own, to_staff=True).of(0), len(own.profile.booked)
+            carriers[name],
+            int(whole_percent(own.match[0])),
+            next(Reasons(own, to_staff=True).of(np.array([0]))),
+            len(own.profile.booked),
         )
         for name, own in scored[:count]
     ]

@@ -14,7 +14,7 @@ from recommender.matching.offer import Offer
 from recommender.matching.terms import Layout
 from recommender.models import JOB, Release, Shipment
 
-ROWS_AT_ONCE = 25_000
+ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Mirror:
                 self._index = read(layout)
             elif revision > self._revision:
                 changed = Shipment.objects.filter(revision__gt=self._revision)
-                if changed[ROWS_AT_ONCE * 4 :].exists():
+                if changed[ROWS_AT_ONCE * 2 :].exists():
                     self.forget()
                     self._index = read(layout)
                 elif len(loads := frames.read(changed, COLUMNS)):
@@ -97,9 +97,9 @@ def read(layout: Layout) -> Index:
 def with_bookings_released_since(index: Index, moment: float) -> Index:
     at = datetime.fromtimestamp(moment, UTC)
     standing = frames.read(Release.objects.filter(booked_at__lte=at, at__gt=at), ["shipment", "carrier", "booked_at"])
+    standing = standing[index.rows_of(standing["shipment"]) >= 0].drop_duplicates("shipment").set_index("shipment")
     if standing.empty:
         return index
-    standing = standing.drop_duplicates("shipment").set_index("shipment")
     loads = frames.read_among(Shipment.objects.all(), "pk", standing.index.tolist(), COLUMNS)
     return index.updated(loads.assign(carrier=standing["carrier"], booked_at=standing["booked_at"]))
 

@@ -55,7 +55,7 @@ def matcher(at: float | None = None) -> Matcher:
     if version:
         model = _published(version, settings.distance_unit)
     else:
-        size = Shipment.objects.aggregate(last=Max("pk", default=0))["last"].bit_length()
+        size = Shipment.objects.aggregate(last=Max("pk", default=0))["last"].bit_length(), on_offer().exists()
         said = tuple(attribute_names(JOB)), tuple(attributes_known(JOB).items())
         model = Model.usual(screened(at).layout if at else _layout_so_far(size, said, settings.distance_unit))
     snapshot = mirror.live(model.layout, time.time()) if at is None else mirror.past(model.layout, at)
@@ -63,7 +63,10 @@ def matcher(at: float | None = None) -> Matcher:
 
 
 def screened(at: float | None = None) -> Screened:
-    """Judged on the loads that were posted last."""
+    """Judged on the loads that were posted last.
+
+    Attributes are not dated, so a load that was booked after `at` shows nothing of what was known before its booking.
+    """
     until = timezone.now() if at is None else datetime.fromtimestamp(at, UTC)
     latest = Shipment.objects.filter(posted_at__lte=until).order_by("-posted_at", "-pk")
     loads = frames.read(latest[: LOADS_SCREENED if attribute_names(JOB) else 1], ["carrier", "attributes"])
@@ -153,5 +156,5 @@ def _published(version: int, unit: str) -> Model:
 
 @lru_cache(maxsize=1)
 def _layout_so_far(*occasion: object) -> Layout:
-    """With no model to name the attributes, they are screened again whenever they change or the loads double."""
+    """With no model to name the attributes, they are screened again whenever they or the loads change much."""
     return screened().layout

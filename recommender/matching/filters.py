@@ -42,7 +42,7 @@ class Filters:
     def passed_by(self, scores: Scores) -> Integers:
         """Positions in the offer, without the loads that the carrier has dismissed."""
         loads = scores.offer.loads
-        passes = ~np.isin(scores.offer.rows, scores.profile.dismissed) & (
+        passes = np.isin(scores.offer.rows, scores.profile.dismissed, invert=True, kind="table") & (
             whole_percent(scores.match) >= self.least_match
         )
         passes &= ~(loads.weight > self.most_weight)
@@ -66,9 +66,9 @@ def return_loads(scores: Scores, row: int, moment: float) -> tuple[Integers, Int
     onward = Filters(origin=there, pickup_from=float(arrives)).passed_by(scores)
     onward = onward[(loads.closes_at[onward] > moment) & (scores.offer.rows[onward] != row)]
     if profile.stated.equipment_names or index.facet("equipment")[row] != BLANK:
-        needs = loads.facet("equipment")
-        fits = np.isin(needs, [BLANK, index.facet("equipment")[row]]) | profile.has_equipment_for(loads)
-        onward = onward[fits[onward]]
+        terms, of_load = scores.offer.equipment
+        fits = np.isin(terms, [BLANK, index.facet("equipment")[row]]) | profile.has_equipment(terms)
+        onward = onward[fits[of_load[onward]]]
 
     half_way = places.kilometres(index.origin_point[row], index.destination_point[row]) / 2
     back = Area(Place(start.parts[-1:]) if np.isnan(half_way) else start, index.origin_point[row], float(half_way))

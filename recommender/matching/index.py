@@ -14,6 +14,7 @@ from recommender.matching.terms import BLANK, ENDS, Layout, Vocabulary
 from scoring.ml.arrays import DAY, HOUR, Flags, Floats, Integers
 
 USUAL_LIFE = 7 * DAY
+SPARE_ROWS = 10_000
 HALF_LIVES = (21 * DAY, 270 * DAY)
 TEXT_COLUMNS = ["origin", "destination", "equipment", "mode", "shipper", "carrier"]
 NUMBER_COLUMNS = [
@@ -59,28 +60,27 @@ class Index:
         return cls(vocabulary, **{name: np.concatenate([own[name] for own in arrays]) for name in arrays[0]})
 
     def updated(self, loads: pd.DataFrame) -> Self:
-        """With some loads added or replaced. An array in which nothing changes is shared, and not copied."""
+        """With some loads added or replaced. An array is copied only if one of its rows changes.
+
+        New rows go into spare room behind the old ones, so only the latest index may be given any.
+        """
         changed = _arrays(self.vocabulary, loads.sort_index())
         rows = self.rows_of(changed["key"])
-        is_new = rows < 0
+        is_new, known = rows < 0, rows[rows >= 0]
         arrays = {}
         for name, cells in changed.items():
             array, own = getattr(self, name), cells[~is_new]
-            if is_new.any():
-                array = np.concatenate([array, cells[is_new]])
-            elif np.array_equal(array[rows], own, equal_nan=cells.dtype.kind == "f"):
-                continue
-            else:
-                array = array.copy()
-            array[rows[~is_new]] = own
-            arrays[name] = array
+            if not np.array_equal(array[known], own, equal_nan=cells.dtype.kind == "f"):
+                array = _with_room(array, len(array))
+                array[known] = own
+            arrays[name] = _extended(array, cells[is_new])
         if is_new.any() and (np.diff(arrays["key"]) < 0).any():
             order = np.argsort(arrays["key"])
             arrays = {name: array[order] for name, array in arrays.items()}
         return replace(self, **arrays)
 
-    def only(self, rows: Integers | Flags) -> Self:
-        return replace(self, **{field.name: getattr(self, field.name)[rows] for field in fields(self)[1:]})
+    def only(self, rows: Integers) -> Self:
+        return replace(self, **{field.name: getattr(self, field.name).take(rows, axis=0) for field in fields(self)[1:]})
 
     def rows_of(self, keys: Any) -> Integers:
         """-1 for a key that it does not hold."""
@@ -107,25 +107,29 @@ class Index:
 
     def is_in(self, numbers: NDArray[np.int32], place: Place) -> Flags:
         """Which of some numbered places are this one, or lie within it by name."""
-        named = self.vocabulary.places_named.get(place.key, [])[:]
-        flags = np.zeros(len(self.vocabulary.places), dtype=bool)
-        flags[named] = True
-        return flags[numbers]
+        return self._among(numbers, self.vocabulary.places_named.get(place.key, [])[:])
 
     def locate(self, place: Place) -> Floats:
         """From the gazetteer, or else from the coordinates that loads give for that very place. NaN if unknown."""
         if place.is_on_the_map:
             return on_the_globe(place.lat, place.lon)
+        if not place.parts:
+            return np.full(3, np.nan)
         if place.key not in self._located:
             named, known = self.vocabulary.places_named.get(place.key, [])[:], self.vocabulary.places
             # A region is no point, however many of its towns are.
             same = [number for number in named if known[number].parts[0].casefold() == place.parts[0].casefold()]
-            points = [getattr(self, f"{end}_point")[np.isin(getattr(self, end), same)] for end in ENDS if same]
+            points = [getattr(self, f"{end}_point")[self._among(getattr(self, end), same)] for end in ENDS if same]
             found = np.vstack([np.zeros((0, 3)), *points])
             found = found[np.isfinite(found[:, 0])]
             is_one_place = len({known[number].parts[-1].casefold() for number in same}) == 1
             self._located[place.key] = np.median(found, axis=0) if found.size and is_one_place else np.full(3, np.nan)
         return self._located[place.key]
+
+    def _among(self, numbers: NDArray[np.int32], wanted: list[int]) -> Flags:
+        flags = np.zeros(len(self.vocabulary.places), dtype=bool)
+        flags[wanted] = True
+        return flags.take(numbers)
 
     @cached_property
     def _located(self) -> dict[str, Floats]:
@@ -155,16 +159,16 @@ class Market:
             counts += [np.bincount(terms, own, size) for own in weights]
         return cls(until, latest, counts, weights.sum(axis=1))
 
+    def squared_rarity(self, terms: NDArray[np.integer]) -> NDArray[np.float32]:
+        # The last entry stands for every term that is newer than these counts.
+        return self._squared_idf.take(terms, mode="clip")
+
     @cached_property
-    def idf(self) -> Floats:
+    def _squared_idf(self) -> NDArray[np.float32]:
         """Smoothed as scikit-learn does it."""
         idf = np.log((1 + self.totals[0]) / (1 + self.counts[0])) + 1
         idf[BLANK] = 0
-        return np.asarray(idf)
-
-    def rarity(self, terms: NDArray[np.integer]) -> Floats:
-        # The last entry stands for every term that is newer than these counts.
-        return self.idf.take(terms, mode="clip")
+        return np.asarray(idf**2, dtype=np.float32)
 
 
 def settled(moment: float) -> float:
@@ -174,6 +178,22 @@ def settled(moment: float) -> float:
 
 def fading(ages: Floats) -> Floats:
     return np.exp2(-np.maximum(ages, 0) / np.array(HALF_LIVES)[:, None])
+
+
+def _with_room(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """A copy, as the start of a buffer that holds at least so many rows."""
+    buffer = np.empty((length + SPARE_ROWS, *array.shape[1:]), array.dtype)
+    buffer[: len(array)] = array
+    return buffer[: len(array)]
+
+
+def _extended(array: NDArray[Any], cells: NDArray[Any]) -> NDArray[Any]:
+    if not len(cells):
+        return array
+    length = len(array) + len(cells)
+    buffer: Any = array.base if array.base is not None and len(array.base) >= length else _with_room(array, length).base
+    buffer[len(array) : length] = cells
+    return buffer[:length]
 
 
 def _arrays(vocabulary: Vocabulary, loads: pd.DataFrame) -> dict[str, Any]:

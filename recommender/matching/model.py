@@ -6,16 +6,17 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 
-from recommender.matching.offer import Offer
-from recommender.matching.profiles import LOAD_SIGNALS, TERM_SIGNALS, Profile
+from recommender.matching.offer import Offer, Singles
+from recommender.matching.profiles import Profile
+from recommender.matching.signals import LOAD_SIGNALS, TERM_SIGNALS, Signals
 from recommender.matching.terms import Layout
 from scoring.ml.arrays import Floats, Integers
 
 ONE_IN = 10
 """A match is the chance that a load is the one booked, out of so many."""
 
-USUAL_TERM_WEIGHTS = dict(zip(TERM_SIGNALS, (0.03, 0.03, 0.1, 0.1, 0.25), strict=True))
-USUAL_LOAD_WEIGHTS = dict(zip(LOAD_SIGNALS, (1.0, 0.3, 0.2, 0.2, 1.2, 2.5, 1.2), strict=True))
+USUAL_TERM_WEIGHTS = dict(zip(TERM_SIGNALS, (0.05, 0.02, 0.1, 0.1, 0.4), strict=True))
+USUAL_LOAD_WEIGHTS = dict(zip(LOAD_SIGNALS, (0.5, 0.3, 0.2, 0.2, 0.1, 1.2, 2.5, 1.2), strict=True))
 DEPTHS = (0, 3, 30, 300)
 USUAL_SCALE = ((0.8, 0.8, 0.8, 0.8), (0, -0.7, -1.2, -1.2))
 BROAD_FACETS = ("mode", "equipment", "trailer", "weight", "distance", "rate")
@@ -25,15 +26,27 @@ BROAD_FACETS = ("mode", "equipment", "trailer", "weight", "distance", "rate")
 class Scores:
     """For one carrier, over the loads of an offer."""
 
-    profile: Profile
-    offer: Offer
-    by_term: Floats
-    """What each term adds, with dismissals in a second row."""
-    by_load: Floats
-    """What each of `LOAD_SIGNALS` adds."""
-    total: Floats
+    signals: Signals
+    model: "Model"
+    total: Singles
     match: Floats
     """From 0 to 100. It rises with the total."""
+
+    @property
+    def profile(self) -> Profile:
+        return self.signals.profile
+
+    @property
+    def offer(self) -> Offer:
+        return self.signals.offer
+
+    def adds(self, positions: Integers) -> list[dict[str, float]]:
+        """What each facet and each of `LOAD_SIGNALS` adds to some loads' totals, with all dismissals apart."""
+        added, names = self.signals.of(positions) * self.model.weights, self.model.layout.facets
+        by_facet = added[:, : -len(LOAD_SIGNALS)].reshape(len(positions), len(names), len(TERM_SIGNALS))
+        parts = [by_facet[..., :-1].sum(axis=2), added[:, -len(LOAD_SIGNALS) :], by_facet[..., -1].sum(axis=1)]
+        names = [*names, *LOAD_SIGNALS, "dismissed"]
+        return [dict(zip(names, row, strict=True)) for row in np.column_stack(parts).tolist()]
 
     def best_first(self, among: Integers | None = None, count: int | None = None) -> Integers:
         """Positions in the offer. Of equal loads, the one that closes sooner comes first."""
@@ -68,15 +81,11 @@ class Model:
         return self.weights[-len(LOAD_SIGNALS) :]
 
     def score(self, profile: Profile, offer: Offer) -> Scores:
-        term_signals, load_signals = profile.signals(offer)
-        term_signals *= self.term_weights.T.take(offer.facet_of_term, axis=1)
-        by_term = np.stack([term_signals[:-1].sum(axis=0), term_signals[-1]])
-        by_load = load_signals * self.load_weights[:, None]
-        # Rounded, so that loads that are alike tie exactly.
-        total = np.round(offer.summed(by_term.sum(axis=0)) + by_load.sum(axis=0), 5)
-        return Scores(profile, offer, by_term, by_load, total, 100 * self.chance(total, profile.depth))
+        signals = Signals(profile, offer)
+        total = signals.weighed(self.term_weights, self.load_weights)
+        return Scores(signals, self, total, 100 * self.chance(total, profile.depth))
 
-    def chance(self, total: Floats, depth: Any) -> Floats:
+    def chance(self, total: Floats | Singles, depth: Any) -> Floats:
         slope, offset = self.scale_at(depth)
         return np.asarray(expit(total * slope + offset - np.log(ONE_IN - 1)))
 

@@ -1,58 +1,85 @@
 """Some loads, arranged so that scoring them for one carrier is a product with a sparse matrix."""
 
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 
 from recommender.matching.index import Index, Market
-from recommender.matching.terms import ENDS
+from recommender.matching.terms import BLANK, ENDS
 from scoring.ml.arrays import Floats, Integers
+
+Singles = NDArray[np.float32]
 
 SPOTS_PER_RADIUS = 400
 """Nearness is worked out once for each spot of about 16 km, however many loads share it."""
 
 
+@dataclass(frozen=True)
+class Stops:
+    """The distinct places at one end of some loads."""
+
+    places: NDArray[np.int32]
+    points: Singles
+    """One that is not on the map is at the centre of the earth, which is far from everywhere."""
+    of_load: Integers
+    example: Integers
+    """One of the loads at each."""
+
+
 class Offer:
     def __init__(self, index: Index, market: Market, rows: Integers) -> None:
         self.market, self.rows, self.loads = market, rows, index.only(rows)
-        cells, terms = pd.factorize(self.loads.terms.ravel())
-        self.terms: Integers = terms
-        """The distinct terms of these loads."""
-        self.cells = cells.reshape(self.loads.terms.shape)
+        is_used = np.zeros(self.loads.terms.max(initial=0) + 2, dtype=bool)
+        is_used[self.loads.terms] = is_used[BLANK] = True
+        self.terms = np.flatnonzero(is_used)
+        """The distinct terms of these loads, of which the blank is the first."""
+        self._position_of_term = np.where(is_used, np.cumsum(is_used) - 1, BLANK).astype(np.int32)
+        self.cells = self._position_of_term.take(self.loads.terms)
         """For each load and facet, a position in `terms`."""
-        self.facet_of_term = np.zeros(len(terms), dtype=np.intp)
+        self.facet_of_term = np.zeros(len(self.terms), dtype=np.intp)
         self.facet_of_term[self.cells] = np.arange(self.cells.shape[1])
-        self.position_of_term = np.full(terms.max(initial=0) + 2, -1, dtype=np.int32)
-        self.position_of_term[terms] = np.arange(len(terms))
-        self.booked = market.counts[1:].take(terms, axis=1, mode="clip")
-        self.rarity = market.rarity(terms)
-        self.spots = {end: spots(getattr(self.loads, f"{end}_point")) for end in ENDS}
+        self.booked = market.counts[1:].take(self.terms, axis=1, mode="clip").astype(np.float32)
+        self.squared_rarity = market.squared_rarity(self.terms)
+        self.stops = {end: stops(getattr(self.loads, end), getattr(self.loads, f"{end}_point")) for end in ENDS}
+        self._matrix = self._as_matrix(self.cells)
+        self.lengths = np.sqrt(np.maximum(self.summed(self.squared_rarity), 1e-12))
+        """Of each load's TF-IDF vector."""
 
     def __len__(self) -> int:
         return len(self.rows)
 
     @cached_property
-    def lengths(self) -> Floats:
-        """Of each load's TF-IDF vector."""
-        return np.sqrt(np.maximum(self.summed(self.rarity**2), 1e-12))
+    def equipment(self) -> tuple[Integers, Integers]:
+        """The distinct terms for equipment, and each load's position among them."""
+        of_load, terms = pd.factorize(self.loads.facet("equipment"))
+        return terms, of_load
 
-    def summed(self, by_term: Floats) -> Floats:
+    def summed(self, by_term: Singles) -> Singles:
         """For each load, the sum over its terms."""
         return np.asarray(self._matrix @ by_term)
 
-    @cached_property
-    def _matrix(self) -> sparse.csr_array:
-        starts = np.arange(len(self) + 1, dtype=np.int32) * self.cells.shape[1]
-        entries = np.ones(self.cells.size), self.cells.ravel().astype(np.int32), starts
-        return sparse.csr_array(entries, shape=(len(self), len(self.terms)))
+    def tally(self, terms: NDArray[np.int32], weights: Floats) -> Singles:
+        """How many of some other loads have each of these loads' terms, in a row for each row of weights."""
+        others = self._as_matrix(self._position_of_term.take(terms, mode="clip"))
+        counts = np.ascontiguousarray((others.T @ weights.T.astype(np.float32)).T)
+        counts[:, BLANK] = 0
+        return counts
+
+    def _as_matrix(self, cells: NDArray[np.int32]) -> sparse.csr_array:
+        starts = np.arange(len(cells) + 1, dtype=np.int32) * cells.shape[1]
+        entries = np.ones(cells.size, dtype=np.float32), cells.ravel(), starts
+        return sparse.csr_array(entries, shape=(len(cells), len(self.terms)))
 
 
-def spots(points: Floats) -> tuple[Floats, Integers]:
-    """The distinct spots, and each point's position among them. An unknown point is at the centre of the earth."""
+def stops(places: NDArray[np.int32], points: Any) -> Stops:
     grid = np.rint(np.nan_to_num(points) * SPOTS_PER_RADIUS).astype(np.int64)
-    positions, keys = pd.factorize(grid @ (1, 2**12, 2**24))
-    distinct = np.zeros((len(keys), 3), dtype=np.float32)
-    distinct[positions] = grid
-    return distinct / np.maximum(np.linalg.norm(distinct, axis=1, keepdims=True), 1), positions
+    of_load, keys = pd.factorize(grid @ (1, 2**10, 2**20) + places * np.int64(2**31))
+    example = np.zeros(len(keys), dtype=np.intp)
+    example[of_load] = np.arange(len(of_load))
+    spots = grid[example].astype(np.float32)
+    return Stops(places[example], spots / np.maximum(np.linalg.norm(spots, axis=1, keepdims=True), 1), of_load, example)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import zipcodes
+from numpy.typing import NDArray
 
 from scoring.ml.arrays import Floats
 
@@ -99,7 +100,7 @@ def on_the_globe(lat: Any, lon: Any) -> Floats:
     return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
 
 
-def kilometres(one: Floats, other: Floats) -> Floats:
+def kilometres(one: NDArray[np.floating], other: NDArray[np.floating]) -> Floats:
     """As the crow flies, between unit vectors."""
     return np.asarray(2 * EARTH_RADIUS * np.arcsin(np.minimum(np.linalg.norm(one - other, axis=-1) / 2, 1)))
 

@@ -1,34 +1,37 @@
 """Why a load matches, in words that the carrier can check against its own record."""
 
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from recommender.matching import places
-from recommender.matching.model import ONE_IN, Model, Scores, whole_percent
-from recommender.matching.profiles import LOAD_SIGNALS, NEAR_KM, Tally
-from recommender.matching.terms import ATTRIBUTE, BLANK, OWN_FACETS
-from scoring.ml.arrays import Floats
+from recommender.matching.model import Scores
+from recommender.matching.signals import NEAR_KM, PREFERENCES
+from recommender.matching.terms import ATTRIBUTE, ENDS
+from scoring.ml.arrays import Integers
 
 MOST_REASONS = 3
 WORTH_SAYING = 0.05
 LATEST_STOPS = 200
-CLOSE = 0.8
-"""A stated place's signal is at least this inside its radius."""
-
-TOPICS = {
-    "Route": (
-        *(facet for facet in OWN_FACETS if facet.startswith(("origin", "destination", "lane"))),
-        *LOAD_SIGNALS[1:4],
-    ),
-    "Equipment and mode": ("equipment", "trailer", "mode"),
-    "Shipper": ("shipper",),
-    "Weight, distance and rate": ("weight", "distance", "rate"),
-    "Likeness to past loads as a whole": ("cosine",),
-    "Stated preferences": LOAD_SIGNALS[4:],
-}
+LOADS_AT_ONCE = 2000
+CLOSE, NOT_FAR = 0.79, 0.25
+"""A stated place's signal at the edge of its radius, and half as far again."""
 BANDS = {"weight": "A weight", "distance": "A distance", "rate": "A rate"}
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """About one load."""
+
+    position: int
+    terms: dict[str, int]
+    hauled: dict[str, int]
+    """By facet, how many of the carrier's bookings are the same."""
+    adds: dict[str, float]
+    fits: list[float]
+    """The `PREFERENCES`, however much they have faded."""
 
 
 class Reasons:
@@ -37,122 +40,106 @@ class Reasons:
     def __init__(
         self, scores: Scores, *, to_staff: bool = False, shown_attributes: Collection[str] | None = None
     ) -> None:
-        self._scores, self._profile, self._loads = scores, scores.profile, scores.offer.loads
-        self._vocabulary = self._loads.vocabulary
-        self._shown_attributes = shown_attributes
+        self._scores, self._profile, self._offer = scores, scores.profile, scores.offer
+        self._index, self._vocabulary = scores.profile.index, scores.profile.index.vocabulary
         self._you, self._your = ("They", "their") if to_staff else ("You", "your")
-        self._names = [*self._vocabulary.facets, *LOAD_SIGNALS]
+        self._attributes = [facet for facet in self._vocabulary.facets if facet.startswith(ATTRIBUTE)]
+        self._shown = shown_attributes
+        booked = len(self._profile.booked)
+        self._hauled = self._offer.tally(self._profile.terms[:booked], np.ones((1, booked)))[0].astype(np.int64)
+        lanes = self._index.facet("lane")
+        self._saved_lanes = dict(zip(lanes[self._profile.saved].tolist(), self._profile.saved.tolist(), strict=True))
+        self._dismissed_lanes = set(lanes[self._profile.dismissed].tolist())
+        self._near = cache(self._nearest_stop)
 
-    def of(self, position: int) -> list[str]:
-        """The route comes first, and then whatever else adds the most. Anything that counts against it comes last."""
-        cells, adds = self._scores.offer.cells[position], self._adds(position)
-        hauled = dict(zip(self._vocabulary.facets, self._hauled[cells].tolist(), strict=True))
-        others = [*self._habits(position, adds, hauled), *self._preferences(position, adds)]
-        found = [*self._route(position, hauled)][:2]
-        found += [words for added, words in sorted(others, key=lambda pair: -pair[0]) if added > WORTH_SAYING]
+    def of(self, positions: Integers) -> Iterator[list[str]]:
+        """For each load: the route, then whatever else adds the most, and last what counts against it."""
+        facets, signals = self._vocabulary.facets, self._scores.signals
+        for start in range(0, len(positions), LOADS_AT_ONCE):
+            some = positions[start : start + LOADS_AT_ONCE]
+            fits = signals.of(some)[:, -len(PREFERENCES) :] / signals.fade
+            arrays = some, self._offer.loads.terms[some], self._hauled[self._offer.cells[some]], fits
+            for position, terms, hauled, fit, adds in zip(
+                *(own.tolist() for own in arrays), self._scores.adds(some), strict=True
+            ):
+                by_facet = (dict(zip(facets, own, strict=True)) for own in (terms, hauled))
+                yield self._in_words(Evidence(position, next(by_facet), next(by_facet), adds, fit))
+
+    def _in_words(self, load: Evidence) -> list[str]:
+        others = sorted([*self._habits(load), *self._preferences(load)], key=lambda pair: -pair[0])
+        found = [*self._route(load)][:2] + [words for added, words in others if added > WORTH_SAYING]
         if not found and self._profile.booked.size:
             found = [f"Little in common with {self._your} loads"]
-        against = [f"Not {self._your} stated equipment"] * (adds["stated equipment"] < 0 and not hauled["equipment"])
-        if self._scores.by_term[1, cells[self._names.index("lane")]] < 0:
+        against = []
+        if load.fits[0] < 0 and not load.hauled["equipment"]:
+            against.append(f"Not {self._your} stated equipment")
+        if load.terms["lane"] in self._dismissed_lanes:
             against.append(f"{self._you} dismissed a load on this lane")
         return [*found[: MOST_REASONS - len(against)], *against] or ["No bookings or preferences speak for it yet"]
 
-    def points(self, position: int, model: Model) -> list[tuple[str, int]]:
-        """Percentage points by topic, which add up to the match. Each gets its share of the change in log odds."""
-        adds, (slope, offset) = self._adds(position), model.scale_at(self._profile.depth)
-        parts = {topic: sum(map(adds.pop, names)) for topic, names in TOPICS.items()}
-        parts["Other details"] = sum(adds.values())
-        parts["Dismissed loads"] = self._scores.by_term[1, self._scores.offer.cells[position]].sum()
-        parts = {topic: slope * part for topic, part in parts.items()}
-        parts["Allowance for likeness by chance"] = offset
-        start, match, total = 100 // ONE_IN, int(whole_percent(self._scores.match[position])), sum(parts.values())
-        steps = np.rint(np.cumsum([0, *parts.values()]) * ((match - start) / total if total else 0))
-        listed = zip(parts, np.diff(steps).astype(int).tolist(), strict=True)
-        return [("A load that nothing is known of", start), *((topic, step) for topic, step in listed if step)]
-
-    def _adds(self, position: int) -> dict[str, float]:
-        by_facet = self._scores.by_term[0, self._scores.offer.cells[position]]
-        return dict(zip(self._names, [*by_facet.tolist(), *self._scores.by_load[:, position].tolist()], strict=True))
-
-    @cached_property
-    def _hauled(self) -> Floats:
-        offer, booked = self._scores.offer, self._profile.booked
-        tally, counts = Tally(offer, self._profile.index.terms[booked]), np.zeros(len(offer.terms), dtype=int)
-        counts[tally.met] = tally.of(np.ones(len(booked)))
-        return counts * (offer.terms != BLANK)
-
-    def _route(self, position: int, hauled: dict[str, int]) -> Iterator[str]:
-        you, loads = self._you, self._loads
-        start, end = (
-            self._vocabulary.places[numbers[position]].parts or ("",) for numbers in (loads.origin, loads.destination)
-        )
+    def _route(self, load: Evidence) -> Iterator[str]:
+        you, hauled, stops = self._you, load.hauled, self._offer.stops
+        pickup, delivery = (int(stops[end].of_load[load.position]) for end in ENDS)
+        start = self._vocabulary.places[stops["origin"].places[pickup]].parts
+        end = self._vocabulary.places[stops["destination"].places[delivery]].parts
         if hauled["lane"]:
             yield f"{you} hauled {start[0]} to {end[0]} {_times(hauled['lane'])}"
             return
-        lane, index = loads.facet("lane")[position], self._profile.index
-        if lane in index.facet("lane")[self._profile.saved[self._profile.saved != self._scores.offer.rows[position]]]:
-            yield f"{you} saved a load on this lane"
-        said = [
-            f"{you} loaded in {start[0]} {_times(hauled['origin'])}"
-            if hauled["origin"]
-            else self._near(position, "origin", "origin", "Picks up {}, where {} have loaded")
-            or self._near(position, "origin", "destination", "Picks up {}, where {} have delivered"),
-            f"{you} delivered to {end[0]} {_times(hauled['destination'])}"
-            if hauled["destination"]
-            else self._near(position, "destination", "destination", "Delivers {}, where {} have delivered"),
-        ]
-        yield from filter(None, said)
+        if (saved := self._saved_lanes.get(load.terms["lane"])) is not None:
+            yield f"{you} saved {'it' if saved == self._offer.rows[load.position] else 'a load on this lane'}"
+        if hauled["origin"]:
+            yield f"{you} loaded in {start[0]} {_times(hauled['origin'])}"
+        elif near := self._near("origin", pickup, "origin") or self._near("origin", pickup, "destination"):
+            yield f"Picks up {near}"
+        if hauled["destination"]:
+            yield f"{you} delivered to {end[0]} {_times(hauled['destination'])}"
+        elif near := self._near("destination", delivery, "destination") or self._near(
+            "destination", delivery, "origin"
+        ):
+            yield f"Delivers {near}"
         if hauled["lane region"]:
             way = f"within {end[-1]}" if start[-1].casefold() == end[-1].casefold() else f"{start[-1]} to {end[-1]}"
             yield f"{you} hauled {way} {_times(hauled['lane region'])}"
 
-    def _near(self, position: int, end: str, own_end: str, sentence: str) -> str:
-        index, rows = self._profile.index, self._profile.booked[-LATEST_STOPS:]
-        away = places.kilometres(
-            getattr(index, f"{own_end}_point")[rows], getattr(self._loads, f"{end}_point")[position]
-        )
+    def _nearest_stop(self, end: str, stop: int, own_end: str) -> str:
+        rows, load = self._profile.booked[-LATEST_STOPS:], self._offer.stops[end].example[stop]
+        points = getattr(self._index, f"{own_end}_point")[rows]
+        away = places.kilometres(points, getattr(self._offer.loads, f"{end}_point")[load])
         if not (away <= NEAR_KM).any():
             return ""
         nearest, unit = np.nanargmin(away), self._vocabulary.layout.unit
-        town = "".join(self._vocabulary.places[getattr(index, own_end)[rows[nearest]]].parts[:1])
+        town = self._vocabulary.places[getattr(self._index, own_end)[rows[nearest]]].parts[0]
         distance = round(away[nearest] / places.KILOMETRES_IN[unit])
-        return sentence.format(f"{distance} {unit} from {town}" if distance else f"in {town}", self._you.lower())
+        where = f"{distance} {unit} from {town}" if distance else f"in {town}"
+        return f"{where}, where {self._you.lower()} have {'loaded' if own_end == 'origin' else 'delivered'}"
 
-    def _habits(self, position: int, adds: dict[str, float], hauled: dict[str, int]) -> Iterator[tuple[float, str]]:
-        you, your = self._you, self._your
-        for facet, term in zip(self._vocabulary.facets, self._loads.terms[position].tolist(), strict=True):
-            if not (count := hauled[facet]):
+    def _habits(self, load: Evidence) -> Iterator[tuple[float, str]]:
+        labels, unnamed = self._vocabulary.labels, []
+        for facet in ("shipper", "equipment", "mode", *BANDS, *self._attributes):
+            if not (count := load.hauled[facet]):
                 continue
-            label, name = self._vocabulary.labels[term], facet.removeprefix(ATTRIBUTE)
+            label, name, added = labels[load.terms[facet]], facet.removeprefix(ATTRIBUTE), load.adds[facet]
+            alike = f"like {count:,} of {self._your} loads"
             if facet == "shipper":
-                yield adds[facet], f"{you} hauled for {label} {_times(count)}"
-            elif facet in ("equipment", "mode"):
-                yield adds[facet], f"{label}, like {count:,} of {your} loads"
-            elif facet in BANDS:
-                yield adds[facet], f"{BANDS[facet]} like {count:,} of {your} loads"
-            elif name != facet and (self._shown_attributes is None or name in self._shown_attributes):
-                yield adds[facet], f"{name.capitalize()}{f': {label},' if label else ''} like {count:,} of {your} loads"
-            elif name != facet and facet == max(
-                self._names[len(OWN_FACETS) : -len(LOAD_SIGNALS)], key=adds.__getitem__
-            ):
-                yield adds[facet], f"In other details, like {count:,} of {your} loads"
+                yield added, f"{self._you} hauled for {label} {_times(count)}"
+            elif facet not in self._attributes:
+                yield added, f"{BANDS.get(facet) or label + ','} {alike}"
+            elif self._shown is None or name in self._shown:
+                yield added, f"{name[:1].upper()}{name[1:]}{f': {label},' if label else ''} {alike}"
+            else:
+                unnamed.append((added, f"In other details, {alike}"))
+        if unnamed:
+            yield max(unnamed)
 
-    def _preferences(self, position: int, adds: dict[str, float]) -> Iterator[tuple[float, str]]:
-        equipment, home, destination = self._fits[:, position]
-        if equipment > 0 and not self._hauled[self._scores.offer.cells[position, self._names.index("equipment")]]:
-            yield adds["stated equipment"], f"Fits {self._your} equipment"
-        if home > 0 and adds["stated home"] > 2 * WORTH_SAYING:
-            how = "near" if home >= CLOSE else "within reach of"
-            yield (
-                adds["stated home"] * (home > 1 / 4),
-                f"Picks up {how} {self._your} home, {self._profile.home.parts[0]}",
-            )
+    def _preferences(self, load: Evidence) -> Iterator[tuple[float, str]]:
+        equipment, home, destination = load.fits
+        if equipment > 0 and not load.hauled["equipment"]:
+            yield load.adds["stated equipment"], f"Fits {self._your} equipment"
+        if home > NOT_FAR:
+            how = "near" if home >= CLOSE else "not far from"
+            yield load.adds["stated home"], f"Picks up {how} {self._your} home, {self._profile.home.parts[0]}"
         if destination >= CLOSE:
-            yield adds["stated destination"], f"Goes where {self._you.lower()} want to go"
-
-    @cached_property
-    def _fits(self) -> Floats:
-        return self._profile.fits(self._scores.offer)
+            yield load.adds["stated destination"], f"Goes where {self._you.lower()} want to go"
 
 
 def _times(count: int) -> str:

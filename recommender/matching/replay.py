@@ -43,7 +43,7 @@ def replay(
     last = index.booked_at[index.is_booked(until)].max()
     first_day, last_day = (day.date().isoformat() for day in local_times(np.array([cut + 1, last]), zone))
     result = judging.report(model, later) | {"first_day": first_day, "last_day": last_day}
-    result["verdict"] = _verdict(result["lead"])
+    result["verdict"] = verdict(result["lead"])
     return result | {"lines": list(_lines(result))}
 
 
@@ -58,7 +58,7 @@ def groups(result: dict[str, Any]) -> dict[str, dict[str, Any]]:
     return {"All bookings": result["all"]} | by_history | by_lane
 
 
-def _verdict(lead: dict[str, Any]) -> str:
+def verdict(lead: dict[str, Any]) -> str:
     rival = {"tfidf": "plain TF-IDF", "popularity": "popularity"}[lead["over"]]
     if lead["low"] > 0:
         return "The match beat both plain TF-IDF and popularity."

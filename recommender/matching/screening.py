@@ -48,13 +48,11 @@ def leak(cells: pd.Series, carriers: pd.Series) -> str:
     booked, waiting = cells[carriers.notna()], cells[carriers.isna()]
     if booked.count() < ENOUGH_LOADS:
         return ""
-    if len(waiting) >= ENOUGH_LOADS:
-        filled, filled_early = booked.notna().mean(), waiting.notna().mean()
-        is_late = filled_early < SELDOM * filled and filled * len(waiting) >= ENOUGH_LOADS / 2
-        if is_late:
-            return f"{filled:.0%} of booked loads have it, but only {filled_early:.0%} of the others."
-        if waiting.isin(booked.dropna()).mean() >= SELDOM * filled:
-            return ""
+    filled, filled_early = booked.notna().mean(), waiting.notna().mean()
+    if filled * len(waiting) >= ENOUGH_LOADS / 2 and filled_early < SELDOM * filled:
+        return f"{filled:.0%} of booked loads have it, but only {filled_early:.0%} of the others."
+    if waiting.isin(booked.dropna()).mean() >= SELDOM * filled:
+        return ""
     return _names_the_carrier(booked.dropna(), carriers)
 
 

@@ -16,7 +16,7 @@ def shortlist(index: Index, market: Market, row: int, stated: Mapping[str, State
     if len(stated) <= BY_HISTORY + BY_HOME:
         return list(stated)
     booked, names = np.flatnonzero(index.is_booked(moment)), list(index.vocabulary.carriers)
-    likeness = ((index.terms == index.terms[row]) @ market.rarity(index.terms[row]).astype(np.float32) ** 2)[booked]
+    likeness = ((index.terms == index.terms[row]) @ market.squared_rarity(index.terms[row]))[booked]
     # Squared, so that a few loads that are very like it outweigh many that are a little.
     sums, counts = (np.bincount(index.carrier[booked], own, len(names)) for own in (likeness**2, None))
     alike = [names[number] for number in np.argsort(-sums / (counts + 5), kind="stable")[:BY_HISTORY]]

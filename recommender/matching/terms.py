@@ -20,9 +20,10 @@ ENDS = ("origin", "destination")
 LEVELS = ("", " district", " region", " area")
 AREA_DEGREES = 1.5
 BANDS_PER_DOUBLING = {"weight": 2, "distance": 2, "rate": 4}
+ROUTE_FACETS = tuple(f"{what}{level}" for level in LEVELS for what in (*ENDS, "lane"))
 OWN_FACETS = (
     *("mode", "equipment", "trailer", "shipper"),
-    *(f"{what}{level}" for level in LEVELS for what in (*ENDS, "lane")),
+    *ROUTE_FACETS,
     *BANDS_PER_DOUBLING,
 )
 ATTRIBUTE = "attribute: "
@@ -57,6 +58,7 @@ class Vocabulary:
         self.carriers: dict[str, int] = {}
         self._terms: dict[str, dict[Hashable, int]] = {facet: {} for facet in self.facets}
         self._places: dict[str, int] = {}
+        self._place_terms: list[dict[str, list[int]]] = []
 
     def term(self, facet: str, text: str) -> int | None:
         return self._terms[facet].get(spelling(text))
@@ -78,9 +80,12 @@ class Vocabulary:
             codes, texts = pd.factorize(loads[end].fillna(""))
             numbers = np.array([self._place_number(text) for text in texts], dtype=np.int32)
             found = [self.places[number] for number in numbers]
-            for depth, level in enumerate(LEVELS[:-1]):
-                names = pd.Series([place.levels[depth] or None for place in found], dtype=object)
-                terms[end + level] = self._of_text(end + level, names)[codes]
+            named = (
+                np.array([self._place_terms[number][end] for number in numbers.tolist()])
+                .reshape(len(texts), 3)
+                .astype(int)
+            )
+            terms |= {end + level: own[codes] for level, own in zip(LEVELS, named.T, strict=False)}
             given = loads[[f"{end}_lat", f"{end}_lon"]].to_numpy(float)
             looked_up = np.array([(place.lat, place.lon) for place in found]).reshape(-1, 2)[codes]
             # Systems write 0, 0 for a point that they don't know.
@@ -115,9 +120,14 @@ class Vocabulary:
         if text not in self._places:
             self.places.append(place := self.place(text))
             self._places[text] = len(self.places) - 1
+            self._place_terms.append({end: self._of_levels(end, place) for end in ENDS})
             for name in place.names:
                 self.places_named[name].append(self._places[text])
         return self._places[text]
+
+    def _of_levels(self, end: str, place: Place) -> list[int]:
+        named = zip(LEVELS, place.levels, strict=False)
+        return [self._number(end + level, spelling(name)) if name else BLANK for level, name in named]
 
     def _number(self, facet: str, key: Hashable, label: str = "") -> int:
         if (number := self._terms[facet].get(key)) is None:
@@ -131,7 +141,8 @@ class Vocabulary:
 
     def _of_numbers(self, facet: str, keys: Floats) -> Integers:
         codes, distinct = pd.factorize(keys)
-        return np.array([*(self._number(facet, key) for key in distinct.tolist()), BLANK])[codes]
+        known = self._terms[facet].get
+        return np.array([*(known(key) or self._number(facet, key) for key in distinct.tolist()), BLANK])[codes]
 
     def _of_pairs(self, facet: str, first: Integers, second: Integers) -> Integers:
         return self._of_numbers(facet, np.where((first != BLANK) & (second != BLANK), first * 2.0**26 + second, np.nan))

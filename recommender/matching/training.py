@@ -12,8 +12,9 @@ from accounts.refusal import Refusal
 from recommender.matching import judging
 from recommender.matching.index import Index
 from recommender.matching.model import DEPTHS, ONE_IN, Model
-from recommender.matching.profiles import LOAD_SIGNALS, TERM_SIGNALS, Stated
+from recommender.matching.profiles import Stated
 from recommender.matching.screening import Screened
+from recommender.matching.signals import LOAD_SIGNALS, TERM_SIGNALS
 from recommender.matching.trials import Trials, rounds, trials
 from scoring.ml.arrays import Floats
 from scoring.ml.candidate import Candidate
@@ -22,6 +23,7 @@ LATEST_ROUNDS = 40
 MOST_TRIALS = 4000
 RIVALS = 29
 LEAST_TRIALS = 30
+LEAST_FOR_A_CONTEST = 100
 HELD_OUT_SHARE = 0.2
 TERM_PULL, LOAD_PULL, SCALE_PULL = 30.0, 10.0, np.array([[20.0], [1.0]])
 """How hard weights are drawn to the usual ones. They stay there where the history has nothing to say."""
@@ -66,8 +68,11 @@ def train(
     }
 
     def contest(rival: dict[str, Any], rival_until: float) -> tuple[float, float]:
+        """On days that neither has learned from or, if there are too few of those, on days that both have."""
+        unseen = held_out.only(held_out.start >= rival_until)
+        own, days = (tested, unseen) if len(unseen) >= LEAST_FOR_A_CONTEST else (model, held_out)
         theirs = Model.from_json(rival, screened.layout)
-        return _choice_loss(tested.weights, held_out)[0], _choice_loss(theirs.weights, held_out)[0]
+        return _choice_loss(own.weights, days)[0], _choice_loss(theirs.weights, days)[0]
 
     return Ranker(model.to_json(), float(index.booked_at[index.is_booked(until)].max()), figures, contest)
 

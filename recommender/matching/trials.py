@@ -11,6 +11,7 @@ import pandas as pd
 from recommender.matching.index import Index, Market
 from recommender.matching.offer import Offer
 from recommender.matching.profiles import Profile, Stated
+from recommender.matching.signals import Signals
 from scoring.ml.arrays import DAY, Flags, Floats, Integers, by_the_clock
 
 ROUND_SIZES = (20, 100)
@@ -53,7 +54,7 @@ class Trials:
 
     def places(self, scores: Floats) -> tuple[Integers, Integers]:
         """How many rivals score above the booked load, and how many the same."""
-        lead, is_rival = np.round(scores[:, 1:] - scores[:, :1], 4), self.is_real[:, 1:]
+        lead, is_rival = np.round(scores[:, 1:] - scores[:, :1], 5), self.is_real[:, 1:]
         return ((lead > 0) & is_rival).sum(axis=1), ((lead == 0) & is_rival).sum(axis=1)
 
 
@@ -115,16 +116,15 @@ def _round(
         if not pool.size:
             continue
         profile = Profile(index, market, names[carrier], stated.get(names[carrier], Stated()), start)
-        by_term, by_load = profile.signals(offer)
+        signals = Signals(profile, offer)
         known_lanes = index.facet("lane")[profile.booked]
         for booked in own:
             drawn = random.choice(pool, min(rivals, len(pool)), replace=False)
             loads = np.concatenate([[booked], drawn, np.full(rivals - len(drawn), booked)])
-            signals = np.hstack([by_term.T[offer.cells[loads]].reshape(len(loads), -1), by_load.T[loads]])
             yield (
-                signals.astype(np.float32),
+                signals.of(loads),
                 np.arange(len(loads)) <= len(drawn),
-                by_load[0, loads],
+                signals.cosine[loads],
                 popularity[loads],
                 carrier,
                 profile.depth,

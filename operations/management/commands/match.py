@@ -28,9 +28,7 @@ class Command(base.Command):
         self.stdout.write("carrier,rank,id,match,reasons")
         for carrier, stated in selectors.stated_by(named).items():
             scores = matcher.scores(carrier, stated)
-            reasons, references = Reasons(scores), scores.offer.loads.reference
-            rows = (
-                (carrier, rank, references[position], whole_percent(scores.match[position]), reasons.of(position))
-                for rank, position in enumerate(scores.best_first(wanted.passed_by(scores), count), 1)
-            )
+            best = scores.best_first(wanted.passed_by(scores), count)
+            columns = scores.offer.loads.reference[best], whole_percent(scores.match[best]), Reasons(scores).of(best)
+            rows = ((carrier, rank, *cells) for rank, cells in enumerate(zip(*columns, strict=True), 1))
             self.stdout.write("".join(csv_lines(rows)), ending="")

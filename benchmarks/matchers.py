@@ -1,0 +1,80 @@
+"""What the matching benchmark times, each in a process of its own."""
+
+import time
+from collections import defaultdict
+from functools import partial
+from statistics import median
+
+from django.test import Client
+from django.utils import timezone
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics.pairwise import cosine_similarity
+
+from accounts.models import Role, User
+from background.catalogue import silently
+from benchmarks.harness import median_seconds
+from recommender import refreshing, selectors, services
+from recommender.job import shipments
+from recommender.models import Carrier, Match, Member
+from scoring.registry.models import ModelVersion, Publication
+
+ROUNDS = 15
+
+
+def train() -> None:
+    """Without the refresh that would follow, which is timed by itself."""
+    candidate = shipments.fit(timezone.now(), silently)
+    stored = {"parameters": candidate.parameters, "figures": candidate.figures, "learned_until": timezone.now()}
+    Publication.objects.create(version=ModelVersion.objects.create(job=shipments.name, number=1, **stored))
+
+
+def score(histories: tuple[int, ...]) -> dict[int, tuple[float, float]]:
+    """Ours builds the carrier's profile and scores every open load. The peer is handed the same terms, ready made."""
+    matcher, seconds = selectors.matcher(), {}
+    index = matcher.snapshot.index
+    on_offer = matcher.snapshot.offer.loads.terms.astype(str).tolist()
+    for past in histories:
+        carrier = Carrier.objects.get(reference=f"Hauled {past}")
+        hauled = index.terms[index.bookings_of(carrier.reference, time.time())].astype(str).tolist()
+        assert len(hauled) == past
+        ours = partial(matcher.scores, carrier.reference, selectors.stated_by([carrier])[carrier.reference])
+        seconds[past] = median_seconds(ours, 3 * ROUNDS), median_seconds(partial(_refit, hauled, on_offer), 1)
+    return seconds
+
+
+def pages(histories: tuple[int, ...]) -> tuple[float, dict[int, dict[str, float]]]:
+    """The first request's seconds, and then the median for whole requests of each kind."""
+    staff = User.objects.create_user("dispatcher", role=Role.DISPATCHER)
+    first, seconds = 0.0, {}
+    for past in histories:
+        carrier, client = Carrier.objects.get(reference=f"Hauled {past}"), Client(SERVER_NAME="localhost")
+        member = Member.objects.create(carrier=carrier, user=User.objects.create_user(str(past), role=Role.CARRIER))
+        client.force_login(member.user, backend="django.contrib.auth.backends.ModelBackend")
+        first, times = first or _timed(client, {}), defaultdict(list)
+        for _ in range(ROUNDS):
+            times["unchanged"].append(_timed(client, {}))
+            times["filtered"].append(_timed(client, {"origin": carrier.home, "radius": "200", "max_weight": "40000"}))
+            posted = services.post(staff, {"origin": "Reno, NV", "destination": "Boise, ID"})
+            times["after a new load"].append(_timed(client, {}))
+            services.book(staff, Carrier.objects.get(reference="C0"), posted.pk)
+            times["after a booking"].append(_timed(client, {}))
+        seconds[past] = {case: median(own) for case, own in times.items()}
+    return first, seconds
+
+
+def refresh() -> int:
+    changed = refreshing.refresh()
+    assert Match.objects.count() == changed * refreshing.KEPT_FOR_EACH
+    return changed
+
+
+def _refit(hauled: list[list[str]], on_offer: list[list[str]]) -> object:
+    vectors = TfidfVectorizer(analyzer=list).fit_transform(hauled + on_offer)
+    return cosine_similarity(vectors[len(hauled) :], vectors[: len(hauled)]).mean(axis=1)
+
+
+def _timed(client: Client, filters: dict[str, str]) -> float:
+    start = time.perf_counter()
+    page = client.get("/shipments/", filters)
+    assert "You hauled" in page.text
+    return time.perf_counter() - start

@@ -1,0 +1,120 @@
+import pytest
+from playwright.sync_api import expect
+
+from accounts.models import Role, User
+from recommender import selectors, services
+from tests.browser.conftest import serious_problems
+from tests.helpers import PASSWORD
+from tests.recommender.freight import carrier, driver_of, post, shipment, small_market, stored
+
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
+
+
+@pytest.fixture(autouse=True)
+def market(transactional_db):
+    selectors.forget()
+    small_market()
+
+
+@pytest.fixture
+def phone(sign_in):
+    return sign_in(driver_of("Acme"), **PHONE)
+
+
+def card(page, name):
+    return page.locator(f"#load-{stored(name).pk}")
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth <= 360") and serious_problems(page) == []
+
+
+def test_a_carrier_filters_and_books_on_a_phone(phone):
+    expect(card(phone, "usual").get_by_text("You hauled Reno to Boise 14 times")).to_be_in_viewport()
+    phone.get_by_text("Filters", exact=True).tap()
+    phone.get_by_label("From", exact=True).fill("89701")
+    phone.get_by_label("of the origin").fill("50")
+    phone.get_by_label("Equipment").select_option("Dry van")
+    assert fits(phone)
+    phone.get_by_role("button", name="Show loads").tap()
+    expect(phone.locator(".load")).to_have_count(2)
+    expect(card(phone, "usual")).to_contain_text("mi empty from Carson City")
+    phone.get_by_role("link", name="From Carson City, NV + 50 mi").tap()
+    expect(phone.locator(".load")).to_have_count(3)
+
+    card(phone, "usual").get_by_role("button", name="match").tap()
+    expect(phone.get_by_role("dialog")).to_contain_text("The match is the chance")
+    phone.get_by_role("button", name="Close").tap()
+    card(phone, "usual").get_by_role("button", name="Book").tap()
+    phone.get_by_role("button", name="Confirm booking").tap()
+    expect(phone.get_by_role("heading", name="Load usual is yours")).to_be_visible()
+    expect(phone.get_by_role("region", name="Return loads from Boise")).to_contain_text("Nampa, ID")
+    assert (stored("usual").carrier, fits(phone)) == ("Acme", True)
+
+
+def test_dismissing_and_saving_move_nothing_and_last(phone):
+    phone.emulate_media(color_scheme="dark")
+    place = card(phone, "nearby").bounding_box()
+    for name, button in (("usual", "Dismiss"), ("usual", "Undo"), ("usual", "Dismiss"), ("nearby", "Save")):
+        with phone.expect_response("**/react/"):
+            card(phone, name).get_by_role("button", name=button).tap()
+    assert (card(phone, "nearby").bounding_box(), fits(phone)) == (place, True)
+    phone.reload()
+    expect(card(phone, "usual")).to_have_count(0)
+    phone.get_by_role("link", name="Saved").tap()
+    expect(phone.locator(".load")).to_contain_text(["Sparks, NV"])
+    phone.get_by_role("link", name="Dismissed loads").tap()
+    expect(card(phone, "usual").get_by_role("button", name="Undo")).to_be_visible()
+
+
+def test_a_phone_that_was_offline_says_so_and_catches_up(phone):
+    phone.context.set_offline(True)
+    expect(phone.get_by_text("You are offline")).to_be_visible()
+    card(phone, "nearby").get_by_role("button", name="Dismiss").tap()
+    expect(phone.get_by_text("That did not go through")).to_be_visible()
+    expect(card(phone, "nearby").get_by_role("button", name="Book")).to_be_visible()
+
+    services.book(driver_of("Zenith"), carrier("Zenith"), stored("usual").pk)
+    post(shipment("fresh"))
+    phone.context.set_offline(False)
+    expect(card(phone, "usual").get_by_text("No longer available")).to_be_visible()
+    phone.get_by_role("link", name="Show 1 new load").tap()
+    expect(card(phone, "fresh")).to_be_visible()
+    expect(card(phone, "usual")).to_have_count(0)
+
+
+def test_a_load_is_booked_by_keyboard_alone(sign_in):
+    page = sign_in(driver_of("Acme"))
+    for key in ("j", "j", "b", "Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("heading", name="Load nearby is yours")).to_be_visible()
+
+
+def test_a_dispatcher_invites_a_carrier_whose_preferences_then_rank_a_new_load_first(sign_in):
+    page = sign_in(User.objects.create_user("dispatcher", PASSWORD, role=Role.DISPATCHER))
+    assert serious_problems(page) == []
+    page.get_by_role("link", name="Post a load").click()
+    page.get_by_label("Origin").fill("Miami, FL")
+    page.get_by_label("Destination").fill("Tampa, FL")
+    page.get_by_role("button", name="Post it").click()
+    expect(page.get_by_role("heading", name="Best carriers")).to_be_visible()
+    assert serious_problems(page) == []
+    page.get_by_role("link", name="Carriers", exact=True).click()
+    page.get_by_text("Add a carrier").click()
+    page.get_by_label("Id", exact=True).fill("Palm")
+    page.get_by_role("button", name="Add").click()
+    page.get_by_role("button", name="Invite").click()
+    link = page.get_by_label("pass this link on").input_value()
+    assert serious_problems(page) == []
+
+    page.get_by_role("button", name="Sign out").click()
+    page.set_viewport_size(PHONE["viewport"])
+    page.goto(link)
+    page.get_by_label("Username").fill("palm")
+    for field in page.get_by_label("Password").all():
+        field.fill(PASSWORD)
+    page.get_by_role("button", name="Join").click()
+    page.get_by_label("Home").fill("Hialeah, FL")
+    assert fits(page)
+    page.get_by_role("button", name="Save and find loads").click()
+    expect(page.locator(".load").first).to_contain_text("Picks up near your home, Hialeah")

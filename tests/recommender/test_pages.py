@@ -1,0 +1,201 @@
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from django.utils import timezone
+
+from accounts.models import Role, User
+from background.models import Message
+from recommender import services
+from recommender.models import Carrier, Member, Shipment
+from tests.helpers import PASSWORD, command, csv_rows, hours
+from tests.recommender.freight import carrier, enrol, hauled, matches, post, shipment, stored
+
+JOINING = {"username": "newcomer", "password1": PASSWORD, "password2": PASSWORD}
+
+
+def shown(client, **filters):
+    return {card.load.reference for card in client.get("/shipments/", filters).context["cards"]}
+
+
+@pytest.mark.parametrize(
+    ("filters", "passing"),
+    [
+        ({"equipment": "reefer"}, {"texan"}),
+        ({"equipment": "Tanker"}, set()),
+        ({"max_weight": 10_000}, {"nearby", "back", "texan"}),
+        ({"origin": "Reno"}, {"usual"}),
+        ({"origin": "Nevada"}, {"usual", "nearby"}),
+        ({"origin": "89701", "radius": 50}, {"usual", "nearby"}),
+        ({"origin": "89701", "radius": 10}, set()),
+        ({"origin": "reno", "radius": 20}, {"usual", "nearby"}),
+        ({"destination": "Boise, ID", "destination_radius": 30}, {"usual", "nearby"}),
+        ({"destination": "TX"}, {"texan"}),
+        ({"pickup_from": "2026-06-13", "pickup_until": "2026-06-13"}, {"back"}),
+        ({"min_match": 20}, {"usual", "nearby"}),
+    ],
+)
+def test_filters_are_hard(acme, client_of, filters, passing):
+    assert shown(client_of(acme), **filters) == passing
+
+
+def test_the_least_match_goes_by_the_percentage_that_is_shown(acme, client_of):
+    for name, match in matches("Acme").items():
+        assert name in shown(client_of(acme), min_match=match) - shown(client_of(acme), min_match=match + 1)
+
+
+def test_loads_below_the_sites_least_match_are_a_tap_away(acme, client_of):
+    command("configure", "shipments", "min_match=20")
+    assert "Show 2 weaker matches" in client_of(acme).get("/shipments/").text
+    assert len(shown(client_of(acme), min_match=0)) == 4
+
+
+@pytest.mark.parametrize(
+    ("filters", "cause"),
+    [
+        ({"origin": "Atlantis", "radius": 5}, "was not found on the map"),
+        ({"radius": 5}, "Give a place to measure from"),
+        ({"max_weight": "nan"}, "Enter a number"),
+        ({"pickup_until": "9999-12-31"}, "The year must be"),
+        ({"origin": "a\0"}, "Null characters"),
+    ],
+)
+def test_a_bad_filter_is_explained_and_lists_nothing(acme, client_of, filters, cause):
+    page = client_of(acme).get("/shipments/", filters).text
+    assert (cause in page, "You hauled" in page) == (True, False)
+
+
+def test_distances_and_rates_follow_the_sites_unit(acme, client_of):
+    assert "$2.50/mi" in client_of(acme).get("/shipments/").text
+    command("configure", "shipments", "distance_unit=km", "currency=€")
+    assert "€2.50/km" in client_of(acme).get("/shipments/").text
+    assert [len(shown(client_of(acme), origin="Carson City, NV", radius=radius)) for radius in (30, 60)] == [0, 2]
+
+
+def test_a_carrier_sees_nothing_of_anothers(acme, zenith, client_of):
+    enrol("Zenith", home="Secretville", name="Secret name")
+    post(*hauled("Acme", 3, margin="Secret margin"), shipment("plain", margin="Secret margin"))
+    post(shipment("Secret load", "Boise, ID", "Reno, NV", pickup=90))
+    taken = services.book(zenith, carrier("Zenith"), stored("Secret load").pk).pk
+    services.react(carrier("Zenith"), stored("usual").pk, "saved")
+    client = client_of(acme)
+    for tail in ("", "saved/", "dismissed/", "booked/", "preferences/", f"{taken}/", f"{stored('plain').pk}/"):
+        for asked in ({}, {"format": "csv"}):
+            seen = client.get(f"/shipments/{tail}", asked).getvalue().decode()
+            assert ("Secret" in seen, "Zenith" in seen) == (False, False)
+    assert client.get("/shipments/saved/").context["cards"] == []
+    assert [client.get(f"/shipments/{key}/").status_code for key in (taken, 10**30)] == [404, 404]
+    lost = client.post(f"/shipments/{taken}/book/", follow=True).text
+    assert ("already been booked" in lost, "Secret" in lost) == (True, False)
+    assert {client.get(f"/shipments/{tail}").status_code for tail in ("loads/", "carriers/", "replay/")} == {403}
+
+
+def test_carriers_see_the_attributes_that_an_admin_names(acme, client_of):
+    post(shipment("plain", cargo="Hay bales"))
+    command("configure", "shipments", "shown_attributes=cargo")
+    assert "Hay bales" in client_of(acme).get(f"/shipments/{stored('plain').pk}/").text
+
+
+def test_text_from_a_file_stays_text(acme, dispatcher, client_of):
+    post(*hauled("Acme", 2, "<script>", "=1+1"), shipment("=odd", "<script>", "=1+1"))
+    for user, url in ((acme, "/shipments/"), (dispatcher, "/shipments/loads/")):
+        assert "<script>" not in client_of(user).get(url).text
+        assert "'=odd" in [row["id"] for row in csv_rows(client_of(user).get(url, {"format": "csv"}))]
+
+
+def test_reacting_without_scripts_returns_only_to_this_site(acme, client_of):
+    url = f"/shipments/{stored('usual').pk}/react/"
+    assert client_of(acme).post(url, {"kind": "saved", "next": "/shipments/?page=2"}).url == "/shipments/?page=2"
+    assert client_of(acme).post(url, {"kind": "", "next": "//example.com/"}).url == "/shipments/"
+    assert {client_of(acme).post(f"/shipments/{10**30}/{what}/").status_code for what in ("react", "book")} == {302}
+
+
+def test_a_carrier_learns_that_its_booking_was_released(acme, dispatcher, client_of):
+    services.book(acme, carrier("Acme"), stored("usual").pk)
+    services.release(dispatcher, stored("usual").pk)
+    assert (
+        "Your booking of usual, Reno, NV to Boise, ID, was released" in client_of(acme).get("/shipments/booked/").text
+    )
+
+
+def test_a_home_that_nothing_knows_is_pointed_out(acme, client_of):
+    page = client_of(acme).post("/shipments/preferences/", {"home": "Rneo, NV"}, follow=True)
+    assert "No load or map knows “Rneo, NV”" in page.text
+
+
+def test_the_list_takes_no_more_queries_as_it_grows(acme, client_of, django_assert_max_num_queries):
+    post(*(shipment(f"more {number}") for number in range(50)))
+    (client := client_of(acme)).get("/shipments/")
+    with django_assert_max_num_queries(14):
+        assert len(client.get("/shipments/").context["cards"]) == 20
+
+
+def test_a_dispatcher_posts_edits_books_releases_and_cancels(market, dispatcher, client_of):
+    client, fields = client_of(dispatcher), {"origin": "89501", "destination": "Boise ID", "rate": 900}
+    url = client.post("/shipments/loads/new/", fields | {"reference": "P1"}).url
+    assert "They hauled Reno to Boise 14 times" in client.get(url).text
+    assert "already exists" in client.post("/shipments/loads/new/", fields | {"reference": "P1"}).text
+    assert "expired already" in client.post(f"{url}edit/", fields | {"pickup_at": hours(-30)[:16]}).text
+    client.post(f"{url}edit/", fields | {"rate": 950})
+    states = []
+    for action in ("book", "release", "cancel", "reinstate"):
+        client.post(f"{url}act/", {"action": action, "carrier": "Acme"})
+        states.append(stored("P1").state)
+        assert "P1" in client.get("/shipments/loads/", {"state": states[-1], "q": "p1 boise"}).text
+    assert (states, stored("P1").rate) == (["booked", "open", "cancelled", "open"], 950)
+
+
+def test_staffs_export_can_be_loaded_again(market, dispatcher, client_of, load):
+    exported = client_of(dispatcher).get("/shipments/loads/", {"state": "booked", "carrier": "Acme", "format": "csv"})
+    Shipment.objects.update(given={})
+    assert load(exported.getvalue(), kind="shipments") == "0 added, 0 changed, 14 unchanged."
+
+
+def test_a_dispatcher_loads_carriers_from_a_file(dispatcher, client_of):
+    def upload(content):
+        fields = {"action": "upload", "file": SimpleUploadedFile("carriers.csv", content)}
+        return client_of(dispatcher).post("/shipments/carriers/", fields, follow=True).text
+
+    assert "Line 3, Radius: It is negative." in upload(b"ID;Radius\nA;5\nB;-5\n")
+    assert not Carrier.objects.exists()
+    assert "2 added" in upload(b"ID;Home\n007;Reno, NV\nB;\n")
+    assert carrier("007").home == "Reno, NV"
+
+
+@pytest.fixture
+def invite(dispatcher, client_of):
+    url = enrol("New").get_absolute_url()
+    return lambda: client_of(dispatcher).post(url, {"action": "invite"}).context["link"]
+
+
+def test_an_invitation_works_once(invite):
+    link = invite()
+    assert Client().post(link, JOINING).url == "/shipments/preferences/"
+    assert Client().post(link, JOINING | {"username": "second"}).url == "/sign-in/"
+    assert (Member.objects.get().carrier, Member.objects.get().user.role) == (carrier("New"), Role.CARRIER)
+
+
+def test_an_invitation_ends_with_the_next_or_after_three_days(invite):
+    first, second = invite(), invite()
+    assert [Client().get(link).status_code for link in (first, second)] == [302, 200]
+    with time_machine.travel(timezone.now() + timedelta(days=3, minutes=1)):
+        assert Client().get(second).status_code == 302
+
+
+def test_an_invitation_is_emailed_where_it_can_be(dispatcher, client_of, settings):
+    settings.EMAIL_URL, settings.SITE_URL = "smtp://localhost", "http://testserver"
+    url = enrol("New", email="desk@example.com").get_absolute_url()
+    page = client_of(dispatcher).post(url, {"action": "invite"}, follow=True).text
+    assert ("on its way to desk@example.com" in page, "/join/" in page) == (True, False)
+    assert "Find loads for New" in Client().get(Message.objects.get().body.split()[-1]).text
+
+
+def test_a_dispatcher_withdraws_a_carriers_access_and_nobody_elses(acme, admin, dispatcher, client_of):
+    Member.objects.create(user=admin, carrier=carrier("Acme"))
+    for person in (acme, admin):
+        client_of(dispatcher).post(
+            carrier("Acme").get_absolute_url(), {"action": "deactivate", "person": person.username}
+        )
+    assert list(User.objects.filter(is_active=False)) == [acme]

@@ -1,0 +1,120 @@
+import json
+
+import pandas as pd
+import pytest
+from django.utils import timezone
+
+from accounts.models import Role, User
+from accounts.refusal import Refusal
+from background.catalogue import silently
+from recommender import demo, selectors
+from recommender.job import shipments
+from recommender.matching import judging, replay
+from recommender.matching.screening import screen
+from recommender.matching.trials import rounds, trials
+from recommender.models import Shipment
+from scoring.ml.arrays import DAY
+from tests.helpers import command, csv_rows, perform_waiting_runs, trained
+from tests.recommender.freight import hauled, matches, post, shipment, simulated_loads, simulated_market
+
+pytestmark = pytest.mark.django_db
+
+
+def test_with_little_history_training_is_refused_and_matching_goes_on(market):
+    with pytest.raises(Refusal, match=r"too little to learn from.*there are 34 bookings"):
+        trained(shipments)
+    assert next(iter(matches("Acme"))) == "usual"
+
+
+def test_the_demo_trains_a_model_that_beats_both_baselines_with_true_percentages(admin, client_of):
+    driver = User.objects.create_user("carrier", role=Role.CARRIER)
+    demo.prepare(silently)
+    perform_waiting_runs()
+    assert "You hauled Reno to" in client_of(driver).get("/shipments/").text
+    assert "higher than plain TF-IDF" in client_of(admin).get("/models/shipments/").text
+    page = client_of(admin).get("/shipments/replay/")
+    result = page.context["result"]
+    assert "The match beat both plain TF-IDF and popularity." in page.text
+    assert result["by_lane"]["new"]["match"]["hit_rate"] > result["by_lane"]["new"]["tfidf"]["hit_rate"]
+    assert all(abs(band["predicted"] - band["actual"]) < 0.12 for band in result["bands"])
+    exported = csv_rows(client_of(admin).get("/shipments/replay/?format=csv"))
+    assert {"All bookings", "Past loads: 10 to 99", "Known lane", "New lane"} <= {row["group"] for row in exported}
+
+
+def test_training_is_blind_to_the_future_and_leaves_out_what_is_filled_in_afterwards():
+    loads, cut = simulated_loads(12), timezone.now() - pd.Timedelta(days=3)
+    loads["driver"] = loads["carrier"] + " driver"
+    known = loads[loads["posted_at"] <= cut.timestamp()]
+    simulated_market(
+        known.mask(
+            (known["booked_at"] > cut.timestamp()).to_numpy()[:, None]
+            & known.columns.isin(["carrier", "booked_at", "driver"])
+        )
+    )
+    blind = shipments.fit(cut, silently)
+    simulated_market(loads)
+    full = shipments.fit(cut, silently)
+    assert full.parameters == blind.parameters
+    assert (full.figures["used"], list(full.figures["leaks"])) == (["commodity"], ["driver"])
+
+    assert full.objection(rival=(full.parameters, full.learned_until)) == ""
+    own, useless = full.contest(
+        full.parameters | {"facets": {}, "loads": dict.fromkeys(full.parameters["loads"], 0)}, 0
+    )
+    assert own < 0.7 * useless
+    assert "held-out bookings" in command("train", "shipments")
+    assert json.loads(command("backtest", "shipments", "--json", "--days", 2))["all"]["bookings"] > 50
+
+
+def test_a_booking_is_never_in_the_history_that_ranks_it():
+    """Every lane is hauled once, so only a leak could find it."""
+    post(
+        *(
+            row | {"booked_at": row["posted_at"][:10], "posted_at": row["posted_at"][:10]}
+            for day in range(4)
+            for number in range(20)
+            for row in hauled(f"C{number % 4}", 1, f"From {day}{number}", f"To {day}{number}", days_ago=day + 2)
+        )
+    )
+    matcher, now = selectors.matcher(), timezone.now().timestamp()
+    index = matcher.snapshot.index
+    found = trials(index, {}, rounds(index, now - 9 * DAY, now, "Europe/Berlin"), most=100, rivals=9)
+    assert sorted(set(found.history)) == [0, 5, 10, 15]
+    # Ten loads that all tie.
+    assert judging.figures(found, found.totals(matcher.model.weights)) == {"hit_rate": 1, "mrr": pytest.approx(0.2929)}
+
+
+def test_a_replay_needs_bookings():
+    post(shipment("A"))
+    with pytest.raises(Refusal, match="no bookings to replay"):
+        command("backtest", "shipments")
+
+
+def test_the_replay_says_so_when_a_baseline_wins():
+    assert replay.verdict({"over": "tfidf", "low": -0.2, "high": -0.1}) == "Ranking by plain TF-IDF beat the match."
+
+
+def test_attributes_are_screened():
+    carriers = pd.Series(["A", "B"] * 20)
+    attributes = pd.DataFrame(
+        {
+            "truck": carriers + " truck",
+            "note": [f"Note {number}" for number in range(40)],
+            "value": [str(37 * number) for number in range(40)],
+            "cargo": ["Hay", "Hay", "Ore", "Ore"] * 10,
+        }
+    )
+    found = screen(attributes, carriers, {}, "mi")
+    assert (found.layout.categories, found.layout.quantities) == (("cargo",), ("value",))
+    assert (list(found.leaks), list(found.left_out)) == (["truck"], ["note"])
+    assert screen(attributes, carriers, {"truck": True, "cargo": False}, "mi").layout.categories == ("truck",)
+
+
+def test_the_demo_keeps_up_with_the_clock(monkeypatch, time_machine):
+    monkeypatch.setattr(demo, "HISTORY_DAYS", 3)
+    assert (demo.catch_up(), demo.catch_up()) == (True, False)
+    before = Shipment.objects.count(), Shipment.objects.exclude(booked_at=None).count()
+    time_machine.move_to(timezone.now() + pd.Timedelta(hours=6))
+    assert demo.catch_up()
+    assert Shipment.objects.count() > before[0]
+    assert Shipment.objects.exclude(booked_at=None).count() > before[1]
