@@ -67,7 +67,7 @@ class Index:
         changed = _arrays(self.vocabulary, loads.sort_index())
         rows = self.rows_of(changed["key"])
         is_new, known = rows < 0, rows[rows >= 0]
-        arrays = {}
+        arrays: dict[str, Any] = {}
         for name, cells in changed.items():
             array, own = getattr(self, name), cells[~is_new]
             if not np.array_equal(array[known], own, equal_nan=cells.dtype.kind == "f"):

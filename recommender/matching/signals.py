@@ -73,9 +73,9 @@ class Signals:
         for signal, weights in zip(self.by_term, term_weights.T.astype(np.float32), strict=True):
             by_term += signal * weights.take(self.offer.facet_of_term)
         total = self.offer.summed(by_term)
-        total += np.float32(load_weights[0]) * self.cosine
+        total += np.asarray(load_weights[0] * self.cosine, dtype=np.float32)
         for (signal, of_load), weight in zip(self._by_group, load_weights[1:], strict=True):
-            total += (signal * weight).astype(np.float32).take(of_load)
+            total += np.asarray(signal * weight, dtype=np.float32).take(of_load)
         return total
 
     def _hold(self, won: Singles, half_life: int) -> Singles:
