@@ -14,7 +14,7 @@ from recommender.matching.offer import Offer
 from recommender.matching.terms import Layout
 from recommender.models import JOB, Release, Shipment
 
-ROWS_AT_ONCE = 50_000
+ROWS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Mirror:
                 self._index = read(layout)
             elif revision > self._revision:
                 changed = Shipment.objects.filter(revision__gt=self._revision)
-                if changed[ROWS_AT_ONCE * 2 :].exists():
+                if changed[ROWS_AT_ONCE * 5 :].exists():
                     self.forget()
                     self._index = read(layout)
                 elif len(loads := frames.read(changed, COLUMNS)):

@@ -74,8 +74,8 @@ class Signals:
             by_term += signal * weights.take(self.offer.facet_of_term)
         total = self.offer.summed(by_term)
         total += np.asarray(load_weights[0] * self.cosine, dtype=np.float32)
-        for (signal, of_load), weight in zip(self._by_group, load_weights[1:], strict=True):
-            total += np.asarray(signal * weight, dtype=np.float32).take(of_load)
+        for (by_group, of_load), weight in zip(self._by_group, load_weights[1:], strict=True):
+            total += np.asarray(by_group * weight, dtype=np.float32).take(of_load)
         return total
 
     def _hold(self, won: Singles, half_life: int) -> Singles:
