@@ -1,6 +1,7 @@
 """Loading carriers and shipments, without undoing what people have done in the product."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,8 @@ from intake.deliveries import Delivery
 from intake.findings import Findings
 from intake.kinds import UNDATED, Batch, Plan, Tally
 from intake.records import Amendment, RecordKind, differs
-from recommender import columns, refreshing
-from recommender.matching.index import expiry
-from recommender.models import JOB, LARGEST, Carrier, Release, Shipment
+from recommender import absences, columns, refreshing
+from recommender.models import JOB, LARGEST, USUAL_LIFE, Carrier, Release, Shipment
 
 BOOKING = ["carrier", "booked_at"]
 WIDEST = {"lat": 90, "lon": 180}
@@ -36,6 +36,7 @@ class CarrierKind(RecordKind):
 class ShipmentKind(RecordKind):
     name, title, job, model, columns = JOB, "Shipments", JOB, Shipment, columns.SHIPMENTS
     screen, usual_status = "shipments:loads", "cancelled_at"
+    has_open_items = True
 
     @property
     def stored_names(self) -> list[str]:
@@ -54,7 +55,7 @@ class ShipmentKind(RecordKind):
             )
             batch.findings.reject_where(is_bare, name, "names no place.")
         batch.typed["carrier"], unknown = _as_ids(batch.typed["carrier"])
-        plan = super().plan(batch, delivery)
+        plan = absences.added_to(super().plan(batch, delivery), batch, delivery)
         named = batch.typed["carrier"][~batch.findings.is_bad(batch.typed.index)]
         batch.findings.note_where(named.isin(unknown) & ~named.duplicated(), "A carrier is new, and is added")
         return WithNewCarriers(plan, named[named.isin(unknown)].unique().tolist(), plan.tally)
@@ -80,7 +81,18 @@ class ShipmentKind(RecordKind):
             moved = updates.index[updates[end] != stored[end][updates.index]]
             updates.loc[moved, point] = rows.given.loc[moved, point]
         updates = _in_sequence(updates, batch.findings)
-        return updates[differs(updates, stored.loc[updates.index])], {}
+        before = stored.loc[updates.index]
+        # A detail added to a load that its source no longer lists does not put it back on offer.
+        updates["lapses_at"] = updates["lapses_at"].mask(updates["lapses_at"] == _expiry(before), before["lapses_at"])
+        return updates[differs(updates, before)], {}
+
+    def shows_an_earlier_day(self, batch: Batch, delivery: Delivery) -> bool:
+        """It lacks a booking that a file has brought since."""
+        if batch.present.isdisjoint(BOOKING):
+            return False
+        since = Shipment.objects.filter(booked_at__gt=datetime.fromtimestamp(delivery.latest_time, UTC), booked_by=None)
+        unbooked = batch.typed["id"][batch.typed[BOOKING].isna().all(axis="columns")]
+        return bool(unbooked.isin(frames.read(since, ["reference"])["reference"]).any())
 
     def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:
         # Pages and the API score on request, so a request's few rows can wait for the worker's next refresh.
@@ -128,7 +140,11 @@ def _in_sequence(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
         findings.note_where(is_early, words)
         clamped[name] = rows[name].mask(is_early, rows["posted_at"])
     rows = rows.assign(**clamped)
-    return rows.assign(lapses_at=expiry(rows))
+    return rows.assign(lapses_at=_expiry(rows))
+
+
+def _expiry(rows: pd.DataFrame) -> pd.Series:
+    return rows["expires_at"].fillna(rows["pickup_at"]).fillna(rows["posted_at"] + USUAL_LIFE.total_seconds())
 
 
 def _bookings_to_apply(rows: Amendment, findings: Findings, taken_at: float) -> pd.DataFrame:

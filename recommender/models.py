@@ -3,7 +3,8 @@ from datetime import timedelta
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
+from django.db.models.functions import Coalesce
 from django.urls import reverse
 from django.utils import timezone
 
@@ -15,6 +16,8 @@ from scoring.registry.models import JobSettings
 
 JOB = "shipments"
 LARGEST = 1e12
+USUAL_LIFE = timedelta(days=7)
+EXPIRY = Coalesce("expires_at", "pickup_at", F("posted_at") + USUAL_LIFE, output_field=models.DateTimeField())
 
 
 def text(help_text: str = "", *, blank: bool = True) -> models.CharField:
@@ -89,7 +92,7 @@ class Shipment(Record):
     booked_by = models.ForeignKey(
         User, models.PROTECT, null=True, related_name="+", db_index=False, help_text="If it was booked in Ordersite."
     )
-    lapses_at = models.DateTimeField(help_text="When it expires, whether or not that was stated.")
+    lapses_at = models.DateTimeField(help_text="When it expires, or when its source stopped listing it.")
 
     class Meta(Record.Meta):
         indexes = [

@@ -15,8 +15,7 @@ from accounts.refusal import Refusal
 from background import messaging
 from background.models import Message
 from intake import revisions
-from recommender.matching.index import USUAL_LIFE
-from recommender.models import JOB, Carrier, Reaction, Release, Shipment, State
+from recommender.models import JOB, USUAL_LIFE, Carrier, Reaction, Release, Shipment, State
 
 TERMS = ("origin", "destination", "equipment", "pickup_at", "weight", "rate")
 
@@ -176,7 +175,7 @@ def _insist_on_offer(load: Shipment) -> None:
 
 
 def _save_with_expiry(load: Shipment) -> None:
-    load.lapses_at = load.expires_at or load.pickup_at or load.posted_at + timedelta(seconds=USUAL_LIFE)
+    load.lapses_at = load.expires_at or load.pickup_at or load.posted_at + USUAL_LIFE
     if load.lapses_at <= timezone.now():
         raise Refusal("The load would have expired already. Give it a later pickup or expiry.")
     load.save()

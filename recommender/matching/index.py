@@ -13,19 +13,14 @@ from recommender.matching.places import Place, on_the_globe
 from recommender.matching.terms import BLANK, ENDS, Layout, Vocabulary
 from scoring.ml.arrays import DAY, HOUR, Flags, Floats, Integers
 
-USUAL_LIFE = 7 * DAY
 SPARE_ROWS = 10_000
 HALF_LIVES = (21 * DAY, 270 * DAY)
 TEXT_COLUMNS = ["origin", "destination", "equipment", "mode", "shipper", "carrier"]
 NUMBER_COLUMNS = [
-    *("posted_at", "pickup_at", "expires_at", "cancelled_at", "booked_at", "weight", "length", "distance", "rate"),
+    *("posted_at", "pickup_at", "lapses_at", "cancelled_at", "booked_at", "weight", "length", "distance", "rate"),
     *(f"{end}_{axis}" for end in ENDS for axis in ("lat", "lon")),
 ]
 COLUMNS = ["reference", *TEXT_COLUMNS, *NUMBER_COLUMNS, "attributes"]
-
-
-def expiry(loads: pd.DataFrame) -> pd.Series:
-    return loads["expires_at"].fillna(loads["pickup_at"]).fillna(loads["posted_at"] + USUAL_LIFE)
 
 
 @dataclass(frozen=True)
@@ -205,7 +200,7 @@ def _arrays(vocabulary: Vocabulary, loads: pd.DataFrame) -> dict[str, Any]:
         | {
             "key": loads.index.to_numpy(np.int64),
             "reference": loads["reference"].to_numpy(object),
-            "closes_at": np.fmin(expiry(loads).to_numpy(), own["cancelled_at"]),
+            "closes_at": np.fmin(loads["lapses_at"].to_numpy(), own["cancelled_at"]),
             "carrier": vocabulary.carrier_numbers(loads["carrier"]).astype(np.int32),
         }
     )

@@ -288,7 +288,10 @@ class Migration(migrations.Migration):
                 ),
                 ("carrier", models.CharField(blank=True, help_text="The carrier's id.", max_length=200)),
                 ("booked_at", models.DateTimeField(null=True)),
-                ("lapses_at", models.DateTimeField(help_text="When it expires, whether or not that was stated.")),
+                (
+                    "lapses_at",
+                    models.DateTimeField(help_text="When it expires, or when its source stopped listing it."),
+                ),
                 (
                     "booked_by",
                     models.ForeignKey(

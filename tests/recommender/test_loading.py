@@ -9,7 +9,7 @@ from accounts.refusal import Refusal
 from recommender import services
 from recommender.models import Carrier, Match
 from tests.helpers import hours
-from tests.recommender.freight import carrier, enrol, hauled, post, shipment, stored
+from tests.recommender.freight import carrier, enrol, hauled, matches, post, shipment, stored
 
 
 @pytest.fixture
@@ -108,3 +108,29 @@ def test_an_impossible_value_refuses_the_file_and_adds_no_carrier(load, cells, c
     with pytest.raises(Refusal, match=cause):
         load([shipment("A", carrier="Acme", **cells)])
     assert not Carrier.objects.exists()
+
+
+def test_a_load_that_an_export_of_open_loads_leaves_out_goes_until_it_is_listed_again(load):
+    def on_offer():
+        return "".join(sorted(matches("Acme")))
+
+    enrol("Acme")
+    rows, options = [shipment("A", posted=-3), shipment("B", pickup=None)], ["--mapping", "Board", "--lists", "open"]
+    post(shipment("X"))
+    load(rows, *options)
+    assert (load(rows[:1], *options), on_offer()) == ("0 added, 0 changed, 1 unchanged, 1 no longer listed.", "AX")
+    post({"id": "B", "weight": 5})
+    assert on_offer() == "AX"
+    load([*rows, shipment("C", posted=-0.5)], *options)
+    assert on_offer() == "ABCX"
+    with pytest.raises(Refusal, match="The file is empty"):
+        load("id,posted_at,origin,destination\n", *options)
+
+
+def test_an_older_export_does_not_bring_back_an_old_rate(load):
+    monday = [shipment("A", posted=-9, rate=1, carrier=None), shipment("B", posted=-9, rate=1)]
+    load([monday[0] | {"carrier": "Acme", "booked_at": hours(-2)}, monday[1] | {"rate": 2}])
+    load(monday)
+    assert stored("B").rate == 2
+    load([monday[1] | {"rate": 3}])
+    assert stored("B").rate == 3

@@ -11,7 +11,7 @@ from background.models import Message
 from recommender import services
 from recommender.models import Carrier, Member, Shipment
 from tests.helpers import PASSWORD, command, csv_rows, hours
-from tests.recommender.freight import carrier, enrol, hauled, matches, post, shipment, stored
+from tests.recommender.freight import carrier, driver_of, enrol, hauled, matches, post, shipment, stored
 
 JOINING = {"username": "newcomer", "password1": PASSWORD, "password2": PASSWORD}
 
@@ -199,3 +199,30 @@ def test_a_dispatcher_withdraws_a_carriers_access_and_nobody_elses(acme, admin, 
             carrier("Acme").get_absolute_url(), {"action": "deactivate", "person": person.username}
         )
     assert list(User.objects.filter(is_active=False)) == [acme]
+
+
+def test_an_empty_marketplace_says_what_to_do(admin, client_of):
+    staff = client_of(admin)
+    assert "Post one" in staff.get("/shipments/loads/").text
+    assert "There are no carriers yet" in staff.get("/shipments/carriers/").text
+    assert "belongs to no carrier" in staff.get("/shipments/").text
+    assert "usual weights" in staff.get("/models/shipments/").text
+    assert "No open load" in staff.get(enrol("New", home="Nowhere", equipment="Van").get_absolute_url()).text
+    own = client_of(driver_of("New"))
+    assert "No loads are on offer" in own.get("/shipments/").text
+    assert "No open load passes" in own.get("/shipments/", {"origin": "Reno, NV", "radius": 5, "equipment": "Van"}).text
+    assert "You have booked nothing" in own.get("/shipments/booked/").text
+    assert command("match") == "carrier,rank,id,match,reasons\n"
+
+
+def test_places_off_the_map_are_filtered_and_returned_from_by_name(db, client_of):
+    pune, hosur = "Shive, Pune, Maharashtra", "Plant 1,Hosur,Tamil Nadu"
+    post(
+        *hauled("Acme", 2, pune, hosur),
+        shipment("out", pune, hosur),
+        shipment("home", hosur, "Nashik, Maharashtra", pickup=None),
+    )
+    client = client_of(driver_of("Acme"))
+    assert (shown(client, origin="pune", radius=50), shown(client, origin="Hosur, Tamil Nadu")) == ({"out"}, {"home"})
+    page = client.post(f"/shipments/{stored('out').pk}/book/", follow=True)
+    assert [card.load.reference for card in page.context["back"]] == ["home"]
