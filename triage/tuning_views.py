@@ -108,10 +108,20 @@ def _preview(form: TuningForm) -> dict[str, Any]:
             "survey": survey,
             "policies": _policies(evidence, costs, terms.cap, best.cuts),
             "is_over_the_cap": shown.is_over_the_cap,
-            "is_in_force": (terms.terms, cuts, survey.version_id) == (present.terms, present.cuts, present.version_id),
+            "standing": _standing(shown, present, evidence),
         }
     typed = {name: as_typed(share, 100) for name, share in vars(cuts).items()}
     return context | {"drawn": {"charts": charts, "cuts": typed, "canApply": not shown.is_over_the_cap}}
+
+
+def _standing(shown: tuning.Draft, present: Thresholds, evidence: Evidence) -> str:
+    own = shown.thresholds
+    if (own.terms, own.version_id) == (present.terms, present.version_id):
+        if own.cuts == present.cuts:
+            return "In force"
+        if not own.is_by_hand and shown.quote.shift_from(evidence.shares(present.cuts)) < tuning.WORTH_APPLYING:
+            return "Much as in force"
+    return "Not applied"
 
 
 def _policies(evidence: Evidence, costs: Costs, cap: float, recommended: Cuts) -> list[dict[str, Any]]:

@@ -74,7 +74,7 @@ function surface({ ticks, cells, workloads, best, chosen }, colours, width) {
         ...over,
         data: points,
         lineStyle: { color: colours.ink, width: 1, type: "dashed" },
-        endLabel: { show: true, ...halo, align: "center", verticalAlign: "bottom", distance: 0, offset: [0, -6], formatter: () => FORMATS.percent(share) + (place === workloads.length - 1 && width > 500 ? " checked" : "") },
+        endLabel: { show: width > 500 || place % 2 === (workloads.length - 1) % 2, ...halo, align: "center", verticalAlign: "bottom", distance: 0, offset: [0, -6], formatter: () => FORMATS.percent(share) + (place === workloads.length - 1 && width > 500 ? " checked" : "") },
       })),
       { ...over, data: [], markPoint: marked(marks, colours) },
     ],

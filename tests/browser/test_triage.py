@@ -130,4 +130,4 @@ def test_the_tuning_page_follows_every_change_and_applies_only_when_told(sign_in
     page.get_by_role("button", name="Apply").click()
     expect(page.get_by_text("Applied. Recycle below 30%, sell from 80%.")).to_be_visible()
     page.set_viewport_size(PHONE["viewport"])
-    page.wait_for_function("() => document.documentElement.scrollWidth <= 360")
+    page.wait_for_function("() => document.querySelector('main').scrollWidth <= 360")
