@@ -15,6 +15,7 @@ BARS = 40
 TICKS = 41
 HEADROOM = 1.3
 WORKLOADS = (0.1, 0.25, 0.5, 0.75)
+TOO_CLOSE = 0.06
 CAPS = np.array([0, 0.025, *np.linspace(0.05, 1, 20)])
 COST: Axis = ("Cost per item", "number")
 
@@ -42,7 +43,7 @@ def roc(evidence: Evidence, cuts: Cuts) -> Chart:
     return chart | {"marks": [{"name": "Sell", "point": high}, {"name": "Recycle", "point": low, "side": "bottom"}]}
 
 
-def surface(evidence: Evidence, costs: Costs, best: Cuts, chosen: Cuts) -> Chart:
+def surface(evidence: Evidence, costs: Costs, cap: float, best: Cuts, chosen: Cuts) -> Chart:
     """Its axes count ticks, so that a crowd of scores at one end gets its share of the room."""
     ticks = _ticks(evidence)
     places = np.arange(len(ticks))
@@ -51,11 +52,11 @@ def surface(evidence: Evidence, costs: Costs, best: Cuts, chosen: Cuts) -> Chart
     below = evidence.scored_share * evidence.ladders[-1].share_checked(0, ticks)
     checked = 1 - evidence.scored_share + below[high] - below[low]
     workloads = []
-    for share in WORKLOADS:
-        if (room := share - (1 - evidence.scored_share)) > 0:
+    for share in sorted([cap, *(own for own in WORKLOADS if abs(own - cap) > TOO_CLOSE)]):
+        if share < 1 and (room := share - (1 - evidence.scored_share)) > 0:
             starts = np.linspace(0, below[-1] - room, 2 * TICKS)
             points = _points(np.interp(starts, below, places), np.interp(starts + room, below, places))
-            workloads.append({"share": share, "points": points})
+            workloads.append({"share": share, "points": points, "isCap": share == cap})
     return {
         "ticks": ticks.tolist(),
         "cells": _points(low, high, cost, checked),
@@ -75,7 +76,7 @@ def policies(evidence: Evidence, costs: Costs, both: Cuts) -> Chart:
         Policy.CHECK_RECYCLE: evidence.expected_cost(costs, ticks, 1),
     }
     series = {policy.value: _points(ticks, cost) for policy, cost in curves.items()}
-    guide = Policy.CHECK_ALL.value, [(0, costs.check), (1, costs.check)]
+    guide = (Policy.CHECK_ALL.value, [(0, costs.check), (1, costs.check)]) if costs.check else None
     ceiling = HEADROOM * max(costs.check, *(cost.min() for cost in curves.values()))
     return lines("Policies", ("Threshold", "percent"), COST, series, guide) | {"ceiling": float(f"{ceiling:.2g}")}
 

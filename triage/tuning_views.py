@@ -89,7 +89,7 @@ def _preview(form: TuningForm) -> dict[str, Any]:
     if costs := terms.costs:
         best, both = evidence.recommended(costs, terms.cap), evidence.tuned(costs, terms.cap)
         charts |= {
-            "surface": tuning_charts.surface(evidence, costs, best.cuts, cuts),
+            "surface": tuning_charts.surface(evidence, costs, terms.cap, best.cuts, cuts),
             "policies": tuning_charts.policies(evidence, costs, both.cuts),
             "capacity": tuning_charts.capacity(evidence, costs, quote),
         }

@@ -2,8 +2,8 @@
 
 import { FORMATS, axis, lines, marked } from "../js/charts.js";
 
-// Each shade of the surface reaches up to this many times the least cost.
-const SHADES = [1.03, 1.1, 1.25, 1.5, 2];
+// Each shade of the surface reaches up to this share of its cells, the cheapest first.
+const SHADES = [0.05, 0.15, 0.3, 0.5, 0.75];
 const OPACITIES = [0.85, 0.62, 0.42, 0.26, 0.14, 0.06];
 
 function distribution({ bad, good, low, high }, colours) {
@@ -37,8 +37,8 @@ function distribution({ bad, good, low, high }, colours) {
 }
 
 function surface({ ticks, cells, workloads, best, chosen }, colours, width) {
-  const least = Math.min(...cells.map((cell) => cell[2]));
-  const edges = [-Infinity, ...SHADES.map((times) => times * least), Infinity];
+  const costs = cells.map((cell) => cell[2]).sort((a, b) => a - b);
+  const edges = [-Infinity, ...SHADES.map((share) => costs[Math.floor(share * costs.length)])];
   const tinted = (opacity) => echarts.color.modifyAlpha(colours.accent, opacity);
   const pieces = OPACITIES.map((opacity, shade) => ({
     ...(shade && { gt: edges[shade] }),
@@ -70,11 +70,19 @@ function surface({ ticks, cells, workloads, best, chosen }, colours, width) {
     },
     series: [
       { type: "heatmap", data: cells, progressive: 0, cursor: "pointer" },
-      ...workloads.map(({ share, points }, place) => ({
+      ...workloads.map(({ share, points, isCap }, place) => ({
         ...over,
         data: points,
-        lineStyle: { color: colours.ink, width: 1, type: "dashed" },
-        endLabel: { show: width > 500 || place % 2 === (workloads.length - 1) % 2, ...halo, align: "center", verticalAlign: "bottom", distance: 0, offset: [0, -6], formatter: () => FORMATS.percent(share) + (place === workloads.length - 1 && width > 500 ? " checked" : "") },
+        lineStyle: isCap ? { color: colours.warn, width: 2 } : { color: colours.ink, width: 1, type: "dashed" },
+        endLabel: {
+          ...halo,
+          show: isCap || width > 500 || place % 2 === (workloads.length - 1) % 2,
+          align: "center",
+          verticalAlign: "bottom",
+          distance: 0,
+          offset: [0, -6],
+          formatter: () => (isCap ? "Cap" : FORMATS.percent(share) + (place === workloads.length - 1 && width > 500 ? " checked" : "")),
+        },
       })),
       { ...over, data: [], markPoint: marked(marks, colours) },
     ],
