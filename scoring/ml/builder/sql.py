@@ -67,12 +67,10 @@ def _number(x: str, term: Number) -> str:
 
 
 def _category(x: str, term: Category) -> str:
-    cases = (
-        f"\n          WHEN {x} IN ({_texts(level.values)}) THEN {level.adds}"
-        for level in term.levels
-        if level.adds != term.otherwise
-    )
-    return f"CASE{''.join(cases)}\n          ELSE {term.otherwise} END"
+    # A CASE needs a WHEN, even if every weight has come out as zero.
+    levels = [level for level in term.levels if level.adds != term.otherwise] or term.levels[:1]
+    cases = "".join(f"\n          WHEN {x} IN ({_texts(level.values)}) THEN {level.adds}" for level in levels)
+    return f"CASE{cases}\n          ELSE {term.otherwise} END"
 
 
 def _name(name: str) -> str:
