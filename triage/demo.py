@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Min
 from django.utils import timezone
 
 from background.catalogue import Progress, silently
@@ -43,10 +43,11 @@ def prepare(say: Progress) -> None:
 
 def catch_up() -> bool:
     """Loads whatever has happened since the last gadget was made, and says whether that was anything."""
-    if (last := Item.objects.aggregate(last=Max("received_at"))["last"]) is None:
+    gadgets = Item.objects.filter(reference__startswith=simulation.PREFIX, received_at__lte=timezone.now())
+    if (last := gadgets.aggregate(last=Max("received_at"))["last"]) is None:
         return False
-    now = time.time()
-    made = _made(min(last.timestamp(), now) - RETURNED_WITHIN, now)
+    now, oldest_open = time.time(), gadgets.filter(is_open=True).aggregate(at=Min("received_at", default=last))["at"]
+    made = _made(max(oldest_open, last - timedelta(days=DAYS_OF_TRIAGE)).timestamp() - RETURNED_WITHIN, now)
     is_new = made["received_at"] > last.timestamp()
     simulated.load("items", _as_sent(made[is_new]))
     return bool(is_new.any() | _settle(made, now))

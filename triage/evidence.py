@@ -5,7 +5,7 @@ quoted from the verdicts themselves, each under thresholds that were tuned witho
 """
 
 import io
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -80,11 +80,14 @@ class Evidence:
 
     @classmethod
     def gather(cls, model: QualityModel, history: History) -> Self:
-        verdicts = history.verdicts.assign(chance=model.score(history.verdicts, unseen=True)["chance"])
+        verdicts = history.verdicts.assign(
+            chance=model.score(history.verdicts, unseen=True)["chance"], trust=history.trust
+        )
         verdicts = verdicts.dropna(subset="chance")
         latest = model.score(history.latest, unseen=True)["chance"].to_numpy()
         chance, is_bad, weight = (verdicts[name].to_numpy() for name in ("chance", "is_bad", "weight"))
-        return cls.of(latest, history.flow, chance, is_bad, weight, folds_of(verdicts))
+        evidence = cls.of(latest, history.flow, chance, is_bad, weight, folds_of(verdicts))
+        return replace(evidence, weight=weight * verdicts["trust"].to_numpy())
 
     @classmethod
     def of(cls, latest: Floats, flow: Floats, chance: Floats, is_bad: Flags, weight: Floats, fold: Integers) -> Self:

@@ -31,3 +31,14 @@ class History:
         audits = weight[weight > 1]
         missing = (audits - 1).sum() - (weight == 0).sum()
         return weight if missing > BEYOND_CHANCE * np.linalg.norm(audits) else np.ones(len(weight))
+
+    @property
+    def trust(self) -> Floats:
+        """How far each verdict's period counts in a quoted cost.
+
+        By weight alone, a few audits would drown a long history that was checked in full, and the quote would swing
+        with each. The audited period is scaled down as a whole, which keeps its checks and audits in proportion.
+        """
+        audits = self.verdicts[self.verdicts["weight"] > 1]
+        is_audited = self.verdicts["received_at"] >= audits["received_at"].min()
+        return np.where(is_audited, 1 / np.sqrt(audits["weight"].median()), 1.0)

@@ -109,6 +109,9 @@ class ItemKind(RecordKind):
         )
         return training.leaks_in(items, sample.attributes, {}, settings.TIME_ZONE)
 
+    def representations(self, records: models.QuerySet[Any]) -> list[dict[str, Any]]:
+        return [row | {name: row[name] or None for name in VERDICT} for row in super().representations(records)]
+
     def look_up(self, reference: str) -> dict[str, Any]:
         return listing.rows(Item.objects.filter(reference=reference))[0]
 

@@ -10,6 +10,7 @@ from scipy.special import expit, softmax
 from scoring.ml.arrays import DAY, HOUR
 
 PER_DAY = 150
+PREFIX = "G"
 REASONS = ["Cold solder", "Loose casing", "Weak battery", "Scratched"]
 RETURNED_SHARE = 0.8
 TRUTH = ["is_bad", "fault", "returns_after", "chance"]
@@ -52,6 +53,6 @@ def day_of(day: date, zone: str) -> pd.DataFrame:
     random = np.random.default_rng(day.toordinal())
     midnight = datetime.combine(day, time(), ZoneInfo(zone)).timestamp()
     return gadgets(PER_DAY, random).assign(
-        id=[f"G{day:%y%m%d}-{number:03}" for number in range(1, PER_DAY + 1)],
+        id=[f"{PREFIX}{day:%y%m%d}-{number:03}" for number in range(1, PER_DAY + 1)],
         received_at=midnight + np.sort(random.integers(0, int(DAY), PER_DAY)),
     )

@@ -34,7 +34,7 @@ def roc(evidence: Evidence, cuts: Cuts) -> Chart:
         bad, good = (
             np.append(0, (evidence.weight * own)[order].cumsum()) for own in (evidence.is_bad, ~evidence.is_bad)
         )
-        return _points(1 - bad[rungs] / max(bad[-1], 1), 1 - good[rungs] / max(good[-1], 1))
+        return _points(1 - bad[rungs] / (bad[-1] or 1), 1 - good[rungs] / (good[-1] or 1))
 
     x: Axis = ("Bad items that score higher", "percent")
     y: Axis = ("Good items that score higher", "percent")

@@ -76,6 +76,11 @@ def test_audits_stand_in_for_automatic_items_that_were_never_loaded():
     assert set(History(inspected, everything, 0).flow) == {1}
 
 
+def test_the_audited_period_is_trusted_less_than_a_fully_checked_one_as_a_whole():
+    verdicts = pd.DataFrame({"received_at": [1, 2, 3, 4, 5], "weight": [1, 1, 25, 1, 25]})
+    assert History(verdicts, verdicts, 0).trust.tolist() == [1, 1, 0.2, 0.2, 0.2]
+
+
 @pytest.mark.parametrize("scale", [lambda x: x, lambda x: np.exp(30 * x), lambda x: 1e9 + x, lambda x: -1 / x])
 def test_a_scanner_on_any_scale_is_calibrated_alike(scale):
     chance, is_bad = calibrated(8000)
