@@ -8,7 +8,6 @@ from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 
 from intake import api_schema as described
-from intake import frames
 from intake.api_base import Endpoint
 from intake.api_schema import NUMBER, TEXT, TIME, WHOLE, or_null
 from triage import listing, selectors
@@ -26,7 +25,7 @@ class Decisions(Endpoint):
         if since := form.cleaned_data["since"]:
             final = final.filter(decided_at__gte=since)
         keys = final.values_list("pk", flat=True)
-        return self.listed("decisions", keys, lambda some: listing.rows(final.filter(pk__in=frames.among(list(some)))))
+        return self.listed("decisions", keys, lambda some: listing.rows(selectors.only(final, some)))
 
 
 class ThresholdHistory(Endpoint):

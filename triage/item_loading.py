@@ -8,7 +8,7 @@ import pandas as pd
 from django.conf import settings
 from django.db import models, transaction
 
-from intake import api_schema, frames, revisions
+from intake import api_schema, revisions
 from intake.deliveries import Delivery
 from intake.kinds import Batch, Plan, Tally
 from intake.records import Amendment, RecordKind, differing, differs
@@ -117,7 +117,7 @@ class ItemKind(RecordKind):
 
     def answers(self, ids: list[str]) -> list[dict[str, Any]]:
         """Whoever is told a decision may act on it, so from then on it is final."""
-        items = Item.objects.filter(reference__in=frames.among(ids))
+        items = Item.objects.filter(reference__in=ids)
         with transaction.atomic():
             deciding.finalise(list(items.values_list("pk", flat=True)), revisions.advance(JOB))
         found = {row["id"]: row for row in listing.rows(items)}

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from accounts.access import SignedInRequest, open_to
 from accounts.models import Role, User
 from accounts.refusal import Refusal
-from intake import exports, frames, revisions
+from intake import exports, revisions
 from intake.findings import counted
 from intake.selectors import attribute_names
 from triage import bench, deciding, listing, selectors
@@ -42,7 +42,7 @@ def items(request: SignedInRequest) -> HttpResponseBase:
         rows = ({name: cell for name, cell in row.items() if name not in hidden} for row in listing.in_parts(listed))
         return exports.download(f"items {tab}", exports.flattened(rows, attribute_names(JOB)))
     page = Paginator(listed.values_list("pk", flat=True), PER_PAGE).get_page(request.GET.get("page"))
-    shown = listed.filter(pk__in=frames.among(list(page)))
+    shown = selectors.only(listed, page)
     keys = dict(shown.values_list("reference", "pk"))
     context = {
         "tabs": [(key, title, own.count() if key in Decision.values else None) for key, (title, own) in tabs.items()],
