@@ -1,10 +1,16 @@
 """The demo installation: a sign-in for each role, and a simulated business that keeps up with the clock."""
 
+import os
+import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from collections.abc import Callable
 from functools import partial
 
+import django
 import numpy as np
+from django.contrib.auth.hashers import make_password
 from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -14,7 +20,7 @@ from background import services as background
 from background.catalogue import Progress, Work, schedules, silently, works
 from background.models import Run
 from queueing.engine import results
-from queueing.engine.queue import Queue
+from queueing.engine.queue import Queue, queues
 from queueing.engine.selectors import past
 from queueing.journeys import demo as journeys
 from queueing.leads import simulation as travel_agency
@@ -23,6 +29,9 @@ from queueing.orders import demo as editing_business
 from queueing.orders.queue import orders
 from queueing.tickets import simulation as help_desk
 from queueing.tickets.queue import tickets
+from recommender import demo as freight_market
+from triage import demo as gadget_factory
+from scoring.builder import demo as analysts_table
 from scoring.ml.arrays import DAY
 from scoring.registry import selectors, services, studies
 
@@ -38,11 +47,14 @@ USERNAMES = {
 }
 SECONDS_BETWEEN_STEPS = 20
 DAYS_FLAGGED = 14
-BUSINESSES: dict[Queue, Callable[[], bool]] = {
+MOST_PROCESSES = 4
+QUEUES: dict[Queue, Callable[[], bool]] = {
     orders: editing_business.catch_up,
     tickets: partial(journeys.catch_up, tickets, help_desk.day_of),
     leads: partial(journeys.catch_up, leads, travel_agency.day_of),
 }
+OTHERS = {"shipments": freight_market.prepare, "triage": gadget_factory.prepare, "builder": analysts_table.prepare}
+CATCHING_UP = [*QUEUES.values(), freight_market.catch_up, gadget_factory.catch_up]
 
 
 def password() -> str:
@@ -50,26 +62,43 @@ def password() -> str:
     return salted_hmac("demo password", "", algorithm="sha256").hexdigest()[:12]
 
 
-def prepare(say: Progress) -> None:
+def prepare() -> None:
     if not User.objects.exists():
         with transaction.atomic():
+            # Hashing is slow on purpose, and they all have the same password.
+            hashed = make_password(password())
             for role, username in USERNAMES.items():
-                User.objects.create_user(username, password(), role=role, name=f"Demo {role.label.lower()}")
+                User.objects.create(username=username, password=hashed, role=role, name=f"Demo {role.label.lower()}")
             editing_business.set_up()
-    for queue, catch_up in BUSINESSES.items():
-        say(f"Simulating the {queue.name} up to now")
-        catch_up()
-        if selectors.published_id(queue) is None:
-            say(str(services.train(queue, timezone.now(), silently)))
-            # As if the board had been running, so that the results page has something to show.
-            for standing in past(queue, (time.time() - np.arange(DAYS_FLAGGED, 0, -0.5) * DAY).tolist()):
-                results.flag(queue, standing)
-            studies.request(queue, "replay", actor=None, effort=studies.USUAL_EFFORT)
+    # The businesses have nothing to do with each other, so each core takes one.
+    with ProcessPoolExecutor(min(os.cpu_count() or 1, MOST_PROCESSES), get_context("spawn"), django.setup) as cores:
+        list(cores.map(_prepare_one, [*(queue.name for queue in QUEUES), *OTHERS]))
+
+
+def _prepare_one(name: str) -> None:
+    def say(message: str, share: float | None = None, /) -> None:
+        print(f"{name.capitalize()}: {message}", file=sys.stderr, flush=True)
+
+    if name in OTHERS:
+        OTHERS[name](say)
+    else:
+        _prepare_queue(queues()[name], say)
+
+
+def _prepare_queue(queue: Queue, say: Progress) -> None:
+    say("Simulating up to now")
+    QUEUES[queue]()
+    if selectors.published_id(queue) is None:
+        say(str(services.train(queue, timezone.now(), silently)))
+        # As if the board had been running, so that the results page has something to show.
+        for standing in past(queue, (time.time() - np.arange(DAYS_FLAGGED, 0, -0.5) * DAY).tolist()):
+            results.flag(queue, standing)
+        studies.request(queue, "replay", actor=None, effort=studies.USUAL_EFFORT)
 
 
 def keep_moving() -> None:
     def step(run: Run, progress: Progress) -> str:
-        changes = [catch_up() for catch_up in BUSINESSES.values()]
+        changes = [catch_up() for catch_up in CATCHING_UP]
         return "The simulated business moved on." if any(changes) else "Nothing had happened."
 
     def step_when_due() -> None:

@@ -18,7 +18,7 @@ class Command(base.Command):
         if not settings.DEMO:
             raise Refusal("The demo must be started from the command line, so that it gets a data folder of its own.")
         listener = server.listen(server.LOOPBACK, options["port"])
-        demo.prepare(self.say)
+        demo.prepare()
         self.stdout.write(f"\nThe demo is at {server.address(listener)}/ and all of its data is simulated.\n\n")
         self.stdout.write(f"{'Role':14}{'Username':12}Password")
         for role, username in demo.USERNAMES.items():
