@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from itertools import chain
 from math import isfinite
 from pathlib import Path
 from typing import IO
@@ -111,8 +112,9 @@ def process(file: Import, path: Path, progress: Progress = silently) -> Load:
 
 def check_rows(kind: Kind, source: Source, rows: Sequence[dict[str, str]]) -> Load:
     """Rows that a program has written, numbered from 1. Their numbers have a decimal point."""
-    plain_rows = [{plain_name(name): cell for name, cell in row.items()} for row in rows]
-    names = {plain_name(name): name for row in rows for name in row}
+    plain_names = {name: plain_name(name) for name in dict.fromkeys(chain.from_iterable(rows))}
+    plain_rows = [{plain_names[name]: cell for name, cell in row.items()} for row in rows]
+    names = {plain: name for name, plain in plain_names.items()}
     cells = ([row.get(plain, "") for plain in names] for row in plain_rows)
     table = Table.of(list(names.values()), enumerate(cells, start=1))
     return loading.check(kind, source, table, Mapping(decimal="point"), Findings(), file=None)

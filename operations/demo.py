@@ -3,10 +3,10 @@
 import os
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 
 import django
 import numpy as np
@@ -30,10 +30,10 @@ from queueing.orders.queue import orders
 from queueing.tickets import simulation as help_desk
 from queueing.tickets.queue import tickets
 from recommender import demo as freight_market
-from triage import demo as gadget_factory
 from scoring.builder import demo as analysts_table
 from scoring.ml.arrays import DAY
 from scoring.registry import selectors, services, studies
+from triage import demo as gadget_factory
 
 USERNAMES = {
     Role.DUTY_EDITOR: "editor",

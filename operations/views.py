@@ -22,8 +22,7 @@ from operations.status import Status
 def home(request: SignedInRequest) -> HttpResponse:
     if request.user.is_admin and not Source.objects.filter(arrived_at__isnull=False).exists():
         return render(request, "operations/welcome.html", {"form": UploadForm(), "waiting": Import.objects.first()})
-    screens = screens_for(request.user)
-    return redirect(screens[0].url) if screens else render(request, "operations/no_screen.html")
+    return redirect(screens_for(request.user)[0].url)
 
 
 @require_safe

@@ -10,6 +10,8 @@ from django.db import connection
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
+import recommender.selectors
+import triage.selectors
 from accounts.models import Role, User
 from queueing.engine import backtests, selectors
 from queueing.engine.queue import queues
@@ -21,6 +23,14 @@ hypothesis_settings.load_profile("repeatable")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail any test that would be skipped")
+    parser.addoption("--program", help="an installed `ordersite`, for tests to start in place of manage.py")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"installation", "site"} & set(item.fixturenames):
+            item.add_marker("processes")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -35,6 +45,8 @@ def pytest_runtest_makereport(item):
 def nothing_remembered():
     """Revision numbers start again in each test's database, so what memory holds would look current."""
     selectors.forget()
+    recommender.selectors.forget()
+    triage.selectors.forget()
     backtests.mornings_of.cache_clear()
     cache.clear()
     for queue in queues().values():
@@ -45,7 +57,7 @@ def nothing_remembered():
 @pytest.fixture(autouse=True)
 def same_day_every_time(request):
     """Generated histories end now, and split by days. Browsers and child processes keep the real clock."""
-    if {"browser", "installation", "site"} & set(request.fixturenames):
+    if "browser" in request.fixturenames or request.node.get_closest_marker("processes"):
         yield
     else:
         with time_machine.travel(datetime(2026, 6, 10, 9, tzinfo=UTC)):

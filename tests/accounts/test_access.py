@@ -1,120 +1,99 @@
-import re
+"""Every URL, as a stranger, as every role, and with each kind of key."""
+
 from datetime import timedelta
 
 import pytest
-from django.urls import URLResolver, get_resolver
+from django.test import Client
 from django.utils import timezone
 
-from accounts import first_admin
-from accounts.models import AuditEntry, Role, User
-from tests.helpers import PASSWORD
+from accounts.access import job_titles
+from accounts.models import Ability, ApiKey, Role, User
+from recommender.models import Carrier, Member
+from tests.accounts.access_map import ANYBODY, ENDPOINTS, OPEN_TO_CARRIERS, READ, pages, routes
+from tests.helpers import load_orders, program
 
 pytestmark = pytest.mark.django_db
 
-PUBLIC = {"/health/", "/sign-in/", "/first-admin/1/", "/admin/login/", "/api/v1/schema/"}
-EVERY_ROLE = {"/", "/sign-out/", "/password/"}
-BOARD = ["", "moves/", "moves/undo/", "actions/", "actions/undo/", "actions/answers/", "changes/", "results/"]
-LANDINGS = {Role.DUTY_EDITOR: "/orders/", Role.SUPPORT_LEAD: "/tickets/", Role.SALES: "/leads/"}
-OWN = {role: {board + tail for tail in BOARD} for role, board in LANDINGS.items()}
-OWN[Role.SUPPORT_LEAD] |= {"/tickets/trade-off/", "/tickets/labels/"}
+KEYS = [*Ability, *job_titles, "a carrier's", "revoked", "expired", "a leaver's"]
 
 
-def every_url(patterns=None, prefix="/"):
-    for entry in get_resolver().url_patterns if patterns is None else patterns:
-        route = prefix + re.sub(r"\(\?P<.*\)|<[^>]*>", "1", str(entry.pattern)).strip("^$")
-        yield from every_url(entry.url_patterns, route) if isinstance(entry, URLResolver) else [route]
+def address(route):
+    return route.replace("*", "1")
 
 
-def pages():
-    return {url for url in every_url() if not url.startswith("/api/v1/")} - PUBLIC
+def calls():
+    views = dict(routes())
+    methods = ("get", "post", "put", "patch", "delete")
+    return [(route, method) for route in ENDPOINTS for method in methods if hasattr(views[route].cls, method)]
 
 
-def sign_in(client, username, password=PASSWORD):
-    return client.post("/sign-in/", {"username": username, "password": password})
+def lets_in(response):
+    assert response.status_code < 500
+    assert "default-src 'self'" in response["Content-Security-Policy"]
+    assert "unsafe" not in response["Content-Security-Policy"]
+    is_sent_to_sign_in = response.get("Location", "").startswith(("/sign-in/?next=", "/admin/login/?next="))
+    return response.status_code not in (401, 403) and not is_sent_to_sign_in
 
 
-def test_a_stranger_is_sent_to_sign_in_from_every_page(client):
-    closed = pages()
-    landings = {client.get(url, follow=True).request["PATH_INFO"] for url in closed}
-    assert len(closed) > 30
-    assert landings == {"/sign-in/"}
+def key_and_reach(kind, admin):
+    """A program, and a test of whether it should get through."""
+    if kind in Ability.values:
+        return program(admin, abilities=[kind]), lambda route, job, needs: needs == kind
+    if kind in job_titles:
+        return program(admin, jobs=[kind]), lambda route, job, needs: job == kind
+    if kind == "a carrier's":
+        load_orders([{"id": "Haulier"}], kind="carriers")
+        owner = User.objects.create_user("driver", role=Role.CARRIER)
+        Member.objects.create(user=owner, carrier=Carrier.objects.get())
+        return program(owner), lambda route, job, needs: route in OPEN_TO_CARRIERS
+    client = program(admin)
+    if kind == "a leaver's":
+        User.objects.update(is_active=False)
+    else:
+        ApiKey.objects.update(
+            **{"revoked": True} if kind == "revoked" else {"expiry_date": timezone.now() - timedelta(1)}
+        )
+    return client, lambda route, job, needs: False
 
 
-@pytest.mark.parametrize("role", [role for role in Role if role != Role.ADMIN])
-def test_each_role_reaches_only_its_own_pages(role, client_of):
-    client = client_of(User.objects.create_user("someone", role=role))
-    reached = {url for url in pages() if client.get(url).status_code != 403}
-    assert reached == EVERY_ROLE | OWN.get(role, set())
+def test_every_url_is_classified():
+    assert {route for route, _ in routes()} == pages().keys() | ENDPOINTS.keys()
 
 
-@pytest.mark.parametrize("role", Role)
-def test_each_role_lands_on_its_own_screen(role, client, six_orders):
-    User.objects.create_user("someone", PASSWORD, role=role)
-    sign_in(client, "someone")
-    page = client.get("/", follow=True)
-    assert page.status_code == 200
-    assert page.request["PATH_INFO"] == (LANDINGS | {Role.ADMIN: "/orders/"}).get(role, "/")
+@pytest.mark.parametrize("visitor", ["a stranger", "a key", *Role])
+def test_each_visitor_reaches_its_own_pages_and_no_others(visitor, admin, client_of):
+    def arrive():
+        return client_of(person) if person else program(admin) if visitor == "a key" else Client()
+
+    person = User.objects.create_user("someone", role=visitor) if visitor in Role.values else None
+    # Admins are refused some of the admin's pages too, such as adding to the audit log.
+    walked = {route: who for route, who in pages().items() if visitor != Role.ADMIN or not route.startswith("/admin/")}
+    expected = {route for route, who in walked.items() if who == ANYBODY or visitor in (Role.ADMIN, *who)}
+    for method in ("get", "post"):
+        client, reached = arrive(), set()
+        for route in walked:
+            if lets_in(getattr(client, method)(address(route))):
+                reached.add(route)
+            client = arrive() if route == "/sign-out/" else client
+        assert reached == expected
 
 
-def test_the_api_takes_keys_only_and_no_sign_in(admin, client_of):
-    endpoints, client = set(every_url()) - pages() - PUBLIC, client_of(admin)
-    assert len(endpoints) > 5
-    assert {client.get(url).status_code for url in endpoints} == {401}
+@pytest.mark.parametrize("kind", KEYS)
+def test_each_kind_of_key_reaches_its_own_endpoints_and_no_others(kind, admin):
+    client, should_reach = key_and_reach(kind, admin)
+    for route, method in calls():
+        job, for_changes = ENDPOINTS[route]
+        expected = should_reach(route, job, READ if method == "get" else for_changes)
+        assert lets_in(getattr(client, method)(address(route))) == expected, (method, route)
 
 
-def test_five_wrong_passwords_pause_that_sign_in_for_a_while(editor, other_editor, client, time_machine):
-    for _ in range(5):
-        sign_in(client, "editor", "a guess")
-    assert sign_in(client, "editor").status_code == 429
-    assert sign_in(client, "other").status_code == 302
-    time_machine.move_to(timezone.now() + timedelta(minutes=16))
-    assert sign_in(client, "editor").status_code == 302
+@pytest.mark.parametrize("visitor", ["a stranger", *Role])
+def test_the_api_takes_keys_only_and_no_sign_in(visitor, client, client_of):
+    client = client_of(User.objects.create_user("someone", role=visitor)) if visitor in Role.values else client
+    assert {getattr(client, method)(address(route)).status_code for route, method in calls()} == {401}
 
 
-def test_a_deactivated_person_is_signed_out_at_once(editor, client_of):
-    client = client_of(editor)
-    User.objects.update(is_active=False)
-    assert client.get("/orders/").url.startswith("/sign-in/")
-
-
-def test_the_first_admin_link_works_once(client):
-    link = first_admin.link()
-    for username in ("first", "second"):
-        client.post(link, {"username": username, "password1": PASSWORD, "password2": PASSWORD})
-    assert [(user.username, user.role) for user in User.objects.all()] == [("first", Role.ADMIN)]
-
-
-def test_a_made_up_or_old_first_admin_link_does_nothing(client, time_machine):
-    old = first_admin.link()
-    time_machine.move_to(timezone.now() + timedelta(days=2))
-    for link in (old, "/first-admin/admin:1:guess/"):
-        client.post(link, {"username": "first", "password1": PASSWORD, "password2": PASSWORD})
-    assert not User.objects.exists()
-
-
-def test_an_admin_adds_a_colleague_with_a_role(admin, client_of, client):
-    fields = {"username": "new", "role": Role.DUTY_EDITOR, "password1": PASSWORD, "password2": PASSWORD}
-    client_of(admin).post("/admin/accounts/user/add/", fields)
-    sign_in(client, "new")
-    assert client.get("/orders/").status_code == 200
-    assert AuditEntry.objects.get().details["role"] == Role.DUTY_EDITOR
-
-
-def test_an_admin_resets_a_password_and_it_is_audited(admin, editor, client_of, client):
-    new = "another long password"
-    client_of(admin).post(f"/admin/accounts/user/{editor.pk}/password/", {"password1": new, "password2": new})
-    assert sign_in(client, "editor", new).status_code == 302
-    assert "assword" in AuditEntry.objects.get().details["change"]
-
-
-def test_admins_cannot_demote_themselves(admin, client_of):
-    client_of(admin).post(f"/admin/accounts/user/{admin.pk}/change/", {"username": "boss", "role": Role.SALES})
-    admin.refresh_from_db()
-    assert (admin.username, admin.is_admin) == ("boss", True)
-
-
-def test_every_admin_list_opens(admin, client_of):
-    client = client_of(admin)
-    lists = [model["admin_url"] for app in client.get("/admin/").context["app_list"] for model in app["models"]]
-    assert "/admin/accounts/apikey/" in lists
-    assert [client.get(url, follow=True).status_code for url in lists] == [200] * len(lists)
+def test_no_page_takes_a_post_from_another_site(admin):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(admin, backend="django.contrib.auth.backends.ModelBackend")
+    assert {route for route in pages() if client.post(address(route)).status_code not in (403, 405)} == set()

@@ -6,8 +6,8 @@ from tests.operations.processes import Installation, PostgreSQL, Redis
 
 
 @pytest.fixture
-def installation(tmp_path):
-    made = Installation(tmp_path)
+def installation(tmp_path, pytestconfig):
+    made = Installation(tmp_path, pytestconfig.getoption("--program"))
     yield made
     made.kill()
 

@@ -17,8 +17,10 @@ import psycopg2
 import pytest
 import redis
 import requests
+import yaml
 
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
+COMPOSE = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())
 ADDRESS = r"(http://127\.0\.0\.1:\d+)"
 FIRST_ADMIN = rf"{ADDRESS}(/first-admin/\S+)\n"
 
@@ -32,15 +34,15 @@ def eventually(check, seconds=180, every=0.1):
 
 
 class Installation:
-    def __init__(self, folder):
-        self.folder, self.started = folder, []
-        self.env = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
+    def __init__(self, folder, program=None):
+        self.folder, self.program, self.started = folder, [program] if program else MANAGE, []
+        self.env = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "PYTHONPATH")}
         self.env["ORDERSITE_DATA_DIR"] = str(folder / "data")
 
     def run(self, *arguments):
-        command = [*MANAGE, *map(str, arguments)]
+        command = [*self.program, *map(str, arguments)]
         return subprocess.run(
-            command, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+            command, cwd=self.folder, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
         )
 
     def start(self, *arguments, until=""):
@@ -48,7 +50,7 @@ class Installation:
         log = self.folder / f"{arguments[0]}-{len(self.started)}.log"
         with log.open("w") as output:
             process = subprocess.Popen(
-                [*MANAGE, *arguments], env=self.env, stdout=output, stderr=output, start_new_session=True
+                [*self.program, *arguments], cwd=self.folder, env=self.env, stdout=output, stderr=output, start_new_session=True
             )
         self.started.append(process)
 
@@ -66,7 +68,7 @@ class Installation:
     def kill(self, *commands):
         """With no warning, and with all of their children. It kills everything if no command is named."""
         for process in self.started:
-            if process.returncode is None and (not commands or process.args[len(MANAGE)] in commands):
+            if process.returncode is None and (not commands or process.args[len(self.program)] in commands):
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
                 process.wait()

@@ -12,7 +12,7 @@ import requests
 from celery import Celery
 
 from tests.helpers import PASSWORD, history, order
-from tests.operations.processes import Installation, Visitor, eventually, free_port
+from tests.operations.processes import COMPOSE, Installation, Visitor, eventually, free_port
 
 MAKE_A_KEY = """
 from accounts.models import *
@@ -227,3 +227,10 @@ def test_every_process_outlives_a_crash_of_postgresql(site):
     site.finished(run)
     assert site.versions == before + 1
     assert site.health()["failed_runs"] == 0
+
+
+@full_size_only
+@pytest.mark.parametrize("service", ["worker", "scheduler"])
+def test_the_compose_files_health_checks_pass(site, service):
+    program, *arguments = COMPOSE["services"][service]["healthcheck"]["test"].split()
+    assert (program, site.run(*arguments).returncode) == ("ordersite", 0)

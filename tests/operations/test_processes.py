@@ -5,7 +5,15 @@ import stat
 import pytest
 
 from tests.helpers import PASSWORD, history
-from tests.operations.processes import ADDRESS, FIRST_ADMIN, Visitor, eventually
+from tests.operations.processes import ADDRESS, COMPOSE, FIRST_ADMIN, Visitor, eventually, free_port
+
+WORK = {
+    **dict.fromkeys(["editor", "support", "sales"], 'class="reference"'),
+    "dispatcher": "/shipments/loads/",
+    "carrier": "% match",
+    "inspector": "Backlog",
+    "analyst": "simulated subscribers.csv",
+}
 
 
 def test_a_new_installation_goes_from_nothing_to_a_scored_queue(installation):
@@ -25,12 +33,13 @@ def test_a_new_installation_goes_from_nothing_to_a_scored_queue(installation):
     assert installation.started[0].wait(timeout=30) == 0
 
 
-def test_the_demo_serves_a_trained_queue_and_never_touches_real_data(installation):
+def test_the_demo_gives_every_role_work_to_do_and_never_touches_real_data(installation):
     installation.env["DATABASE_URL"] = "postgresql:///the-real-one?host=/nowhere"
-    address, password = installation.start("demo", "--port=0", until=rf"{ADDRESS}.*editor +(\w+)\n.*Inspector").groups()
-    page = Visitor(address).submit("/sign-in/", username="editor", password=password)
-    assert "Simulated data" in page
-    assert (len(re.findall('class="reference"', page)), "Not scored" in page) == (50, False)
+    address, password = installation.start("demo", "--port=0", until=rf"{ADDRESS}.*analyst +(\w+)\n").groups()
+    for username, work in WORK.items():
+        page = Visitor(address).submit("/sign-in/", username=username, password=password)
+        assert ("Simulated data" in page, work in page, "Not scored" in page) == (True, True, False), username
+    assert "--paper" in Visitor(address).read("/static/css/site.css")
     assert [path.name for path in (installation.folder / "data").iterdir()] == ["demo"]
 
 
@@ -62,3 +71,29 @@ def test_a_refusal_is_one_plain_line_on_standard_error(installation, arguments, 
 def test_a_port_in_use_is_refused(installation):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "Try another --port" in installation.run("--port", taken.getsockname()[1]).stderr
+
+
+def test_djangos_deployment_checks_are_clean_in_the_compose_setup(installation):
+    chosen = {"POSTGRES_PASSWORD": "one", "REDIS_PASSWORD": "two", "ORDERSITE_TIME_ZONE": "UTC"}
+    for name, value in COMPOSE["services"]["web"]["environment"].items():
+        installation.env[name] = re.sub(r"\$\{(\w+):[?-](.*?)\}", lambda own: chosen.get(own[1], own[2]), value)
+    assert "no issues (0 silenced)" in installation.output("check", "--deploy", "--fail-level=WARNING")
+
+
+def test_with_an_https_address_only_the_health_check_is_served_in_the_clear(installation):
+    port = free_port()
+    installation.env["ORDERSITE_URL"] = "https://orders.localhost"
+    installation.start("serve", f"--port={port}", until="Ordersite is at")
+
+    def get(path, **headers):
+        return Visitor("").get(f"http://127.0.0.1:{port}{path}", headers=headers, allow_redirects=False)
+
+    assert (get("/health/").status_code, get("/sign-in/").headers["Location"]) == (200, "https://orders.localhost/sign-in/")
+    proxied = get("/sign-in/", **{"X-Forwarded-Proto": "https"})
+    assert "Secure" in proxied.headers["Set-Cookie"]
+    assert "max-age" in proxied.headers["Strict-Transport-Security"]
+
+
+def test_it_listens_on_loopback_and_answers_to_no_other_name(installation):
+    address = installation.start("serve", "--port=0", until=ADDRESS)[1]
+    assert Visitor("").get(f"{address}/sign-in/", headers={"Host": "elsewhere.invalid"}).status_code == 400

@@ -1,0 +1,69 @@
+"""Who may reach each URL. The walk fails for a URL that is not here, so that somebody has to decide."""
+
+import re
+
+from django.urls import URLResolver, get_resolver
+
+from accounts.models import Ability, Role
+
+ANYBODY, ADMINS = "anybody", ()
+READ, WRITE, ACT = Ability.READ, Ability.WRITE, Ability.ACT
+QUEUES = {"orders": Role.DUTY_EDITOR, "tickets": Role.SUPPORT_LEAD, "leads": Role.SALES}
+
+
+def under(prefix, tails, audience):
+    """`.` is the prefix itself, and `*` is any argument."""
+    return {prefix + ("" if tail == "." else tail): audience for tail in tails.split()}
+
+
+# Admins reach every page, besides the roles that are named.
+PAGES = {
+    **under("/", "health/ sign-in/ first-admin/*/ api/v1/schema/ shipments/join/*/*/", ANYBODY),
+    **under("/", ". sign-out/ password/", tuple(Role)),
+    **under("/", "status/ api/", ADMINS),
+    **under("/data/", ". */ */retry/ */refused/", ADMINS),
+    **under("/models/*/", ". retrain/ */ */publish/ */formula.json */study/*/", ADMINS),
+    **under("/tickets/", "trade-off/ labels/", [Role.SUPPORT_LEAD]),
+    **under("/leads/", "workable/", ADMINS),
+    **under("/shipments/", ". saved/ dismissed/ booked/ preferences/ */ */book/ */react/", [Role.CARRIER]),
+    **under("/shipments/loads/", ". new/ */ */edit/ */act/", [Role.DISPATCHER]),
+    **under("/shipments/", "carriers/ carriers/*/ replay/", [Role.DISPATCHER]),
+    **under("/triage/", ". items/ items/release/ defects/", [Role.INSPECTOR]),
+    **under("/triage/", "items/*/ results/ replay/ tuning/ tuning/preview/ tuning/proposals/*/", ADMINS),
+    **under("/builder/", ". */ */again/ */answer/ */delete/", [Role.ANALYST]),
+    **under("/builder/*/", "formula.json formula.sql variables.csv removed.csv", [Role.ANALYST]),
+    **under("/builder/tables/*/", ". like/*/ again/ delete/", [Role.ANALYST]),
+    **under("/builder/scored/*/", ". again/ file/", [Role.ANALYST]),
+}
+# The job that a key must have, and the ability that it needs for anything but reading.
+ENDPOINTS = {
+    **under("/api/v1/", "assignees/ assignees/*/", ("orders", WRITE)),
+    **under("/api/v1/", "shipments/ shipments/*/ carriers/ carriers/*/", ("shipments", WRITE)),
+    **under("/api/v1/matching/", "releases/ cancellations/ cancellations/*/ invitations/", ("shipments", ACT)),
+    **under("/api/v1/matching/", "best-carriers/*/ top-matches/", ("shipments", ACT)),
+    **under("/api/v1/", "items/ items/*/ triage/decisions/ triage/thresholds/", ("triage", WRITE)),
+    **under("/api/v1/builder/", ". */ */score/", ("builder", READ)),
+}
+OPEN_TO_CARRIERS = under(
+    "/api/v1/matching/", "matches/ bookings/ return-loads/*/ reactions/ preferences/", ("shipments", ACT)
+)
+ENDPOINTS |= OPEN_TO_CARRIERS
+for queue, role in QUEUES.items():
+    PAGES |= under(
+        f"/{queue}/", ". moves/ moves/undo/ actions/ actions/undo/ actions/answers/ changes/ results/", [role]
+    )
+    PAGES |= under(f"/{queue}/replay/", ". suggest/ adopt/", ADMINS)
+    ENDPOINTS |= under("/api/v1/", f"{queue}/ {queue}/*/ {queue[:-1]}_events/", (queue, WRITE))
+    ENDPOINTS |= under(f"/api/v1/queues/{queue}/", ". changes/ changes/*/ moves/ moves/*/", (queue, ACT))
+
+
+def routes(patterns=None, prefix="/"):
+    """Every URL that Django knows, with its view."""
+    for entry in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + re.sub(r"\(\?P<.*\)|<[^>]*>", "*", str(entry.pattern)).strip("^$")
+        yield from routes(entry.url_patterns, route) if isinstance(entry, URLResolver) else [(route, entry.callback)]
+
+
+def pages():
+    """Django makes the admin's URLs, and all of them are for admins."""
+    return {route: ADMINS for route, _ in routes() if route.startswith("/admin/")} | PAGES

@@ -1,0 +1,92 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from accounts import first_admin
+from accounts.models import AuditEntry, Role, User
+from tests.helpers import PASSWORD
+
+pytestmark = pytest.mark.django_db
+
+LANDINGS = {
+    Role.ADMIN: "/orders/",
+    Role.DUTY_EDITOR: "/orders/",
+    Role.SUPPORT_LEAD: "/tickets/",
+    Role.SALES: "/leads/",
+    Role.DISPATCHER: "/shipments/loads/",
+    Role.CARRIER: "/shipments/",
+    Role.INSPECTOR: "/triage/",
+    Role.ANALYST: "/builder/",
+}
+
+
+def sign_in(client, username, password=PASSWORD):
+    return client.post("/sign-in/", {"username": username, "password": password})
+
+
+@pytest.mark.parametrize("role", Role)
+def test_each_role_lands_on_its_own_screen(role, client, six_orders):
+    User.objects.create_user("someone", PASSWORD, role=role)
+    sign_in(client, "someone")
+    page = client.get("/", follow=True)
+    assert page.status_code == 200
+    assert page.request["PATH_INFO"] == LANDINGS[role]
+
+
+def test_five_wrong_passwords_pause_that_sign_in_for_a_while(editor, other_editor, client, time_machine):
+    for _ in range(5):
+        sign_in(client, "editor", "a guess")
+    assert sign_in(client, "editor").status_code == 429
+    assert sign_in(client, "other").status_code == 302
+    time_machine.move_to(timezone.now() + timedelta(minutes=16))
+    assert sign_in(client, "editor").status_code == 302
+
+
+def test_a_deactivated_person_is_signed_out_at_once(editor, client_of):
+    client = client_of(editor)
+    User.objects.update(is_active=False)
+    assert client.get("/orders/").url.startswith("/sign-in/")
+
+
+def test_the_first_admin_link_works_once(client):
+    link = first_admin.link()
+    for username in ("first", "second"):
+        client.post(link, {"username": username, "password1": PASSWORD, "password2": PASSWORD})
+    assert [(user.username, user.role) for user in User.objects.all()] == [("first", Role.ADMIN)]
+
+
+def test_a_made_up_or_old_first_admin_link_does_nothing(client, time_machine):
+    old = first_admin.link()
+    time_machine.move_to(timezone.now() + timedelta(days=2))
+    for link in (old, "/first-admin/admin:1:guess/"):
+        client.post(link, {"username": "first", "password1": PASSWORD, "password2": PASSWORD})
+    assert not User.objects.exists()
+
+
+def test_an_admin_adds_a_colleague_with_a_role(admin, client_of, client):
+    fields = {"username": "new", "role": Role.DUTY_EDITOR, "password1": PASSWORD, "password2": PASSWORD}
+    client_of(admin).post("/admin/accounts/user/add/", fields)
+    sign_in(client, "new")
+    assert client.get("/orders/").status_code == 200
+    assert AuditEntry.objects.get().details["role"] == Role.DUTY_EDITOR
+
+
+def test_an_admin_resets_a_password_and_it_is_audited(admin, editor, client_of, client):
+    new = "another long password"
+    client_of(admin).post(f"/admin/accounts/user/{editor.pk}/password/", {"password1": new, "password2": new})
+    assert sign_in(client, "editor", new).status_code == 302
+    assert "assword" in AuditEntry.objects.get().details["change"]
+
+
+def test_admins_cannot_demote_themselves(admin, client_of):
+    client_of(admin).post(f"/admin/accounts/user/{admin.pk}/change/", {"username": "boss", "role": Role.SALES})
+    admin.refresh_from_db()
+    assert (admin.username, admin.is_admin) == ("boss", True)
+
+
+def test_every_admin_list_opens(admin, client_of):
+    client = client_of(admin)
+    lists = [model["admin_url"] for app in client.get("/admin/").context["app_list"] for model in app["models"]]
+    assert "/admin/accounts/apikey/" in lists
+    assert [client.get(url, follow=True).status_code for url in lists] == [200] * len(lists)
