@@ -42,7 +42,13 @@ class Installation:
     def run(self, *arguments):
         command = [*self.program, *map(str, arguments)]
         return subprocess.run(
-            command, cwd=self.folder, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
+            command,
+            cwd=self.folder,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            check=False,
         )
 
     def start(self, *arguments, until=""):
@@ -50,7 +56,12 @@ class Installation:
         log = self.folder / f"{arguments[0]}-{len(self.started)}.log"
         with log.open("w") as output:
             process = subprocess.Popen(
-                [*self.program, *arguments], cwd=self.folder, env=self.env, stdout=output, stderr=output, start_new_session=True
+                [*self.program, *arguments],
+                cwd=self.folder,
+                env=self.env,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
             )
         self.started.append(process)
 

@@ -88,7 +88,10 @@ def test_with_an_https_address_only_the_health_check_is_served_in_the_clear(inst
     def get(path, **headers):
         return Visitor("").get(f"http://127.0.0.1:{port}{path}", headers=headers, allow_redirects=False)
 
-    assert (get("/health/").status_code, get("/sign-in/").headers["Location"]) == (200, "https://orders.localhost/sign-in/")
+    assert (get("/health/").status_code, get("/sign-in/").headers["Location"]) == (
+        200,
+        "https://orders.localhost/sign-in/",
+    )
     proxied = get("/sign-in/", **{"X-Forwarded-Proto": "https"})
     assert "Secure" in proxied.headers["Set-Cookie"]
     assert "max-age" in proxied.headers["Strict-Transport-Security"]

@@ -1,0 +1,131 @@
+import json
+import shutil
+import sqlite3
+import stat
+from contextlib import closing
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+
+from tests.operations.processes import ADDRESS, Installation, Visitor, eventually
+from tests.operations.released import FOLDER, PASSWORD
+
+RELEASES = sorted(FOLDER.glob("*.zip"))
+LATEST = RELEASES[-1]
+# The tests' package goes last, so that an installed Ordersite is not hidden by the checkout.
+LOOK = f"""
+import json, sys
+sys.path.append({str(Path(__file__).parents[2])!r})
+from tests.operations import released
+print(json.dumps([released.contents(), released.scores(%r)]))
+"""
+
+
+@pytest.fixture
+def installation(installation):
+    del installation.env["ORDERSITE_TIME_ZONE"]
+    return installation
+
+
+@pytest.fixture
+def another(installation):
+    made = []
+
+    def make(**env):
+        (folder := installation.folder / str(len(made))).mkdir()
+        made.append(own := Installation(folder))
+        own.program, own.env = (
+            installation.program,
+            installation.env | {"ORDERSITE_DATA_DIR": str(folder / "data")} | env,
+        )
+        return own
+
+    yield make
+    for own in made:
+        own.kill()
+
+
+def expected(release):
+    return json.loads(release.with_suffix(".json").read_text())
+
+
+def look(installation, release=LATEST):
+    """Its tables' checksums, after checking that it scores as the release did."""
+    contents, scores = json.loads(installation.output("shell", "--verbosity=0", "-c", LOOK % expected(release)["at"]))
+    for job, rows in expected(release)["scores"].items():
+        assert len(rows) >= 10
+        assert scores[job] == [pytest.approx(row, abs=1e-4) for row in rows], job
+    return contents
+
+
+def refusal(installation, *arguments):
+    done = installation.run(*arguments)
+    assert (done.returncode, len(done.stderr.splitlines())) == (1, 1), done.stderr
+    return done.stderr
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.stem)
+def test_a_released_database_opens_whole_and_scores_identically(release, installation):
+    with ZipFile(release) as archive:
+        archive.extractall(installation.folder / "data")
+    installation.output("upgrade")
+    contents = look(installation, release)
+    assert all(contents[table][0] >= count for table, count in expected(release)["rows"].items())
+
+
+def test_everything_goes_from_sqlite_to_postgresql_and_back(installation, another, postgresql):
+    installation.output("restore", LATEST)
+    before = look(installation)
+    installation.output("backup", small := installation.folder / "small.zip")
+    assert stat.S_IMODE(small.stat().st_mode) == 0o600
+
+    full_size = another(DATABASE_URL=postgresql.create("outgrown"))
+    full_size.output("restore", small)
+    assert look(full_size) == before
+    full_size.output("backup", large := installation.folder / "large.zip")
+    (back := another()).output("restore", large)
+    assert look(back) == before
+    assert files_of(back) == files_of(full_size) == files_of(installation)
+
+    # New rows must get keys beyond the copied ones.
+    full_size.output("configure", "orders", "notice_hours=5")
+    address = full_size.start("serve", "--port=0", until=ADDRESS)[1]
+    assert "Sign out" in Visitor(address).submit("/sign-in/", username="admin", password=PASSWORD)
+    eventually(lambda: full_size.sql("SELECT 1 FROM background_pulse"))
+    assert "Ordersite is running" in refusal(full_size, "restore", small, "--replace")
+
+
+def test_a_restore_that_is_refused_changes_nothing(installation):
+    installation.output("configure", "orders", "notice_hours=5")
+    assert "--replace" in refusal(installation, "restore", LATEST)
+
+    content, bad = LATEST.read_bytes(), installation.folder / "bad.zip"
+    for cause, damaged in {
+        "cut short": content[:-100],
+        "is damaged": content[:500] + bytes(50) + content[550:],
+    }.items():
+        bad.write_bytes(damaged)
+        assert cause in refusal(installation, "restore", bad, "--replace")
+
+    shutil.unpack_archive(LATEST, later := installation.folder / "later")
+    with closing(sqlite3.connect(later / "ordersite.sqlite3")) as database, database:
+        database.execute(
+            "INSERT INTO django_migrations (app, name, applied) VALUES ('orders', '9999_later', '2099-01-01')"
+        )
+    assert "later version" in refusal(installation, "restore", shutil.make_archive(later, "zip", later), "--replace")
+    assert installation.sql("SELECT notice_hours FROM orders_ordersettings") == [(5,)]
+
+
+def test_a_backup_does_not_overwrite_another_kind_of_file(installation):
+    (export := installation.folder / "orders.csv").write_text("id")
+    assert ("not a backup" in refusal(installation, "backup", export), export.read_text()) == (True, "id")
+
+
+def files_of(installation):
+    data = installation.folder / "data"
+    found = {
+        path.name: path.read_bytes() for path in [data / "secret-key", data / "time-zone", *data.glob("uploads/**/*.*")]
+    }
+    assert len(found) > 2
+    return found
