@@ -1,8 +1,9 @@
 """Giving numbers one spelling: a decimal point, and no thousands marks or currency signs."""
 
+import csv
+import io
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
@@ -42,10 +43,9 @@ PLAIN = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
 WHOLE = re.compile(r"[0-9]+")
 
 SAME_SHAPE = str.maketrans("023456789", "111111111")
-ONLY_DIGITS_AND = {"point": re.compile(r"[0-9\0.-]*"), "comma": re.compile(r"[0-9\0,-]*")}
-GROUP_OF_THREE = re.compile(r"[.,][0-9]{3}(?![0-9])")
-TWO_MARKS = re.compile(r"[.,][0-9]{3}[.,]")
-ONLY_DIGITS = re.compile(r"[0-9\0]*")
+DIGITS_DROPPED = str.maketrans("", "", f"1-{JOINT}")
+SIGNS = {"point": ".", "comma": ","}
+NOT_NUMBERS = ["?", "-"]
 FULL_WIDTH = {ord(sign) + 0xFEE0: sign for sign in "0123456789.,-"}
 FOR_PYTHON = {"point": {}, "comma": str.maketrans(",.", ".,")}
 
@@ -124,14 +124,37 @@ def respelt(cells: pd.Series, mark: DecimalMark) -> pd.Series:
 
 def numbers_in(table: Table, name: str, mark: DecimalMark) -> np.ndarray:
     """A whole column, with NaN for whatever is not a number."""
-    return np.concatenate([[], *(_numbers(cells, mark) for _, cells in table.packed(name))])
+    blocks = [cells for _, cells in table.packed(name)]
+    if blocks and (numbers := _simple_numbers(JOINT.join(blocks), mark)) is not None:
+        return numbers
+    return np.concatenate([[], *(_numbers(cells, mark) for cells in blocks)])
+
+
+def _simple_numbers(packed: str, mark: DecimalMark) -> np.ndarray | None:
+    """Several times quicker, if every cell is a bare number or a blank."""
+    if "\n" in packed or "\t" in packed:
+        return None
+    try:
+        column = pd.read_csv(
+            io.StringIO(packed.replace(JOINT, "\n") + "\n"),
+            sep="\t",
+            header=None,
+            quoting=csv.QUOTE_NONE,
+            skip_blank_lines=False,
+            names=["cell"],
+            decimal=SIGNS[mark],
+            na_values=NOT_NUMBERS,
+            low_memory=False,
+        ).cell
+    except ValueError:
+        return None
+    return column.to_numpy(float, copy=True) if column.dtype.kind in "if" else None
 
 
 def _numbers(packed: str, mark: DecimalMark) -> np.ndarray:
-    cells = packed.translate(FOR_PYTHON[mark]).split(JOINT) if FOR_PYTHON[mark] else packed.split(JOINT)
-    if ONLY_DIGITS_AND[mark].fullmatch(packed):
-        with suppress(ValueError):
-            return np.fromiter(map(float, [cell or "nan" for cell in cells] if "" in cells else cells), float)
+    if (simple := _simple_numbers(packed, mark)) is not None:
+        return simple
+    cells = packed.translate(FOR_PYTHON[mark]).split(JOINT)
     numbers = pd.to_numeric(np.array(cells, dtype=object), errors="coerce").astype(float)
     unread = np.flatnonzero(np.isnan(numbers))
     spelt = pd.Series(packed.split(JOINT), dtype=object)[unread].str.translate(FULL_WIDTH)
@@ -140,10 +163,12 @@ def _numbers(packed: str, mark: DecimalMark) -> np.ndarray:
 
 
 def _could_add_to(evidence: Evidence, packed: str) -> bool:
-    if evidence.mark and ONLY_DIGITS_AND[evidence.mark].fullmatch(packed):
-        has_a_doubtful_one = "either" in evidence.examples or "dotted" in evidence.examples
-        return bool((TWO_MARKS if has_a_doubtful_one else GROUP_OF_THREE).search(packed))
-    return not ONLY_DIGITS.fullmatch(packed)
+    shapes = packed.translate(SAME_SHAPE) + JOINT
+    others = shapes.translate(DIGITS_DROPPED)
+    if evidence.mark is None or others.strip(sign := SIGNS[evidence.mark]):
+        return bool(others)
+    has_a_doubtful_one = "either" in evidence.examples or "dotted" in evidence.examples
+    return f"{sign}111{sign}" in shapes or (not has_a_doubtful_one and f"{sign}111{JOINT}" in shapes)
 
 
 def _of_new_shapes(packed: str, seen: set[str]) -> list[str]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import compress, islice
 from typing import Self
 
@@ -53,7 +54,7 @@ class Table:
                 raise Refusal(f"The file has more than {limits.ROWS:,} rows. Split it, and load the parts in turn.")
         return cls(names, blocks)
 
-    @property
+    @cached_property
     def lines(self) -> pd.Index:
         return pd.Index([], dtype="int64").append([block.lines for block in self.blocks])
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from itertools import chain, count
+from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
@@ -93,7 +93,8 @@ class Columns:
         """Enough for a person to choose by. `values` is empty if there are many."""
         distinct = set(self._samples[name])
         for _, packed in self.table.packed(name):
-            if len(distinct) > len(self.blanks) + VALUES_LISTED:
+            # A rare outcome may be missing from the sample.
+            if sum(canonical(cell) not in self.blanks for cell in islice(distinct, VALUES_LISTED)) > len(("yes", "no")):
                 break
             distinct.update(packed.split(JOINT))
         filled = sorted(cell for cell in distinct if canonical(cell) not in self.blanks)

@@ -4,10 +4,13 @@ import csv
 import gzip
 import io
 
+import numpy as np
 import pytest
 
 from accounts.refusal import Refusal
 from background.catalogue import silently
+from intake import quantities
+from intake.table import Table
 from scoring.builder import building
 from scoring.builder.models import Upload
 from scoring.builder.simulation import subscribers
@@ -135,3 +138,10 @@ def test_the_command_gives_the_verdict_first(db, saved):
 )
 def test_the_header_is_found_before_any_column_has_been_named(saved, content, names):
     assert [own["name"] for own in building.describe(saved(content), {}, silently)["columns"]] == names
+
+
+@pytest.mark.parametrize("odd", ["", "?", "NULL", "true", "1-2", "a\tb", "a\nb", '"', "#"])
+@pytest.mark.parametrize(("mark", "number"), [("point", "-1.25"), ("comma", "-1,25")])
+def test_a_cell_that_is_no_number_leaves_the_others_in_their_rows(odd, mark, number):
+    table = Table.of(["amount"], enumerate([[odd], [number], [""], ["3"], [odd]]))
+    assert np.nan_to_num(quantities.numbers_in(table, "amount", mark), nan=9).tolist() == [9, -1.25, 9, 3, 9]
