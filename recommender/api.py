@@ -18,6 +18,7 @@ from recommender import api_schema as described
 from recommender import invitations, listing, selectors, services
 from recommender.forms import PREFERENCES, FilterForm
 from recommender.listing import Listing
+from recommender.matching.terms import spelling
 from recommender.models import JOB, Carrier, Match, Reaction, Shipment
 
 
@@ -49,7 +50,7 @@ class CarrierEndpoint(StaffEndpoint):
         if (own := selectors.carrier_of(self.request.user)) is None:
             raise PermissionDenied("This key's owner belongs to no carrier.")
         # The same answer whether or not the other carrier exists.
-        if name and name != own.reference:
+        if name and spelling(name) != spelling(own.reference):
             raise PermissionDenied("A carrier's key acts only as that carrier.")
         return own
 

@@ -84,8 +84,11 @@ class FilterForm(forms.Form):
             return None
         area = self.listing.area(text, radius)
         is_named = area.place.key in self.listing.index.vocabulary.places_named
-        if radius and np.isnan(area.point).any() and not is_named:
-            self.add_error(end, f"“{text}” was not found on the map. Write it as in: Reno, NV")
+        if radius and np.isnan(area.point).any():
+            if not is_named:
+                self.add_error(end, f"“{text}” was not found on the map. Write it as in: Reno, NV")
+            elif self.listing.index.is_ambiguous(area.place):
+                self.add_error(end, f"Several places are named “{text}”. Add its state or region, as in: Reno, NV")
         return area
 
     @property

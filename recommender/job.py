@@ -12,7 +12,7 @@ from recommender import refreshing, selectors
 from recommender.matching import replay, training
 from recommender.matching.index import Index
 from recommender.matching.screening import Screened
-from recommender.mirror import mirror, with_bookings_released_since
+from recommender.mirror import as_it_stood, mirror
 from recommender.models import JOB, Refresh, ShipmentSettings
 from scoring.ml.arrays import DAY
 from scoring.ml.candidate import Candidate
@@ -67,7 +67,7 @@ class Shipments(Job):
 
     def _facts(self, at: float) -> tuple[Screened, Index]:
         screened = selectors.screened(at)
-        return screened, with_bookings_released_since(mirror.kept_or_read(screened.layout), at)
+        return screened, as_it_stood(mirror.kept_or_read(screened.layout), at)
 
 
 shipments = Shipments()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from math import isnan
 from typing import Any
@@ -19,7 +19,7 @@ from recommender.matching.offer import Offer
 from recommender.matching.points import points
 from recommender.matching.reasons import Reasons
 from recommender.matching.shortlist import shortlist
-from recommender.models import Carrier, Reaction, Shipment, ShipmentSettings
+from recommender.models import END_OF_DAY, Carrier, Reaction, Shipment, ShipmentSettings
 from scoring.ml.arrays import Floats, Integers
 
 STILL_OUT_FOR = timedelta(days=2)
@@ -102,14 +102,22 @@ class Listing:
         terms = self.matcher.snapshot.offer.equipment[0]
         return sorted(filter(None, (self.index.vocabulary.labels[term] for term in terms)), key=str.casefold)
 
+    def start_before(self, pickup_at: float) -> Start:
+        """The end of the last load that it picks up before then, if that is recent, or else its home."""
+        rows, leaves = self._in_hand
+        if (earlier := rows[~(leaves > pickup_at)]).size:
+            return self.end_of(earlier[-1])
+        home = self.scores.profile.home
+        return Start("".join(home.parts[:1]), self.index.locate(home))
+
     @cached_property
-    def start(self) -> Start:
-        """The end of the load that it has in hand, or else its home."""
-        profile, since = self.scores.profile, (timezone.now() - STILL_OUT_FOR).timestamp()
-        leaves = np.fmax(self.index.pickup_at[profile.booked], self.index.booked_at[profile.booked])
-        if (leaves > since).any():
-            return self.end_of(profile.booked[len(leaves) - 1 - leaves[::-1].argmax()])
-        return Start("".join(profile.home.parts[:1]), self.index.locate(profile.home))
+    def _in_hand(self) -> tuple[Integers, Floats]:
+        """Its loads that pick up lately or later, in that order, and when."""
+        booked, since = self.scores.profile.booked, (timezone.now() - STILL_OUT_FOR).timestamp()
+        leaves = np.fmax(self.index.pickup_at[booked], self.index.booked_at[booked])
+        order = np.argsort(leaves, kind="stable")
+        order = order[leaves[order] > since]
+        return booked[order], leaves[order]
 
     @property
     def latest(self) -> int:
@@ -156,7 +164,7 @@ class Listing:
     def return_loads(self, load: Shipment) -> tuple[Integers, Integers, Start]:
         """Those that head back, the others from there, and where that is."""
         row = int(self.index.rows_of(load.pk))
-        back, onward = filters.return_loads(self.scores, row, self.matcher.snapshot.moment)
+        back, onward = filters.return_loads(self.scores, row, _earliest_departure(load).timestamp())
         return self._keys(back), self._keys(onward), self.end_of(row)
 
     def points(self, load: Shipment) -> list[tuple[str, int]]:
@@ -166,8 +174,6 @@ class Listing:
     def cards(self, keys: Iterable[int], start: Start | None = None) -> list[Card]:
         keys = list(map(int, keys))
         loads = {load.pk: load for load in Shipment.objects.filter(pk__in=frames.among(keys)).defer("given")}
-        if start is None or np.isnan(start.point).any():
-            start = self.start
         positions = self.scores.offer.loads.rows_of(keys)
         reasons = self.reasons.of(positions[positions >= 0])
         cards = (
@@ -186,7 +192,9 @@ class Listing:
         direct = float(self.index.distance[row]) if row >= 0 else np.nan
         return Card(load, self.settings, load.distance or (None if isnan(direct) else round(direct)))
 
-    def _card(self, load: Shipment, position: int, start: Start, reasons: list[str]) -> Card:
+    def _card(self, load: Shipment, position: int, start: Start | None, reasons: list[str]) -> Card:
+        if start is None or np.isnan(start.point).any():
+            start = self.start_before(self.scores.offer.loads.pickup_at[position])
         stated = self.scores.profile.stated
         empty = float(places.kilometres(start.point, self.scores.offer.loads.origin_point[position])) / self._unit
         return replace(
@@ -200,6 +208,15 @@ class Listing:
 
     def _keys(self, positions: Integers) -> Integers:
         return self.scores.offer.loads.key[positions]
+
+
+def _earliest_departure(load: Shipment) -> datetime:
+    """A pickup that was given as a bare date is stored as the end of its day, but can be at any time in it."""
+    booked_at = load.booked_at or timezone.now()
+    pickup_at = timezone.localtime(load.pickup_at or booked_at)
+    if pickup_at.time() == END_OF_DAY:
+        pickup_at = pickup_at.replace(hour=0, minute=0, second=0)
+    return max(pickup_at, booked_at)
 
 
 @dataclass(frozen=True)

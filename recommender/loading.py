@@ -13,7 +13,7 @@ from intake.deliveries import Delivery
 from intake.findings import Findings
 from intake.kinds import UNDATED, Batch, Plan, Tally
 from intake.records import Amendment, RecordKind, differs
-from recommender import absences, columns, refreshing
+from recommender import absences, columns, naming, refreshing, services
 from recommender.models import JOB, LARGEST, USUAL_LIFE, Carrier, Release, Shipment
 
 BOOKING = ["carrier", "booked_at"]
@@ -30,7 +30,16 @@ class CarrierKind(RecordKind):
 
     def plan(self, batch: Batch, delivery: Delivery) -> Plan:
         _reject_impossible_amounts(batch, ["radius"])
-        return super().plan(batch, delivery)
+        written = batch.typed["id"]
+        batch.typed["id"] = ids = _respelt(written, naming.ids_meant(written.dropna().unique(), or_names=False))
+        plan = super().plan(batch, delivery)
+        named = batch.typed[["id", "name"]][~batch.findings.is_bad(ids.index)].dropna()
+        old_ids = naming.known_by_name_so_far(dict(named.itertuples(index=False)), taken=set(ids))
+        words = "Shipments have called the carrier by its name so far, and it keeps those bookings under this id"
+        batch.findings.note_where(ids.isin(old_ids), words)
+        plan.tally.added -= len(old_ids)
+        plan.tally.changed += len(old_ids)
+        return CarrierPlan(plan, plan.tally, old_ids)
 
 
 class ShipmentKind(RecordKind):
@@ -54,11 +63,16 @@ class ShipmentKind(RecordKind):
                 [cell for cell in batch.typed[name].dropna().unique() if not cell.strip(", ")]
             )
             batch.findings.reject_where(is_bare, name, "names no place.")
-        batch.typed["carrier"], unknown = _as_ids(batch.typed["carrier"])
+        written = batch.typed["carrier"]
+        meant = naming.ids_meant(written.dropna().unique(), or_names=True)
+        is_shared = written.isin([text for text, ids in meant.items() if len(ids) > 1])
+        batch.findings.reject_where(is_shared, "carrier", "is the name of several carriers. Give an id.")
+        batch.typed["carrier"] = _respelt(written, meant)
         plan = absences.added_to(super().plan(batch, delivery), batch, delivery)
-        named = batch.typed["carrier"][~batch.findings.is_bad(batch.typed.index)]
-        batch.findings.note_where(named.isin(unknown) & ~named.duplicated(), "A carrier is new, and is added")
-        return WithNewCarriers(plan, named[named.isin(unknown)].unique().tolist(), plan.tally)
+        is_new = written.isin([text for text, ids in meant.items() if not ids])
+        new = batch.typed["carrier"][is_new & ~batch.findings.is_bad(written.index)]
+        batch.findings.note_where(~new.duplicated(), "A carrier is new, and is added")
+        return ShipmentPlan(plan, plan.tally, new.unique().tolist(), batch.typed["id"])
 
     def arrivals(self, rows: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
         # Of a load that arrives already booked or cancelled, nothing says that it was ever open.
@@ -101,18 +115,33 @@ class ShipmentKind(RecordKind):
 
 
 @dataclass
-class WithNewCarriers(Plan):
-    shipments: Plan
-    carriers: list[str]
+class CarrierPlan(Plan):
+    rows: Plan
     tally: Tally
+    old_ids: dict[str, str]
+    """By the id that takes the place of each."""
 
     def write(self, progress: Progress) -> None:
-        for names in frames.chunks(self.carriers):
+        for new, old in self.old_ids.items():
+            naming.change_id(old, new)
+        self.rows.write(progress)
+
+
+@dataclass
+class ShipmentPlan(Plan):
+    rows: Plan
+    tally: Tally
+    new_carriers: list[str]
+    ids: pd.Series
+
+    def write(self, progress: Progress) -> None:
+        for names in frames.chunks(self.new_carriers):
             with transaction.atomic():
                 revision = revisions.advance(JOB)
                 new = [Carrier(reference=name, revision=revision) for name in names]
                 Carrier.objects.bulk_create(new, ignore_conflicts=True)
-        self.shipments.write(progress)
+        with services.telling_carriers_of_changes(self.ids.dropna().tolist() if self.tally.changed else []):
+            self.rows.write(progress)
 
 
 def _reject_impossible_amounts(batch: Batch, names: list[str]) -> None:
@@ -121,15 +150,8 @@ def _reject_impossible_amounts(batch: Batch, names: list[str]) -> None:
         batch.findings.reject_where(batch.typed[name] > LARGEST, name, "is too large.")
 
 
-def _as_ids(named: pd.Series) -> tuple[pd.Series, list[str]]:
-    """A carrier may go by its name, if no other has the same. Also returns those that are not known at all."""
-    distinct = named.dropna().unique().tolist()
-    ids = set(Carrier.objects.filter(reference__in=frames.among(distinct)).values_list("reference", flat=True))
-    others = [name for name in distinct if name not in ids]
-    namesakes = frames.read_among(Carrier.objects.all(), "name", others, ["name", "reference"])
-    by_name = namesakes.drop_duplicates("name", keep=False).set_index("name")["reference"]
-    renamed = named.mask(named.isin(by_name.index), named.map(by_name)) if by_name.size else named
-    return renamed, [name for name in others if name not in by_name.index]
+def _respelt(written: pd.Series, meant: dict[str, list[str]]) -> pd.Series:
+    return written.map(naming.one_id_each(meant)).astype(written.dtype)
 
 
 def _in_sequence(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:

@@ -71,7 +71,7 @@ class Mirror:
             return Snapshot(now, index, self._offer)
 
     def past(self, layout: Layout, moment: float) -> Snapshot:
-        index = with_bookings_released_since(self.index(layout), moment)
+        index = as_it_stood(self.index(layout), moment)
         offer = Offer(index, Market.of(index, settled(moment)), np.flatnonzero(index.is_open(moment)))
         return Snapshot(moment, index, offer)
 
@@ -94,7 +94,10 @@ def read(layout: Layout) -> Index:
     return Index.of(layout, parts())
 
 
-def with_bookings_released_since(index: Index, moment: float) -> Index:
+def as_it_stood(index: Index, moment: float) -> Index:
+    """Without the loads that were posted later, and with the bookings that have been released since."""
+    if (index.posted_at > moment).any():
+        index = index.only(np.flatnonzero(index.posted_at <= moment))
     at = datetime.fromtimestamp(moment, UTC)
     standing = frames.read(Release.objects.filter(booked_at__lte=at, at__gt=at), ["shipment", "carrier", "booked_at"])
     standing = standing[index.rows_of(standing["shipment"]) >= 0].drop_duplicates("shipment").set_index("shipment")

@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import time, timedelta
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -17,6 +17,7 @@ from scoring.registry.models import JobSettings
 JOB = "shipments"
 LARGEST = 1e12
 USUAL_LIFE = timedelta(days=7)
+END_OF_DAY = time(23, 59, 59)
 EXPIRY = Coalesce("expires_at", "pickup_at", F("posted_at") + USUAL_LIFE, output_field=models.DateTimeField())
 
 

@@ -18,6 +18,7 @@ from accounts.refusal import Refusal
 from intake import frames
 from intake.models import Attribute
 from intake.selectors import attribute_names, attributes_known
+from recommender import naming
 from recommender.matching.model import Model, Scores
 from recommender.matching.offer import Offer
 from recommender.matching.profiles import Profile, Stated
@@ -104,12 +105,12 @@ def carrier_of(user: User) -> Carrier | None:
 
 def carrier_named(name: str) -> Carrier:
     """By its id, or by a name that no other has."""
-    found = Carrier.objects.filter(reference=name) or Carrier.objects.filter(name__iexact=name)[:2]
+    found = naming.ids_meant([name], or_names=True)[name]
     if len(found) != 1:
         raise Refusal(
             f"Several carriers are named {name!r}. Give an id." if found else f"There is no carrier {name!r}."
         )
-    return found[0]
+    return Carrier.objects.get(reference=found[0])
 
 
 def carrier_names(references: Iterable[str]) -> dict[str, Carrier]:

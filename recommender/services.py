@@ -2,11 +2,14 @@
 
 import secrets
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts import audit
@@ -14,7 +17,8 @@ from accounts.models import User
 from accounts.refusal import Refusal
 from background import messaging
 from background.models import Message
-from intake import revisions
+from intake import frames, revisions
+from recommender import naming
 from recommender.models import JOB, USUAL_LIFE, Carrier, Reaction, Release, Shipment, State
 
 TERMS = ("origin", "destination", "equipment", "pickup_at", "weight", "rate")
@@ -120,9 +124,13 @@ def react(carrier: Carrier, key: int, kind: str) -> None:
 @transaction.atomic
 def add_carrier(actor: User, values: dict[str, Any]) -> Carrier:
     revision = revisions.advance(JOB)
-    if Carrier.objects.filter(reference=values["reference"]).exists():
-        raise Refusal(f"There is already a carrier {values['reference']}.")
-    carrier = Carrier.objects.create(**values, revision=revision)
+    reference = values["reference"]
+    if known := naming.ids_meant([reference], or_names=False)[reference]:
+        raise Refusal(f"There is already a carrier {known[0]}.")
+    for old in naming.known_by_name_so_far({reference: values.get("name", "")}).values():
+        naming.change_id(old, reference)
+    given = {name: value for name, value in values.items() if value}
+    carrier, _ = Carrier.objects.update_or_create(reference=reference, defaults=given | {"revision": revision})
     audit.record(actor, "Added a carrier", carrier.reference)
     return carrier
 
@@ -132,6 +140,22 @@ def change_carrier(actor: User, carrier: Carrier, changes: dict[str, Any]) -> No
     if changes:
         Carrier.objects.filter(pk=carrier.pk).update(**changes, revision=revisions.advance(JOB))
         audit.record(actor, "Changed a carrier", carrier.reference, **changes)
+
+
+@contextmanager
+def telling_carriers_of_changes(references: list[str]) -> Iterator[None]:
+    """A file or a request can cancel or change a load that was booked here, and its carrier would not know."""
+    ours = _not_yet_history().filter(booked_by__isnull=False, cancelled_at=None).only(*TERMS)
+    among = (ours.filter(reference__in=frames.among(some)) for some in frames.chunks(references))
+    agreed = {load.pk: terms_of(load) for loads in among for load in loads}
+    try:
+        yield
+    finally:
+        for load in Shipment.objects.filter(pk__in=frames.among(list(agreed))).iterator():
+            if load.cancelled_at:
+                _tell_the_carrier(load, "has been cancelled")
+            elif terms_of(load) != agreed[load.pk]:
+                _tell_the_carrier(load, "has changed. Check its route, pickup, equipment, weight and rate")
 
 
 def forget_old_reactions() -> None:
@@ -181,9 +205,13 @@ def _save_with_expiry(load: Shipment) -> None:
     load.save()
 
 
+def _not_yet_history() -> QuerySet[Shipment]:
+    """Tidying up the others is no news to anyone. An offer can close long before its pickup."""
+    yesterday = timezone.now() - timedelta(days=1)
+    return Shipment.objects.filter(Q(lapses_at__gt=yesterday) | Q(pickup_at__gt=yesterday))
+
+
 def _tell_the_carrier(load: Shipment, news: str) -> None:
-    # Tidying up history is no news to anyone.
-    if load.lapses_at > timezone.now() - timedelta(days=1) and (
-        carrier := Carrier.objects.filter(reference=load.carrier).first()
-    ):
+    carrier = Carrier.objects.filter(reference=load.carrier).first()
+    if carrier and _not_yet_history().filter(pk=load.pk).exists():
         email(carrier, f"Your booking of load {load}", f"Your booking of load {load}, {load.route}, {news}.")

@@ -56,15 +56,15 @@ class Filters:
         return np.flatnonzero(passes)
 
 
-def return_loads(scores: Scores, row: int, moment: float) -> tuple[Integers, Integers]:
+def return_loads(scores: Scores, row: int, leaves_at: float) -> tuple[Integers, Integers]:
     """The loads that a truck could take on after one of the index: those that head back, and the others."""
     profile, loads = scores.profile, scores.offer.loads
     index, unit = profile.index, places.KILOMETRES_IN[profile.index.vocabulary.layout.unit]
     start, end = (index.vocabulary.places[numbers[row]] for numbers in (index.origin, index.destination))
-    arrives = np.fmax(index.pickup_at[row], moment) + np.nan_to_num(index.distance[row]) * unit / KM_AN_HOUR * HOUR
+    arrives = leaves_at + np.nan_to_num(index.distance[row]) * unit / KM_AN_HOUR * HOUR
     there = Area(end, index.destination_point[row], profile.radius_km)
     onward = Filters(origin=there, pickup_from=float(arrives)).passed_by(scores)
-    onward = onward[(loads.closes_at[onward] > moment) & (scores.offer.rows[onward] != row)]
+    onward = onward[scores.offer.rows[onward] != row]
     if profile.stated.equipment_names or index.facet("equipment")[row] != BLANK:
         terms, of_load = scores.offer.equipment
         fits = np.isin(terms, [BLANK, index.facet("equipment")[row]]) | profile.has_equipment(terms)

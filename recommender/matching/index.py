@@ -111,15 +111,28 @@ class Index:
         if not place.parts:
             return np.full(3, np.nan)
         if place.key not in self._located:
-            named, known = self.vocabulary.places_named.get(place.key, [])[:], self.vocabulary.places
-            # A region is no point, however many of its towns are.
-            same = [number for number in named if known[number].parts[0].casefold() == place.parts[0].casefold()]
-            points = [getattr(self, f"{end}_point")[self._among(getattr(self, end), same)] for end in ENDS if same]
+            towns = self._towns_named(place)
+            points = [getattr(self, f"{end}_point")[self._among(getattr(self, end), towns)] for end in ENDS if towns]
             found = np.vstack([np.zeros((0, 3)), *points])
             found = found[np.isfinite(found[:, 0])]
-            is_one_place = len({known[number].parts[-1].casefold() for number in same}) == 1
-            self._located[place.key] = np.median(found, axis=0) if found.size and is_one_place else np.full(3, np.nan)
+            is_known = found.size and not self.is_ambiguous(place)
+            self._located[place.key] = np.median(found, axis=0) if is_known else np.full(3, np.nan)
         return self._located[place.key]
+
+    def is_ambiguous(self, place: Place) -> bool:
+        """Whether loads name such a town in several regions."""
+        return len({self.vocabulary.places[number].parts[-1].casefold() for number in self._towns_named(place)}) > 1
+
+    def _towns_named(self, place: Place) -> list[int]:
+        """A region is no point, however many of its towns are."""
+        named, known = self.vocabulary.places_named.get(place.key, [])[:], self.vocabulary.places
+        same = [number for number in named if known[number].parts[0].casefold() == place.parts[0].casefold()]
+        return [number for number in same if number < len(self._is_visited) and self._is_visited[number]]
+
+    @cached_property
+    def _is_visited(self) -> Flags:
+        """By place. The vocabulary also holds those of loads that this index lacks."""
+        return np.bincount(np.concatenate([self.origin, self.destination])) > 0
 
     def _among(self, numbers: NDArray[np.int32], wanted: list[int]) -> Flags:
         flags = np.zeros(len(self.vocabulary.places), dtype=bool)

@@ -19,6 +19,7 @@ USUAL_TERM_WEIGHTS = dict(zip(TERM_SIGNALS, (0.05, 0.02, 0.1, 0.1, 0.4), strict=
 USUAL_LOAD_WEIGHTS = dict(zip(LOAD_SIGNALS, (0.5, 0.3, 0.2, 0.2, 0.1, 1.2, 2.5, 1.2), strict=True))
 DEPTHS = (0, 3, 30, 300)
 USUAL_SCALE = ((0.8, 0.8, 0.8, 0.8), (0, -0.7, -1.2, -1.2))
+USUAL_CEILING = 0.9
 BROAD_FACETS = ("mode", "equipment", "trailer", "weight", "distance", "rate")
 
 
@@ -63,6 +64,8 @@ class Model:
     """In the order of a trial's signals."""
     scale: Floats
     """Slopes and offsets at the `DEPTHS`. The longer a record, the more any load has in common with it by chance."""
+    ceiling: float = USUAL_CEILING
+    """The highest chance. However well a load suits, another of the ten may suit as well."""
 
     @classmethod
     def usual(cls, layout: Layout) -> Self:
@@ -87,7 +90,7 @@ class Model:
 
     def chance(self, total: Floats | Singles, depth: Any) -> Floats:
         slope, offset = self.scale_at(depth)
-        return np.asarray(expit(total * slope + offset - np.log(ONE_IN - 1)))
+        return np.asarray(self.ceiling * expit(total * slope + offset - np.log(ONE_IN * self.ceiling - 1)))
 
     def scale_at(self, depth: Any) -> list[Any]:
         """The slope and the offset for a carrier with so many past loads."""
@@ -100,6 +103,7 @@ class Model:
             "facets": {facet: dict(zip(TERM_SIGNALS, own, strict=True)) for facet, own in rows},
             "loads": dict(zip(LOAD_SIGNALS, self.load_weights.round(5).tolist(), strict=True)),
             "scale": self.scale.round(5).tolist(),
+            "ceiling": round(self.ceiling, 5),
         }
 
     @classmethod
@@ -109,9 +113,9 @@ class Model:
         layout = layout or Layout(tuple(own["categories"]), tuple(own["quantities"]), own["unit"])
         weights = [stored["facets"].get(facet, {}).get(name, 0) for facet in layout.facets for name in TERM_SIGNALS]
         weights += [stored["loads"][name] for name in LOAD_SIGNALS]
-        return cls(layout, np.array(weights, dtype=float), np.array(stored["scale"]))
+        return cls(layout, np.array(weights, dtype=float), np.array(stored["scale"]), stored["ceiling"])
 
 
 def whole_percent(match: Floats) -> Integers:
-    """As it is shown and filtered. Nothing is certain, so it stops at 99."""
-    return np.minimum(np.rint(match), 99).astype(np.int64)
+    """As it is shown and filtered."""
+    return np.rint(match).astype(np.int64)

@@ -28,6 +28,7 @@ HELD_OUT_SHARE = 0.2
 TERM_PULL, LOAD_PULL, SCALE_PULL = 30.0, 10.0, np.array([[20.0], [1.0]])
 """How hard weights are drawn to the usual ones. They stay there where the history has nothing to say."""
 LEAST_SLOPE = 0.05
+CEILINGS, CEILING_PULL = (0.5, 0.99), 100.0
 
 Progress = Callable[[str, float | None], None]
 
@@ -133,14 +134,18 @@ def _choice_loss(weights: Floats, lessons: Trials) -> tuple[float, Floats]:
 def _calibrated(model: Model, lessons: Trials) -> Model:
     totals, others = lessons.totals(model.weights), (ONE_IN - 1) * lessons.rival_shares
 
+    def scaled(flat: Floats) -> Model:
+        return replace(model, scale=flat[:-1].reshape(model.scale.shape), ceiling=float(flat[-1]))
+
     def loss(flat: Floats) -> float:
-        scale = flat.reshape(model.scale.shape)
-        chance = np.clip(replace(model, scale=scale).chance(totals, lessons.depth[:, None]), 1e-9, 1 - 1e-9)
+        tried = scaled(flat)
+        chance = np.clip(tried.chance(totals, lessons.depth[:, None]), 1e-9, 1 - 1e-9)
         misfit = -np.log(chance[:, 0]).sum() - (others * np.log1p(-chance)).sum()
         # Held in a chain, so that a size of history that no carrier has yet follows its neighbours.
-        return float(misfit + (SCALE_PULL * np.diff(scale - model.scale, prepend=0) ** 2).sum())
+        strain = (SCALE_PULL * np.diff(tried.scale - model.scale, prepend=0) ** 2).sum()
+        return float(misfit + strain + CEILING_PULL * (tried.ceiling - model.ceiling) ** 2)
 
     # With no history there is no offset, so a load that nothing speaks for is exactly one in ten.
-    bounds = [*[(LEAST_SLOPE, None)] * len(DEPTHS), (0, 0), *[(None, None)] * (len(DEPTHS) - 1)]
-    found = minimize(loss, model.scale.ravel(), method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x
-    return replace(model, scale=found.reshape(model.scale.shape))
+    bounds = [*[(LEAST_SLOPE, None)] * len(DEPTHS), (0, 0), *[(None, None)] * (len(DEPTHS) - 1), CEILINGS]
+    start = np.append(model.scale, model.ceiling)
+    return scaled(minimize(loss, start, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x)

@@ -1,15 +1,14 @@
-from datetime import datetime, time
+from datetime import datetime
 
 from django import template
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
-from recommender.models import ShipmentSettings
+from recommender.models import END_OF_DAY, ShipmentSettings
 
 register = template.Library()
 
 NEAR_DAYS = {0: "Today", 1: "Tomorrow"}
-END_OF_DAY = time(23, 59, 59)
 
 
 @register.filter

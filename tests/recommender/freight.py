@@ -32,8 +32,8 @@ def hauled(carrier, times, origin="Reno, NV", destination="Boise, ID", days_ago=
     ]
 
 
-def post(*rows):
-    return load_orders(rows, kind="shipments")
+def post(*rows, kind="shipments"):
+    return load_orders(rows, kind=kind)
 
 
 def enrol(name, /, **preferences):

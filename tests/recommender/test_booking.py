@@ -10,7 +10,7 @@ from accounts.refusal import Refusal
 from background.models import Message
 from recommender import services
 from recommender.models import Reaction, Shipment
-from tests.helpers import at_once
+from tests.helpers import at_once, hours
 from tests.recommender.freight import carrier, driver_of, enrol, matches, post, shipment, stored
 
 
@@ -66,6 +66,14 @@ def test_a_carrier_is_told_of_a_cancellation_and_the_load_comes_back_unbooked(ac
     services.cancel(dispatcher, stored("usual").pk)
     assert (Message.objects.get().address, "cancelled" in Message.objects.get().body) == ("desk@example.com", True)
     assert services.reinstate(dispatcher, stored("usual").pk).is_on_offer
+
+
+def test_a_carrier_is_told_of_a_cancellation_long_after_the_offer_closed(acme, dispatcher, settings):
+    settings.EMAIL_URL = "smtp://localhost"
+    enrol("Acme", email="desk@example.com")
+    post(shipment("tendered", posted=-99, expires_at=hours(-72), carrier="Acme"))
+    services.cancel(dispatcher, stored("tendered").pk)
+    assert "has been cancelled" in Message.objects.get().body
 
 
 def test_old_reactions_are_forgotten(market):

@@ -6,6 +6,7 @@ import time_machine
 from django.utils import timezone
 
 from accounts.refusal import Refusal
+from background.models import Message
 from recommender import services
 from recommender.models import Carrier, Match
 from tests.helpers import hours
@@ -134,3 +135,27 @@ def test_an_older_export_does_not_bring_back_an_old_rate(load):
     assert stored("B").rate == 2
     load([monday[1] | {"rate": 3}])
     assert stored("B").rate == 3
+
+
+@pytest.mark.parametrize("clock", ["", " 00:00:00"])
+def test_a_pickup_with_no_time_of_day_keeps_the_load_on_offer_all_that_day(load, clock):
+    today = f"{timezone.localdate()}{clock}"
+    load([shipment("filed") | {"pickup_at": today}])
+    post(shipment("sent") | {"pickup_at": today})
+    enrol("Acme")
+    with time_machine.travel(late := timezone.localtime().replace(hour=23, minute=59, second=0)):
+        assert set(matches("Acme")) == {"filed", "sent"}
+    with time_machine.travel(late + timedelta(minutes=1)):
+        assert not matches("Acme")
+
+
+@pytest.mark.parametrize(
+    ("cells", "news"),
+    [({"cancelled_at": "2026-06-10 10:30"}, ["has been cancelled"]), ({"rate": 800}, ["has changed"]), ({"po": 1}, [])],
+)
+def test_a_carrier_is_told_once_when_an_export_cancels_or_changes_what_it_booked(acme, load, settings, cells, news):
+    settings.EMAIL_URL = "smtp://localhost"
+    services.book(acme, enrol("Acme", email="desk@example.com"), stored("usual").pk)
+    for options in (["--dry-run"], [], []):
+        load([{"id": "usual"} | cells], *options)
+    assert all(words in message.body for words, message in zip(news, Message.objects.all(), strict=True))

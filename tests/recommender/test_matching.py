@@ -188,6 +188,15 @@ def test_match_at_a_past_moment_ignores_everything_since(acme, dispatcher):
         assert command("match", "--at", then) == before != command("match")
 
 
+def test_match_at_a_past_moment_takes_no_coordinates_from_later_loads():
+    enrol("Acme", home="Ulm, BW")
+    post(shipment("A", "Neu-Ulm, BY", "Kiel, SH", posted=-9, origin_lat=48.39, origin_lon=10.01))
+    before = command("match", "--at", hours(-5))
+    post(shipment("B", "Ulm, BW", "Kiel, SH", origin_lat=48.4, origin_lon=9.99))
+    assert command("match", "--at", hours(-5)) == before
+    assert cards("Acme")["A"].reasons == ["Picks up near your home, Ulm"]
+
+
 def test_the_command_keeps_to_the_least_match_unless_asked_for_all(market):
     command("configure", "shipments", "min_match=20")
     enrol("Acme", name="Acme Haulage")
@@ -207,6 +216,27 @@ def test_return_loads_start_near_the_delivery_after_the_truck_arrives(acme):
     load = services.book(acme, carrier("Acme"), stored("usual").pk)
     back, onward, start = Listing(carrier("Acme")).return_loads(load)
     assert (list(back), list(onward), start.name) == ([stored("back").pk], [stored("onward").pk], "Boise")
+
+
+def test_return_loads_allow_for_the_miles_already_driven():
+    post(shipment("under way", posted=-30, pickup=-20, distance=1000, carrier="Acme"))
+    post(shipment("too soon", "Boise, ID", "Reno, NV", pickup=1), shipment("back", "Boise, ID", "Reno, NV", pickup=5))
+    assert list(Listing(carrier("Acme")).return_loads(stored("under way"))[0]) == [stored("back").pk]
+
+
+def test_a_short_haul_with_no_time_of_day_leaves_room_for_a_return_that_day():
+    day = {"pickup_at": timezone.localdate() + timedelta(days=1)}
+    post(
+        shipment("out", "Reno, NV", "Fallon, NV", carrier="Acme") | day,
+        shipment("back", "Fallon, NV", "Reno, NV") | day,
+    )
+    assert list(Listing(carrier("Acme")).return_loads(stored("out"))[0]) == [stored("back").pk]
+
+
+def test_a_load_booked_for_next_week_does_not_move_the_truck_today(market):
+    enrol("Acme", home="Reno, NV")
+    post(shipment("next week", pickup=168, carrier="Acme"), shipment("after", "Boise, ID", "Reno, NV", pickup=200))
+    assert [cards("Acme")[name].empty_from for name in ("usual", "after")] == ["Reno", "Boise"]
 
 
 def test_empty_distance_runs_from_home_or_from_the_load_in_hand(acme):

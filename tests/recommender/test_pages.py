@@ -67,6 +67,12 @@ def test_a_bad_filter_is_explained_and_lists_nothing(acme, client_of, filters, c
     assert (cause in page, "You hauled" in page) == (True, False)
 
 
+def test_a_radius_around_a_name_that_two_towns_share_asks_for_the_state(acme, client_of):
+    post(shipment("west", "Portland, OR"), shipment("east", "Portland, ME"))
+    page = client_of(acme).get("/shipments/", {"origin": "Portland", "radius": 50}).text
+    assert "Several places are named “Portland”" in page
+
+
 def test_distances_and_rates_follow_the_sites_unit(acme, client_of):
     assert "$2.50/mi" in client_of(acme).get("/shipments/").text
     command("configure", "shipments", "distance_unit=km", "currency=€")

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 from django.utils import timezone
@@ -9,9 +10,11 @@ from accounts.refusal import Refusal
 from background.catalogue import silently
 from recommender import demo, selectors
 from recommender.job import shipments
-from recommender.matching import judging, replay
+from recommender.matching import judging, replay, training
+from recommender.matching.model import Model
 from recommender.matching.screening import screen
-from recommender.matching.trials import rounds, trials
+from recommender.matching.terms import Layout
+from recommender.matching.trials import Trials, rounds, trials
 from recommender.models import Shipment
 from scoring.ml.arrays import DAY
 from tests.helpers import command, csv_rows, perform_waiting_runs, trained
@@ -37,6 +40,7 @@ def test_the_demo_trains_a_model_that_beats_both_baselines_with_true_percentages
     assert "The match beat both plain TF-IDF and popularity." in page.text
     assert result["by_lane"]["new"]["match"]["hit_rate"] > result["by_lane"]["new"]["tfidf"]["hit_rate"]
     assert all(abs(band["predicted"] - band["actual"]) < 0.12 for band in result["bands"])
+    assert result["bands"][-1]["predicted"] < result["bands"][-1]["actual"] + 0.06
     exported = csv_rows(client_of(admin).get("/shipments/replay/?format=csv"))
     assert {"All bookings", "Past loads: 10 to 99", "Known lane", "New lane"} <= {row["group"] for row in exported}
 
@@ -82,6 +86,20 @@ def test_a_booking_is_never_in_the_history_that_ranks_it():
     assert sorted(set(found.history)) == [0, 5, 10, 15]
     # Ten loads that all tie.
     assert judging.figures(found, found.totals(matcher.model.weights)) == {"hit_rate": 1, "mrr": pytest.approx(0.2929)}
+
+
+def test_the_best_match_allows_for_other_loads_that_suit_as_well():
+    """One rival in 18 suits too, so of the loads that suit, 1 in 1 + 9/18 is the one booked."""
+    random = np.random.default_rng(0)
+    usual, suits = Model.usual(Layout()), random.random((2000, 30)) < 1 / 18
+    suits[:, 0] = True
+    signals = np.zeros((*suits.shape, len(usual.weights)), dtype=np.float32)
+    signals[..., 0] = suits * random.uniform(5, 50, suits.shape)
+    flat = np.zeros(len(suits))
+    lessons = Trials(signals, np.ones_like(suits), flat, flat, flat, flat + 30, flat, flat, flat)
+    model = training.fit(usual, lessons)
+    assert model.chance(lessons.totals(model.weights).max(), 30) == pytest.approx(2 / 3, abs=0.04)
+    assert Model.from_json(model.to_json()).ceiling == pytest.approx(model.ceiling, abs=1e-4)
 
 
 def test_a_replay_needs_bookings():
