@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from accounts import audit
@@ -12,7 +11,7 @@ from accounts.refusal import Refusal
 from intake import revisions
 from intake.findings import quoted
 from triage import deciding, selectors
-from triage.models import JOB, Decision, Item, Outcome, OutcomeSource, TriageSettings
+from triage.models import BENCH_ORDER, JOB, Decision, Item, Outcome, OutcomeSource, TriageSettings
 
 UNDO_WITHIN = timedelta(hours=12)
 """For an inspector. An admin can undo any verdict at any time."""
@@ -24,7 +23,7 @@ def take_next(inspector: User, other_than: int = 0) -> Item | None:
     revision, now = revisions.advance(JOB), timezone.now()
     free = selectors.for_the_bench(selectors.in_force()).exclude(held_until__gt=now).exclude(pk=other_than)
     own = selectors.held_by(inspector).filter(held_until__gt=now).first()
-    item = own or free.order_by(F("skipped_at").asc(nulls_first=True), "received_at", "pk").first()
+    item = own or free.filter(skipped_at=None).order_by(*BENCH_ORDER).first() or free.order_by("skipped_at").first()
     return item and _hold(inspector, item, revision)
 
 

@@ -70,13 +70,10 @@ def _act(request: SignedInRequest, form: BenchForm) -> str:
 
 def _bench_of(inspector: User) -> dict[str, Any]:
     now = timezone.localtime()
-    is_held = Q(held_until__gt=now)
-    backlog = selectors.for_the_bench(selectors.in_force()).aggregate(
-        waiting=Count("pk", filter=~is_held),
-        held=Count("pk", filter=is_held & ~Q(held_by=inspector)),
-        oldest=Min("received_at", filter=~is_held),
-        next_lapse=Min("held_until", filter=is_held & ~Q(held_by=inspector)),
-    )
+    listed = selectors.for_the_bench(selectors.in_force())
+    backlog = listed.exclude(held_until__gt=now).aggregate(waiting=Count("*"), oldest=Min("received_at"))
+    with_colleagues = Item.objects.filter(held_until__gt=now).exclude(held_by=inspector)
+    backlog |= with_colleagues.aggregate(held=Count("*"), next_lapse=Min("held_until"))
     own = Item.objects.filter(inspector=inspector).order_by("-judged_at")
     today = own.filter(judged_at__gte=now.replace(hour=0, minute=0, second=0, microsecond=0))
     recent = list(own.filter(judged_at__gt=now - bench.UNDO_WITHIN)[:RECENT])

@@ -16,6 +16,8 @@ JOB = "triage"
 USUAL_AUDIT_SHARE = 0.02
 LEAST_AUDIT_SHARE = 0.001
 MOST_REASONS = 9
+BENCH_ORDER = ["received_at", "id"]
+READ_BY_THE_BENCH = ["scored_by", "chance", "draw", "decided_at", "held_until", "skipped_at", "is_open"]
 COST = [MinValueValidator(0), MaxValueValidator(10**9)]
 SHARE = [MinValueValidator(0), MaxValueValidator(1)]
 
@@ -206,6 +208,8 @@ class Item(Record):
         indexes = [
             models.Index(fields=["received_at", "draw"]),
             models.Index(fields=["scored_by", "chance"], condition=Q(is_open=True), name="open_items"),
+            # It has all that the bench asks about, so counting a long backlog reads no rows.
+            models.Index(fields=BENCH_ORDER + READ_BY_THE_BENCH, condition=Q(is_open=True), name="bench_items"),
             models.Index(fields=["held_until"], condition=Q(held_until__isnull=False), name="held_items"),
             models.Index(fields=["decided_at"], condition=Q(decided_at__isnull=False), name="decided_items"),
             models.Index(fields=["judged_at"], condition=Q(judged_at__isnull=False), name="judged_items"),

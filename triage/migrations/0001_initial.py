@@ -348,6 +348,21 @@ class Migration(migrations.Migration):
                         condition=models.Q(("is_open", True)), fields=["scored_by", "chance"], name="open_items"
                     ),
                     models.Index(
+                        condition=models.Q(("is_open", True)),
+                        fields=[
+                            "received_at",
+                            "id",
+                            "scored_by",
+                            "chance",
+                            "draw",
+                            "decided_at",
+                            "held_until",
+                            "skipped_at",
+                            "is_open",
+                        ],
+                        name="bench_items",
+                    ),
+                    models.Index(
                         condition=models.Q(("held_until__isnull", False)), fields=["held_until"], name="held_items"
                     ),
                     models.Index(
