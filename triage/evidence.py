@@ -143,7 +143,9 @@ class Evidence:
 
     def room(self, cap: float) -> float:
         """What a cap leaves for the scored items. The others are checked regardless."""
-        return max(1 - (1 - cap) / self.scored_share, 0) + TRACE
+        room = 1 - (1 - cap) / self.scored_share
+        # With none, even a gap between the latest scores must stay shut, or new items would fall into it.
+        return room + TRACE if room > 0 else 0.0
 
     def tuned(self, costs: Costs, cap: float, policy: Policy = Policy.ALL_THREE) -> Quote:
         if not self.is_enough:

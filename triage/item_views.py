@@ -53,6 +53,8 @@ def items(request: SignedInRequest) -> HttpResponseBase:
         "can_release": tab in (Decision.SELL, Decision.RECYCLE),
         "thresholds": thresholds,
         "is_automatic": is_automatic,
+        "waiting": selectors.waiting(),
+        "needs_costs": thresholds.costs is None,
         "revision": revision,
         "unscored": selectors.unscored(thresholds).count(),
     }

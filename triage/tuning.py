@@ -119,7 +119,7 @@ def retune(at: datetime | None = None) -> str:
         is_current = revisions.advance(JOB) == revision + 1
         if (selectors.publication(), selectors.in_force().pk) != (published, present.pk):
             return "Something changed meanwhile, so it will be done again."
-        is_asked_for = is_behind_the_model() and _was_asked_for(published)
+        is_asked_for = is_behind_the_model() and _was_asked_for(published, present)
         Study.objects.filter(job=JOB, kind=selectors.EVIDENCE).delete()
         result = {"publication": published.pk, "revision": revision + is_current, "verdicts": len(evidence.chance)}
         Study.objects.create(
@@ -172,11 +172,16 @@ def _is_as_good_as(new: Draft, present: Thresholds, evidence: Evidence) -> bool:
     )
 
 
-def _was_asked_for(published: Publication) -> bool:
-    """By a person or a command, and not by the nightly training."""
-    nightly = Run.objects.filter(work="train", subject=JOB, attempts__gt=0).exclude(occasion="")
+def _was_asked_for(published: Publication, present: Thresholds) -> bool:
+    """By a command or by publishing a version. Workers train every night and after every upload, and that is not.
+
+    But whoever uploads or trains while everything is checked is waiting for thresholds.
+    """
+    if published.actor_id is not None and present.cuts == CHECK_EVERYTHING and not present.is_by_hand:
+        return True
+    by_workers = Run.objects.filter(work="train", subject=JOB, attempts__gt=0, requested_by=published.actor_id)
     during = Q(created_at__lte=published.at) & (Q(finished_at=None) | Q(finished_at__gte=published.at))
-    return published.actor_id is not None or not nightly.filter(during).exists()
+    return not by_workers.filter(during).exists()
 
 
 def _pin_audit_weights() -> None:

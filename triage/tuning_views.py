@@ -17,11 +17,12 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from accounts.access import SignedInRequest
 from accounts.refusal import Refusal
+from background.models import Run
 from intake import exports
 from triage import listing, selectors, tuning, tuning_charts
 from triage.evidence import CHECK_EVERYTHING, Evidence
 from triage.forms import TuningForm, as_typed
-from triage.models import Item, Thresholds, TriageSettings
+from triage.models import JOB, Item, Thresholds, TriageSettings
 from triage.tuner import Costs, Cuts, Policy
 
 PER_PAGE = 10
@@ -80,6 +81,8 @@ def _preview(form: TuningForm) -> dict[str, Any]:
     """`drawn` is for the page's script: the thresholds shown, the charts, and whether they can be applied."""
     found, present = selectors.evidence(), selectors.in_force()
     context: dict[str, Any] = {"form": form, "present": present, "has_evidence": bool(found and found[0].is_enough)}
+    if not context["has_evidence"]:
+        context["training"] = Run.objects.filter(work="train", subject=JOB).first()
     if not form.is_valid() or found is None or not found[0].is_enough:
         return context | {"drawn": {"charts": {}, "canApply": form.is_valid()}}
     (evidence, survey), terms = found, form.instance

@@ -76,17 +76,55 @@ def test_small_shifts_that_add_up_wait_too(scanner):
     assert selectors.waiting()
 
 
-def test_the_first_nightly_model_does_not_begin_selling_unasked(db, admin):
+def test_the_first_nightly_model_does_not_begin_selling_unasked(db, admin, client_of):
     load_items(history())
     scanned(A=SURE)
     configure(**COSTS)
     background.start_nightly("train", "triage")
     perform_waiting_runs()
     assert (ModelVersion.objects.count(), decisions()) == (1, {"A": "check"})
+    assert "wait for your approval" in client_of(admin).get("/triage/items/").text
     tuning.settle(admin, selectors.waiting().pk, approved=True)
     assert decisions() == {"A": "sell"}
     perform_waiting_runs()
     assert selectors.to_release(selectors.in_force(), "sell").count() == 1
+
+
+def train_as_after_an_upload(admin):
+    background.start("train", "triage", actor=admin)
+    perform_waiting_runs()
+
+
+@pytest.mark.parametrize("costs_come_first", [True, False])
+def test_an_uploaded_history_and_costs_give_working_thresholds(db, admin, client_of, costs_come_first):
+    client = client_of(admin)
+    load_items(history())
+    scanned(A=SURE)
+    assert "enter your costs" in client.get("/triage/items/").text
+    steps = [lambda: train_as_after_an_upload(admin), lambda: client.post("/triage/tuning/", FORM)]
+    for step in reversed(steps) if costs_come_first else steps:
+        step()
+    assert (decisions(), selectors.waiting()) == ({"A": "sell"}, None)
+
+
+def test_the_tuning_page_says_why_training_gave_no_model(db, admin, client_of):
+    load_items(history(20))
+    train_as_after_an_upload(admin)
+    assert "too few verdicts" in client_of(admin).get("/triage/tuning/").text
+
+
+def test_a_later_upload_does_not_bring_a_large_shift_in_unapproved(scanner, admin):
+    before = selectors.in_force()
+    load_items(history(1800, "N", worse_by=0.4))
+    train_as_after_an_upload(admin)
+    assert (selectors.in_force(), selectors.waiting().version) == (before, selectors.publication().version)
+
+
+def test_a_cap_of_nothing_leaves_no_band_for_new_items_to_fall_into(db):
+    load_items(history(60))
+    configure(**COSTS, max_checked=0)
+    train()
+    assert 0 < selectors.in_force().low == selectors.in_force().high < 1
 
 
 def test_a_model_that_a_person_trains_or_rolls_back_to_applies_at_once(scanner, admin):
