@@ -11,9 +11,9 @@ from django.db import models, transaction
 from intake import api_schema, revisions
 from intake.deliveries import Delivery
 from intake.kinds import Batch, Plan, Tally
-from intake.records import Amendment, RecordKind, differing, differs
+from intake.records import Amendment, Change, RecordKind, differing, differs
 from intake.spelling import canonical
-from triage import deciding, listing, selectors, training, tuning
+from triage import deciding, listing, readings, selectors, tuning
 from triage.columns import COLUMNS, SPELLINGS
 from triage.models import JOB, Decision, Item, Outcome, OutcomeSource, Thresholds
 from triage.sampling import draws
@@ -65,6 +65,21 @@ class ItemKind(RecordKind):
         typed.loc[typed["outcome"] == Outcome.GOOD, ["defect_reason"]] = np.nan
         return super().plan(replace(batch, typed=typed.assign(score_unreadable=_excuse_scores(batch))), delivery)
 
+    def compare(self, batch: Batch, delivery: Delivery) -> Change:
+        """An unreadable score is read as a blank, which would leave an earlier score standing."""
+        change = super().compare(batch, delivery)
+        failed = batch.typed["id"][batch.typed["score_unreadable"] & ~batch.findings.is_bad(batch.typed.index)].dropna()
+        if failed.empty:
+            return change
+        stored = self._read(failed, self.stored_names)
+        stored = stored[stored["is_open"] & stored["decision"].isna() & ~stored["score_unreadable"]]
+        if stored.empty:
+            return change
+        unchanged = stored.drop(change.updates.index, errors="ignore")
+        updates = pd.concat([rows for rows in (change.updates, unchanged) if rows.size])
+        updates.loc[stored.index, ["score_unreadable", "scored_by"]] = [True, np.nan]
+        return replace(change, updates=updates)
+
     def arrivals(self, rows: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
         received, has_outcome = rows["received_at"].fillna(delivery.taken_at), rows["outcome"].notna()
         known_at = received.clip(upper=delivery.taken_at) if delivery.is_a_file else received
@@ -107,7 +122,7 @@ class ItemKind(RecordKind):
         items = pd.DataFrame(
             {"has_outcome": outcome.notna(), "is_bad": outcome == Outcome.BAD, "received_at": received}
         )
-        return training.leaks_in(items, sample.attributes, {}, settings.TIME_ZONE)
+        return readings.leaks_in(items, sample.attributes, {}, settings.TIME_ZONE)
 
     def representations(self, records: models.QuerySet[Any]) -> list[dict[str, Any]]:
         return [row | {name: row[name] or None for name in VERDICT} for row in super().representations(records)]

@@ -1,6 +1,6 @@
 """The chance that an item is good: from its scanner's score, or else from its readings.
 
-Items come as a frame of `reference`, `score`, `score_unreadable` and `attributes`.
+Items come as a frame of `reference`, `received_at`, `score`, `score_unreadable` and `attributes`.
 """
 
 from dataclasses import asdict, dataclass
@@ -17,6 +17,9 @@ from triage.curve import Curve
 
 STEPS = 10_000
 """A chance is a whole number of these, and never 0 or 1. Thresholds of 0 and 1 therefore check everything."""
+FAULT_CODES = 2
+"""How many values at each end of a range may be one."""
+LEAST_DISTINCT = 10
 CODE = " (as a code)"
 NO_SCORE = "It has no scanner score."
 UNREADABLE_SCORE = "Its scanner score is unreadable."
@@ -27,8 +30,19 @@ def as_chance(log_odds: Floats) -> Floats:
 
 
 def believable(values: Floats) -> tuple[float, float]:
-    """Further out than the whole range seen, a value is more likely a fault code or another unit than a reading."""
-    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    """Further out than the whole range seen, a value is more likely a fault code or another unit than a reading.
+
+    Items with a fault code are checked and so get verdicts, which must not make the code believable.
+    """
+    distinct = np.unique(values[~np.isnan(values)])
+    if len(distinct) >= LEAST_DISTINCT:
+        low, high = _widened(distinct[FAULT_CODES:-FAULT_CODES])
+        distinct = distinct[(distinct >= low) & (distinct <= high)]
+    return _widened(distinct)
+
+
+def _widened(ordered: Floats) -> tuple[float, float]:
+    low, high = float(ordered[0]), float(ordered[-1])
     return low - (high - low), high + (high - low)
 
 
@@ -54,8 +68,8 @@ class Readings:
     numbers: dict[str, tuple[float, float]]
     """With the believable range of each."""
     categories: list[str]
-    optional: list[str]
-    """So often blank that a blank is an ordinary value."""
+    required_since: dict[str, float]
+    """Items received from then on must have it. The others are so often blank that a blank is an ordinary value."""
 
     @property
     def names(self) -> list[str]:
@@ -67,7 +81,7 @@ class Readings:
         labels = labels.rename(columns={name: name + CODE for name in self.numbers})
         return pd.concat([pd.DataFrame(numbers, index=cells.index), labels], axis="columns")
 
-    def concerns(self, cells: pd.DataFrame, features: pd.DataFrame) -> pd.Series:
+    def concerns(self, cells: pd.DataFrame, features: pd.DataFrame, received_at: pd.Series) -> pd.Series:
         """Each item's first fault, if it has one."""
         found = np.full(len(cells), "", dtype=object)
         for name in reversed(self.names):
@@ -77,8 +91,8 @@ class Readings:
                     f"Its {name} is far outside the usual range."
                 )
                 found[~is_blank & features[name].isna()] = f"Its {name} is unreadable."
-            if name not in self.optional:
-                found[is_blank] = f"Its {name} is blank."
+            if name in self.required_since:
+                found[is_blank & (received_at >= self.required_since[name])] = f"Its {name} is blank."
         found[cells.isna().all(axis="columns")] = "It has no readings."
         return pd.Series(found, index=cells.index, dtype=object)
 
@@ -96,7 +110,9 @@ class Learned:
         cells = cells_of(items, self.readings.names)
         features = self.readings.features(cells)
         chance = as_chance(self.curve(self._log_odds(self.encoder.encode(features))))
-        return pd.DataFrame({"chance": chance, "concern": self.readings.concerns(cells, features)})
+        return pd.DataFrame(
+            {"chance": chance, "concern": self.readings.concerns(cells, features, items["received_at"])}
+        )
 
     def parts(self, features: pd.DataFrame) -> pd.DataFrame:
         """What each attribute adds to the log odds, before calibration."""

@@ -20,7 +20,7 @@ from triage.models import JOB, USUAL_AUDIT_SHARE, Decision, Item, Outcome, Thres
 MOST_VERDICTS = 30_000
 LATEST_ITEMS = 5000
 EVIDENCE = "evidence"
-READ_BY_MODELS = ["reference", "score", "score_unreadable", "attributes"]
+READ_BY_MODELS = ["reference", "received_at", "score", "score_unreadable", "attributes"]
 READ_TO_DECIDE = ["chance", "concern", "scored_by", "draw", "decision", "is_audit", "held_until"]
 NO_MODEL = "There is no model yet."
 SAMPLED = ~Q(outcome="") & (Q(weight__gt=0) | Q(weight=None))
@@ -75,16 +75,7 @@ def history(at: datetime) -> History:
 
 def facts(items: QuerySet[Item], most: int, at: datetime) -> pd.DataFrame:
     """The latest of some items, as `History` holds them, in an order that doesn't depend on how they were loaded."""
-    names = [
-        *READ_BY_MODELS,
-        "received_at",
-        "draw",
-        "outcome",
-        "outcome_source",
-        "defect_reason",
-        "judged_at",
-        "weight",
-    ]
+    names = [*READ_BY_MODELS, "draw", "outcome", "outcome_source", "defect_reason", "judged_at", "weight"]
     rows = frames.read(items.order_by("-received_at", "-draw")[:most], names)[::-1]
     has_outcome = rows.pop("judged_at") <= at.timestamp()
     return rows.assign(

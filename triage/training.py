@@ -9,25 +9,23 @@ import pandas as pd
 from scipy.special import expit
 
 from accounts.refusal import Refusal
-from scoring.ml.arrays import Flags, Floats, Integers, auc, by_the_clock, holds_numbers, in_one_spelling, numbers_in
+from scoring.ml.arrays import Flags, Floats, Integers, auc
 from scoring.ml.candidate import Candidate
 from scoring.ml.effects import Topic, strongest
 from scoring.ml.encoding import Encoder
-from scoring.ml.leaks import Cases, find_leaks
 from scoring.ml.learners import as_trees, boost, fit_linear
 from scoring.ml.metrics import loss, probability_figures, ranking_figures
 from scoring.ml.predictors import Mean, Predictor
-from scoring.ml.screening import screen
 from triage.curve import Curve
 from triage.history import History
 from triage.model import Learned, QualityModel, Readings, Scanner, as_chance, believable, cells_of
+from triage.readings import choose, leaks_in
 from triage.sampling import folds_of
 
 LEAST_OF_EACH_OUTCOME = 20
 RECENT_ITEMS = 1000
 UNSCANNED_SHARE = 0.25
 """Below this, an item with no score is a failed scan, and not the work of a line that has no scanner."""
-OPTIONAL_SHARE = 0.1
 PENALTY = 3.0
 TREES = {
     "max_depth": 6,
@@ -70,7 +68,7 @@ def train(history: History, said: Mapping[str, str], zone: str, progress: Callab
         everything = pd.concat([verdicts, history.latest[~history.latest["has_outcome"]]], ignore_index=True)
         figures["leaks"] = leaks_in(everything, cells_of(everything), said, zone)
         described = verdicts[verdicts["attributes"].map(bool)]
-        readings, figures["left_out"] = _readings(described, figures["leaks"])
+        readings, figures["left_out"] = choose(described, figures["leaks"])
         if readings.names and _is_enough(described):
             lesson = _learn(described, readings, progress)
             figures |= lesson.figures
@@ -104,22 +102,6 @@ def train(history: History, said: Mapping[str, str], zone: str, progress: Callab
     )
 
 
-def leaks_in(items: pd.DataFrame, cells: pd.DataFrame, said: Mapping[str, str], zone: str) -> dict[str, str]:
-    """The attributes that inspection itself fills in."""
-    is_open, nothing = ~items["has_outcome"].to_numpy(bool), np.full(len(items), np.nan)
-    cases = Cases(
-        cells,
-        source=np.zeros(len(items)),
-        scored_at=by_the_clock(items["received_at"].to_numpy(), zone),
-        outcome=np.where(is_open, np.nan, items["is_bad"].to_numpy(float)),
-        took=np.where(is_open, np.nan, 0),
-        allowed=nothing,
-        is_open=is_open,
-        overdue_by=nothing,
-    )
-    return find_leaks(cases, said)
-
-
 def _is_enough(verdicts: pd.DataFrame) -> bool:
     return bool(min(verdicts["is_bad"].sum(), (~verdicts["is_bad"]).sum()) >= LEAST_OF_EACH_OUTCOME)
 
@@ -127,24 +109,6 @@ def _is_enough(verdicts: pd.DataFrame) -> bool:
 def _calibrate(verdicts: pd.DataFrame) -> Scanner:
     scores, good, weight = verdicts["score"].to_numpy(), ~verdicts["is_bad"].to_numpy(), verdicts["weight"].to_numpy()
     return Scanner(Curve.choose(scores, good, weight, folds_of(verdicts), any_scale=True), believable(scores))
-
-
-def _readings(verdicts: pd.DataFrame, leaks: Mapping[str, str]) -> tuple[Readings, dict[str, str]]:
-    """What to read, and why the rest is left out."""
-    cells = in_one_spelling(cells_of(verdicts).drop(columns=list(leaks), errors="ignore"))
-    screening = screen(cells, verdicts["is_bad"].to_numpy())
-    # Whole numbers that pass for codes may as well be a reading that is bad at both ends.
-    numbers = [*screening.numbers, *(name for name in screening.categories if holds_numbers(cells[name]))]
-    categories = sorted(term.name for term in Encoder.learn(cells[screening.categories]).terms)
-    left_out = screening.left_out | dict.fromkeys(screening.times, "It holds times.")
-    left_out |= dict.fromkeys(
-        sorted({*screening.categories} - {*categories, *numbers}), "None of its values is common."
-    )
-    is_often_blank = (
-        cells.isna().mul(verdicts["weight"], axis="index").sum() > OPTIONAL_SHARE * verdicts["weight"].sum()
-    )
-    ranges = {name: believable(numbers_in(cells[name])) for name in sorted(numbers)}
-    return Readings(ranges, categories, sorted(cells.columns[is_often_blank])), left_out
 
 
 def _learn(verdicts: pd.DataFrame, readings: Readings, progress: Callable[[str], None]) -> Lesson:
@@ -181,7 +145,7 @@ def _learn(verdicts: pd.DataFrame, readings: Readings, progress: Callable[[str],
     name, one_reading = _best_single(features, ~good)
     figures = {
         "used": readings.names,
-        "optional": sorted({*readings.optional} & {*readings.names}),
+        "optional": sorted({*readings.names} - {*readings.required_since}),
         "chosen": chosen,
         "trials": [{"name": name, "loss": own} for name, own in errors.items()],
         "effects": strongest(topics),
