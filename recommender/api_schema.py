@@ -70,7 +70,7 @@ CARD = {
     "expires_at": TIME,
     **dict.fromkeys(["weight", "length", "rate", "rate_per_distance"], or_null(NUMBER)),
     "distance": or_null(NUMBER, "As stated, or else as the crow flies."),
-    "empty_distance": or_null(WHOLE, "As the crow flies: from the origin asked for, the latest load's end, or home."),
+    "empty_distance": or_null(WHOLE, "As the crow flies: from the origin asked for, the load before it, or home."),
     "reaction": or_null(TEXT, "saved or dismissed."),
     "terms": TEXT,
     "details": ATTRIBUTES,

@@ -14,9 +14,9 @@ from intake.findings import Findings
 from intake.kinds import UNDATED, Batch, Plan, Tally
 from intake.records import Amendment, RecordKind, differs
 from recommender import absences, columns, naming, refreshing, services
+from recommender.columns import BOOKING
 from recommender.models import JOB, LARGEST, USUAL_LIFE, Carrier, Release, Shipment
 
-BOOKING = ["carrier", "booked_at"]
 WIDEST = {"lat": 90, "lon": 180}
 
 

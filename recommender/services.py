@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import Any
 
+import pandas as pd
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -17,8 +18,10 @@ from accounts.models import User
 from accounts.refusal import Refusal
 from background import messaging
 from background.models import Message
-from intake import frames, revisions
+from intake import frames, memory, revisions
+from intake.models import Source
 from recommender import naming
+from recommender.columns import BOOKING
 from recommender.models import JOB, USUAL_LIFE, Carrier, Reaction, Release, Shipment, State
 
 TERMS = ("origin", "destination", "equipment", "pickup_at", "weight", "rate")
@@ -56,6 +59,7 @@ def release(actor: User, key: int, carrier: str | None = None) -> Shipment:
     Release.objects.create(shipment=load, carrier=load.carrier, booked_at=load.booked_at, at=_now(), actor=actor)
     audit.record(actor, "Released a booking", load, carrier=load.carrier)
     _tell_the_carrier(load, "has been released, and the load is no longer yours")
+    _hear_sources_afresh(load)
     load.carrier, load.booked_at, load.booked_by = "", None, None
     load.save()
     return load
@@ -80,6 +84,7 @@ def reinstate(actor: User, key: int) -> Shipment:
         if load.booked_at:
             ended = load.cancelled_at or _now()
             Release.objects.create(shipment=load, carrier=load.carrier, booked_at=load.booked_at, at=ended, actor=actor)
+            _hear_sources_afresh(load)
         load.cancelled_at, load.carrier, load.booked_at, load.booked_by = None, "", None, None
         load.save()
         audit.record(actor, "Reinstated a load", load)
@@ -203,6 +208,14 @@ def _save_with_expiry(load: Shipment) -> None:
     if load.lapses_at <= timezone.now():
         raise Refusal("The load would have expired already. Give it a later pickup or expiry.")
     load.save()
+
+
+def _hear_sources_afresh(load: Shipment) -> None:
+    """Another carrier's booking that a file showed while ours stood was not applied, and now needs to be."""
+    for source in Source.objects.filter(pk__in=list(load.given) if load.booked_by_id else []):
+        sums = memory.remembered(pd.Series([load.given]), source)
+        sums.loc[:, sums.columns.isin(BOOKING)] = 0
+        [load.given[str(source.pk)]] = memory.as_digits(sums)
 
 
 def _not_yet_history() -> QuerySet[Shipment]:

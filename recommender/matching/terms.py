@@ -108,7 +108,8 @@ class Vocabulary:
             "rate": loads["rate"] / np.nan_to_num(distance, nan=1),
         }
         for facet, steps in BANDS_PER_DOUBLING.items():
-            terms[facet] = self._of_bands(facet, np.asarray(amounts[facet], dtype=float), steps)
+            # Systems write 0 for an amount that they don't know.
+            terms[facet] = self._of_bands(facet, np.where(amounts[facet] > 0, amounts[facet], np.nan), steps)
         for name in (*self.layout.categories, *self.layout.quantities):
             facet, cells = ATTRIBUTE + name, pd.Series([own.get(name) for own in loads["attributes"]], dtype=object)
             is_quantity = name in self.layout.quantities

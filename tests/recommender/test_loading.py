@@ -53,6 +53,14 @@ def test_tomorrows_export_does_not_undo_a_booking(acme, load, in_export):
     assert (stored("usual").carrier, stored("usual").state, stored("usual").weight) == ("Acme", "booked", 123)
 
 
+def test_the_booking_that_an_export_disputed_stands_once_ours_is_released(acme, dispatcher, load):
+    services.book(acme, carrier("Acme"), stored("usual").pk)
+    load(rows := [{"id": "usual", "carrier": "Zenith"}])
+    services.release(dispatcher, stored("usual").pk)
+    load(rows)
+    assert (stored("usual").carrier, stored("usual").state) == ("Zenith", "booked")
+
+
 def test_tomorrows_export_does_not_undo_a_release_or_a_cancellation(load, dispatcher):
     rows = [shipment("A", carrier="Acme", booked_at=hours(-0.5)), shipment("B")]
     load(rows)

@@ -76,6 +76,12 @@ def test_every_column_and_attribute_counts(db, column, usual, other):
     assert (list(matches("Acme")), list(matches("Zenith"))) == (["usual", "other"], ["other", "usual"])
 
 
+def test_a_zero_for_an_amount_that_is_not_known_is_no_likeness(db):
+    post(*hauled("Acme", 3, rate=0, weight=0), shipment("zeros", rate=0, weight=0), shipment("blanks"))
+    assert cards("Acme")["zeros"].reasons == cards("Acme")["blanks"].reasons
+    assert matches("Acme")["zeros"] == matches("Acme")["blanks"]
+
+
 def test_the_cosine_is_the_mean_of_scikit_learns_full_matrix(market):
     post(*hauled("Acme", 3, "Sparks, NV", "Nampa, ID", equipment="Reefer"))
     scores = Listing(carrier("Acme")).scores
