@@ -1,5 +1,6 @@
 """The inspectors' bench. Nothing on it tells an item's score, or that it is an audit, before the verdict."""
 
+from datetime import timedelta
 from http import HTTPStatus
 from typing import Any
 
@@ -78,6 +79,7 @@ def _bench_of(inspector: User) -> dict[str, Any]:
     today = own.filter(judged_at__gte=now.replace(hour=0, minute=0, second=0, microsecond=0))
     recent = list(own.filter(judged_at__gt=now - bench.UNDO_WITHIN)[:RECENT])
     item = selectors.held_by(inspector).first()
+    oldest = backlog["oldest"]
     names = attribute_names(JOB) if item else []
     return {
         "now": now,
@@ -85,7 +87,7 @@ def _bench_of(inspector: User) -> dict[str, Any]:
         "readings": [(name, item.attributes[name]) for name in names if item and name in item.attributes],
         "defect_reasons": TriageSettings.current().reasons,
         "backlog": backlog,
-        "longest_wait": backlog["oldest"] and timesince(backlog["oldest"], now, depth=1),
+        "longest_wait": timesince(oldest, now, depth=1) if oldest and now - oldest >= timedelta(minutes=1) else "",
         "today": today.aggregate(all=Count("pk"), bad=Count("pk", filter=Q(outcome=Outcome.BAD))),
         "recent": recent,
         "reasons": reasons_for(recent[0])[1 : 1 + REASONS_SHOWN] if recent else [],

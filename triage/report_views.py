@@ -21,6 +21,9 @@ from triage.results import WEEKS, Results
 
 USUAL_DAYS = 30
 CLUSTERS_SHOWN = 12
+LEAST_DECISIONS = 100
+MOST_UNDECIDED = 0.1
+"""Checks and releases become final at different times, so a part of the items is no fair sample."""
 
 
 @open_to(Role.INSPECTOR)
@@ -45,7 +48,9 @@ def defect_report(request: SignedInRequest) -> HttpResponseBase:
         )
         return exports.download(f"defects by {name}", exports.flattened(flat, [], [name]))
     if not asked["attribute"]:
-        clusters = (group for group in groups if group.rate.low > overall.value)
+        # A column that inspection fills in would head the list, and explain nothing.
+        leaks = published.version.figures["leaks"] if (published := selectors.publication()) else {}
+        clusters = (group for group in groups if group.rate.low > overall.value and group.attribute not in leaks)
         groups = sorted(clusters, key=lambda group: -group.rate.low)[:CLUSTERS_SHOWN]
     form.fields["reason"].widget.choices = [("", "Any"), *((row["reason"],) * 2 for row in reasons)]
     form.fields["attribute"].widget.choices = [("", "Those that stand out"), *((name, name) for name in names)]
@@ -63,12 +68,14 @@ def results(request: SignedInRequest) -> HttpResponseBase:
     if request.GET.get("format") == "csv":
         return exports.download("triage by week", exports.flattened(weeks, [], ["week"]))
     series = {name.title(): [(week["week"], week[name]) for week in weeks] for name in ("realised", "promised")}
+    items, undecided = sum(week["items"] for week in weeks), selectors.undecided().count()
     context = {
         "results": found,
         "weeks": weeks[::-1],
         "period": WEEKS,
-        "items": sum(week["items"] for week in weeks),
-        "undecided": selectors.undecided().count(),
+        "items": items,
+        "undecided": undecided,
+        "is_too_early": items < LEAST_DECISIONS or undecided > MOST_UNDECIDED * items,
         "by_week": charts.lines("Cost by week", ("Week", "day"), ("Cost per item", "number"), series),
     }
     return render(request, "triage/results.html", context)

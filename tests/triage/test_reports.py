@@ -8,6 +8,8 @@ from tests.triage.helpers import (
     configure,
     gadgets,
     load_items,
+    scanned,
+    train,
 )
 from triage import demo, selectors, training
 from triage.models import Item
@@ -37,6 +39,24 @@ def test_realised_cost_counts_checks_audits_and_returns_and_estimates_the_rest(s
     assert results.eventual.value == pytest.approx(
         (inspections + scrapped + 100 * len(sold) * 4 / len(audited_sold)) / 300
     )
+
+
+def test_the_promise_is_not_judged_by_checks_alone_while_the_rest_wait_for_release(scanner, api, admin, client_of):
+    api.post("/api/v1/items/", [{"id": f"C{number}", "score": UNSURE} for number in range(100)])
+    scanned(**{f"S{number}": SURE for number in range(100)})
+    client = client_of(admin)
+    assert "too early to tell" in client.get("/triage/results/").text
+    api.post("/api/v1/items/", [{"id": f"S{number}"} for number in range(100)])
+    assert "the promise holds" in client.get("/triage/results/").text
+
+
+def test_a_column_that_restates_the_verdict_does_not_stand_out_among_defects(inspector, client_of, monkeypatch):
+    monkeypatch.setattr(training, "ROUNDS", (30,))
+    rows = gadgets(400)[0]
+    load_items(rows.assign(grade=rows["outcome"]))
+    train()
+    named = {group.attribute for group in client_of(inspector).get("/triage/defects/").context["groups"]}
+    assert named & {"grade", "solder temperature"} == {"solder temperature"}
 
 
 def test_the_defect_report_weights_audits_and_keeps_returns_out_of_its_rates(inspector, client_of):
