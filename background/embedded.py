@@ -4,9 +4,11 @@ import threading
 
 from celery import current_app
 from celery.beat import Service
+from django.utils import timezone
 
 from background import pulses
 from background.catalogue import SLOTS
+from background.models import Run, State
 
 
 def start_threads() -> None:
@@ -21,6 +23,8 @@ def start_threads() -> None:
         without_heartbeat=True,
     )
     scheduler = Service(current_app, scheduler_cls="celery.beat:Scheduler")
+    # Messages do not cross processes, so those of any runs that are waiting were lost.
+    Run.objects.filter(state=State.QUEUED).update(lease_until=timezone.now())
     pulses.keep_up(pulses.Part.WORKER)
     threading.Thread(target=worker.start, name="worker", daemon=True).start()
     threading.Thread(target=scheduler.start, name="scheduler", daemon=True).start()

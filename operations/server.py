@@ -7,6 +7,9 @@ import os
 import signal
 import socket
 import sys
+import threading
+from contextlib import closing, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
@@ -14,11 +17,12 @@ import waitress
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
-from django.urls import get_resolver
+from django.db import Error, connection
 
 from accounts.refusal import Refusal
 from background import embedded, pulses
 from intake import limits
+from scoring.registry.jobs import jobs
 
 LOOPBACK = "127.0.0.1"
 THREADS = 8
@@ -52,10 +56,17 @@ def address(listener: socket.socket) -> str:
 def web_application() -> WSGIHandler:
     application = get_wsgi_application()
     pulses.keep_up(pulses.Part.WEB)
+    import_module(settings.ROOT_URLCONF)
     # What has been imported by now stays for good, so the garbage collector need not walk it again and again.
-    get_resolver().reverse_dict  # noqa: B018
     gc.freeze()
+    threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
     return application
+
+
+def _warm_up() -> None:
+    with closing(connection), suppress(Error):
+        for job in jobs.values():
+            job.warm_up()
 
 
 def serve(listener: socket.socket) -> NoReturn:

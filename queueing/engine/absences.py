@@ -47,7 +47,7 @@ class WithAbsences(Plan):
             for some in frames.chunks(ids):
                 with transaction.atomic():
                     revision = revisions.advance(self.queue.name)
-                    schema.items.filter(still, reference__in=frames.among(some)).update(**values, revision=revision)
+                    schema.items.filter(still, reference__in=list(some)).update(**values, revision=revision)
 
 
 def added_to(rows: Plan, queue: Queue, batch: Batch, delivery: Delivery) -> Plan:

@@ -198,6 +198,9 @@ class Queue(Job):
         """All facts, for training, scoring and views of the past."""
         return Mirror(self.name, self.schema, lookback=np.inf)
 
+    def warm_up(self) -> None:
+        self.recent.facts()
+
     def record_ends(self, at: float) -> float:
         """Closing an item by hand, long after the last export, says nothing of what happened in between."""
         return self.schema.last_time(min(at, max(reach(self.name), 0)))

@@ -24,6 +24,9 @@ class Job(ABC):
     studies: Mapping[str, Callable[[Any, Study, Progress], dict[str, Any]]] = {}
     """The slow reports that it can make, by kind. A "replay" says what it found in a list of `lines`."""
 
+    def warm_up(self) -> None:  # noqa: B027
+        """Reads into a new web process what its first visitor would otherwise wait for."""
+
     @abstractmethod
     def fit(self, at: datetime, progress: Progress) -> Candidate:
         """Learns from the facts dated up to `at`, or refuses and says what it needs."""

@@ -1,6 +1,6 @@
 """The registry's background work, and when it falls due."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.utils import timezone
 
@@ -8,7 +8,8 @@ from background import services as background
 from background.catalogue import SLOW, Progress, Work, schedules, works
 from background.models import Run, State
 from scoring.registry import selectors, services, studies
-from scoring.registry.jobs import jobs
+from scoring.registry.jobs import Job, jobs
+from scoring.registry.models import ModelVersion
 
 PAUSE_AFTER_FAILURE = timedelta(minutes=5)
 
@@ -30,11 +31,17 @@ def check_health(run: Run, progress: Progress) -> str:
 
 def retrain_nightly() -> None:
     for job in jobs.values():
-        if job.settings_model.current().retrain_nightly:
+        if job.settings_model.current().retrain_nightly and not _has_trained_today(job):
             background.start_nightly("train", job.name)
         if "health" in job.studies:
             # It waits its turn behind the training, so it checks whichever model then serves.
             background.start_nightly("check health", job.name)
+
+
+def _has_trained_today(job: Job) -> bool:
+    """A server that is started by day makes up for the night, unless somebody already has."""
+    night_ended = datetime.combine(timezone.localdate(), background.NIGHT_ENDS, timezone.get_current_timezone())
+    return ModelVersion.objects.filter(job=job.name, created_at__gte=night_ended).exists()
 
 
 def score_whatever_is_stale() -> None:

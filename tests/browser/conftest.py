@@ -13,10 +13,12 @@ BROWSERS = ["chromium", "chromium-browser", "google-chrome"]
 expect.set_options(timeout=15_000)
 
 
-def serious_problems(page):
+def serious_problems(page, only=None):
     if page.url.endswith("/api/"):
         page.get_by_text("Read the ranked queue").first.wait_for()
-    violations = Axe().run(page).response["violations"]
+    # Preloading would put the style sheets inline, which the page's policy forbids.
+    options = {"resultTypes": ["violations"], "preload": 0} | ({"runOnly": only} if only else {})
+    violations = Axe().run(page, options=options).response["violations"]
     return [
         (found["id"], found["nodes"][0]["html"]) for found in violations if found["impact"] in ("serious", "critical")
     ]
