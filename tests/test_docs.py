@@ -25,6 +25,7 @@ def test_every_security_promise_names_a_test_that_exists():
     promises = re.findall(r"^\| (?!Promise).*", (ROOT / "SECURITY.md").read_text(), re.MULTILINE)
     assert len(promises) > 10
     for promise in promises:
-        assert (named := re.findall(r"\[`(test_\w+)`\]\((.*?)\)", promise)), promise
+        named = re.findall(r"\[`(test_\w+)`\]\((.*?)\)", promise)
+        assert named, promise
         for test, path in named:
             assert f"def {test}(" in (ROOT / path).read_text(), test

@@ -22,7 +22,8 @@ def tour(page, address):
     while waiting:
         url = urlsplit(waiting.pop())._replace(fragment="")
         kind = re.sub(r"\d+", "1", url.path) + "?item" * ("item=" in url.query)
-        if not url.geturl().startswith(address) or kind in seen or re.search(r"format=|\.\w+$|/file/", url.geturl()):
+        # Downloads are no pages, and the admin of the other queues is that of orders.
+        if not url.geturl().startswith(address) or kind in seen or re.search(r"format=|\.\w+$|/file/|/api/v1/|/admin/(tickets|leads)/", url.geturl()):
             continue
         seen.add(kind)
         page.set_viewport_size(DESKTOP)
@@ -33,6 +34,7 @@ def tour(page, address):
         found = [status] if status != 200 else serious_problems(page)
         page.set_viewport_size(PHONE)
         page.emulate_media(color_scheme="dark")
+        page.evaluate("document.getAnimations().forEach((fade) => fade.cancel())")
         found += serious_problems(page, only=DEPEND_ON_THE_SCREEN)
         found += ["It scrolls sideways."] * page.evaluate("document.documentElement.scrollWidth > innerWidth")
         if found:

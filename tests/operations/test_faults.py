@@ -33,8 +33,8 @@ LEADS = 80_000
 class Site(Installation):
     """It has trained once, and has open orders. `redis` and `postgresql` are None in the embedded mode."""
 
-    def __init__(self, folder, redis=None, postgresql=None):
-        super().__init__(folder)
+    def __init__(self, folder, program, redis=None, postgresql=None):
+        super().__init__(folder, program)
         self.redis, self.postgresql, self.port, self.seed = redis, postgresql, free_port(), 0
         self.address, self.works_in = f"http://127.0.0.1:{self.port}", "worker" if redis else "serve"
         if redis:
@@ -100,7 +100,7 @@ class Site(Installation):
 @pytest.fixture(scope="module", params=["embedded", "full size"])
 def site(request, tmp_path_factory):
     servers = map(request.getfixturevalue, ["redis_server", "postgresql"] if request.param == "full size" else [])
-    made = Site(tmp_path_factory.mktemp("site"), *servers)
+    made = Site(tmp_path_factory.mktemp("site"), request.config.getoption("--program"), *servers)
     try:
         made.open()
         yield made
