@@ -29,7 +29,7 @@ class WithAbsences(Plan):
             for some in frames.chunks(keys):
                 with transaction.atomic():
                     revision = revisions.advance(JOB)
-                    _unbooked().filter(pk__in=frames.among(some)).update(lapses_at=lapses_at, revision=revision)
+                    _unbooked().filter(pk__in=some).update(lapses_at=lapses_at, revision=revision)
 
 
 def added_to(rows: Plan, batch: Batch, delivery: Delivery) -> Plan:

@@ -38,6 +38,9 @@ class Shipments(Job):
     without_a_model = "loads are matched with the usual weights"
     studies = {"replay": replay_study}
 
+    def warm_up(self) -> None:
+        selectors.matcher()
+
     def fit(self, at: datetime, progress: Progress) -> Candidate:
         progress("Reading the loads")
         screened, index = self._facts(at.timestamp())
