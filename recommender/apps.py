@@ -6,24 +6,17 @@ class RecommenderConfig(AppConfig):
     verbose_name = "Shipments"
 
     def ready(self) -> None:
-        from accounts.access import Screen, job_titles, screens
         from accounts.models import Role
-        from intake.kinds import kinds
         from recommender import tasks
         from recommender.job import shipments
         from recommender.loading import CarrierKind, ShipmentKind
-        from scoring.registry.jobs import jobs
+        from scoring.registry.registration import register
 
-        jobs[shipments.name], job_titles[shipments.name] = shipments, shipments.title
-        kinds.update({kind.name: kind for kind in (ShipmentKind(), CarrierKind())})
+        screens = [
+            ("Loads", Role.DISPATCHER, "shipments:loads"),
+            ("Carriers", Role.DISPATCHER, "shipments:carriers"),
+            ("Replay", Role.DISPATCHER, "shipments:replay"),
+            ("Find loads", Role.CARRIER, "shipments:find"),
+        ]
+        register(shipments, [ShipmentKind(), CarrierKind()], screens)
         tasks.register()
-        screens.extend(
-            [
-                Screen(shipments.title, "Loads", Role.DISPATCHER, "shipments:loads"),
-                Screen(shipments.title, "Carriers", Role.DISPATCHER, "shipments:carriers"),
-                Screen(shipments.title, "Replay", Role.DISPATCHER, "shipments:replay"),
-                Screen(shipments.title, "Find loads", Role.CARRIER, "shipments:find"),
-                Screen(shipments.title, "Model", Role.ADMIN, "registry:versions", (shipments.name,)),
-                Screen(shipments.title, "Settings", Role.ADMIN, "admin:recommender_shipmentsettings_changelist"),
-            ]
-        )

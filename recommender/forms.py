@@ -9,18 +9,13 @@ from django.utils import timezone
 
 from accounts.models import User
 from intake import limits
-from intake.times import FIRST_YEAR, LAST_YEAR
+from intake.moments import in_this_era
 from recommender.listing import Listing, Start
 from recommender.matching.filters import Area, Filters
 from recommender.models import LARGEST, Carrier, Shipment, ShipmentSettings
 
 PREFERENCES = ["equipment", "home", "radius", "destinations"]
 CARRIER_FILE_MEGABYTES = 2
-
-
-def in_this_era(when: Any) -> None:
-    if not FIRST_YEAR <= when.year <= LAST_YEAR:
-        raise forms.ValidationError(f"The year must be from {FIRST_YEAR} to {LAST_YEAR}.")
 
 
 def day_field(label: str, help_text: str = "") -> forms.DateField:

@@ -10,9 +10,9 @@ from rest_framework.request import Request
 from intake import api_schema as described
 from intake.api_base import Endpoint
 from intake.api_schema import NUMBER, TEXT, TIME, WHOLE, or_null
+from intake.moments import SinceForm
 from triage import listing, selectors
 from triage.columns import COLUMNS
-from triage.forms import SinceForm
 from triage.item_loading import ItemKind
 from triage.models import JOB, Item, Terms, Thresholds
 

@@ -1,11 +1,9 @@
-from datetime import datetime
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
 
 from intake import limits
-from intake.times import FIRST_YEAR, LAST_YEAR
 from triage.models import LEAST_AUDIT_SHARE, Decision, Outcome, TriageSettings
 from triage.tuner import Cuts
 
@@ -88,15 +86,6 @@ class ReleaseForm(forms.Form):
 
 class SearchForm(forms.Form):
     q = forms.CharField(required=False, max_length=limits.NAME_LENGTH)
-
-
-class SinceForm(forms.Form):
-    since = forms.DateTimeField(required=False)
-
-    def clean_since(self) -> datetime | None:
-        if (since := self.cleaned_data["since"]) and not FIRST_YEAR <= since.year <= LAST_YEAR:
-            raise ValidationError(f"The year must be from {FIRST_YEAR} to {LAST_YEAR}.")
-        return since
 
 
 class DefectsForm(forms.Form):

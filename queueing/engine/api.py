@@ -15,10 +15,11 @@ from accounts.models import Ability
 from accounts.refusal import Refusal
 from intake import api_schema as described
 from intake.api_base import Endpoint
+from intake.moments import SinceForm
 from queueing.engine import acting, listing, selectors, services
 from queueing.engine.actions import Answer
 from queueing.engine.board import FACET_PREFIX, MOVED, TAKEN, Board
-from queueing.engine.forms import MOST_HOURS, SinceForm
+from queueing.engine.forms import MOST_HOURS
 from queueing.engine.item_loading import ItemKind
 from queueing.engine.models import Move
 from queueing.engine.queue import Queue, queues

@@ -83,13 +83,6 @@ class UndoActionsForm(forms.Form):
     actions = Keys()
 
 
-class SinceForm(forms.Form):
-    since = forms.DateTimeField(required=False, widget=forms.DateTimeInput({"type": "datetime-local"}))
-
-    def clean_since(self) -> datetime | None:
-        return within_reach(self.cleaned_data["since"])
-
-
 class ReplayForm(forms.Form):
     at = forms.DateTimeField(
         label="Train up to",

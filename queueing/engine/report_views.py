@@ -14,8 +14,9 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from accounts.access import SignedInRequest
 from accounts.refusal import Refusal
 from intake import exports, frames
+from intake.moments import SinceForm
 from queueing.engine import listing, rulebook, selectors, timeline
-from queueing.engine.forms import ReplayForm, SinceForm
+from queueing.engine.forms import ReplayForm
 from queueing.engine.queue import Queue
 from queueing.engine.results import Results
 from scoring.registry import charts, studies

@@ -23,7 +23,11 @@ def tour(page, address):
         url = urlsplit(waiting.pop())._replace(fragment="")
         kind = re.sub(r"\d+", "1", url.path) + "?item" * ("item=" in url.query)
         # Downloads are no pages, and the admin of the other queues is that of orders.
-        if not url.geturl().startswith(address) or kind in seen or re.search(r"format=|\.\w+$|/file/|/api/v1/|/admin/(tickets|leads)/", url.geturl()):
+        if (
+            not url.geturl().startswith(address)
+            or kind in seen
+            or re.search(r"format=|\.\w+$|/file/|/api/v1/|/admin/(tickets|leads)/", url.geturl())
+        ):
             continue
         seen.add(kind)
         page.set_viewport_size(DESKTOP)
