@@ -1,6 +1,5 @@
 """Every kind's endpoints. A request's rows go through the same checks as a file's."""
 
-import json
 from dataclasses import asdict
 from itertools import islice
 from typing import Any
@@ -9,13 +8,11 @@ from django.db.models import QuerySet
 from django.http import Http404
 from django.urls import URLPattern, path
 from rest_framework import status
-from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.refusal import Refusal
-from intake import api_base, api_schema, header, limits, services
-from intake.findings import Question, counted
+from intake import api_base, api_schema, services
+from intake.findings import counted
 from intake.kinds import Kind, kinds
 from intake.models import Source
 from intake.records import RecordKind
@@ -28,18 +25,10 @@ class Upsert(api_base.Endpoint):
 
     def post(self, request: Request) -> Response:
         is_batch = isinstance(request.data, list)
-        objects = request.data if is_batch else [request.data]
-        if not 0 < len(objects) <= limits.BATCH_ROWS:
-            raise ParseError(f"A batch holds from 1 to {limits.BATCH_ROWS:,} objects, and this has {len(objects):,}.")
-        rows = [self._cells(given, number) for number, given in enumerate(objects, start=1)]
-        source, _ = Source.objects.get_or_create(kind=self.kind.name, api_key=request.auth)
-        try:
+        with api_base.reading_rows():
+            rows = self.rows(self._flattened)
+            source, _ = Source.objects.get_or_create(kind=self.kind.name, api_key=request.auth)
             load = services.check_rows(self.kind, source, rows)
-        except Question as question:
-            hint = " Write times in ISO 8601." * (question.option == "dates")
-            raise ParseError(f"{question}{hint}".replace("Line ", "Row ", 1)) from question
-        except Refusal as refusal:
-            raise ParseError(str(refusal)) from refusal
         if load.tally.refused:
             problems = islice(load.findings.problems(), PROBLEMS_RETURNED)
             answer = {
@@ -53,21 +42,13 @@ class Upsert(api_base.Endpoint):
         answer = counts | {"notes": load.findings.notes, "results": results} if is_batch else results[0]
         return Response(answer, status.HTTP_201_CREATED if tally.added else status.HTTP_200_OK)
 
-    def _cells(self, given: Any, number: int) -> dict[str, str]:
-        if not isinstance(given, dict):
-            raise ParseError(f"Row {number} is not a JSON object.")
-        if isinstance(given.get("attributes"), dict):
-            # The shape in which records are read, so what only Ordersite can say of them is passed over.
-            own = {name: value for name, value in given.items() if name not in ["attributes", *self.kind.computed]}
-            given = given["attributes"] | own
-        cells = {}
-        for name, value in zip(header.column_names(list(given)), given.values(), strict=True):
-            if isinstance(value, dict | list):
-                raise ParseError(f"Row {number}, {name}: A value must be text, a number, true, false or null.")
-            cells[name] = "" if value is None else value if isinstance(value, str) else json.dumps(value)
-            if len(cells[name]) > limits.CELL_LENGTH:
-                raise ParseError(f"Row {number}, {name}: It is longer than {limits.CELL_LENGTH:,} characters.")
-        return cells
+    def _flattened(self, given: dict[str, Any]) -> dict[str, Any]:
+        if not isinstance(attributes := given.get("attributes"), dict):
+            return given
+        # The shape in which records are read, so what only Ordersite can say of them is passed over.
+        return attributes | {
+            name: own for name, own in given.items() if name not in ["attributes", *self.kind.computed]
+        }
 
 
 class Records(Upsert):

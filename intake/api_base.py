@@ -1,7 +1,8 @@
 """What all of the API's endpoints share: keys, limits, paging, CSV, and refusals as JSON."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import chain
 from typing import IO, Any
@@ -20,8 +21,8 @@ from rest_framework.views import APIView
 from accounts.api_keys import KeyAllows, KeyAuthentication, KeyRate
 from accounts.models import Ability
 from accounts.refusal import Refusal
-from intake import exports, frames, limits, selectors
-from intake.findings import quoted
+from intake import exports, frames, header, limits, selectors
+from intake.findings import Question, quoted
 
 Represent = Callable[[Any], list[dict[str, Any]]]
 
@@ -96,6 +97,18 @@ class Endpoint(APIView):
             raise exceptions.ParseError(" ".join(complaints).removeprefix("non_field_errors: "))
         return dict(given.validated_data)
 
+    def rows(self, unwrap: Callable[[dict[str, Any]], dict[str, Any]] = dict) -> list[dict[str, str]]:
+        """The request's object, or its list of them, as the cells that a file would have."""
+        objects = self.request.data if isinstance(self.request.data, list) else [self.request.data]
+        if not 0 < len(objects) <= limits.BATCH_ROWS:
+            raise Refusal(f"A batch holds from 1 to {limits.BATCH_ROWS:,} objects, and this has {len(objects):,}.")
+        rows = []
+        for number, given in enumerate(objects, start=1):
+            if not isinstance(given, dict):
+                raise Refusal(f"Row {number} is not a JSON object.")
+            rows.append(_cells(unwrap(given), number))
+        return rows
+
     def listed(
         self, name: str, items: Any, represent: Represent, catalogue: str = "", columns: Sequence[str] = ("id",)
     ) -> Any:
@@ -110,6 +123,29 @@ class Endpoint(APIView):
             raise exceptions.ParseError(f"The format is json or csv, not {quoted(wanted)}.")
         pages = Pages()
         return pages.get_paginated_response(represent(pages.paginate_queryset(items, self.request)))
+
+
+@contextmanager
+def reading_rows() -> Iterator[None]:
+    """Here a refusal is the request's own fault, and not a conflict with what is stored."""
+    try:
+        yield
+    except Question as question:
+        hint = " Write times in ISO 8601." * (question.option == "dates")
+        raise exceptions.ParseError(f"{question}{hint}".replace("Line ", "Row ", 1)) from question
+    except Refusal as refusal:
+        raise exceptions.ParseError(str(refusal)) from refusal
+
+
+def _cells(given: dict[str, Any], number: int) -> dict[str, str]:
+    cells = {}
+    for name, value in zip(header.column_names(list(given)), given.values(), strict=True):
+        if isinstance(value, dict | list):
+            raise Refusal(f"Row {number}, {name}: A value must be text, a number, true, false or null.")
+        cells[name] = "" if value is None else value if isinstance(value, str) else json.dumps(value)
+        if len(cells[name]) > limits.CELL_LENGTH:
+            raise Refusal(f"Row {number}, {name}: It is longer than {limits.CELL_LENGTH:,} characters.")
+    return cells
 
 
 def _not_a_number(word: str) -> None:

@@ -1,12 +1,10 @@
 """Reading built models, and scoring records with them."""
 
-import json
 from typing import Any
 
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
 from drf_spectacular.utils import OpenApiExample
-from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,8 +12,7 @@ from accounts.models import Ability
 from accounts.refusal import Refusal
 from intake import api_schema as described
 from intake import limits
-from intake.api_base import Endpoint
-from intake.findings import Question, quoted
+from intake.api_base import Endpoint, reading_rows
 from scoring.builder import applying, presenting, selectors
 from scoring.builder.models import Build
 
@@ -41,26 +38,9 @@ class Score(Endpoint):
 
     def post(self, request: Request, id: int) -> Response:
         model = selectors.model_of(get_object_or_404(Build.objects.defer("report"), pk=id))
-        try:
-            results = applying.score_records(model, _records(request.data))
-        except Question as question:
-            raise ParseError(str(question).replace("Line ", "Row ", 1)) from question
-        except Refusal as refusal:
-            raise ParseError(str(refusal)) from refusal
+        with reading_rows():
+            results = applying.score_records(model, self.rows())
         return Response({"results": results} if isinstance(request.data, list) else results[0])
-
-
-def _records(data: Any) -> list[dict[str, str]]:
-    records = data if isinstance(data, list) else [data]
-    if not 0 < len(records) <= limits.BATCH_ROWS or not all(isinstance(record, dict) for record in records):
-        raise ParseError(f"Send a JSON object, or a list of 1 to {limits.BATCH_ROWS:,} of them.")
-    return [{name: _cell(name, value) for name, value in record.items()} for record in records]
-
-
-def _cell(name: str, value: Any) -> str:
-    if isinstance(value, dict | list) or len(str(value)) > limits.CELL_LENGTH:
-        raise ParseError(f"{quoted(name)} must be a number, true, false, null, or text that fits a cell.")
-    return "" if value is None else value if isinstance(value, str) else json.dumps(value)
 
 
 def urls() -> list[URLPattern]:
