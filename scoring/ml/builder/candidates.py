@@ -10,6 +10,7 @@ import pandas as pd
 from scoring.ml.arrays import Flags, Floats, Integers
 from scoring.ml.builder import screening, terms
 from scoring.ml.builder.removal import Removal, Step
+from scoring.ml.leaks import OUTCOME_AUC
 
 MOST_VARIABLES = 500
 LEAST_VARIABLES = 10
@@ -30,16 +31,22 @@ class Offer:
     removals: list[Removal]
     prepared: dict[str, str]
     """What was done to each column."""
+    strong: list[str]
+    """Measurements that come near to giving the outcome away. Only a person can tell if they are honest."""
 
 
 def offer_of(table: pd.DataFrame, train: Integers, is_yes: Flags, keep: Collection[str], blanks: list[str]) -> Offer:
     """The columns are typed. Those to `keep` are never taken for ids or leaks."""
-    candidates, removals, prepared = [], [], {}
+    candidates, removals, prepared, strong = [], [], {}, []
     for name, whole in table.items():
         column = whole.iloc[train]
         found = screening.unusable(column)
         if not found and name not in keep:
-            found = screening.as_an_id(column, len(table)) or screening.as_a_leak(column, is_yes[train])
+            found = screening.as_an_id(column, len(table))
+        if not found and name not in keep:
+            auc = screening.auc_alone(column, is_yes[train])
+            found = screening.as_a_leak(column, is_yes[train], auc)
+            strong += [name] if auc >= OUTCOME_AUC and not found else []
         if found:
             removals.append(found)
             continue
@@ -61,7 +68,7 @@ def offer_of(table: pd.DataFrame, train: Integers, is_yes: Flags, keep: Collecti
         reason = f"These rows can bear {room} variables, and by itself it was among the weakest of {len(candidates):,}."
         removals += [Removal(candidates[place].name, Step.TOO_MANY, reason) for place in reversed(ranked[room:])]
         candidates = [candidates[place] for place in sorted(ranked[:room])]
-    return Offer(candidates, removals, prepared)
+    return Offer(candidates, removals, prepared, strong)
 
 
 def values_of(

@@ -99,7 +99,8 @@ def build_model(
     described: dict[str, Any] = {
         "outcome": {"column": target, "positive": outcome.positive, "negative": outcome.negative},
         "split": {"by": date, "words": split.words},
-        "questions": report.questions_about(shares, keep),
+        "questions": report.questions_about(shares, offer.strong, keep),
+        "strong": [name for name in offer.strong if name in model.columns],
         "kept": [own.name for own in kept],
         "removed": [asdict(own) | {"step": own.step.value} for own in [*removals, *offer.removals, *fit.removals]],
         "intercept": fit.intercept,

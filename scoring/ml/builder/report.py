@@ -75,6 +75,8 @@ def shares_of(model: Model, table: pd.DataFrame, rows: Integers, is_yes: Flags) 
     return [{"column": name, "share": gaps[name] / whole} for name in sorted(gaps, key=lambda name: -gaps[name])]
 
 
-def questions_about(shares: list[dict[str, Any]], vouched_for: Collection[str]) -> list[dict[str, Any]]:
-    large = (own for own in shares if own["share"] >= CARRIES_MUCH and own["column"] not in vouched_for)
-    return [own | {"question": QUESTION} for own in large]
+def questions_about(
+    shares: list[dict[str, Any]], strong: Collection[str], vouched_for: Collection[str]
+) -> list[dict[str, Any]]:
+    large = (own for own in shares if own["share"] >= CARRIES_MUCH or own["column"] in strong)
+    return [own | {"question": QUESTION} for own in large if own["column"] not in vouched_for]

@@ -17,6 +17,7 @@ FAIR_TEST_SHARES = (0.15, 0.45)
 LEAST_OF_EACH = 20
 LEAST_IN_A_PART = 5
 SEED = 0
+SAYS_YES = {"1": 1, "yes": 1, "true": 1, "0": -1, "no": -1, "false": -1}
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,17 @@ def outcome_of(column: pd.Series, positive: object, blanks: Collection[str]) -> 
     counts = rows.groupby(level=0).sum().sort_values(ascending=False, kind="stable")
     spelt = dict(zip(meanings[::-1], words.categories[::-1], strict=True))
     values = cells.listed([f"{quoted(spelt[meaning])} ({count:,})" for meaning, count in counts.items()])
-    are_flags = set(counts.index) == {"0", "1"}
+    are_flags = set(counts.index) <= {"0", "1"}
 
-    if len(counts) <= 1:
-        held = f"is always {quoted(words.categories[0])}" if len(counts) else "is blank in every row"
-        raise Refusal(f"{name} {held}, so there is nothing to predict.")
+    if counts.empty:
+        raise Refusal(f"{name} is blank in every row, so there is nothing to predict.")
+    # As in a column of ticks. But blanks could as well be outcomes that are not known yet, so a person must say.
+    blank_is_no = len(counts) == 1 and bool(words.isna().any())
+    if len(counts) == 1 and not (blank_is_no and positive is not None):
+        only = f"{name} is always {quoted(words.categories[0])}"
+        if blank_is_no:
+            raise Refusal(f"{only} or blank. If a blank means no, name that value as the one that counts as yes.")
+        raise Refusal(f"{only}, so there is nothing to predict.")
     if positive is not None:
         chosen = canonical(cells.as_text(positive))
         chosen = str(FLAGS.get(chosen, chosen)) if are_flags else chosen
@@ -49,12 +56,11 @@ def outcome_of(column: pd.Series, positive: object, blanks: Collection[str]) -> 
     elif len(counts) > len(("yes", "no")):
         raise Refusal(f"{name} has {len(counts):,} values: {values}. Name the positive one, which counts as yes.")
     else:
-        chosen = "1" if are_flags else counts.index[-1]
+        chosen = max(counts.index[::-1], key=lambda meaning: SAYS_YES.get(meaning, 0))
     others = counts.index.drop(chosen)
     is_yes = np.append(meanings == chosen, False)[words.codes]
-    return Outcome(
-        name, spelt[chosen], spelt[others[0]] if len(others) == 1 else f"not {spelt[chosen]}", is_yes, words.codes >= 0
-    )
+    negative = spelt[others[0]] if len(others) == 1 else f"not {spelt[chosen]}"
+    return Outcome(name, spelt[chosen], negative, is_yes, (words.codes >= 0) | blank_is_no)
 
 
 def check_enough(outcome: Outcome, usable: Flags) -> None:

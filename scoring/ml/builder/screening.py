@@ -5,13 +5,13 @@ import pandas as pd
 
 from intake.spelling import words_in
 from intake.times import holds_times
-from scoring.ml.arrays import Flags, Integers
+from scoring.ml.arrays import Flags
 from scoring.ml.builder import cells, rows
 from scoring.ml.builder.removal import Removal, Step
 from scoring.ml.builder.terms import MOST_LEVELS
 from scoring.ml.leaks import CERTAIN, LARGE_PART, OUTCOME_AUC
 from scoring.ml.screening import UNIQUE_SHARE
-from scoring.ml.strength import NUMBER_BANDS, auc_of_groups, auc_of_size
+from scoring.ml.strength import auc_of_groups, auc_of_numbers
 
 CODE_WORDS = {"id", "code", "key", "zip", "zipcode", "postcode", "sku"}
 ID_WORDS = CODE_WORDS | {"no", "nr", "num", "number", "ref", "reference", "index", "#"}
@@ -20,6 +20,10 @@ SCATTERED = 0.03
 """The share of rows that the commonest values must cover."""
 ROWS_JUDGED = 2500
 """Of each outcome. That settles an AUC near 0.95 to within 0.01."""
+GIVES_AWAY = 0.995
+"""The AUC at which an amount is taken for a leak. Honest measurements reach 0.98."""
+EVENLY_SPREAD = 0.99
+"""The correlation of sorted numbers with their places. A bell curve has 0.98."""
 COMMON = 0.6
 """An outcome with a larger share than this is often near certain for honest reasons."""
 
@@ -51,10 +55,7 @@ def as_an_id(column: pd.Series, table_rows: int) -> Removal | None:
         return Removal(name, Step.ID, reason, can_be_kept=True) if is_scattered else None
     if not cells.is_numbers(column):
         return Removal(name, Step.ID, "Nearly every row has a value of its own, like an id or free text.")
-    counts_rows = filled.is_unique and (
-        filled.is_monotonic_increasing or filled.is_monotonic_decreasing or np.ptp(filled) <= 2 * table_rows
-    )
-    if counts_rows or ID_WORDS.intersection(words_in(name)[-1:]):
+    if _counts_rows(filled, table_rows) or ID_WORDS.intersection(words_in(name)[-1:]):
         return Removal(name, Step.ID, "Nearly every row has a whole number of its own, like an id.", can_be_kept=True)
     return None
 
@@ -68,26 +69,33 @@ def holds_categories(column: pd.Series) -> bool:
     return bool(is_a_code or ((filled == 0) | (filled == 1)).all())
 
 
-def as_a_leak(column: pd.Series, is_yes: Flags) -> Removal | None:
+def auc_alone(column: pd.Series, is_yes: Flags) -> float:
     judged = np.sort(np.concatenate([rows.at_most(ROWS_JUDGED, np.flatnonzero(own)) for own in (is_yes, ~is_yes)]))
     sample, outcome = column.iloc[judged], is_yes[judged]
     if holds_categories(column) or not sample.count():
-        auc = auc_of_groups(_groups(sample), outcome)
-    else:
-        numbers = sample.to_numpy()
-        edges = np.unique(np.nanquantile(numbers, np.linspace(0, 1, NUMBER_BANDS + 1)))
-        auc = max(auc_of_groups(np.searchsorted(edges, numbers), outcome), auc_of_size(numbers, outcome))
-    if auc >= OUTCOME_AUC:
+        return auc_of_groups(pd.factorize(sample, use_na_sentinel=False)[0], outcome)
+    return auc_of_numbers(sample.to_numpy(), outcome)
+
+
+def as_a_leak(column: pd.Series, is_yes: Flags, auc: float) -> Removal | None:
+    if auc >= GIVES_AWAY or (auc >= OUTCOME_AUC and not _is_a_measurement(column, is_yes)):
         reason = f"It looks like a leak: it alone gives the outcome away (AUC {auc:.2f})."
     else:
-        reason = _marks_the_outcome(column, sample, is_yes)
+        reason = _marks_the_outcome(column, is_yes)
     return Removal(str(column.name), Step.LEAK, reason, can_be_kept=True) if reason else None
 
 
-def _marks_the_outcome(column: pd.Series, sample: pd.Series, is_yes: Flags) -> str:
+def _is_a_measurement(column: pd.Series, is_yes: Flags) -> bool:
+    """Its strength lies in its size, and not in a few codes or in whether it is filled in."""
+    if holds_categories(column) or column.nunique() <= cells.FEW_VALUES:
+        return False
+    return auc_alone((column != _usual(column)).where(column.notna()).astype(float), is_yes) < OUTCOME_AUC
+
+
+def _marks_the_outcome(column: pd.Series, is_yes: Flags) -> str:
     """Such as a refund, which most rows lack, and which only some of the cancelled have."""
-    commonest = sample.value_counts(dropna=False).index[0]
-    departs = (column.notna() if pd.isna(commonest) else column.notna() & (column != commonest)).to_numpy()
+    usual = _usual(column)
+    departs = (column.notna() if pd.isna(usual) else column.notna() & (column != usual)).to_numpy()
     for outcome in (is_yes, ~is_yes):
         enough = max(LEAST_ROWS, LARGE_PART * outcome.sum(), CERTAIN * departs.sum())
         if outcome.mean() <= COMMON and (outcome & departs).sum() >= enough:
@@ -101,8 +109,18 @@ def _holds_dates(sample: list[str]) -> bool:
     return holds_times(sample, short_dates=False) or holds_times(list(set(sample)), short_dates=False)
 
 
-def _groups(column: pd.Series) -> Integers:
-    return pd.factorize(column, use_na_sentinel=False)[0]
+def _usual(column: pd.Series) -> object:
+    return column.iloc[rows.at_most(2 * ROWS_JUDGED, np.arange(len(column)))].value_counts(dropna=False).index[0]
+
+
+def _counts_rows(numbers: pd.Series, table_rows: int) -> bool:
+    """A table may be sorted by an amount too, but amounts bunch, and ids that have gaps do not."""
+    if not numbers.is_unique:
+        return False
+    if np.ptp(numbers) <= 2 * table_rows:
+        return True
+    is_sorted = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
+    return bool(is_sorted and abs(np.corrcoef(numbers, np.arange(len(numbers)))[0, 1]) >= EVENLY_SPREAD)
 
 
 def _are_whole(numbers: pd.Series) -> bool:

@@ -24,7 +24,7 @@ def verdict_on(report: Report) -> dict[str, Any]:
 def _grade(report: Report) -> tuple[str, str]:
     test, trees = report["test"], report["boosted"]
     if test["auc"] >= SUSPECT:
-        return "suspect", "Almost too good: check for a leak before you trust it."
+        return "suspect", "Almost too good: it is useful only if every column is known before the outcome."
     if test["auc"] >= USEFUL and test["auc_low"] > CHANCE:
         return "useful", "Useful: this question is worth solving."
     if trees and trees["auc"] >= max(USEFUL, test["auc"] + FAR_AHEAD) and trees["auc_low"] > max(test["auc"], CHANCE):
@@ -62,6 +62,8 @@ def _warnings(report: Report) -> list[str]:
     train, test, warnings = report["train"], report["test"], []
     if leaks := [own["name"] for own in report["removed"] if own["step"] == Step.LEAK]:
         warnings.append(f"Left out for giving the outcome away, as a leak does: {listed(leaks)}.")
+    if report["strong"]:
+        warnings.append(f"Kept, though strong enough alone to be a leak: {listed(report['strong'])}.")
     if separated := [own["name"] for own in report["variables"] if own["separated"]]:
         warnings.append(
             f"Separation: with {listed(separated)}, the outcome of some training rows is certain, so an ordinary fit "

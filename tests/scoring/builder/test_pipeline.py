@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from scoring.builder.simulation import subscribers
@@ -46,6 +47,45 @@ def test_a_column_that_carries_much_is_put_to_the_user_unless_they_have_vouched_
     vouched = build_model(table, "cancelled", keep=["exit_calls", "refund"]).report
     assert "refund" in vouched["kept"]
     assert not {"exit_calls", "refund"} & {own["column"] for own in vouched["questions"]}
+
+
+def test_strong_measurements_are_kept_and_put_to_the_user():
+    report = build_model(load_breast_cancer(as_frame=True).frame, "target").report
+    assert "leak" not in {own["step"] for own in report["removed"]}
+    assert report["test"]["auc"] > 0.98
+
+    table = noise(2000)
+    report = build_model(table.assign(y=by_lot(7 * table.a)), "y").report
+    assert (report["strong"], report["questions"][0]["column"]) == (["a"], "a")
+    assert report["verdict"]["warnings"] == ["Kept, though strong enough alone to be a leak: a."]
+    assert report["test"]["auc"] > 0.95
+
+
+@pytest.mark.parametrize("usual", [0, np.nan])
+def test_an_amount_that_is_filled_in_for_one_outcome_is_a_leak_despite_a_few_mistakes(table, usual):
+    is_paid = (table.cancelled == "yes") ^ (table.index % 40 == 0)
+    assert steps(build_model(table.assign(fee=table.price.where(is_paid, usual)), "cancelled"))["fee"] == "leak"
+
+
+def test_a_table_sorted_by_an_amount_keeps_it_and_loses_an_id_that_has_gaps():
+    table = noise(400).sort_values("a", ignore_index=True)
+    table = table.assign(y=by_lot(table.a), a=(1e7 + 1e6 * table.a).round(), customer=7 * table.index)
+    built = build_model(table, "y")
+    assert "a" in built.model.columns
+    assert steps(built)["customer"] == "id"
+
+
+@pytest.mark.parametrize(("yes", "no"), [("1", "-1"), ("Yes", "Not yet"), ("Late", "No")])
+def test_a_value_that_says_yes_or_no_decides_which_is_positive_however_common_it_is(table, yes, no):
+    assert build_model(table.assign(cancelled=np.where(table.price > 25, yes, no)), "cancelled").model.positive == yes
+
+
+@pytest.mark.parametrize("tick", ["x", "Yes"])
+def test_in_a_column_of_ticks_a_blank_is_no_once_the_tick_is_named(table, tick):
+    ticked = table.assign(cancelled=np.where(table.cancelled == "yes", tick, ""))
+    with pytest.raises(Refusal, match="If a blank means no"):
+        build_model(ticked, "cancelled")
+    assert build_model(ticked, "cancelled", positive=tick).model.terms == build_model(table, "cancelled").model.terms
 
 
 def test_nothing_is_learnt_from_the_test_rows(table):
