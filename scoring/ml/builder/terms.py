@@ -131,10 +131,15 @@ def for_categories(column: pd.Series, blanks: Collection[str]) -> Recipe:
     common = counts[counts >= _least_rows(column)].head(MOST_LEVELS)
     rare, are_flags = len(column) - int(common.sum()), set(counts.index) <= {"", "0", "1"}
 
+    codes = counts.index[counts.index.str.isdecimal()]
+    bare = pd.Series([code.lstrip("0") or "0" for code in codes], codes).drop_duplicates(keep=False)
+
     levels, variables = [], {}
     for slot, meaning in enumerate(common.index):
         own = spelt.word[spelt.meaning == meaning].tolist()
         synonyms = [word for word, flag in FLAGS.items() if are_flags and str(flag) == meaning]
+        # A spreadsheet, or an integer column in a database, drops a code's leading zeros.
+        synonyms += [bare[meaning]] if meaning in bare else []
         levels.append(Level(spellings_of([*own, *synonyms] if meaning else blanks)))
         label = " ".join(own[0].split())
         label = label if len(label) <= LABEL_LENGTH else f"{label[:LABEL_LENGTH]}…"

@@ -113,6 +113,14 @@ def test_the_sql_reads_typed_columns_and_nulls(hostile):
     assert ours == pytest.approx(model.probability(records).tolist(), abs=1e-12)
 
 
+def test_a_code_that_has_lost_its_leading_zeros_scores_the_same_unless_it_is_another_code():
+    table = pd.DataFrame({"branch": np.resize(["007", "012", "03", "3"], 2000)})
+    model = build_model(table.assign(y=by_lot(pd.Series(np.resize([-2, -1, 1, 2], 2000)))), "y", max_p=1).model
+    expected = pytest.approx(model.probability(table)[[0, 1, 3]].tolist())
+    assert model.probability(pd.DataFrame({"branch": [7, 12, 3]})).tolist() == expected
+    assert model.probability(table).nunique() == 4
+
+
 def test_the_sql_fails_on_a_table_that_lacks_a_column(hostile, records):
     with pytest.raises(DatabaseError, match="kind"):
         by_sql(Model.from_json(hostile["formula"]).to_sql(), records.drop(columns=KIND), ["TEXT"] * 4)
