@@ -30,7 +30,7 @@ def serving(site: Installation) -> Iterator[int]:
     with ExitStack() as running:
         log = running.enter_context((site.folder / "log").open("w"))
         for command in commands:
-            process = subprocess.Popen(command, env=env, stdout=log, stderr=log, start_new_session=True)
+            process = subprocess.Popen(command, env=env, stdout=log, stderr=log, process_group=0)
             running.callback(process.wait)
             running.callback(os.killpg, process.pid, signal.SIGKILL)
         if not _becomes_healthy(port):
