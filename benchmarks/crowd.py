@@ -12,14 +12,20 @@ from benchmarks.harness import POSTGRESQL, installation
 from benchmarks.servers import serving
 from benchmarks.visitors import Crowd
 
-OPEN, FINISHED = 10_000, 20_000
-PEOPLE, WRITES_A_SECOND, SECONDS = 50, 20, 60
+OPEN, FINISHED, PEOPLE = 10_000, 20_000, 50
+SECONDS_AT = {20: 60, 4: 30}
+"""By writes a second."""
 
 
 def run(database: str) -> Iterator[str]:
     if database == POSTGRESQL and not shutil.which("redis-server"):
         yield "not run, because it needs redis-server on PATH"
         return
+    for rate, seconds in SECONDS_AT.items():
+        yield from (f"{rate} writes a second: {line}" for line in _visit(database, rate, seconds))
+
+
+def _visit(database: str, rate: int, seconds: int) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder, installation(database) as site:
         generated.business(OPEN, FINISHED).to_csv(path := Path(folder) / "orders.csv", index=False)
         site.measure("benchmarks.pages.prepare", path)
@@ -27,13 +33,13 @@ def run(database: str) -> Iterator[str]:
         with serving(site) as port:
             crowd = Crowd(port, passes, OPEN)
             alone = crowd.board_alone()
-            crowd.visit(WRITES_A_SECOND, SECONDS)
+            crowd.visit(rate, seconds)
         stored = site.measure("benchmarks.passes.stored").result
     yield f"the board for one person, after a write: {1000 * alone:.0f} ms"
-    for kind, seconds in sorted(crowd.seconds.items()):
-        median, slow, slowest = 1000 * np.percentile(seconds, [50, 95, 100])
+    for kind, took in sorted(crowd.seconds.items()):
+        median, slow, slowest = 1000 * np.percentile(took, [50, 95, 100])
         yield (
-            f"{len(seconds):,} {kind}: median {median:.0f} ms, 95th percentile {slow:.0f} ms "
+            f"{len(took):,} {kind}: median {median:.0f} ms, 95th percentile {slow:.0f} ms "
             f"({slow / 1000 / alone:.1f}× one person's board), slowest {slowest:.0f} ms"
         )
     yield f"boards paused {np.mean(crowd.pauses):.1f} s between polls, on average"

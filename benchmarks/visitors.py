@@ -15,7 +15,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 CSRF = "a" * 32
-SECONDS_BETWEEN_MOVES = 30
+SECONDS_TO_ARRIVE, SECONDS_BETWEEN_MOVES = 5, 30
 # As in static/queueing/engine/live.js.
 SHORTEST_PAUSE, PATIENCE, LONGEST_PAUSE = 1, 10, 5
 # Of every ten people, half have the plain board. The others have a filter, a search, a later page or an order open.
@@ -56,7 +56,7 @@ class Crowd:
 
     def _work(self, number: int, end: float) -> None:
         chance, session = random.Random(number), self._passes["editors"][number]
-        time.sleep(chance.uniform(0, 5))
+        time.sleep(chance.uniform(0, SECONDS_TO_ARRIVE))
         page = self._page("pages", session, "/orders/")
         url = "/orders/" + VIEWS[number % len(VIEWS)].format(own=number // 2, item=chance.choice(_items(page) or [""]))
         stamp, next_move = "none", time.monotonic() + chance.uniform(0, SECONDS_BETWEEN_MOVES)

@@ -11,7 +11,7 @@ from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from intake import api_base, api_schema, services
+from intake import api_base, api_schema, combining, services
 from intake.findings import counted
 from intake.kinds import Kind, kinds
 from intake.models import Source
@@ -28,6 +28,9 @@ class Upsert(api_base.Endpoint):
         with api_base.reading_rows():
             rows = self.rows(self._flattened)
             source, _ = Source.objects.get_or_create(kind=self.kind.name, api_key=request.auth)
+        if not is_batch and (stored := combining.store(self.kind, source, rows[0])):
+            return Response(stored.answer, status.HTTP_201_CREATED if stored.is_new else status.HTTP_200_OK)
+        with api_base.reading_rows():
             load = services.check_rows(self.kind, source, rows)
         if load.tally.refused:
             problems = islice(load.findings.problems(), PROBLEMS_RETURNED)

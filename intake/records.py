@@ -100,7 +100,8 @@ class RecordKind(Kind):
             pending.append(change.lines)
         tally.unchanged -= tally.added + tally.changed
         # A few rows, as in a request, need not be compared twice.
-        compared = (seen, change) if change and delivery.source.pk and len(batch.typed) <= batch.part_size else None
+        is_kept = delivery.source.pk and len(batch.typed) <= batch.part_size
+        compared = {tuple(delivery.source.columns): (seen, change)} if is_kept and change else {}
         return RecordPlan(self, batch, pending[0].append(pending[1:]), delivery, tally, compared)
 
     def compare(self, batch: Batch, delivery: Delivery) -> Change:
@@ -186,15 +187,16 @@ class RecordPlan(Plan):
     pending: pd.Index
     delivery: Delivery
     tally: Tally
-    compared: tuple[int, Change] | None = None
-    """The revision at which the whole batch was compared, and the result."""
+    compared: dict[tuple[str, ...], tuple[int, Change]]
+    """The revision at which the whole batch was compared, and the result, which holds for one order of checksums."""
 
     def write(self, progress: Progress) -> None:
         """Compares each part again, so that nothing is held for the whole file and nothing written is stale."""
         job, written = self.kind.job, 0
         for start in range(0, len(self.pending), self.batch.part_size):
             part = replace(self.batch.only(self.pending[start : start + self.batch.part_size]), findings=Findings())
-            seen, change = self.compared or (revisions.current(job), self.kind.compare(part, self.delivery))
+            kept = self.compared.get(tuple(self.delivery.source.columns))
+            seen, change = kept or (revisions.current(job), self.kind.compare(part, self.delivery))
             change, own_writes = self._completed(change, part), 0
             for lines in frames.chunks(part.typed.index):
                 with transaction.atomic():

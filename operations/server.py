@@ -25,7 +25,8 @@ from intake import limits
 from scoring.registry.jobs import jobs
 
 LOOPBACK = "127.0.0.1"
-THREADS = 8
+# Most of them are waiting, for the database or for a write that they share.
+THREADS = 16
 HIGHEST_PORT = 65535
 
 

@@ -22,14 +22,12 @@ def page(request: SignedInRequest, queue: Queue) -> str:
 def changes_since(request: SignedInRequest, queue: Queue, held: str) -> str:
     """Blank if there are none. A script that sends no proper stamp has just written, and gets the very latest."""
     key = hashlib.sha256(f"board {request.user.is_admin} {request.get_full_path()}".encode()).hexdigest()
-    # It must be newer than what they hold, or a person's own move could vanish again for a second.
-    if (
-        (numbers := STAMP.fullmatch(held))
-        and (shared := cache.get(key))
-        and shared[0] > tuple(map(int, numbers.groups()))
-    ):
+    # What is shared must be newer than what they hold, or a person's own move could vanish again for a second.
+    has = tuple(map(int, numbers.groups())) if (numbers := STAMP.fullmatch(held)) else None
+    if has and (shared := cache.get(key)) and shared[0] > has:
         return str(shared[1])
-    if str(stamp := selectors.stamp(queue)) == held:
+    ranked = selectors.ranked_within(queue, SECONDS_SHARED)
+    if str(stamp := ranked if has and ranked and ranked > has else selectors.stamp(queue)) == held:
         return ""
     html = _drawn(request, queue, stamp, "queueing/engine/_changes.html")
     cache.set(key, (tuple(stamp), html), SECONDS_SHARED)

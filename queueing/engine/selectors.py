@@ -48,13 +48,20 @@ def stamp(queue: Queue) -> Stamp:
 def live(queue: Queue, wanted: Stamp | None = None) -> Standing:
     """By the scores that were last written back."""
     wanted = wanted or stamp(queue)
+    if standing := _already_ranked(queue, wanted):
+        return standing
     # Writers and boards ask at about the same time. One of them ranks, for all who were waiting by then.
     with _ranking[queue.name]:
-        have, standing = _standings.get(queue.name, (None, None))
-        if not (have and standing and have[1:] == wanted[1:] and have.revision >= wanted.revision):
+        if not (standing := _already_ranked(queue, wanted)):
             have = wanted._replace(revision=revisions.current(queue.name))
             _standings[queue.name] = have, (standing := _live(queue, wanted.version))
         return standing
+
+
+def ranked_within(queue: Queue, seconds: float) -> Stamp | None:
+    """The stamp of this process's latest ranking, if it is that fresh."""
+    have, standing = _standings.get(queue.name, (None, None))
+    return have if standing and time.time() - standing.at < seconds else None
 
 
 def past(queue: Queue, moments: Sequence[float]) -> Iterator[Standing]:
@@ -95,6 +102,11 @@ def rules(queue: Queue) -> list[dict[str, Any]]:
 
 def terms(queue: Queue) -> list[Term]:
     return queue.terms(rules(queue))
+
+
+def _already_ranked(queue: Queue, wanted: Stamp) -> Standing | None:
+    have, standing = _standings.get(queue.name, (None, None))
+    return standing if have and have[1:] == wanted[1:] and have.revision >= wanted.revision else None
 
 
 @lru_cache(maxsize=4)

@@ -67,15 +67,19 @@ def fill():
     from queueing.engine import acting, selectors, services
     from queueing.engine.actions import Answer
     from queueing.journeys import demo as journeys
+    from queueing.leads import simulation as travel_agency
     from queueing.orders import demo as editing_business
+    from queueing.orders import simulation as editing_business_days
+    from queueing.tickets import simulation as help_desk
     from recommender import demo as freight_market
     from scoring.builder import demo as analysts_table
     from tests.helpers import program, trained
     from triage import demo as gadget_factory
 
-    editing_business.HISTORY, journeys.HISTORY = timedelta(days=12), timedelta(days=55)
+    editing_business.HISTORY, journeys.HISTORY = timedelta(days=30), timedelta(days=55)
     freight_market.HISTORY_DAYS, analysts_table.ROWS = 10, 500
     gadget_factory.DAYS_CHECKED_IN_FULL, gadget_factory.DAYS_OF_TRIAGE = 4, 2
+    editing_business_days.ORDERS_PER_DAY, travel_agency.LEADS_PER_DAY, help_desk.TICKETS_PER_DAY = 60, 8, [32] * 7
     people = {role: User.objects.create_user(name, PASSWORD, role=role) for role, name in demo.USERNAMES.items()}
     program(people[Role.ADMIN])
     editing_business.set_up()
