@@ -10,7 +10,7 @@ from tests.operations.processes import ADDRESS, COMPOSE, FIRST_ADMIN, Visitor, e
 WORK = {
     **dict.fromkeys(["editor", "support", "sales"], 'class="reference"'),
     "dispatcher": "/shipments/loads/",
-    "carrier": "% match",
+    "carrier": "%</b> match",
     "inspector": "Backlog",
     "analyst": "simulated subscribers.csv",
 }
