@@ -3,6 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,7 @@ def _visit(database: str, rate: int, seconds: int) -> Iterator[str]:
             crowd.visit(rate, seconds)
         stored = site.measure("benchmarks.passes.stored").result
     yield f"the board for one person, after a write: {1000 * alone:.0f} ms"
-    for kind, took in sorted(crowd.seconds.items()):
+    for kind, took in [*sorted(crowd.seconds.items()), ("requests in all", [*chain(*crowd.seconds.values())])]:
         median, slow, slowest = 1000 * np.percentile(took, [50, 95, 100])
         yield (
             f"{len(took):,} {kind}: median {median:.0f} ms, 95th percentile {slow:.0f} ms "

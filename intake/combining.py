@@ -29,6 +29,8 @@ class Stored(NamedTuple):
 
 @dataclass(eq=False)
 class Waiting:
+    kind: Kind
+    source: Source
     reference: str
     row: dict[str, str]
     result: Future[Stored | None] = field(default_factory=Future)
@@ -40,7 +42,8 @@ class Line:
     is_busy: bool = False
 
 
-_lines: defaultdict[int, Line] = defaultdict(Line)
+_lines: defaultdict[str, Line] = defaultdict(Line)
+"""By job."""
 _changed = threading.Condition()
 
 
@@ -50,12 +53,13 @@ def store(kind: Kind, source: Source, row: dict[str, str]) -> Stored | None:
     if len(cells) < len(row) or not _needs_no_context(kind, cells):
         return None
     with _changed:
-        line = _lines[source.pk]
-        line.waiting.append(own := Waiting(cells.get(kind.names[0], ""), row))
+        line = _lines[kind.job]
+        line.waiting.append(own := Waiting(kind, source, cells.get(kind.names[0], ""), row))
     while group := _next_group(line, own):
         try:
-            for member, stored in zip(group, _store_together(kind, source, group), strict=True):
-                member.result.set_result(stored)
+            stored = _store_together(group)
+            for member in group:
+                member.result.set_result(stored.get(member))
         except Exception as error:
             for member in group:
                 member.result.set_exception(error)
@@ -79,25 +83,39 @@ def _next_group(line: Line, own: Waiting) -> list[Waiting]:
         return group
 
 
-def _store_together(kind: Kind, source: Source, group: list[Waiting]) -> list[Stored | None]:
-    apart: list[Stored | None] = [None] * len(group)
+def _store_together(group: list[Waiting]) -> dict[Waiting, Stored]:
+    by_source: defaultdict[Source, list[Waiting]] = defaultdict(list)
+    for member in group:
+        by_source[member.source].append(member)
+    # Everything is written before anything is answered, so that one ranking serves all.
+    written = [(members, are_new) for members in by_source.values() if (are_new := _write(members))]
+    return {
+        member: Stored(answer, is_new)
+        for members, are_new in written
+        for member, answer, is_new in zip(members, members[0].kind.answers([*are_new]), are_new.values(), strict=True)
+    }
+
+
+def _write(members: list[Waiting]) -> dict[str, bool]:
+    """Whether each row's id brought something new. It is empty if the rows cannot go together."""
+    kind, source = members[0].kind, members[0].source
     # Whoever wrote last may have given the source more columns.
     source.refresh_from_db(fields=["columns", "arrived_at"])
     try:
-        load = services.check_rows(kind, source, [member.row for member in group])
+        load = services.check_rows(kind, source, [member.row for member in members])
     except Refusal:
-        return apart
+        return {}
     ids = load.batch.typed[kind.names[0]].tolist()
-    if load.tally.refused or len(set(ids)) != len(group):
-        return apart
-    if load.tally.added in (0, len(group)):
-        new = set(ids) if load.tally.added else set()
+    if load.tally.refused or len(set(ids)) != len(members):
+        return {}
+    if load.tally.added in (0, len(members)):
+        known = set() if load.tally.added else set(ids)
     elif isinstance(kind, RecordKind):
-        new = set(ids) - set(kind.model._default_manager.filter(reference__in=ids).values_list("reference", flat=True))
+        known = set(kind.model._default_manager.filter(reference__in=ids).values_list("reference", flat=True))
     else:
-        return apart
+        return {}
     services.write_rows(load)
-    return [Stored(answer, own in new) for own, answer in zip(ids, kind.answers(ids), strict=True)]
+    return {own: own not in known for own in ids}
 
 
 def _needs_no_context(kind: Kind, cells: dict[str, str]) -> bool:

@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+import threading
+from collections import defaultdict
 
 from django.core.cache import cache
 from django.template.loader import render_to_string
@@ -10,9 +12,12 @@ from accounts.access import SignedInRequest
 from queueing.engine import selectors
 from queueing.engine.board import Board
 from queueing.engine.queue import Queue
+from queueing.engine.selectors import Stamp
 
 SECONDS_SHARED = 1
 STAMP = re.compile(r"(\d{1,19})-(\d{1,19})-(\d{1,19})", re.ASCII)
+
+_polls: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 def page(request: SignedInRequest, queue: Queue) -> str:
@@ -21,19 +26,35 @@ def page(request: SignedInRequest, queue: Queue) -> str:
 
 def changes_since(request: SignedInRequest, queue: Queue, held: str) -> str:
     """Blank if there are none. A script that sends no proper stamp has just written, and gets the very latest."""
-    key = hashlib.sha256(f"board {request.user.is_admin} {request.get_full_path()}".encode()).hexdigest()
-    # What is shared must be newer than what they hold, or a person's own move could vanish again for a second.
-    has = tuple(map(int, numbers.groups())) if (numbers := STAMP.fullmatch(held)) else None
-    if has and (shared := cache.get(key)) and shared[0] > has:
-        return str(shared[1])
-    ranked = selectors.ranked_within(queue, SECONDS_SHARED)
-    if str(stamp := ranked if has and ranked and ranked > has else selectors.stamp(queue)) == held:
+    if not (numbers := STAMP.fullmatch(held)) or request.GET.get("at"):
+        return _changes(request, queue, selectors.stamp(queue))
+    has = Stamp(*map(int, numbers.groups()))
+    if shared := _shared(request, has):
+        return shared
+    ranked = selectors.just_ranked(queue)
+    if (stamp := ranked if ranked and ranked > has else selectors.stamp(queue)) == has:
         return ""
+    # Polls take turns, so that however many there are, writes and people's own clicks get their share of the process.
+    with _polls[queue.name]:
+        return _shared(request, has) or _changes(request, queue, stamp)
+
+
+def _changes(request: SignedInRequest, queue: Queue, stamp: Stamp) -> str:
     html = _drawn(request, queue, stamp, "queueing/engine/_changes.html")
-    cache.set(key, (tuple(stamp), html), SECONDS_SHARED)
+    cache.set(_key(request), (stamp, html), SECONDS_SHARED)
     return html
 
 
-def _drawn(request: SignedInRequest, queue: Queue, stamp: selectors.Stamp, template: str) -> str:
+def _shared(request: SignedInRequest, has: Stamp) -> str:
+    """It must be newer than what they hold, or a person's own move could vanish again for a second."""
+    stamp, html = cache.get(_key(request), (has, ""))
+    return html if stamp > has else ""
+
+
+def _key(request: SignedInRequest) -> str:
+    return hashlib.sha256(f"board {request.user.is_admin} {request.get_full_path()}".encode()).hexdigest()
+
+
+def _drawn(request: SignedInRequest, queue: Queue, stamp: Stamp, template: str) -> str:
     context = {"board": Board(queue, request.GET, stamp), "queue": queue, "stamp": stamp}
     return render_to_string(template, context, request)

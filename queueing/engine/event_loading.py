@@ -74,7 +74,7 @@ class EventKind(Kind):
             write_back.score_what_is_new(self.queue)
 
     def answers(self, ids: list[str]) -> list[dict[str, Any]]:
-        places = listing.places(self.queue, ids)
+        places = listing.places(self.queue, ids, just_written=True)
         return [{self.names[0]: reference} | places[reference] for reference in ids]
 
 

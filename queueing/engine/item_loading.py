@@ -84,8 +84,11 @@ class ItemKind(RecordKind):
         return listing.as_they_are_now(self.schema, records, super().representations(records))
 
     def answers(self, ids: list[str]) -> list[dict[str, Any]]:
-        places = listing.places(self.queue, ids)
+        places = listing.places(self.queue, ids, just_written=True)
         return [row | places[row["id"]] for row in super().answers(ids)]
+
+    def look_up(self, reference: str) -> dict[str, Any]:
+        return super().answers([reference])[0] | listing.places(self.queue, [reference], just_written=False)[reference]
 
     def _as_items(self, typed: pd.DataFrame) -> pd.DataFrame:
         """A file's rows as they stand, with any undated outcome taken as unknown."""

@@ -43,23 +43,27 @@ def entries(queue: Queue, standing: Standing, tab: str, positions: Sequence[int]
             }
 
 
-def places(queue: Queue, ids: list[str]) -> dict[str, dict[str, Any]]:
+def places(queue: Queue, ids: list[str], *, just_written: bool) -> dict[str, dict[str, Any]]:
     """Where some items stand now. One that has left the board has only its last probability."""
     schema, now = queue.schema, timezone.now()
     stored = schema.items.filter(reference__in=ids).values_list(
-        "pk", "reference", "probability", schema.opened, *schema.endings
+        "pk", "reference", "revision", "probability", schema.opened, *schema.endings
     )
     found: dict[str, dict[str, Any]] = {}
     unfinished: dict[int, datetime] = {}
-    for key, name, last, opened, *endings in stored:
+    for key, name, _, last, opened, *endings in stored:
         found[name] = dict.fromkeys(PLACE) | {"probability": last, "reasons": []}
         # A sender's clock can be a little ahead of ours.
         if opened <= now + CLOCKS_DIFFER_BY and not any(ending and ending <= now for ending in endings):
             unfinished[key] = opened
     if not unfinished:
         return found
-    begins = max(unfinished.values())
-    standing = selectors.past_moment(queue, begins.timestamp()) if begins > now else selectors.live(queue)
+    if (begins := max(unfinished.values())) > now:
+        standing = selectors.past_moment(queue, begins.timestamp())
+    elif just_written:
+        standing = selectors.live_with(queue, max(revision for _, _, revision, *_ in stored))
+    else:
+        standing = selectors.live(queue)
     for tab, ranking in standing.rankings.items():
         positions = np.flatnonzero(np.isin(ranking.items, list(unfinished)))
         for entry in entries(queue, standing, tab, positions.tolist()):

@@ -58,10 +58,16 @@ def live(queue: Queue, wanted: Stamp | None = None) -> Standing:
         return standing
 
 
-def ranked_within(queue: Queue, seconds: float) -> Stamp | None:
-    """The stamp of this process's latest ranking, if it is that fresh."""
+def just_ranked(queue: Queue) -> Stamp | None:
+    """The stamp of this process's latest ranking, if it was made within the last second."""
     have, standing = _standings.get(queue.name, (None, None))
-    return have if standing and time.time() - standing.at < seconds else None
+    return have if standing and 0 <= time.time() - standing.at < 1 else None
+
+
+def live_with(queue: Queue, revision: int) -> Standing:
+    """For a writer, who needs their own change in it, and not those that others have made since."""
+    ranked = just_ranked(queue)
+    return live(queue, ranked if ranked and ranked.revision >= revision else None)
 
 
 def past(queue: Queue, moments: Sequence[float]) -> Iterator[Standing]:

@@ -30,14 +30,14 @@ def has_stale_scores(queue: "Queue") -> bool:
 def rescore(queue: "Queue", *, only_stale: bool) -> int:
     if (version := published(queue)) is None:
         return 0
-    return _score(queue, version, _open(queue).exclude(scored_by=version) if only_stale else None)
+    return _score(queue, version, _keys(_open(queue).exclude(scored_by=version)) if only_stale else None)
 
 
 def score_what_is_new(queue: "Queue") -> None:
     """What a request has just written. Catching up with a new model is left to the workers."""
     # Of several requests, one scores for all that were waiting.
     with _scoring[queue.name]:
-        if (unscored := _open(queue).filter(scored_by=None)).exists() and (version := published(queue)):
+        if (unscored := _keys(_open(queue).filter(scored_by=None))).size and (version := published(queue)):
             _score(queue, version, unscored)
 
 
@@ -46,11 +46,14 @@ def _open(queue: "Queue") -> QuerySet[Item]:
     return queue.schema.not_ended_by(now).filter(**{f"{queue.schema.opened}__lte": now})
 
 
-def _score(queue: "Queue", version: ModelVersion, wanted: QuerySet[Item] | None) -> int:
+def _keys(items: QuerySet[Item]) -> pd.Index:
+    return pd.Index(items.values_list("pk", flat=True), dtype="int64")
+
+
+def _score(queue: "Queue", version: ModelVersion, wanted: pd.Index | None) -> int:
     """With None, every open item is scored, and those whose score has moved are written."""
     seen = revisions.current(queue.name)
-    keys = pd.Index((_open(queue) if wanted is None else wanted).values_list("pk", flat=True), dtype="int64")
-    if keys.empty:
+    if (keys := _keys(_open(queue)) if wanted is None else wanted).empty:
         return 0
     facts, now = queue.facts_for_scoring(keys), time.time()
     if (items := queue.schema.open_at(facts, now).intersection(keys, sort=True)).empty:

@@ -81,10 +81,8 @@ class LateModel:
                 )
 
     def _by_topic(self, parts: pd.DataFrame) -> pd.DataFrame:
-        topics: dict[str, pd.Series] = {}
-        for feature, part in parts.items():
-            topics[self._topic(feature)] = topics.get(self._topic(feature), 0) + part
-        return pd.DataFrame(topics)
+        codes, topics = pd.factorize(parts.columns.map(self._topic))
+        return pd.DataFrame(parts.to_numpy() @ np.eye(len(topics))[codes], parts.index, topics)
 
     def _factors(self, parts: pd.DataFrame, attributes: pd.DataFrame) -> list[Factors]:
         """The strongest few, and the rest in one, so that with the intercept they add up to the log odds."""
