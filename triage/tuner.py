@@ -116,8 +116,12 @@ def _best_pair(of_low: Floats, of_high: Floats, items: Floats, room: float) -> t
         return low, high
     both = int((of_low + of_high).argmin())
     pairs = [(both, both)]
-    # A band that is not empty gains nothing by ending on a rung that is no cheaper than the one below.
-    highs = np.flatnonzero(of_high[1:] < of_high[:-1]) + 1
+    # A band must beat having none, so each of its ends must do so with the other at its very best.
+    to_beat = of_low[both] + of_high[both]
+    last_low = len(items) - 1 - (of_low + of_high[high] <= to_beat)[::-1].argmax()
+    within = of_high[: np.searchsorted(items, items[last_low] + room, side="right")]
+    # Nor does it gain by ending on a rung that is no cheaper than the one below.
+    highs = np.flatnonzero((within[1:] + of_low[low] <= to_beat) & (within[1:] < within[:-1])) + 1
     if highs.size:
         starts = np.searchsorted(items, items[highs] - room)
         chosen = (_least_between(of_low, starts, highs) + of_high[highs]).argmin()
