@@ -25,8 +25,8 @@ from intake import limits
 from scoring.registry.jobs import jobs
 
 LOOPBACK = "127.0.0.1"
-# Most of them are waiting, for the database or for a write that they share.
-THREADS = 16
+# For all web processes together. Most are waiting their turn, and each holds one of PostgreSQL's usual 100 connections.
+THREADS = 64
 HIGHEST_PORT = 65535
 
 
@@ -93,7 +93,11 @@ def serve(listener: socket.socket) -> NoReturn:
 def serve_with_gunicorn(listener: socket.socket, processes: int) -> NoReturn:
     listener.set_inheritable(True)
     os.environ["ORDERSITE_ALLOWED_HOSTS"] = ",".join(settings.ALLOWED_HOSTS)
-    options = [f"--bind=fd://{listener.fileno()}", f"--workers={processes}", f"--threads={THREADS}"]
+    options = [
+        f"--bind=fd://{listener.fileno()}",
+        f"--workers={processes}",
+        f"--threads={max(THREADS // processes, 2)}",
+    ]
     _become("gunicorn", *options, "--no-control-socket", "ordersite.wsgi")
 
 
