@@ -54,13 +54,13 @@ class Ladder:
     @classmethod
     def of_items(cls, scores: Floats, is_bad: Flags) -> Self:
         # Two plain sorts are several times faster than one that carries the outcomes along.
-        ordered, bad = np.sort(scores), np.sort(np.compress(is_bad, scores))
-        is_rung = np.ones(len(ordered) + 1, dtype=bool)
-        np.not_equal(ordered[1:], ordered[:-1], out=is_rung[1:-1])
-        rungs = np.flatnonzero(is_rung)
-        distinct = ordered if len(rungs) > len(ordered) else ordered[rungs[:-1]]
-        run_lengths = np.diff(np.searchsorted(distinct, bad), prepend=-1, append=len(distinct))
-        return cls(distinct, rungs.astype(float), np.repeat(np.arange(len(bad) + 1.0), run_lengths))
+        ordered, bad = np.sort(scores), np.compress(is_bad, scores)
+        bad.sort()
+        items_below = np.arange(len(ordered) + 1.0)
+        if not (is_new := ordered[1:] != ordered[:-1]).all():
+            ordered, items_below = ordered[np.append(True, is_new)], items_below[np.r_[True, is_new, True]]
+        run_lengths = np.diff(np.searchsorted(ordered, bad), prepend=-1, append=len(ordered))
+        return cls(ordered, items_below, np.repeat(np.arange(len(bad) + 1.0), run_lengths))
 
     @classmethod
     def of_groups(cls, scores: Floats, items: Floats, bad: Floats) -> Self:
@@ -116,12 +116,12 @@ def _best_pair(of_low: Floats, of_high: Floats, items: Floats, room: float) -> t
         return low, high
     both = int((of_low + of_high).argmin())
     pairs = [(both, both)]
-    # A band must beat having none, so each of its ends must do so with the other at its very best.
-    to_beat = of_low[both] + of_high[both]
-    last_low = len(items) - 1 - (of_low + of_high[high] <= to_beat)[::-1].argmax()
+    # A band must beat having none, so neither end may be further from its own best than having none is in all.
+    leeway = (of_low[both] - of_low[low]) + (of_high[both] - of_high[high])
+    last_low = len(items) - 1 - (of_low <= of_low[low] + leeway)[::-1].argmax()
     within = of_high[: np.searchsorted(items, items[last_low] + room, side="right")]
     # Nor does it gain by ending on a rung that is no cheaper than the one below.
-    highs = np.flatnonzero((within[1:] + of_low[low] <= to_beat) & (within[1:] < within[:-1])) + 1
+    highs = np.flatnonzero((within[1:] <= of_high[high] + leeway) & (within[1:] < within[:-1])) + 1
     if highs.size:
         starts = np.searchsorted(items, items[highs] - room)
         chosen = (_least_between(of_low, starts, highs) + of_high[highs]).argmin()
