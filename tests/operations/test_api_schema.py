@@ -7,7 +7,7 @@ import schemathesis
 from django.core import signals
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
-from django.db import close_old_connections, transaction
+from django.db import close_old_connections
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
@@ -54,9 +54,7 @@ def test_no_input_gives_a_server_error_and_answers_are_as_described(job, schema,
         def call(case, about_what_exists):
             if about_what_exists:
                 aim_at_what_exists(case)
-            with transaction.atomic():
-                response = case.call(headers={"Authorization": f"Bearer {key}"})
-                transaction.set_rollback(True)
+            response = case.call(headers={"Authorization": f"Bearer {key}"})
             case.validate_response(response, checks=[not_a_server_error, response_schema_conformance])
             statuses.add(response.status_code)
 
