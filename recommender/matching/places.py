@@ -34,6 +34,8 @@ US_PLACE = re.compile(
     r"(?:[, ]+(?:USA?|United States))?",
     re.IGNORECASE | re.ASCII,
 )
+# In `Toronto, ON, CA`, the last part is not California.
+IN_CANADA = re.compile(r"\b(AB|BC|MB|NB|NL|NS|NT|NU|ON|PE|QC|SK|YT)[, ]+(?:CAN?|Canada)\s*$", re.IGNORECASE)
 SHORTENED = {"saint": "st", "fort": "ft", "mount": "mt"}
 
 
@@ -70,7 +72,7 @@ class Place:
 @lru_cache(maxsize=2**16)
 def read(text: str, bare_zips: bool = True) -> Place:
     """Other countries have five-digit codes too, so one that stands alone is looked up only with `bare_zips`."""
-    parts = tuple(filter(None, (" ".join(part.split()) for part in text.split(","))))
+    parts = tuple(filter(None, (" ".join(part.split()) for part in IN_CANADA.sub(r"\1", text).split(","))))
     if not (found := US_PLACE.fullmatch(", ".join(parts))):
         return Place(parts)
     state = STATES.get((found["state"] or "").casefold(), "")

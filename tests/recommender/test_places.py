@@ -35,6 +35,11 @@ def test_other_places_keep_their_names_and_stay_off_the_map(text):
     assert (str(places.read(text)), places.read(text).is_on_the_map) == (text, False)
 
 
+@pytest.mark.parametrize("text", ["Toronto, ON", "Toronto, ON, CA", "Toronto,ON CA", "Toronto, ON, Canada"])
+def test_canada_is_not_california(text):
+    assert (places.read(text).parts, places.read("Ontario, CA").is_on_the_map) == (("Toronto", "ON"), True)
+
+
 def test_a_bare_code_is_no_zip_code_where_distances_are_in_kilometres():
     assert places.read("10115", bare_zips=False).parts == ("10115",)
 
