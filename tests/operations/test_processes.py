@@ -11,7 +11,7 @@ WORK = {
     **dict.fromkeys(["editor", "support", "sales"], 'class="reference"'),
     "dispatcher": "/shipments/loads/",
     "carrier": "%</b> match",
-    "inspector": "Backlog",
+    "inspector": "or take the oldest",
     "analyst": "simulated subscribers.csv",
 }
 
