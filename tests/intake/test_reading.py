@@ -88,7 +88,7 @@ d,2025-03-01,2025-03-02,one,too many
         (b"PK\x03\x04\x00\x00", "not an xlsx workbook that can be read"),
         (b"\xd0\xcf\x11\xe0\x00", "xls workbook, or has a password"),
         (b"%PDF\x00\x01", "holds null characters"),
-        (gzip.compress(CLEAN.encode())[:-20], "could not be read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "could not be read"),
         ("order,when\n1,2", "Add --map id=COLUMN. Its columns are: order, when"),
         ("id,placed_at\n1,2025-03-01", "No column is known to hold due_at"),
         ("id,placed_at,due_at,Due At\n", "More than one column is named due_at"),
