@@ -136,6 +136,8 @@ class Kind(ABC):
     """If so, a status is true from its row's own time, and is no leak."""
     usual_status = ""
     """The column that a status most often sets."""
+    reopens = ""
+    """The ending, if any, that a later status can take back."""
     computed: dict[str, dict[str, Any]] = {}
     """What `answers` adds to a row, with the JSON schema of each."""
 

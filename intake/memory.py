@@ -19,11 +19,15 @@ from intake.spelling import canonical
 CHECKSUM = np.dtype(">u4")
 DIGITS = 2 * CHECKSUM.itemsize
 LAST_MINUTE_OF_DAY = 24 * 60 - 1
+HAS_HAPPENED, HAS_NOT_HAPPENED = 1, 2**32 - 1
+"""In place of a time's checksum, what a status said of it."""
 
 
 def checksums(batch: Batch, kind: Kind, source: Source) -> pd.DataFrame:
     sums = {column.name: _of_field(batch.typed[column.name], column.type) for column in kind.columns[1:]}
     sums |= {name: _of_text(cells) for name, cells in batch.attributes.items()}
+    if (still_open := batch.other_status.get(kind.reopens)) is not None:
+        sums[kind.reopens][still_open.get_indexer(batch.typed.index) >= 0] = HAS_NOT_HAPPENED
     never = np.zeros(len(batch.typed), np.uint32)
     columns = np.column_stack([sums.get(name, never) for name in source.columns])
     return pd.DataFrame(columns, index=batch.typed.index, columns=source.columns)
@@ -47,6 +51,18 @@ def news(sums: pd.DataFrame, given: pd.Series, source: Source, others: Iterable[
     return pd.DataFrame(is_news, index=sums.index, columns=sums.columns)
 
 
+def taken_back(sums: pd.DataFrame, before: pd.DataFrame, batch: Batch, kind: Kind) -> pd.Index:
+    """The rows in which a source's status had given the ending, and now denies it."""
+    if not (statuses := batch.states.get(kind.reopens)):
+        return sums.index[:0]
+    had_ended = before[kind.reopens] == HAS_HAPPENED
+    for status in statuses:
+        # A time that came without such a status is not the status's to take back.
+        had_ended |= before[status.column] == _of_value(status.value)
+    had_ended &= before[kind.reopens] != HAS_NOT_HAPPENED
+    return sums.index[had_ended & (sums[kind.reopens] == HAS_NOT_HAPPENED)]
+
+
 def as_digits(sums: pd.DataFrame) -> list[str]:
     digits, width = sums.to_numpy().astype(CHECKSUM).tobytes().hex(), sums.shape[1] * DIGITS
     return [digits[start : start + width] for start in range(0, len(digits), width)]
@@ -54,7 +70,11 @@ def as_digits(sums: pd.DataFrame) -> list[str]:
 
 def _of_text(cells: pd.Series) -> np.ndarray:
     codes, values = pd.factorize(cells.to_numpy())
-    return np.array([*(zlib.crc32(canonical(value).encode()) or 1 for value in values), 0], dtype=np.uint32)[codes]
+    return np.array([*map(_of_value, values), 0], dtype=np.uint32)[codes]
+
+
+def _of_value(value: str) -> int:
+    return zlib.crc32(canonical(value).encode()) or 1
 
 
 def _of_field(cells: pd.Series, type_: Type) -> np.ndarray:
@@ -73,4 +93,4 @@ def _of_field(cells: pd.Series, type_: Type) -> np.ndarray:
         clock = pd.DatetimeIndex(seconds.astype("datetime64[s]"), tz="UTC").tz_convert(settings.TIME_ZONE)
         minutes = clock.tz_localize(None).asi8 // 60
         minutes -= LAST_MINUTE_OF_DAY * (minutes % (LAST_MINUTE_OF_DAY + 1) == LAST_MINUTE_OF_DAY)
-    return np.select([blank, times == UNDATED], [0, 1], minutes + 2).astype(np.uint32)
+    return np.select([blank, times == UNDATED], [0, HAS_HAPPENED], minutes + 2).astype(np.uint32)

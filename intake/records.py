@@ -28,6 +28,8 @@ class Amendment:
     given: pd.DataFrame
     news: pd.DataFrame
     """The given cells that are to be applied. The rest are blank."""
+    reopened: pd.Index
+    """The lines whose status takes back the ending that the kind `reopens`."""
 
 
 @dataclass
@@ -66,6 +68,8 @@ class RecordKind(Kind):
     ) -> tuple[pd.DataFrame, dict[type[models.Model], pd.DataFrame]]:
         """The records that change, as they should be stored, and any rows to add to other tables."""
         updates = rows.news.fillna(rows.stored[rows.news.columns])
+        if rows.reopened.size:
+            updates.loc[rows.reopened, self.reopens] = np.nan
         updates["attributes"] = [
             before | differing(values, before)
             for values, before in zip(rows.news["attributes"], rows.stored["attributes"], strict=True)
@@ -147,19 +151,20 @@ class RecordKind(Kind):
         )
         outdated = delivery.is_older | _has_newer_source(known["given"][lines], others, delivery)
         if outdated.any():
-            is_news &= ~self._held_back(is_news, outdated, stored, batch)
+            is_news &= ~self._held_back(is_news, outdated, stored, before.loc[lines], batch)
         given = typed.assign(attributes=filled_cells(attributes))
         news = typed.where(is_news[typed.columns]).assign(
             attributes=filled_cells(attributes.where(is_news[attributes.columns]))
         )
-        updates, related = self.amend(Amendment(stored, given, news), batch, delivery)
+        reopened = memory.taken_back(sums, before, batch, self).intersection(lines[~outdated])
+        updates, related = self.amend(Amendment(stored, given, news, reopened), batch, delivery)
         return Change(change.new, updates.assign(key=stored["key"][updates.index]), memories, related)
 
     def _held_back(
-        self, is_news: pd.DataFrame, outdated: pd.Series, stored: pd.DataFrame, batch: Batch
+        self, is_news: pd.DataFrame, outdated: pd.Series, stored: pd.DataFrame, said: pd.DataFrame, batch: Batch
     ) -> pd.DataFrame:
-        """What is outdated may still fill in what has happened, or a column that is new."""
-        may_fill = stored[self.happenings].isna()
+        """What is outdated may still fill in a new column, or what has happened unless a newer status denies it."""
+        may_fill = stored[self.happenings].isna() & (said[self.happenings] != memory.HAS_NOT_HAPPENED)
         may_fill = may_fill.assign(**dict.fromkeys(batch.new_attributes, True))
         held_back = (
             is_news & outdated.to_numpy()[:, None] & ~may_fill.reindex(columns=is_news.columns, fill_value=False)

@@ -1,6 +1,6 @@
 """Loading carriers and shipments, without undoing what people have done in the product."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -45,7 +45,7 @@ class CarrierKind(RecordKind):
 class ShipmentKind(RecordKind):
     name, title, job, model, columns = JOB, "Shipments", JOB, Shipment, columns.SHIPMENTS
     screen, usual_status = "shipments:loads", "cancelled_at"
-    has_open_items = True
+    has_open_items, reopens = True, "cancelled_at"
 
     @property
     def stored_names(self) -> list[str]:
@@ -88,7 +88,9 @@ class ShipmentKind(RecordKind):
         news[BOOKING] = _bookings_to_apply(rows, batch.findings, delivery.taken_at)
         is_undated = news["cancelled_at"] == UNDATED
         news["cancelled_at"] = news["cancelled_at"].mask(is_undated, stored["cancelled_at"].fillna(delivery.taken_at))
-        updates, _ = super().amend(Amendment(stored, rows.given, news), batch, delivery)
+        is_booked = stored["booked_at"][rows.reopened].notna()
+        batch.findings.note_where(is_booked, "A booked load stays cancelled until a dispatcher reinstates it")
+        updates, _ = super().amend(replace(rows, news=news, reopened=rows.reopened[~is_booked]), batch, delivery)
         for end in ("origin", "destination"):
             # The old place's coordinates must not stay with the new one.
             point = [f"{end}_lat", f"{end}_lon"]

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import Floats, Integers
+from scoring.ml.arrays import Flags, Floats, Integers
 
+CLOSED, REOPENED = "(closed)", "(reopened)"
+"""The kinds of event that loading adds around a time when an item was closed. They are not updates."""
 Factors = list[tuple[str, float]]
 """What moved one item's probability: words, and log odds against the average item."""
 
@@ -44,6 +46,15 @@ class Facts:
         wanted[self.rows(items)] = True
         events = self.events.iloc[: np.searchsorted(self.events["at"].to_numpy(), at, side="right")]
         return events[wanted[np.searchsorted(self.items.index.to_numpy(), events["item"].to_numpy())]]
+
+    def are_yet_to_reopen(self, items: pd.Index, at: Floats) -> Flags:
+        """Whether each item was between a closing and its reopening, at its own moment."""
+        turns = self.events[self.events["kind"].isin([CLOSED, REOPENED])]
+        if not (turns["at"].to_numpy() > at.min(initial=np.inf)).any():
+            return np.zeros(len(items), dtype=bool)
+        asked = pd.DataFrame({"item": items, "at": at}).reset_index().sort_values("at")
+        last = pd.merge_asof(asked, turns[["item", "at", "kind"]], on="at", by="item")
+        return (last.set_index("index")["kind"].sort_index() == CLOSED).to_numpy()
 
     def attributes_at(self, at: float, items: pd.Index) -> pd.DataFrame:
         """What the items arrived with, overlaid with every change up to the moment."""

@@ -30,6 +30,7 @@ class ItemKind(RecordKind):
     def __init__(self, queue: Queue) -> None:
         self.queue, self.schema = queue, queue.schema
         self.name = self.job = queue.name
+        self.reopens = queue.schema.reopens
         self.title, self.outcome, self.screen = queue.title, queue.outcome, f"{queue.name}:board"
         self.model, self.columns, self.usual_status = (
             queue.schema.item_model,

@@ -111,7 +111,8 @@ class Queue(Job):
     # The board
 
     def open_at(self, facts: Facts, at: float) -> pd.Index:
-        return self.schema.open_at(facts, at)
+        items = self.schema.open_at(facts, at)
+        return items[~facts.are_yet_to_reopen(items, np.full(len(items), at))]
 
     @abstractmethod
     def score(self, facts: Facts, parameters: dict[str, Any], moments: Sequence[float]) -> Iterable[Scores]:

@@ -14,7 +14,7 @@ from intake.deliveries import Delivery
 from intake.kinds import UNDATED, Batch
 from intake.records import Amendment, differing, differs
 from queueing.engine import sequence
-from queueing.engine.facts import latest
+from queueing.engine.facts import CLOSED, REOPENED, latest
 from queueing.engine.models import Event
 from queueing.engine.schema import UNKNOWN, Schema
 from scoring.ml.arrays import MINUTE
@@ -25,7 +25,9 @@ DATED_NOTE = "Different values were recorded as dated changes. What was known at
 def differences(schema: Schema, rows: Amendment, batch: Batch, delivery: Delivery) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The items to update and the events to append, indexed by line."""
     stored, names, corrects = rows.stored, list(schema.changing_names), delivery.choices.correct
-    updates = _times(schema, rows.given if corrects else rows.news, stored, batch, delivery).join(stored[names])
+    standing, ended = _without_endings_taken_back(schema, rows)
+    batch.findings.note_where(ended.notna(), f"The status no longer sets {schema.reopens}, which was cleared")
+    updates = _times(schema, rows.given if corrects else rows.news, standing, batch, delivery).join(stored[names])
     deadlines = pd.DataFrame({name: rows.news[name].fillna(stored[name]) for name in schema.deadlines})
     sequence.reject_early_deadlines(schema, deadlines, updates[schema.opened], batch.findings)
 
@@ -45,19 +47,42 @@ def differences(schema: Schema, rows: Amendment, batch: Batch, delivery: Deliver
         for values, arrived in zip(rows.given["attributes"], stored["attributes"], strict=True)
     ]
 
-    if not (any(rows.news["attributes"]) or any(rows.news[name].notna().any() for name in names)):
+    if ended.empty and not (any(rows.news["attributes"]) or any(rows.news[name].notna().any() for name in names)):
         return updates[differs(updates, stored)], pd.DataFrame()
     at = updates[schema.opened].clip(lower=delivery.taken_at)
     changes = _changes(schema, rows.news, updates, stored["key"], at)
     batch.findings.note_where(pd.Series(True, index=changes.index), DATED_NOTE)
-    events = changes.assign(
-        item=stored["key"][changes.index],
-        at=at[changes.index],
-        kind="updated",
+    events = changes.assign(at=at[changes.index], kind="updated")
+    if ended.size and not corrects:
+        events = pd.concat([_gaps(ended, at), events])
+    events = events.assign(
+        item=stored["key"][events.index].to_numpy(),
         origin=Event.Origin.RELOAD.value,
-        fingerprint=[secrets.token_hex(16) for _ in changes.index],
+        fingerprint=[secrets.token_hex(16) for _ in events.index],
     )
     return updates[differs(updates, stored) | updates.index.isin(events.index)], events
+
+
+def _without_endings_taken_back(schema: Schema, rows: Amendment) -> tuple[pd.DataFrame, pd.Series]:
+    """The stored items as if those that reopen had never ended, and the times at which they had."""
+    if rows.reopened.empty:
+        return rows.stored, pd.Series(dtype=float)
+    stored, lines = rows.stored.copy(), rows.reopened[rows.given[UNKNOWN.name][rows.reopened].isna()]
+    ended = stored[schema.reopens][lines]
+    if schema.reopens in schema.outcomes:
+        # An outcome that had no time was stored as unknown.
+        undated = lines[ended.isna() & ~stored["absent"][lines].astype(bool)]
+        ended = ended.fillna(stored[UNKNOWN.name][undated])
+        stored.loc[undated, UNKNOWN.name] = np.nan
+    stored.loc[lines, schema.reopens] = np.nan
+    return stored, ended.dropna()
+
+
+def _gaps(ended: pd.Series, at: pd.Series) -> pd.DataFrame:
+    """The events that keep on record when each reopened item was closed."""
+    turns = {CLOSED: ended, REOPENED: at[ended.index].clip(lower=ended)}
+    gaps = pd.concat(pd.DataFrame({"at": times, "kind": kind}) for kind, times in turns.items())
+    return gaps.assign(attributes=[{}] * len(gaps))
 
 
 def _times(schema: Schema, news: pd.DataFrame, stored: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:

@@ -31,6 +31,8 @@ class Schema:
     """Columns that an item arrives with, and that events change."""
     marks: tuple[str, ...] = ()
     """Optional times that neither end an item nor have to come before its end."""
+    reopens: str = ""
+    """The ending, if any, that a later status can take back."""
     plain_names: tuple[str, ...] = ()
     """Text that is simply set, and has no history."""
     shown_names: tuple[str, ...] = ()

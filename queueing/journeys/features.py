@@ -12,12 +12,10 @@ import numpy as np
 import pandas as pd
 
 from intake.spelling import canonical
-from queueing.engine.facts import Facts
+from queueing.engine.facts import CLOSED, REOPENED, Facts
 from scoring.ml.arrays import DAY, HOUR, Floats, Integers, by_the_clock, local_times, numbers_in, times_in
 from scoring.ml.timeline import STRETCH
 
-CLOSED, REOPENED = "(closed)", "(reopened)"
-"""The kinds of event that loading adds around a time when an item was closed. They are not updates."""
 LEVELS = {"lowest": 0, "trivial": 0, "low": 1, "minor": 1, "medium": 2, "moderate": 2, "normal": 2}
 LEVELS |= {"high": 3, "major": 3, "highest": 4, "critical": 4, "urgent": 4, "blocker": 5}
 LEVEL_NUMBER = re.compile(r"(?:p|s|sev|severity|level)?[ -]?(\d+(?:\.\d+)?)(?:\D.*)?")

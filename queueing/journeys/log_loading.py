@@ -17,11 +17,11 @@ from intake.kinds import UNDATED, Batch, Plan
 from intake.records import differs
 from queueing.engine import sequence
 from queueing.engine.event_loading import EventKind, EventPlan
+from queueing.engine.facts import CLOSED, REOPENED
 from queueing.engine.models import Event
 from queueing.engine.queue import Queue
 from queueing.engine.schema import UNKNOWN
 from queueing.journeys import screening
-from queueing.journeys.features import CLOSED, REOPENED
 from scoring.ml.leaks import find_leaks
 
 REOPENS = "reopened"
@@ -31,11 +31,10 @@ ROWS_FOR_LEAK_TESTS = 10_000
 
 class LogKind(EventKind):
     creates_items = True
-    reopens = ""
-    """The ending, if any, that a later row can take back."""
 
     def __init__(self, queue: Queue) -> None:
         super().__init__(queue)
+        self.reopens = queue.schema.reopens
         self.title, self.usual_status = f"{queue.noun.capitalize()} log, or events", queue.schema.outcomes[0]
         # Guessing these would mistake final values, such as a closing date on every row, for the log's own.
         own = (column for column in queue.schema.columns[1:] if column is not UNKNOWN)

@@ -60,5 +60,6 @@ SCHEMA = Schema(
     milestones=("accepted_at",),
     outcomes=("completed_at",),
     withdrawals=("cancelled_at",),
+    reopens="cancelled_at",
     changing_names=("due_at", "assignee"),
 )

@@ -7,8 +7,9 @@ class TicketsConfig(AppConfig):
     def ready(self) -> None:
         from accounts.access import Screen, screens
         from queueing.engine.registration import register
-        from queueing.tickets.queue import TicketLog, tickets
+        from queueing.journeys.log_loading import LogKind
+        from queueing.tickets.queue import tickets
 
-        register(tickets, TicketLog)
+        register(tickets, LogKind)
         screens.append(Screen(tickets.title, "Threshold", tickets.role, "tickets:trade_off"))
         screens.append(Screen(tickets.title, "Labels", tickets.role, "tickets:labels"))

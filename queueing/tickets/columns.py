@@ -27,6 +27,7 @@ SCHEMA = Schema(
     marks=("escalated_at",),
     outcomes=("closed_at",),
     withdrawals=(),
+    reopens="closed_at",
     changing_names=(),
     plain_names=("customer", "escalation_kind"),
     shown_names=("customer",),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from intake.spelling import canonical
-from queueing.journeys.features import CLOSED, REOPENED
+from queueing.engine.facts import CLOSED, REOPENED
 from scoring.ml.arrays import DAY, HOUR, Flags, Floats, Integers
 from scoring.ml.timeline import STRETCH, Timeline
 

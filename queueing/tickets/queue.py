@@ -10,12 +10,11 @@ from intake import frames
 from intake.spelling import canonical
 from queueing.engine import wording
 from queueing.engine.actions import CLOSE, DISAGREE, NOTE, SNOOZE, TAKE, Act
-from queueing.engine.facts import Facts
+from queueing.engine.facts import CLOSED, REOPENED, Facts
 from queueing.engine.queue import Clock, Hindsight, SimpleRule, Tab, View
 from queueing.engine.ranking import Signal, Term
 from queueing.journeys import ledger, rules
-from queueing.journeys.features import CLOSED, REOPENED, Story
-from queueing.journeys.log_loading import LogKind
+from queueing.journeys.features import Story
 from queueing.journeys.queue import Extras, JourneyQueue, Lives
 from queueing.journeys.snapshots import Snapshots
 from queueing.tickets import features, thresholds
@@ -38,10 +37,6 @@ LONGEST_ESCALATED_FIRST = Term(
         lambda ticket: f"Escalated {wording.duration(ticket.escalated_for)} ago",
     ),
 )
-
-
-class TicketLog(LogKind):
-    reopens = "closed_at"
 
 
 class TicketQueue(JourneyQueue):
@@ -119,7 +114,7 @@ class TicketQueue(JourneyQueue):
 
     def snapshots(self, facts: Facts, until: float, question: dict[str, Any]) -> Snapshots:
         taken = super().snapshots(facts, until, question)
-        return taken.among(~_is_between_closing_and_reopening(facts, facts.items.index[taken.rows], taken.at))
+        return taken.among(~facts.are_yet_to_reopen(facts.items.index[taken.rows], taken.at))
 
     def labels(self, items: pd.DataFrame, at: Floats, question: dict[str, Any]) -> Flags:
         return features.escalated_at(items) <= at + question["horizon_days"] * DAY
@@ -149,10 +144,6 @@ class TicketQueue(JourneyQueue):
         test = lesson.snapshots.among(learned.test)
         weeks = max(float(np.ptp(test.at)), DAY) / (7 * DAY)
         return thresholds.trade_offs(test.rows, learned.held_out, lesson.outcome[learned.test], test.items, weeks)
-
-    def open_at(self, facts: Facts, at: float) -> pd.Index:
-        items = SCHEMA.open_at(facts, at)
-        return items[~_is_between_closing_and_reopening(facts, items, np.full(len(items), at))]
 
     def state(self, facts: Facts, at: float, attributes: pd.DataFrame, settings: Any, context: Any) -> pd.DataFrame:
         tickets = facts.items[["escalated_at", "customer"]].take(facts.rows(attributes.index))
@@ -216,17 +207,6 @@ class TicketQueue(JourneyQueue):
 
     def _counts(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Flags:
         return ~np.any([*features.left_out(items, until, question).values(), items["unknown_at"] <= until], axis=0)
-
-
-def _is_between_closing_and_reopening(facts: Facts, items: pd.Index, at: Floats) -> Flags:
-    turns = facts.events[facts.events["kind"].isin([CLOSED, REOPENED])]
-    if turns.empty:
-        return np.zeros(len(items), dtype=bool)
-    asked = pd.DataFrame({"item": items, "at": at}).reset_index().sort_values("at")
-    return (
-        pd.merge_asof(asked, turns[["item", "at", "kind"]], on="at", by="item").set_index("index")["kind"].sort_index()
-        == CLOSED
-    ).to_numpy()
 
 
 tickets = TicketQueue()

@@ -10,8 +10,8 @@ from scipy.special import logit
 from accounts.refusal import Refusal
 from intake.models import Attribute
 from queueing.engine import selectors
+from queueing.engine.facts import CLOSED, REOPENED
 from queueing.journeys import snapshots
-from queueing.journeys.features import CLOSED, REOPENED
 from queueing.tickets import simulation, thresholds
 from queueing.tickets.features import Customers
 from queueing.tickets.models import Ticket, TicketEvent
