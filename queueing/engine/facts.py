@@ -49,9 +49,11 @@ class Facts:
 
     def are_yet_to_reopen(self, items: pd.Index, at: Floats) -> Flags:
         """Whether each item was between a closing and its reopening, at its own moment."""
-        turns = self.events[self.events["kind"].isin([CLOSED, REOPENED])]
-        if not (turns["at"].to_numpy() > at.min(initial=np.inf)).any():
+        # Only a later reopening matters, and a live board has no later events to look through.
+        later = np.searchsorted(self.events["at"].to_numpy(), at.min(initial=np.inf), side="right")
+        if REOPENED not in self.events["kind"].array[later:]:
             return np.zeros(len(items), dtype=bool)
+        turns = self.events[self.events["kind"].isin([CLOSED, REOPENED])]
         asked = pd.DataFrame({"item": items, "at": at}).reset_index().sort_values("at")
         last = pd.merge_asof(asked, turns[["item", "at", "kind"]], on="at", by="item")
         return (last.set_index("index")["kind"].sort_index() == CLOSED).to_numpy()
