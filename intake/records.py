@@ -242,6 +242,11 @@ class RecordPlan(Plan):
             frames.insert(related, within(rows))
 
 
+def reopening_note(ending: str) -> str:
+    said = ending.removesuffix("_at")
+    return f"What was {said} reopens, because its status is now one that the mapping does not count as {said}"
+
+
 def filled_cells(attributes: pd.DataFrame) -> pd.Series:
     """A dict for each row, without its blanks."""
     names = attributes.columns.tolist()

@@ -12,7 +12,7 @@ from intake import frames, revisions
 from intake.deliveries import Delivery
 from intake.findings import Findings
 from intake.kinds import UNDATED, Batch, Plan, Tally
-from intake.records import Amendment, RecordKind, differs
+from intake.records import Amendment, RecordKind, differs, reopening_note
 from recommender import absences, columns, naming, refreshing, services
 from recommender.columns import BOOKING
 from recommender.models import JOB, LARGEST, USUAL_LIFE, Carrier, Release, Shipment
@@ -89,6 +89,7 @@ class ShipmentKind(RecordKind):
         is_undated = news["cancelled_at"] == UNDATED
         news["cancelled_at"] = news["cancelled_at"].mask(is_undated, stored["cancelled_at"].fillna(delivery.taken_at))
         is_booked = stored["booked_at"][rows.reopened].notna()
+        batch.findings.note_where(~is_booked, reopening_note(self.reopens))
         batch.findings.note_where(is_booked, "A booked load stays cancelled until a dispatcher reinstates it")
         updates, _ = super().amend(replace(rows, news=news, reopened=rows.reopened[~is_booked]), batch, delivery)
         for end in ("origin", "destination"):

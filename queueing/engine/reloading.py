@@ -12,7 +12,7 @@ import pandas as pd
 from intake import frames
 from intake.deliveries import Delivery
 from intake.kinds import UNDATED, Batch
-from intake.records import Amendment, differing, differs
+from intake.records import Amendment, differing, differs, reopening_note
 from queueing.engine import sequence
 from queueing.engine.facts import CLOSED, REOPENED, latest
 from queueing.engine.models import Event
@@ -26,7 +26,7 @@ def differences(schema: Schema, rows: Amendment, batch: Batch, delivery: Deliver
     """The items to update and the events to append, indexed by line."""
     stored, names, corrects = rows.stored, list(schema.changing_names), delivery.choices.correct
     standing, ended = _without_endings_taken_back(schema, rows)
-    batch.findings.note_where(ended.notna(), f"The status no longer sets {schema.reopens}, which was cleared")
+    batch.findings.note_where(ended.notna(), reopening_note(schema.reopens))
     updates = _times(schema, rows.given if corrects else rows.news, standing, batch, delivery).join(stored[names])
     deadlines = pd.DataFrame({name: rows.news[name].fillna(stored[name]) for name in schema.deadlines})
     sequence.reject_early_deadlines(schema, deadlines, updates[schema.opened], batch.findings)

@@ -8,6 +8,7 @@ from django.utils.timezone import localtime
 
 from intake.records import differing
 from queueing.engine.actions import SNOOZE, UNDO
+from queueing.engine.facts import CLOSED, REOPENED
 from queueing.engine.models import Action, Event, Item, Move
 from queueing.engine.queue import Queue
 from queueing.engine.schema import UNKNOWN
@@ -72,7 +73,8 @@ def _event_words(queue: Queue, event: Event, changed: dict[str, str]) -> str:
     values = {name.removesuffix("_at"): getattr(event, name) for name in queue.schema.changing_names}
     values |= {c.name: {1: "yes", 0: "no"}.get(getattr(event, c.name)) for c in queue.schema.event_columns}
     changes = [f"{name} {_shown(value)}" for name, value in (values | changed).items() if value]
-    return ": ".join(filter(None, [capfirst(event.kind or "updated"), ", ".join(changes)]))
+    kind = {CLOSED: queue.words_for(queue.schema.reopens), REOPENED: "reopened"}.get(event.kind, event.kind)
+    return ": ".join(filter(None, [capfirst(kind or "updated"), ", ".join(changes)]))
 
 
 def _shown(value: object) -> str:

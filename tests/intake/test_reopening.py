@@ -6,10 +6,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from intake.models import Import
 from queueing.leads.models import Lead
 from queueing.orders.models import Order
 from queueing.tickets.models import Ticket
-from tests.helpers import board, hours, listed, order
+from tests.helpers import board, hours, key, listed, order
 from tests.recommender.freight import shipment, stored
 
 VOID = ["--when=status=Void:cancelled_at", "--when=status=Done:completed_at"]
@@ -40,6 +41,15 @@ def test_an_order_follows_its_status_off_the_board_and_back(load, time_machine, 
         is_listed[timezone.now()] = "A" in board().index
     assert list(is_listed.values()) == [False, True, True, False, True]
     assert {day: "A" in board("open", day).index for day in is_listed} == is_listed
+
+
+def test_the_report_and_the_timeline_say_in_words_that_an_order_reopened(next_day, row, editor, client_of):
+    for status in ("Void", "Open"):
+        next_day(row | {"status": status})
+    assert "What was cancelled reopens" in str(Import.objects.latest("pk").report)
+    page = client_of(editor).get("/orders/", {"item": key("A")})
+    words = [happening.words for happening in page.context["detail"].happenings]
+    assert words == ["Placed", "Cancelled", "Reopened", "Updated: status Open"]
 
 
 @pytest.mark.parametrize("later", [{"status": None}, {"status": "Withdrawn"}, {"note": "Called"}])
@@ -118,3 +128,4 @@ def test_a_load_is_on_offer_again_unless_a_carrier_had_booked_it(load):
     for status in ("New", "Void", "Posted"):
         load([own | {"status": status} for own in rows], VOID[0], kind="shipments")
     assert [stored(name).state for name in "AB"] == ["open", "cancelled"]
+    assert "What was cancelled reopens" in str(Import.objects.latest("pk").report)
