@@ -3,9 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from urllib.parse import urlsplit
 
+from django.contrib import messages
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponseRedirect
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 
@@ -55,8 +59,18 @@ def open_to(*roles: Role) -> Callable[[View], View]:
     return mark
 
 
+class SignInMiddleware(LoginRequiredMiddleware):
+    def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> HttpResponseRedirect:
+        """A form cannot be sent again after signing in, so the person goes back to the page that it was on."""
+        if request.method in ("GET", "HEAD"):
+            return super().handle_no_permission(request, view_func)
+        messages.warning(request, "You had been signed out, so that was not done. Sign in, and try it again.")
+        page = urlsplit(request.headers.get("Referer", ""))._replace(scheme="", netloc="").geturl()
+        return redirect_to_login(page or reverse("home"))
+
+
 class RoleMiddleware(MiddlewareMixin):
-    """Runs after Django's LoginRequiredMiddleware, which has turned strangers away."""
+    """Runs after SignInMiddleware, which has turned strangers away."""
 
     def process_view(self, request: SignedInRequest, view: Callable[..., Any], *arguments: object) -> None:
         if getattr(view, "login_required", True) and not has_role(request.user, *getattr(view, "roles", ())):

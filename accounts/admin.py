@@ -7,12 +7,14 @@ from django.contrib import admin, messages
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
+from django.db import connection
 from django.db.models import Model
 from django.forms import ModelForm
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 
 from accounts import audit
-from accounts.forms import ApiKeyForm, PasswordResetForm, PersonCreationForm
+from accounts.forms import ApiKeyForm, PasswordResetForm, PersonCreationForm, PersonForm
+from accounts.merging import MergingForm, MergingRows
 from accounts.models import ApiKey, AuditEntry, User
 
 admin.site.unregister(Group)
@@ -30,7 +32,34 @@ class ReadOnlyAdmin(admin.ModelAdmin):
         return False
 
 
-class AuditedAdmin(admin.ModelAdmin):
+class MergingAdmin(admin.ModelAdmin):
+    """Every admin page that edits is one of these, so that no page that was left open undoes a colleague's work."""
+
+    form: Any = MergingForm
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        found = super().get_object(request, object_id, from_field)
+        if found and request.method == "POST" and connection.in_atomic_block:
+            # Two who save at the same moment take turns, so that the second merges with the first.
+            found.refresh_from_db(from_queryset=self.model._base_manager.select_for_update(no_key=True))
+        return found
+
+    def get_changelist_form(self, request: HttpRequest, **kwargs: Any) -> Any:
+        return super().get_changelist_form(request, form=MergingForm, **kwargs)
+
+    def get_changelist_formset(self, request: HttpRequest, **kwargs: Any) -> Any:
+        return super().get_changelist_formset(request, formset=MergingRows, **kwargs)
+
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        response = super().changelist_view(request, extra_context)
+        table = getattr(response, "context_data", {}).get("cl")
+        if table and table.formset and table.formset.is_bound:
+            # Django pairs rows and forms by position, and rows may have come or gone since the page was opened.
+            table.result_list = [form.instance for form in table.formset]
+        return response
+
+
+class AuditedAdmin(MergingAdmin):
     unlogged: tuple[str, ...] = ()
     """Fields whose values are secret."""
 
@@ -71,7 +100,8 @@ class ApiKeyAdmin(AuditedAdmin):
 
 
 @admin.register(User)
-class PersonAdmin(UserAdmin):
+class PersonAdmin(MergingAdmin, UserAdmin):
+    form = PersonForm
     add_form = PersonCreationForm
     change_password_form = PasswordResetForm
     add_fieldsets = [(None, {"fields": ["username", "name", "role", "password1", "password2"]})]

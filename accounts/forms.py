@@ -1,9 +1,10 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import AdminPasswordChangeForm, BaseUserCreationForm
+from django.contrib.auth.forms import AdminPasswordChangeForm, BaseUserCreationForm, UserChangeForm
 
 from accounts.access import job_titles
+from accounts.merging import MergingForm
 from accounts.models import Ability, User
 
 
@@ -19,6 +20,12 @@ class PersonCreationForm(BaseUserCreationForm):
         fields = ["username", "name", "role"]
 
 
+class PersonForm(MergingForm, UserChangeForm):
+    class Meta:
+        model = User
+        fields = ["username", "name", "role", "is_active", "password"]
+
+
 class PasswordResetForm(AdminPasswordChangeForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -26,6 +33,6 @@ class PasswordResetForm(AdminPasswordChangeForm):
         self.fields.pop("usable_password", None)
 
 
-class ApiKeyForm(forms.ModelForm):
+class ApiKeyForm(MergingForm):
     jobs = forms.MultipleChoiceField(choices=lambda: list(job_titles.items()), widget=forms.CheckboxSelectMultiple)
     abilities = forms.MultipleChoiceField(label="It may", choices=Ability.choices, widget=forms.CheckboxSelectMultiple)

@@ -1,11 +1,17 @@
 from typing import Any, ClassVar
 
+from axes.models import AccessAttempt
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.db import models
 from django.db.models.functions import Lower
+from django.dispatch import Signal
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from rest_framework_api_key.models import AbstractAPIKey
+
+deactivated = Signal()
+"""Sent with the `user`, so that whatever else would let them back in can be ended."""
 
 
 class Role(models.TextChoices):
@@ -37,6 +43,7 @@ class User(AbstractBaseUser):
     name = models.CharField(max_length=150, blank=True, help_text="Shown to colleagues, such as beside a moved order.")
     role = models.CharField(max_length=20, choices=Role)
     is_active = models.BooleanField("active", default=True, help_text="Untick to stop this person from signing in.")
+    deactivated_at = models.DateTimeField(null=True, editable=False, help_text="The last time, even if active again.")
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -54,6 +61,25 @@ class User(AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.name or self.username
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        has_a_new_password = self._password is not None  # type: ignore[attr-defined]
+        is_leaving = not self.is_active and User.objects.filter(pk=self.pk, is_active=True).exists()
+        if is_leaving:
+            self.deactivated_at = timezone.now()
+        super().save(*args, **kwargs)
+        if is_leaving:
+            deactivated.send(User, user=self)
+        if has_a_new_password:
+            # The guesses were at the old one.
+            AccessAttempt.objects.filter(username=self.username).delete()
+
+    def get_session_auth_hash(self) -> str:
+        """Sessions from before a deactivation stay ended when the person comes back."""
+        by_password = super().get_session_auth_hash()
+        if self.deactivated_at is None:
+            return by_password
+        return salted_hmac("session after deactivation", f"{by_password} {self.deactivated_at.timestamp()}").hexdigest()
 
     @property
     def is_admin(self) -> bool:
@@ -107,3 +133,16 @@ class AuditEntry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.action}: {self.subject}"
+
+
+class Submission(models.Model):
+    """A form or a request that has been carried out, with its answer, so that a repeat is not carried out again."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    at = models.DateTimeField(default=timezone.now)
+    status = models.PositiveSmallIntegerField(null=True, help_text="None while it is being carried out.")
+    location = models.TextField(blank=True)
+    body = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"Submission at {self.at}"

@@ -3,10 +3,12 @@
 import csv
 import io
 import threading
+from collections import defaultdict
 from datetime import timedelta
 
 import numpy as np
 import pandas as pd
+from bs4 import BeautifulSoup
 from django.core.management import call_command
 from django.db import connection
 from django.utils import timezone
@@ -166,3 +168,20 @@ def trained(queue, at=None):
 def board_of(queue, tab="open", at=None):
     standing = selectors.live(queue) if at is None else selectors.past_moment(queue, at.timestamp())
     return standing.rankings[tab].state.set_index("reference")
+
+
+def form_of(response, selector):
+    """What a browser would send for one of a page's forms, if nothing were changed and no button counted."""
+    fields = defaultdict(list)
+    for control in BeautifulSoup(response.text, "html.parser").select_one(selector).select("input, select, textarea"):
+        name, kind = control.get("name"), control.get("type")
+        if not name or kind in ("submit", "file") or "__prefix__" in name:
+            continue
+        if control.name == "select":
+            options = control.select("option[selected]") or control.select("option")[:1]
+            fields[name] += [option["value"] for option in options]
+        elif control.name == "textarea":
+            fields[name].append(control.text.removeprefix("\n").replace("\n", "\r\n"))
+        elif kind not in ("checkbox", "radio") or control.has_attr("checked"):
+            fields[name].append(control.get("value", "on" if kind == "checkbox" else "").replace("\n", "\r\n"))
+    return {name: values[0] if len(values) == 1 else values for name, values in fields.items()}

@@ -20,13 +20,15 @@ def under(prefix, tails, audience):
 PAGES = {
     **under("/", "health/ sign-in/ first-admin/*/ api/v1/schema/ shipments/join/*/*/", ANYBODY),
     **under("/", ". sign-out/ password/", tuple(Role)),
-    **under("/", "status/ api/", ADMINS),
+    **under("/", "status/ status/settle/ api/", ADMINS),
     **under("/data/", ". */ */retry/ */refused/", ADMINS),
-    **under("/models/*/", ". retrain/ */ */publish/ */formula.json */study/*/", ADMINS),
+    **under("/models/*/", ". retrain/ lift-rollback/ */ */publish/ */formula.json */study/*/", ADMINS),
     **under("/tickets/", "trade-off/ labels/", [Role.SUPPORT_LEAD]),
     **under("/leads/", "workable/", ADMINS),
-    **under("/shipments/", ". saved/ dismissed/ booked/ preferences/ */ */book/ */react/", [Role.CARRIER]),
-    **under("/shipments/loads/", ". new/ */ */edit/ */act/", [Role.DISPATCHER]),
+    **under(
+        "/shipments/", ". saved/ dismissed/ booked/ preferences/ notices/seen/ */ */book/ */react/", [Role.CARRIER]
+    ),
+    **under("/shipments/loads/", ". new/ notices/seen/ */ */edit/ */act/", [Role.DISPATCHER]),
     **under("/shipments/", "carriers/ carriers/*/ replay/", [Role.DISPATCHER]),
     **under("/triage/", ". items/ items/release/ defects/", [Role.INSPECTOR]),
     **under("/triage/", "items/*/ results/ replay/ tuning/ tuning/preview/ tuning/proposals/*/", ADMINS),

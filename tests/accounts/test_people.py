@@ -90,3 +90,39 @@ def test_every_admin_list_opens(admin, client_of):
     lists = [model["admin_url"] for app in client.get("/admin/").context["app_list"] for model in app["models"]]
     assert "/admin/accounts/apikey/" in lists
     assert [client.get(url, follow=True).status_code for url in lists] == [200] * len(lists)
+
+
+def test_a_person_who_is_reactivated_does_not_get_their_old_sessions_back(editor, client_of):
+    old = client_of(editor)
+    for is_active in (False, True):
+        editor.is_active = is_active
+        editor.save()
+    assert (old.get("/orders/").status_code, client_of(editor).get("/orders/").status_code) == (302, 200)
+
+
+def guess(client, times, password="wrong", **headers):
+    fields = {"username": "editor", "password": password}
+    return [client.post("/sign-in/", fields, **headers).status_code for _ in range(times)][-1]
+
+
+def test_a_password_that_an_admin_has_reset_works_at_once(editor, admin, client, client_of):
+    assert guess(client, 5) == 429
+    new = "another long password"
+    client_of(admin).post(f"/admin/accounts/user/{editor.pk}/password/", {"password1": new, "password2": new})
+    assert guess(client, 1, new) == 302
+
+
+@pytest.mark.parametrize("proxy", ["127.0.0.0/8", "127.0.0.1", "localhost"])
+def test_behind_a_proxy_guesses_count_against_the_address_that_the_proxy_saw(editor, client, settings, proxy):
+    settings.TRUSTED_PROXIES = [proxy]
+    for number in range(5):
+        guess(client, 1, HTTP_X_FORWARDED_FOR=f"192.0.2.{number}, 203.0.113.9")
+    assert guess(client, 1, PASSWORD, HTTP_X_FORWARDED_FOR="203.0.113.9") == 429
+    assert guess(client, 1, PASSWORD, HTTP_X_FORWARDED_FOR="198.51.100.7") == 302
+
+
+def test_nobody_but_the_proxy_can_claim_another_address(editor, client, settings):
+    settings.TRUSTED_PROXIES = ["10.0.0.0/8"]
+    for number in range(5):
+        guess(client, 1, HTTP_X_FORWARDED_FOR=f"192.0.2.{number}")
+    assert guess(client, 1, PASSWORD, HTTP_X_FORWARDED_FOR="198.51.100.7") == 429
