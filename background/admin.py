@@ -1,5 +1,3 @@
-from urllib.parse import urlsplit
-
 from django.contrib import admin
 
 from accounts.admin import ReadOnlyAdmin
@@ -17,8 +15,3 @@ class RunAdmin(ReadOnlyAdmin):
 class MessageAdmin(ReadOnlyAdmin):
     fields = ["created_at", "recipient", "subject", "body", "sent_at", "attempts", "error", "due_at"]
     list_display = ["created_at", "recipient", "subject", "sent_at", "attempts", "error", "due_at"]
-
-    @admin.display
-    def recipient(self, message: Message) -> str:
-        """A webhook's path is often its password."""
-        return urlsplit(message.address).hostname or message.address

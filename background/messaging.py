@@ -1,55 +1,104 @@
 """Email and webhooks. A message is a row, so that it survives a restart and is tried again after a failure."""
 
-import base64
-import hmac
-import html
-import ipaddress
-import json
-import socket
-import time
-from contextlib import closing
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from http import HTTPStatus
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from smtplib import SMTPDataError, SMTPRecipientsRefused
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.mail import EmailMessage
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
+from django.utils.encoding import force_str
 
-from background import services
+from accounts import audit
+from accounts.models import User
+from background import services, webhooks
 from background.catalogue import Progress, Work, schedules, works
-from background.models import Message, Run
+from background.models import Message, Pause, Run
 
 WORK = "send messages"
 MOST_ATTEMPTS = 10
 FIRST_PAUSE = timedelta(minutes=1)
-TIMEOUT = 10
-SECRET_PREFIX = "whsec_"
+LONGEST_ERROR = 300
+SMTP_PERMANENT = 500
 
 
-def send(channel: str, address: str, subject: str, body: str, data: dict[str, Any], secret: str) -> None:
+@dataclass(frozen=True)
+class Failure:
+    words: str
+    status: int | None = None
+    is_final: bool = False
+    concerns_the_receiver: bool = True
+    """And not only this message, so that the others for it need not be tried just now."""
+    not_before: datetime | None = None
+
+
+def send(
+    channel: str, address: str, subject: str, body: str, data: dict[str, Any] | None = None, secret: str = ""
+) -> None:
     subject = " ".join(subject.split())
-    Message.objects.create(channel=channel, address=address, subject=subject, body=body, data=data, secret=secret)
+    message = Message(channel=channel, address=address, subject=subject, body=body, data=data or {}, secret=secret)
+    # What the receiver last said still holds: that it has gone for good, or when to come back.
+    earlier = _unsent().filter(address=address)
+    if gone := earlier.filter(status=HTTPStatus.GONE).first():
+        message.status, message.error, message.due_at = gone.status, gone.error, None
+    elif put_off := earlier.filter(not_before__gt=timezone.now()).first():
+        message.due_at = put_off.not_before
+    message.save()
     services.start(WORK)
 
 
 def deliver(run: Run, progress: Progress) -> str:
-    sent, unreachable = 0, dict[str, str]()
+    sent = 0
+    failures: dict[str, Failure] = {}
     for message in _due():
         # One receiver that is down must not hold up the others with a timeout for each of its messages.
-        message.error = unreachable.get(message.address) or _attempt(message)
-        message.attempts += 1
-        if message.error:
-            unreachable[message.address] = message.error
-            pause = FIRST_PAUSE * 2 ** (message.attempts - 1)
-            message.due_at = timezone.now() + pause if message.attempts < MOST_ATTEMPTS else None
-        else:
-            message.due_at, message.sent_at, sent = None, timezone.now(), sent + 1
-        message.save()
+        failure = failures.get(message.address) or _attempt(message)
+        if failure is None:
+            _row_of(message).update(attempts=message.attempts + 1, sent_at=timezone.now(), due_at=None, error="")
+            sent += 1
+            continue
+        _put_off(message, failure, was_tried=message.address not in failures)
+        if failure.concerns_the_receiver:
+            failures[message.address] = failure
     return f"Sent {sent:,}."
+
+
+def waiting() -> QuerySet[Message]:
+    return _unsent().filter(due_at__isnull=False)
+
+
+def failing() -> QuerySet[Message]:
+    """Newest first. A single failure that will be tried again in a minute is not worth anybody's attention."""
+    return _unsent().filter(Q(due_at=None) | Q(attempts__gt=1))
+
+
+def is_paused() -> bool:
+    return Pause.objects.exists()
+
+
+@transaction.atomic
+def retry(actor: User, up_to: int) -> None:
+    count = failing().filter(pk__lte=up_to).update(attempts=0, status=None, due_at=timezone.now())
+    audit.record(actor, "Sent messages again", f"{count:,}")
+    services.start(WORK, actor=actor)
+
+
+@transaction.atomic
+def dismiss(actor: User, up_to: int) -> None:
+    count = failing().filter(pk__lte=up_to).update(is_dismissed=True, due_at=None)
+    audit.record(actor, "Gave up on messages", f"{count:,}")
+
+
+@transaction.atomic
+def resume(actor: User | None, *, discard: bool = False) -> None:
+    if not Pause.objects.all().delete()[0]:
+        return
+    discarded = waiting().update(is_dismissed=True, due_at=None, error="It was discarded.") if discard else 0
+    audit.record(actor, "Started sending messages", "After a backup", discarded=discarded)
 
 
 def deliver_when_due() -> None:
@@ -63,41 +112,74 @@ def register() -> None:
     schedules.append(deliver_when_due)
 
 
+def _unsent() -> QuerySet[Message]:
+    return Message.objects.filter(sent_at=None, is_dismissed=False)
+
+
 def _due() -> QuerySet[Message]:
+    if is_paused():
+        return Message.objects.none()
     return Message.objects.filter(due_at__lte=timezone.now()).order_by("pk")
 
 
-def _attempt(message: Message) -> str:
-    """Why it failed, if it did."""
+def _row_of(message: Message) -> QuerySet[Message]:
+    return Message.objects.filter(pk=message.pk)
+
+
+def _put_off(message: Message, failure: Failure, *, was_tried: bool) -> None:
+    # Waiting in line at a receiver that takes only so many a second is no failure.
+    attempts = message.attempts + (was_tried or failure.status != HTTPStatus.TOO_MANY_REQUESTS)
+    after_a_pause = timezone.now() + FIRST_PAUSE * 2 ** max(attempts - 1, 0)
+    due_at = max(after_a_pause, failure.not_before or after_a_pause)
+    is_the_last = failure.is_final or attempts >= MOST_ATTEMPTS
+    _row_of(message).filter(is_dismissed=False).update(
+        attempts=attempts,
+        error=failure.words,
+        status=failure.status,
+        not_before=failure.not_before,
+        due_at=None if is_the_last else due_at,
+    )
+    if failure.not_before:
+        others = waiting().filter(address=message.address, due_at__lt=failure.not_before)
+        others.update(due_at=failure.not_before)
+
+
+def _attempt(message: Message) -> Failure | None:
     try:
-        return _post(message) if message.channel == Message.Channel.WEBHOOK else _email(message)
-    except (OSError, HTTPException, ValueError) as error:
-        return f"{type(error).__name__}: {getattr(error, 'strerror', None) or error}"
+        return _email(message) if message.channel == Message.Channel.EMAIL else _post(message)
+    except Exception as error:
+        # Whatever one receiver does, the messages behind this one must still go.
+        return Failure(_printable(f"{type(error).__name__}: {getattr(error, 'strerror', None) or error}"))
 
 
-def _email(message: Message) -> str:
+def _email(message: Message) -> Failure | None:
     if not settings.EMAIL_URL:
-        return "EMAIL_URL is not set."
-    EmailMessage(message.subject, message.body, to=[message.address]).send()
-    return ""
+        return Failure("EMAIL_URL is not set.")
+    try:
+        EmailMessage(message.subject, message.body, to=[message.address]).send()
+    except SMTPRecipientsRefused as refusal:
+        [(code, reason)] = refusal.recipients.values()
+    except SMTPDataError as refusal:
+        code, reason = refusal.smtp_code, refusal.smtp_error  # type: ignore[assignment]
+    else:
+        return None
+    words = _printable(f"The mail server refused it: {code} {force_str(reason, errors='replace')}")
+    return Failure(words, is_final=code >= SMTP_PERMANENT, concerns_the_receiver=False)
 
 
-def _post(message: Message) -> str:
-    """Signed as standardwebhooks.com describes. Redirects are not followed."""
-    url = urlsplit(message.address)
-    for *_, (address, *_) in socket.getaddrinfo(url.hostname, url.port, type=socket.SOCK_STREAM):
-        found = ipaddress.ip_address(address)
-        if (getattr(found, "ipv4_mapped", None) or found).is_link_local:
-            return "Its address is link-local, which is where cloud machines keep their credentials."
-    # Slack reads <...> as a link or a mention, and asks for just these three characters to be escaped.
-    body = json.dumps({"text": html.escape(f"{message.subject}\n{message.body}", quote=False)} | message.data).encode()
-    sent_at = str(int(time.time()))
-    key = base64.b64decode(message.secret.removeprefix(SECRET_PREFIX))
-    signature = base64.b64encode(hmac.digest(key, f"{message.token}.{sent_at}.".encode() + body, "sha256")).decode()
-    headers = {"webhook-id": str(message.token), "webhook-timestamp": sent_at, "webhook-signature": f"v1,{signature}"}
-    connect = HTTPSConnection if url.scheme == "https" else HTTPConnection
-    with closing(connect(url.hostname or "", url.port, timeout=TIMEOUT)) as receiver:
-        path = (url.path or "/") + (f"?{url.query}" if url.query else "")
-        receiver.request("POST", path, body, headers | {"Content-Type": "application/json"})
-        status = receiver.getresponse().status
-    return "" if HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES else f"The receiver answered {status}."
+def _post(message: Message) -> Failure | None:
+    answer = webhooks.call(message)
+    status = answer.status
+    if HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
+        return None
+    if status == HTTPStatus.GONE:
+        return Failure("The receiver answered 410: the webhook no longer exists.", status, is_final=True)
+    is_busy_or_down = status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR
+    return Failure(
+        f"The receiver answered {status}.", status, concerns_the_receiver=is_busy_or_down, not_before=answer.not_before
+    )
+
+
+def _printable(text: str) -> str:
+    """An error can quote whatever the receiver sent, and PostgreSQL stores no null character."""
+    return "".join(letter if letter.isprintable() else " " for letter in text[:LONGEST_ERROR])

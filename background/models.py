@@ -1,3 +1,4 @@
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 from django.db import models
@@ -57,7 +58,10 @@ class Message(models.Model):
 
     class Channel(models.TextChoices):
         EMAIL = "email"
-        WEBHOOK = "webhook"
+        WEBHOOK = "webhook", "A program"
+        SLACK = "slack", "Slack"
+        TEAMS = "teams", "Microsoft Teams"
+        GOOGLE_CHAT = "googlechat", "Google Chat"
 
     token = models.UUIDField(default=uuid4, help_text="The same at every attempt, so that a receiver can drop repeats.")
     channel = models.CharField(max_length=10, choices=Channel)
@@ -71,12 +75,28 @@ class Message(models.Model):
     sent_at = models.DateTimeField(null=True)
     attempts = models.PositiveSmallIntegerField(default=0)
     error = models.TextField(blank=True)
+    status = models.PositiveSmallIntegerField(null=True, help_text="What a webhook last answered.")
+    not_before = models.DateTimeField(null=True, help_text="When its receiver last asked to be called again.")
+    is_dismissed = models.BooleanField(default=False, help_text="An admin knows that it was not delivered.")
 
     class Meta:
         ordering = ["-id"]
+        indexes = [models.Index(fields=["address"], condition=Q(sent_at=None, is_dismissed=False), name="unsent")]
 
     def __str__(self) -> str:
         return self.subject
+
+    @property
+    def recipient(self) -> str:
+        """A webhook's path is often its password."""
+        return urlsplit(self.address).hostname or self.address
+
+
+class Pause(models.Model):
+    """While there is one, no message leaves. Every backup has one, so that a copy tells nobody anything twice."""
+
+    def __str__(self) -> str:
+        return "Messages are paused"
 
 
 class Pulse(models.Model):

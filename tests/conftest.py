@@ -16,6 +16,7 @@ from accounts.models import Role, User
 from queueing.engine import backtests, selectors
 from queueing.engine.queue import queues
 from tests.helpers import PASSWORD, command, load_orders, order, program
+from tests.receivers import inbox, receiver  # noqa: F401
 
 hypothesis_settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("repeatable")

@@ -1,0 +1,116 @@
+"""Calling a webhook, with the body that its kind of receiver asks for."""
+
+import base64
+import hmac
+import html
+import ipaddress
+import json
+import socket
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from http.client import HTTPConnection, HTTPSConnection
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.utils.http import parse_http_date_safe
+
+from background.models import Message
+
+Channel = Message.Channel
+TIMEOUT = 10
+SECRET_PREFIX = "whsec_"
+LONGEST_WAIT_ASKED = 24 * 60 * 60
+LONGEST_BODY = 12_000
+"""In bytes of text. Teams takes about 28 KB with its card's own markup, Google Chat 32 KB and Slack 40,000 letters."""
+HOSTS = {
+    "hooks.slack.com": Channel.SLACK,
+    "chat.googleapis.com": Channel.GOOGLE_CHAT,
+    "webhook.office.com": Channel.TEAMS,
+    "api.powerplatform.com": Channel.TEAMS,
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: int
+    not_before: datetime | None
+    """From Retry-After."""
+
+
+def channel_of(address: str) -> str:
+    host = f".{urlsplit(address).hostname}"
+    return next((channel for name, channel in HOSTS.items() if host.endswith(f".{name}")), Channel.WEBHOOK)
+
+
+def call(message: Message) -> Answer:
+    """Signed as standardwebhooks.com describes. Redirects are not followed."""
+    url = urlsplit(message.address)
+    for *_, (address, *_) in socket.getaddrinfo(url.hostname, url.port, type=socket.SOCK_STREAM):
+        found = ipaddress.ip_address(address)
+        if (getattr(found, "ipv4_mapped", None) or found).is_link_local:
+            raise ValueError("Its address is link-local, which is where cloud machines keep their credentials.")
+    body = json.dumps(BODIES[message.channel](message), ensure_ascii=False).encode()
+    headers = _signature(message, body) | {"Content-Type": "application/json; charset=utf-8"}
+    connect = HTTPSConnection if url.scheme == "https" else HTTPConnection
+    with closing(connect(url.hostname or "", url.port, timeout=TIMEOUT)) as receiver:
+        path = (url.path or "/") + (f"?{url.query}" if url.query else "")
+        receiver.request("POST", path, body, headers)
+        response = receiver.getresponse()
+        return Answer(response.status, _moment(response.getheader("Retry-After", "")))
+
+
+def _signature(message: Message, body: bytes) -> dict[str, str]:
+    sent_at = str(int(time.time()))
+    key = base64.b64decode(message.secret.removeprefix(SECRET_PREFIX))
+    signature = base64.b64encode(hmac.digest(key, f"{message.token}.{sent_at}.".encode() + body, "sha256")).decode()
+    return {"webhook-id": str(message.token), "webhook-timestamp": sent_at, "webhook-signature": f"v1,{signature}"}
+
+
+def _moment(retry_after: str) -> datetime | None:
+    """It is given in seconds, or as a date."""
+    now, text = time.time(), retry_after.strip()
+    moment = now + float(text) if text.isascii() and text.isdigit() else parse_http_date_safe(text)
+    if moment is None:
+        return None
+    return datetime.fromtimestamp(min(max(moment, now), now + LONGEST_WAIT_ASKED), UTC)
+
+
+def _for_slack(message: Message) -> dict[str, Any]:
+    # Slack reads <...> as a link or a mention, and asks for just these three characters to be escaped.
+    return {"text": html.escape(f"{message.subject}\n{message.body}", quote=False)}
+
+
+def _for_a_program(message: Message) -> dict[str, Any]:
+    """Many chat tools take Slack's `text`, and pass over the rest."""
+    return _for_slack(message) | message.data
+
+
+def _for_google_chat(message: Message) -> dict[str, Any]:
+    # It refuses any key that it doesn't know. It too reads <...>, and has no escape, so the bracket is set apart.
+    return {"text": f"{message.subject}\n{message.body}".replace("<", "<\N{ZERO WIDTH SPACE}")}
+
+
+def _for_teams(message: Message) -> dict[str, Any]:
+    def paragraph(text: str, **style: str) -> dict[str, Any]:
+        # Unlike a TextBlock, a TextRun is never read as Markdown.
+        return {"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": text, **style}]}
+
+    card = {
+        "$schema": "http://adaptivecards.io/schemas/adaptive-card.json",
+        "type": "AdaptiveCard",
+        "version": "1.2",
+        "body": [paragraph(message.subject, weight="bolder"), *map(paragraph, message.body.splitlines())],
+    }
+    attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "contentUrl": None, "content": card}
+    return {"type": "message", "attachments": [attachment]}
+
+
+BODIES: dict[str, Callable[[Message], dict[str, Any]]] = {
+    Channel.WEBHOOK: _for_a_program,
+    Channel.SLACK: _for_slack,
+    Channel.GOOGLE_CHAT: _for_google_chat,
+    Channel.TEAMS: _for_teams,
+}
