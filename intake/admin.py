@@ -3,11 +3,11 @@ from typing import Any
 from django.contrib import admin
 from django.contrib.admin.utils import label_for_field, lookup_field
 from django.db.models import QuerySet
-from django.forms import ModelForm
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.html import format_html_join
 
 from accounts.admin import AuditedAdmin
+from accounts.merging import MergingForm
 from intake import exports, selectors
 from intake.mapping import Mapping
 from intake.models import Attribute, Source
@@ -46,7 +46,7 @@ class AttributeAdmin(LoadedAdmin):
     search_fields = ["name"]
 
 
-class SourceForm(ModelForm):
+class SourceForm(MergingForm):
     def clean_name(self) -> str:
         name, source = self.cleaned_data["name"], self.instance
         if not name or selectors.saved_mappings().filter(kind=source.kind, name__iexact=name).exclude(pk=source.pk):
@@ -54,12 +54,13 @@ class SourceForm(ModelForm):
         return name
 
     def clean_watched(self) -> bool:
+        watched = self.cleaned_data["watched"]
         try:
-            if self.cleaned_data["watched"]:
-                self.instance.folder.mkdir(parents=True, exist_ok=True)
+            if watched:
+                self.instance.make_folder()
         except OSError as error:
             self.add_error("watched", f"Its folder cannot be made: {error.strerror}.")
-        return bool(self.data.get(self.add_prefix("watched")))
+        return watched
 
 
 @admin.register(Source)

@@ -29,7 +29,9 @@ class Upsert(api_base.Endpoint):
             rows = self.rows(self._flattened)
             source, _ = Source.objects.get_or_create(kind=self.kind.name, api_key=request.auth)
         if not is_batch and (stored := combining.store(self.kind, source, rows[0])):
-            return Response(stored.answer, status.HTTP_201_CREATED if stored.is_new else status.HTTP_200_OK)
+            return Response(
+                self._allowed(stored.answer), status.HTTP_201_CREATED if stored.is_new else status.HTTP_200_OK
+            )
         with api_base.reading_rows():
             load = services.check_rows(self.kind, source, rows)
         if load.tally.refused:
@@ -40,10 +42,20 @@ class Upsert(api_base.Endpoint):
             }
             return Response(answer, status.HTTP_400_BAD_REQUEST)
         tally = services.write_rows(load)
-        results = self.kind.answers(load.batch.typed[self.kind.names[0]].tolist())
+        ids = load.batch.typed[self.kind.names[0]].tolist()
+        results = [self._allowed(answer) for answer in self.kind.answers(ids)]
         counts = {name: count for name, count in asdict(tally).items() if name in api_schema.COUNTS}
-        answer = counts | {"notes": load.findings.notes, "results": results} if is_batch else results[0]
+        # A note can tell how a row differs from what is stored.
+        notes = load.findings.notes if self.may_read else []
+        answer = counts | {"notes": notes, "results": results} if is_batch else results[0]
         return Response(answer, status.HTTP_201_CREATED if tally.added else status.HTTP_200_OK)
+
+    def _allowed(self, answer: dict[str, Any]) -> dict[str, Any]:
+        """Posting a bare id changes nothing, so for a key that may not read it must not be a way to read."""
+        if self.may_read:
+            return answer
+        computed = [name for name in self.kind.computed if name not in self.kind.for_readers_only]
+        return {name: answer[name] for name in [self.kind.names[0], *computed]}
 
     def _flattened(self, given: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(attributes := given.get("attributes"), dict):

@@ -23,6 +23,7 @@ from accounts.models import Ability
 from accounts.refusal import Refusal
 from intake import exports, frames, header, limits, selectors
 from intake.findings import Question, quoted
+from intake.spelling import plain_name
 
 Represent = Callable[[Any], list[dict[str, Any]]]
 
@@ -88,6 +89,11 @@ class Endpoint(APIView):
             return Response({"detail": str(exc)}, status.HTTP_409_CONFLICT)
         return super().handle_exception(exc)
 
+    @property
+    def may_read(self) -> bool:
+        """If not, the answer to a change must hold nothing that is stored."""
+        return self.request.auth.allows(Ability.READ, self.job)
+
     def valid(self, serializer: type[Serializer]) -> dict[str, Any]:
         """The request's fields, or a refusal in the same shape as all others."""
         if not (given := serializer(data=self.request.data)).is_valid():
@@ -102,11 +108,14 @@ class Endpoint(APIView):
         objects = self.request.data if isinstance(self.request.data, list) else [self.request.data]
         if not 0 < len(objects) <= limits.BATCH_ROWS:
             raise Refusal(f"A batch holds from 1 to {limits.BATCH_ROWS:,} objects, and this has {len(objects):,}.")
-        rows = []
+        rows, columns = [], set[str]()
         for number, given in enumerate(objects, start=1):
             if not isinstance(given, dict):
                 raise Refusal(f"Row {number} is not a JSON object.")
             rows.append(_cells(unwrap(given), number))
+            columns.update(map(plain_name, rows[-1]))
+            if len(columns) > limits.COLUMNS:
+                raise Refusal(f"By row {number}, the objects have more than {limits.COLUMNS} different keys.")
         return rows
 
     def listed(

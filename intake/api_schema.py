@@ -70,7 +70,8 @@ def operations(kind: Kind) -> dict[str, dict[str, Any]]:
         "upsert": {
             "summary": f"Add or update {title}",
             "description": f"Send one object, or a list of up to {limits.BATCH_ROWS:,}. A new one needs {required}. "
-            "Any other key is an attribute, and null changes nothing. If any row is bad, none is stored.",
+            "Any other key is an attribute, and null changes nothing. If any row is bad, none is stored. "
+            "A key that may not read gets back only the id and what was computed, without reasons.",
             "request": {"application/json": {"oneOf": [given, list_of(given) | {"maxItems": limits.BATCH_ROWS}]}},
             "responses": answers(201, either, "Something was added.") | answers(200, either, "Nothing was new."),
             "examples": [OpenApiExample("One", example, request_only=True)],

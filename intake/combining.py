@@ -9,13 +9,13 @@ import threading
 from collections import defaultdict
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 from accounts.refusal import Refusal
 from intake import quantities, services, times
 from intake.kinds import Kind
 from intake.models import Source
-from intake.records import RecordKind
 from intake.spelling import plain_name
 
 PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
@@ -108,14 +108,9 @@ def _write(members: list[Waiting]) -> dict[str, bool]:
     ids = load.batch.typed[kind.names[0]].tolist()
     if load.tally.refused or len(set(ids)) != len(members):
         return {}
-    if load.tally.added in (0, len(members)):
-        known = set() if load.tally.added else set(ids)
-    elif isinstance(kind, RecordKind):
-        known = set(kind.model._default_manager.filter(reference__in=ids).values_list("reference", flat=True))
-    else:
-        return {}
     services.write_rows(load)
-    return {own: own not in known for own in ids}
+    added = set(chain.from_iterable(load.batch.added))
+    return {own: line in added for line, own in zip(load.batch.typed.index, ids, strict=True)}
 
 
 def _needs_no_context(kind: Kind, cells: dict[str, str]) -> bool:

@@ -7,6 +7,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
+from accounts.merging import Merging
 from intake import limits, selectors
 from intake.deliveries import Choices
 from intake.kinds import kinds
@@ -56,7 +57,7 @@ class UploadForm(forms.Form):
             self.add_error("source", f"That mapping is for {kinds[source.kind].title.lower()}.")
 
 
-class MappingForm(forms.Form):
+class MappingForm(Merging, forms.Form):
     """Everything that can be said about one file. It starts from what the file was last checked with."""
 
     name = forms.CharField(
@@ -162,7 +163,7 @@ class MappingForm(forms.Form):
     @property
     def was_checked_as_it_is(self) -> bool:
         """Only what has been previewed may be loaded."""
-        return set(self.changed_data) <= {"skip_bad_rows"}
+        return set(self.changed_data) <= {"skip_bad_rows"} and not self.is_outdated
 
     def clean_taken_at(self) -> datetime | None:
         if (taken_at := self.cleaned_data["taken_at"]) and taken_at > timezone.now():

@@ -71,6 +71,8 @@ class Batch:
     """For each column that a status sets, the lines on which one of its `states` has some other value."""
     states: dict[str, list["Status"]] = field(default_factory=dict)
     """The statuses in columns that hold a state and not a passing event, under those columns' stored names."""
+    added: list[pd.Index] = field(default_factory=list)
+    """The lines that writing has added so far. All of a batch's parts share it."""
 
     @cached_property
     def attributes(self) -> pd.DataFrame:
@@ -140,6 +142,8 @@ class Kind(ABC):
     """The ending, if any, that a later status can take back."""
     computed: dict[str, dict[str, Any]] = {}
     """What `answers` adds to a row, with the JSON schema of each."""
+    for_readers_only: tuple[str, ...] = ("reasons",)
+    """Those of them that give away what is stored."""
 
     @property
     def catalogue(self) -> str:

@@ -39,6 +39,10 @@ class Load:
     def write(self, progress: Progress = silently) -> None:
         self._store_source()
         self.plan.write(progress)
+        # Somebody else may have added some of the same rows since these were checked.
+        overtaken = self.tally.added - sum(map(len, self.batch.added))
+        self.tally.added -= overtaken
+        self.tally.unchanged += overtaken
         # Last, so that after an interruption the same columns still count as new.
         self._store_attributes()
 

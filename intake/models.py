@@ -1,3 +1,4 @@
+import shutil
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -99,6 +100,13 @@ class Source(models.Model):
         """It goes by number, so that it stays when the mapping is renamed."""
         return settings.INBOX_DIR / f"{self.kind}-{self.pk}"
 
+    def make_folder(self) -> None:
+        """Whoever may put files in the inbox may put them here."""
+        if not self.folder.is_dir():
+            settings.INBOX_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.folder.mkdir(exist_ok=True)
+            shutil.copymode(settings.INBOX_DIR, self.folder)
+
 
 class Import(models.Model):
     """One file, from its arrival to what became of it."""
@@ -136,6 +144,7 @@ class Import(models.Model):
     taken_at = models.FloatField(null=True, help_text="When the export is reckoned to have been taken.")
     is_older = models.BooleanField(default=False, help_text="Than a file that was loaded before it.")
     absent_share = models.FloatField(null=True)
+    is_dismissed = models.BooleanField(default=False, help_text="An admin knows that it was not loaded.")
 
     class Meta:
         ordering = ["-id"]

@@ -234,7 +234,9 @@ class RecordPlan(Plan):
 
         model = self.kind.model
         if change.new.size:
-            frames.insert(model, within(change.new).assign(revision=revision))
+            new = within(change.new)
+            frames.insert(model, new.assign(revision=revision))
+            self.batch.added.append(new.index)
         for rows in (change.updates, change.memories):
             if rows.size:
                 frames.update(model, within(rows).set_index("key").assign(revision=revision))

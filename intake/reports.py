@@ -33,6 +33,17 @@ def describe_columns(table: Table) -> list[dict[str, Any]]:
     ]
 
 
+def without_examples(report: dict[str, Any]) -> dict[str, Any]:
+    """They help to map a file, and some are from columns that were left out so as not to be kept."""
+    columns = [{"name": column["name"], "examples": []} for column in report.get("columns", [])]
+    return {part: said for part, said in report.items() if part != "first_rows"} | {"columns": columns}
+
+
+def without_cells(report: dict[str, Any]) -> dict[str, Any]:
+    """What was said about refused rows quotes them, and so is kept no longer than they are."""
+    return without_examples(report) | {"problems": [], "differences": []}
+
+
 def describe(load: Load) -> dict[str, Any]:
     kind, batch, findings, at = load.kind, load.batch, load.findings, load.delivery.taken_at
     is_bad = batch.typed.index.isin(findings.bad_lines)

@@ -1,6 +1,10 @@
 """Every write to a job advances its revision, in the same transaction."""
 
-from django.db import connection
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+from django.http import HttpRequest
 
 from intake.models import Revision
 
@@ -21,3 +25,19 @@ def advance(job: str) -> int:
     with connection.cursor() as cursor:
         cursor.execute(f"UPDATE {Revision._meta.db_table} SET number = number + 1 WHERE job = %s", [job])
     return current(job)
+
+
+def lock(job: str) -> None:
+    """Makes the job's other writers wait until this transaction ends, for a check that must stay true until then."""
+    list(Revision.objects.select_for_update().filter(job=job))
+
+
+@contextmanager
+def held_for(request: HttpRequest, job: str) -> Iterator[None]:
+    """Around a form that is checked against what is stored and then saved, so that nobody writes in between."""
+    if request.method != "POST":
+        yield
+        return
+    with transaction.atomic():
+        lock(job)
+        yield

@@ -132,10 +132,14 @@ def write_rows(load: Load) -> Tally:
 
 
 def discard_old_files() -> None:
-    oldest = (timezone.now() - Import.KEEP_FILES_FOR).timestamp()
+    oldest = timezone.now() - Import.KEEP_FILES_FOR
     for path in settings.UPLOADS_DIR.glob("*.*"):
-        if path.stat().st_mtime < oldest:
+        if path.stat().st_mtime < oldest.timestamp():
             path.unlink(missing_ok=True)
+    for file in Import.objects.filter(created_at__lt=oldest).only("report").iterator():
+        report = reports.without_cells(file.report)
+        if report != file.report:
+            Import.objects.filter(pk=file.pk).update(report=report)
 
 
 def _check(file: Import, kind: Kind, path: Path, progress: Progress) -> Load:
@@ -178,6 +182,8 @@ def _unused_name(kind: Kind, file_name: str) -> str:
 
 def _set_aside(file: Import) -> None:
     file.state = State.WAITING
+    if not file.path.exists():
+        file.report["columns"] = reports.without_examples(file.report)["columns"]
     # A dry run has no row.
     if file.pk:
         file.save()
@@ -195,6 +201,7 @@ def _finish(file: Import, load: Load) -> None:
     if source.name:
         source.mapping, source.header = load.mapping.to_json(), [column["name"] for column in file.report["columns"]]
     source.save(update_fields=["arrived_at", "mapping", "header"])
+    file.report = reports.without_examples(file.report)
     file.save()
     if load.tally.changes_anything:
         audit.record(file.actor, f"Loaded {file.kind}", file.file_name, **asdict(load.tally))

@@ -1,5 +1,7 @@
 """Intake's background work, and when it falls due."""
 
+from django.conf import settings
+
 from background import services as background
 from background.catalogue import Progress, Work, schedules, works
 from background.models import Run
@@ -26,6 +28,9 @@ def discard(run: Run, progress: Progress) -> str:
 
 
 def look_in_watched_folders() -> None:
+    # Anywhere else, a missing folder may be a share that is not mounted, and making it would hide that.
+    if settings.INBOX_DIR.is_relative_to(settings.DATA_DIR):
+        watching.make_folders()
     if watching.any_new_files():
         background.start("collect files")
 

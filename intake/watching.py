@@ -1,10 +1,18 @@
 """Loading the files that appear in saved mappings' folders. The files themselves are never moved or changed."""
 
+import os
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from accounts import audit
+from accounts.models import User
 from intake import limits, selectors, services
+from intake.findings import counted
 from intake.kinds import kinds
 from intake.models import Import, Source
 from intake.reading import TOO_LARGE
@@ -29,13 +37,37 @@ def new_files(source: Source) -> list[tuple[datetime, Path]]:
 
 
 def any_new_files() -> bool:
-    return any(new_files(source) for source in selectors.saved_mappings().filter(watched=True))
+    return any(new_files(source) for source in _watched())
+
+
+def make_folders() -> None:
+    """They are in no backup, and can be deleted by mistake. Status names one that cannot be made."""
+    for source in _watched():
+        with suppress(OSError):
+            source.make_folder()
+
+
+def without_a_folder() -> list[Source]:
+    return [source for source in _watched() if not os.access(source.folder, os.R_OK | os.X_OK)]
+
+
+def held_files() -> QuerySet[Import]:
+    """Those that wait for a person, newest first. One that was mended and written again no longer does."""
+    mended = Import.objects.filter(
+        source=OuterRef("source"), file_name=OuterRef("file_name"), pk__gt=OuterRef("pk"), state=Import.State.LOADED
+    )
+    held = Import.objects.filter(via=Import.Via.FOLDER, state=Import.State.WAITING, is_dismissed=False)
+    return held.exclude(Exists(mended))
+
+
+@transaction.atomic
+def dismiss(actor: User, up_to: int) -> None:
+    if count := held_files().filter(pk__lte=up_to).update(is_dismissed=True):
+        audit.record(actor, "Left watched files unloaded", counted(count, "file"))
 
 
 def collect() -> int:
-    found = [
-        (source, *file) for source in selectors.saved_mappings().filter(watched=True) for file in new_files(source)
-    ]
+    found = [(source, *file) for source in _watched() for file in new_files(source)]
     for source, saved_at, path in found:
         try:
             if path.stat().st_size > limits.FILE_MEGABYTES * limits.MEGABYTE:
@@ -46,6 +78,10 @@ def collect() -> int:
         except OSError as error:
             _turn_away(source, path, saved_at, f"The file could not be read: {error.strerror}.")
     return len(found)
+
+
+def _watched() -> QuerySet[Source]:
+    return selectors.saved_mappings().filter(watched=True).defer("header", "columns")
 
 
 def _turn_away(source: Source, path: Path, saved_at: datetime, cause: str) -> None:

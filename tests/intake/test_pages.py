@@ -11,7 +11,7 @@ from background.models import Run
 from intake import services, tasks, watching
 from intake.models import Attribute, Import, Source
 from queueing.orders.models import Order
-from tests.helpers import csv_rows, order, perform_waiting_runs
+from tests.helpers import csv_rows, form_of, order, perform_waiting_runs
 from tests.intake.test_mappings import THEIRS, WHOLE, uneven_file
 from tests.intake.test_workbooks import ROWS, workbook
 
@@ -190,3 +190,26 @@ def test_a_field_that_the_first_file_lacked_is_read_by_its_own_name_later(wizard
     wizard.upload("id,placed_at,due_at,completed_at\na,2025-03-01,2025-03-09,2025-03-05\n")
     wizard.submit(load="")
     assert Order.objects.get().completed_at is not None
+
+
+WITH_EMAILS = "id,placed_at,due_at,Email\nA,2026-06-01,2026-06-20,private@example.com\n"
+
+
+def test_no_value_of_a_column_that_was_not_loaded_stays_in_the_report(load):
+    load(WITH_EMAILS, "--ignore=Email")
+    assert "private@" not in str(Import.objects.get().report)
+
+
+def test_a_file_that_was_never_loaded_leaves_no_cells_behind_after_a_month(wizard, time_machine):
+    assert "private@" in wizard.upload(WITH_EMAILS + "B,private@,2026-06-20,\n").text
+    time_machine.move_to(timezone.now() + timedelta(days=31))
+    services.discard_old_files()
+    assert "private@" not in str(Import.objects.get().report)
+
+
+def test_two_admins_who_map_one_file_keep_both_changes_and_load_only_what_they_have_seen(wizard):
+    mine = form_of(wizard.upload(WITH_EMAILS), "#mapping")
+    wizard.submit(use_3="ignore")
+    wizard.client.post(wizard.url, mine | {"load": "1"})
+    file = wizard.page().context["file"]
+    assert (file.state, file.mapping["ignored"]) == ("waiting", ["Email"])
