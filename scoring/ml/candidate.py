@@ -2,6 +2,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from scoring.ml.estimates import ONCE_IN_A_HUNDRED
+
 # Refitting on nearly the same rows moves the loss by about this much, by chance alone.
 TOLERANCE = 0.02
 
@@ -13,15 +15,13 @@ class Candidate:
     parameters: dict[str, Any]
     learned_until: float
     figures: dict[str, Any]
-    """With the held-out figures under `held_out`."""
+    """With the held-out figures under `held_out`, and its `lead_over_guessing` in standard errors."""
     contest: Callable[[dict[str, Any], float], tuple[float, float]]
     """Given a rival's parameters and `learned_until`: this model's loss and the rival's, on the same recent days."""
 
     @property
     def beats_guessing(self) -> bool:
-        """As a classifier is judged. Another kind of model overrides this."""
-        held_out = self.figures["held_out"]
-        return bool(held_out["auc"] > 0.5 or held_out["brier_skill"] > 0)  # noqa: PLR2004
+        return bool(self.figures["lead_over_guessing"] > ONCE_IN_A_HUNDRED)
 
     def outdates(self, rival_figures: dict[str, Any]) -> bool:
         """Whether a rival answers another question, or uses a column that is now known to leak."""
@@ -31,7 +31,7 @@ class Candidate:
     def objection(self, rival: tuple[dict[str, Any], float] | None) -> str:
         """Why it should not replace the published model, if there is a reason."""
         if not self.beats_guessing:
-            return "On days that it had not seen, it did no better than guessing."
+            return "On days that it had not seen, it did no better than guessing might have by luck."
         if rival is not None:
             own, theirs = self.contest(*rival)
             if (excess := own / theirs - 1) > TOLERANCE:

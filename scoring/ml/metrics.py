@@ -1,13 +1,14 @@
 """Held-out figures for a model of a yes-or-no outcome. A weight is how many rows a sampled one stands for."""
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.metrics import average_precision_score, brier_score_loss, log_loss, roc_auc_score
 
-from scoring.ml.arrays import Flags, Floats
+from scoring.ml.arrays import Flags, Floats, Integers
 from scoring.ml.drift import bands
 
+GUESSING = 0.5
 TOP_SHARE = 0.1
 CUTS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1.0)
 
@@ -39,6 +40,35 @@ def ranking_figures(outcome: Flags, score: Floats, weight: Floats | None = None)
         "top_recall": cut(TOP_SHARE)["recall"],
         "cuts": [cut(share) for share in CUTS],
     }
+
+
+class Ranked(NamedTuple):
+    """How a fit ranked rows that it had not seen."""
+
+    auc: float
+    variance: float
+    """That the AUC would have if the scores said nothing."""
+
+    @classmethod
+    def of(cls, outcome: Flags, score: Floats, weight: Floats | None = None, item: Integers | None = None) -> Self:
+        """Rows about one item count as one."""
+        weight = np.ones(len(outcome)) if weight is None else weight
+        item = np.arange(len(outcome)) if item is None else item
+
+        def effective_count(rows: Flags) -> float:
+            by_item = np.bincount(item[rows], weight[rows])
+            return float(by_item.sum() ** 2 / (by_item**2).sum())
+
+        positives, negatives = effective_count(outcome), effective_count(~outcome)
+        # That of the Mann-Whitney statistic.
+        variance = (positives + negatives + 1) / (12 * positives * negatives)
+        return cls(float(roc_auc_score(outcome, score, sample_weight=weight)), variance)
+
+
+def lead_over_guessing(*periods: Ranked) -> float:
+    """In standard errors. Each period counts by how much it can tell."""
+    lead = sum((period.auc - GUESSING) / period.variance for period in periods)
+    return float(lead / np.sqrt(sum(1 / period.variance for period in periods)))
 
 
 def probability_figures(

@@ -1,17 +1,17 @@
 from typing import Any
 
-from django.contrib import admin
 from django.forms import ModelForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from accounts.access import SignedInRequest
+from accounts.admin import MergingAdmin
 from scoring.registry import configuration
 from scoring.registry.jobs import Job
 from scoring.registry.models import JobSettings
 
 
-class SettingsAdmin(admin.ModelAdmin):
+class SettingsAdmin(MergingAdmin):
     """The admin page of a job's one row of settings."""
 
     job: Job
@@ -28,6 +28,8 @@ class SettingsAdmin(admin.ModelAdmin):
         return False
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> JobSettings:
+        if request.method == "POST":
+            return configuration.locked(self.job)
         return self.job.settings_model.current()
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:

@@ -8,7 +8,9 @@ from django.forms import BooleanField, ModelForm, model_to_dict, modelform_facto
 from accounts import audit
 from accounts.models import User
 from accounts.refusal import Refusal
+from intake import revisions
 from scoring.registry.jobs import Job
+from scoring.registry.models import JobSettings
 
 SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
@@ -17,16 +19,23 @@ def values(job: Job) -> dict[str, Any]:
     return model_to_dict(job.settings_model.current(), exclude=["id"])
 
 
+def locked(job: Job) -> JobSettings:
+    """The settings, which nobody else can change until this transaction ends."""
+    revisions.lock(job.name)
+    return job.settings_model.current()
+
+
 @transaction.atomic
 def configure(job: Job, texts: dict[str, str], actor: User | None = None) -> None:
     """Sets some settings from text. An empty text restores a setting's automatic value."""
+    settings = locked(job)
     data = values(job)
     form_class = modelform_factory(job.settings_model, fields=list(data))
     for key, text in texts.items():
         if key not in data:
             raise Refusal(f"There is no setting {key!r} for {job.name}. The settings are {', '.join(data)}.")
         data[key] = _switch(key, text) if isinstance(form_class.base_fields[key], BooleanField) else text
-    form = form_class(data, instance=job.settings_model.current())
+    form = form_class(data, instance=settings)
     if not form.is_valid():
         raise Refusal(
             " ".join(

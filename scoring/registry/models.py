@@ -50,6 +50,7 @@ class Publication(models.Model):
     version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="publications")
     at = models.DateTimeField(default=timezone.now)
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    holds = models.BooleanField(default=False, help_text="It was a rollback, which training must not undo.")
 
     def __str__(self) -> str:
         return f"Publication of {self.version}"

@@ -1,5 +1,6 @@
 from django.http import Http404
 
+from background.models import Run
 from scoring.registry.jobs import Job, jobs
 from scoring.registry.models import ModelVersion, Publication
 
@@ -10,6 +11,10 @@ def job_or_404(name: str) -> Job:
     return jobs[name]
 
 
+def last_publication(job: Job) -> Publication | None:
+    return Publication.objects.filter(version__job=job.name).select_related("actor").order_by("pk").last()
+
+
 def published_id(job: Job) -> int | None:
     return Publication.objects.filter(version__job=job.name).order_by("-pk").values_list("version", flat=True).first()
 
@@ -17,3 +22,12 @@ def published_id(job: Job) -> int | None:
 def published(job: Job) -> ModelVersion | None:
     version_id = published_id(job)
     return None if version_id is None else ModelVersion.objects.get(pk=version_id)
+
+
+def last_training(job: Job) -> Run | None:
+    """None if a version has been published since, because what it says of which one serves is then out of date."""
+    run = Run.objects.filter(work="train", subject=job.name).first()
+    publication = last_publication(job)
+    if run and run.finished_at and publication and publication.at > run.finished_at:
+        return None
+    return run

@@ -5,13 +5,14 @@ import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.db.models import Max
 
 from accounts import audit
 from accounts.models import User
 from background import services as background
 from background.catalogue import Progress
+from intake import revisions
 from scoring.ml.candidate import Candidate
 from scoring.registry import selectors
 from scoring.registry.jobs import Job
@@ -41,9 +42,15 @@ def train(job: Job, at: datetime, progress: Progress, actor: User | None = None)
     rival = None if serving is None or candidate.outdates(serving.figures) else serving
     objection = candidate.objection((rival.parameters, rival.learned_until.timestamp()) if rival else None)
     with transaction.atomic():
+        # An admin may roll back while this is training.
+        revisions.lock(job.name)
+        last = selectors.last_publication(job)
+        if last and last.holds and not objection:
+            objection = f"An admin had rolled back to version {last.version.number}."
         version, is_new = _store(job, candidate, objection)
-        # A model that is not new has had its chance: publishing it again would undo an admin's rollback.
-        if is_new and not objection:
+        # One that has served before was put aside on purpose. One that a rollback held back may serve now.
+        if not objection and not version.publications.exists():
+            ModelVersion.objects.filter(pk=version.pk).update(objection="")
             _publish(version, actor)
     progress("Scoring")
     job.rescore(only_stale=True)
@@ -52,34 +59,41 @@ def train(job: Job, at: datetime, progress: Progress, actor: User | None = None)
 
 @transaction.atomic
 def publish(version: ModelVersion, actor: User) -> None:
-    """Makes any version the one that serves. Rolling back is publishing an older one."""
-    _publish(version, actor)
+    """Makes any version the one that serves. One that is older than another that has served is a rollback."""
+    revisions.lock(version.job)
+    is_rollback = Publication.objects.filter(version__job=version.job, version__number__gt=version.number).exists()
+    _publish(version, actor, holds=is_rollback)
     background.start("rescore", version.job, actor=actor)
 
 
-def _publish(version: ModelVersion, actor: User | None) -> None:
-    Publication.objects.create(version=version, actor=actor)
-    audit.record(actor, "Published a model", version)
+@transaction.atomic
+def lift_rollback(job: Job, actor: User) -> None:
+    """The version that serves stays until training finds one that holds up."""
+    revisions.lock(job.name)
+    last = selectors.last_publication(job)
+    if last and last.holds:
+        last.holds = False
+        last.save()
+        audit.record(actor, "Lifted a rollback", last.version)
+
+
+def _publish(version: ModelVersion, actor: User | None, *, holds: bool = False) -> None:
+    audit.record(actor, "Rolled a model back" if holds else "Published a model", version)
+    Publication.objects.create(version=version, actor=actor, holds=holds)
 
 
 def _store(job: Job, candidate: Candidate, objection: str) -> tuple[ModelVersion, bool]:
     digest = hashlib.sha256(json.dumps(candidate.parameters, sort_keys=True).encode()).hexdigest()
     versions = ModelVersion.objects.filter(job=job.name)
-    while True:
-        number = versions.aggregate(last=Max("number", default=0))["last"] + 1
-        try:
-            return versions.get_or_create(
-                job=job.name,
-                digest=digest,
-                defaults={
-                    "number": number,
-                    "learned_until": datetime.fromtimestamp(candidate.learned_until, UTC),
-                    "parameters": candidate.parameters,
-                    "figures": candidate.figures,
-                    "objection": objection,
-                },
-            )
-        except IntegrityError:
-            # A command and a worker can finish together, and then one has taken the number.
-            if not versions.filter(number=number).exists():
-                raise
+    number = versions.aggregate(last=Max("number", default=0))["last"] + 1
+    return versions.get_or_create(
+        job=job.name,
+        digest=digest,
+        defaults={
+            "number": number,
+            "learned_until": datetime.fromtimestamp(candidate.learned_until, UTC),
+            "parameters": candidate.parameters,
+            "figures": candidate.figures,
+            "objection": objection,
+        },
+    )

@@ -8,7 +8,6 @@ from django.views.decorators.http import require_GET, require_POST
 
 from accounts.access import SignedInRequest
 from background import services as background
-from background.models import Run
 from intake import exports
 from scoring.registry import selectors, services, studies
 from scoring.registry.models import ModelVersion
@@ -25,11 +24,12 @@ def versions(request: SignedInRequest, job_name: str, number: int | None = None)
         return exports.download(f"{job.name} models", exports.flattened(map(_summary, stored), attributes=[]))
     serving = stored.filter(pk=selectors.published_id(job) or 0).first()
     shown = (serving or stored.first()) if number is None else get_object_or_404(stored, number=number)
-    run = Run.objects.filter(work="train", subject=job.name).first()
+    run = selectors.last_training(job)
     made = {kind: studies.status(job, kind, shown) for kind in VERSION_STUDIES if shown and kind in job.studies}
     context = {
         "job": job,
         "serving": serving,
+        "publication": selectors.last_publication(job),
         "shown": shown,
         "page": Paginator(stored, VERSIONS_PER_PAGE).get_page(request.GET.get("page")),
         "run": run,
@@ -67,6 +67,13 @@ def publish(request: SignedInRequest, job_name: str, number: int) -> HttpRespons
     version = get_object_or_404(ModelVersion, job=job_name, number=number)
     services.publish(version, request.user)
     messages.success(request, f"Version {number} is published. Scores will follow in a moment.")
+    return redirect("registry:versions", job_name)
+
+
+@require_POST
+def lift_rollback(request: SignedInRequest, job_name: str) -> HttpResponse:
+    services.lift_rollback(selectors.job_or_404(job_name), request.user)
+    messages.success(request, "The next model that holds up will be published.")
     return redirect("registry:versions", job_name)
 
 

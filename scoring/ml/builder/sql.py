@@ -6,6 +6,8 @@ from textwrap import dedent
 from scoring.ml.builder.terms import Category, Number, Term
 
 DIGITS = "'0123456789'"
+LONGEST_NUMBER = 100
+HIGHEST_POWER = 307
 # PostgreSQL's exp raises an error where others would overflow.
 MOST_LOG_ODDS = 700
 # Names and values never go into a comment, which a line break in one would end.
@@ -17,7 +19,7 @@ QUERY = dedent("""\
         -- The log odds: the intercept, and what each column adds.
         SELECT CAST({intercept} AS DOUBLE PRECISION){adds} AS z
         FROM (
-          -- Whatever is not a number, where one is expected, counts as blank.
+          -- Numbers must be plain, such as 1200.5. Anything else, such as 1,200 or $500, counts as blank.
           SELECT{values}
           FROM (
             SELECT{cells}
@@ -52,11 +54,21 @@ def query(terms: Sequence[Term], intercept: float, threshold: float, blanks: Seq
 def _as_number(x: str, blanks: Sequence[str]) -> str:
     """A plain cast would read "unknown" as 0 in SQLite and fail in PostgreSQL, and the two share no regex."""
     placeholders = [word for word in blanks if any(map(str.isdigit, word))]
-    decimal = f"trim(ltrim({x}, '+-'), {DIGITS}) IN ('', '.') AND trim({x}, '+-.') <> ''"
-    has_digits = f"trim({x}, 'e+-.') = ltrim({x}, '+-')"
-    exponent = f"ltrim(rtrim({x}, {DIGITS}), '+-.0123456789') IN ('e', 'e-', 'e+') AND {has_digits}"
+    unsigned = f"ltrim({x}, '+-')"
+    exponent = f"ltrim({unsigned}, '.0123456789')"
+    mantissa = f"substr({unsigned}, 1, length({unsigned}) - length({exponent}))"
+    is_an_exponent = f"rtrim({exponent}, {DIGITS}) IN ('e', 'e-', 'e+') AND ltrim({exponent}, 'e+-') <> ''"
+    tests = [
+        f"length({x}) <= {LONGEST_NUMBER} AND length({x}) - length({unsigned}) <= 1",
+        f"trim({mantissa}, {DIGITS}) IN ('', '.') AND trim({mantissa}, '.') <> ''",
+        f"({exponent} = '' OR {is_an_exponent})",
+    ]
+    is_a_number = "\n          AND ".join(tests)
+    # PostgreSQL also fails on a number that is too large or too small to hold. Only a CASE fixes the order of tests.
+    power = f"CAST('0' || ltrim({exponent}, 'e+-') AS DOUBLE PRECISION)"
+    number = f"CASE WHEN {power} + length({mantissa}) <= {HIGHEST_POWER} THEN CAST({x} AS DOUBLE PRECISION) END"
     blank = f" WHEN {x} IN ({_texts(placeholders)}) THEN NULL" if placeholders else ""
-    return f"CASE{blank} WHEN {decimal}\n          OR {exponent}\n          THEN CAST({x} AS DOUBLE PRECISION) END"
+    return f"CASE{blank} WHEN {is_a_number}\n          THEN {number} END"
 
 
 def _number(x: str, term: Number) -> str:

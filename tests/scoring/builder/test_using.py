@@ -10,6 +10,7 @@ from django.db import DatabaseError, connection
 from scipy.special import logit
 
 from accounts.models import Ability
+from scoring.builder.models import Build
 from scoring.ml.builder import Model, build_model
 from tests.helpers import command, csv_rows, program
 from tests.scoring.builder.test_selection import by_lot, noise
@@ -32,6 +33,7 @@ AMOUNTS = [
     "-",
     "3e",
     "inf",
+    *("--5", "+-5", "1.2.3", "1.2.3e5", ".e5", "1e5e5", "1e+-5", "5.", "1e005", "1e999", "9" * 400),
 ]
 OTHER_KINDS = [*KINDS, "o'neil", "école", "École", "O’Neil", "never seen", "N/A"]
 
@@ -162,3 +164,13 @@ def test_the_api_lists_models(table, build, api):
     [listed] = api.get("/api/v1/builder/").json()["results"]
     assert (listed["test_auc"], listed["open_questions"][0]) == (pytest.approx(report["test"]["auc"]), "exit_calls")
     assert csv_rows(api.get("/api/v1/builder/?format=csv"))[0]["verdict"] == report["verdict"]["headline"]
+
+
+def test_the_page_says_which_cells_the_exports_need_plain(hostile, admin, client_of):
+    page = client_of(admin).get(Build.objects.get().get_absolute_url()).text
+    assert "only if numbers are written plainly" in page
+    model = Model.from_json(hostile["formula"])
+    records = pd.DataFrame(
+        {AMOUNT: ["1,200", "$500", "45%", "1e-999", ""], KIND: "", FLAG: "1", CODE: "8", "row": range(5)}
+    )
+    assert len(set(by_sql(model.to_sql(), records, ["TEXT"] * 4 + ["INTEGER"]))) == 1

@@ -66,3 +66,11 @@ def test_a_stale_model_is_noticed_overnight_and_the_board_warns(client, change, 
     page = client.get("/orders/").text
     assert ("may have gone stale" in page, warning in page) == (bool(warning), True)
     assert client.get("/models/orders/").context["health"].study.result["calibration"]["rows"] > 500
+
+
+def test_alternatives_keep_the_versions_days_and_say_so_when_orders_have_been_added_to_them(client):
+    load_orders(history())
+    held_out = train().version.figures["held_out"]
+    load_orders(history(1500, days=50, seed=3, until=-24 * 60))
+    assert {row["rate"] for row in study(client, "alternatives")["rows"]} == {held_out["rate"]}
+    assert "The history has changed since this version was trained" in client.get("/models/orders/1/").text

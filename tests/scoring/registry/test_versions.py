@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from django.utils import timezone
 
@@ -11,7 +12,6 @@ from background.models import Run
 from background.tasks import tick
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
-from scoring.ml.candidate import Candidate
 from scoring.registry import selectors
 from scoring.registry.models import ModelVersion
 from tests.helpers import at_once, board, history, load_orders, order, perform_waiting_runs, train
@@ -49,9 +49,37 @@ def test_a_model_that_does_worse_on_days_that_neither_has_seen_is_kept_but_not_p
     assert (trained.version.number, selectors.published(orders)) == (2, good)
 
 
-def test_a_first_model_that_only_guesses_is_objected_to():
-    candidate = Candidate({}, 0, {"held_out": {"auc": 0.48, "brier_skill": -0.01}}, contest=divmod)
-    assert "no better than guessing" in candidate.objection(rival=None)
+@pytest.mark.parametrize("seed", range(8))
+def test_a_first_model_that_has_learned_pure_noise_is_not_published(seed):
+    rows = history(seed=seed)
+    load_orders(rows.assign(**{"kind of job": np.random.default_rng(seed + 100).permutation(rows["kind of job"])}))
+    assert "no better than guessing" in str(train())
+    assert selectors.published(orders) is None
+
+
+def test_a_rollback_stays_through_new_facts_until_a_person_lifts_it(two_versions, admin, client_of):
+    client = client_of(admin)
+    client.post("/models/orders/1/publish/")
+    load_orders(history(100, seed=5))
+    background.start("train", "orders")
+    perform_waiting_runs()
+    assert (ModelVersion.objects.count(), selectors.published(orders)) == (3, two_versions[0])
+    assert "An admin had rolled back to version 1" in client.get("/models/orders/").text
+
+    client.post("/models/orders/lift-rollback/")
+    assert str(train()) == "These facts give the same model as version 3, which is published."
+    load_orders(history(100, seed=6))
+    assert str(train()) == "Version 4 is published."
+
+
+def test_after_a_rollback_no_page_says_that_the_later_version_is_published(two_versions, admin, client_of):
+    client = client_of(admin)
+    load_orders(history(100, seed=5))
+    client.post("/models/orders/retrain/")
+    perform_waiting_runs()
+    assert "Version 3 is published" in client.get("/status/").text
+    client.post("/models/orders/1/publish/")
+    assert not any("Version 3 is published" in client.get(page).text for page in ("/models/orders/", "/status/"))
 
 
 def test_rolling_back_restores_the_old_scores_and_outlasts_a_retrain(two_versions, admin, client_of):
@@ -61,7 +89,7 @@ def test_rolling_back_restores_the_old_scores_and_outlasts_a_retrain(two_version
     train()
     assert selectors.published(orders) == two_versions[0]
     assert (board()["probability"][newer.index] != newer).all()
-    assert AuditEntry.objects.filter(actor=admin, action="Published a model").exists()
+    assert AuditEntry.objects.filter(actor=admin, action="Rolled a model back").exists()
 
 
 def test_the_page_shows_each_version_beside_the_obvious_rule(two_versions, admin, client_of):
