@@ -14,8 +14,8 @@ from accounts.models import User
 from accounts.refusal import Refusal
 from intake import limits, revisions
 from intake.times import LAST_YEAR
-from queueing.engine import selectors, write_back
-from queueing.engine.actions import DISAGREE, SNOOZE, TAKE, UNDO, Act, Answer
+from queueing.engine import flags, selectors, write_back
+from queueing.engine.actions import DISAGREE, NOTE, SNOOZE, TAKE, UNDO, Act, Answer
 from queueing.engine.models import Action, Event, Item
 from queueing.engine.queue import Queue
 from queueing.engine.standing import Standing
@@ -30,12 +30,16 @@ class Result:
     reference: str
     action: Action | None
     refusal: str = ""
+    warning: str = ""
 
 
 def act(queue: Queue, actor: User, what: Act, keys: list[int], answer: Answer) -> list[Result]:
     """Each item succeeds or is refused by itself."""
     _check(what, keys, answer)
-    standing = selectors.live(queue) if what is SNOOZE else None
+    # A board is up to a second old too, so a run of actions can share a ranking. A snooze needs the exact priority.
+    standing = selectors.live(queue, None if what is SNOOZE else selectors.just_ranked(queue))
+    # Whatever the board points out is on record before anybody's action can take it away.
+    flags.note_board(queue, standing, among=keys)
     with transaction.atomic():
         # Taking the revision first puts simultaneous actions in one order, so a claim has one winner.
         revision, now = revisions.advance(queue.name), timezone.now()
@@ -48,7 +52,8 @@ def act(queue: Queue, actor: User, what: Act, keys: list[int], answer: Answer) -
                 results.append(Result(item.reference, None, str(refusal)))
             else:
                 _record(queue, item, action, what.done, revision)
-                results.append(Result(item.reference, action))
+                warning = _warning(queue, what, item, action)
+                results.append(Result(item.reference, action, warning=warning))
     return results
 
 
@@ -85,7 +90,7 @@ def _check(what: Act, keys: list[int], answer: Answer) -> None:
         raise Refusal(f"Give a time before {LAST_YEAR + 1}.")
 
 
-def _perform(queue: Queue, what: Act, item: Item, action: Action, answer: Answer, standing: Standing | None) -> None:
+def _perform(queue: Queue, what: Act, item: Item, action: Action, answer: Answer, standing: Standing) -> None:
     schema, now = queue.schema, action.at.replace(microsecond=0)
     if what.asks == "text" and not what.sets:
         action.value = answer.text
@@ -98,10 +103,14 @@ def _perform(queue: Queue, what: Act, item: Item, action: Action, answer: Answer
         raise Refusal(f"It is already {queue.words_for(ended[0]).lower()}.")
     if what.logs:
         event = {"item": item, "at": now, "origin": Event.Origin.BOARD, "fingerprint": secrets.token_hex(16)}
+        if what.logs_time_as:
+            until = _future_time(answer, now)
+            event[what.logs_time_as] = until
+            action.value = _written(until)
         action.event = schema.events.create(**event, **what.logs).pk
     elif what.key == TAKE.key:
         _take(queue, action)
-    elif what is SNOOZE and standing:
+    elif what is SNOOZE:
         _snooze(action, answer, standing)
     elif what.sets in schema.times:
         if (before := getattr(item, what.sets)) and before <= action.at:
@@ -116,17 +125,35 @@ def _perform(queue: Queue, what: Act, item: Item, action: Action, answer: Answer
         action.event = schema.events.create(**event, origin=Event.Origin.BOARD, fingerprint=secrets.token_hex(16)).pk
 
 
+def _warning(queue: Queue, what: Act, item: Item, action: Action) -> str:
+    """The action stands, as a call cannot be unmade. The person is told that they may have doubled somebody's work."""
+    if what in (NOTE, DISAGREE):
+        return ""
+    claim = _claim_at(action)
+    if claim and claim.actor != action.actor:
+        return f"Note that {claim.actor} is on {queue.noun} {item.reference}."
+    return queue.warning(item, action)
+
+
+def _future_time(answer: Answer, now: datetime) -> datetime:
+    until = answer.until or now + timedelta(hours=answer.hours or 0)
+    if until <= now:
+        raise Refusal("That time has passed.")
+    return until
+
+
+def _claim_at(action: Action) -> Action | None:
+    return Action.objects.filter(queue=action.queue, item=action.item, kind=TAKE.key, ends_at__gt=action.at).first()
+
+
 def _take(queue: Queue, action: Action) -> None:
-    holder = Action.objects.filter(queue=queue.name, item=action.item, kind=TAKE.key, ends_at__gt=action.at).first()
-    if holder:
+    if holder := _claim_at(action):
         raise Refusal("You are already on it." if holder.actor == action.actor else f"{holder.actor} is already on it.")
     action.ends_at = action.at + timedelta(hours=queue.settings_model.current().claim_hours)
 
 
 def _snooze(action: Action, answer: Answer, standing: Standing) -> None:
-    until = answer.until or action.at + timedelta(hours=answer.hours or 0)
-    if until <= action.at:
-        raise Refusal("That time has passed.")
+    until = _future_time(answer, action.at)
     if (awake := standing.when_awake(action.item)) is None:
         raise Refusal("It has just left the queue.")
     earlier = Action.objects.filter(queue=action.queue, item=action.item, kind=SNOOZE.key, ends_at__gt=action.at)

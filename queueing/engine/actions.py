@@ -20,6 +20,10 @@ class Act:
     """One of the item's times, which becomes now, or a changing column, which takes the answer."""
     logs: dict[str, Any] = field(default_factory=dict)
     """The columns of an event that it adds."""
+    logs_time_as: str = ""
+    """The event's column that takes the answer, for an act that logs and asks for a time."""
+    finishes: bool = False
+    """Whether the person is done with the item for now, so that the board goes on to the next."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Answer:
 
 
 TAKE = Act("take", "I'm on it", "Taken", "i")
-SNOOZE = Act("snooze", "Snooze", "Snoozed", "s", asks="time", prompt="Snooze for")
+SNOOZE = Act("snooze", "Snooze", "Snoozed", "s", asks="time", prompt="Snooze for", finishes=True)
 NOTE = Act("note", "Add a note", "Note", "n", asks="text", prompt="Note")
 DISAGREE = Act("disagree", "Disagree", "Disagreed", "g", asks="text", prompt="Why is the score wrong?")
-CLOSE = Act("close", "Close, outcome unknown", "Closed with its outcome unknown", sets="unknown_at")
+CLOSE = Act("close", "Close, outcome unknown", "Closed with its outcome unknown", sets="unknown_at", finishes=True)

@@ -13,7 +13,7 @@ from queueing.engine.queue import queues
 
 @admin.register(Alert)
 class AlertAdmin(AuditedAdmin):
-    fields = ["name", "queue", "measure", "threshold", "emails", "webhook", "enabled"]
+    fields = ["name", "queue", "measure", "threshold", "emails", "webhook", "webhook_for", "enabled"]
     list_display = ["name", "queue", "measure", "threshold", "enabled"]
     actions = ["send_a_test"]
     unlogged = ("webhook",)
@@ -35,4 +35,4 @@ class AlertAdmin(AuditedAdmin):
     def send_a_test(self, request: HttpRequest, alerts: models.QuerySet[Alert]) -> None:
         for alert in alerts:
             alerting.send_a_test(queues()[alert.queue], alert)
-        messages.success(request, "It is on its way. Messages shows whether it arrived.")
+        messages.success(request, "It will be sent in a moment. Messages shows whether it arrived.")

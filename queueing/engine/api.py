@@ -42,7 +42,7 @@ class ActionRequest(serializers.Serializer):
     action = serializers.CharField()
     ids = serializers.ListField(child=serializers.CharField(), min_length=1, max_length=acting.MOST_AT_ONCE)
     text = serializers.CharField(required=False, help_text="For a note or an assignment.")
-    until = serializers.DateTimeField(required=False, help_text="For a snooze or an extension, unless hours is given.")
+    until = serializers.DateTimeField(required=False, help_text="For a snooze, extension or callback. Or give hours.")
     hours = serializers.FloatField(required=False, min_value=0.01, max_value=MOST_HOURS)
 
 
@@ -109,7 +109,15 @@ class Actions(QueueEndpoint):
             raise ParseError(f"action is one of {', '.join(keys)}.")
         items = [self.key_of(reference) for reference in asked.pop("ids")]
         results = acting.act(self.queue, request.user, self.queue.act(key), items, Answer(**asked))
-        rows = [{"id": r.reference, "change": r.action and r.action.pk, "refusal": r.refusal or None} for r in results]
+        rows = [
+            {
+                "id": result.reference,
+                "change": result.action and result.action.pk,
+                "refusal": result.refusal or None,
+                "warning": result.warning or None,
+            }
+            for result in results
+        ]
         return Response({"results": rows})
 
 
@@ -142,7 +150,12 @@ def _urls_of(queue: Queue) -> list[URLPattern]:
         **dict.fromkeys(["id", "action", "column", "value", "previous", "by"], text),
         undoes=described.or_null(whole),
     )
-    result = described.object_of(id=text, change=described.or_null(whole), refusal=described.or_null(text))
+    result = described.object_of(
+        id=text,
+        change=described.or_null(whole),
+        refusal=described.or_null(text),
+        warning=described.or_null(text, "Such as that a colleague is on it."),
+    )
     filters = [
         OpenApiParameter("tab", enum=[*(tab.key for tab in queue.tabs), SNOOZED]),
         OpenApiParameter("view", enum=[*queue.views, TAKEN, MOVED]),

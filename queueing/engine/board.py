@@ -158,6 +158,7 @@ class Board:
         state, attributes = self._shown
         summaries = [(name, attributes[name].tolist()) for name in self._summary_names if name in attributes]
         first, zone, rows = (self.page.number - 1) * PAGE_SIZE, timezone.get_current_timezone(), []
+        remarks = self.standing.remarks(state.index.tolist(), self.tab)
         for place, (row, reasons) in enumerate(
             zip(state.itertuples(), self.standing.reasons(self.tab, state), strict=True)
         ):
@@ -179,7 +180,7 @@ class Board:
                     move=Moved(move.pk, move.side, move.from_rank, move.at, move.ends_at, str(move.actor))
                     if move
                     else None,
-                    remarks=tuple(self.standing.remarks(row.Index, self.tab)),
+                    remarks=tuple(remarks[place]),
                     previous=self._item_at(first + place - 1),
                     next=self._item_at(first + place + 1),
                 )

@@ -116,6 +116,6 @@ def _place(queue: Queue, standing: Standing, key: int) -> Place | None:
             for words, log_odds in factors
         ],
         move=standing.moves.get(key),
-        remarks=standing.remarks(key, tab),
+        remarks=standing.remarks([key], tab)[0],
         about=queue.about(standing, state, attributes),
     )

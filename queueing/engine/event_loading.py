@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from background.catalogue import Progress
 from intake import frames, revisions
 from intake.deliveries import Delivery
 from intake.kinds import Batch, Column, Kind, Plan, Tally, Type
+from intake.records import differing, filled_cells
 from intake.spelling import canonical, plain_name
 from intake.validation import require
 from queueing.engine import listing, sequence, write_back
@@ -58,11 +60,11 @@ class EventKind(Kind):
         )
         numbers = pd.DataFrame(digests.view(np.uint32)).groupby(list(range(DIGEST_SIZE // 4))).cumcount().to_numpy()
         identities = np.hstack([digests, numbers.astype(">u4").view(np.uint8).reshape(-1, 4)])
-        plan = EventPlan(self, batch, identities, Tally())
+        plan = EventPlan(self, batch, identities, Tally(), delivery.is_a_file)
         for part in batch.parts():
             good = plan.rows_of(part)
             known = good[good["item"] > 0]
-            new = good.index.difference(known.index.difference(plan.unstored(known).index))
+            new = good.index.difference(known.index.difference(plan.new_among(known, part).index))
             plan.tally.added += len(new)
             plan.tally.unchanged += len(good) - len(new)
         return plan
@@ -85,6 +87,7 @@ class EventPlan(Plan):
     identities: np.ndarray
     """Sixteen bytes for each row: its content, and its number among identical rows of the file."""
     tally: Tally
+    is_a_file: bool
 
     def rows_of(self, part: Batch) -> pd.DataFrame:
         """The good ones, as they would be stored. Those of an item that has yet to be created have 0 as `item`."""
@@ -111,17 +114,54 @@ class EventPlan(Plan):
         stale = {"scored_by": None} if self.kind.queue.evolves else {}
         for part in self.batch.parts() if self.tally.added else []:
             expected = revisions.current(job)
-            new = self.unstored(self.rows_of(replace(part, findings=part.findings.for_a_second_look())))
+            new = self.new_among(self.rows_of(replace(part, findings=part.findings.for_a_second_look())), part)
             new = new.assign(attributes=frames.as_json(part.only(new.index).attributes), origin=Event.Origin.LOG.value)
             for rows in frames.chunks(new):
                 with transaction.atomic():
                     revision, expected = revisions.advance(job), expected + 1
-                    frames.insert(schema.event_model, rows if revision == expected else self.unstored(rows))
+                    unstored = rows if revision == expected else self.unstored(rows)
+                    frames.insert(schema.event_model, unstored)
+                    self.batch.added.append(unstored.index)
                     schema.items.filter(pk__in=frames.among(rows["item"].unique().tolist())).update(
                         revision=revision, **stale
                     )
                 written += len(rows)
                 progress(f"Written {written:,} of {self.tally.added:,}", written / self.tally.added)
+
+    def new_among(self, rows: pd.DataFrame, part: Batch) -> pd.DataFrame:
+        """A later export may fill in more columns on a row that is stored already. That makes it no new event."""
+        rows = self.unstored(rows)
+        if rows.empty or not self.is_a_file:
+            return rows
+        own_names = self.kind.event_names[2:]
+        earlier = self._unlisted_at_the_same_time(rows, own_names)
+        if earlier.empty:
+            return rows
+        lines = pd.Index(earlier["line"].unique())
+        given = filled_cells(part.only(lines).attributes)
+        filled_in, taken = set(), set()
+        for event in earlier.to_dict("records"):
+            line = event["line"]
+            if line in filled_in or event["key"] in taken:
+                continue
+            has_its_columns = all(pd.isna(event[name]) or event[name] == rows.at[line, name] for name in own_names)
+            if has_its_columns and not differing(event["attributes"], given[line]):
+                filled_in.add(line)
+                taken.add(event["key"])
+        return rows.drop(list(filled_in))
+
+    def _unlisted_at_the_same_time(self, rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+        """The stored events that share an item and a time with a row, by its `line`, and that the file lacks."""
+        logged = self.kind.schema.events.filter(
+            origin=Event.Origin.LOG, at__gte=datetime.fromtimestamp(rows["at"].min(), UTC)
+        )
+        wanted = ["item", "at", "fingerprint", "attributes", *names]
+        stored = frames.read_among(logged, "item", rows["item"].unique().tolist(), wanted)
+        if stored.empty:
+            return stored
+        pairs = stored.reset_index(names="key").merge(rows[["item", "at"]].reset_index(names="line"))
+        fingerprints = np.array([bytes.fromhex(own) for own in pairs["fingerprint"]], dtype="S16")
+        return pairs[~np.isin(fingerprints, self.identities.view("S16").ravel())]
 
     def unstored(self, rows: pd.DataFrame) -> pd.DataFrame:
         stored = frames.read_among(self.kind.schema.events, "item", rows["item"].unique().tolist(), ["fingerprint"])

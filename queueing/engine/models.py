@@ -10,7 +10,7 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.models import User
-from background.messaging import SECRET_PREFIX
+from background import webhooks
 from background.models import Message
 from intake.models import Record
 from intake.selectors import attribute_names
@@ -28,6 +28,7 @@ class Item(Record):
     probability = models.FloatField(null=True)
     factors = models.JSONField(null=True, help_text="What moved the probability: pairs of words and log odds.")
     scored_by = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+", db_index=False)
+    rescore_at = models.DateTimeField(null=True, help_text="When an event that is dated ahead outdates its score.")
 
     class Meta(Record.Meta):
         abstract = True
@@ -230,7 +231,7 @@ class Flag(models.Model):
 
 
 def new_secret() -> str:
-    return SECRET_PREFIX + base64.b64encode(secrets.token_bytes(24)).decode()
+    return webhooks.SECRET_PREFIX + base64.b64encode(secrets.token_bytes(24)).decode()
 
 
 class Alert(models.Model):
@@ -247,7 +248,14 @@ class Alert(models.Model):
         max_length=500,
         blank=True,
         validators=[URLValidator(["http", "https"])],
-        help_text="Such as a Slack incoming webhook.",
+        help_text="The address that Slack, Teams, Google Chat or your own program gives you.",
+    )
+    webhook_for = models.CharField(
+        "the webhook is for",
+        max_length=10,
+        blank=True,
+        choices=[("", "Go by its address"), *Message.Channel.choices[1:]],
+        help_text="Each takes a different body. An address that is not recognised is taken for a program's.",
     )
     secret = models.CharField("signing secret", max_length=60, default=new_secret, editable=False)
     enabled = models.BooleanField(default=True)
@@ -257,8 +265,12 @@ class Alert(models.Model):
 
     @property
     def recipients(self) -> list[tuple[str, str]]:
-        emails = [(Message.Channel.EMAIL.value, own.strip()) for own in self.emails.split(",") if own.strip()]
-        return emails + [(Message.Channel.WEBHOOK.value, self.webhook)] * bool(self.webhook)
+        """Each one's channel and address."""
+        addresses = filter(None, map(str.strip, self.emails.split(",")))
+        recipients = [(Message.Channel.EMAIL.value, address) for address in addresses]
+        if self.webhook:
+            recipients.append((self.webhook_for or webhooks.channel_of(self.webhook), self.webhook))
+        return recipients
 
     def clean(self) -> None:
         if not self.recipients:

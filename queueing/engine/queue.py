@@ -1,5 +1,6 @@
 """What a job provides in order to get a board, rules, moves and loading from the engine."""
 
+import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from queueing.engine.actions import Act
 from queueing.engine.conditions import Test
 from queueing.engine.facts import Facts, Scores
 from queueing.engine.mirror import Mirror
-from queueing.engine.models import QueueSettings, Rule
+from queueing.engine.models import Action, Item, QueueSettings, Rule
 from queueing.engine.ranking import Signal, Term
 from queueing.engine.schema import UNKNOWN, Schema
 from scoring.ml.arrays import Flags, Floats
@@ -37,6 +38,14 @@ class Tab:
     """A fixed order for this tab, in place of the admin's rules."""
     is_ranked: bool = True
     """Whether the `rank` command lists it."""
+    is_worse: bool = False
+    """Whether an item comes here because things have gone wrong."""
+    returns_to: str = ""
+    """The tab that its items are only away from for a while. A snooze holds across the two."""
+
+    @property
+    def snooze_key(self) -> str:
+        return self.returns_to or self.key
 
 
 @dataclass(frozen=True)
@@ -103,6 +112,9 @@ class Queue(Job):
     decided: str
     """The time at which a positive becomes one."""
 
+    judges_by_silence = True
+    """Whether an outcome can follow from nothing having happened, which only an export that reaches so far can say."""
+
     evolves = False
     """Whether an item's probability changes with its events."""
     same_within = 1e-6
@@ -142,6 +154,14 @@ class Queue(Job):
     def about(self, standing: "Standing", state: pd.DataFrame, attributes: pd.DataFrame) -> Any:
         """More about one open item."""
 
+    def remarks(self, items: list[int], at: float) -> dict[int, str]:
+        """Anything more that some items' rows should say of what people have done."""
+        return {}
+
+    def warning(self, item: Item, action: Action) -> str:
+        """What a person who has just acted should know."""
+        return ""
+
     def answers_for(self, act: Act) -> list[str]:
         """Words to offer when an act asks for text."""
         return []
@@ -155,6 +175,10 @@ class Queue(Job):
     @abstractmethod
     def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
         """1 or 0 for the items whose outcome was known at a moment."""
+
+    def outcomes_by_hand(self, items: pd.DataFrame) -> pd.Series:
+        """For items that people have ended on the board, about which no export has anything to add."""
+        return self.outcomes(items, time.time())
 
     def hindsight(self, facts: Facts, until: float) -> Hindsight:
         outcomes = self.outcomes(facts.items, until)
@@ -179,6 +203,10 @@ class Queue(Job):
     def flagged(self, state: pd.DataFrame, settings: Any) -> pd.Index:
         """Of the first tab's ranked items, those that the board is pointing out."""
         return state.index[self.can_be_saved(state)][: settings.flagged_rows]
+
+    def flagged_by_score(self, facts: Facts, probability: pd.Series, parameters: dict[str, Any]) -> pd.Index:
+        """Those that a new score points out by itself, however the others stand."""
+        return probability.index[:0]
 
     def first_values(self, facts: Facts) -> pd.DataFrame:
         return facts.attributes
@@ -233,8 +261,10 @@ class Queue(Job):
     def act(self, key: str) -> Act:
         return next(act for act in self.acts if act.key == key)
 
-    def words_for(self, time: str) -> str:
-        return "Closed with its outcome unknown" if time == UNKNOWN.name else time.removesuffix("_at").capitalize()
+    def words_for(self, column: str) -> str:
+        if column == UNKNOWN.name:
+            return "Closed with its outcome unknown"
+        return column.removesuffix("_at").capitalize()
 
     def rescore(self, *, only_stale: bool = False) -> int:
         return write_back.rescore(self, only_stale=only_stale)

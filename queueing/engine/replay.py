@@ -34,9 +34,13 @@ class Mornings:
     def priority(self, terms: Sequence[Term], signal_names: dict[int, str]) -> Floats:
         priority = np.zeros(len(self.rows))
         for term in terms:
-            measure = self.rows[signal_names[id(term.signal)]].to_numpy(float) if term.signal else 1.0
+            measure = self.signal(signal_names[id(term.signal)]) if term.signal else 1.0
             priority += term.weight * measure * term.applies(self.rows, self.attributes)
         return priority
+
+    def signal(self, name: str) -> Floats:
+        """A stored replay may be older than a signal, which it then never saw."""
+        return self.rows[name].to_numpy(float) if name in self.rows else np.zeros(len(self.rows))
 
     def picks(self, score: Floats, tie_break: Floats | None = None) -> Integers:
         """The rows that staff act on, going down each day's list and never taking an item twice."""

@@ -10,29 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from django.conf import settings
-from django.db.models import Min
+from django.db.models import Min, Q, QuerySet
 
 from intake import frames
 from queueing.engine import wording
 from queueing.engine.actions import DISAGREE, NOTE, SNOOZE, UNDO
 from queueing.engine.models import Action, Flag, Move
 from queueing.engine.queue import Queue
-from queueing.engine.standing import Standing
 from scoring.ml.arrays import DAY, local_times
+from scoring.ml.estimates import SURE
 
 WEEKS = 26
 LEAST_MOVES = 10
 PASSED_IN_EXPORT = 20
-SURE = 1.96
-
-
-def flag(queue: Queue, standing: Standing) -> int:
-    """Notes which items are at the top of the board while there is still time to save them."""
-    ranking = standing.rankings[queue.tabs[0].key]
-    top = queue.flagged(ranking.state, queue.settings_model.current())
-    moment = datetime.fromtimestamp(standing.at, UTC)
-    Flag.objects.bulk_create([Flag(queue=queue.name, item=item, at=moment) for item in top], ignore_conflicts=True)
-    return len(top)
 
 
 @dataclass(frozen=True)
@@ -56,14 +46,16 @@ class MovesJudged:
 
 class Results:
     def __init__(self, queue: Queue) -> None:
-        self.queue, self.until = queue, queue.record_ends(time.time())
-        self._facts = queue.facts_since(self.until - WEEKS * 7 * DAY)
-        self._outcomes = queue.outcomes(self._facts.items, self.until)
+        self.queue = queue
+        record_ends = queue.record_ends(time.time())
+        self._earliest = record_ends - WEEKS * 7 * DAY
+        self._facts = queue.facts_since(self._earliest)
+        self._until = record_ends if queue.judges_by_silence else time.time()
 
     @cached_property
     def weeks(self) -> pd.DataFrame:
         """By the Monday of each week: `count`, and each of the queue's rates."""
-        judged = self.queue.rates(self._facts, self.until)
+        judged = self.queue.rates(self._facts, self._until)
         judged = judged[judged["at"] > judged["at"].max() - WEEKS * 7 * DAY]
         mondays = local_times(judged.pop("at").to_numpy(), settings.TIME_ZONE).to_period("W").start_time.date
         by_week = judged.groupby(mondays)
@@ -71,28 +63,25 @@ class Results:
 
     @cached_property
     def fates(self) -> Fates | None:
-        """Of the items that have come in since flags were first kept, and whose outcome is known."""
-        flags = Flag.objects.filter(queue=self.queue.name)
-        if (since := flags.aggregate(first=Min("at"))["first"]) is None:
+        """Of the items that Ordersite could have pointed out in time, and whose outcome is known."""
+        if (since := self._watching_since()) is None:
             return None
-        since = max(since, datetime.fromtimestamp(max(self.until - WEEKS * 7 * DAY, 0), UTC))
-        opened = self._facts.items[self.queue.schema.opened][self._outcomes.index]
-        outcome = self._outcomes[opened >= since.timestamp()] > 0
-        flagged_at = (
-            frames.read(flags.filter(at__gte=since), ["item", "at"]).set_index("item")["at"].reindex(outcome.index)
+        outcome = self._outcomes[self._outcomes.index.isin(self._watched(since))] > 0
+        flags = frames.read(Flag.objects.filter(queue=self.queue.name), ["item", "at"])
+        flagged_at = flags.set_index("item")["at"].reindex(outcome.index)
+        # Items' times are whole seconds. A flag can also come too late, when an export brings old news.
+        warning = self._facts.items[self.queue.decided][outcome.index] - np.floor(flagged_at)
+        flagged = flagged_at.notna() & ~(outcome & (warning < 0))
+        helped = outcome.index.isin(self._helped())
+        median_warning = warning[outcome & flagged].median()
+        return Fates(
+            since=since,
+            warning=wording.duration(median_warning) if median_warning > 0 else "",
+            flagged_in_time=int((outcome & flagged).sum()),
+            missed=int((outcome & ~flagged).sum()),
+            rescued=int((~outcome & flagged & helped).sum()),
+            false_alarms=int((~outcome & flagged & ~helped).sum()),
         )
-        flagged = flagged_at.notna()
-        warning = (self._facts.items[self.queue.decided][outcome.index] - flagged_at)[outcome].median()
-        actions = Action.objects.filter(queue=self.queue.name, at__gte=since, undone_by=None)
-        helping = (
-            actions.exclude(kind__in=[SNOOZE.key, NOTE.key, UNDO])
-            .exclude(column__in=[*self.queue.schema.endings, *self.queue.schema.marks])
-            .exclude(kind=DISAGREE.key)
-        )
-        moved_up = self._moves_up.filter(at__gte=since)
-        helped = outcome.index.isin([*helping.values_list("item", flat=True), *moved_up.values_list("item", flat=True)])
-        counts = (outcome & flagged, outcome & ~flagged, ~outcome & flagged & helped, ~outcome & flagged & ~helped)
-        return Fates(since, wording.duration(warning) if warning > 0 else "", *(int(own.sum()) for own in counts))
 
     @cached_property
     def moves(self) -> MovesJudged | None:
@@ -123,6 +112,43 @@ class Results:
                     row |= {f"{place}_id": references[item], f"{place}_outcome": self._outcomes.get(item)}
                     row |= {f"{place}_{name}": seen.get(name) for name in ("rank", "priority", "probability")}
                 yield row
+
+    @cached_property
+    def _outcomes(self) -> pd.Series:
+        """What people have decided on the board is known at once, however old the last export is."""
+        items = self._facts.items
+        decided_here = items[items.index.isin(self._actions.filter(self._deciding).values_list("item", flat=True))]
+        return self.queue.outcomes(items, self._until).combine_first(self.queue.outcomes_by_hand(decided_here))
+
+    def _watching_since(self) -> datetime | None:
+        first_flag = Flag.objects.filter(queue=self.queue.name).aggregate(first=Min("at"))["first"]
+        first_action = self._actions.aggregate(first=Min("at"))["first"]
+        if not (first_flag or first_action):
+            return None
+        began = min(moment for moment in (first_flag, first_action) if moment)
+        return max(began, datetime.fromtimestamp(max(self._earliest, 0), UTC))
+
+    def _watched(self, since: datetime) -> pd.Index:
+        """The items that came in later, and those that could still be saved at that moment."""
+        queue, facts = self.queue, self._facts
+        just_before = np.floor(since.timestamp()) - 0.5
+        attributes = facts.attributes_at(just_before, queue.open_at(facts, just_before))
+        context = queue.context(facts, just_before)
+        state = queue.state(facts, just_before, attributes, queue.settings_model.current(), context)
+        came_later = facts.items.index[facts.column(queue.schema.opened) > just_before]
+        return came_later.union(state.index[queue.can_be_saved(state)])
+
+    def _helped(self) -> list[int]:
+        helping = self._actions.exclude(self._deciding).exclude(kind__in=[SNOOZE.key, NOTE.key, DISAGREE.key])
+        return [*helping.values_list("item", flat=True), *self._moves_up.values_list("item", flat=True)]
+
+    @property
+    def _actions(self) -> QuerySet[Action]:
+        return Action.objects.filter(queue=self.queue.name, undone_by=None).exclude(kind=UNDO)
+
+    @property
+    def _deciding(self) -> Q:
+        return Q(column__in=[*self.queue.schema.endings, *self.queue.schema.marks])
 
     @property
     def _moves_up(self) -> Any:

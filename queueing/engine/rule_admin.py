@@ -16,6 +16,8 @@ from django.urls import URLPattern, path
 from django.utils.timezone import localtime
 from django.views.decorators.http import require_POST
 
+from accounts.admin import MergingAdmin
+from accounts.merging import MergingForm, MergingRows
 from accounts.refusal import Refusal
 from intake.selectors import attribute_names
 from queueing.engine import rulebook, selectors, what_if
@@ -25,17 +27,23 @@ from queueing.engine.queue import Queue
 EDITIONS_PER_PAGE = 50
 
 
-class Conditions(forms.BaseInlineFormSet):
+class Conditions(MergingRows, forms.BaseInlineFormSet):
     @property
-    def kept(self) -> list[dict[str, Any]]:
-        return [form.cleaned_data for form in self if form.cleaned_data and not form.cleaned_data["DELETE"]]
+    def kept(self) -> list[list[str]]:
+        """Those that the rule would have after saving, with any that a colleague has added meanwhile."""
+        typed = [form.instance for form in self if form.cleaned_data and not form.cleaned_data["DELETE"]]
+        shown = [form.instance for form in self.initial_forms]
+        unseen = [condition for condition in self.get_queryset() if condition not in shown]
+        return [[condition.attribute, condition.operator, condition.value] for condition in typed + unseen]
 
     def clean(self) -> None:
+        super().clean()
         if self.instance.excludes and not any(self.errors) and not self.kept:
             raise forms.ValidationError("With no condition, this would leave everything out of training.")
 
 
 class ConditionInline(admin.TabularInline):
+    form = MergingForm
     formset = Conditions
     model = Condition
     verbose_name_plural = "Only where all of these hold. Separate alternative values with commas"
@@ -51,7 +59,7 @@ class ConditionInline(admin.TabularInline):
         return forms.ChoiceField(choices=[("", "Choose an attribute"), *((name, name) for name in names)])
 
 
-class RuleAdmin(admin.ModelAdmin):
+class RuleAdmin(MergingAdmin):
     queue: Queue
 
     fields = ["name", "weight", "signal", "enabled", "excludes"]
@@ -118,20 +126,22 @@ class RuleAdmin(admin.ModelAdmin):
         return {name: action for name, action in super().get_actions(request).items() if name != "delete_selected"}
 
     def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:
-        view = partial(super().changelist_view, request)
-        return self._as_one_edition(request, view, rule=None if "_save" in request.POST else "")
+        return self._as_one_edition(request, partial(super().changelist_view, request))
 
     def changeform_view(
         self, request: Any, object_id: str | None = None, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        return self._as_one_edition(
-            request, partial(super().changeform_view, request, object_id, form_url), object_id or ""
-        )
+        return self._as_one_edition(request, partial(super().changeform_view, request, object_id, form_url))
 
     def delete_view(self, request: Any, object_id: str, extra_context: Any = None) -> HttpResponse:
         if request.method == "GET" and "edition" not in request.GET:
             return redirect(f"{request.path}?edition={rulebook.latest(self.queue).pk}")
-        return self._as_one_edition(request, partial(super().delete_view, request, object_id), object_id)
+        view = partial(super().delete_view, request, object_id)
+        try:
+            return self._as_one_edition(request, view, seen=request.GET.get("edition", ""), only=object_id)
+        except rulebook.OutOfDate as refusal:
+            messages.error(request, str(refusal))
+            return redirect(request.path)
 
     def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_editions")
@@ -165,18 +175,14 @@ class RuleAdmin(admin.ModelAdmin):
         }
         return render(request, "queueing/engine/rule_editions.html", context)
 
-    def _as_one_edition(self, request: Any, view: Callable[..., HttpResponse], rule: str | None) -> HttpResponse:
-        """`rule` is the one that the page is about, "" for none that exists, or None for all of them."""
-        seen = request.POST.get("edition") or request.GET.get("edition", "")
-        context = {"queue": self.queue, "edition": seen or rulebook.latest(self.queue).pk}
+    def _as_one_edition(
+        self, request: Any, view: Callable[..., HttpResponse], seen: str | None = None, only: str | None = None
+    ) -> HttpResponse:
+        context = {"queue": self.queue}
         if request.method != "POST":
             return view(extra_context=context)
-        try:
-            with rulebook.changing(self.queue, request.user, seen, only=rule):
-                return view(extra_context=context)
-        except rulebook.OutOfDate as refusal:
-            messages.error(request, str(refusal))
-            return redirect(request.path)
+        with rulebook.changing(self.queue, request.user, seen, only=only):
+            return view(extra_context=context)
 
     def _typed_in_list(self, request: HttpRequest) -> rulebook.Rules | None:
         typed = self.get_changelist_formset(request)(request.POST, queryset=self.get_queryset(request))
@@ -191,7 +197,6 @@ class RuleAdmin(admin.ModelAdmin):
         conditions = self.get_inline_instances(request)[0].get_formset(request, rule)(request.POST, instance=rule)
         if not (form.is_valid() and conditions.is_valid()):
             return None
-        tests = [[own[name] for name in ("attribute", "operator", "value")] for own in conditions.kept]
-        typed = {"id": rule.pk, **form.cleaned_data, "conditions": tests}
+        typed = {"id": rule.pk, **form.cleaned_data, "conditions": conditions.kept}
         others = selectors.rules(self.queue)
         return [typed if other["id"] == rule.pk else other for other in others] + [typed] * (rule.pk is None)

@@ -63,12 +63,17 @@ def changing(
 
 def adopt(queue: Queue, actor: User, rules: Rules, seen: str, reason: str) -> None:
     with changing(queue, actor, seen, reason):
-        Rule.objects.filter(queue=queue.name).delete()
+        present = {rule["id"]: rule for rule in selectors.rules(queue)}
+        Rule.objects.filter(queue=queue.name).exclude(pk__in=[rule["id"] for rule in rules]).delete()
         for data in rules:
-            own = {name: value for name, value in data.items() if name != "conditions"}
-            rule = Rule.objects.create(queue=queue.name, **own)
-            for attribute, operator, value in data["conditions"]:
-                rule.conditions.create(attribute=attribute, operator=operator, value=value)
+            fields = {name: value for name, value in data.items() if name != "conditions"}
+            rule = Rule(queue=queue.name, **fields)
+            rule.save()
+            # Conditions that stay the same keep their rows, which a colleague's open page refers to.
+            if data["conditions"] != present.get(rule.pk, {}).get("conditions"):
+                rule.conditions.all().delete()
+                for attribute, operator, value in data["conditions"]:
+                    rule.conditions.create(attribute=attribute, operator=operator, value=value)
 
 
 def differences(before: Rules, after: Rules) -> list[str]:

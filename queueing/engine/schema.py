@@ -39,6 +39,8 @@ class Schema:
     """Those of them that are known from the start."""
     event_columns: tuple[Column, ...] = ()
     """Those that only events have."""
+    board_event_names: tuple[str, ...] = ()
+    """Further columns of events that the board needs, and that no file gives."""
     score_names: tuple[str, ...] = ()
     """Further probabilities that are written back with the main one."""
 
@@ -74,6 +76,7 @@ class Schema:
             "kind",
             *self.changing_names,
             *(column.name for column in self.event_columns),
+            *self.board_event_names,
             "attributes",
         ]
 

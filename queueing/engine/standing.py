@@ -66,18 +66,29 @@ class Standing:
         ranking = self.rankings[key]
         state, attributes = ranking.rows([ranking.position_of(item)])
         tab = next(tab for tab in self.queue.tabs if tab.holds(state).all())
-        return tab.key, float(points_of(state, attributes, tab.terms or ranking.terms).sum())
+        return tab.snooze_key, float(points_of(state, attributes, tab.terms or ranking.terms).sum())
 
-    def remarks(self, item: int, tab: str) -> list[str]:
+    def remarks(self, items: list[int], tab: str) -> list[list[str]]:
+        """For each item, what people have done about it."""
+        from_the_queue = self.queue.remarks(items, self.at)
+        return [self._remarks(item, tab, from_the_queue.get(item)) for item in items]
+
+    def _remarks(self, item: int, tab: str, from_the_queue: str | None) -> list[str]:
         remarks = [f"{claim.actor} is on it"] if (claim := self.claims.get(item)) else []
+        if from_the_queue:
+            remarks.append(from_the_queue)
         if objection := self.objections.get(item):
             remarks.append(f"{objection.actor} disagrees")
         if snooze := self.snoozes.get(item):
             until = f"Snoozed until {timezone.localtime(snooze.ends_at):%a %d %b, %H:%M}"
-            has_recovered = tab == self.queue.tabs[0].key != snooze.tab
-            remarks.append(
-                until if tab == SNOOZED else f"Back early from a snooze{'' if has_recovered else ': it got worse'}"
-            )
+            if tab == SNOOZED:
+                remarks.append(until)
+            elif tab == snooze.tab:
+                remarks.append("Back early from a snooze: its priority rose")
+            elif tab in (other.key for other in self.queue.tabs if other.is_worse):
+                remarks.append("Back early from a snooze: it got worse")
+            elif tab == self.queue.tabs[0].key:
+                remarks.append("Back early from a snooze")
         return remarks
 
     @cached_property
@@ -142,10 +153,10 @@ def stand(
     held: dict[str, Any] = {tab.key: tab.holds(state).to_numpy() for tab in queue.tabs}
     own_terms = {tab.key: tab.terms or terms for tab in queue.tabs} | {SNOOZED: terms}
     asleep: Any = np.zeros(len(state), dtype=bool)
-    for key in held if standing.snoozes else []:
-        snoozes = {item: action.priority for item, action in standing.snoozes.items() if action.tab == key}
-        rows = np.flatnonzero(held[key] & state.index.isin(list(snoozes)))
-        priority = points_of(state.take(rows), attributes.take(rows), own_terms[key]).sum(axis=1)
+    for tab in queue.tabs if standing.snoozes else []:
+        snoozes = {item: action.priority for item, action in standing.snoozes.items() if action.tab == tab.snooze_key}
+        rows = np.flatnonzero(held[tab.key] & state.index.isin(list(snoozes)))
+        priority = points_of(state.take(rows), attributes.take(rows), own_terms[tab.key]).sum(axis=1)
         asleep[rows] = priority < np.array([snoozes[item] for item in state.index[rows]], float) + POINTS_THAT_WAKE
     first, *others = ((key, rows & ~asleep) for key, rows in held.items())
 

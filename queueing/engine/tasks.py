@@ -10,7 +10,7 @@ from accounts.refusal import Refusal
 from background import services as background
 from background.catalogue import Progress, Work, schedules, works
 from background.models import Run
-from queueing.engine import alerting, backtests, health, results, selectors
+from queueing.engine import alerting, backtests, flags, health, selectors
 from queueing.engine.queue import Queue, queues
 from scoring.registry import studies
 from scoring.registry.models import Study
@@ -43,7 +43,7 @@ STUDIES = {"replay": replay, "suggestion": suggestion, "health": check_health}
 
 def flag(run: Run, progress: Progress) -> str:
     queue = queues()[run.subject]
-    return f"{results.flag(queue, selectors.live(queue)):,} are at the top."
+    return f"{flags.note_board(queue, selectors.live(queue)):,} are at the top."
 
 
 def refresh(run: Run, progress: Progress) -> str:

@@ -23,6 +23,7 @@ class Happening:
     by: object = None
     undoable: int | None = None
     """The action, while it can still be undone."""
+    is_undone: bool = False
 
 
 def of(queue: Queue, item: Item, events: list[Event], moment: datetime) -> list[Happening]:
@@ -46,11 +47,14 @@ def of(queue: Queue, item: Item, events: list[Event], moment: datetime) -> list[
         before |= event.attributes
     for action in actions:
         stands = action.kind != UNDO and action.pk not in undone and (not action.ends_at or action.ends_at > moment)
-        happenings.append(Happening(action.at, in_words(queue, action), action.actor, action.pk if stands else None))
-    happenings += [
-        Happening(move.at, f"Moved from {move.from_rank:,} to {move.to_rank:,}", move.actor)
-        for move in Move.objects.filter(**own).select_related("actor").defer("seen")
-    ]
+        undoable = action.pk if stands else None
+        happenings.append(Happening(action.at, in_words(queue, action), action.actor, undoable, action.pk in undone))
+    for move in Move.objects.filter(**own).select_related("actor", "undone_by").defer("seen"):
+        words = f"Moved from {move.from_rank:,} to {move.to_rank:,}"
+        is_undone = move.undone_by is not None and move.ends_at <= moment
+        happenings.append(Happening(move.at, words, move.actor, is_undone=is_undone))
+        if is_undone:
+            happenings.append(Happening(move.ends_at, f"Undone: {words}", move.undone_by))
     return sorted(happenings, key=lambda happening: happening.at)[-MOST_HAPPENINGS:]
 
 
@@ -58,6 +62,8 @@ def in_words(queue: Queue, action: Action) -> str:
     if action.undoes:
         return f"Undone: {in_words(queue, action.undoes)}"
     act = queue.act(action.kind)
+    if act.logs_time_as:
+        return f"{act.done} on {_shown(datetime.fromisoformat(action.value))}"
     if act.asks == "time":
         return f"{act.done} {'until' if act is SNOOZE else 'to'} {_shown(datetime.fromisoformat(action.value))}"
     if act.asks == "text":

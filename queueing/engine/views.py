@@ -88,18 +88,22 @@ def answers(request: SignedInRequest, queue: Queue) -> JsonResponse:
 
 
 def _told(queue: Queue, results: list[acting.Result]) -> dict[str, Any]:
-    done, noun = [result for result in results if result.action], queue.noun.capitalize()
-    sentences = [f"{noun} {result.reference}: {result.refusal}" for result in results if result.refusal]
-    if not (done and (first := done[0].action)):
-        raise Refusal(" ".join(sentences) or f"That {queue.noun} does not exist.")
-    if len(done) == 1:
-        summary = f"{noun} {done[0].reference}. {timeline.in_words(queue, first)}."
+    noun = queue.noun.capitalize()
+    actions = [result.action for result in results if result.action]
+    remarks = [f"{noun} {result.reference}: {result.refusal}" for result in results if result.refusal]
+    if not actions:
+        raise Refusal(" ".join(remarks) or f"That {queue.noun} does not exist.")
+    first = actions[0]
+    if len(actions) == 1:
+        summary = f"{selectors.name_of(queue, first.item)}. {timeline.in_words(queue, first)}."
     else:
-        summary = f"{len(done)} {queue.name}. {'Undone' if first.undoes else queue.act(first.kind).done}."
+        summary = f"{len(actions)} {queue.name}. {'Undone' if first.undoes else queue.act(first.kind).done}."
+    remarks += [result.warning for result in results if result.warning]
     return {
-        "message": " ".join([summary, *sentences]),
-        "partly": bool(sentences),
-        "actions": ",".join(str(result.action.pk) for result in done if result.action),
+        "message": " ".join([summary, *remarks]),
+        "warns": bool(remarks),
+        "actions": ",".join(str(action.pk) for action in actions),
+        "items": [action.item for action in actions],
     }
 
 

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from intake import frames, revisions
+from queueing.engine import flags
+from queueing.engine.facts import Facts
 from queueing.engine.models import Item
 from scoring.registry.models import ModelVersion
 from scoring.registry.selectors import published, published_id
@@ -24,13 +26,13 @@ _scoring: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 def has_stale_scores(queue: "Queue") -> bool:
     version_id = published_id(queue)
-    return version_id is not None and _open(queue).exclude(scored_by=version_id).exists()
+    return version_id is not None and _stale(queue, version_id).exists()
 
 
 def rescore(queue: "Queue", *, only_stale: bool) -> int:
     if (version := published(queue)) is None:
         return 0
-    return _score(queue, version, _keys(_open(queue).exclude(scored_by=version)) if only_stale else None)
+    return _score(queue, version, _keys(_stale(queue, version.pk)) if only_stale else None)
 
 
 def score_what_is_new(queue: "Queue") -> None:
@@ -46,6 +48,10 @@ def _open(queue: "Queue") -> QuerySet[Item]:
     return queue.schema.not_ended_by(now).filter(**{f"{queue.schema.opened}__lte": now})
 
 
+def _stale(queue: "Queue", version_id: int) -> QuerySet[Item]:
+    return _open(queue).filter(~Q(scored_by=version_id) | Q(rescore_at__lte=timezone.now()))
+
+
 def _keys(items: QuerySet[Item]) -> pd.Index:
     return pd.Index(items.values_list("pk", flat=True), dtype="int64")
 
@@ -58,7 +64,7 @@ def _score(queue: "Queue", version: ModelVersion, wanted: pd.Index | None) -> in
     facts, now = queue.facts_for_scoring(keys), time.time()
     if (items := queue.schema.open_at(facts, now).intersection(keys, sort=True)).empty:
         return 0
-    stale = facts.column("scored_by")[facts.rows(items)] != version.pk
+    stale = items.isin(_keys(_stale(queue, version.pk)) if wanted is None else wanted)
     scores = queue.score_some(facts, version.parameters, items, now)
     scored = pd.DataFrame({"probability": scores.probability} | scores.others).reindex(items)
     if wanted is None:
@@ -66,10 +72,19 @@ def _score(queue: "Queue", version: ModelVersion, wanted: pd.Index | None) -> in
         stale |= ~np.isclose(scored, stored, rtol=queue.same_within, atol=0, equal_nan=True).all(axis=1)
     for some in frames.chunks(items[stale]):
         rows = scored.loc[some].assign(factors=scores.explain(some), scored_by=version.pk)
+        if queue.evolves:
+            rows["rescore_at"] = _next_event(facts, some, now)
         with transaction.atomic():
             revision = revisions.advance(queue.name)
             # An item with newer events stays stale, and is scored again by whoever brought them.
             overtaken = queue.schema.items.filter(revision__gt=seen, scored_by=None).values_list("pk", flat=True)
             rows = rows.drop(list(overtaken), errors="ignore") if queue.evolves else rows
             frames.update(queue.schema.item_model, rows.assign(revision=revision))
+            flags.note(queue, queue.flagged_by_score(facts, rows["probability"], version.parameters), now)
     return int(stale.sum())
+
+
+def _next_event(facts: Facts, items: pd.Index, now: float) -> pd.Series:
+    """An event can be dated ahead, if only because its sender's clock is fast."""
+    to_come = facts.events[facts.events["at"] > now]
+    return to_come.groupby("item")["at"].min().reindex(items)

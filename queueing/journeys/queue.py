@@ -83,6 +83,10 @@ class JourneyQueue(Queue):
     def trade_offs(self, lesson: "Lesson", learned: "Learned", story: Story) -> list[dict[str, float]]:
         """What each threshold would have done on the test days."""
 
+    @abstractmethod
+    def choice(self) -> str:
+        """The trade-off that is in use, in words."""
+
     def words(self, feature: str, value: Any, spelt: Mapping[str, str]) -> str:
         return model.words(feature, value, spelt)
 

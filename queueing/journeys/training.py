@@ -17,7 +17,7 @@ from scoring.ml.arrays import HOUR, Flags, Floats, auc, local_times
 from scoring.ml.effects import Topic, strongest
 from scoring.ml.encoding import Encoder
 from scoring.ml.learners import Contenders, Examples, slope_of
-from scoring.ml.metrics import loss, probability_figures, ranking_figures
+from scoring.ml.metrics import Ranked, lead_over_guessing, loss, probability_figures, ranking_figures
 from scoring.ml.predictors import Predictor
 from scoring.ml.splits import LEAST_HELD_OUT, TooFewDaysError, split_by_day
 from scoring.ml.undersampling import true_intercept
@@ -45,6 +45,17 @@ class Learned:
     held_out: Floats
     """The test rows' probabilities, from a fit that had not seen them."""
 
+    def on_the_serving_scale(self, table: pd.DataFrame, rows: Flags) -> tuple[Floats, Floats]:
+        """For some test rows: the serving model's probabilities in the held-out order, and in its own.
+
+        A threshold is applied to the model that serves, whose scale is not that of the fit that was tested. But that
+        model has seen these rows, so only the tested fit says honestly which of them come first.
+        """
+        serving = self.model.probability(table[self.test][rows])
+        held_out = self.held_out[rows]
+        places = np.searchsorted(np.sort(held_out), held_out)
+        return np.sort(serving)[places], serving
+
 
 def train(lesson: Lesson, contenders: Callable[[Examples], Contenders], progress: Callable[[str], None]) -> Learned:
     table, outcome, weight = lesson.table, lesson.outcome, lesson.snapshots.weight
@@ -71,10 +82,15 @@ def train(lesson: Lesson, contenders: Callable[[Examples], Contenders], progress
         rate = float(np.average(outcome[rows], weights=weight[rows]))
         return true_intercept(slope * log_odds(predictor, rows), rate, weight[rows])
 
+    def ranked(rows: Flags, score: Floats) -> Ranked:
+        return Ranked.of(outcome[rows], score, weight[rows], lesson.snapshots.rows[rows])
+
+    tried: dict[str, Floats] = {}
     trials, validation, test = [], split.validation, split.test
     for name, fit in contenders(before(validation)).items():
         progress(f"Trying: {name.lower()}")
         own = log_odds(predictor := fit(), validation)
+        tried[name] = own
         slope = slope_of(own, outcome[validation], weight[validation])
         probability = expit(slope * own + intercept(predictor, slope, validation))
         ranking = ranking_figures(outcome[validation], own, weight[validation])
@@ -107,6 +123,7 @@ def train(lesson: Lesson, contenders: Callable[[Examples], Contenders], progress
         "trials": trials,
         "chosen": best["name"],
         "held_out": probability_figures(outcome[test], held_out, usual_rate, weight[test]),
+        "lead_over_guessing": lead_over_guessing(ranked(test, held_out), ranked(validation, tried[best["name"]])),
         "obvious_rule": ranking_figures(outcome[test], (age if oldest_first else -age)[test], weight[test]),
         "rule_title": "Oldest first" if oldest_first else "Youngest first",
         "effects": strongest(_topics(model, table.sample(min(ROWS_FOR_EFFECTS, len(table)), random_state=0))),

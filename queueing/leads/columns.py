@@ -26,5 +26,6 @@ SCHEMA = Schema(
     event_columns=(
         Column("answered", Type.FLAG, "For a call, whether it was answered", hints=("answer", "connected")),
     ),
+    board_event_names=("origin", "callback_at"),
     score_names=("earlier_probability", "first_probability"),
 )

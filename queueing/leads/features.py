@@ -7,6 +7,7 @@ import pandas as pd
 
 from queueing.journeys.features import Story
 from scoring.ml.arrays import Flags, Floats, Integers
+from scoring.ml.estimates import Estimate
 
 GIVEN_UP = (0, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 Point = dict[str, float]
@@ -25,18 +26,33 @@ def calls(story: Story, rows: Integers, at: Floats) -> Iterator[tuple[str, Float
     yield "calls/unanswered", np.log1p(story.so_far(answered == 0, rows, steps))
 
 
-def trade_offs(at_creation: Floats, converts: Flags, weight: Floats) -> list[Point]:
-    """Leads below a threshold are set aside. The first sets none aside."""
-    points = [{"threshold": 0.0, "set_aside": 0.0, "given_up": 0.0}]
-    for threshold in (
-        np.unique(np.quantile(at_creation[converts], GIVEN_UP[1:], method="lower")) if converts.any() else []
-    ):
-        below = at_creation < threshold
-        shares = {
-            "set_aside": np.average(below, weights=weight),
-            "given_up": np.average(below[converts], weights=weight[converts]),
-        }
-        points.append({"threshold": float(threshold)} | {name: float(share) for name, share in shares.items()})
+def trade_offs(unseen: Floats, serving: Floats, converts: Flags, weight: Floats) -> list[Point]:
+    """Leads below a threshold at creation are set aside. The first sets none aside.
+
+    `unseen` and `serving` are two reckonings of each lead's chance, and the worse of their two results is quoted.
+    """
+    thresholds = [0.0]
+    if converts.any():
+        thresholds += np.unique(np.quantile(unseen[converts], GIVEN_UP[1:], method="lower")).tolist()
+    points = []
+    for threshold in thresholds:
+        lost = max(
+            unseen[converts] < threshold, serving[converts] < threshold, key=lambda below: below @ weight[converts]
+        )
+        given_up = Estimate.of_share(lost, weight[converts])
+        points.append(
+            {
+                "threshold": threshold,
+                "set_aside": float(np.average(serving < threshold, weights=weight)),
+                "given_up": given_up.value,
+                "given_up_low": given_up.low,
+                "given_up_high": given_up.high,
+                "conversions": int(converts.sum()),
+                "conversions_lost": int(lost.sum()),
+                "leads": len(converts),
+                "leads_set_aside": int((serving < threshold).sum()),
+            }
+        )
     return points
 
 

@@ -1,15 +1,19 @@
 from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from django.conf import settings as site
+from django.db.models import QuerySet
+from django.utils import timezone
 
 from accounts.models import Role
 from queueing.engine import wording
 from queueing.engine.actions import CLOSE, NOTE, SNOOZE, TAKE, Act
 from queueing.engine.facts import Facts
+from queueing.engine.models import Action, Item
 from queueing.engine.queue import Clock, SimpleRule, Tab, View
 from queueing.engine.ranking import Signal
 from queueing.engine.standing import Standing
@@ -17,7 +21,7 @@ from queueing.journeys import rules
 from queueing.journeys.features import Story
 from queueing.journeys.queue import SETTLES, Extras, JourneyQueue, Lives
 from queueing.journeys.snapshots import Snapshots
-from queueing.leads import answering, features
+from queueing.leads import answering, calls, features
 from queueing.leads.answering import Answering
 from queueing.leads.columns import SCHEMA
 from queueing.leads.models import LeadSettings
@@ -30,6 +34,22 @@ if TYPE_CHECKING:
 
 STAGES_BEGIN = (1, 3, 5, 8)
 """Day 0, days 1 and 2, 3 and 4, 5 to 7, and older."""
+ANSWERED, UNANSWERED = {"kind": "call", "answered": 1}, {"kind": "call", "answered": 0}
+CALLS = [
+    Act("answered", "Called: answered", "Called, and answered", "c", logs=ANSWERED, finishes=True),
+    Act("unanswered", "Called: no answer", "Called, with no answer", "o", logs=UNANSWERED, finishes=True),
+    Act(
+        "callback",
+        "Called: call back later",
+        "Called, and to be called back",
+        "b",
+        asks="time",
+        prompt="Call back in",
+        logs=ANSWERED,
+        logs_time_as="callback_at",
+        finishes=True,
+    ),
+]
 
 
 class LeadQueue(JourneyQueue):
@@ -51,19 +71,23 @@ class LeadQueue(JourneyQueue):
         "unworkable": Signal(
             "Not workable",
             "1 if its score was below the threshold at creation, and still is",
-            lambda leads: leads.set_aside,
+            lambda leads: ~leads.workable,
             lambda lead: "Below the threshold",
         ),
+        "callback": calls.CALLBACK,
         "new": rules.NEW,
         "rising": rules.RISING,
         "silence": rules.SILENCE,
     }
-    default_weights = {"chance": 70, "answers": 10, "new": 10, "rising": 10, "unworkable": -10}
+    default_weights = {"chance": 70, "answers": 10, "new": 10, "rising": 10, "unworkable": -10, "callback": 100}
     simple_rules = {
         "newest": SimpleRule("Newest first", lambda leads: -leads.age),
         "latest_activity": SimpleRule("Latest activity first", lambda leads: -leads.silence),
     }
-    tabs = [Tab("open", "To call", lambda leads: leads.age >= 0)]
+    tabs = [
+        Tab("open", "To call", lambda leads: leads.back_at.isna()),
+        Tab("resting", "Called", lambda leads: leads.back_at.notna(), returns_to="open"),
+    ]
     views = {
         "workable": View("Workable", lambda leads: leads.workable),
         "unworkable": View("Not workable", lambda leads: ~leads.workable),
@@ -71,12 +95,11 @@ class LeadQueue(JourneyQueue):
     }
     acts = [
         TAKE,
-        Act("answered", "Called: answered", "Called, and answered", "c", logs={"kind": "call", "answered": 1}),
-        Act("unanswered", "Called: no answer", "Called, with no answer", "o", logs={"kind": "call", "answered": 0}),
+        *CALLS,
         SNOOZE,
         NOTE,
-        Act("convert", "Converted", "Converted", "d", sets="converted_at"),
-        Act("lose", "Lost", "Lost", "l", sets="lost_at"),
+        Act("convert", "Converted", "Converted", "d", sets="converted_at", finishes=True),
+        Act("lose", "Lost", "Lost", "l", sets="lost_at", finishes=True),
         CLOSE,
     ]
 
@@ -134,7 +157,11 @@ class LeadQueue(JourneyQueue):
     def trade_offs(self, lesson: "Lesson", learned: "Learned", story: Story) -> list[dict[str, float]]:
         test = lesson.snapshots.among(learned.test)
         first = test.at == story.opened[test.rows] + SETTLES
-        return features.trade_offs(learned.held_out[first], lesson.outcome[learned.test][first], test.items[first])
+        unseen, serving = learned.on_the_serving_scale(lesson.table, first)
+        return features.trade_offs(unseen, serving, lesson.outcome[learned.test][first], test.items[first])
+
+    def choice(self) -> str:
+        return f"give up at most {100 * LeadSettings.current().conversions_given_up:g}% of conversions"
 
     def other_moments(self, opened: Floats, at: float) -> dict[str, Floats]:
         return super().other_moments(opened, at) | {"first_probability": np.minimum(opened + SETTLES, at)}
@@ -146,27 +173,47 @@ class LeadQueue(JourneyQueue):
         self, facts: Facts, at: float, attributes: pd.DataFrame, settings: Any, context: Answering
     ) -> pd.DataFrame:
         leads = attributes.index
-        calls = facts.events_until(at, leads).dropna(subset="answered")
-        own = {
-            "answers": context.chance(calls, leads, at),
-            "calls": calls["item"].value_counts().reindex(leads, fill_value=0),
-        }
+        made = facts.events_until(at, leads).dropna(subset="answered")
         return (
-            super().state(facts, at, attributes, settings, context).assign(**own, horizon=settings.horizon_days * DAY)
+            super()
+            .state(facts, at, attributes, settings, context)
+            .assign(
+                answers=context.chance(made, leads, at),
+                horizon=settings.horizon_days * DAY,
+                **calls.state(made, leads, at, settings.rest_hours),
+            )
         )
 
     def with_verdicts(self, state: pd.DataFrame, parameters: dict[str, Any] | None, settings: Any) -> pd.DataFrame:
         threshold = (
             features.chosen(parameters["trade_offs"], settings.conversions_given_up)["threshold"] if parameters else 0
         )
-        unworkable = state["first_probability"] < threshold
-        return state.assign(workable=~unworkable, set_aside=unworkable & (state["probability"] < threshold))
+        is_set_aside = (state["first_probability"] < threshold) & (state["probability"] < threshold)
+        return state.assign(workable=~is_set_aside)
 
     def clock(self, row: Any) -> Clock:
-        called = f"Called {wording.how_often(row.calls)}" if row.calls else ""
-        return Clock(
-            wording.duration(row.age), "Came in", self.opened_on(row), False, called if row.workable else "Not workable"
-        )
+        if row.callback_at > 0:
+            status = f"Call back {_when(row.callback_at)}"
+        elif row.back_at > 0:
+            status = f"Back {_when(row.back_at)}"
+        elif not row.workable:
+            status = "Not workable"
+        else:
+            status = f"Called {wording.how_often(row.calls)}" if row.calls else ""
+        return Clock(wording.duration(row.age), "Came in", self.opened_on(row), urgent=False, status=status)
+
+    def remarks(self, items: list[int], at: float) -> dict[int, str]:
+        made = _calls_made_here(items, at)
+        return {call.item: f"{call.actor} called {_when(call.at.timestamp())}" for call in made}
+
+    def warning(self, item: Item, action: Action) -> str:
+        if not self.act(action.kind).logs:
+            return ""
+        lately = action.at - timedelta(hours=LeadSettings.current().rest_hours)
+        earlier = _calls_made_here([item.pk], action.at.timestamp()).filter(at__gt=lately).exclude(pk=action.pk).last()
+        if earlier is None or earlier.actor == action.actor:
+            return ""
+        return f"Note that {earlier.actor} called lead {item.reference} too, {_when(earlier.at.timestamp())}."
 
     def about(self, standing: Standing, state: pd.DataFrame, attributes: pd.DataFrame) -> dict[str, Any]:
         hours = [(f"{hour:02}:00", wording.chance(rate)) for hour, rate in standing.context.best_hours(standing.at)]
@@ -192,6 +239,16 @@ class LeadQueue(JourneyQueue):
         return pd.DataFrame(
             {"at": facts.items["created_at"][outcomes.index], "Of the leads created that week": outcomes}
         )
+
+
+def _calls_made_here(leads: list[int], at: float) -> QuerySet[Action]:
+    """Oldest first."""
+    made = Action.objects.filter(queue=LeadQueue.name, item__in=leads, kind__in=[call.key for call in CALLS])
+    return made.filter(at__lte=datetime.fromtimestamp(at, UTC), undone_by=None).select_related("actor")
+
+
+def _when(at: float) -> str:
+    return f"{timezone.localtime(datetime.fromtimestamp(at, UTC)):%a %d %b, %H:%M}"
 
 
 leads = LeadQueue()

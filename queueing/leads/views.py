@@ -1,14 +1,14 @@
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import SignedInRequest
+from queueing.journeys import choosing
 from queueing.leads import features
 from queueing.leads.models import LeadSettings
 from queueing.leads.queue import leads
-from scoring.registry import charts, configuration
+from scoring.registry import charts
 from scoring.registry.selectors import published
 
 
@@ -22,11 +22,10 @@ def workable(request: SignedInRequest) -> HttpResponse:
     version, saved = published(leads), LeadSettings.current().conversions_given_up
     form = WorkableForm(request.POST or request.GET or None, initial={"value": round(100 * saved, 4)})
     wish = round(form.cleaned_data["value"] / 100, 6) if form.is_valid() else saved
-    if request.method == "POST" and form.is_valid():
-        configuration.configure(leads, {"conversions_given_up": str(wish)}, request.user)
-        messages.success(request, "Saved. The board follows at once.")
+    settings = {"conversions_given_up": str(wish)}
+    if request.method == "POST" and form.is_valid() and choosing.save(request, leads, settings):
         return redirect(request.path)
-    context = {"form": form, "version": version, "is_saved": wish == saved}
+    context = {"queue": leads, "form": form, "version": version, "is_saved": wish == saved}
     if version:
         points = version.parameters["trade_offs"]
         point, curve = features.chosen(points, wish), [(own["set_aside"], own["given_up"]) for own in points]

@@ -28,6 +28,12 @@ class AssigneeAdmin(AuditedAdmin):
     search_fields = ["reference", "name", "skills"]
     ordering = ["reference"]
 
+    def get_object(self, request: Any, object_id: str, from_field: str | None = None) -> Assignee | None:
+        if request.method == "POST":
+            # Loading locks the job and then the row. The other way round, the two could deadlock.
+            revisions.lock(orders.name)
+        return super().get_object(request, object_id, from_field)
+
     def save_model(self, request: Any, obj: Any, form: Any, change: bool) -> None:
         obj.revision = revisions.advance(orders.name)
         super().save_model(request, obj, form, change)

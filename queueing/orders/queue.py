@@ -60,7 +60,7 @@ class OrderQueue(Queue):
     }
     tabs = [
         Tab("open", "Queue", lambda orders: orders.left >= 0),
-        Tab("overdue", "Overdue", lambda orders: orders.left < 0, terms=[rules.OVERDUE]),
+        Tab("overdue", "Overdue", lambda orders: orders.left < 0, terms=[rules.OVERDUE], is_worse=True),
     ]
     views = {
         "waiting": View("Not accepted", lambda orders: orders.waiting),
@@ -76,8 +76,8 @@ class OrderQueue(Queue):
         SNOOZE,
         NOTE,
         Act("accept", "Accepted", "Accepted", "c", sets="accepted_at"),
-        Act("complete", "Done", "Completed", "d", sets="completed_at"),
-        Act("cancel", "Cancelled", "Cancelled", sets="cancelled_at"),
+        Act("complete", "Done", "Completed", "d", sets="completed_at", finishes=True),
+        Act("cancel", "Cancelled", "Cancelled", sets="cancelled_at", finishes=True),
         CLOSE,
     ]
 
@@ -98,7 +98,7 @@ class OrderQueue(Queue):
         from queueing.orders import training  # noqa: PLC0415
 
         lesson = self._lesson(study.subject.learned_until.timestamp(), progress)
-        return {"rows": training.alternatives(lesson, study.subject.figures["chosen"], progress)}
+        return training.alternatives(lesson, study.subject.figures, progress)
 
     studies = {"alternatives": alternatives}
 
@@ -171,6 +171,10 @@ class OrderQueue(Queue):
 
     def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
         judged = self._judged(items, at)
+        return pd.Series(outcomes.is_late(items), index=items.index, dtype=float)[judged]
+
+    def outcomes_by_hand(self, items: pd.DataFrame) -> pd.Series:
+        judged = (outcomes.judged_at(items) <= time.time()) & items["unknown_at"].isna().to_numpy()
         return pd.Series(outcomes.is_late(items), index=items.index, dtype=float)[judged]
 
     def is_void(self, items: pd.DataFrame) -> Flags:

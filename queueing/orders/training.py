@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 from typing import Any
 
 import numpy as np
@@ -19,13 +19,17 @@ from scoring.ml.candidate import Candidate
 from scoring.ml.effects import strongest
 from scoring.ml.encoding import LEAST_ROWS_PER_VALUE
 from scoring.ml.leaks import find_leaks
-from scoring.ml.metrics import loss, probability_figures, ranking_figures
+from scoring.ml.metrics import Ranked, lead_over_guessing, loss, probability_figures, ranking_figures
 from scoring.ml.screening import screen
 from scoring.ml.splits import LEAST_HELD_OUT, LEAST_OF_EACH_OUTCOME, Split, TooFewDaysError, split_by_day
 from scoring.ml.undersampling import Fitter, Recipe
 
 RATIOS = (1, 3, 10)
 PENALTIES = (3.0, 30.0, 300.0)
+BEYOND_DOUBT = 3.5
+"""In standard errors."""
+PERIODS_BEGIN = (0.4, 0.6, 0.8)
+BOTH_OUTCOMES = 2
 MOST_ORDERS = 200_000
 CATEGORIES_WITH_A_RECORD = 8
 CATEGORIES_IN_PAIRS = 5
@@ -85,9 +89,17 @@ def prepare(
     return Lesson(facts, until, rows, late, days, split, plan, features(facts, rows, plan), omissions)
 
 
-def alternatives(lesson: Lesson, chosen: dict[str, Any], progress: Callable[[str], None]) -> list[dict[str, Any]]:
-    table = lesson.table if chosen["with_month"] else lesson.table.drop(columns=MONTH)
-    return list(compare(table, lesson.late, lesson.split.test, Recipe(**chosen["recipe"]), progress))
+def alternatives(lesson: Lesson, figures: dict[str, Any], progress: Callable[[str], None]) -> dict[str, Any]:
+    """On a version's own test days, although orders that were loaded since may have moved the usual split."""
+    chosen = figures["chosen"]
+    first, last = np.array(figures["days"]["test"], dtype="datetime64[D]")
+    known = lesson.days <= last
+    table = lesson.table[known] if chosen["with_month"] else lesson.table[known].drop(columns=MONTH)
+    late, test = lesson.late[known], lesson.days[known] >= first
+    if min(len(np.unique(late[test])), len(np.unique(late[~test]))) < BOTH_OUTCOMES:
+        raise Refusal("The orders of those days have changed too much to compare on. Train a new version first.")
+    rows = list(compare(table, late, test, Recipe(**chosen["recipe"]), progress))
+    return {"rows": rows, "orders": len(late), "orders_in_training": figures["rows"]}
 
 
 def train(lesson: Lesson, progress: Callable[[str], None]) -> Candidate:
@@ -118,6 +130,7 @@ def train(lesson: Lesson, progress: Callable[[str], None]) -> Candidate:
         "chosen": asdict(best),
         "trials": [asdict(trial) for trial in trials],
         "held_out": probability_figures(late[test], probability, usual_rate=float(late[earlier].mean())),
+        "lead_over_guessing": _lead_over_guessing(table, late, days, test, probability, best.recipe),
         "obvious_rule": ranking_figures(late[test], -lead_time(facts)[rows][test]),
         "used": sorted([*plan.numbers, *plan.times, *plan.categories]),
     } | lesson.omissions
@@ -138,6 +151,24 @@ def train(lesson: Lesson, progress: Callable[[str], None]) -> Candidate:
         return loss(late[judged], own.probability(table[judged])), loss(late[judged], theirs)
 
     return Candidate(model.to_json(), lesson.until, figures, contest)
+
+
+def _lead_over_guessing(
+    table: pd.DataFrame, late: Flags, days: np.ndarray, test: Flags, probability: Floats, recipe: Recipe
+) -> float:
+    """A short history's test days hold too few late orders to tell. Earlier periods then add their evidence."""
+    periods = [Ranked.of(late[test], probability)]
+    if lead_over_guessing(*periods) > BEYOND_DOUBT:
+        return lead_over_guessing(*periods)
+    numbers = days.astype(np.int64)
+    starts = np.quantile(numbers[~test], PERIODS_BEGIN)
+    for start, end in pairwise([*starts, np.inf]):
+        known, judged = numbers < start, (numbers >= start) & (numbers < end) & ~test
+        has_both = late[judged].any() and not late[judged].all()
+        if has_both and min(late[known].sum(), (~late[known]).sum()) >= LEAST_HELD_OUT:
+            formula = Fitter(table[known], late[known]).fit(recipe)
+            periods.append(Ranked.of(late[judged], formula.probability(table[judged])))
+    return lead_over_guessing(*periods)
 
 
 def _latest(facts: Facts, among: Flags) -> Integers:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from accounts.models import Role
+from background import services as background
 from intake import frames
 from intake.spelling import canonical
 from queueing.engine import wording
@@ -73,6 +74,7 @@ class TicketQueue(JourneyQueue):
             lambda tickets: tickets.escalated_for.notna(),
             [LONGEST_ESCALATED_FIRST],
             is_ranked=False,
+            is_worse=True,
         ),
     ]
     views = {
@@ -86,8 +88,8 @@ class TicketQueue(JourneyQueue):
         SNOOZE,
         DISAGREE,
         NOTE,
-        Act("escalate", "Escalated", "Escalated", "e", sets="escalated_at"),
-        Act("resolve", "Closed", "Closed", "d", sets="closed_at"),
+        Act("escalate", "Escalated", "Escalated", "e", sets="escalated_at", finishes=True),
+        Act("resolve", "Closed", "Closed", "d", sets="closed_at", finishes=True),
         CLOSE,
     ]
 
@@ -96,6 +98,7 @@ class TicketQueue(JourneyQueue):
     fate_titles = "Caught", "Missed", "Alerted, and calmed", "False alarms"
     flag_meaning = "over the threshold before it was escalated"
     decided = "escalated_at"
+    judges_by_silence = False
 
     def question(self) -> dict[str, Any]:
         settings = TicketSettings.current()
@@ -143,7 +146,18 @@ class TicketQueue(JourneyQueue):
     def trade_offs(self, lesson: "Lesson", learned: "Learned", story: Story) -> list[dict[str, float]]:
         test = lesson.snapshots.among(learned.test)
         weeks = max(float(np.ptp(test.at)), DAY) / (7 * DAY)
-        return thresholds.trade_offs(test.rows, learned.held_out, lesson.outcome[learned.test], test.items, weeks)
+        unseen, _ = learned.on_the_serving_scale(lesson.table, np.ones(len(test.rows), dtype=bool))
+        return thresholds.trade_offs(test.rows, unseen, lesson.outcome[learned.test], test.items, weeks)
+
+    def choice(self) -> str:
+        match TicketSettings.current().trade_off:
+            case ("min_precision", share):
+                return f"a precision of at least {100 * share:g}%"
+            case ("min_recall", share):
+                return f"a recall of at least {100 * share:g}%"
+            case ("daily_capacity", alerts):
+                return f"at most {alerts:g} new alerts a day"
+        return "the best balance"
 
     def state(self, facts: Facts, at: float, attributes: pd.DataFrame, settings: Any, context: Any) -> pd.DataFrame:
         tickets = facts.items[["escalated_at", "customer"]].take(facts.rows(attributes.index))
@@ -155,9 +169,7 @@ class TicketQueue(JourneyQueue):
         )
 
     def with_verdicts(self, state: pd.DataFrame, parameters: dict[str, Any] | None, settings: Any) -> pd.DataFrame:
-        threshold = (
-            thresholds.chosen(parameters["trade_offs"], settings.trade_off)["threshold"] if parameters else np.inf
-        )
+        threshold = _threshold(parameters, settings) if parameters else np.inf
         # The question is whether it will escalate, which has no answer once it has.
         probability = state["probability"].where(state["escalated_for"].isna())
         return state.assign(probability=probability, alert=probability >= threshold)
@@ -173,6 +185,15 @@ class TicketQueue(JourneyQueue):
 
     def flagged(self, state: pd.DataFrame, settings: Any) -> pd.Index:
         return state.index[state["alert"]]
+
+    def flagged_by_score(self, facts: Facts, probability: pd.Series, parameters: dict[str, Any]) -> pd.Index:
+        # An escalation raises its own ticket's score, which is no warning of it.
+        is_awaited = facts.items["escalated_at"][probability.index].isna()
+        return probability.index[is_awaited & (probability >= _threshold(parameters, TicketSettings.current()))]
+
+    def settings_changed(self) -> None:
+        super().settings_changed()
+        background.start("flag", self.name)
 
     def can_be_saved(self, state: pd.DataFrame) -> pd.Series:
         return state["escalated_for"].isna()
@@ -207,6 +228,10 @@ class TicketQueue(JourneyQueue):
 
     def _counts(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Flags:
         return ~np.any([*features.left_out(items, until, question).values(), items["unknown_at"] <= until], axis=0)
+
+
+def _threshold(parameters: dict[str, Any], settings: TicketSettings) -> float:
+    return thresholds.chosen(parameters["trade_offs"], settings.trade_off)["threshold"]
 
 
 tickets = TicketQueue()

@@ -1,19 +1,18 @@
 import time
 
 import numpy as np
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts.access import SignedInRequest, open_to
 from accounts.models import Role
-from queueing.journeys import ledger
+from queueing.journeys import choosing, ledger
 from queueing.tickets import features, thresholds
 from queueing.tickets.forms import TradeOffForm
 from queueing.tickets.models import TicketSettings
 from queueing.tickets.queue import tickets
-from scoring.registry import charts, configuration
+from scoring.registry import charts
 from scoring.registry.selectors import published
 
 KINDS_SHOWN = 20
@@ -26,11 +25,9 @@ def trade_off(request: SignedInRequest) -> HttpResponse:
     version, saved = published(tickets), TicketSettings.current().trade_off
     form = TradeOffForm(request.POST or request.GET or None, saved)
     wish = form.wish() if form.is_valid() else saved
-    if request.method == "POST" and form.is_valid():
-        configuration.configure(tickets, form.as_settings(), request.user)
-        messages.success(request, "Saved. The watchlist follows at once.")
+    if request.method == "POST" and form.is_valid() and choosing.save(request, tickets, form.as_settings()):
         return redirect(request.path)
-    context: dict[str, object] = {"form": form, "version": version, "is_saved": wish == saved}
+    context: dict[str, object] = {"queue": tickets, "form": form, "version": version, "is_saved": wish == saved}
     if version:
         points = version.parameters["trade_offs"]
         point = thresholds.chosen(points, wish)

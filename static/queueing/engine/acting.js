@@ -1,8 +1,9 @@
 // Acting on the ticked rows or, if there are none, on the one in hand.
 
 import { live } from "./live.js";
-import { tell } from "./messages.js";
-import { inTurn, save } from "./moves.js";
+import { refuse } from "./messages.js";
+import { currentRow, goToRow, isInView, markRow, openItem, rowOf, successorsOf } from "./place.js";
+import { inTurn, save } from "./saving.js";
 
 const bar = document.getElementById("bulk");
 const dialog = document.getElementById("answer");
@@ -10,6 +11,7 @@ const form = dialog?.querySelector("form");
 const ticked = new Set();
 const boxes = () => [...live.rows.querySelectorAll(".tick")];
 const itemOf = (element) => element.closest("[data-item]").dataset.item;
+const underWay = new Set();
 let asking;
 
 /** A row that leaves the page loses its tick, so nothing unseen is acted on. */
@@ -37,13 +39,38 @@ export function untick() {
   return hadAny;
 }
 
-function send(act, items, answer = {}) {
+/** Saves an action. If that takes the person's row off the list, they go on to the next. */
+async function carryOut({ act, finishes, items, from }, answer) {
+  const row = rowOf(from);
+  const successors = row ? successorsOf(row).filter((item) => !items.includes(item)) : [];
+  const next = () => successors.map(rowOf).find(Boolean);
+  let place = from;
+  let hasStayed = false;
+
+  function done() {
+    // They may have gone on by themselves while it was being saved.
+    hasStayed = Boolean(row) && (currentRow() ?? row) === row;
+    if (!hasStayed || !finishes || !next()) return;
+    place = next().dataset.item;
+    markRow(next());
+  }
+
+  const saved = await save(live.root.dataset.actUrl, { act, items: items.join(","), ...answer }, { done });
+  if (hasStayed && !rowOf(place) && (openItem() ?? place) === place) await goToRow(next());
+  return saved;
+}
+
+function send(request, answer = {}) {
+  const intention = JSON.stringify([request.act, request.items, answer]);
+  if (underWay.has(intention)) return;
+  underWay.add(intention);
   inTurn(async () => {
-    const saved = await save(live.root.dataset.actUrl, { act, items: items.join(","), ...answer });
-    if (saved) items.forEach((item) => ticked.delete(item));
+    const saved = await carryOut(request, answer);
+    underWay.delete(intention);
+    if (saved) request.items.forEach((item) => ticked.delete(item));
     showTicks();
     // What was typed is not lost.
-    if (saved || !asking) return;
+    if (saved || asking !== request) return;
     document.getElementById("answer-problem").textContent = document.getElementById("toast-words").textContent;
     dialog.showModal();
   });
@@ -54,8 +81,9 @@ async function offerAnswers(act) {
   document.getElementById("answers").replaceChildren(...(answers[act] ?? []).map((words) => new Option(words)));
 }
 
-function ask({ act, asks, prompt }, items) {
-  asking = { act, items };
+function ask(request, { asks, prompt }) {
+  const { act, items } = request;
+  asking = request;
   form.reset();
   document.getElementById("answer-problem").textContent = "";
   for (const part of form.querySelectorAll("[data-for]")) part.hidden = part.disabled = part.dataset.for !== asks;
@@ -69,29 +97,48 @@ function ask({ act, asks, prompt }, items) {
 
 function start(button, items) {
   const { act, asks, text } = button.dataset;
+  const here = currentRow()?.dataset.item;
+  const request = { act, items, finishes: "finishes" in button.dataset, from: items.includes(here) ? here : null };
   asking = null;
-  if (text) send(act, items, { text });
-  else if (asks) ask(button.dataset, items);
-  else send(act, items);
+  if (text) send(request, { text });
+  else if (asks) ask(request, button.dataset);
+  else send(request);
 }
 
-/** What a key does, if it is an action's shortcut. The open details come before the row that has the focus. */
-export function shortcut({ key, repeat }, row) {
+/** Why a key must not act on the person's row just now, if there is a reason. */
+export function doubtAbout(row) {
+  if (live.isTurning()) return "The list is still loading, so nothing was changed.";
+  if (openItem()) return row ? "" : `${document.getElementById("detail-title")?.textContent ?? "That one"} is not in this list, so nothing was changed.`;
+  if (!row) return "Choose a row first.";
+  if (live.focusHasJustShifted()) return "That row has just left the list, so nothing was changed.";
+  if (isInView(row)) return "";
+  row.scrollIntoView({ block: "center" });
+  return "That row was off the screen, so nothing was changed. Press the key again to act on it.";
+}
+
+/** What a key does, if it is an action's shortcut. */
+export function shortcut({ key, repeat }) {
   const button = bar?.querySelector(`[data-shortcut="${CSS.escape(key)}"]`);
-  const opened = new URLSearchParams(location.search).get("item");
-  const items = ticked.size ? [...ticked] : [opened ?? row?.dataset.item];
-  if (!button || !items[0] || repeat) return null;
-  if (!ticked.size && !opened && live.focusHasJustShifted()) return () => tell("That row has just left the list, so nothing was changed.");
-  return () => start(button, items);
+  if (!button || repeat) return null;
+  return () => {
+    if (ticked.size && !live.isTurning()) return start(button, [...ticked]);
+    const row = currentRow();
+    const doubt = doubtAbout(row);
+    if (doubt) refuse(doubt);
+    else start(button, [row.dataset.item]);
+  };
 }
 
-export function undoActions(actions) {
-  inTurn(() => save(live.root.dataset.undoActionsUrl, { actions }));
+/** A single row that comes back becomes the person's place again. */
+export async function undoActions(actions) {
+  const saved = await save(live.root.dataset.undoActionsUrl, { actions });
+  const row = saved?.items.length === 1 && rowOf(saved.items[0]);
+  if (row && row !== currentRow()) await goToRow(row);
 }
 
 form?.addEventListener("submit", () => {
   const { text, count, unit, until } = Object.fromEntries(new FormData(form));
-  send(asking.act, asking.items, text ? { text } : until ? { until } : { hours: count * unit });
+  send(asking, text ? { text } : until ? { until } : { hours: count * unit });
 });
 
 document.addEventListener("click", ({ target }) => {
@@ -105,6 +152,7 @@ document.addEventListener("click", ({ target }) => {
   if (button?.matches("#untick")) untick();
   if (button?.matches("#dismiss-answer")) dialog.close();
   if (button?.dataset.act) start(button, bar.contains(button) ? [...ticked] : [itemOf(button)]);
-  if (button?.dataset.undoActions) undoActions(button.dataset.undoActions);
+  const actions = button?.dataset.undoActions;
+  if (actions) inTurn(() => undoActions(actions));
 });
 live.root.addEventListener("patched", showTicks);

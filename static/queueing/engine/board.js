@@ -4,8 +4,10 @@ import "./acting.js";
 import "./dragging.js";
 import "./keyboard.js";
 import { go, live } from "./live.js";
-import { tell } from "./messages.js";
-import { moveToRank, nudge, undo } from "./moves.js";
+import { refuse } from "./messages.js";
+import { moveToRank, nudge, undoMove } from "./moves.js";
+import { addressWith, currentRow, open, turnTo } from "./place.js";
+import { inTurn } from "./saving.js";
 
 const TYPING_PAUSE = 200;
 const filters = document.getElementById("filters");
@@ -49,18 +51,24 @@ document.addEventListener("click", async (event) => {
   const control = event.target.closest("a, button, input");
   const row = event.target.closest("#rows > tr");
   if (row && control?.matches("button") && event.pointerType === "mouse" && row !== live.aimedAt()) {
-    tell("Another row has moved under the pointer, so nothing was changed.");
+    refuse("Another row has moved under the pointer, so nothing was changed.");
   } else if (control?.matches("[data-nudge]")) {
     row.focus({ preventScroll: true });
     nudge(row, control.dataset.nudge);
   } else if (control?.dataset.undo) {
-    undo(control.dataset.undo);
+    const move = control.dataset.undo;
+    inTurn(() => undoMove(move));
+  } else if (row && (!control || control.matches(".reference"))) {
+    event.preventDefault();
+    open(row);
+  } else if (control?.matches("#close-detail")) {
+    event.preventDefault();
+    const left = currentRow();
+    await go(addressWith(null));
+    left?.focus({ preventScroll: true });
   } else if (control?.matches("[data-go]")) {
     event.preventDefault();
-    await go(control.href);
-    if (control.closest(".pages")) scrollTo(0, 0);
-  } else if (row && !control) {
-    go(row.querySelector(".reference").href);
+    turnTo(control.href);
   }
 });
 

@@ -1,7 +1,9 @@
-import { shortcut, toggle, untick } from "./acting.js";
-import { go, live } from "./live.js";
-import { announce } from "./messages.js";
-import { nudge, pickUp, undo } from "./moves.js";
+import { doubtAbout, shortcut, toggle, undoActions, untick } from "./acting.js";
+import { live } from "./live.js";
+import { announce, refuse } from "./messages.js";
+import { nudge, pickUp, undoMove } from "./moves.js";
+import { currentRow, goToRow, open } from "./place.js";
+import { inTurn, undoTheLast } from "./saving.js";
 
 const STEPS = { j: 1, J: 1, ArrowDown: 1, k: -1, K: -1, ArrowUp: -1 };
 const help = document.getElementById("keys");
@@ -36,13 +38,29 @@ function carry(step) {
 
 function step(row, by) {
   const next = row ? live.rows.children[row.sectionRowIndex + by] : live.rows.firstElementChild;
-  next?.focus();
-  if (next && document.getElementById("detail")) go(next.querySelector(".reference").href, { replace: true });
+  if (next) goToRow(next);
+}
+
+function undo({ move, actions }) {
+  if (move) return undoMove(move);
+  if (actions) return undoActions(actions);
+}
+
+/** The keys that change the person's row, besides the actions' own. */
+function changeFor({ key, shiftKey, target }, row) {
+  const move = row.querySelector("[data-undo]")?.dataset.undo;
+  if (shiftKey && key in STEPS) return () => nudge(row, STEPS[key] < 0 ? "up" : "down");
+  if (key === " " && target === row) return () => lift(row);
+  if (key === "x") return () => toggle(row);
+  if (key === "t") return () => nudge(row, "top");
+  if (key === "u" && move) return () => inTurn(() => undoMove(move));
 }
 
 /** Returns what the key does just now, if anything. */
-function actionFor({ key, shiftKey, repeat, target }) {
-  const row = target.closest("#rows > tr");
+function actionFor(event) {
+  const { key, target } = event;
+  const focused = target.closest("#rows > tr");
+  const row = currentRow();
   if (carried) {
     if (key in STEPS) return () => carry(STEPS[key]);
     return { " ": () => letGo("putDown"), Enter: () => letGo("putDown"), Escape: () => letGo("cancel") }[key];
@@ -50,18 +68,18 @@ function actionFor({ key, shiftKey, repeat, target }) {
   if (target.matches("input:not([type=checkbox]), select, textarea")) {
     return target.matches("#search") && key === "ArrowDown" ? () => step(null, 1) : null;
   }
-  if (row && !live.readOnly) {
-    const undoButton = row.querySelector("[data-undo]");
-    if (shiftKey && key in STEPS) return () => nudge(row, STEPS[key] < 0 ? "up" : "down");
-    if (key === " " && !target.matches("button, input")) return () => lift(row);
-    if (key === "x") return () => toggle(row);
-    if (key === "t") return () => nudge(row, "top");
-    if (key === "u" && undoButton) return () => undo(undoButton.dataset.undo);
+  const change = row && !live.readOnly && changeFor(event, row);
+  if (change) {
+    return () => {
+      const doubt = doubtAbout(row);
+      if (doubt) refuse(doubt);
+      else change();
+    };
   }
-  if (key in STEPS && (row || !key.startsWith("Arrow"))) return () => step(row, STEPS[key]);
-  if (key === "Enter" && target === row) return () => row.click();
-  return shortcut({ key, repeat }, row) ?? {
-    z: () => press("toast-undo"),
+  if (key in STEPS && (focused || !key.startsWith("Arrow"))) return () => step(row ?? focused, STEPS[key]);
+  if (key === "Enter" && target === focused) return () => open(focused);
+  return shortcut(event) ?? {
+    z: () => event.repeat || undoTheLast(undo),
     "/": () => document.getElementById("search").select(),
     "?": () => help.showModal(),
     "[": () => press("previous-page"),

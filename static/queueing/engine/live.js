@@ -17,6 +17,14 @@ let outOfDate = false;
 let pointer = { movedAt: -Infinity };
 let focusShiftedAt = -Infinity;
 let confirmedAt = new Date();
+let shownList = listAt(location.href);
+
+/** Which list an address asks for, whatever details are open beside it. */
+function listAt(address) {
+  const query = new URL(address).searchParams;
+  query.delete("item");
+  return String(query);
+}
 
 root.addEventListener("pointermove", ({ target, clientX, clientY }) => {
   if (clientX === pointer.x && clientY === pointer.y) return;
@@ -61,10 +69,14 @@ function patch(html, polling) {
 /** A poll gives way to the person. Anything else is what they asked for, and waits only for a row in hand. */
 async function load({ polling }) {
   const request = ++latestRequest;
+  const address = location.href;
   outOfDate ||= !polling;
   requestsUnderWay++;
+  // Details that belong to the row before must not be clicked, or taken for the new one's.
+  const detail = document.getElementById("detail");
+  if (detail) detail.inert = detail.dataset.item !== new URL(address).searchParams.get("item");
   try {
-    const response = await fetch(location.href, {
+    const response = await fetch(address, {
       headers: { "Board-Stamp": outOfDate ? "none" : root.dataset.stamp },
       signal: live.readOnly ? null : AbortSignal.timeout(GIVE_UP_AFTER),
     });
@@ -74,6 +86,7 @@ async function load({ polling }) {
     if (request !== latestRequest) return;
     if (html && (polling ? isHeld() : reasonsToHold.has("carrying"))) return show("held");
     if (html) patch(html, polling);
+    shownList = listAt(address);
     outOfDate = false;
     confirmedAt = new Date();
     show("live");
@@ -99,6 +112,8 @@ export const live = {
   aimedAt: () => pointer.row,
   /** Whether somebody else's change has just taken away the row that had the focus. */
   focusHasJustShifted: () => performance.now() - focusShiftedAt < EYE_SETTLES,
+  /** Whether another page, tab or search has been asked for, and has yet to arrive. */
+  isTurning: () => listAt(location.href) !== shownList,
   refresh: () => load({ polling: false }),
   hold: (reason) => reasonsToHold.add(reason),
   release: (reason) => reasonsToHold.delete(reason),

@@ -11,14 +11,23 @@ export function announce(words) {
   document.getElementById("announcer").textContent = words;
 }
 
-export function tell(words, { failed = false, move = "", actions = "" } = {}) {
+/** The move or the actions that were saved last, if they can be undone. */
+export const undoable = () => ({ move: undoButton.dataset.undo, actions: undoButton.dataset.undoActions });
+
+export function forgetUndo() {
+  Object.assign(undoButton.dataset, { undo: "", undoActions: "" });
+}
+
+export function tell(words, { failed = false, warns = false, move = "", actions = "" } = {}) {
   announce(words);
   document.getElementById("toast-words").textContent = words;
   // A refusal changed nothing, so the key for undoing still means whatever came before it.
-  if (move || actions || !failed) Object.assign(undoButton.dataset, { undo: move, undoActions: actions });
+  if (!failed) Object.assign(undoButton.dataset, { undo: move, undoActions: actions });
   undoButton.hidden = !move && !actions;
-  toast.classList.toggle("failed", failed);
+  toast.classList.toggle("failed", failed || warns);
   toast.hidden = false;
   clearTimeout(hiding);
   hiding = setTimeout(() => (toast.hidden = true), SHOWN_FOR + FOR_EACH_LETTER * words.length);
 }
+
+export const refuse = (words) => tell(words, { failed: true });

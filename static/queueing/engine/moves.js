@@ -1,54 +1,17 @@
-// Saving moves and actions. They go one at a time, so each starts from the list that the last one left.
+// Moving rows by hand.
 
 import { live } from "./live.js";
-import { tell } from "./messages.js";
-
-const GIVE_UP_AFTER = 15_000;
-const UNREACHABLE = "The server did not confirm that. Check the list once you are back online.";
-const REJECTED = "That was not saved. Reload the page and try again.";
-
-let saving = Promise.resolve();
-
-export function inTurn(action) {
-  saving = saving.then(action);
-}
-
-async function post(url, fields) {
-  const token = document.querySelector("[name=csrfmiddlewaretoken]").value;
-  try {
-    const response = await fetch(url, {
-      method: "POST",
-      body: new URLSearchParams({ ...fields, csrfmiddlewaretoken: token }),
-      signal: AbortSignal.timeout(GIVE_UP_AFTER),
-    });
-    const answer = await response.json().catch(() => null);
-    return answer ? { ...answer, failed: !response.ok } : { message: REJECTED, failed: true };
-  } catch {
-    return { message: UNREACHABLE, failed: true };
-  }
-}
-
-export async function save(url, fields, putBack) {
-  live.hold("saving");
-  const { message, failed, partly, move, actions } = await post(url, fields);
-  if (failed) putBack?.();
-  await live.refresh();
-  live.release("saving");
-  tell(message, { failed: failed || partly, move, actions });
-  return !failed;
-}
+import { inTurn, save } from "./saving.js";
 
 function move(fields, putBack) {
-  return save(live.root.dataset.moveUrl, { seen: live.root.dataset.seen, ...fields }, putBack);
+  return save(live.root.dataset.moveUrl, { seen: live.root.dataset.seen, ...fields }, { putBack });
 }
 
 export function moveToRank(item, rank) {
   inTurn(() => move({ item, rank }));
 }
 
-export function undo(id) {
-  inTurn(() => save(live.root.dataset.undoUrl, { move: id }));
-}
+export const undoMove = (id) => save(live.root.dataset.undoUrl, { move: id });
 
 export function nudge(row, direction) {
   inTurn(async () => {

@@ -1,58 +1,22 @@
 import json
-import socket
-import threading
+import re
 from datetime import timedelta
-from email import message_from_bytes
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from aiosmtpd.controller import Controller
 from django.utils import timezone
 from standardwebhooks import Webhook
 
 from accounts.models import AuditEntry
-from background import messaging
+from background import messaging, webhooks
 from background.models import Message
+from intake import revisions
 from queueing.engine import alerting
 from queueing.engine.models import Alert
-from tests.helpers import at_once, load_orders, order, perform_waiting_runs
+from queueing.orders.models import Order
+from queueing.orders.queue import orders
+from tests.helpers import at_once, history, load_orders, order, perform_waiting_runs, train
 
 pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture
-def receiver():
-    """A webhook on loopback, which answers with each of `statuses` and then with 200."""
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.calls.append((self.rfile.read(int(self.headers["Content-Length"])), dict(self.headers)))
-            self.send_response(server.statuses.pop(0) if server.statuses else 200)
-            self.send_header("Location", "/elsewhere")
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.calls, server.statuses, server.url = [], [], f"http://127.0.0.1:{server.server_port}/hook/password"
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-@pytest.fixture
-def inbox(settings):
-    class Inbox(list):
-        async def handle_DATA(self, server, session, envelope):
-            self.append(message_from_bytes(envelope.content))
-            return "250 OK"
-
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
-    controller = Controller(messages := Inbox(), hostname="127.0.0.1", port=port)
-    controller.start()
-    settings.EMAIL_URL, settings.EMAIL_BACKEND = "set", "django.core.mail.backends.smtp.EmailBackend"
-    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", port
-    yield messages
-    controller.stop()
 
 
 def alert(**recipients):
@@ -123,8 +87,8 @@ def test_it_gives_up_in_the_end_and_says_why(receiver, time_machine):
 def test_a_name_that_resolves_to_a_link_local_address_is_not_called(receiver, monkeypatch):
     alerting.send_a_test(alerting.queues()["orders"], alert(webhook=receiver.url))
     with monkeypatch.context() as patch:
-        patch.setattr(messaging.socket, "getaddrinfo", lambda *_, **__: [(0, 0, 0, "", ("169.254.0.1", 80))])
-        patch.setattr(messaging, "HTTPConnection", lambda *_, **__: pytest.fail("It tried to connect."))
+        patch.setattr(webhooks.socket, "getaddrinfo", lambda *_, **__: [(0, 0, 0, "", ("169.254.0.1", 80))])
+        patch.setattr(webhooks, "HTTPConnection", lambda *_, **__: pytest.fail("It tried to connect."))
         perform_waiting_runs()
     assert "link-local" in Message.objects.get().error
 
@@ -143,3 +107,68 @@ def test_the_admin_needs_a_mail_server_for_email_and_logs_no_webhook_address(adm
     client.post("/admin/engine/alert/add/", fields | {"webhook": receiver.url})
     assert Alert.objects.get().webhook == receiver.url
     assert "password" not in str(AuditEntry.objects.get().details)
+
+
+@pytest.mark.parametrize("count", [25, 1500])
+def test_every_item_that_crosses_is_named_in_messages_that_a_chat_will_take(receiver, count):
+    alert(webhook=receiver.url)
+    names = [f"Order-with-a-long-id-{number:04}" for number in range(count)]
+    load_orders(map(urgent, names))
+    tick()
+    bodies = [json.loads(body) for body, _ in receiver.calls]
+    assert sorted(item["id"] for body in bodies for item in body["items"]) == names
+    assert set(re.findall(r"Order-with-a-long-id-\d+", " ".join(body["text"] for body in bodies))) == set(names)
+    assert (len(bodies), max(len(body["text"]) for body in bodies) < 13_000) == (1 if count == 25 else 4, True)
+
+
+def test_an_alert_waits_for_its_items_score(receiver):
+    load_orders(history(until=-100))
+    train()
+    alert(webhook=receiver.url)
+    load_orders([urgent("A")])
+    Order.objects.filter(reference="A").update(probability=None, scored_by=None, revision=revisions.advance("orders"))
+    tick()
+    assert receiver.calls == []
+    orders.rescore(only_stale=True)
+    tick()
+    assert json.loads(receiver.calls[0][0])["items"][0]["probability"] > 0
+
+
+def sent_to(receiver, service):
+    alert(webhook=receiver.url, webhook_for=service)
+    load_orders([urgent("<users/all> [a](b) é")])
+    tick()
+    return json.loads(receiver.calls[0][0])
+
+
+def test_slack_gets_text_alone_with_its_three_characters_escaped(receiver):
+    body = sent_to(receiver, "slack")
+    assert (list(body), "&lt;users/all&gt; [a](b) é" in body["text"]) == (["text"], True)
+
+
+def test_google_chat_gets_no_key_that_it_would_refuse_and_no_mention(receiver):
+    body = sent_to(receiver, "googlechat")
+    assert (list(body), "<users/all>" in body["text"], "&" in body["text"]) == (["text"], False, False)
+
+
+def test_teams_gets_an_adaptive_card_of_plain_text(receiver):
+    body = sent_to(receiver, "teams")
+    [attachment] = body["attachments"]
+    card = attachment["content"]
+    assert (body["type"], attachment["contentType"]) == ("message", "application/vnd.microsoft.card.adaptive")
+    assert (card["type"], {block["type"] for block in card["body"]}) == ("AdaptiveCard", {"RichTextBlock"})
+    assert card["body"][0]["inlines"][0]["text"] == "Urgent: Order <users/all> [a](b) é"
+
+
+@pytest.mark.parametrize(
+    ("host", "channel"),
+    [
+        ("hooks.slack.com", "slack"),
+        ("chat.googleapis.com", "googlechat"),
+        ("acme.webhook.office.com", "teams"),
+        ("default1.environment.api.powerplatform.com:443", "teams"),
+        ("hooks.slack.com.example.com", "webhook"),
+    ],
+)
+def test_a_well_known_address_says_which_body_it_wants(host, channel):
+    assert Alert(webhook=f"https://{host}/x").recipients == [(channel, f"https://{host}/x")]

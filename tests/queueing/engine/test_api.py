@@ -8,6 +8,7 @@ from drf_spectacular.validation import validate_schema
 
 from accounts.api_keys import KeyRate
 from accounts.models import ApiKey, AuditEntry, User
+from intake.table import Table
 from queueing.orders.models import Order, OrderEvent
 from tests.helpers import at_once, csv_rows, history, hours, listed, load_orders, order, program, train
 
@@ -168,3 +169,57 @@ def test_the_schema_is_valid_and_describes_the_answers(api, six_orders):
 
 def test_an_order_from_a_clock_that_runs_ahead_still_gets_its_priority(api):
     assert api.post(ORDERS, order("A", placed=0.01)).json()["rank"] == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "row", "bare"),
+    [
+        ("orders", lambda: order("A", email="secret"), {"id": "A"}),
+        ("tickets", lambda: {"id": "A", "opened_at": hours(-1), "customer": "secret"}, {"id": "A"}),
+        ("carriers", lambda: {"id": "A", "email": "secret"}, {"id": "A"}),
+        ("items", lambda: {"id": "A", "line": "secret"}, {"id": "A"}),
+    ],
+    ids=["orders", "tickets", "carriers", "items"],
+)
+def test_a_key_that_may_only_write_gets_no_stored_value_or_reason_back(admin, kind, row, bare):
+    load_orders([row()], kind)
+    writer = program(admin, abilities=["write"])
+    alone, in_a_list = (writer.post(f"/api/v1/{kind}/", body) for body in (bare, [bare]))
+    computed = {
+        "probability",
+        "priority",
+        "tab",
+        "rank",
+        "decision",
+        "audit",
+        "provisional",
+        "chance_good",
+        "decided_at",
+    }
+    assert set(alone.json()) - computed == set(in_a_list.json()["results"][0]) - computed == {"id"}
+    assert "secret" in program(admin).post(f"/api/v1/{kind}/", bare).text
+
+
+def test_a_key_that_may_only_write_still_learns_the_rank(admin, six_orders):
+    answer = program(admin, abilities=["write"]).post("/api/v1/order_events/", {"order_id": "B", "at": hours(0)}).json()
+    assert (answer["rank"], "reasons" in answer) == (2, False)
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("kind", ["orders", "order_events"])
+def test_of_many_simultaneous_posts_of_one_new_row_only_one_is_told_that_it_added_it(admin, six_orders, kind):
+    # As lists, they go separate ways, as they would in separate processes.
+    row = order("New") if kind == "orders" else {"order_id": "A", "at": hours(0), "kind": "declined"}
+    programs = [program(admin) for _ in range(8)]
+    answers = at_once(*(lambda api=api: api.post(f"/api/v1/{kind}/", [row]) for api in programs))
+    assert sorted((own.status_code, own.json()["added"]) for own in answers) == [(200, 0)] * 7 + [(201, 1)]
+
+
+def test_a_list_with_too_many_different_keys_is_refused_before_any_table_is_built(api, monkeypatch):
+    monkeypatch.setattr(Table, "of", lambda *_: pytest.fail("It built the table."))
+    rows = [order(str(row)) | {f"key {row} {column}": 1 for column in range(400)} for row in range(10)]
+    answer = api.post("/api/v1/orders/", rows)
+    assert (answer.status_code, answer.json()["detail"]) == (
+        400,
+        "By row 2, the objects have more than 500 different keys.",
+    )

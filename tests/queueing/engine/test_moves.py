@@ -167,3 +167,10 @@ def test_two_drops_at_once_and_a_hundred_more_into_one_gap_give_one_stable_order
     assert board().index.tolist() == expected
     selectors.forget()
     assert board(at=timezone.now()).index.tolist() == expected
+
+
+def test_a_move_that_was_undone_is_marked_in_the_timeline(six_orders, editor, other_editor, client_of):
+    services.undo(orders, other_editor, move(editor, "E", "above", "B").pk)
+    page = client_of(editor).get("/orders/", {"item": key("E")}).text
+    assert "<del>Moved from 5 to 2</del>" in page
+    assert "Undone: Moved from 5 to 2 <small>Night editor" in page

@@ -6,7 +6,7 @@ from queueing.engine import conditions, rulebook, selectors
 from queueing.engine.models import Rule
 from queueing.orders.queue import orders
 from scoring.registry.apps import set_up_jobs
-from tests.helpers import at_once, listed, reasons
+from tests.helpers import at_once, form_of, listed, reasons
 
 RULES = "/admin/orders/orderrule/"
 VALUES = ["PDF", "latex", "Reno, NV", "3.0", "003", "12", None]
@@ -94,22 +94,21 @@ def test_with_every_rule_deleted_the_earliest_deadline_is_first_and_none_comes_b
 
 
 def as_opened(client):
-    """The list's form, as a browser would send it back."""
-    page = client.get(RULES)
-    formset = page.context["cl"].formset
-    fields = [*formset.management_form, *(field for form in formset for field in form)]
-    return {field.html_name: field.value() for field in fields} | {"edition": page.context["edition"], "_save": "Save"}
+    return form_of(client.get(RULES), "#changelist-form") | {"_save": "Save"}
 
 
 @pytest.mark.django_db(transaction=True)
-def test_two_admins_cannot_silently_overwrite_each_other(admin, client_of):
-    clients = [client_of(admin) for _ in range(2)]
-    typed = [as_opened(client) | {f"form-{place}-weight": 77} for place, client in enumerate(clients)]
-    pages = at_once(
-        *(lambda c=c, own=own: c.post(RULES, own, follow=True).text for c, own in zip(clients, typed, strict=True))
-    )
-    assert sorted("Nothing was saved, because admin changed the rules" in page for page in pages) == [False, True]
-    assert Rule.objects.filter(weight=77).count() == 1
+@pytest.mark.parametrize(("rows", "saved"), [((0, 1), [77, 88]), ((0, 0), None)], ids=["two rules", "one rule"])
+def test_two_admins_who_save_at_once_cannot_silently_overwrite_each_other(admin, client_of, rows, saved):
+    def saving(row, weight):
+        client = client_of(admin)
+        typed = as_opened(client) | {f"form-{row}-weight": weight}
+        return lambda: client.post(RULES, typed, follow=True).text
+
+    pages = at_once(saving(rows[0], 77), saving(rows[1], 88))
+    weights = list(Rule.objects.filter(weight__in=[77, 88]).values_list("weight", flat=True))
+    assert sum("somebody else changed this" in page for page in pages) == (0 if saved else 1)
+    assert weights in ([saved] if saved else [[77], [88]])
 
 
 def test_going_back_restores_a_deleted_rule_with_its_conditions(six_orders, admin, client_of):

@@ -94,3 +94,12 @@ def test_a_reopening_and_a_closing_in_one_minute_stay_closed(load):
 def test_closing_and_reopening_add_no_updates(load):
     load(LOG, *MAPPING, kind="ticket_events")
     assert board_of(tickets).updates["B"] == 3
+
+
+def test_a_row_that_a_later_export_fills_in_is_not_added_again(load):
+    load(LOG.drop(columns="closed_at"), *MAPPING, kind="ticket_events")
+    logged = TicketEvent.objects.filter(origin="log")
+    in_the_same_second = pd.DataFrame([{"No": "B", "Updated": "2026-06-05 10:00", "State": "Waiting"}])
+    later = pd.concat([LOG.drop(columns="closed_at"), in_the_same_second]).assign(Rating="Good")
+    assert load(later, *MAPPING, kind="ticket_events").startswith("1 added, 0 changed, 7 unchanged")
+    assert (logged.count(), logged.filter(attributes__Rating="Good").count()) == (8, 1)

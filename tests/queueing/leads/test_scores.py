@@ -2,6 +2,7 @@ import json
 from datetime import timedelta
 
 import numpy as np
+import pandas as pd
 import pytest
 from django.utils import timezone
 from sklearn.metrics import roc_auc_score
@@ -95,3 +96,28 @@ def test_answered_is_yes_or_no():
 def test_a_lead_that_was_lost_stays_lost():
     load_orders([{"id": "A", "created_at": hours(-999), "lost_at": hours(-990), "converted_at": hours(-980)}], "leads")
     assert leads.outcomes(leads.facts_since(0).items, timezone.now().timestamp()).tolist() == [0]
+
+
+@pytest.mark.parametrize("days", [65, 80, 95])
+def test_workable_gives_figures_that_hold_for_the_model_that_serves(admin, client_of, days):
+    load_simulated(leads, simulation.day_of, days=days)
+    version = trained(leads)
+    command("configure", "leads", "conversions_given_up=0.1")
+    page = client_of(admin).get("/leads/workable/")
+    point, facts = page.context["point"], leads.facts_since(0)
+
+    created = pd.to_datetime(facts.items["created_at"], unit="s", utc=True).dt.tz_convert("Europe/Berlin")
+    tested = leads.outcomes(facts.items, version.learned_until.timestamp())
+    tested = tested[created[tested.index].dt.strftime("%Y-%m-%d") >= version.figures["days"]["test"][0]]
+    moments = facts.items["created_at"][tested.index] + 15 * 60
+    scores = leads.score(facts.only(tested.index), version.parameters, moments.tolist())
+    at_creation = pd.Series([own.probability.get(key) for key, own in zip(tested.index, scores, strict=True)])
+    is_set_aside = at_creation.dropna() < point["threshold"]
+    assert is_set_aside.mean() == pytest.approx(point["set_aside"], abs=0.01)
+    assert is_set_aside[tested.to_numpy()[is_set_aside.index] > 0].mean() <= point["given_up"] + 1e-9 <= 0.1 + 2e-9
+    assert f"{point['conversions_lost']} of the {point['conversions']} that converted" in page.text
+    assert point["given_up_high"] > point["given_up"] + 0.03
+
+    board = board_of(leads)
+    assert ((board.first_probability < point["threshold"]) & (board.probability > point["threshold"])).any()
+    assert board.probability[~board.workable].max() < point["threshold"]

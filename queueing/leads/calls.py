@@ -1,0 +1,30 @@
+"""What a lead's calls mean for the list: it rests after one made from the board, and comes back for its callback."""
+
+import numpy as np
+import pandas as pd
+
+from queueing.engine.ranking import Signal
+from scoring.ml.arrays import HOUR
+
+CALLBACK = Signal(
+    "Callback due",
+    "1 from the time of a callback until the lead is called",
+    lambda leads: leads.callback_is_due,
+    lambda lead: "Callback due",
+)
+
+
+def state(calls: pd.DataFrame, leads: pd.Index, at: float, rest_hours: float) -> dict[str, pd.Series]:
+    """`calls` are the leads' calls up to the moment, oldest first."""
+    last_at = calls.groupby("item")["at"].max().reindex(leads).astype(float)
+    # A dialler's log repeats the board's calls, so its own end no rest, and no callback that is still to come.
+    made_here = calls[calls["origin"] == "board"].drop_duplicates("item", keep="last").set_index("item").reindex(leads)
+    promised_at = made_here["callback_at"].astype(float)
+    callback_at = promised_at.where(last_at < promised_at)
+    back_at = promised_at.fillna(made_here["at"].astype(float) + rest_hours * HOUR)
+    return {
+        "calls": calls["item"].value_counts().reindex(leads, fill_value=0),
+        "callback_at": callback_at,
+        "callback_is_due": callback_at <= at,
+        "back_at": back_at.where(back_at > at, np.nan),
+    }

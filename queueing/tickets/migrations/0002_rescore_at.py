@@ -1,0 +1,15 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("tickets", "0001_initial"),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name="ticket",
+            name="rescore_at",
+            field=models.DateTimeField(help_text="When an event that is dated ahead outdates its score.", null=True),
+        ),
+    ]
