@@ -16,7 +16,8 @@ from accounts.refusal import Refusal
 from intake.api_base import Endpoint
 from recommender import api_schema as described
 from recommender import invitations, listing, selectors, services
-from recommender.forms import PREFERENCES, FilterForm
+from recommender.columns import PREFERENCES
+from recommender.forms import FilterForm
 from recommender.listing import Listing
 from recommender.matching.terms import spelling
 from recommender.models import JOB, Carrier, Match, Reaction, Shipment
@@ -71,7 +72,10 @@ class Bookings(CarrierEndpoint):
     def post(self, request: Request) -> Response:
         carrier, asked = self.carrier, self.valid(described.BookingRequest)
         load = services.book(request.user, carrier, self.load(asked["id"]).pk, asked.get("terms", ""))
-        return Response(Listing(carrier).bare_card(load).as_row(), status.HTTP_201_CREATED)
+        booked = Listing(carrier).bare_card(load).as_row()
+        if not self.may_read:
+            booked = {name: booked[name] for name in ("id", "state")}
+        return Response(booked, status.HTTP_201_CREATED)
 
 
 class ReturnLoads(CarrierEndpoint):
@@ -104,7 +108,7 @@ class Preferences(CarrierEndpoint):
 
     def patch(self, request: Request) -> Response:
         services.change_carrier(request.user, self.carrier, self.valid(described.PreferencesRequest))
-        return self.get(request)
+        return self.get(request) if self.may_read else Response({})
 
 
 class Releases(StaffEndpoint):
@@ -147,8 +151,9 @@ class TopMatches(StaffEndpoint):
 class Invitations(StaffEndpoint):
     def post(self, request: Request) -> Response:
         carrier = self.named(self.valid(described.InvitationRequest)["carrier"])
-        link = invitations.invite(request, request.user, carrier)
-        return Response({"emailed": link is None, "link": link}, status.HTTP_201_CREATED)
+        is_emailed = invitations.invite(request, request.user, carrier)
+        link = None if is_emailed else invitations.link(request, carrier)
+        return Response({"emailed": is_emailed, "link": link}, status.HTTP_201_CREATED)
 
 
 def urls() -> list[URLPattern]:

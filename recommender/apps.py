@@ -6,8 +6,8 @@ class RecommenderConfig(AppConfig):
     verbose_name = "Shipments"
 
     def ready(self) -> None:
-        from accounts.models import Role
-        from recommender import tasks
+        from accounts.models import Role, deactivated
+        from recommender import invitations, tasks
         from recommender.job import shipments
         from recommender.loading import CarrierKind, ShipmentKind
         from scoring.registry.registration import register
@@ -19,4 +19,5 @@ class RecommenderConfig(AppConfig):
             ("Find loads", Role.CARRIER, "shipments:find"),
         ]
         register(shipments, [ShipmentKind(), CarrierKind()], screens)
+        deactivated.connect(invitations.end_with_access)
         tasks.register()

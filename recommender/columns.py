@@ -2,6 +2,7 @@ from intake.kinds import Column, Type
 
 TEXT, NUMBER = Type.TEXT, Type.NUMBER
 BOOKING = ["carrier", "booked_at"]
+PREFERENCES = ["equipment", "home", "radius", "destinations"]
 
 CARRIERS = (
     Column("id", TEXT, "What shipments call it", required=True, hints=("carrier", "mc", "dot", "supplier", "vendor")),

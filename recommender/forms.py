@@ -5,16 +5,19 @@ import numpy as np
 from django import forms
 from django.contrib.auth.forms import BaseUserCreationForm
 from django.core.files.uploadedfile import UploadedFile
+from django.db.models import BigIntegerField
 from django.utils import timezone
 
+from accounts.merging import MergingForm
 from accounts.models import User
 from intake import limits
 from intake.moments import in_this_era
+from recommender.columns import PREFERENCES
 from recommender.listing import Listing, Start
+from recommender.matching import places
 from recommender.matching.filters import Area, Filters
 from recommender.models import LARGEST, Carrier, Shipment, ShipmentSettings
 
-PREFERENCES = ["equipment", "home", "radius", "destinations"]
 CARRIER_FILE_MEGABYTES = 2
 
 
@@ -135,7 +138,7 @@ class FilterForm(forms.Form):
         return f"?{rest.urlencode()}"
 
 
-class ValuesForm(forms.ModelForm):
+class ValuesForm(MergingForm):
     """Checks values for a service, which does the saving."""
 
     def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:
@@ -145,9 +148,10 @@ class ValuesForm(forms.ModelForm):
             return value.replace(second=0)
         return int(value) if isinstance(value, float) and value.is_integer() else value
 
-    @property
-    def changes(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self.changed_data}
+    def insist_on_one_place(self, name: str) -> None:
+        found = places.towns_in(self.cleaned_data.get(name, ""), ShipmentSettings.current().is_in_the_us)
+        if len(found) > 1 and name in self.changed_data:
+            self.add_error(name, f"This names both {found[0]} and {found[1]}. Give one place.")
 
 
 class PreferencesForm(ValuesForm):
@@ -158,6 +162,9 @@ class PreferencesForm(ValuesForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["radius"].label = f"Radius, {ShipmentSettings.current().distance_unit}"
+
+    def clean(self) -> None:
+        self.insist_on_one_place("home")
 
 
 class CarrierForm(PreferencesForm):
@@ -199,7 +206,7 @@ class LoadForm(ValuesForm):
         )
         help_texts = {
             "expires_at": "If blank: at the pickup, or else after seven days.",
-            "distance": "By road. If blank, it is taken as the crow flies.",
+            "distance": "By road. If it is blank, or you change only the route, it is taken as the crow flies.",
             "reference": "If blank, one is made up.",
         }
 
@@ -211,6 +218,7 @@ class LoadForm(ValuesForm):
         self.fields["reference"].required = False
         for name in ("pickup_at", "expires_at"):
             self.fields[name].validators.append(in_this_era)
+            self.fields[name].label = f"{self.fields[name].label}, {timezone.get_current_timezone_name()} time"
         if self.instance.pk:
             del self.fields["reference"]
 
@@ -218,6 +226,12 @@ class LoadForm(ValuesForm):
         for end in ("origin", "destination"):
             if end in self.cleaned_data and not self.cleaned_data[end].strip(", "):
                 self.add_error(end, "This names no place.")
+            self.insist_on_one_place(end)
+
+
+class NoticesSeenForm(forms.Form):
+    up_to = forms.IntegerField(min_value=1, max_value=BigIntegerField.MAX_BIGINT)
+    """The last that the page showed. Any that have come since stay."""
 
 
 class JoinForm(BaseUserCreationForm):

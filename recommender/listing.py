@@ -11,7 +11,7 @@ import numpy as np
 from django.utils import timezone
 
 from intake import frames
-from recommender import selectors, services
+from recommender import agreements, selectors
 from recommender.matching import filters, places
 from recommender.matching.filters import Area, Filters
 from recommender.matching.model import Scores, whole_percent
@@ -23,6 +23,7 @@ from recommender.models import END_OF_DAY, Carrier, Reaction, Shipment, Shipment
 from scoring.ml.arrays import Floats, Integers
 
 STILL_OUT_FOR = timedelta(days=2)
+LOADS_THAT_VOUCH = 2
 PUBLIC_COLUMNS = ["origin", "destination", "equipment", "mode", "pickup_at", "weight", "length", "rate", "shipper"]
 
 
@@ -56,7 +57,7 @@ class Card:
 
     @property
     def terms(self) -> str:
-        return services.terms_of(self.load)
+        return agreements.terms_of(self.load, self.settings)
 
     @property
     def details(self) -> list[tuple[str, str]]:
@@ -123,18 +124,6 @@ class Listing:
     def latest(self) -> int:
         """The key of the newest load on offer."""
         return int(self.matcher.snapshot.offer.loads.key.max(initial=0))
-
-    def unknown_places(self) -> list[str]:
-        """Those among the carrier's preferences that are neither on the map nor on any load."""
-        vocabulary = self.index.vocabulary
-        stated = [
-            vocabulary.place(self.carrier.home),
-            *places.several(self.carrier.destinations, vocabulary.layout.bare_zips),
-        ]
-        unknown = (
-            place for place in stated if place.parts and not place.is_on_the_map and place.key not in places.STATES
-        )
-        return [str(place) for place in unknown if place.key not in vocabulary.places_named]
 
     def end_of(self, row: int) -> Start:
         place = self.index.vocabulary.places[self.index.destination[row]]
@@ -251,3 +240,18 @@ def best_carriers(load: Shipment, count: int = 10) -> list[Prospect]:
         )
         for name, own in scored[:count]
     ]
+
+
+def unknown_places(texts: Iterable[str]) -> list[str]:
+    """Those that are probably misspelt. They are not on the map, and hardly any load names them."""
+    index = selectors.matcher().snapshot.index
+    vocabulary = index.vocabulary
+    unknown = []
+    for text in texts:
+        for place in places.several(text, vocabulary.layout.in_the_us):
+            if place.key in places.STATES or not np.isnan(index.locate(place)).any():
+                continue
+            loads = sum(index.is_in(end, place).sum() for end in (index.origin, index.destination))
+            if loads < LOADS_THAT_VOUCH:
+                unknown.append(str(place))
+    return unknown

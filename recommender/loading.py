@@ -13,9 +13,10 @@ from intake.deliveries import Delivery
 from intake.findings import Findings
 from intake.kinds import UNDATED, Batch, Plan, Tally
 from intake.records import Amendment, RecordKind, differs, reopening_note
-from recommender import absences, columns, naming, refreshing, services
+from recommender import absences, columns, naming, notices, refreshing
 from recommender.columns import BOOKING
-from recommender.models import JOB, LARGEST, USUAL_LIFE, Carrier, Release, Shipment
+from recommender.matching import places
+from recommender.models import JOB, LARGEST, USUAL_LIFE, Carrier, Notice, Release, Shipment, ShipmentSettings
 
 WIDEST = {"lat": 90, "lon": 180}
 
@@ -63,6 +64,7 @@ class ShipmentKind(RecordKind):
                 [cell for cell in batch.typed[name].dropna().unique() if not cell.strip(", ")]
             )
             batch.findings.reject_where(is_bare, name, "names no place.")
+            _note_unknown_places(batch, name)
         written = batch.typed["carrier"]
         meant = naming.ids_meant(written.dropna().unique(), or_names=True)
         is_shared = written.isin([text for text, ids in meant.items() if len(ids) > 1])
@@ -72,7 +74,7 @@ class ShipmentKind(RecordKind):
         is_new = written.isin([text for text, ids in meant.items() if not ids])
         new = batch.typed["carrier"][is_new & ~batch.findings.is_bad(written.index)]
         batch.findings.note_where(~new.duplicated(), "A carrier is new, and is added")
-        return ShipmentPlan(plan, plan.tally, new.unique().tolist(), batch.typed["id"])
+        return ShipmentPlan(plan, plan.tally, new.unique().tolist())
 
     def arrivals(self, rows: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
         # Of a load that arrives already booked or cancelled, nothing says that it was ever open.
@@ -92,16 +94,23 @@ class ShipmentKind(RecordKind):
         batch.findings.note_where(~is_booked, reopening_note(self.reopens))
         batch.findings.note_where(is_booked, "A booked load stays cancelled until a dispatcher reinstates it")
         updates, _ = super().amend(replace(rows, news=news, reopened=rows.reopened[~is_booked]), batch, delivery)
+        in_the_us = ShipmentSettings.current().is_in_the_us
         for end in ("origin", "destination"):
-            # The old place's coordinates must not stay with the new one.
-            point = [f"{end}_lat", f"{end}_lon"]
-            moved = updates.index[updates[end] != stored[end][updates.index]]
-            updates.loc[moved, point] = rows.given.loc[moved, point]
+            # The old place's coordinates and distance must not stay with the new one.
+            outdated = [f"{end}_lat", f"{end}_lon", "distance"]
+            rewritten = updates.index[updates[end] != stored[end][updates.index]]
+            moved = [
+                line
+                for line in rewritten
+                if not places.are_the_same(updates.at[line, end], stored.at[line, end], in_the_us)
+            ]
+            updates.loc[moved, outdated] = rows.given.loc[moved, outdated]
         updates = _in_sequence(updates, batch.findings)
         before = stored.loc[updates.index]
         # A detail added to a load that its source no longer lists does not put it back on offer.
         updates["lapses_at"] = updates["lapses_at"].mask(updates["lapses_at"] == _expiry(before), before["lapses_at"])
-        return updates[differs(updates, before)], {}
+        updates = updates[differs(updates, before)]
+        return updates, {Notice: notices.of_changes(stored.loc[updates.index], updates)}
 
     def shows_an_earlier_day(self, batch: Batch, delivery: Delivery) -> bool:
         """It lacks a booking that a file has brought since."""
@@ -135,7 +144,6 @@ class ShipmentPlan(Plan):
     rows: Plan
     tally: Tally
     new_carriers: list[str]
-    ids: pd.Series
 
     def write(self, progress: Progress) -> None:
         for names in frames.chunks(self.new_carriers):
@@ -143,14 +151,27 @@ class ShipmentPlan(Plan):
                 revision = revisions.advance(JOB)
                 new = [Carrier(reference=name, revision=revision) for name in names]
                 Carrier.objects.bulk_create(new, ignore_conflicts=True)
-        with services.telling_carriers_of_changes(self.ids.dropna().tolist() if self.tally.changed else []):
-            self.rows.write(progress)
+        self.rows.write(progress)
+        notices.email_new()
 
 
 def _reject_impossible_amounts(batch: Batch, names: list[str]) -> None:
     for name in names:
         batch.findings.reject_where(batch.typed[name] < 0, name, "is negative.")
         batch.findings.reject_where(batch.typed[name] > LARGEST, name, "is too large.")
+
+
+def _note_unknown_places(batch: Batch, end: str) -> None:
+    if not ShipmentSettings.current().is_in_the_us:
+        return
+    written = batch.typed[end].where(batch.typed[f"{end}_lat"].isna())
+    unknown = [
+        text
+        for text in written.dropna().unique()
+        if not places.read(text).is_on_the_map or len(places.towns_in(text)) > 1
+    ]
+    words = f"{batch.findings.name(end)} is not one town on the map, so its distances are missing or doubtful"
+    batch.findings.note_where(written.isin(unknown), words)
 
 
 def _respelt(written: pd.Series, meant: dict[str, list[str]]) -> pd.Series:

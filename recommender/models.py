@@ -1,7 +1,7 @@
 from datetime import time, timedelta
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Coalesce
@@ -16,6 +16,7 @@ from scoring.registry.models import JobSettings
 
 JOB = "shipments"
 LARGEST = 1e12
+NOTICE_LENGTH = 4000
 USUAL_LIFE = timedelta(days=7)
 END_OF_DAY = time(23, 59, 59)
 EXPIRY = Coalesce("expires_at", "pickup_at", F("posted_at") + USUAL_LIFE, output_field=models.DateTimeField())
@@ -32,11 +33,12 @@ def number(help_text: str = "", least: float = 0, most: float = LARGEST) -> mode
 
 class Carrier(Record):
     name = text()
-    email = text("Invitations, and word of a cancelled or released booking, go here.")
+    email = text("Invitations, and news of its bookings, go here.")
     equipment = text("Such as: Dry van, Reefer")
     home = text("Such as: Reno, NV")
     radius = number("How far from home a load may start.")
     destinations = text("Towns or regions, separated by semicolons, such as: Boise, ID; UT")
+    preferences_at = models.DateTimeField(null=True, help_text="When they were last changed in Ordersite.")
     invited_at = models.DateTimeField(null=True, help_text="Of the one invitation that can still be accepted.")
 
     def __str__(self) -> str:
@@ -44,6 +46,11 @@ class Carrier(Record):
 
     def get_absolute_url(self) -> str:
         return reverse("shipments:carrier", args=[self.pk])
+
+    @property
+    def unseen_notices(self) -> models.QuerySet["Notice"]:
+        """Oldest first."""
+        return Notice.objects.filter(carrier=self.reference, seen_by_carrier=False).select_related("shipment").reverse()
 
     @property
     def has_preferences(self) -> bool:
@@ -119,6 +126,11 @@ class Shipment(Record):
         return State.OPEN if self.lapses_at > now else State.EXPIRED
 
     @property
+    def booking(self) -> str:
+        """Tells this booking from any other of the same load. Blank if there is none."""
+        return f"{self.carrier} {self.booked_at.timestamp():.0f}" if self.booked_at else ""
+
+    @property
     def is_on_offer(self) -> bool:
         return self.state == State.OPEN and self.posted_at <= timezone.now()
 
@@ -134,6 +146,26 @@ class Release(models.Model):
 
     def __str__(self) -> str:
         return f"Release of {self.shipment}"
+
+
+class Notice(models.Model):
+    """Something that has happened to a carrier's booking, and that the carrier did not do itself."""
+
+    shipment = models.ForeignKey(Shipment, models.CASCADE, related_name="notices")
+    carrier = models.CharField(max_length=limits.NAME_LENGTH, db_index=True)
+    at = models.DateTimeField()
+    words = models.CharField(max_length=NOTICE_LENGTH, help_text="To the carrier.")
+    is_from_a_source = models.BooleanField(db_default=False, help_text="Then it is news to the dispatchers too.")
+    is_emailed = models.BooleanField(db_default=False, help_text="Or has been found to need no email.")
+    seen_by_carrier = models.BooleanField(db_default=False)
+    seen_by_dispatchers = models.BooleanField(db_default=False)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["id"], condition=Q(is_emailed=False), name="notices_to_email")]
+
+    def __str__(self) -> str:
+        return self.words
 
 
 class Reaction(models.Model):
@@ -186,6 +218,13 @@ class ShipmentSettings(JobSettings):
         help_text="Lists leave out loads below this percentage, unless the carrier asks for them. "
         "Above 10, a carrier with no bookings or preferences sees an empty list.",
     )
+    country = models.CharField(
+        max_length=2,
+        blank=True,
+        validators=[RegexValidator(r"^[A-Z]{2}\Z", "Enter two capital letters, such as US or IT.")],
+        help_text="Such as US or IT. Only in the US are towns and ZIP codes looked up on the map. "
+        "If it is blank, a market that uses miles is taken to be in the US.",
+    )
     distance_unit = models.CharField(
         max_length=2,
         choices=[("mi", "Miles"), ("km", "Kilometres")],
@@ -203,6 +242,10 @@ class ShipmentSettings(JobSettings):
 
     def __str__(self) -> str:
         return "Shipment settings"
+
+    @property
+    def is_in_the_us(self) -> bool:
+        return self.country == "US" if self.country else self.distance_unit == "mi"
 
     @property
     def weight_sign(self) -> str:

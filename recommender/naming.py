@@ -7,7 +7,7 @@ from django.db import transaction
 
 from intake import frames, revisions
 from recommender.matching.terms import spelling
-from recommender.models import JOB, Carrier, Release, Shipment
+from recommender.models import JOB, Carrier, Notice, Release, Shipment
 
 
 def ids_meant(written: Collection[str], *, or_names: bool) -> dict[str, list[str]]:
@@ -48,3 +48,4 @@ def change_id(old: str, new: str) -> None:
     Carrier.objects.filter(reference=old).update(reference=new, revision=revision)
     Shipment.objects.filter(carrier=old).update(carrier=new, revision=revision)
     Release.objects.filter(carrier=old).update(carrier=new)
+    Notice.objects.filter(carrier=old).update(carrier=new)

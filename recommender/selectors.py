@@ -54,11 +54,12 @@ class Matcher:
 def matcher(at: float | None = None) -> Matcher:
     settings, version = ShipmentSettings.current(), registry.published_id(jobs[JOB])
     if version:
-        model = _published(version, settings.distance_unit)
+        model = _published(version, settings.distance_unit, settings.is_in_the_us)
     else:
         size = Shipment.objects.aggregate(last=Max("pk", default=0))["last"].bit_length(), on_offer().exists()
         said = tuple(attribute_names(JOB)), tuple(attributes_known(JOB).items())
-        model = Model.usual(screened(at).layout if at else _layout_so_far(size, said, settings.distance_unit))
+        where = settings.distance_unit, settings.is_in_the_us
+        model = Model.usual(screened(at).layout if at else _layout_so_far(size, said, where))
     snapshot = mirror.live(model.layout, time.time()) if at is None else mirror.past(model.layout, at)
     return Matcher(settings, version, model, snapshot)
 
@@ -73,7 +74,8 @@ def screened(at: float | None = None) -> Screened:
     loads = frames.read(latest[: LOADS_SCREENED if attribute_names(JOB) else 1], ["carrier", "attributes"])
     said = {name: known == Attribute.Known.AT_THE_START for name, known in attributes_known(JOB).items()}
     attributes = pd.DataFrame(loads["attributes"].tolist(), index=loads.index, dtype=object)
-    return screen(attributes, loads["carrier"], said, ShipmentSettings.current().distance_unit)
+    settings = ShipmentSettings.current()
+    return screen(attributes, loads["carrier"], said, settings.distance_unit, settings.is_in_the_us)
 
 
 def stated_by(carriers: Iterable[Carrier] | None = None) -> dict[str, Stated]:
@@ -92,6 +94,7 @@ def stated_by(carriers: Iterable[Carrier] | None = None) -> dict[str, Stated]:
             carrier.home,
             nan if carrier.radius is None else carrier.radius,
             carrier.destinations,
+            since=carrier.preferences_at.timestamp() if carrier.preferences_at else 0,
             saved=times[carrier.pk, Reaction.Kind.SAVED],
             dismissed=times[carrier.pk, Reaction.Kind.DISMISSED],
         )
@@ -150,9 +153,9 @@ def forget() -> None:
 
 
 @lru_cache(maxsize=2)
-def _published(version: int, unit: str) -> Model:
+def _published(version: int, unit: str, in_the_us: bool) -> Model:
     stored = ModelVersion.objects.get(pk=version).parameters
-    return Model.from_json(stored | {"layout": stored["layout"] | {"unit": unit}})
+    return Model.from_json(stored | {"layout": stored["layout"] | {"unit": unit, "in_the_us": in_the_us}})
 
 
 @lru_cache(maxsize=1)

@@ -1,35 +1,22 @@
 """Posting, booking and the rest. Each write first advances the job's revision, whose lock makes writers take turns."""
 
 import secrets
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import pandas as pd
-from django.conf import settings
 from django.db import transaction
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts import audit
-from accounts.models import User
+from accounts.models import Role, User
 from accounts.refusal import Refusal
-from background import messaging
-from background.models import Message
-from intake import frames, memory, revisions
+from intake import memory, revisions
 from intake.models import Source
-from recommender import naming
-from recommender.columns import BOOKING
-from recommender.models import JOB, USUAL_LIFE, Carrier, Reaction, Release, Shipment, State
-
-TERMS = ("origin", "destination", "equipment", "pickup_at", "weight", "rate")
-
-
-def terms_of(load: Shipment) -> str:
-    """Stands for what a carrier agrees to, so that nobody books at a rate that they have not seen."""
-    return f"{zlib.crc32(repr([getattr(load, name) for name in TERMS]).encode()):08x}"
+from recommender import agreements, naming, notices
+from recommender.columns import BOOKING, PREFERENCES
+from recommender.matching import places
+from recommender.models import JOB, USUAL_LIFE, Carrier, Reaction, Release, Shipment, ShipmentSettings, State
 
 
 @transaction.atomic
@@ -39,12 +26,14 @@ def book(actor: User, carrier: Carrier, key: int, terms: str = "") -> Shipment:
     if load.state == State.BOOKED and load.carrier == carrier.reference:
         return load
     _insist_on_offer(load)
-    if terms and terms != terms_of(load):
+    if terms and terms != agreements.terms_of(load, ShipmentSettings.current()):
         raise Refusal("This load has changed since you looked at it. Check it, and book it again if it still suits.")
     load.carrier, load.booked_at, load.booked_by = carrier.reference, _now(), actor
     load.save()
     load.reactions.filter(carrier=carrier).delete()
     audit.record(actor, "Booked a load", load, carrier=carrier.reference, rate=load.rate)
+    if actor.role != Role.CARRIER:
+        notices.tell(load, notices.BOOKED)
     return load
 
 
@@ -58,7 +47,7 @@ def release(actor: User, key: int, carrier: str | None = None) -> Shipment:
         raise Refusal(f"Another carrier has booked {load} meanwhile, and that booking was not released.")
     Release.objects.create(shipment=load, carrier=load.carrier, booked_at=load.booked_at, at=_now(), actor=actor)
     audit.record(actor, "Released a booking", load, carrier=load.carrier)
-    _tell_the_carrier(load, "has been released, and the load is no longer yours")
+    notices.tell(load, notices.RELEASED)
     _hear_sources_afresh(load)
     load.carrier, load.booked_at, load.booked_by = "", None, None
     load.save()
@@ -66,13 +55,16 @@ def release(actor: User, key: int, carrier: str | None = None) -> Shipment:
 
 
 @transaction.atomic
-def cancel(actor: User, key: int) -> Shipment:
+def cancel(actor: User, key: int, booking: str | None = None) -> Shipment:
+    """Given the booking that the actor saw, or blank for none, it never cancels one that has been made since."""
     load = _to_change(key)
+    if load.state == State.BOOKED and booking not in (None, load.booking):
+        raise Refusal(f"{load} has been booked since you opened this page, so it was not cancelled.")
     if load.state != State.CANCELLED:
         load.cancelled_at = _now()
         load.save()
         audit.record(actor, "Cancelled a load", load, carrier=load.carrier)
-        _tell_the_carrier(load, "has been cancelled")
+        notices.tell(load, notices.CANCELLED)
     return load
 
 
@@ -107,8 +99,11 @@ def amend(actor: User, key: int, changes: dict[str, Any]) -> Shipment:
     load = _to_change(key)
     if load.state not in (State.OPEN, State.EXPIRED):
         raise Refusal(f"{load} is {load.state}, so it cannot be changed.")
-    moved = [f"{end}_{axis}" for end in ("origin", "destination") if end in changes for axis in ("lat", "lon")]
-    for name, value in (dict.fromkeys(moved) | changes).items():
+    in_the_us, outdated = ShipmentSettings.current().is_in_the_us, []
+    for end in ("origin", "destination"):
+        if end in changes and not places.are_the_same(changes[end], getattr(load, end), in_the_us):
+            outdated += [f"{end}_lat", f"{end}_lon", "distance"]
+    for name, value in (dict.fromkeys(outdated) | changes).items():
         setattr(load, name, value)
     _save_with_expiry(load)
     audit.record(actor, "Changed a load", load, **{name: str(value) for name, value in changes.items()})
@@ -143,35 +138,13 @@ def add_carrier(actor: User, values: dict[str, Any]) -> Carrier:
 @transaction.atomic
 def change_carrier(actor: User, carrier: Carrier, changes: dict[str, Any]) -> None:
     if changes:
-        Carrier.objects.filter(pk=carrier.pk).update(**changes, revision=revisions.advance(JOB))
+        dated = {"preferences_at": _now()} if changes.keys() & set(PREFERENCES) else {}
+        Carrier.objects.filter(pk=carrier.pk).update(**changes, **dated, revision=revisions.advance(JOB))
         audit.record(actor, "Changed a carrier", carrier.reference, **changes)
-
-
-@contextmanager
-def telling_carriers_of_changes(references: list[str]) -> Iterator[None]:
-    """A file or a request can cancel or change a load that was booked here, and its carrier would not know."""
-    ours = _not_yet_history().filter(booked_by__isnull=False, cancelled_at=None).only(*TERMS)
-    among = (ours.filter(reference__in=frames.among(some)) for some in frames.chunks(references))
-    agreed = {load.pk: terms_of(load) for loads in among for load in loads}
-    try:
-        yield
-    finally:
-        for load in Shipment.objects.filter(pk__in=frames.among(list(agreed))).iterator():
-            if load.cancelled_at:
-                _tell_the_carrier(load, "has been cancelled")
-            elif terms_of(load) != agreed[load.pk]:
-                _tell_the_carrier(load, "has changed. Check its route, pickup, equipment, weight and rate")
 
 
 def forget_old_reactions() -> None:
     Reaction.objects.filter(at__lt=timezone.now() - Reaction.KEEP_FOR).delete()
-
-
-def email(carrier: Carrier, subject: str, body: str) -> bool:
-    """Whether it could be sent."""
-    if can_send := bool(settings.EMAIL_URL and carrier.email):
-        messaging.send(Message.Channel.EMAIL, carrier.email, subject, body, data={}, secret="")
-    return can_send
 
 
 def _now() -> datetime:
@@ -216,15 +189,3 @@ def _hear_sources_afresh(load: Shipment) -> None:
         sums = memory.remembered(pd.Series([load.given]), source)
         sums.loc[:, sums.columns.isin(BOOKING)] = 0
         [load.given[str(source.pk)]] = memory.as_digits(sums)
-
-
-def _not_yet_history() -> QuerySet[Shipment]:
-    """Tidying up the others is no news to anyone. An offer can close long before its pickup."""
-    yesterday = timezone.now() - timedelta(days=1)
-    return Shipment.objects.filter(Q(lapses_at__gt=yesterday) | Q(pickup_at__gt=yesterday))
-
-
-def _tell_the_carrier(load: Shipment, news: str) -> None:
-    carrier = Carrier.objects.filter(reference=load.carrier).first()
-    if carrier and _not_yet_history().filter(pk=load.pk).exists():
-        email(carrier, f"Your booking of load {load}", f"Your booking of load {load}, {load.route}, {news}.")

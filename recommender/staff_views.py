@@ -18,12 +18,12 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from accounts.access import SignedInRequest, open_to
 from accounts.models import Role
 from accounts.refusal import Refusal
-from intake import exports, frames
+from intake import exports, frames, revisions
 from intake.kinds import kinds
 from intake.records import RecordKind
 from intake.selectors import attribute_names
-from recommender import invitations, listing, selectors, services, uploads
-from recommender.forms import CarrierFileForm, CarrierForm, LoadForm, NewCarrierForm, ReplayForm
+from recommender import agreements, invitations, listing, notices, selectors, services, uploads
+from recommender.forms import CarrierFileForm, CarrierForm, LoadForm, NewCarrierForm, NoticesSeenForm, ReplayForm
 from recommender.job import shipments
 from recommender.matching import judging
 from recommender.matching import replay as replays
@@ -65,8 +65,18 @@ def loads(request: SignedInRequest) -> HttpResponseBase:
         "rows": [(load, carriers.get(load.carrier), best.get(load.pk)) for load in shown],
         "settings": ShipmentSettings.current(),
         "refresh": Refresh.objects.first(),
+        "notices": notices.for_dispatchers().reverse()[: notices.SHOWN],
+        "notice_count": notices.for_dispatchers().count(),
     }
     return render(request, "recommender/loads.html", context)
+
+
+@for_dispatchers
+@require_POST
+def notices_seen(request: SignedInRequest) -> HttpResponse:
+    if (form := NoticesSeenForm(request.POST)).is_valid():
+        notices.for_dispatchers().filter(pk__lte=form.cleaned_data["up_to"]).update(seen_by_dispatchers=True)
+    return redirect("shipments:loads")
 
 
 @for_dispatchers
@@ -81,7 +91,9 @@ def load(request: SignedInRequest, key: int) -> HttpResponseBase:
         "carrier": Carrier.objects.filter(reference=shown.carrier).first(),
         "attributes": list(shown.attributes.items()),
         "best": best,
-        "terms": services.terms_of(shown),
+        "terms": agreements.terms_of(shown, ShipmentSettings.current()),
+        "notices": shown.notices.all(),
+        "unknown_places": listing.unknown_places(_ends_without_points(shown)) if shown.is_on_offer else [],
         "releases": shown.releases.select_related("actor").order_by("-at"),
         "settings": ShipmentSettings.current(),
     }
@@ -91,15 +103,16 @@ def load(request: SignedInRequest, key: int) -> HttpResponseBase:
 @for_dispatchers
 @require_http_methods(["GET", "POST"])
 def edit_load(request: SignedInRequest, key: int | None = None) -> HttpResponse:
-    known = None if key is None else get_object_or_404(Shipment, pk=key)
-    form = LoadForm(request.POST or None, instance=known)
-    if form.is_valid():
-        try:
-            if key is None:
-                return redirect(services.post(request.user, form.cleaned_data))
-            return redirect(services.amend(request.user, key, form.changes))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
+    with revisions.held_for(request, JOB):
+        known = None if key is None else get_object_or_404(Shipment, pk=key)
+        form = LoadForm(request.POST or None, instance=known)
+        if form.is_valid():
+            try:
+                if key is None:
+                    return redirect(services.post(request.user, form.cleaned_data))
+                return redirect(services.amend(request.user, key, form.changes))
+            except Refusal as refusal:
+                form.add_error(None, str(refusal))
     return render(request, "recommender/load_form.html", {"form": form, "load": known})
 
 
@@ -117,7 +130,7 @@ def act_on_load(request: SignedInRequest, key: int) -> HttpResponse:
                 state = services.release(actor, key, named).state
                 messages.success(request, f"The booking is released, and the load is {state}.")
             case "cancel":
-                services.cancel(actor, key)
+                services.cancel(actor, key, request.POST.get("booking", ""))
                 messages.success(request, "The load is cancelled.")
             case "reinstate":
                 messages.success(request, f"The load is {services.reinstate(actor, key).state}.")
@@ -154,24 +167,26 @@ def carriers(request: SignedInRequest) -> HttpResponseBase:
 @never_cache
 @require_http_methods(["GET", "POST"])
 def carrier(request: SignedInRequest, key: int) -> HttpResponseBase:
-    shown, action, link = get_object_or_404(Carrier, pk=key), request.POST.get("action"), None
-    form = CarrierForm(request.POST if action == "save" else None, instance=Carrier.objects.get(pk=key))
-    if form.is_valid():
-        services.change_carrier(request.user, shown, form.changes)
+    shown, action = get_object_or_404(Carrier, pk=key), request.POST.get("action")
+    with revisions.held_for(request, JOB):
+        form = CarrierForm(request.POST if action == "save" else None, instance=Carrier.objects.get(pk=key))
+        is_saved = form.is_valid()
+        if is_saved:
+            services.change_carrier(request.user, shown, form.changes)
+    if is_saved:
         messages.success(request, "Saved.")
         return redirect(shown)
-    if action == "invite" and (link := invitations.invite(request, request.user, shown)) is None:
-        messages.success(request, f"The invitation is on its way to {shown.email}.")
-        return redirect(shown)
-    if action in ("deactivate", "activate"):
-        member = get_object_or_404(shown.members, user__username=_text(request.POST.get("person", "")))
-        invitations.set_access(request.user, member, is_active=action == "activate")
+    if action not in (None, "save"):
+        _change_access(request, shown, action)
         return redirect(shown)
     own = listing.Listing(shown, for_staff=True)
     best = own.matches(Filters(least_match=own.settings.min_match))[:BEST_SHOWN]
     if request.GET.get("format") == "csv":
         return exports.download("best loads", exports.flattened(own.rows(best.tolist()), []))
-    context = {"carrier": shown, "form": form, "link": link, "cards": own.cards(best), "settings": own.settings}
+    context = {"carrier": shown, "form": form, "cards": own.cards(best), "settings": own.settings}
+    context["unknown_places"] = listing.unknown_places([shown.home, shown.destinations])
+    if invitations.is_open(shown):
+        context |= {"link": invitations.link(request, shown), "email": invitations.email_of(shown)}
     members = shown.members.filter(user__role=Role.CARRIER).select_related("user")
     return render(request, "recommender/carrier.html", context | {"members": members})
 
@@ -198,6 +213,20 @@ def replay(request: SignedInRequest) -> HttpResponseBase:
     context = {"form": form, "replay": status, "result": result, "ways": judging.WAYS.values()}
     table = [(title, row["bookings"], [row[way] for way in judging.WAYS]) for title, row in groups.items()]
     return render(request, "recommender/replay.html", context | {"table": table})
+
+
+def _change_access(request: SignedInRequest, carrier: Carrier, action: str | None) -> None:
+    if action == "invite":
+        invitations.invite(request, request.user, carrier)
+    elif action == "uninvite":
+        invitations.withdraw(request.user, carrier)
+    elif action in ("deactivate", "activate"):
+        member = get_object_or_404(carrier.members, user__username=_text(request.POST.get("person", "")))
+        invitations.set_access(request.user, member, is_active=action == "activate")
+
+
+def _ends_without_points(load: Shipment) -> list[str]:
+    return [getattr(load, end) for end in ("origin", "destination") if getattr(load, f"{end}_lat") is None]
 
 
 @contextmanager

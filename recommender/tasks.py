@@ -1,8 +1,9 @@
 """The registry trains the model and refreshes the matches. What is left is tidying."""
 
 from background.catalogue import schedules
-from recommender import services
+from recommender import notices, services
 
 
 def register() -> None:
-    schedules.append(services.forget_old_reactions)
+    # An import that was interrupted leaves notices that have yet to be emailed.
+    schedules.extend([notices.email_new, notices.forget_old, services.forget_old_reactions])

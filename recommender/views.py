@@ -5,7 +5,6 @@ from datetime import timedelta
 from functools import wraps
 from http import HTTPStatus
 from itertools import chain
-from math import inf
 from typing import Any
 
 from django.contrib import messages
@@ -25,11 +24,11 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from accounts.access import SignedInRequest, open_to
 from accounts.models import Role
 from accounts.refusal import Refusal
-from intake import exports, frames
-from recommender import invitations, selectors, services
-from recommender.forms import FilterForm, JoinForm, PreferencesForm
-from recommender.listing import Listing, Start
-from recommender.models import Carrier, Reaction, Release
+from intake import exports, frames, revisions
+from recommender import invitations, news, notices, selectors, services
+from recommender.forms import FilterForm, JoinForm, NoticesSeenForm, PreferencesForm
+from recommender.listing import Listing, Start, unknown_places
+from recommender.models import JOB, Carrier, Reaction
 
 LOADS_PER_PAGE = 20
 RETURN_LOADS = 5
@@ -70,10 +69,16 @@ def reacted(request: SignedInRequest, carrier: Carrier, kind: str) -> HttpRespon
 @for_a_carrier
 @require_GET
 def booked(request: SignedInRequest, carrier: Carrier) -> HttpResponseBase:
-    releases = Release.objects.filter(carrier=carrier.reference, at__gt=timezone.now() - NEWS_FOR)
-    releases = releases.exclude(shipment__carrier=carrier.reference).select_related("shipment").order_by("-at")
+    earlier = notices.to(carrier).filter(seen_by_carrier=True, at__gt=timezone.now() - NEWS_FOR)
     keys = selectors.bookings_of(carrier).values_list("pk", flat=True)
-    return _listed(request, Listing(carrier), "booked", keys, None, {"releases": releases[:RETURN_LOADS]})
+    return _listed(
+        request,
+        Listing(carrier),
+        "booked",
+        keys,
+        None,
+        {"earlier_notices": earlier[: notices.SHOWN], "stamp": _stamp(carrier)},
+    )
 
 
 @for_a_carrier
@@ -84,9 +89,10 @@ def offer(request: SignedInRequest, carrier: Carrier, key: int) -> HttpResponse:
     except Http404:
         return render(request, "recommender/gone.html", {"carrier": carrier}, status=HTTPStatus.NOT_FOUND)
     listing = Listing(carrier)
-    if request.GET.get("format") == "news":
-        return JsonResponse(_news(request, []))
     back, onward, start = listing.return_loads(load)
+    stamp = f"{load.state} {_stamp(carrier)}"
+    if request.GET.get("format") == "news":
+        return JsonResponse(news.since_the_page(request, listing, [], start, alone=key) | {"stamp": stamp})
     context = {
         "carrier": carrier,
         "tab": "booked" if load.carrier else "find",
@@ -95,6 +101,7 @@ def offer(request: SignedInRequest, carrier: Carrier, key: int) -> HttpResponse:
         "back": listing.cards(back[:RETURN_LOADS], start),
         "onward": listing.cards(onward[:RETURN_LOADS], start),
         "start": start,
+        "stamp": stamp,
     }
     return render(request, "recommender/offer.html" if context["card"] else "recommender/gone.html", context)
 
@@ -127,17 +134,29 @@ def react(request: SignedInRequest, carrier: Carrier, key: int) -> HttpResponse:
 @for_a_carrier
 @require_http_methods(["GET", "POST"])
 def preferences(request: SignedInRequest, carrier: Carrier) -> HttpResponse:
-    form = PreferencesForm(request.POST if request.method == "POST" else None, instance=carrier)
-    listing = Listing(carrier)
-    if form.is_valid():
-        services.change_carrier(request.user, carrier, form.changes)
+    with revisions.held_for(request, JOB):
+        carrier.refresh_from_db()
+        form = PreferencesForm(request.POST if request.method == "POST" else None, instance=carrier)
+        is_saved = form.is_valid()
+        if is_saved:
+            services.change_carrier(request.user, carrier, form.changes)
+    if is_saved:
         messages.success(request, "Your preferences are saved.")
-        if unknown := listing.unknown_places():
+        if unknown := unknown_places([carrier.home, carrier.destinations]):
             messages.warning(request, f"No load or map knows “{unknown[0]}”. Write a place as in: Reno, NV")
             return redirect("shipments:preferences")
         return redirect("shipments:find")
+    listing = Listing(carrier)
     context = {"carrier": carrier, "form": form, "tab": "preferences", "equipment": listing.equipment_on_offer}
     return render(request, "recommender/preferences.html", context)
+
+
+@for_a_carrier
+@require_POST
+def notices_seen(request: SignedInRequest, carrier: Carrier) -> HttpResponse:
+    if (form := NoticesSeenForm(request.POST)).is_valid():
+        notices.to(carrier).filter(pk__lte=form.cleaned_data["up_to"]).update(seen_by_carrier=True)
+    return _back(request)
 
 
 @login_not_required
@@ -166,27 +185,17 @@ def _listed(
         return exports.download(f"loads, {tab}", exports.flattened(rows, attributes=[]))
     page = Paginator(keys, LOADS_PER_PAGE).get_page(request.GET.get("page"))
     if request.GET.get("format") == "news":
-        return JsonResponse(_news(request, list(page)))
+        return JsonResponse(news.since_the_page(request, listing, list(page), start) | {"stamp": context.get("stamp")})
     own = {"carrier": listing.carrier, "tab": tab, "page": page, "cards": listing.cards(page, start)}
     return render(
         request, f"recommender/{'find' if tab == 'find' else 'list'}.html", context | own | {"latest": listing.latest}
     )
 
 
-def _news(request: HttpRequest, keys: list[int]) -> dict[str, Any]:
-    """Which of the loads on the screen have gone, and how many that were posted since would now be on it."""
-
-    def numbers(name: str) -> list[int]:
-        cells = request.GET.get(name, "").split(",")[: 2 * LOADS_PER_PAGE]
-        return [int(cell) for cell in cells if cell.isascii() and cell.isdigit() and len(cell) < len(str(2**62))]
-
-    shown, latest = numbers("shown"), max(numbers("latest"), default=inf)
-    still_open = set(selectors.on_offer().filter(pk__in=shown).values_list("pk", flat=True))
-    return {
-        "gone": [key for key in shown if key not in still_open],
-        "new": sum(int(key) > latest for key in keys),
-        "at": f"{timezone.localtime():%H:%M}",
-    }
+def _stamp(carrier: Carrier) -> str:
+    """Changes whenever anything happens to one of the carrier's bookings. A page that shows them then reloads."""
+    last_notice = notices.to(carrier).values_list("pk", flat=True).first()
+    return f"{last_notice} {selectors.bookings_of(carrier).count()}"
 
 
 def _back(request: HttpRequest) -> HttpResponse:

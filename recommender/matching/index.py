@@ -119,6 +119,27 @@ class Index:
             self._located[place.key] = np.median(found, axis=0) if is_known else np.full(3, np.nan)
         return self._located[place.key]
 
+    def with_points_from(self, others: "Index") -> Self:
+        """An end that has no coordinates is where other loads put the same place."""
+        points = {}
+        for end in ENDS:
+            given = getattr(self, f"{end}_point")
+            is_missing = np.isnan(given[:, :1])
+            if is_missing.any():
+                points[f"{end}_point"] = np.where(is_missing, others._points_of_places[getattr(self, end)], given)
+        return replace(self, **points)
+
+    @cached_property
+    def _points_of_places(self) -> NDArray[np.float32]:
+        """By place, the last point that a load has given for it."""
+        points = np.full((len(self.vocabulary.places), 3), np.nan, dtype=np.float32)
+        for end in ENDS:
+            given = getattr(self, f"{end}_point")
+            rows, last = np.flatnonzero(~np.isnan(given[:, 0])), np.full(len(points), -1)
+            last[getattr(self, end)[rows]] = rows
+            points[last >= 0] = given[last[last >= 0]]
+        return points
+
     def is_ambiguous(self, place: Place) -> bool:
         """Whether loads name such a town in several regions."""
         return len({self.vocabulary.places[number].parts[-1].casefold() for number in self._towns_named(place)}) > 1
@@ -154,6 +175,8 @@ class Market:
     counts: Floats
     """By term: all bookings, and then those that remain under each of the half-lives."""
     totals: Floats
+    stated: Floats
+    """By facet, the share of all bookings that say something of it."""
 
     @classmethod
     def of(cls, index: Index, until: float) -> Self:
@@ -162,10 +185,12 @@ class Market:
         latest = float(times.max()) if rows.size else until
         weights = np.vstack([np.ones(len(rows)), fading(latest - times)])
         counts = np.zeros((len(weights), size))
+        stated = []
         for column in index.terms.T:
             terms = column[rows].astype(np.intp)
+            stated.append(np.count_nonzero(terms != BLANK))
             counts += [np.bincount(terms, own, size) for own in weights]
-        return cls(until, latest, counts, weights.sum(axis=1))
+        return cls(until, latest, counts, weights.sum(axis=1), np.array(stated) / max(len(rows), 1))
 
     def squared_rarity(self, terms: NDArray[np.integer]) -> NDArray[np.float32]:
         # The last entry stands for every term that is newer than these counts.

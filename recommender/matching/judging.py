@@ -23,7 +23,7 @@ RESAMPLES = 1000
 
 
 def ways(model: Model, trials: Trials) -> dict[str, Floats]:
-    return {"match": trials.totals(model.weights), "tfidf": trials.cosine, "popularity": trials.popularity}
+    return {"match": trials.totals(model), "tfidf": trials.cosine, "popularity": trials.popularity}
 
 
 def reciprocal_ranks(trials: Trials, scores: Floats) -> Floats:
@@ -38,9 +38,18 @@ def figures(trials: Trials, scores: Floats) -> dict[str, float]:
     return {"hit_rate": round(float(hits.mean()), 4), "mrr": round(float(reciprocal_ranks(trials, scores).mean()), 4)}
 
 
+def lead_over_guessing(trials: Trials, scores: Floats) -> float:
+    """Of the reciprocal ranks, in standard errors."""
+    reciprocals = trials.is_real / np.arange(1, trials.is_real.shape[1] + 1)
+    choices = trials.is_real.sum(axis=1)
+    means = reciprocals.sum(axis=1) / choices
+    variances = (reciprocals**2).sum(axis=1) / choices - means**2
+    return float((reciprocal_ranks(trials, scores) - means).sum() / np.sqrt(variances.sum()))
+
+
 def calibration(model: Model, trials: Trials) -> list[dict[str, float]]:
     """For each band of the match, how often a load in it was the booked one of its ten."""
-    chance = model.chance(trials.totals(model.weights), trials.depth[:, None])
+    chance = model.chance(trials.totals(model), trials.depth[:, None])
     weights = (ONE_IN - 1) * trials.rival_shares
     weights[:, 0] = 1
     band = np.digitize(chance, BAND_EDGES)

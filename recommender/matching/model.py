@@ -10,7 +10,7 @@ from recommender.matching.offer import Offer, Singles
 from recommender.matching.profiles import Profile
 from recommender.matching.signals import LOAD_SIGNALS, TERM_SIGNALS, Signals
 from recommender.matching.terms import Layout
-from scoring.ml.arrays import Floats, Integers
+from scoring.ml.arrays import Flags, Floats, Integers
 
 ONE_IN = 10
 """A match is the chance that a load is the one booked, out of so many."""
@@ -44,6 +44,7 @@ class Scores:
     def adds(self, positions: Integers) -> list[dict[str, float]]:
         """What each facet and each of `LOAD_SIGNALS` adds to some loads' totals, with all dismissals apart."""
         added, names = self.signals.of(positions) * self.model.weights, self.model.layout.facets
+        added[:, self.model.is_stretched] *= self.offer.stretch(self.model.importance)[positions, None]
         by_facet = added[:, : -len(LOAD_SIGNALS)].reshape(len(positions), len(names), len(TERM_SIGNALS))
         parts = [by_facet[..., :-1].sum(axis=2), added[:, -len(LOAD_SIGNALS) :], by_facet[..., -1].sum(axis=1)]
         names = [*names, *LOAD_SIGNALS, "dismissed"]
@@ -83,9 +84,20 @@ class Model:
     def load_weights(self) -> Floats:
         return self.weights[-len(LOAD_SIGNALS) :]
 
+    @property
+    def importance(self) -> Floats:
+        """By facet, how much it counts that the carrier has hauled such a load."""
+        return np.asarray(self.term_weights[:, :-1].sum(axis=1))
+
+    @property
+    def is_stretched(self) -> Flags:
+        """By weight, whether it is part of a facet's `importance`. A dismissal speaks for its own terms alone."""
+        by_term = np.tile(np.array(TERM_SIGNALS) != "dismissed", len(self.layout.facets))
+        return np.append(by_term, np.zeros(len(LOAD_SIGNALS), dtype=bool))
+
     def score(self, profile: Profile, offer: Offer) -> Scores:
         signals = Signals(profile, offer)
-        total = signals.weighed(self.term_weights, self.load_weights)
+        total = signals.weighed(self.term_weights, self.load_weights, offer.stretch(self.importance))
         return Scores(signals, self, total, 100 * self.chance(total, profile.depth))
 
     def chance(self, total: Floats | Singles, depth: Any) -> Floats:
@@ -110,7 +122,7 @@ class Model:
     def from_json(cls, stored: dict[str, Any], layout: Layout | None = None) -> Self:
         """On another layout than its own, the facets that it does not know count for nothing."""
         own = stored["layout"]
-        layout = layout or Layout(tuple(own["categories"]), tuple(own["quantities"]), own["unit"])
+        layout = layout or Layout(**own | {name: tuple(own[name]) for name in ("categories", "quantities")})
         weights = [stored["facets"].get(facet, {}).get(name, 0) for facet in layout.facets for name in TERM_SIGNALS]
         weights += [stored["loads"][name] for name in LOAD_SIGNALS]
         return cls(layout, np.array(weights, dtype=float), np.array(stored["scale"]), stored["ceiling"])

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from recommender.matching.index import Index, Market
 from recommender.matching.terms import BLANK, ENDS
-from scoring.ml.arrays import Floats, Integers
+from scoring.ml.arrays import Flags, Floats, Integers
 
 Singles = NDArray[np.float32]
 
@@ -33,7 +33,7 @@ class Stops:
 
 class Offer:
     def __init__(self, index: Index, market: Market, rows: Integers) -> None:
-        self.market, self.rows, self.loads = market, rows, index.only(rows)
+        self.market, self.rows, self.loads = market, rows, index.only(rows).with_points_from(index)
         is_used = np.zeros(self.loads.terms.max(initial=0) + 2, dtype=bool)
         is_used[self.loads.terms] = is_used[BLANK] = True
         self.terms = np.flatnonzero(is_used)
@@ -49,6 +49,8 @@ class Offer:
         self._matrix = self._as_matrix(self.cells)
         self.lengths = np.sqrt(np.maximum(self.summed(self.squared_rarity), 1e-12))
         """Of each load's TF-IDF vector."""
+        self.is_stated = self.cells != BLANK
+        self._stretches: dict[bytes, Singles] = {}
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -58,6 +60,13 @@ class Offer:
         """The distinct terms for equipment, and each load's position among them."""
         of_load, terms = pd.factorize(self.loads.facet("equipment"))
         return terms, of_load
+
+    def stretch(self, importance: Floats) -> Singles:
+        """Every carrier is scored with the same."""
+        key = importance.tobytes()
+        if key not in self._stretches:
+            self._stretches[key] = stretch(self.is_stated, self.market.stated, importance)
+        return self._stretches[key]
 
     def summed(self, by_term: Singles) -> Singles:
         """For each load, the sum over its terms."""
@@ -74,6 +83,17 @@ class Offer:
         starts = np.arange(len(cells) + 1, dtype=np.int32) * cells.shape[1]
         entries = np.ones(cells.size, dtype=np.float32), cells.ravel(), starts
         return sparse.csr_array(entries, shape=(len(cells), len(self.terms)))
+
+
+def stretch(is_stated: Flags, usually_stated: Floats, importance: Floats) -> Singles:
+    """What a load says also stands in for what loads usually say and it doesn't, so that blanks cost it nothing.
+
+    The last axis of each argument is by facet.
+    """
+    usual = (usually_stated * importance).astype(np.float32)
+    said = np.einsum("...f,f->...", is_stated, importance.astype(np.float32))
+    unsaid = np.einsum("...f,...f->...", ~is_stated, usual)
+    return np.asarray(1 + np.divide(unsaid, said, out=np.zeros_like(said), where=said > 0), dtype=np.float32)
 
 
 def stops(places: NDArray[np.int32], points: Any) -> Stops:

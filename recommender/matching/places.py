@@ -1,4 +1,7 @@
-"""Reading a place, from narrow to wide, and finding US cities and ZIP codes on the map."""
+"""Reading a place, from narrow to wide, and finding US cities and ZIP codes on the map.
+
+The coordinates come with the zipcodes package, from GeoNames (geonames.org), under CC BY 4.0.
+"""
 
 import re
 from collections import defaultdict
@@ -31,7 +34,7 @@ STATES = {
 }
 US_PLACE = re.compile(
     rf"(?:(?:(?P<town>.+?)[, ]+)??(?P<state>{'|'.join(STATES)})\b)?[, ]*(?:(?P<zip>\d{{5}})(?:-\d{{4}})?)?"
-    r"(?:[, ]+(?:USA?|United States))?",
+    r"(?:[, ]+(?P<country>USA?|United States))?",
     re.IGNORECASE | re.ASCII,
 )
 # In `Toronto, ON, CA`, the last part is not California.
@@ -70,14 +73,15 @@ class Place:
 
 
 @lru_cache(maxsize=2**16)
-def read(text: str, bare_zips: bool = True) -> Place:
-    """Other countries have five-digit codes too, so one that stands alone is looked up only with `bare_zips`."""
+def read(text: str, in_the_us: bool = True) -> Place:
+    """Elsewhere, `Milan, MI` and `75001` mean other places, so only one that names the US is looked up."""
     parts = tuple(filter(None, (" ".join(part.split()) for part in IN_CANADA.sub(r"\1", text).split(","))))
-    if not (found := US_PLACE.fullmatch(", ".join(parts))):
+    found = US_PLACE.fullmatch(", ".join(parts))
+    if not found or not (in_the_us or found["country"]):
         return Place(parts)
     state = STATES.get((found["state"] or "").casefold(), "")
     *site, town = (found["town"] or "").split(", ")
-    by_code = _gazetteer().get(found["zip"]) if found["zip"] and (state or bare_zips) else None
+    by_code = _gazetteer().get(found["zip"]) if found["zip"] else None
     if town and (city := _gazetteer().get(_city_key(town, state)) or by_code) and city.parts[-1] == state:
         spot = by_code if by_code and by_code.parts[-1] == state else city
         return Place((*site, *city.parts), spot.lat, spot.lon)
@@ -88,12 +92,32 @@ def read(text: str, bare_zips: bool = True) -> Place:
     return Place(parts)
 
 
-def several(text: str, bare_zips: bool = True) -> list[Place]:
-    """A list such as `Boise, ID; UT`. One of nothing but states may be separated by commas."""
-    entries = re.split(r"[;|\n]", text)
-    if all(part.strip().upper() in STATES.values() for part in text.split(",")):
-        entries = text.split(",")
-    return [place for entry in entries if (place := read(entry, bare_zips)).parts]
+def several(text: str, in_the_us: bool = True) -> list[Place]:
+    """A list such as `Boise, ID; UT`. Commas will do where states show at which of them a place ends."""
+    entries = [entry for line in re.split(r"[;|\n]", text) for entry in _split_after_states(line, in_the_us)]
+    return [place for entry in entries if (place := read(entry, in_the_us)).parts]
+
+
+def towns_in(text: str, in_the_us: bool = True) -> list[Place]:
+    """Those on the map. More than one means that it is not a single place."""
+    return [place for place in several(text, in_the_us) if place.is_on_the_map]
+
+
+def are_the_same(one: str, other: str, in_the_us: bool) -> bool:
+    return read(one, in_the_us).key == read(other, in_the_us).key
+
+
+def _split_after_states(text: str, in_the_us: bool) -> list[str]:
+    """`Boise, ID, Portland, OR` is two places. `Dock 4, Boise, ID` and `New York, NY` are one."""
+    entries: list[str] = []
+    rest: list[str] = []
+    for part in map(str.strip, text.split(",")):
+        rest.append(part)
+        ends_a_town = not part[:1].isdigit() and read(", ".join(rest)).is_on_the_map
+        if in_the_us and (part.upper() in STATES.values() or ends_a_town):
+            entries.append(", ".join(rest))
+            rest = []
+    return [*entries[:-1], ", ".join([*entries[-1:], *rest])]
 
 
 def on_the_globe(lat: Any, lon: Any) -> Floats:

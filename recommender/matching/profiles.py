@@ -26,6 +26,8 @@ class Stated:
     home: str = ""
     radius: float = nan
     destinations: str = ""
+    since: float = 0
+    """When it stated those four, if that is known."""
     saved: dict[int, float] = field(default_factory=dict)
     """When, by the load's key."""
     dismissed: dict[int, float] = field(default_factory=dict)
@@ -39,6 +41,9 @@ class Profile:
     """Its loads are rows of the index: those that it has booked, oldest first, and then those that it has saved."""
 
     def __init__(self, index: Index, market: Market, carrier: str, stated: Stated, moment: float) -> None:
+        if moment < stated.since:
+            # Preferences that were written after a booking must not seem to have foretold it.
+            stated = Stated(saved=stated.saved, dismissed=stated.dismissed)
         self.index, self.market, self.stated = index, market, stated
         self.booked = index.bookings_of(carrier, moment)
         saved, saved_at = self._reacted(stated.saved, moment)
@@ -63,7 +68,7 @@ class Profile:
 
     @property
     def destinations(self) -> list[Place]:
-        return places.several(self.stated.destinations, self.index.vocabulary.layout.bare_zips)
+        return places.several(self.stated.destinations, self.index.vocabulary.layout.in_the_us)
 
     @property
     def radius_km(self) -> float:

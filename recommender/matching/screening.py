@@ -23,7 +23,9 @@ class Screened:
     left_out: dict[str, str]
 
 
-def screen(attributes: pd.DataFrame, carriers: pd.Series, known_at_posting: Mapping[str, bool], unit: str) -> Screened:
+def screen(
+    attributes: pd.DataFrame, carriers: pd.Series, known_at_posting: Mapping[str, bool], unit: str, in_the_us: bool
+) -> Screened:
     """From a sample of loads, with no carrier for those that nobody has booked, and from what admins have said."""
     leaks, left_out, kept = {}, {}, list[str]()
     for name in attributes.count().sort_index().sort_values(ascending=False, kind="stable").index:
@@ -40,7 +42,7 @@ def screen(attributes: pd.DataFrame, carriers: pd.Series, known_at_posting: Mapp
             kept.append(name)
     quantities = [name for name in sorted(kept) if _is_a_quantity(attributes[name])]
     categories = [name for name in sorted(kept) if name not in quantities]
-    return Screened(Layout(tuple(categories), tuple(quantities), unit), leaks, left_out)
+    return Screened(Layout(tuple(categories), tuple(quantities), unit, in_the_us), leaks, left_out)
 
 
 def leak(cells: pd.Series, carriers: pd.Series) -> str:

@@ -44,6 +44,8 @@ class Signals:
         """For each of `TERM_SIGNALS`, over the offer's terms."""
         self.cosine = offer.summed(unit_vectors * offer.squared_rarity / max(profile.depth, 1)) / offer.lengths
         """Each load's mean TF-IDF cosine with the carrier's loads, which is one product with their mean."""
+        # A cosine is already divided by the root of how much the load says.
+        self._likeness = self.cosine * np.sqrt(offer.stretch(np.ones(offer.cells.shape[1])))
 
         origins, destinations = offer.stops["origin"], offer.stops["destination"]
         pickups, deliveries = self._anchors("origin"), self._anchors("destination")
@@ -64,16 +66,19 @@ class Signals:
         """A row for each of some loads: every signal of each facet in turn, and then the `LOAD_SIGNALS`."""
         cells = self.offer.cells[positions]
         by_facet = np.stack([signal[cells] for signal in self.by_term], axis=-1).reshape(len(positions), -1)
-        by_load = [self.cosine[positions], *(signal[of_load[positions]] for signal, of_load in self._by_group)]
+        by_load = [self._likeness[positions], *(signal[of_load[positions]] for signal, of_load in self._by_group)]
         return np.hstack([by_facet, np.column_stack(by_load)], dtype=np.float32)
 
-    def weighed(self, term_weights: Floats, load_weights: Floats) -> Singles:
-        """For every load, the product of its row with the weights, without building the rows."""
-        by_term = np.zeros(len(self.offer.terms), dtype=np.float32)
-        for signal, weights in zip(self.by_term, term_weights.T.astype(np.float32), strict=True):
-            by_term += signal * weights.take(self.offer.facet_of_term)
-        total = self.offer.summed(by_term)
-        total += np.asarray(load_weights[0] * self.cosine, dtype=np.float32)
+    def weighed(self, term_weights: Floats, load_weights: Floats, stretch: Singles) -> Singles:
+        """For every load, its total under the weights, without building the rows."""
+        *hauled, dismissed = (
+            signal * weights.take(self.offer.facet_of_term)
+            for signal, weights in zip(self.by_term, term_weights.T.astype(np.float32), strict=True)
+        )
+        total = self.offer.summed(np.sum(hauled, axis=0)) * stretch
+        if self.profile.dismissed.size:
+            total += self.offer.summed(dismissed)
+        total += np.asarray(load_weights[0] * self._likeness, dtype=np.float32)
         for (by_group, of_load), weight in zip(self._by_group, load_weights[1:], strict=True):
             total += np.asarray(by_group * weight, dtype=np.float32).take(of_load)
         return total

@@ -37,14 +37,11 @@ class Layout:
     quantities: tuple[str, ...] = ()
     """Attributes that go into bands."""
     unit: str = "mi"
+    in_the_us: bool = True
 
     @property
     def facets(self) -> list[str]:
         return [*OWN_FACETS, *(ATTRIBUTE + name for name in (*self.categories, *self.quantities))]
-
-    @property
-    def bare_zips(self) -> bool:
-        return self.unit == "mi"
 
 
 class Vocabulary:
@@ -64,7 +61,7 @@ class Vocabulary:
         return self._terms[facet].get(spelling(text))
 
     def place(self, text: str) -> Place:
-        return places.read(text, self.layout.bare_zips)
+        return places.read(text, self.layout.in_the_us)
 
     def carrier_numbers(self, names: pd.Series) -> Integers:
         """-1 where there is none."""

@@ -1,7 +1,7 @@
 """Learning the weights from which loads carriers took, and which they passed over."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -33,16 +33,9 @@ CEILINGS, CEILING_PULL = (0.5, 0.99), 100.0
 Progress = Callable[[str, float | None], None]
 
 
-@dataclass(frozen=True)
-class Ranker(Candidate):
-    @property
-    def beats_guessing(self) -> bool:
-        return bool(self.figures["held_out"]["mrr"] > self.figures["held_out"]["mrr_of_guessing"])
-
-
 def train(
     index: Index, screened: Screened, stated: Mapping[str, Stated], until: float, zone: str, progress: Progress
-) -> Ranker:
+) -> Candidate:
     lessons = lessons_up_to(index, stated, until, zone, progress)
     progress("Fitting", None)
     starts = np.unique(lessons.start)
@@ -61,6 +54,7 @@ def train(
             "mrr_of_guessing": judging.figures(held_out, np.zeros(held_out.is_real.shape))["mrr"],
             "bands": judging.calibration(tested, held_out),
         },
+        "lead_over_guessing": judging.lead_over_guessing(held_out, ways["match"]),
         "bookings": len(lessons),
         "influence": influence(model, lessons),
         "used": [*screened.layout.categories, *screened.layout.quantities],
@@ -73,9 +67,9 @@ def train(
         unseen = held_out.only(held_out.start >= rival_until)
         own, days = (tested, unseen) if len(unseen) >= LEAST_FOR_A_CONTEST else (model, held_out)
         theirs = Model.from_json(rival, screened.layout)
-        return _choice_loss(own.weights, days)[0], _choice_loss(theirs.weights, days)[0]
+        return _choice_loss(days.totals(own), days)[0], _choice_loss(days.totals(theirs), days)[0]
 
-    return Ranker(model.to_json(), float(index.booked_at[index.is_booked(until)].max()), figures, contest)
+    return Candidate(model.to_json(), float(index.booked_at[index.is_booked(until)].max()), figures, contest)
 
 
 def lessons_up_to(index: Index, stated: Mapping[str, Stated], until: float, zone: str, progress: Progress) -> Trials:
@@ -101,9 +95,13 @@ def lessons_up_to(index: Index, stated: Mapping[str, Stated], until: float, zone
 def fit(usual: Model, lessons: Trials) -> Model:
     """No weight is negative, so hauling something more often never lowers its match."""
     pull = np.where(np.arange(len(usual.weights)) < usual.term_weights.size, TERM_PULL, LOAD_PULL)
+    # With the stretch held at the usual one, the loss is convex.
+    rows = lessons.stretched(usual).reshape(-1, len(pull))
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        value, gradient = _choice_loss(weights, lessons)
+        totals = (rows @ weights.astype(np.float32)).reshape(lessons.is_real.shape)
+        value, errors = _choice_loss(totals.astype(float), lessons)
+        gradient = errors.ravel().astype(np.float32) @ rows
         return value + float(pull @ (weights - usual.weights) ** 2) / 2, gradient + pull * (weights - usual.weights)
 
     bounds, options = [(0, None)] * len(pull), {"maxiter": 100, "ftol": 1e-6}
@@ -113,26 +111,26 @@ def fit(usual: Model, lessons: Trials) -> Model:
 
 def influence(model: Model, lessons: Trials) -> list[tuple[str, float]]:
     """Each topic's share of the lead that booked loads had over their rivals, the largest first."""
-    rivals = np.einsum("tls,tl->s", lessons.signals, lessons.rival_shares.astype(np.float32))
-    lead = (lessons.signals[:, 0].sum(axis=0) - rivals) * model.weights
+    signals = lessons.stretched(model)
+    rivals = np.einsum("tls,tl->s", signals, lessons.rival_shares.astype(np.float32))
+    lead = (signals[:, 0].sum(axis=0) - rivals) * model.weights
     by_facet = lead[: -len(LOAD_SIGNALS)].reshape(-1, len(TERM_SIGNALS)).sum(axis=1)
     parts = np.maximum(np.append(by_facet, lead[-len(LOAD_SIGNALS) :]), 0)
     shares = zip([*model.layout.facets, *LOAD_SIGNALS], (parts / (parts.sum() or 1)).round(3).tolist(), strict=True)
     return sorted(((name, share) for name, share in shares if share), key=lambda pair: -pair[1])
 
 
-def _choice_loss(weights: Floats, lessons: Trials) -> tuple[float, Floats]:
-    """Of a conditional logit, with its gradient."""
-    totals = np.where(lessons.is_real, lessons.totals(weights), -np.inf)
+def _choice_loss(totals: Floats, lessons: Trials) -> tuple[float, Floats]:
+    """Of a conditional logit, with its gradient by each total."""
+    totals = np.where(lessons.is_real, totals, -np.inf)
     normaliser = logsumexp(totals, axis=1)
     errors = np.exp(totals - normaliser[:, None])
     errors[:, 0] -= 1
-    gradient = errors.ravel().astype(np.float32) @ lessons.signals.reshape(-1, len(weights))
-    return float((normaliser - totals[:, 0]).sum()), gradient.astype(float)
+    return float((normaliser - totals[:, 0]).sum()), errors
 
 
 def _calibrated(model: Model, lessons: Trials) -> Model:
-    totals, others = lessons.totals(model.weights), (ONE_IN - 1) * lessons.rival_shares
+    totals, others = lessons.totals(model), (ONE_IN - 1) * lessons.rival_shares
 
     def scaled(flat: Floats) -> Model:
         return replace(model, scale=flat[:-1].reshape(model.scale.shape), ceiling=float(flat[-1]))

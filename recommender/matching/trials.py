@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from recommender.matching.index import Index, Market
-from recommender.matching.offer import Offer
+from recommender.matching.model import Model
+from recommender.matching.offer import Offer, Singles, stretch
 from recommender.matching.profiles import Profile, Stated
 from recommender.matching.signals import Signals
 from scoring.ml.arrays import DAY, Flags, Floats, Integers, by_the_clock
@@ -25,6 +26,10 @@ class Trials:
 
     signals: Floats
     """With a last axis of every signal of every facet, and then the load's own."""
+    is_stated: Flags
+    """With a last axis of facets."""
+    usually_stated: Floats
+    """By booking and facet."""
     is_real: Flags
     """False where there were too few rivals to fill a row."""
     cosine: Floats
@@ -48,9 +53,20 @@ class Trials:
         is_rival = self.is_real & (np.arange(self.is_real.shape[1]) > 0)
         return np.asarray(is_rival / is_rival.sum(axis=1, keepdims=True))
 
-    def totals(self, weights: Floats) -> Floats:
-        flat = self.signals.reshape(-1, len(weights)) @ weights.astype(np.float32)
-        return np.asarray(flat.reshape(self.is_real.shape), dtype=float)
+    def stretch(self, model: Model) -> Singles:
+        return stretch(self.is_stated, self.usually_stated[:, None], model.importance)
+
+    def stretched(self, model: Model) -> Floats:
+        """The signals as they count for a model."""
+        signals = self.signals.copy()
+        signals[..., model.is_stretched] *= self.stretch(model)[..., None]
+        return signals
+
+    def totals(self, model: Model) -> Floats:
+        weights = model.weights.astype(np.float32)
+        hauled = self.signals @ (weights * model.is_stretched)
+        rest = self.signals @ (weights * ~model.is_stretched)
+        return np.asarray(hauled * self.stretch(model) + rest, dtype=float)
 
     def places(self, scores: Floats) -> tuple[Integers, Integers]:
         """How many rivals score above the booked load, and how many the same."""
@@ -123,6 +139,8 @@ def _round(
             loads = np.concatenate([[booked], drawn, np.full(rivals - len(drawn), booked)])
             yield (
                 signals.of(loads),
+                offer.is_stated[loads],
+                market.stated,
                 np.arange(len(loads)) <= len(drawn),
                 signals.cosine[loads],
                 popularity[loads],

@@ -1,7 +1,10 @@
-// Saves and dismisses in place, says when loads have gone or arrived, and adds keys. The pages work without it.
+// Saves and dismisses in place, keeps the loads and the carrier's news up to date, and adds keys. The pages work without it.
+
+import { post } from "../js/once.js";
 
 const SECONDS_BETWEEN_CHECKS = 10;
 const byId = (id) => document.getElementById(id);
+const notices = byId("notices");
 const cards = () => [...document.querySelectorAll(".load[data-key]")];
 const visible = (within, selector) => [...within.querySelectorAll(selector)].find((found) => found.offsetParent);
 const asking = () => ({ headers: { Accept: "application/json" }, signal: AbortSignal.timeout(15_000) });
@@ -23,10 +26,10 @@ async function react(form, button) {
   // One at a time, so that an undo cannot overtake what it undoes.
   card.sending = (card.sending ?? Promise.resolve()).then(async () => {
     try {
-      const answer = await (await fetch(form.action, { method: "POST", body, ...asking() })).json();
-      if (!answer.refusal) return;
-      card.dataset.gone = "";
-      complain(answer.refusal);
+      const answer = JSON.parse((await post(form.action, body)).text);
+      if ("reaction" in answer) return;
+      if (answer.refusal) card.dataset.gone = "";
+      complain(answer.refusal ?? answer.detail);
     } catch {
       complain("That did not go through. Check your connection, and try again.");
     }
@@ -34,18 +37,45 @@ async function react(form, button) {
   });
 }
 
+const fromHtml = (html) => new DOMParser().parseFromString(html, "text/html").body;
+
+/** The new card closes any confirmation that was open, so nobody confirms terms that changed under their finger. */
+function redraw(card, html) {
+  const fresh = fromHtml(html).firstElementChild;
+  const hadFocus = card.contains(document.activeElement);
+  card.replaceWith(fresh);
+  if (hadFocus) fresh.focus({ preventScroll: true });
+}
+
+function showNotices(html) {
+  const fresh = fromHtml(html);
+  const words = (element) => element.textContent.trim();
+  if (words(fresh) === words(notices)) return;
+  const next = fresh.querySelector("[name=next]");
+  if (next) next.value = location.pathname + location.search;
+  notices.replaceChildren(...fresh.childNodes);
+  // They are at the top of the page, which may be far out of sight.
+  if (next && notices.getBoundingClientRect().bottom < 0) complain("There is news of your bookings at the top of the page.");
+}
+
 async function check() {
   if (document.hidden) return;
-  const url = new URL(location.href);
+  const showsLoads = byId("loads") || cards().length || notices.dataset.stamp;
+  const url = new URL(showsLoads ? location.href : notices.dataset.url, location.href);
   url.searchParams.set("format", "news");
-  url.searchParams.set("shown", cards().map((card) => card.dataset.key));
+  url.searchParams.set("shown", cards().map(({ dataset }) => `${dataset.key}:${dataset.terms}`));
   url.searchParams.set("latest", byId("loads")?.dataset.latest ?? "");
   try {
     const response = await fetch(url, asking());
     // The session has ended, or the page's own load has gone.
     if (response.redirected || response.status === 404) return location.reload();
     const news = await response.json();
-    for (const card of cards()) card.toggleAttribute("data-gone", news.gone.includes(+card.dataset.key));
+    if (notices.dataset.stamp && news.stamp !== notices.dataset.stamp) return location.reload();
+    showNotices(news.notices);
+    for (const card of cards()) {
+      card.toggleAttribute("data-gone", news.gone.includes(+card.dataset.key));
+      if (news.changed[card.dataset.key]) redraw(card, news.changed[card.dataset.key]);
+    }
     byId("new").textContent = `Show ${news.new} new load${news.new === 1 ? "" : "s"}`;
     byId("new").hidden = !news.new;
     byId("offline").hidden = true;
@@ -80,7 +110,5 @@ byId("equipment-on-offer")?.addEventListener("click", ({ target }) => {
   if (!target.matches("button") || field.value.split(/\s*[,;]\s*/).includes(target.textContent)) return;
   field.value = [field.value.trim(), target.textContent].filter(Boolean).join(", ");
 });
-if (byId("loads") || cards().length) {
-  setInterval(check, 1000 * SECONDS_BETWEEN_CHECKS);
-  for (const event of ["online", "offline", "visibilitychange"]) addEventListener(event, check);
-}
+setInterval(check, 1000 * SECONDS_BETWEEN_CHECKS);
+for (const event of ["online", "offline", "visibilitychange"]) addEventListener(event, check);

@@ -11,7 +11,7 @@ from background.models import Message
 from recommender import services
 from recommender.models import Reaction, Shipment
 from tests.helpers import at_once, hours
-from tests.recommender.freight import carrier, driver_of, enrol, matches, post, shipment, stored
+from tests.recommender.freight import cards, carrier, driver_of, enrol, matches, post, shipment, stored
 
 
 def test_twenty_simultaneous_bookings_give_one_winner(transactional_db):
@@ -48,7 +48,7 @@ def test_an_expired_cancelled_or_unposted_load_cannot_be_booked(acme, dispatcher
 
 
 def test_nobody_books_at_a_rate_that_they_have_not_seen(acme):
-    seen = services.terms_of(stored("usual"))
+    seen = cards("Acme")["usual"].terms
     post({"id": "usual", "rate": 700})
     with pytest.raises(Refusal, match="has changed"):
         services.book(acme, carrier("Acme"), stored("usual").pk, seen)

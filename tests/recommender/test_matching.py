@@ -100,7 +100,7 @@ def test_a_list_is_scored_with_the_signals_that_training_sees(market):
     enrol("Acme", home="Reno, NV", equipment="Van", destinations="ID")
     services.react(carrier("Acme"), stored("back").pk, "dismissed")
     scores = Listing(carrier("Acme")).scores
-    assert scores.total == pytest.approx(scores.signals.of(np.arange(4)) @ scores.model.weights, abs=1e-4)
+    assert scores.total == pytest.approx([sum(own.values()) for own in scores.adds(np.arange(4))], abs=1e-4)
 
 
 def test_the_points_add_up_to_the_match(market):
@@ -278,3 +278,49 @@ def test_workers_write_matches_back_and_then_rest_until_something_changes(market
         assert not shipments.has_stale_scores()
         post(shipment("new"))
         assert shipments.has_stale_scores()
+
+
+def test_what_a_load_does_not_say_counts_neither_for_nor_against_it(db):
+    command("configure", "shipments", "distance_unit=km")
+    details = {"equipment": "Container", "mode": "Full", "shipper": "Mill", "weight": 9000, "length": 32, "rate": 900}
+    points = {"origin_lat": 18.5, "origin_lon": 73.9, "destination_lat": 13.1, "destination_lon": 80.3}
+    others = details | {
+        "equipment": "Tanker",
+        "mode": "Part",
+        "shipper": "Dairy",
+        "weight": 500,
+        "length": 9,
+        "rate": 9,
+    }
+    route = "Shive, Pune, Maharashtra", "Padi, Chennai, Tamil Nadu"
+    post(
+        *hauled("Acme", 4, *route, **details, **points),
+        *hauled("Zenith", 4, "Okhla, Delhi, Delhi", "Sanganer, Jaipur, Rajasthan", **others),
+        shipment("full", *route, **details, **points),
+        shipment("route only", *route),
+        shipment("wrong for it", *route, **others),
+    )
+    found = matches("Acme")
+    assert found["route only"] == pytest.approx(found["full"], abs=3)
+    assert found["wrong for it"] < found["route only"] - 3
+    assert matches("Zenith")["route only"] < 10
+
+
+def test_a_market_outside_the_us_puts_no_load_there(db):
+    post(shipment("A", "Milan, MI", "75001"))
+    enrol("New")
+    assert cards("New")["A"].distance
+    for settings in (["distance_unit=km"], ["distance_unit=mi", "country=GB"]):
+        command("configure", "shipments", *settings)
+        assert cards("New")["A"].distance is None
+
+
+def test_a_replay_does_not_know_preferences_that_were_entered_later(acme, client_of, time_machine):
+    def best_then():
+        return csv_rows(command("match", "--carrier=Acme", f"--at={then.isoformat()}", "--all"))
+
+    then = timezone.now()
+    before = best_then()
+    time_machine.move_to(then + timedelta(hours=1))
+    client_of(acme).post("/shipments/preferences/", {"equipment": "Reefer", "home": "Dallas, TX"})
+    assert best_then() == before

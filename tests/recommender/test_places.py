@@ -40,8 +40,29 @@ def test_canada_is_not_california(text):
     assert (places.read(text).parts, places.read("Ontario, CA").is_on_the_map) == (("Toronto", "ON"), True)
 
 
-def test_a_bare_code_is_no_zip_code_where_distances_are_in_kilometres():
-    assert places.read("10115", bare_zips=False).parts == ("10115",)
+@pytest.mark.parametrize("text", ["Milan, MI", "75001", "Paris, TX 75460"])
+def test_outside_the_us_no_place_is_looked_up_there_unless_it_says_so(text):
+    assert places.read(text).is_on_the_map
+    assert not places.read(text, in_the_us=False).is_on_the_map
+    assert places.read(f"{text}, USA", in_the_us=False).is_on_the_map
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Boise, ID, Portland, OR", ["Boise, ID", "Portland, OR"]),
+        ("Boise ID, Portland OR", ["Boise, ID", "Portland, OR"]),
+        ("Boise, Idaho, Portland, Oregon", ["Boise, ID", "Portland, OR"]),
+        ("Reno, NV, 89501", ["Reno, NV"]),
+        ("Boise, ID; UT", ["Boise, ID", "UT"]),
+        ("ID, UT", ["ID", "UT"]),
+        ("Dock 4, Boise, ID", ["Dock 4, Boise, ID"]),
+        ("New York, NY, USA", ["New York, NY"]),
+        ("Toronto, ON, CA", ["Toronto, ON"]),
+    ],
+)
+def test_a_list_of_places_is_cut_after_each_state(text, expected):
+    assert list(map(str, places.several(text))) == expected
 
 
 def test_a_place_has_levels_from_narrow_to_wide():

@@ -15,7 +15,7 @@ from recommender.matching.model import Model
 from recommender.matching.screening import screen
 from recommender.matching.terms import Layout
 from recommender.matching.trials import Trials, rounds, trials
-from recommender.models import Shipment
+from recommender.models import Carrier, Shipment
 from scoring.ml.arrays import DAY
 from tests.helpers import command, csv_rows, perform_waiting_runs, trained
 from tests.recommender.freight import hauled, matches, post, shipment, simulated_loads, simulated_market
@@ -85,7 +85,7 @@ def test_a_booking_is_never_in_the_history_that_ranks_it():
     found = trials(index, {}, rounds(index, now - 9 * DAY, now, "Europe/Berlin"), most=100, rivals=9)
     assert sorted(set(found.history)) == [0, 5, 10, 15]
     # Ten loads that all tie.
-    assert judging.figures(found, found.totals(matcher.model.weights)) == {"hit_rate": 1, "mrr": pytest.approx(0.2929)}
+    assert judging.figures(found, found.totals(matcher.model)) == {"hit_rate": 1, "mrr": pytest.approx(0.2929)}
 
 
 def test_the_best_match_allows_for_other_loads_that_suit_as_well():
@@ -96,9 +96,12 @@ def test_the_best_match_allows_for_other_loads_that_suit_as_well():
     signals = np.zeros((*suits.shape, len(usual.weights)), dtype=np.float32)
     signals[..., 0] = suits * random.uniform(5, 50, suits.shape)
     flat = np.zeros(len(suits))
-    lessons = Trials(signals, np.ones_like(suits), flat, flat, flat, flat + 30, flat, flat, flat)
+    is_stated = np.ones((*suits.shape, len(usual.layout.facets)), dtype=bool)
+    lessons = Trials(
+        signals, is_stated, is_stated[:, 0] * 1.0, np.ones_like(suits), flat, flat, flat, flat + 30, flat, flat, flat
+    )
     model = training.fit(usual, lessons)
-    assert model.chance(lessons.totals(model.weights).max(), 30) == pytest.approx(2 / 3, abs=0.04)
+    assert model.chance(lessons.totals(model).max(), 30) == pytest.approx(2 / 3, abs=0.04)
     assert Model.from_json(model.to_json()).ceiling == pytest.approx(model.ceiling, abs=1e-4)
 
 
@@ -122,10 +125,12 @@ def test_attributes_are_screened():
             "cargo": ["Hay", "Hay", "Ore", "Ore"] * 10,
         }
     )
-    found = screen(attributes, carriers, {}, "mi")
+    found = screen(attributes, carriers, {}, "mi", in_the_us=True)
     assert (found.layout.categories, found.layout.quantities) == (("cargo",), ("value",))
     assert (list(found.leaks), list(found.left_out)) == (["truck"], ["note"])
-    assert screen(attributes, carriers, {"truck": True, "cargo": False}, "mi").layout.categories == ("truck",)
+    assert screen(attributes, carriers, {"truck": True, "cargo": False}, "mi", in_the_us=True).layout.categories == (
+        "truck",
+    )
 
 
 def test_the_demo_keeps_up_with_the_clock(monkeypatch, time_machine):
@@ -136,3 +141,16 @@ def test_the_demo_keeps_up_with_the_clock(monkeypatch, time_machine):
     assert demo.catch_up()
     assert Shipment.objects.count() > before[0]
     assert Shipment.objects.exclude(booked_at=None).count() > before[1]
+
+
+def test_with_learned_weights_too_a_bare_route_is_matched_like_a_load_of_average_kind(db):
+    simulated_market(simulated_loads(40))
+    trained(shipments)
+    full = list(selectors.on_offer()[:150])
+    post(*(shipment(f"bare {load}", load.origin, load.destination) for load in full))
+    pairs = []
+    for own in Carrier.objects.all()[:20]:
+        found = matches(own.reference)
+        pairs += [(found[load.reference], found[f"bare {load}"]) for load in full if load.reference in found]
+    with_details, bare = np.mean(pairs, axis=0)
+    assert 0.5 < bare / with_details < 1.5

@@ -1,0 +1,45 @@
+"""Times and amounts, as pages and messages write them."""
+
+from datetime import datetime
+
+from django.utils import timezone
+from django.utils.dateformat import format as format_date
+
+from recommender.models import END_OF_DAY, ShipmentSettings
+
+NEAR_DAYS = {0: "Today", 1: "Tomorrow"}
+DAYS_WITHOUT_A_YEAR = 300
+
+
+def when(moment: datetime) -> str:
+    local = timezone.localtime(moment)
+    days_ahead = (local.date() - timezone.localdate()).days
+    if days_ahead in NEAR_DAYS:
+        return _with_time(NEAR_DAYS[days_ahead], local)
+    if abs(days_ahead) > DAYS_WITHOUT_A_YEAR:
+        return _with_time(format_date(local, "j M Y"), local)
+    return dated(moment)
+
+
+def dated(moment: datetime) -> str:
+    """For text that is kept, in which "today" would not stay true."""
+    local = timezone.localtime(moment)
+    return _with_time(format_date(local, "D j M"), local)
+
+
+def money(amount: float, settings: ShipmentSettings) -> str:
+    return cents(amount, settings).removesuffix(".00")
+
+
+def cents(amount: float, settings: ShipmentSettings) -> str:
+    sign = settings.currency_sign
+    return f"{sign}{' ' * sign.isalpha()}{amount:,.2f}"
+
+
+def amount(number: float) -> str:
+    return f"{number:,.1f}".removesuffix(".0")
+
+
+def _with_time(day: str, local: datetime) -> str:
+    """A deadline that was given as a bare date is shown as one. A time names its zone, as trucks cross them."""
+    return day if local.time() == END_OF_DAY else f"{day}, {local:%H:%M %Z}"
