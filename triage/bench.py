@@ -30,21 +30,26 @@ def take_next(inspector: User, other_than: int = 0) -> Item | None:
 @transaction.atomic
 def take(inspector: User, reference: str) -> Item:
     revision = revisions.advance(JOB)
-    item = Item.objects.filter(reference=reference).first()
-    # A scanner types as a keyboard does, so Caps Lock turns its letters over.
-    item = item or Item.objects.filter(reference__in=[reference.upper(), reference.swapcase()]).first()
-    if item is None:
+    if (item := selectors.scanned(reference)) is None:
         raise Refusal(f"There is no item {quoted(reference)}.")
     _must_be_free(item, inspector)
     return _hold(inspector, item, revision)
 
 
 @transaction.atomic
-def put_back(inspector: User, key: int) -> None:
-    """It goes to the end of the line."""
-    revision = revisions.advance(JOB)
-    held = selectors.held_by(inspector).filter(pk=key)
-    held.update(held_by=None, held_until=None, skipped_at=timezone.now(), revision=revision)
+def put_back(inspector: User, key: int) -> str:
+    """Returns a sentence that says where it has gone."""
+    revision, thresholds = revisions.advance(JOB), selectors.in_force()
+    if (item := selectors.held_by(inspector).filter(pk=key).first()) is None:
+        raise Refusal("You no longer hold that item.")
+    stored = Item.objects.filter(pk=key)
+    stored.update(held_by=None, held_until=None, revision=revision)
+    if selectors.for_the_bench(thresholds).filter(pk=key).exists():
+        stored.update(skipped_at=timezone.now())
+        return f"{item} is back at the end of the line."
+    if not item.is_open:
+        return f"{item} stays released to {item.decision}."
+    return f"{item} is back on the {selectors.standing(stored, thresholds)['decision'].item()} list."
 
 
 @transaction.atomic

@@ -1,5 +1,6 @@
 """The inspectors' bench. Nothing on it tells an item's score, or that it is an audit, before the verdict."""
 
+import json
 from datetime import timedelta
 from http import HTTPStatus
 from typing import Any
@@ -49,24 +50,38 @@ def _act(request: SignedInRequest, form: BenchForm) -> str:
         request.session[SCANS] = asked["act"] == "scan"
     match asked["act"]:
         case "scan":
-            return f"You have {bench.take(inspector, asked['reference'])}."
+            return _scan(inspector, asked["reference"], key, asked["verdict"])
         case "next":
             return f"You have {item}." if (item := bench.take_next(inspector)) else "There is nothing to take."
         case "undo":
             return f"The verdict on {bench.undo(inspector, key)} is undone."
         case "skip":
-            bench.put_back(inspector, key)
-            said = "It is back at the end of the line."
+            said = bench.put_back(inspector, key)
         case _ if asked["verdict"]:
-            outcome, _, reason = asked["verdict"].partition(":")
-            item = bench.judge(inspector, key, outcome, reason)
-            said = f"{item} is {outcome}: {'sell' if outcome == Outcome.GOOD else 'recycle'} it."
+            said = _judge(inspector, key, asked["verdict"])
         case _:
             raise Refusal("Nothing was asked for.")
     # Somebody who scans has the next item in their hand, and must not be holding another.
     if not request.session.get(SCANS) and (following := bench.take_next(inspector, other_than=key)):
         said += f" Next is {following}."
     return said
+
+
+def _judge(inspector: User, key: int, verdict: str) -> str:
+    outcome, _, reason = verdict.partition(":")
+    item = bench.judge(inspector, key, outcome, reason)
+    return f"{item} is {outcome}: {'sell' if outcome == Outcome.GOOD else 'recycle'} it."
+
+
+def _scan(inspector: User, keys: str, held: int, verdict: str) -> str:
+    """`verdict` is what the first of the keys means by itself, if that key may have been a person's."""
+    if not verdict or selectors.scanned(keys) or not selectors.scanned(keys[1:]):
+        return f"You have {bench.take(inspector, keys)}."
+    said = _judge(inspector, held, verdict)
+    try:
+        return f"{said} You have {bench.take(inspector, keys[1:])}."
+    except Refusal as refusal:
+        raise Refusal(f"{said} {refusal}") from refusal
 
 
 def _bench_of(inspector: User) -> dict[str, Any]:
@@ -84,6 +99,7 @@ def _bench_of(inspector: User) -> dict[str, Any]:
     return {
         "now": now,
         "item": item,
+        "beginnings": json.dumps(selectors.beginnings()),
         "readings": [(name, item.attributes[name]) for name in names if item and name in item.attributes],
         "defect_reasons": TriageSettings.current().reasons,
         "backlog": backlog,

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from scoring.ml.arrays import holds_numbers, holds_times, in_one_spelling, numbers_in
+from scoring.ml.estimates import Estimate
 from triage.model import cells_of
-from triage.sampling import Estimate
 
 NO_REASON = "No reason given"
 MOST_VALUES = 12
@@ -28,8 +28,11 @@ class Group:
     commonest_reason: str
 
 
-def with_reasons(items: pd.DataFrame) -> pd.DataFrame:
-    """Adds `reason`, in one spelling, for the bad items."""
+def with_reasons(verdicts: pd.DataFrame, returned_later: pd.Series) -> pd.DataFrame:
+    """Adds `reason`, in one spelling, for the bad items. A return that came after a verdict gets a row of its own."""
+    returns = pd.DataFrame({"defect_reason": returned_later, "is_bad": True, "is_return": True, "weight": 0.0})
+    verdicts = verdicts.assign(is_return=verdicts["outcome_source"] == "return")
+    items = pd.concat([verdicts, returns], ignore_index=True).astype({"is_bad": bool, "is_return": bool})
     return items.assign(reason=_as_written(items["defect_reason"].fillna(NO_REASON).where(items["is_bad"])))
 
 

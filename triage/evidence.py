@@ -13,11 +13,12 @@ import numpy as np
 from scipy.special import expit, logit
 
 from scoring.ml.arrays import Flags, Floats, Integers
+from scoring.ml.estimates import SURE, Estimate
 from triage import tuner
 from triage.curve import Curve
 from triage.history import History
 from triage.model import STEPS, QualityModel
-from triage.sampling import FOLDS, SURE, Estimate, folds_of
+from triage.sampling import FOLDS, folds_of
 from triage.tuner import Costs, Cuts, Ladder, Policy
 
 GRID = np.arange(1, STEPS) / STEPS

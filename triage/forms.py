@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
+from accounts.merging import MergingForm
 from intake import limits
 from triage.models import LEAST_AUDIT_SHARE, Decision, Outcome, TriageSettings
 from triage.tuner import Cuts
@@ -25,7 +26,7 @@ def as_typed(value: float | None, times: int = 1) -> str:
     return "" if value is None else f"{times * value:.10g}"
 
 
-class TuningForm(forms.ModelForm):
+class TuningForm(MergingForm):
     """It is never saved: its instance carries the terms to `tuning`."""
 
     max_checked = Percent(label="Check at most", required=False, help_text="Blank for no cap.")

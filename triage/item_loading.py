@@ -34,11 +34,22 @@ class ItemKind(RecordKind):
         "concern": api_schema.or_null(api_schema.TEXT, "Why it could not be scored."),
         "decided_at": api_schema.or_null(api_schema.TIME),
         "returned_at": api_schema.or_null(api_schema.TIME),
+        "return_reason": api_schema.or_null(api_schema.TEXT, "For a return that came after a verdict."),
     }
+    for_readers_only = ("concern", "returned_at", "return_reason")
 
     @property
     def stored_names(self) -> list[str]:
-        own = ["score_unreadable", "judged_at", "inspector", "weight", "returned_at", "is_open", "held_by"]
+        own = [
+            "score_unreadable",
+            "judged_at",
+            "inspector",
+            "weight",
+            "returned_at",
+            "return_reason",
+            "is_open",
+            "held_by",
+        ]
         return list(dict.fromkeys([*super().stored_names, *selectors.READ_TO_DECIDE, *deciding.FINAL, *own]))
 
     @property
@@ -82,6 +93,8 @@ class ItemKind(RecordKind):
 
     def arrivals(self, rows: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
         received, has_outcome = rows["received_at"].fillna(delivery.taken_at), rows["outcome"].notna()
+        is_return = rows["outcome_source"] == OutcomeSource.RETURN
+        batch.findings.note_where(is_return, "A return is for an id that was not known, so it is in no decision's cost")
         known_at = received.clip(upper=delivery.taken_at) if delivery.is_a_file else received
         return rows.assign(
             received_at=received,
@@ -89,7 +102,7 @@ class ItemKind(RecordKind):
             is_open=~has_outcome,
             judged_at=known_at.where(has_outcome),
             weight=_weights(rows["outcome_source"], np.nan).where(has_outcome, 0.0),
-            returned_at=known_at.where(rows["outcome_source"] == OutcomeSource.RETURN),
+            returned_at=known_at.where(is_return),
         )
 
     def amend(
@@ -155,15 +168,31 @@ def _weights(source: pd.Series, of_an_audit: float | pd.Series) -> pd.Series:
     return weights.mask(source == OutcomeSource.RETURN, 0.0)
 
 
-def _take_outcomes(updates: pd.DataFrame, rows: Amendment, batch: Batch, at: float) -> None:
+def _was_automatic(items: pd.DataFrame) -> pd.Series:
+    return items["decision"].isin([Decision.SELL, Decision.RECYCLE]) & ~items["is_audit"]
+
+
+def _with_returns_marked(rows: Amendment, is_news: pd.Series, batch: Batch) -> pd.DataFrame:
+    """Nobody here looked at an item that was sold unchecked, so only a customer can have found it bad."""
     stored, given = rows.stored, rows.given
+    was_sold_unchecked = _was_automatic(stored) & (stored["decision"] == Decision.SELL) & stored["inspector"].isna()
+    has_no_source = given["outcome_source"].isna() & stored["outcome_source"].isna()
+    is_return = is_news & was_sold_unchecked & has_no_source & (given["outcome"] == Outcome.BAD)
+    batch.findings.note_where(is_return, "An item that was sold unchecked is bad, which counts as a return")
+    return given.assign(outcome_source=given["outcome_source"].mask(is_return, OutcomeSource.RETURN.value))
+
+
+def _take_outcomes(updates: pd.DataFrame, rows: Amendment, batch: Batch, at: float) -> None:
+    stored = rows.stored
     is_news = rows.news[VERDICT].notna().any(axis="columns")
+    given = _with_returns_marked(rows, is_news, batch)
     is_return = is_news & (given["outcome_source"] == OutcomeSource.RETURN)
     updates["returned_at"] = stored["returned_at"].mask(is_return & stored["returned_at"].isna(), at)
 
     # A return is an event of its own. The verdict before it stays, since that is what was sampled.
     had_verdict = stored["outcome"].notna() & (stored["outcome_source"] != OutcomeSource.RETURN)
     stays = stored["inspector"].notna() | (is_return & had_verdict)
+    updates["return_reason"] = given["defect_reason"].where(is_return & stays).fillna(stored["return_reason"])
     batch.findings.note_where(
         is_news & stays & ~is_return & given["outcome"].notna() & (given["outcome"] != stored["outcome"]),
         "An outcome differs from the verdict given at the bench, which stays",
@@ -192,6 +221,10 @@ def _take_outcomes(updates: pd.DataFrame, rows: Amendment, batch: Batch, at: flo
     drawn_at = updates["thresholds"].map(shares).astype(float).where(updates["is_audit"])
     is_reweighed = is_first | (taken & differs(updates[["outcome_source"]], stored))
     updates.loc[is_reweighed, "weight"] = _weights(updates["outcome_source"], 1 / drawn_at)
+    # Audits speak for the automatic decisions. Any other outcome of one was picked out somehow, and is no sample.
+    updates.loc[
+        is_reweighed & _was_automatic(stored) & (updates["outcome_source"] != OutcomeSource.AUDIT), "weight"
+    ] = 0
     updates.loc[is_first, ["judged_at", "is_open", "held_by", "held_until"]] = [at, False, np.nan, np.nan]
 
 

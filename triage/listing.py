@@ -18,7 +18,7 @@ def rows(items: QuerySet[Item]) -> list[dict[str, Any]]:
     found = standing.astype(object).where(standing.notna(), None).to_dict("index")
     stored = selectors.only(items, found)
     shown = []
-    for item in stored.values("pk", "reference", *OWN, "decided_at", "returned_at", "attributes"):
+    for item in stored.values("pk", "reference", *OWN, "decided_at", "returned_at", "return_reason", "attributes"):
         own = found[item["pk"]]
         shown.append(
             {"id": item["reference"]}
@@ -30,7 +30,8 @@ def rows(items: QuerySet[Item]) -> list[dict[str, Any]]:
                 "chance_good": own["chance"],
                 "concern": own["concern"] or None,
             }
-            | {name: item[name] for name in ("decided_at", "returned_at", "attributes")}
+            | {name: item[name] for name in ("decided_at", "returned_at")}
+            | {"return_reason": item["return_reason"] or None, "attributes": item["attributes"]}
         )
     return shown
 

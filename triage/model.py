@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from scoring.ml import predictors
 from scoring.ml.arrays import Floats, in_one_spelling, numbers_in
-from scoring.ml.encoding import Encoder
+from scoring.ml.encoding import Encoder, Number
 from triage.curve import Curve
 
 STEPS = 10_000
@@ -20,6 +20,9 @@ STEPS = 10_000
 FAULT_CODES = 2
 """How many values at each end of a range may be one."""
 LEAST_DISTINCT = 10
+MARGIN = 0.1
+"""As a share of the range."""
+COMMON = 0.02
 CODE = " (as a code)"
 NO_SCORE = "It has no scanner score."
 UNREADABLE_SCORE = "Its scanner score is unreadable."
@@ -30,20 +33,26 @@ def as_chance(log_odds: Floats) -> Floats:
 
 
 def believable(values: Floats) -> tuple[float, float]:
-    """Further out than the whole range seen, a value is more likely a fault code or another unit than a reading.
+    """The range seen, and a little more. The model knows nothing of what lies beyond, which is most often a fault.
 
     Items with a fault code are checked and so get verdicts, which must not make the code believable.
     """
-    distinct = np.unique(values[~np.isnan(values)])
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if len(distinct) >= LEAST_DISTINCT:
-        low, high = _widened(distinct[FAULT_CODES:-FAULT_CODES])
+        inner = distinct[FAULT_CODES:-FAULT_CODES]
+        width = inner[-1] - inner[0]
+        # The last grades of a coarse scale are no strays, and nor is a common value that stands somewhat apart.
+        near = max(MARGIN * width, FAULT_CODES * np.diff(inner).max())
+        low, high = _widened(inner, np.where(counts >= COMMON * counts.sum(), max(width, near), near))
         distinct = distinct[(distinct >= low) & (distinct <= high)]
-    return _widened(distinct)
+    low, high = _widened(distinct, MARGIN * (distinct[-1] - distinct[0]))
+    return float(low), float(high)
 
 
-def _widened(ordered: Floats) -> tuple[float, float]:
-    low, high = float(ordered[0]), float(ordered[-1])
-    return low - (high - low), high + (high - low)
+def _widened(ordered: Floats, margin: Floats) -> tuple[Floats, Floats]:
+    # What has never been negative is an amount, and cannot be.
+    floor = 0.0 if ordered[0] >= 0 else -np.inf
+    return np.maximum(ordered[0] - margin, floor), ordered[-1] + margin
 
 
 def cells_of(items: pd.DataFrame, names: list[str] | None = None) -> pd.DataFrame:
@@ -57,7 +66,7 @@ class Scanner:
 
     def score(self, items: pd.DataFrame) -> pd.DataFrame:
         is_believable = items["score"].between(*self.limits)
-        concern = np.where(is_believable, "", "Its scanner score is far outside the usual range.")
+        concern = np.where(is_believable, "", "Its scanner score is outside the usual range.")
         return pd.DataFrame({"chance": as_chance(self.curve(items["score"])), "concern": concern}, index=items.index)
 
 
@@ -70,6 +79,8 @@ class Readings:
     categories: list[str]
     required_since: dict[str, float]
     """Items received from then on must have it. The others are so often blank that a blank is an ordinary value."""
+    known_values: dict[str, list[str]]
+    """For the categories that seldom get a new one."""
 
     @property
     def names(self) -> list[str]:
@@ -87,10 +98,12 @@ class Readings:
         for name in reversed(self.names):
             is_blank = cells[name].isna()
             if name in self.numbers:
-                found[~is_blank & ~features[name].between(*self.numbers[name])] = (
-                    f"Its {name} is far outside the usual range."
-                )
+                is_in_range = features[name].between(*self.numbers[name])
+                found[~is_blank & ~is_in_range] = f"Its {name} is outside the usual range."
                 found[~is_blank & features[name].isna()] = f"Its {name} is unreadable."
+            if name in self.known_values:
+                is_known = features[name].isin(self.known_values[name])
+                found[~is_blank & ~is_known] = f"Its {name} is not one that the model knows."
             if name in self.required_since:
                 found[is_blank & (received_at >= self.required_since[name])] = f"Its {name} is blank."
         found[cells.isna().all(axis="columns")] = "It has no readings."
@@ -113,6 +126,16 @@ class Learned:
         return pd.DataFrame(
             {"chance": chance, "concern": self.readings.concerns(cells, features, items["received_at"])}
         )
+
+    @property
+    def usual_blanks(self) -> dict[str, float]:
+        """For each reading that may be blank, the share of the verdicts in which it was."""
+        optional = set(self.readings.names) - set(self.readings.required_since)
+        return {
+            term.name: term.share_missing if isinstance(term, Number) else 1 - sum(term.shares)
+            for term in self.encoder.terms
+            if term.name in optional
+        }
 
     def parts(self, features: pd.DataFrame) -> pd.DataFrame:
         """What each attribute adds to the log odds, before calibration."""

@@ -203,6 +203,9 @@ class Item(Record):
         null=True, help_text="How many items its verdict speaks for. None if that goes by the audit share."
     )
     returned_at = models.DateTimeField(null=True)
+    return_reason = models.CharField(
+        max_length=limits.NAME_LENGTH, db_default="", help_text="For a return that came after a verdict."
+    )
 
     class Meta(Record.Meta):
         indexes = [
@@ -213,6 +216,7 @@ class Item(Record):
             models.Index(fields=["held_until"], condition=Q(held_until__isnull=False), name="held_items"),
             models.Index(fields=["decided_at"], condition=Q(decided_at__isnull=False), name="decided_items"),
             models.Index(fields=["judged_at"], condition=Q(judged_at__isnull=False), name="judged_items"),
+            models.Index(fields=["returned_at"], condition=Q(returned_at__isnull=False), name="returned_items"),
             models.Index(fields=["id"], condition=Q(weight=None), name="unweighted_audits"),
         ]
 

@@ -7,15 +7,18 @@ import numpy as np
 import pandas as pd
 
 from scoring.ml.arrays import Flags, by_the_clock, group_codes, holds_numbers, in_one_spelling, numbers_in
-from scoring.ml.encoding import Encoder
+from scoring.ml.encoding import Category, Encoder
 from scoring.ml.leaks import CERTAIN, LEAST_UNFINISHED, OUTCOME_AUC, Cases, find_leaks
 from scoring.ml.screening import screen
 from scoring.ml.strength import auc_of_column
-from triage.model import Readings, believable, cells_of
+from triage.model import FAULT_CODES, Readings, believable, cells_of
 
 LEAST_FILLED = 30
 OPTIONAL_SHARE = 0.1
 PERIODS = 5
+SELDOM = 0.01
+TAKING_OVER = 0.25
+FEW_VALUES = 3
 MOST_FLAGS = 2
 MOST_GRADES = 20
 PLACEHOLDER_SHARE = 0.5
@@ -83,7 +86,9 @@ def choose(verdicts: pd.DataFrame, leaks: Mapping[str, str]) -> tuple[Readings, 
     screening = screen(cells, verdicts["is_bad"].to_numpy())
     # Whole numbers that pass for codes may as well be a reading that is bad at both ends.
     numbers = [*screening.numbers, *(name for name in screening.categories if holds_numbers(cells[name]))]
-    categories = sorted(term.name for term in Encoder.learn(cells[screening.categories]).terms)
+    terms = Encoder.learn(cells[screening.categories]).terms
+    common = {term.name: term.values for term in terms if isinstance(term, Category)}
+    categories = sorted(common)
     left_out = screening.left_out | dict.fromkeys(screening.times, "It holds times.")
     left_out |= dict.fromkeys(scarce, f"Fewer than {LEAST_FILLED} items with a verdict have it.")
     left_out |= dict.fromkeys(
@@ -91,7 +96,24 @@ def choose(verdicts: pd.DataFrame, leaks: Mapping[str, str]) -> tuple[Readings, 
     )
     ranges = {name: believable(numbers_in(cells[name])) for name in sorted(numbers)}
     since = {name: _required_since(cells[name].isna(), verdicts) for name in sorted({*numbers, *categories})}
-    return Readings(ranges, categories, {name: at for name, at in since.items() if at is not None}), left_out
+    required_since = {name: at for name, at in since.items() if at is not None}
+    known_values = {
+        name: values for name, values in common.items() if name not in ranges and _is_settled(cells[name], values)
+    }
+    return Readings(ranges, categories, required_since, known_values), left_out
+
+
+def _is_settled(column: pd.Series, common: list[str]) -> bool:
+    """True of colours, and not of batch numbers, which keep coming. A fault code or two doesn't unsettle it."""
+    values = column.dropna().astype(object)
+    divide = len(values) - len(values) // 3
+    earlier, latest = values.iloc[:divide], values.iloc[divide:]
+    strange = latest[~(latest.isin(common) & latest.isin(earlier))]
+    if len(strange) <= SELDOM * len(latest):
+        return True
+    # With so few values, a newcomer says more about how the file was sorted than about the line.
+    has_taken_over = len(strange) > TAKING_OVER * len(latest) and len(common) > FEW_VALUES
+    return strange.nunique() <= FAULT_CODES and not has_taken_over
 
 
 def _required_since(is_blank: pd.Series, verdicts: pd.DataFrame) -> float | None:

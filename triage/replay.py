@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from scoring.ml.estimates import Estimate
 from triage.evidence import Evidence, Quote, cost_of
 from triage.history import History
 from triage.model import QualityModel
-from triage.sampling import Estimate
 from triage.tuner import CHECK, RECYCLE, SELL, Costs, Cuts, Policy
 
 RECOMMENDED = "recommended"

@@ -10,17 +10,18 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts.access import SignedInRequest, open_to
 from accounts.models import Role
-from intake import exports
+from intake import exports, frames
 from intake.selectors import attribute_names
 from scoring.registry import charts, studies
-from triage import defects, selectors
+from triage import defects, listing, selectors
 from triage.forms import DefectsForm
 from triage.job import triage
 from triage.models import JOB, Item, OutcomeSource
-from triage.results import WEEKS, Results
+from triage.results import WEEKS, Results, other_returns
 
 USUAL_DAYS = 30
 CLUSTERS_SHOWN = 12
+RETURNS_NAMED = 20
 LEAST_DECISIONS = 100
 MOST_UNDECIDED = 0.1
 """Checks and releases become final at different times, so a part of the items is no fair sample."""
@@ -33,10 +34,12 @@ def defect_report(request: SignedInRequest) -> HttpResponseBase:
         raise BadRequest
     now, asked = timezone.now(), form.cleaned_data
     judged = Item.objects.filter(judged_at__isnull=False)
+    returned_later = Item.objects.filter(returned_at__isnull=False).exclude(outcome_source=OutcomeSource.RETURN)
     if days := USUAL_DAYS if asked["days"] is None else asked["days"]:
         judged = judged.filter(judged_at__gt=now - timedelta(days=days))
-    items = selectors.facts(judged, selectors.MOST_VERDICTS, now)
-    items = defects.with_reasons(items.assign(is_return=items["outcome_source"] == OutcomeSource.RETURN))
+        returned_later = returned_later.filter(returned_at__gt=now - timedelta(days=days))
+    verdicts = selectors.facts(judged, selectors.MOST_VERDICTS, now)
+    items = defects.with_reasons(verdicts, frames.read(returned_later, ["return_reason"])["return_reason"])
     sampled, names, reason = items[items["weight"] > 0], attribute_names(JOB), asked["reason"]
     reasons, overall = defects.by_reason(items), defects.rate_of(sampled, reason)
     groups = list(defects.by_attribute(sampled, [name for name in names if asked["attribute"] in ("", name)], reason))
@@ -55,7 +58,7 @@ def defect_report(request: SignedInRequest) -> HttpResponseBase:
     form.fields["reason"].widget.choices = [("", "Any"), *((row["reason"],) * 2 for row in reasons)]
     form.fields["attribute"].widget.choices = [("", "Those that stand out"), *((name, name) for name in names)]
     context = {"form": form, "asked": asked, "inspected": len(sampled), "overall": overall}
-    is_cut_short = len(items) == selectors.MOST_VERDICTS
+    is_cut_short = len(verdicts) == selectors.MOST_VERDICTS
     return render(
         request, "triage/defects.html", context | {"reasons": reasons, "groups": groups, "is_cut_short": is_cut_short}
     )
@@ -67,12 +70,18 @@ def results(request: SignedInRequest) -> HttpResponseBase:
     weeks = found.weeks.reset_index().to_dict("records") if found else []
     if request.GET.get("format") == "csv":
         return exports.download("triage by week", exports.flattened(weeks, [], ["week"]))
+    returns = other_returns()
+    if request.GET.get("format") == "returns":
+        return exports.download("other returns", exports.flattened(listing.in_parts(returns), attribute_names(JOB)))
     series = {name.title(): [(week["week"], week[name]) for week in weeks] for name in ("realised", "promised")}
     items, undecided = sum(week["items"] for week in weeks), selectors.undecided().count()
     context = {
         "results": found,
         "weeks": weeks[::-1],
         "period": WEEKS,
+        "waiting": sum(week["waiting"] for week in weeks),
+        "other_returns": returns[:RETURNS_NAMED],
+        "other_returns_count": returns.count(),
         "items": items,
         "undecided": undecided,
         "is_too_early": items < LEAST_DECISIONS or undecided > MOST_UNDECIDED * items,

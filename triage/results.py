@@ -5,16 +5,16 @@ from datetime import timedelta
 from typing import Self
 
 import pandas as pd
-from django.db.models import Count, DateField, F, Q, Sum
+from django.db.models import Count, DateField, F, Q, QuerySet, Sum
 from django.db.models.functions import TruncWeek
 from django.utils import timezone
 
+from scoring.ml.estimates import Estimate
 from triage import selectors
-from triage.models import Decision, Item, Outcome, Thresholds
-from triage.sampling import Estimate
+from triage.models import Decision, Item, Outcome, OutcomeSource, Thresholds
 
 WEEKS = 12
-COUNTED = ["items", "checked", "audited", "mistakes_in_audits", "returns"]
+COUNTED = ["items", "checked", "audited", "mistakes_in_audits", "returns", "waiting"]
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Results:
     realised: Estimate
     """Checks, audits and returns as counted, and good items recycled as audits suggest."""
     eventual: Estimate
-    """The same, if every bad item that audits suggest was sold should come back."""
+    """The same once the bench has caught up, if every bad item that audits suggest was sold should come back."""
     bad_among_sold: Estimate
     good_among_recycled: Estimate
 
@@ -36,7 +36,7 @@ class Results:
         is_sold, is_recycled = groups["decision"] == Decision.SELL, groups["decision"] == Decision.RECYCLE
         bad_rate, good_rate = _rate(groups[is_sold]), _rate(groups[is_recycled])
         # An audit puts its own item right.
-        unchecked, size = groups["items"] - groups["audited"], groups["items"].sum()
+        unchecked, size = groups["items"] - groups["drawn"], groups["items"].sum()
         if_all_good = groups["good_recycled"] * unchecked * is_recycled
         counted = groups["check"] * (groups["checked"] + groups["audited"]) + groups["bad_sold"] * groups["returns"]
         groups = groups.assign(
@@ -49,22 +49,35 @@ class Results:
         in_selling = bad_rate.times((groups["bad_sold"] * unchecked)[is_sold].sum())
         come_back = (groups["bad_sold"] * groups["returns"])[is_sold].sum()
         to_come = Estimate(*(max(own - come_back, 0) for own in (in_selling.value, in_selling.low, in_selling.high)))
-        realised, eventual = (
-            Estimate.total(parts, counted.sum()).times(1 / size) for parts in ([in_recycling], [in_recycling, to_come])
-        )
+        still_to_check = (groups["check"] * groups["waiting"]).sum()
+        realised = Estimate.total([in_recycling], counted.sum()).times(1 / size)
+        eventual = Estimate.total([in_recycling, to_come], counted.sum() + still_to_check).times(1 / size)
         return cls(weeks, groups["promised"].sum() / size, realised, eventual, bad_rate, good_rate)
+
+
+def other_returns() -> QuerySet[Item]:
+    """The period's returns that are in no cost, because their items have no final decision from it."""
+    returned = Item.objects.filter(returned_at__gte=timezone.now() - timedelta(weeks=WEEKS))
+    return returned.exclude(_is_in_the_results()).order_by("-returned_at", "-pk")
+
+
+def _is_in_the_results() -> Q:
+    return Q(decided_at__gte=timezone.now() - timedelta(weeks=WEEKS), thresholds__promised__isnull=False)
 
 
 def _groups() -> pd.DataFrame:
     """Counts for each week, decision and pair of thresholds, beside the costs that those were tuned for."""
     is_wrong = Q(decision=Decision.SELL, outcome=Outcome.BAD) | Q(decision=Decision.RECYCLE, outcome=Outcome.GOOD)
     is_sampled = Q(weight__gt=0) & selectors.SAMPLED
+    is_inspected = ~Q(outcome="") & ~Q(outcome_source=OutcomeSource.RETURN)
     priced = Thresholds.objects.exclude(promised=None)
-    items = Item.objects.filter(decided_at__gte=timezone.now() - timedelta(weeks=WEEKS), thresholds__in=priced)
+    items = Item.objects.filter(_is_in_the_results())
     groups = items.values("decision", "thresholds", week=TruncWeek("received_at", output_field=DateField())).annotate(
         items=Count("pk"),
-        checked=Count("pk", filter=Q(decision=Decision.CHECK)),
-        audited=Count("pk", filter=Q(is_audit=True)),
+        checked=Count("pk", filter=Q(decision=Decision.CHECK) & is_inspected),
+        audited=Count("pk", filter=Q(is_audit=True) & is_inspected),
+        drawn=Count("pk", filter=Q(is_audit=True)),
+        waiting=Count("pk", filter=Q(is_open=True)),
         mistakes_in_audits=Count("pk", filter=is_sampled & is_wrong),
         returns=Count("returned_at"),
         sampled=Sum("weight", filter=is_sampled, default=0),

@@ -12,13 +12,15 @@ from django.utils import timezone
 from accounts.models import User
 from intake import frames
 from scoring.registry.models import ModelVersion, Publication, Study
+from triage import outages
 from triage.evidence import Evidence
 from triage.history import History
-from triage.model import QualityModel
+from triage.model import QualityModel, cells_of
 from triage.models import JOB, USUAL_AUDIT_SHARE, Decision, Item, Outcome, Thresholds, TriageSettings
 
 MOST_VERDICTS = 30_000
 LATEST_ITEMS = 5000
+IDS_FOR_BEGINNINGS = 1000
 EVIDENCE = "evidence"
 READ_BY_MODELS = ["reference", "received_at", "score", "score_unreadable", "attributes"]
 READ_TO_DECIDE = ["chance", "concern", "scored_by", "draw", "decision", "is_audit", "held_until"]
@@ -121,6 +123,18 @@ def held_by(inspector: User) -> QuerySet[Item]:
     return Item.objects.filter(held_by=inspector, held_until__isnull=False)
 
 
+def scanned(reference: str) -> Item | None:
+    exact = Item.objects.filter(reference=reference).first()
+    # A scanner types as a keyboard does, so Caps Lock turns its letters over.
+    return exact or Item.objects.filter(reference__in=[reference.upper(), reference.swapcase()]).first()
+
+
+def beginnings() -> list[str]:
+    """The first two characters of the latest items' ids, in lower case."""
+    latest = Item.objects.order_by("-pk").values_list("reference", flat=True)[:IDS_FOR_BEGINNINGS]
+    return sorted({reference[:2].lower() for reference in latest})
+
+
 def to_release(thresholds: Thresholds, decision: str) -> QuerySet[Item]:
     """The sell list or the recycle list."""
     sure = Q(chance__gte=thresholds.high) if decision == Decision.SELL else Q(chance__lt=thresholds.low)
@@ -131,7 +145,28 @@ def to_release(thresholds: Thresholds, decision: str) -> QuerySet[Item]:
 def scores(items: pd.DataFrame, version: int | None) -> pd.DataFrame:
     if version is None:
         return pd.DataFrame({"chance": np.nan, "concern": NO_MODEL, "scored_by": np.nan}, index=items.index)
-    return model(version).score(items).assign(scored_by=version)
+    scored = model(version).score(items).assign(scored_by=version)
+    for name, keys in _outages(model(version), items[scored["chance"].notna()]).items():
+        scored.loc[keys, ["chance", "concern"]] = [np.nan, f"Its {name} is blank, and so are far more than usual."]
+    return scored
+
+
+def _outages(quality: QualityModel, items: pd.DataFrame) -> dict[str, pd.Index]:
+    """For each reading that may be blank, those of the items whose neighbours lack it far too often as well."""
+    usual = quality.learned.usual_blanks if quality.learned else {}
+    items = items[~quality.is_scanned(items)]
+    with_a_blank = items.index[cells_of(items, list(usual)).isna().any(axis="columns")]
+    if with_a_blank.empty:
+        return {}
+    reach = max(outages.RUNS)
+    nearby = np.unique(np.add.outer(with_a_blank.to_numpy(), np.arange(-reach, reach)))
+    neighbours = frames.read_among(Item.objects.all(), "pk", nearby.tolist(), ["score", "attributes"]).sort_index()
+    neighbours = neighbours[~quality.is_scanned(neighbours) & neighbours["attributes"].map(bool)]
+    is_blank = cells_of(neighbours, list(usual)).isna()
+    return {
+        name: neighbours.index[outages.in_an_outage(is_blank[name].to_numpy(), share)].intersection(with_a_blank)
+        for name, share in usual.items()
+    }
 
 
 def decided(items: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:

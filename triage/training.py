@@ -14,7 +14,7 @@ from scoring.ml.candidate import Candidate
 from scoring.ml.effects import Topic, strongest
 from scoring.ml.encoding import Encoder
 from scoring.ml.learners import as_trees, boost, fit_linear
-from scoring.ml.metrics import loss, probability_figures, ranking_figures
+from scoring.ml.metrics import Ranked, lead_over_guessing, loss, probability_figures, ranking_figures
 from scoring.ml.predictors import Mean, Predictor
 from triage.curve import Curve
 from triage.history import History
@@ -39,6 +39,8 @@ TREES = {
 ROUNDS = (30, 60, 100, 160, 240)
 LOGISTIC, BOOSTED, BOTH = "Logistic regression", "Boosted trees", "The mean of both"
 ROWS_EXPLAINED = 3000
+BEYOND_DOUBT = 7
+"""In standard errors, which pooled folds understate by more than a third."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Lesson:
     chance: pd.Series
     one_reading: pd.Series
     figures: dict[str, Any]
+    lead_over_guessing: float
 
 
 def train(history: History, said: Mapping[str, str], zone: str, progress: Callable[[str], None]) -> Candidate:
@@ -77,7 +80,10 @@ def train(history: History, said: Mapping[str, str], zone: str, progress: Callab
         raise Refusal(f"Too few items with a verdict have a scanner score, or an attribute to learn from.{left_out}")
 
     chance, rule = (lesson.chance, lesson.one_reading) if lesson else (pd.Series(dtype=float),) * 2
+    leads = [lesson.lead_over_guessing] if lesson else []
     if scanner:
+        ranked = Ranked.of(scanned["is_bad"].to_numpy(), -scanned["score"].to_numpy(), scanned["weight"].to_numpy())
+        leads.append(lead_over_guessing(ranked))
         chance = scanner.score(scanned)["chance"].combine_first(chance)
         # The two scales have nothing in common but their order.
         rule = scanned["score"].rank(ascending=False, pct=True).combine_first(rule.rank(pct=True))
@@ -88,6 +94,7 @@ def train(history: History, said: Mapping[str, str], zone: str, progress: Callab
         "rows": len(judged),
         "audits": int((weight > 1).sum()),
         "held_out": probability_figures(is_bad, 1 - chance.to_numpy(), np.average(is_bad, weights=weight), weight),
+        "lead_over_guessing": max(leads),
         "obvious_rule": ranking_figures(is_bad, rule[chance.index].to_numpy(), weight),
     }
 
@@ -115,8 +122,7 @@ def _learn(verdicts: pd.DataFrame, readings: Readings, progress: Callable[[str],
     features = readings.features(cells_of(verdicts, readings.names))
     encoder, folds = Encoder.learn(features), folds_of(verdicts)
     matrix, good, weight = encoder.encode(features), ~verdicts["is_bad"].to_numpy(), verdicts["weight"].to_numpy()
-    # At their full weight a few audits would shape the whole fit. Choosing and calibrating use it in full.
-    tempered = np.sqrt(weight) / np.sqrt(weight).mean()
+    tempered = _tempered(weight)
 
     def error(log_odds: Floats) -> float:
         straight = fit_linear(log_odds[:, None], good, 1.0, weight)
@@ -151,7 +157,29 @@ def _learn(verdicts: pd.DataFrame, readings: Readings, progress: Callable[[str],
         "effects": strongest(topics),
         "best_reading": name,
     }
-    return Lesson(learned, chance, one_reading, figures)
+    lead = lead_over_guessing(Ranked.of(good, contenders[chosen], weight))
+    if lead < BEYOND_DOUBT:
+        lead = lead_fold_by_fold(matrix, good, weight, folds)
+    return Lesson(learned, chance, one_reading, figures, lead)
+
+
+def lead_fold_by_fold(matrix: Floats, good: Flags, weight: Floats, folds: Integers) -> float:
+    """Folds that have learned from each other share their luck. Judged by the earlier ones alone, they do not."""
+    periods, tempered = [], _tempered(weight)
+    for fold in np.unique(folds)[1:]:
+        seen, judged = folds < fold, folds == fold
+        if all(good[rows].any() and not good[rows].all() for rows in (seen, judged)):
+            linear = fit_linear(matrix[seen], good[seen], PENALTY, tempered[seen])
+            booster = boost(matrix[seen], good[seen], TREES, ROUNDS[0], tempered[seen])
+            log_odds = linear.log_odds(matrix[judged], tempered[judged])
+            log_odds = log_odds + booster.inplace_predict(matrix[judged], predict_type="margin")
+            periods.append(Ranked.of(good[judged], log_odds, weight[judged]))
+    return lead_over_guessing(*periods) if periods else 0.0
+
+
+def _tempered(weight: Floats) -> Floats:
+    """At their full weight a few audits would shape the whole fit. Choosing and calibrating use it in full."""
+    return np.asarray(np.sqrt(weight) / np.sqrt(weight).mean())
 
 
 def _unseen_log_odds(matrix: Floats, good: Flags, weight: Floats, folds: Integers) -> tuple[Floats, dict[int, Floats]]:

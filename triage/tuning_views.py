@@ -8,7 +8,7 @@ from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.db.models.functions import TruncDate
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpResponse, JsonResponse, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
@@ -18,7 +18,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from accounts.access import SignedInRequest
 from accounts.refusal import Refusal
 from background.models import Run
-from intake import exports
+from intake import exports, revisions
 from triage import listing, selectors, tuning, tuning_charts
 from triage.evidence import CHECK_EVERYTHING, Evidence
 from triage.forms import TuningForm, as_typed
@@ -36,14 +36,10 @@ def page(request: SignedInRequest) -> HttpResponseBase:
         return exports.download(
             "thresholds", exports.flattened(map(listing.of_thresholds, selectors.all_thresholds()), [])
         )
-    present = selectors.in_force()
-    form = TuningForm(request.POST or (request.GET if "audit_share" in request.GET else _as_typed(present)))
-    if request.method == "POST" and form.is_valid():
-        try:
-            messages.success(request, f"Applied. {tuning.apply(request.user, form.instance, form.cuts)}.")
+    with revisions.held_for(request, JOB):
+        form = _form(request.POST or request.GET)
+        if request.method == "POST" and form.is_valid() and _apply(request, form):
             return redirect("triage:tuning")
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
     history = Paginator(selectors.all_thresholds(), PER_PAGE).get_page(request.GET.get("page"))
     context = _preview(form) | {"waiting": selectors.waiting(), "page": history}
     return render(request, "triage/tuning.html", context)
@@ -66,6 +62,26 @@ def settle(request: SignedInRequest, proposal: int) -> HttpResponse:
     except Refusal as refusal:
         messages.warning(request, str(refusal))
     return redirect("triage:tuning")
+
+
+def _form(asked: QueryDict) -> TuningForm:
+    in_force = _as_typed(selectors.in_force())
+    data = asked.dict() if "audit_share" in asked else dict(in_force)
+    if not data.get("by_hand"):
+        # The page fills these in with the recommended ones, which is no change of the person's.
+        for name in ("low", "high"):
+            data[name] = data[f"initial-{name}"] = in_force[name]
+    return TuningForm(data, initial=in_force)
+
+
+def _apply(request: SignedInRequest, form: TuningForm) -> bool:
+    try:
+        applied = tuning.apply(request.user, form.instance, form.cuts)
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
+        return False
+    messages.success(request, f"Applied. {applied}.")
+    return True
 
 
 def _as_typed(present: Thresholds) -> dict[str, str]:

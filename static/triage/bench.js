@@ -76,18 +76,36 @@ main.addEventListener("submit", (event) => {
 
 main.addEventListener("click", ({ target }) => target.id === "show-keys" && document.getElementById("keys").showModal());
 field.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") field.blur();
+  if (event.key !== "Escape") return;
+  field.value = "";
+  field.blur();
 });
 
+const beginnings = () => JSON.parse(document.getElementById("work").dataset.beginnings);
+const buttons = () => [...main.querySelectorAll("[data-keys]")];
+const buttonFor = (key) => buttons().find((button) => button.dataset.keys.split(" ").includes(key.toLowerCase()));
+
 listen({
-  pressed(key) {
-    const button = [...main.querySelectorAll("[data-keys]")].find((own) => own.dataset.keys.split(" ").includes(key.toLowerCase()));
-    if (key === "/") field.select();
-    else button?.click();
+  isShortcut: (key) => key === "/" || Boolean(buttonFor(key)),
+  mayBeginAnId: (keys) => beginnings().some((start) => start.startsWith(keys.toLowerCase())),
+  waiting(key) {
+    for (const button of buttons()) button.classList.toggle("waiting", button === buttonFor(key));
   },
-  scanned(id) {
-    field.value = id;
-    scan.requestSubmit();
+  pressed(key) {
+    if (key === "/") field.select();
+    else buttonFor(key)?.click();
+  },
+  scanned(keys, { firstCameApart }) {
+    const body = new FormData(scan);
+    body.set("reference", keys);
+    const first = buttonFor(keys[0]);
+    // The tail of one serial number is often another, so only a pause can show that a digit was a verdict.
+    const mayBeAVerdict = first?.name === "verdict" && (firstCameApart || /^[a-z]/i.test(keys));
+    if (mayBeAVerdict && !unsettled) {
+      body.set("verdict", first.value);
+      body.set("item", first.form.elements.namedItem("item").value);
+    }
+    send(body);
   },
   typed(text) {
     field.value = text.replace(/^\//, "");

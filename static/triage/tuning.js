@@ -38,7 +38,7 @@ function moveSliders() {
 
 function query() {
   const asked = new URLSearchParams(new FormData(form));
-  asked.delete("csrfmiddlewaretoken");
+  for (const name of [...asked.keys()]) if (name === "csrfmiddlewaretoken" || name.startsWith("initial-")) asked.delete(name);
   if (!byHand.checked) ["low", "high"].forEach((name) => asked.delete(name));
   return String(asked);
 }

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from scoring.ml.estimates import Estimate
 from triage.curve import Curve
 from triage.evidence import CHECK_EVERYTHING, GRID, Evidence
 from triage.history import History
-from triage.sampling import Estimate
 from triage.tuner import Costs, Cuts
 
 USUAL = Costs(bad_sold=100, good_recycled=50, check=12)

@@ -7,6 +7,7 @@ import pytest
 from tests.helpers import hours
 from tests.triage.helpers import COSTS, SURE, configure, decisions, history, item, load_items, scanned, train
 from triage import readings, selectors, training
+from triage.model import believable
 
 SIZE = 600
 RANDOM = np.random.default_rng(0)
@@ -76,7 +77,7 @@ def test_a_fault_code_is_still_checked_once_such_items_have_verdicts(db):
     load_items(inspected(gap=np.where(LOT < 0.02, -999, NOISE + 2 * IS_BAD).round(3)))
     train()
     load_items([{"id": "A", "gap": -999, "hum": 0}])
-    assert item("A").concern == "Its gap is far outside the usual range."
+    assert item("A").concern == "Its gap is outside the usual range."
 
 
 def test_so_is_a_fault_code_from_the_scanner(db):
@@ -110,3 +111,103 @@ def test_a_failed_rescan_takes_an_item_off_the_sell_list(scanner):
     assert decisions() == {"A": "check", "B": "check", "C": "sell"}
     scanned(A=SURE + 1)
     assert decisions()["A"] == "sell"
+
+
+@pytest.fixture
+def line(db):
+    """Acidity is never negative, and batch numbers keep coming."""
+    columns = {
+        "acidity": (1 + GAP / 5).round(3).clip(0.05),
+        "colour": np.where(LOT < 0.4, "red", "white"),
+        "batch": [f"B{row // 60}" for row in range(SIZE)],
+        "damp": np.where(np.arange(SIZE) % 8 == 3, np.nan, 40 + LOT).round(2),
+        "received_at": [hours(row / 10 - 100) for row in range(SIZE)],
+    }
+    load_items(inspected(**columns))
+    configure(**COSTS, audit_share=0)
+    train()
+    return {"acidity": 0.9, "colour": "red", "batch": "B9", "damp": 40.5, "hum": 0}
+
+
+@pytest.mark.parametrize(
+    ("reading", "concern"),
+    [
+        ({"acidity": -1}, "Its acidity is outside the usual range."),
+        ({"acidity": -0.01}, "Its acidity is outside the usual range."),
+        ({"hum": 6}, "Its hum is outside the usual range."),
+        ({"colour": "ERR"}, "Its colour is not one that the model knows."),
+        ({"colour": "RED"}, None),
+        ({"batch": "B10"}, None),
+    ],
+    ids=str,
+)
+def test_an_impossible_reading_is_checked_and_named_and_an_ordinary_new_one_is_not(line, api, reading, concern):
+    answer = api.post("/api/v1/items/", line | reading | {"id": "A"}).json()
+    assert (answer["decision"], answer["concern"]) == ("check" if concern else "sell", concern)
+
+
+def test_a_stuck_sensor_is_still_distrusted_once_its_items_have_verdicts(line, api):
+    stuck = line | {"acidity": -1, "colour": "ERR"}
+    load_items(stuck | {"id": f"S{number}", "outcome": "good"} for number in range(20))
+    assert train().serves
+    for fault in ({"acidity": -1}, {"colour": "ERR"}):
+        assert api.post("/api/v1/items/", line | fault | {"id": str(fault)}).json()["decision"] == "check"
+
+
+def test_a_scanner_score_beyond_its_scale_is_checked(scanner):
+    scanned(A=150, B=-1, C=100)
+    assert decisions() == {"A": "check", "B": "check", "C": "sell"}
+
+
+def test_a_reading_may_be_blank_as_often_as_it_was_and_the_page_names_it(line, admin, client_of):
+    load_items(line | {"id": f"N{row}", "damp": "" if row % 7 == 0 else 40.5} for row in range(200))
+    assert set(decisions().values()) == {"sell"}
+    assert "damp may be blank</strong>" in client_of(admin).get("/models/triage/").text
+
+
+def test_blanks_are_checked_once_they_are_far_commoner_and_no_longer_when_the_sensor_is_back(line, api):
+    def send(name, damp):
+        return api.post("/api/v1/items/", line | {"id": name, "damp": damp}).json()
+
+    answers = [send(f"dead {number}", None) for number in range(12)]
+    assert [answer["decision"] for answer in answers[5:]] == ["check"] * 7
+    assert answers[-1]["concern"] == "Its damp is blank, and so are far more than usual."
+    load_items(line | {"id": f"mended {number}"} for number in range(100))
+    assert send("now and then", None)["decision"] == "sell"
+
+
+def test_in_a_file_of_blanks_even_the_first_is_checked(line):
+    load_items(line | {"id": f"N{row}", "damp": ""} for row in range(30))
+    assert set(decisions().values()) == {"check"}
+
+
+@pytest.mark.parametrize(
+    ("seen", "limits"),
+    [
+        (np.arange(1, 11), (0.1, 10.9)),
+        (np.arange(0, 101, 10), (0, 110)),
+        ([*[0] * 50, *np.linspace(40, 100, 500)], (0, 110)),
+        ([*np.linspace(0, 100, 500), 150, -1], (0, 110)),
+    ],
+    ids=["grades", "steps", "often nothing", "strays"],
+)
+def test_only_a_stray_value_is_left_out_of_the_range(seen, limits):
+    assert believable(np.array(seen, dtype=float)) == pytest.approx(limits)
+
+
+@pytest.mark.parametrize(("values", "concern"), [(6, ""), (2, "Its lot is not one that the model knows.")])
+def test_a_new_lot_is_ordinary_where_one_has_followed_another(db, values, concern):
+    lots = [f"L{row * values // SIZE}" for row in range(SIZE)]
+    load_items(inspected(gap=GAP, lot=lots, received_at=[hours(row / 10 - 100) for row in range(SIZE)]))
+    train()
+    load_items([{"id": "A", "gap": 0, "hum": 0, "lot": "New"}])
+    assert item("A").concern == concern
+
+
+def test_noise_beats_guessing_no_more_often_than_chance_allows():
+    leads = []
+    for seed in range(60):
+        random = np.random.default_rng(seed)
+        matrix, good, folds = random.normal(size=(400, 4)), random.random(400) < 0.75, np.arange(400) % 5
+        leads.append(training.lead_fold_by_fold(matrix, good, np.ones(400), folds))
+    assert (np.std(leads), np.mean(leads)) == pytest.approx((1, 0), abs=0.3)

@@ -31,6 +31,8 @@ def test_realised_cost_counts_checks_audits_and_returns_and_estimates_the_rest(s
     load_items({"id": name, "outcome": "good" if n < 2 else "bad"} for n, name in enumerate(audited_recycled))
     load_items({"id": name, "outcome_source": "return"} for name in sold[:3])
 
+    load_items({"id": row["id"], "outcome": "good"} for row in answers if row["decision"] == "check")
+
     inspections = 12 * (100 + len(audited_sold) + len(audited_recycled))
     scrapped = 50 * len(recycled) * 2 / len(audited_recycled)
     results = Results.lately()
@@ -102,3 +104,46 @@ def test_the_demo_factory_has_a_quarter_defective_and_fills_every_page(admin, cl
     assert all(client.get(f"/triage/{page}").status_code == 200 for page in PAGES)
     assert "The recommended thresholds cost" in client.get("/triage/replay/").text
     assert len(csv_rows(client.get("/triage/items/?tab=all&format=csv"))) == Item.objects.count()
+
+
+def returned(*names, reason="Rust"):
+    load_items({"id": name, "outcome_source": "return", "defect_reason": reason} for name in names)
+
+
+def test_a_return_of_an_item_that_was_judged_good_keeps_its_reason_and_is_among_the_defects(
+    scanner, api, admin, client_of
+):
+    api.post("/api/v1/items/", {"id": "A", "score": UNSURE})
+    load_items([{"id": "A", "outcome": "good"}])
+    returned("A")
+    rows = client_of(admin).get("/triage/defects/").context["reasons"]
+    assert [(row["found"], row["returned"]) for row in rows if row["reason"] == "Rust"] == [(0, 1)]
+    assert api.get("/api/v1/items/A/").json()["return_reason"] == "Rust"
+    assert Results.lately().weeks["returns"].sum() == 1
+
+
+@pytest.mark.parametrize("decided", [[], ["Sold"]], ids=["before any decision", "beside decisions"])
+def test_returns_that_belong_to_no_final_decision_are_named(scanner, api, admin, client_of, decided):
+    scanned(Undecided=SURE)
+    for name in decided:
+        api.post("/api/v1/items/", {"id": name, "score": SURE})
+    returned("Undecided", "Stranger", *decided)
+    page = client_of(admin).get("/triage/results/")
+    assert "2 returned items were not decided here" in page.text
+    assert [name in page.text for name in (">Undecided<", ">Stranger<", ">Sold<")] == [True, True, False]
+
+
+def test_an_unmarked_outcome_of_an_item_that_was_sold_unchecked_is_no_sample_and_a_bad_one_is_a_return(scanner, api):
+    api.post("/api/v1/items/", [{"id": name, "score": SURE} for name in "AB"])
+    load_items([{"id": "A", "outcome": "bad"}, {"id": "B", "outcome": "good"}])
+    stored = Item.objects.filter(reference__in="AB").order_by("reference")
+    assert list(stored.values_list("outcome_source", "weight")) == [("return", 0), ("", 0)]
+    assert Results.lately().weeks["returns"].sum() == 1
+
+
+def test_an_item_counts_as_checked_only_once_it_has_been(scanner, api):
+    api.post("/api/v1/items/", [{"id": name, "score": UNSURE} for name in "ABCD"])
+    load_items([{"id": "A", "outcome": "good"}])
+    results = Results.lately()
+    assert results.weeks["checked"].sum() == 1
+    assert (results.weeks["waiting"].sum(), results.realised.value, results.eventual.value) == (3, 12 / 4, 12)

@@ -51,7 +51,7 @@ def test_it_learns_from_readings_and_checks_whatever_it_cannot_read(db, admin, c
         "fault code": {"battery voltage": 999},
     }
     load_items([*(FINE | own | {"id": name} for name, own in changes.items()), {"id": "nothing"}])
-    assert list(decisions().values()) == ["sell", "sell", "recycle", "check", "check", "check", "check"]
+    assert list(decisions().values()) == ["sell", "check", "recycle", "check", "check", "check", "check"]
     assert item("unreadable").concern == "Its rattle is unreadable."
 
     reasons = reasons_for(item("cold"))

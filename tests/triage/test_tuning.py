@@ -10,7 +10,7 @@ from background import services as background
 from background.models import Run
 from scoring.registry import services as registry
 from scoring.registry.models import ModelVersion
-from tests.helpers import command, perform_waiting_runs
+from tests.helpers import command, form_of, perform_waiting_runs
 from tests.triage.helpers import (
     COSTS,
     SURE,
@@ -197,3 +197,12 @@ def test_checking_everything_is_recommended_when_it_is_cheapest(scanner, admin, 
 def test_configure_refuses_what_makes_no_sense(db, pair):
     with pytest.raises(Refusal, match=pair.partition("=")[0]):
         command("configure", "triage", pair)
+
+
+def test_applying_a_page_that_was_left_open_keeps_a_colleagues_costs(scanner, admin, client_of):
+    client = client_of(admin)
+    mine = form_of(client.get("/triage/tuning/"), "#terms")
+    configure(bad_sold=300)
+    client.post("/triage/tuning/", mine | {"check": 20})
+    assert (selectors.in_force().bad_sold, selectors.in_force().check) == (300, 20)
+    assert "changed this to “300”. Yours is “150”" in client.post("/triage/tuning/", mine | {"bad_sold": 150}).text
