@@ -7,8 +7,8 @@ COPY requirements.txt .
 RUN pip install --no-cache-dir -r requirements.txt
 COPY . .
 RUN pip install --no-cache-dir --no-deps . \
-    && useradd --system --create-home ordersite \
-    && install -d -m 700 -o ordersite /data
+    && useradd --system --uid 999 --create-home ordersite \
+    && install -d -m 700 -o ordersite /data /data/inbox
 
 USER ordersite
 WORKDIR /data

@@ -10,10 +10,12 @@ x-ordersite: &ordersite
     REDIS_URL: redis://:${REDIS_PASSWORD:?Set it in .env}@redis/0
     ORDERSITE_TIME_ZONE: ${ORDERSITE_TIME_ZONE:?Set it in .env}
     ORDERSITE_URL: ${ORDERSITE_URL:-https://ordersite.localhost}
+    ORDERSITE_TRUSTED_PROXIES: ${ORDERSITE_TRUSTED_PROXIES:-proxy}
     EMAIL_URL: ${EMAIL_URL:-}
     ORDERSITE_EMAIL_FROM: ${ORDERSITE_EMAIL_FROM:-}
   volumes:
     - data:/data
+    - ${ORDERSITE_INBOX_DIR:-inbox}:/data/inbox
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_healthy }
@@ -55,7 +57,10 @@ services:
     image: caddy:2
     profiles: [proxy]
     restart: unless-stopped
-    command: caddy reverse-proxy --from ${ORDERSITE_URL:-https://ordersite.localhost} --to web:8000
+    environment:
+      ORDERSITE_URL: ${ORDERSITE_URL:-https://ordersite.localhost}
+    # Caddy refuses an address that ends in a slash.
+    command: [sh, -c, 'exec caddy reverse-proxy --from "$${ORDERSITE_URL%/}" --to web:8000']
     ports:
       - ${ORDERSITE_BIND:-127.0.0.1}:80:80
       - ${ORDERSITE_BIND:-127.0.0.1}:443:443
@@ -91,4 +96,5 @@ services:
 volumes:
   certificates:
   data:
+  inbox:
   postgres:

@@ -5,11 +5,12 @@ So there is one format, any SQLite tool can read it, and an old one is upgraded 
 
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
@@ -21,8 +22,9 @@ from accounts.models import AuditEntry, User
 from accounts.refusal import Refusal
 from background import pulses
 from background.catalogue import Progress
-from background.models import Pulse
-from intake.models import Source
+from background.models import Pause, Pulse
+from intake import watching
+from intake.models import Import, Source
 from operations import copying
 
 DATABASE, SECRET_KEY, TIME_ZONE, UPLOADS = "ordersite.sqlite3", "secret-key", "time-zone", "uploads"
@@ -38,6 +40,7 @@ def back_up(path: Path, progress: Progress) -> None:
         else:
             _upgrade(folder)
             copying.to_file(folder / DATABASE, progress)
+        _pause_messages(folder / DATABASE)
         progress("Packing")
         (unfinished := Path(beside, "unfinished")).touch(mode=0o600)
         with unfinished.open("wb") as file:
@@ -55,10 +58,11 @@ def restore(path: Path, progress: Progress, *, replace: bool) -> str:
         raise Refusal("This installation already has data. To discard it for the backup's, add --replace.")
     with _scratch_folder() as folder:
         zone = _unpack(path, folder)
-        if (chosen := os.environ.get("ORDERSITE_TIME_ZONE")) and chosen != zone:
+        if (chosen := os.environ.get("ORDERSITE_TIME_ZONE")) and zone not in (chosen, settings.TIME_ZONE):
             raise Refusal(f"The backup's time zone is {zone}, but ORDERSITE_TIME_ZONE is {chosen}. Set it to {zone}.")
         progress("Upgrading the backup's copy")
         _upgrade(folder)
+        _pause_messages(folder / DATABASE)
         copying.from_file(folder / DATABASE, progress)
         Pulse.objects.all().delete()
         # Uploads are named by their rows' keys, so those of the discarded data must not stay.
@@ -67,7 +71,13 @@ def restore(path: Path, progress: Progress, *, replace: bool) -> str:
             if (folder / name).exists():
                 (folder / name).chmod(0o700 if name == UPLOADS else 0o600)
                 shutil.move(folder / name, settings.UPLOADS_DIR if name == UPLOADS else settings.DATA_DIR / name)
+    watching.make_folders()
     return zone
+
+
+def _pause_messages(database: Path) -> None:
+    with closing(sqlite3.connect(database)) as copy, copy:
+        copy.execute(f"INSERT OR IGNORE INTO {Pause._meta.db_table} (id) VALUES (1)")
 
 
 def _is_in_use() -> bool:
@@ -82,9 +92,11 @@ def _pack(archive: ZipFile, database: Path) -> None:
     # A key that is given by the environment is kept wherever the environment is.
     if not os.environ.get("ORDERSITE_SECRET_KEY"):
         archive.writestr(SECRET_KEY, settings.SECRET_KEY)
-    for upload in filter(Path.is_file, settings.UPLOADS_DIR.rglob("*")):
-        with suppress(FileNotFoundError):
-            archive.write(upload, UPLOADS / upload.relative_to(settings.UPLOADS_DIR))
+    # Only imports' files, which may be waiting to be loaded. Analysts are promised that their tables are left out.
+    for file in Import.objects.only("pk").iterator():
+        for path in (file.path, file.refused_path):
+            with suppress(FileNotFoundError):
+                archive.write(path, f"{UPLOADS}/{path.name}")
 
 
 def _unpack(path: Path, folder: Path) -> str:

@@ -5,6 +5,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from accounts.refusal import Refusal
+from operations import storage
 from scoring.registry.apps import set_up_jobs
 
 
@@ -14,6 +15,8 @@ def prepare() -> None:
         try:
             executor = MigrationExecutor(connection)
         except OperationalError as error:
+            if storage.caused(error):
+                raise
             raise Refusal(f"The database cannot be reached: {' '.join(str(error).split())}") from error
         loader = executor.loader
         if any(app in loader.migrated_apps for app, _ in set(loader.applied_migrations) - set(loader.graph.nodes)):

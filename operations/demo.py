@@ -19,7 +19,7 @@ from accounts.models import Role, User
 from background import services as background
 from background.catalogue import Progress, Work, schedules, silently, works
 from background.models import Run
-from queueing.engine import results
+from queueing.engine import flags
 from queueing.engine.queue import Queue, queues
 from queueing.engine.selectors import past
 from queueing.journeys import demo as journeys
@@ -92,7 +92,7 @@ def _prepare_queue(queue: Queue, say: Progress) -> None:
         say(str(services.train(queue, timezone.now(), silently)))
         # As if the board had been running, so that the results page has something to show.
         for standing in past(queue, (time.time() - np.arange(DAYS_FLAGGED, 0, -0.5) * DAY).tolist()):
-            results.flag(queue, standing)
+            flags.note_board(queue, standing)
         studies.request(queue, "replay", actor=None, effort=studies.USUAL_EFFORT)
 
 

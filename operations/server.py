@@ -12,21 +12,24 @@ from contextlib import closing, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
+from wsgiref.types import WSGIApplication
 
+import ifaddr
 import waitress
 from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 from django.db import Error, connection
 
 from accounts.refusal import Refusal
 from background import embedded, pulses
-from intake import limits
+from operations import bodies
 from scoring.registry.jobs import jobs
 
 LOOPBACK = "127.0.0.1"
 # For all web processes together. Most are waiting their turn, and each holds one of PostgreSQL's usual 100 connections.
 THREADS = 64
+# Longer than a proxy keeps an idle connection, which is two minutes for Caddy. Closing first would cause a 502.
+IDLE_SECONDS = 150
 HIGHEST_PORT = 65535
 
 
@@ -43,9 +46,17 @@ def listen(host: str, port: int) -> socket.socket:
     except OSError as error:
         raise Refusal(f"Ordersite cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from error
     if not settings.SITE_URL and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
-        # Told to let other machines in, but not by what name they will ask.
-        settings.ALLOWED_HOSTS.append("*")
+        settings.ALLOWED_HOSTS.extend(_own_names())
     return listener
+
+
+def _own_names() -> list[str]:
+    """Answering to any other name would let a web page that points its own name here read the answers."""
+    name = socket.gethostname()
+    names = [name, f"{name.partition('.')[0]}.local", socket.getfqdn()]
+    for adapter in ifaddr.get_adapters():
+        names += [str(own.ip) if own.is_IPv4 else f"[{own.ip[0]}]" for own in adapter.ips]
+    return names
 
 
 def address(listener: socket.socket) -> str:
@@ -54,8 +65,8 @@ def address(listener: socket.socket) -> str:
     return settings.SITE_URL or f"http://{name}:{port}"
 
 
-def web_application() -> WSGIHandler:
-    application = get_wsgi_application()
+def web_application() -> WSGIApplication:
+    application = bodies.with_known_length(get_wsgi_application())
     pulses.keep_up(pulses.Part.WEB)
     import_module(settings.ROOT_URLCONF)
     # What has been imported by now stays for good, so the garbage collector need not walk it again and again.
@@ -79,8 +90,8 @@ def serve(listener: socket.socket) -> NoReturn:
         sockets=[listener],
         threads=THREADS,
         connection_limit=500,
-        # A little more than a file may be, so that the page itself can refuse one that is just over.
-        max_request_body_size=(limits.FILE_MEGABYTES + limits.REQUEST_MEGABYTES) * limits.MEGABYTE,
+        max_request_body_size=bodies.LARGEST,
+        channel_timeout=IDLE_SECONDS,
         ident="Ordersite",
         # Django decides whether to believe a proxy.
         clear_untrusted_proxy_headers=False,
@@ -97,6 +108,7 @@ def serve_with_gunicorn(listener: socket.socket, processes: int) -> NoReturn:
         f"--bind=fd://{listener.fileno()}",
         f"--workers={processes}",
         f"--threads={max(THREADS // processes, 2)}",
+        f"--keep-alive={IDLE_SECONDS}",
     ]
     _become("gunicorn", *options, "--no-control-socket", "ordersite.wsgi")
 

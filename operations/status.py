@@ -9,8 +9,11 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from background import pulses
-from background.models import Pulse, Run, State
+from background import messaging, pulses
+from background.models import Message, Pulse, Run, State
+from intake import watching
+from intake.models import Import, Source
+from operations import problems
 from scoring.registry import selectors
 from scoring.registry.jobs import Job, jobs
 from scoring.registry.models import ModelVersion
@@ -24,7 +27,6 @@ class JobStatus:
     job: Job
     version: ModelVersion | None
     training: Run | None
-    """The latest that has finished."""
 
 
 class Status:
@@ -51,12 +53,11 @@ class Status:
     @cached_property
     def jobs(self) -> list[JobStatus]:
         versions = ModelVersion.objects.defer("parameters", "figures")
-        trainings = Run.objects.filter(work="train", finished_at__isnull=False)
         return [
             JobStatus(
                 job,
                 versions.filter(pk=selectors.published_id(job) or 0).first(),
-                trainings.filter(subject=job.name).first(),
+                selectors.last_training(job),
             )
             for job in jobs.values()
         ]
@@ -68,7 +69,26 @@ class Status:
         if not missing and pulses.stalled_since():
             cause = "Redis may be down, or every worker busy." if settings.REDIS_URL else "Restart the server."
             found.append(f"Scheduled work is not being done. {cause}")
-        return found + ["Background work has failed in the last day."] * bool(self.failures)
+        if self.failures:
+            found.append("Background work has failed in the last day.")
+        return found + [problem.words for problem in problems.found()]
+
+    @cached_property
+    def undelivered(self) -> list[Message]:
+        return list(messaging.failing()[:RUNS_SHOWN])
+
+    @cached_property
+    def held_files(self) -> list[Import]:
+        return list(watching.held_files()[:RUNS_SHOWN])
+
+    @property
+    def missing_folders(self) -> list[Source]:
+        return watching.without_a_folder()
+
+    @property
+    def held_back(self) -> int | None:
+        """How many messages are waiting, if sending is paused."""
+        return messaging.waiting().count() if messaging.is_paused() else None
 
     def as_json(self) -> dict[str, Any]:
         """Anybody may read this, so it has counts and ages, and no names or messages."""
@@ -80,6 +100,8 @@ class Status:
             "schedulers": self.count(Pulse.Part.SCHEDULER),
             "seconds_since_tick": _seconds_since(self.last_tick),
             "failed_runs": len(self.failures),
+            "undelivered_messages": messaging.failing().count(),
+            "held_files": watching.held_files().count(),
             "model_age_seconds": {
                 own.job.name: _seconds_since(own.version.created_at if own.version else None) for own in self.jobs
             },

@@ -2,6 +2,7 @@
 
 from django.contrib.sessions.backends.db import SessionStore
 
+from accounts import once
 from background import pulses
 from background import services as background
 from background.catalogue import Progress, Work, schedules, works
@@ -11,6 +12,7 @@ from background.models import Run
 def tidy(run: Run, progress: Progress) -> str:
     SessionStore.clear_expired()
     pulses.forget_the_dead()
+    once.forget_old()
     return "Done."
 
 

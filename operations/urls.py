@@ -8,6 +8,7 @@ from operations import views
 urlpatterns = [
     path("", views.home, name="home"),
     path("status/", views.status, name="status"),
+    path("status/settle/", views.settle, name="settle"),
     path("health/", views.health, name="health"),
     path("api/", TemplateView.as_view(template_name="operations/api.html"), name="api_docs"),
     # It describes the product and holds no data, and tools that make clients have no key yet.

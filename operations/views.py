@@ -3,18 +3,23 @@ from http import HTTPStatus
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import BadRequest, DisallowedHost
 from django.db import Error, InterfaceError, OperationalError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.views import defaults
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import SignedInRequest, open_to, screens_for
 from accounts.models import Role
+from background import messaging
+from intake import watching
 from intake.forms import UploadForm
 from intake.models import Import, Source
+from operations import problems, storage
+from operations.forms import SettleForm
 from operations.status import Status
 
 
@@ -37,19 +42,59 @@ def status(request: SignedInRequest) -> HttpResponse:
 @never_cache
 def health(request: HttpRequest) -> JsonResponse:
     """Pages work while only the database does, so any other problem is a failure only to those who ask for `all`."""
+    if not connection.in_atomic_block:
+        # Only connecting has a time limit. A kept connection would wait for ever on a server that has frozen.
+        connection.close()
     try:
         answer = Status().as_json()
-    except Error:
+    except Error as error:
+        if storage.caused(error):
+            return JsonResponse({"status": "down", "problems": [problems.DISK]}, status=HTTPStatus.SERVICE_UNAVAILABLE)
         return JsonResponse({"status": "down", "database": "unreachable"}, status=HTTPStatus.SERVICE_UNAVAILABLE)
     fails = answer["problems"] and "all" in request.GET
     return JsonResponse(answer, status=HTTPStatus.SERVICE_UNAVAILABLE if fails else HTTPStatus.OK)
 
 
+@require_POST
+def settle(request: SignedInRequest) -> HttpResponse:
+    """What an admin does about a problem that Status shows."""
+    form = SettleForm(request.POST)
+    if not form.is_valid():
+        raise BadRequest
+    action, up_to = form.cleaned_data["action"], form.cleaned_data["up_to"] or 0
+    match action:
+        case "retry":
+            messaging.retry(request.user, up_to)
+        case "give_up":
+            messaging.dismiss(request.user, up_to)
+        case "resume" | "discard":
+            messaging.resume(request.user, discard=action == "discard")
+        case "dismiss_files":
+            watching.dismiss(request.user, up_to)
+    return redirect("status")
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        words = "Ordersite does not answer to this name. If it should, add the name to ORDERSITE_ALLOWED_HOSTS."
+        return HttpResponse(words, content_type="text/plain", status=HTTPStatus.BAD_REQUEST)
+    return defaults.bad_request(request, exception)
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
     """A database that is restarting is worth another try, and programs can tell so from the status."""
-    if not isinstance(sys.exception(), OperationalError | InterfaceError):
-        return defaults.server_error(request)
-    status, headers = HTTPStatus.SERVICE_UNAVAILABLE, {"Retry-After": "5"}
-    if request.path.startswith("/api/v1/"):
-        return JsonResponse({"detail": "The database is not answering. Try again."}, status=status, headers=headers)
-    return HttpResponse(render_to_string("503.html"), status=status, headers=headers)
+    error = sys.exception()
+    if storage.caused(error):
+        return _unavailable(request, "The disk is full", storage.FULL, HTTPStatus.INSUFFICIENT_STORAGE, seconds=300)
+    if isinstance(error, OperationalError | InterfaceError):
+        title = "The database is not answering"
+        return _unavailable(request, title, f"{title}. Try again.", HTTPStatus.SERVICE_UNAVAILABLE, seconds=5)
+    return defaults.server_error(request)
+
+
+def _unavailable(request: HttpRequest, title: str, detail: str, status: HTTPStatus, seconds: int) -> HttpResponse:
+    headers = {"Retry-After": str(seconds)}
+    if request.path.startswith("/api/v1/") or not request.accepts("text/html"):
+        return JsonResponse({"detail": detail}, status=status, headers=headers)
+    page = render_to_string("503.html", {"title": title, "detail": detail})
+    return HttpResponse(page, status=status, headers=headers)

@@ -1,6 +1,7 @@
 from django.contrib import admin
 from django.urls import include, path
 
+handler400 = "operations.views.bad_request"
 handler500 = "operations.views.server_error"
 urlpatterns = [
     path("", include("operations.urls")),

@@ -5,11 +5,12 @@ from datetime import datetime
 from typing import Any
 
 from django.core.management.base import BaseCommand
+from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from accounts.refusal import Refusal
 from intake.times import FIRST_YEAR, LAST_YEAR
-from operations import database
+from operations import database, storage
 
 
 class Command(BaseCommand):
@@ -31,6 +32,12 @@ class Command(BaseCommand):
         except BrokenPipeError:
             # The reader, such as `head`, has all that it wants. This keeps Python from complaining on exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (OSError, OperationalError, InterfaceError) as error:
+            if storage.caused(error):
+                sys.exit("The disk is full. Free some space, and run the command again.")
+            if isinstance(error, OSError):
+                raise
+            sys.exit(f"The database stopped answering: {' '.join(str(error).split())}")
 
     def execute(self, *args: Any, **options: Any) -> Any:
         database.prepare()

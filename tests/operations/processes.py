@@ -39,13 +39,13 @@ class Installation:
         self.env = {name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "PYTHONPATH")}
         self.env["ORDERSITE_DATA_DIR"] = str(folder / "data")
 
-    def run(self, *arguments):
+    def run(self, *arguments, stdin=subprocess.DEVNULL):
         command = [*self.program, *map(str, arguments)]
         return subprocess.run(
             command,
             cwd=self.folder,
             env=self.env,
-            stdin=subprocess.DEVNULL,
+            stdin=stdin,
             capture_output=True,
             text=True,
             check=False,
@@ -100,7 +100,7 @@ class Visitor(requests.Session):
     def read(self, path):
         return self._checked(self.get(self.address + path, timeout=60)).text
 
-    def submit(self, page, action=None, **fields):
+    def submit(self, page, action=None, /, **fields):
         token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', self.read(page))[1]
         fields["csrfmiddlewaretoken"] = token
         return self._checked(self.post(self.address + (action or page), fields, timeout=60)).text
@@ -117,8 +117,8 @@ class Redis:
         self.folder, self.port = folder, free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
 
-    def start(self):
-        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+    def start(self, options=""):
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", "", *options.split()]
         self.process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
         eventually(self._answers)
 

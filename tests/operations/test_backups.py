@@ -8,6 +8,7 @@ from zipfile import ZipFile
 
 import pytest
 
+from tests.helpers import csv_rows
 from tests.operations.processes import ADDRESS, Installation, Visitor, eventually
 from tests.operations.released import FOLDER, PASSWORD
 
@@ -86,7 +87,11 @@ def test_everything_goes_from_sqlite_to_postgresql_and_back(installation, anothe
     full_size.output("backup", large := installation.folder / "large.zip")
     (back := another()).output("restore", large)
     assert look(back) == before
-    assert files_of(back) == files_of(full_size) == files_of(installation)
+    # An analyst's table comes back from a backup that holds it, and goes into no new one.
+    tables = [name for name in files_of(installation) if str(name).endswith(".table")]
+    assert len(tables) == 1
+    kept = {name: content for name, content in files_of(installation).items() if name not in tables}
+    assert files_of(back) == files_of(full_size) == kept
 
     # New rows must get keys beyond the copied ones.
     full_size.output("configure", "orders", "notice_hours=5")
@@ -124,8 +129,58 @@ def test_a_backup_does_not_overwrite_another_kind_of_file(installation):
 
 def files_of(installation):
     data = installation.folder / "data"
-    found = {
+    return {
         path.name: path.read_bytes() for path in [data / "secret-key", data / "time-zone", *data.glob("uploads/**/*.*")]
     }
-    assert len(found) > 2
-    return found
+
+
+ODD_GADGETS = """id,line,battery supplier,solder temperature,screw torque,battery voltage,rattle,weight
+fine,A,Northcell,250,0.6,3.9,30,184
+high,A,Northcell,280,0.6,3.9,30,184
+unknown,ERR,Northcell,250,0.6,3.9,30,184
+"""
+WATCH_AND_ALERT = """
+from background import messaging
+from intake.models import Source
+Source.objects.create(kind="orders", name="Shop", watched=True)
+messaging.send("webhook", %r, "Real", "Body", {}, "whsec_AAAA")
+"""
+
+
+@pytest.mark.parametrize("way", ["unpacked", "restored"])
+def test_a_copy_sends_no_message_until_an_admin_says_so(installation, another, receiver, way):
+    installation.output("restore", LATEST)
+    installation.output("shell", "--verbosity=0", "-c", WATCH_AND_ALERT % receiver.url)
+    installation.sql("DELETE FROM background_pause")
+    installation.output("backup", path := installation.folder / "backup.zip")
+    copy = another()
+    if way == "unpacked":
+        with ZipFile(path) as archive:
+            archive.extractall(copy.folder / "data")
+    else:
+        # As in a container, whose user cannot open the owner's file.
+        with path.open("rb") as file:
+            assert "paused" in copy.run("restore", "-", stdin=file).stderr
+        assert len(list((copy.folder / "data/inbox").iterdir())) == 1
+
+    admin = Visitor(copy.start("serve", "--port=0", until=ADDRESS)[1])
+    admin.submit("/sign-in/", username="admin", password=PASSWORD)
+    eventually(lambda: copy.sql("SELECT 1 FROM background_run WHERE work = 'send messages' AND state = 'done'"))
+    assert (receiver.calls, "being held back" in admin.read("/status/")) == ([], True)
+    admin.submit("/status/", "/status/settle/", action="resume")
+    eventually(lambda: receiver.calls)
+
+
+def test_the_first_releases_data_is_mended_as_it_opens(installation):
+    with ZipFile(RELEASES[0]) as archive:
+        archive.extractall(installation.folder / "data")
+    installation.sql("UPDATE accounts_user SET is_active = 0 WHERE username = 'sales'")
+    installation.sql("UPDATE recommender_shipmentsettings SET distance_unit = 'km'")
+    (installation.folder / "items.csv").write_text(ODD_GADGETS)
+    installation.output("load", "items", installation.folder / "items.csv")
+
+    decided = {row["id"]: row["decision"] for row in csv_rows(installation.output("decide"))}
+    assert [decided[name] for name in ("fine", "high", "unknown")] == ["sell", "check", "check"]
+    assert installation.sql("SELECT weight FROM engine_rule WHERE signal = 'callback'") == [(100,)]
+    assert installation.sql("SELECT username FROM accounts_user WHERE deactivated_at IS NOT NULL") == [("sales",)]
+    assert installation.sql("SELECT country FROM recommender_shipmentsettings") == [("US",)]

@@ -77,7 +77,7 @@ def test_djangos_deployment_checks_are_clean_in_the_compose_setup(installation):
     chosen = {"POSTGRES_PASSWORD": "one", "REDIS_PASSWORD": "two", "ORDERSITE_TIME_ZONE": "UTC"}
     for name, value in COMPOSE["services"]["web"]["environment"].items():
         installation.env[name] = re.sub(r"\$\{(\w+):[?-](.*?)\}", lambda own: chosen.get(own[1], own[2]), value)
-    assert "no issues (0 silenced)" in installation.output("check", "--deploy", "--fail-level=WARNING")
+    assert "no issues (2 silenced)" in installation.output("check", "--deploy", "--fail-level=WARNING")
 
 
 def test_with_an_https_address_only_the_health_check_is_served_in_the_clear(installation):

@@ -1,16 +1,29 @@
+import shutil
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
+from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 from django.contrib.sessions.models import Session
+from django.db import OperationalError
+from django.test import Client
 from django.utils import timezone
 
+from accounts.models import Role, User
 from accounts.refusal import Refusal
-from background import pulses, services
+from background import messaging, pulses, services
 from background.catalogue import Work, works
-from background.models import Pulse
+from background.models import Message, Pulse
 from background.tasks import tick
+from intake import frames, watching
+from intake.models import Source
+from intake.tasks import look_in_watched_folders
+from operations.management.commands import load as load_command
 from queueing.orders.models import Order
-from tests.helpers import command, history, load_orders, perform_waiting_runs, train
+from tests.helpers import command, history, load_orders, order, perform_waiting_runs, train
+from tests.recommender.freight import enrol
 
 pytestmark = pytest.mark.django_db
 
@@ -100,3 +113,107 @@ def test_expired_sessions_and_long_dead_processes_are_cleared_overnight(running,
     tick()
     perform_waiting_runs()
     assert (Session.objects.count(), [pulse.part for pulse in Pulse.objects.all()]) == (1, ["tick"])
+
+
+@pytest.fixture
+def heard(running, six_orders, admin, editor, client_of):
+    """Whether Status, the health check and the board each say some words."""
+
+    def saying(words):
+        running()
+        pulses.note(Pulse.Part.TICK)
+        health = Client().get("/health/?all")
+        assert (health.status_code == 503) == (words in health.text)
+        return [
+            words in page.text for page in (client_of(admin).get("/status/"), health, client_of(editor).get("/orders/"))
+        ]
+
+    return saying
+
+
+def test_a_message_that_was_dropped_is_heard_of_until_an_admin_gives_up(
+    heard, receiver, admin, client_of, time_machine
+):
+    receiver.statuses += [500] * 10
+    messaging.send("webhook", receiver.url, "Subject", "Body", {}, "whsec_AAAA")
+    for _ in range(10):
+        time_machine.move_to(timezone.now() + timedelta(hours=10))
+        messaging.deliver_when_due()
+        perform_waiting_runs()
+    assert heard("1 message could not be delivered") == [True] * 3
+    assert "/hook/password" not in client_of(admin).get("/status/").text
+    client_of(admin).post("/status/settle/", {"action": "give_up", "up_to": Message.objects.get().pk})
+    assert heard("could not be delivered") == [False] * 3
+
+
+def test_a_refused_invitation_says_so_and_offers_its_link(heard, inbox, admin, client_of):
+    url = enrol("New", email="nobody@example.com").get_absolute_url()
+    client_of(admin).post(url, {"action": "invite"})
+    perform_waiting_runs()
+    page = client_of(admin).get(url).text
+    assert ("could not be emailed" in page, "550 No such mailbox" in page, "/join/" in page) == (True, True, True)
+    assert heard("1 message could not be delivered") == [True] * 3
+
+
+@pytest.fixture
+def watched(load, monkeypatch):
+    monkeypatch.setattr(watching, "QUIET_SECONDS", -(10**9))
+    load([order("W")], "--mapping=Shop", "--lists=everything")
+    Source.objects.filter(name="Shop").update(watched=True)
+    return Source.objects.get(name="Shop").folder
+
+
+def collect():
+    look_in_watched_folders()
+    perform_waiting_runs()
+
+
+def test_a_watched_file_that_is_held_is_heard_of_until_it_is_mended(heard, watched, client_of):
+    watched.mkdir(parents=True)
+    (watched / "today.csv").write_text("id,placed_at,due_at\nX,never,2026-06-20\n")
+    collect()
+    assert heard("A file from a watched folder has not been loaded") == [True] * 3
+    support = client_of(User.objects.create_user("support", role=Role.SUPPORT_LEAD))
+    assert "watched folder" not in support.get("/tickets/").text
+    (watched / "today.csv").write_text("id,placed_at,due_at\nX,2026-06-09,2026-06-20\n")
+    collect()
+    assert heard("watched folder") == [False] * 3
+
+
+def test_a_missing_folder_is_heard_of_and_made_again_only_inside_the_data_folder(heard, watched, settings):
+    collect()
+    assert heard("A watched folder is missing") == [True] * 3
+    settings.DATA_DIR = settings.INBOX_DIR.parent
+    collect()
+    assert (watched.is_dir(), heard("watched folder")) == (True, [False] * 3)
+
+
+def test_a_disk_that_is_nearly_full_is_heard_of(heard, monkeypatch):
+    assert heard("The disk is full") == [False] * 3
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=4096))
+    assert heard("The disk is full") == [True] * 3
+
+
+@pytest.fixture
+def full_disk(transactional_db, monkeypatch):
+    """Writing rows fails with the very error that SQLite gives."""
+
+    def fail(*arguments):
+        with closing(sqlite3.connect(":memory:")) as small:
+            small.execute("PRAGMA max_page_count = 1")
+            try:
+                small.execute("CREATE TABLE more (cell)")
+            except sqlite3.OperationalError as error:
+                raise OperationalError(*error.args) from error
+
+    monkeypatch.setattr(frames, "insert", fail)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_on_a_full_disk_a_write_and_a_command_say_so(full_disk, api, tmp_path):
+    api.raise_request_exception = False
+    answer = api.post("/api/v1/orders/", order("A"))
+    assert (answer.status_code, "The disk is full" in answer.json()["detail"]) == (507, True)
+    pd.DataFrame([order("A")]).to_csv(tmp_path / "orders.csv", index=False)
+    with pytest.raises(SystemExit, match="The disk is full"):
+        load_command.Command().run_from_argv(["ordersite", "load", "orders", str(tmp_path / "orders.csv")])

@@ -1,3 +1,4 @@
+import os
 from argparse import ArgumentParser
 from typing import Any
 
@@ -21,6 +22,8 @@ class Command(base.Command):
         host, processes = options["host"], options["processes"]
         if processes is not None and (processes < 1 or not settings.REDIS_URL):
             raise Refusal("--processes takes a positive number, and needs REDIS_URL for the processes to share work.")
+        if processes and not hasattr(os, "fork"):
+            raise Refusal("--processes needs gunicorn, which does not run on Windows. Leave it out.")
         listener = server.listen(host, options["port"])
         address = server.address(listener)
         self.say(f"Ordersite is at {address}/ and keeps its files in {settings.DATA_DIR}")

@@ -19,5 +19,10 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         # Where they share a machine, people's pages come before training.
-        os.nice(NICENESS)
-        server.become_celery("worker", f"--concurrency={options['concurrency']}", "--prefetch-multiplier=1")
+        if hasattr(os, "nice"):
+            os.nice(NICENESS)
+        # Celery's own pool forks, which Windows cannot.
+        pool = "prefork" if hasattr(os, "fork") else "threads"
+        server.become_celery(
+            "worker", f"--pool={pool}", f"--concurrency={options['concurrency']}", "--prefetch-multiplier=1"
+        )

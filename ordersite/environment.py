@@ -1,0 +1,83 @@
+"""Reading the environment's variables. No message here repeats a value that may hold a password."""
+
+import os
+import ssl
+from typing import Any
+from urllib.parse import SplitResult, unquote, urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+MAIL_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}
+SECONDS_TO_CONNECT = 5
+
+
+def text(name: str) -> str:
+    return os.environ.get(name, "")
+
+
+def items(name: str) -> list[str]:
+    return [item.strip() for item in text(name).split(",") if item.strip()]
+
+
+def host_of(url: str) -> str:
+    found = urlsplit(url)
+    if found.scheme not in ("http", "https") or not found.hostname or found.path:
+        raise ImproperlyConfigured("ORDERSITE_URL must look like https://orders.example.com, with no path.")
+    return found.hostname
+
+
+def postgresql(url: str) -> dict[str, Any]:
+    complaint = _complaint("DATABASE_URL", "postgresql://user:password@host/database")
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise complaint
+    try:
+        database = environ.Env.db_url_config(url)
+    except ValueError:
+        raise complaint from None
+    # A slash in the password is taken for the start of the database's name.
+    if "@" in database["NAME"]:
+        raise complaint
+    # With no limit, a server that accepts connections and says nothing would hang every page and check.
+    options = {"connect_timeout": SECONDS_TO_CONNECT} | database.get("OPTIONS", {})
+    return database | {"OPTIONS": options, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
+
+
+def redis_tls(url: str) -> dict[str, Any] | None:
+    """Unless it is told to, Celery checks no certificate."""
+    if _split("REDIS_URL", url, ["redis", "rediss", "redis+socket"], "redis://:password@host/0").scheme != "rediss":
+        return None
+    return {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
+
+
+def mail(url: str) -> dict[str, Any]:
+    """A mail server's address has no path, so everything up to its last @ is the sign-in, whatever that holds."""
+    scheme, _, rest = url.partition("://")
+    sign_in, _, address = rest.rpartition("@")
+    user, _, password = sign_in.partition(":")
+    server = _split("EMAIL_URL", f"{scheme}://{address}", list(MAIL_PORTS), "smtp+tls://user:password@host:587")
+    return {
+        "EMAIL_HOST": server.hostname or "localhost",
+        "EMAIL_PORT": server.port or MAIL_PORTS[server.scheme],
+        "EMAIL_HOST_USER": unquote(user),
+        "EMAIL_HOST_PASSWORD": unquote(password),
+        "EMAIL_USE_TLS": server.scheme == "smtp+tls",
+        "EMAIL_USE_SSL": server.scheme == "smtp+ssl",
+    }
+
+
+def _split(name: str, url: str, schemes: list[str], example: str) -> SplitResult:
+    try:
+        found = urlsplit(url)
+        found.port  # noqa: B018
+    except ValueError:
+        raise _complaint(name, example) from None
+    if found.scheme not in schemes or "@" in found.path + found.fragment:
+        raise _complaint(name, example)
+    return found
+
+
+def _complaint(name: str, example: str) -> ImproperlyConfigured:
+    return ImproperlyConfigured(
+        f"{name} must look like {example}. In a password, write / as %2F, ? as %3F and # as %23."
+    )
