@@ -49,7 +49,7 @@ def test_a_weight_is_previewed_saved_and_reverted(sign_in, admin, runs_at_once):
 
     page.get_by_role("link", name="Rules").click()
     expect(page.locator("#what-if")).to_contain_text("The present rules caught")
-    page.get_by_role("row", name="Time used").locator(".field-weight input").fill("-90")
+    page.get_by_role("row", name="Time used").locator(".field-weight [type=number]").fill("-90")
     expect(page.locator("#what-if")).to_contain_text("for the present ones")
     expect(page.locator("#what-if-top li").first).to_contain_text("up from")
     assert Rule.objects.get(signal="used").weight == 30
@@ -63,11 +63,12 @@ def test_a_weight_is_previewed_saved_and_reverted(sign_in, admin, runs_at_once):
     assert Rule.objects.get(signal="used").weight == 30
 
 
-def test_a_key_acts_on_the_open_order_even_after_its_row_has_left(sign_in, six_orders, editor, other_editor):
+def test_a_key_does_not_pass_to_another_order_when_the_open_one_has_left(sign_in, six_orders, editor, other_editor):
     page = sign_in(editor)
     page.get_by_role("link", name="B", exact=True).click()
     act(other_editor, "complete", "B")
     page.mouse.move(0, 0)
     expect_rows(page, "ACDEF")
     page.keyboard.press("d")
-    expect_announced(page, "Order B: It is already completed.")
+    expect_announced(page, "Order B is not in this list, so nothing was changed.")
+    expect_rows(page, "ACDEF")

@@ -4,7 +4,9 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from background import messaging
 from queueing.engine.models import Move
+from scoring.registry import services as registry
 from tests.browser.conftest import serious_problems
 from tests.helpers import finish, history, key, listed, load_orders, move, order, perform_waiting_runs, train
 
@@ -179,6 +181,29 @@ def test_the_model_page_follows_a_training(sign_in, admin):
     expect(page.get_by_text("Waiting for a worker")).to_be_visible()
     perform_waiting_runs()
     expect(page.get_by_text("Shortest lead time first")).to_be_visible()
+
+
+def test_a_rollback_is_shown_until_it_is_lifted(sign_in, admin):
+    load_orders(history())
+    for days in (10, 0):
+        registry.publish(train(timezone.now() - timedelta(days=days)).version, admin)
+    page = sign_in(admin)
+    page.goto("/models/orders/")
+    page.get_by_role("button", name="Roll back to version 1").click()
+    expect(page.locator("#rollback")).to_contain_text("none is published")
+    expect(page.get_by_text("Version 2 is published")).to_have_count(0)
+    page.get_by_role("button", name="Let training publish again").click()
+    expect(page.get_by_text("published if it holds up")).to_be_visible()
+
+
+def test_an_open_board_warns_of_a_message_that_cannot_be_delivered(sign_in, six_orders, admin, receiver):
+    page = sign_in(admin)
+    receiver.statuses.append(410)
+    messaging.send("webhook", receiver.url, "Subject", "Body", {}, "whsec_AAAA")
+    perform_waiting_runs()
+    page.get_by_text("1 message could not be delivered").get_by_role("link", name="See the status").click()
+    expect(page.get_by_role("cell", name="410")).to_be_visible()
+    assert serious_problems(page) == []
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])

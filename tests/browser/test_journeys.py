@@ -10,7 +10,7 @@ from queueing.tickets import simulation as help_desk
 from queueing.tickets.models import TicketSettings
 from queueing.tickets.queue import tickets
 from tests.browser.conftest import serious_problems
-from tests.helpers import PASSWORD, load_simulated, trained
+from tests.helpers import PASSWORD, command, load_simulated, trained
 
 
 def test_a_support_leads_day(sign_in):
@@ -49,7 +49,7 @@ def test_a_sales_persons_day(sign_in):
     expect(page.locator("#hours")).to_contain_text("calls are best answered from")
     before = Lead.objects.get(reference=name).revision
     page.keyboard.press("o")
-    expect(page.locator("#timeline")).to_contain_text("Called, with no answer")
+    expect(page.get_by_role("status")).to_contain_text("Called, with no answer")
     lead = Lead.objects.get(reference=name)
     assert (LeadEvent.objects.get(origin="board").answered, lead.revision > before + 1, bool(lead.scored_by)) == (
         0,
@@ -57,5 +57,16 @@ def test_a_sales_persons_day(sign_in):
         True,
     )
     assert serious_problems(page) == []
+    following = page.locator("#rows .reference").first.inner_text()
     page.locator("#detail").get_by_role("button", name="Converted").click()
-    expect(page.locator("#detail")).to_contain_text("has left the queue")
+    expect(page.get_by_role("status")).to_contain_text(f"Lead {following}. Converted.")
+
+
+def test_workable_gives_counts_and_a_margin(sign_in, admin):
+    load_simulated(leads, travel_agency.day_of, days=60)
+    trained(leads)
+    command("configure", "leads", "conversions_given_up=0.1")
+    page = sign_in(admin)
+    page.goto("/leads/workable/")
+    counted = r"\d+ of the \d+ that converted\.\s+On new leads, expect to give up between \d+% and \d+%"
+    expect(page.locator("#counted")).to_contain_text(re.compile(counted))

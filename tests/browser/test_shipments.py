@@ -1,11 +1,16 @@
+import re
+
 import pytest
+from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from accounts.models import Role, User
 from recommender import selectors, services
+from recommender.models import Shipment
 from tests.browser.conftest import serious_problems
+from tests.browser.test_intentions import dblclick_on_a_slow_line
 from tests.helpers import PASSWORD
-from tests.recommender.freight import carrier, driver_of, post, shipment, small_market, stored
+from tests.recommender.freight import carrier, driver_of, enrol, post, shipment, small_market, stored
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 
@@ -19,6 +24,11 @@ def market(transactional_db):
 @pytest.fixture
 def phone(sign_in):
     return sign_in(driver_of("Acme"), **PHONE)
+
+
+@pytest.fixture
+def desk(sign_in):
+    return sign_in(User.objects.create_user("dispatcher", PASSWORD, role=Role.DISPATCHER))
 
 
 def card(page, name):
@@ -90,8 +100,109 @@ def test_a_load_is_booked_by_keyboard_alone(sign_in):
     expect(page.get_by_role("heading", name="Load nearby is yours")).to_be_visible()
 
 
-def test_a_dispatcher_invites_a_carrier_whose_preferences_then_rank_a_new_load_first(sign_in):
-    page = sign_in(User.objects.create_user("dispatcher", PASSWORD, role=Role.DISPATCHER))
+def catch_up(page):
+    page.evaluate("dispatchEvent(new Event('online'))")
+
+
+@pytest.mark.parametrize(
+    ("buttons", "words"),
+    [(["Release the booking"], "no longer yours"), (["Cancel the load", "Cancel it all the same"], "been cancelled")],
+)
+def test_an_open_page_stops_saying_that_a_load_is_yours(phone, desk, buttons, words):
+    card(phone, "usual").get_by_role("button", name="Book").tap()
+    phone.get_by_role("button", name="Confirm booking").tap()
+    expect(phone.get_by_role("heading", name="Load usual is yours")).to_be_visible()
+    desk.goto(stored("usual").get_absolute_url())
+    for button in buttons:
+        desk.get_by_role("button", name=button).click()
+    desk.wait_for_load_state()
+    catch_up(phone)
+    expect(phone.get_by_text(words)).to_be_visible()
+    expect(phone.get_by_role("heading", name="is yours")).to_have_count(0)
+    assert fits(phone)
+
+
+def test_find_follows_an_edited_rate_and_tells_of_a_booking_made_for_the_carrier(phone, desk):
+    desk.goto(f"{stored('usual').get_absolute_url()}edit/")
+    desk.get_by_label("Rate").fill("700")
+    desk.get_by_role("button", name="Save").click()
+    desk.goto(stored("nearby").get_absolute_url())
+    desk.get_by_role("button", name="Book for Acme").click()
+    desk.get_by_role("button", name="Release the booking").wait_for()
+    catch_up(phone)
+    expect(card(phone, "usual").locator(".pay").first).to_contain_text("$700")
+    expect(phone.get_by_text("It has been booked for you")).to_be_visible()
+    phone.get_by_role("button", name="Got it").tap()
+    expect(phone.get_by_text("It has been booked for you")).to_have_count(0)
+
+
+def test_a_rate_that_a_file_cuts_is_on_both_screens(phone, desk):
+    services.book(driver_of("Zenith"), carrier("Acme"), stored("usual").pk)
+    post({"id": "usual", "rate": 500})
+    catch_up(phone)
+    desk.reload()
+    for page in (phone, desk):
+        expect(page.get_by_text("The rate has changed from $1,000 to $500")).to_be_visible()
+
+
+def test_a_carrier_who_confirms_changed_terms_is_shown_them_and_not_booked(phone):
+    card(phone, "usual").get_by_role("button", name="Book").tap()
+    post({"id": "usual", "shipper": "Quarry"})
+    phone.get_by_role("button", name="Confirm booking").tap()
+    expect(phone.get_by_text("has changed since you looked")).to_be_visible()
+    assert stored("usual").state == "open"
+
+
+def test_a_dispatchers_old_pages_undo_nothing(desk):
+    desk.goto(f"{stored('usual').get_absolute_url()}edit/")
+    post({"id": "usual", "rate": 1400})
+    desk.get_by_label("Weight").fill("30000")
+    desk.get_by_role("button", name="Save").click()
+    expect(desk.locator(".particulars")).to_contain_text(re.compile(r"\$1,400.*30,000", re.DOTALL))
+
+    services.book(driver_of("Acme"), carrier("Acme"), stored("usual").pk)
+    desk.get_by_role("button", name="Cancel the load").click()
+    expect(desk.get_by_text("was not cancelled")).to_be_visible()
+
+    desk.goto(carrier("Acme").get_absolute_url())
+    enrol("Acme", equipment="Reefer")
+    desk.get_by_label("Email").fill("desk@example.com")
+    desk.get_by_role("button", name="Save").click()
+    expect(desk.get_by_label("Equipment")).to_have_value("Reefer")
+    assert carrier("Acme").email == "desk@example.com"
+
+
+def test_signing_in_again_after_confirming_returns_to_the_loads(phone):
+    card(phone, "usual").get_by_role("button", name="Book").tap()
+    Session.objects.all().delete()
+    phone.get_by_role("button", name="Confirm booking").tap()
+    phone.get_by_label("Username").fill("acme")
+    phone.get_by_label("Password").fill(PASSWORD)
+    phone.get_by_role("button", name="Sign in").tap()
+    expect(card(phone, "usual").get_by_role("button", name="Book")).to_be_visible()
+
+
+def test_a_double_click_posts_one_load_and_an_unknown_town_is_remarked_on(desk):
+    desk.get_by_role("link", name="Post a load").click()
+    desk.get_by_label("Origin").fill("Miami, FL")
+    desk.get_by_label("Destination").fill("Tampah, FL")
+    dblclick_on_a_slow_line(desk, desk.get_by_role("button", name="Post it"))
+    expect(desk.get_by_text("“Tampah, FL” was not found")).to_be_visible()
+    assert Shipment.objects.filter(origin="Miami, FL").count() == 1
+
+
+def test_reloading_an_invitation_keeps_its_link(desk):
+    desk.goto(carrier("Acme").get_absolute_url())
+    desk.get_by_role("button", name="Invite").click()
+    link = desk.get_by_label("pass this link on").input_value()
+    desk.reload()
+    desk.get_by_role("button", name="Sign out").click()
+    desk.goto(link)
+    expect(desk.get_by_role("button", name="Join")).to_be_visible()
+
+
+def test_a_dispatcher_invites_a_carrier_whose_preferences_then_rank_a_new_load_first(desk):
+    page = desk
     assert serious_problems(page) == []
     page.get_by_role("link", name="Post a load").click()
     page.get_by_label("Origin").fill("Miami, FL")

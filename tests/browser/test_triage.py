@@ -10,6 +10,7 @@ from tests.triage.helpers import (
     SURE,
     UNSURE,
     item,
+    load_items,
     scanned,
     set_up_scanner,
 )
@@ -35,11 +36,14 @@ def press(page, key, words):
     until_settled(page, words)
 
 
-def scan(page, barcode):
+def scan(page, barcode, pause_after_first=0):
     """All at once, as a scanner does and as a busy test machine might not."""
     page.evaluate(
-        "keys => keys.forEach(key => document.body.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true})))",
-        [*barcode, "Enter"],
+        """([keys, pause]) => keys.forEach((key, place) => {
+            document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+            for (const until = performance.now() + pause; !place && performance.now() < until; );
+        })""",
+        [[*barcode, "Enter"], pause_after_first],
     )
 
 
@@ -131,3 +135,62 @@ def test_the_tuning_page_follows_every_change_and_applies_only_when_told(sign_in
     expect(page.get_by_text("Applied. Recycle below 30%, sell from 80%.")).to_be_visible()
     page.set_viewport_size(PHONE["viewport"])
     page.wait_for_function("() => document.querySelector('main').scrollWidth <= 360")
+
+
+def test_typing_an_id_gives_no_verdict(sign_in, inspector):
+    scanned(A=UNSURE, GB12=UNSURE)
+    page = sign_in(inspector)
+    press(page, "n", "You have A")
+    page.keyboard.type("GB12", delay=350)
+    press(page, "Enter", "You have GB12")
+    assert item("A").outcome == ""
+
+
+@pytest.mark.parametrize("following", ["X100", "G100"])
+@pytest.mark.parametrize("pause", [0, 400])
+def test_a_scan_just_after_a_verdict_keeps_both(sign_in, inspector, following, pause):
+    scanned(A=UNSURE, **{following: UNSURE})
+    page = sign_in(inspector)
+    press(page, "n", "You have A")
+    page.keyboard.press("g")
+    page.wait_for_timeout(pause)
+    scan(page, following)
+    until_settled(page, f"You have {following}")
+    assert item("A").outcome == "good"
+
+
+def test_put_back_says_where_the_item_has_gone(sign_in, inspector):
+    scanned(X1=SURE, X2=UNSURE)
+    page = sign_in(inspector)
+    for name, words in (("X1", "X1 is back on the sell list"), ("X2", "X2 is back at the end of the line")):
+        scan(page, name)
+        until_settled(page, f"You have {name}")
+        press(page, "s", words)
+
+
+def test_results_names_returns_that_were_not_decided_here(sign_in, inspector, admin):
+    load_items([{"id": "Stranger", "outcome_source": "return", "defect_reason": "Rust"}])
+    page = sign_in(admin)
+    page.goto("/triage/results/")
+    expect(page.get_by_text("not decided here")).to_be_visible()
+    expect(page.get_by_role("link", name="Stranger")).to_be_attached()
+
+
+def test_an_unknown_serial_number_is_no_verdict_and_a_known_one_just_after_a_verdict_keeps_it(sign_in, inspector):
+    scanned(**{"1500": UNSURE, "234": UNSURE})
+    page = sign_in(inspector)
+    press(page, "n", "You have 1500")
+    scan(page, "0234")
+    until_settled(page, "0234")
+    assert item("1500").outcome == ""
+    scan(page, "0234", pause_after_first=80)
+    until_settled(page, "1500 is good: sell it. You have 234.")
+
+
+def test_pressing_a_key_again_while_it_waits_confirms_it(sign_in, inspector):
+    scanned(G1=UNSURE, G2=UNSURE)
+    page = sign_in(inspector)
+    press(page, "n", "You have G1")
+    page.keyboard.type("gg", delay=400)
+    until_settled(page, "G1 is good")
+    assert item("G2").outcome == ""
