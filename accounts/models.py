@@ -42,7 +42,11 @@ class User(AbstractBaseUser):
     username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
     name = models.CharField(max_length=150, blank=True, help_text="Shown to colleagues, such as beside a moved order.")
     role = models.CharField(max_length=20, choices=Role)
-    is_active = models.BooleanField("active", default=True, help_text="Untick to stop this person from signing in.")
+    is_active = models.BooleanField(
+        "active",
+        default=True,
+        help_text="Untick to stop this person from signing in. That also revokes their API keys, for good.",
+    )
     deactivated_at = models.DateTimeField(null=True, editable=False, help_text="The last time, even if active again.")
 
     objects: ClassVar[UserManager] = UserManager()
@@ -69,6 +73,7 @@ class User(AbstractBaseUser):
             self.deactivated_at = timezone.now()
         super().save(*args, **kwargs)
         if is_leaving:
+            ApiKey.objects.filter(owner=self).update(revoked=True)
             deactivated.send(User, user=self)
         if has_a_new_password:
             # The guesses were at the old one.

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from accounts import first_admin
 from accounts.models import AuditEntry, Role, User
-from tests.helpers import PASSWORD
+from tests.helpers import PASSWORD, program
 
 pytestmark = pytest.mark.django_db
 
@@ -98,6 +98,15 @@ def test_a_person_who_is_reactivated_does_not_get_their_old_sessions_back(editor
         editor.is_active = is_active
         editor.save()
     assert (old.get("/orders/").status_code, client_of(editor).get("/orders/").status_code) == (302, 200)
+
+
+def test_a_person_who_is_reactivated_does_not_get_their_old_keys_back(editor, api):
+    old = program(editor)
+    for is_active in (False, True):
+        editor.is_active = is_active
+        editor.save()
+    keys = [old, program(editor), api]
+    assert [key.get("/api/v1/orders/").status_code for key in keys] == [401, 200, 200]
 
 
 def guess(client, times, password="wrong", **headers):

@@ -175,6 +175,7 @@ def test_the_first_releases_data_is_mended_as_it_opens(installation):
     with ZipFile(RELEASES[0]) as archive:
         archive.extractall(installation.folder / "data")
     installation.sql("UPDATE accounts_user SET is_active = 0 WHERE username = 'sales'")
+    installation.sql("UPDATE accounts_apikey SET owner_id = (SELECT id FROM accounts_user WHERE username = 'sales')")
     installation.sql("UPDATE recommender_shipmentsettings SET distance_unit = 'km'")
     (installation.folder / "items.csv").write_text(ODD_GADGETS)
     installation.output("load", "items", installation.folder / "items.csv")
@@ -183,4 +184,5 @@ def test_the_first_releases_data_is_mended_as_it_opens(installation):
     assert [decided[name] for name in ("fine", "high", "unknown")] == ["sell", "check", "check"]
     assert installation.sql("SELECT weight FROM engine_rule WHERE signal = 'callback'") == [(100,)]
     assert installation.sql("SELECT username FROM accounts_user WHERE deactivated_at IS NOT NULL") == [("sales",)]
+    assert installation.sql("SELECT name FROM accounts_apikey WHERE revoked") == [("Shop",)]
     assert installation.sql("SELECT country FROM recommender_shipmentsettings") == [("US",)]
