@@ -12,6 +12,7 @@ from background import messaging, webhooks
 from queueing.engine import listing, selectors, wording
 from queueing.engine.models import Alert
 from queueing.engine.queue import Queue, queues
+from queueing.engine.standing import Standing
 
 MOST_DESCRIBED = 20
 
@@ -24,7 +25,21 @@ def check_all() -> None:
 
 
 def check(queue: Queue, alert: Alert) -> None:
-    standing, tab = selectors.live(queue), queue.tabs[0].key
+    """Items that are only resting from the main list count as on it."""
+    standing = selectors.live(queue)
+    main = queue.tabs[0].key
+    for tab in queue.tabs:
+        if main in (tab.key, tab.returns_to):
+            _check_tab(queue, alert, standing, tab.key)
+
+
+def send_a_test(queue: Queue, alert: Alert) -> None:
+    for channel, address in alert.recipients:
+        words = f"This is a test of the alert “{alert}” for {queue.name}."
+        messaging.send(channel, address, f"{alert}: test", words, {"alert": alert.name, "items": []}, alert.secret)
+
+
+def _check_tab(queue: Queue, alert: Alert, standing: Standing, tab: str) -> None:
     state = standing.rankings[tab].state
     measured = state["priority"] if alert.measure == Alert.Measure.PRIORITY else 100 * state["probability"]
     is_over = (measured >= alert.threshold).to_numpy()
@@ -41,12 +56,6 @@ def check(queue: Queue, alert: Alert) -> None:
             alert.told.bulk_create(alert.told.model(alert=alert, item=item) for item in new)
             positions = np.flatnonzero(state.index.isin(new)).tolist()
             _send(queue, alert, list(listing.entries(queue, standing, tab, positions)))
-
-
-def send_a_test(queue: Queue, alert: Alert) -> None:
-    for channel, address in alert.recipients:
-        words = f"This is a test of the alert “{alert}” for {queue.name}."
-        messaging.send(channel, address, f"{alert}: test", words, {"alert": alert.name, "items": []}, alert.secret)
 
 
 def _untold(alert: Alert, items: list[int]) -> list[int]:

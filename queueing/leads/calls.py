@@ -1,4 +1,4 @@
-"""What a lead's calls mean for the list: it rests after one made from the board, and comes back for its callback."""
+"""What a lead's calls mean for the list: it rests after each, and comes back for its callback."""
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,11 @@ CALLBACK = Signal(
 def state(calls: pd.DataFrame, leads: pd.Index, at: float, rest_hours: float) -> dict[str, pd.Series]:
     """`calls` are the leads' calls up to the moment, oldest first."""
     last_at = calls.groupby("item")["at"].max().reindex(leads).astype(float)
-    # A dialler's log repeats the board's calls, so its own end no rest, and no callback that is still to come.
+    # A dialler's log repeats the board's calls, so a later call ends no callback that is still to come.
     made_here = calls[calls["origin"] == "board"].drop_duplicates("item", keep="last").set_index("item").reindex(leads)
     promised_at = made_here["callback_at"].astype(float)
     callback_at = promised_at.where(last_at < promised_at)
-    back_at = promised_at.fillna(made_here["at"].astype(float) + rest_hours * HOUR)
+    back_at = callback_at.fillna(last_at + rest_hours * HOUR)
     return {
         "calls": calls["item"].value_counts().reindex(leads, fill_value=0),
         "callback_at": callback_at,

@@ -4,6 +4,9 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import Role, User
+from background.models import Message
+from queueing.engine import alerting
+from queueing.engine.models import Alert
 from queueing.leads.models import Lead
 from queueing.leads.queue import leads
 from tests.helpers import PASSWORD, board_of, command, hours, load_orders
@@ -21,6 +24,11 @@ def sales(client_of):
 
 def act(client, what, name, **answer):
     return client.post("/leads/actions/", {"act": what, "items": Lead.objects.get(reference=name).pk} | answer).json()
+
+
+def log(names, hours_ago=0):
+    calls = [{"lead_id": name, "at": hours(-hours_ago), "kind": "call", "answered": 1} for name in names]
+    load_orders(calls, "lead_events")
 
 
 def to_call():
@@ -67,10 +75,15 @@ def test_a_call_on_a_colleagues_lead_is_logged_with_a_warning(sales):
     assert act(night, "answered", "C")["message"] == "Lead C. Called, and answered."
 
 
-def test_a_diallers_log_of_the_same_calls_ends_no_rest_and_no_callback(sales, time_machine):
-    def log(names):
-        load_orders([{"lead_id": name, "at": hours(0), "kind": "call", "answered": 1} for name in names], "lead_events")
+def test_a_lead_that_a_dialler_has_called_rests_too(time_machine):
+    log("A")
+    log("B", hours_ago=0.5)
+    assert to_call() == "C"
+    time_machine.move_to(timezone.now() + timedelta(hours=3.75))
+    assert to_call() == "BC"
 
+
+def test_a_diallers_log_of_the_same_calls_ends_no_rest_and_no_callback(sales, time_machine):
     day = sales("day")
     act(day, "answered", "A")
     act(day, "callback", "C", hours=24)
@@ -80,7 +93,20 @@ def test_a_diallers_log_of_the_same_calls_ends_no_rest_and_no_callback(sales, ti
     time_machine.move_to(timezone.now() + timedelta(hours=25))
     assert to_call() == "CAB"
     log("C")
+    assert to_call() == "AB"
+    time_machine.move_to(timezone.now() + timedelta(hours=5))
     assert to_call() == "ABC"
+
+
+def test_an_alert_tells_of_a_resting_lead_at_once_and_not_again_when_it_is_back(sales, time_machine):
+    act(sales("day"), "answered", "A")
+    Alert.objects.create(name="Hot", queue="leads", threshold=0, emails="desk@example.com")
+    alerting.check_all()
+    assert "Lead A" in " ".join(Message.objects.values_list("body", flat=True))
+    sent = Message.objects.count()
+    time_machine.move_to(timezone.now() + timedelta(hours=5))
+    alerting.check_all()
+    assert Message.objects.count() == sent
 
 
 def test_a_snooze_outlasts_a_rest(sales, time_machine):

@@ -78,7 +78,7 @@ def test_calls_show_the_best_hours_and_the_chance_of_an_answer_now():
                     }
                 )
     calls += [
-        {"lead_id": name, "at": hours(-3 - n), "answered": said}
+        {"lead_id": name, "at": hours(-5 - n), "answered": said}
         for name, said in (("Eager", "yes"), ("Elusive", "no"))
         for n in range(3)
     ]
