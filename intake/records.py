@@ -63,6 +63,9 @@ class RecordKind(Kind):
         """Checks and completes the kind's own columns for new ids."""
         return rows
 
+    def after_adding(self, rows: pd.DataFrame) -> None:
+        """Called in the transaction that has inserted these records."""
+
     def amend(
         self, rows: Amendment, batch: Batch, delivery: Delivery
     ) -> tuple[pd.DataFrame, dict[type[models.Model], pd.DataFrame]]:
@@ -236,6 +239,7 @@ class RecordPlan(Plan):
         if change.new.size:
             new = within(change.new)
             frames.insert(model, new.assign(revision=revision))
+            self.kind.after_adding(new)
             self.batch.added.append(new.index)
         for rows in (change.updates, change.memories):
             if rows.size:

@@ -83,6 +83,9 @@ class ShipmentKind(RecordKind):
         dated = {name: rows[name].mask(own, rows["posted_at"]) for name, own in undated.items()}
         return _in_sequence(rows.assign(**dated), batch.findings)
 
+    def after_adding(self, rows: pd.DataFrame) -> None:
+        notices.tell_of_arrivals(rows)
+
     def amend(
         self, rows: Amendment, batch: Batch, delivery: Delivery
     ) -> tuple[pd.DataFrame, dict[type[models.Model], pd.DataFrame]]:

@@ -14,7 +14,7 @@ from django.utils.text import Truncator
 
 from background import messaging
 from background.models import Message
-from intake import revisions
+from intake import frames, revisions
 from recommender import agreements
 from recommender.models import JOB, NOTICE_LENGTH, Carrier, Member, Notice, Shipment, ShipmentSettings
 
@@ -33,6 +33,30 @@ def tell(load: Shipment, news: str) -> None:
     if load.carrier:
         Notice.objects.create(shipment=load, carrier=load.carrier, at=timezone.now(), words=news)
         email_new()
+
+
+def tell_of_arrivals(loads: pd.DataFrame) -> None:
+    """A load that arrives booked is news to a carrier who works in Ordersite, unless it is only history."""
+    now = timezone.now()
+    is_ahead = np.fmax(loads["pickup_at"], loads["lapses_at"]) > now.timestamp()
+    booked = loads[is_ahead & loads["carrier"].notna() & loads["cancelled_at"].isna()]
+    if booked.empty:
+        return
+    theirs = Shipment.objects.filter(
+        reference__in=frames.among(booked["reference"].tolist()),
+        carrier__in=Member.objects.values("carrier__reference"),
+    )
+    Notice.objects.bulk_create(
+        Notice(
+            shipment=load,
+            carrier=load.carrier,
+            at=now,
+            words=BOOKED,
+            is_from_a_source=True,
+            seen_by_dispatchers=True,
+        )
+        for load in theirs
+    )
 
 
 def of_changes(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:

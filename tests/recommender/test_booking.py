@@ -73,7 +73,8 @@ def test_a_carrier_is_told_of_a_cancellation_long_after_the_offer_closed(acme, d
     enrol("Acme", email="desk@example.com")
     post(shipment("tendered", posted=-99, expires_at=hours(-72), carrier="Acme"))
     services.cancel(dispatcher, stored("tendered").pk)
-    assert "has been cancelled" in Message.objects.get().body
+    booking, cancellation = Message.objects.order_by("pk")
+    assert ("booked for you" in booking.body, "has been cancelled" in cancellation.body) == (True, True)
 
 
 def test_old_reactions_are_forgotten(market):

@@ -9,7 +9,7 @@ from django.utils import timezone
 from background.models import Message
 from recommender import services
 from recommender.models import Notice
-from tests.helpers import form_of, program
+from tests.helpers import form_of, hours, program
 from tests.recommender.freight import cards, carrier, enrol, hauled, post, shipment, stored
 
 PAGES = ["/shipments/", "/shipments/booked/", "/shipments/preferences/"]
@@ -48,6 +48,20 @@ def test_a_booking_that_a_dispatcher_makes_is_news_and_ones_own_is_not(acme, dis
     assert (
         "Load usual, Reno, NV to Boise, ID.</b> It has been booked for you." in client_of(acme).get("/shipments/").text
     )
+
+
+def test_a_load_that_arrives_booked_is_news_to_its_carrier_while_it_is_still_to_be_hauled(acme, dispatcher, client_of):
+    rows = [
+        shipment("coming", carrier="Acme"),
+        shipment("past", posted=-48, pickup=-24, carrier="Acme"),
+        shipment("off", carrier="Acme", cancelled_at=hours(0)),
+        shipment("elsewhere", carrier="Has no sign-in"),
+    ]
+    post(*rows)
+    post(*rows)
+    assert list(Notice.objects.values_list("shipment__reference", "carrier")) == [("coming", "Acme")]
+    assert "It has been booked for you." in client_of(acme).get("/shipments/").text
+    assert "booked for you" not in client_of(dispatcher).get("/shipments/loads/").text
 
 
 def test_a_file_that_cuts_a_booked_rate_is_told_to_both_sides_with_the_old_terms(booked, acme, dispatcher, client_of):
