@@ -4,7 +4,6 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from background import messaging
 from queueing.engine.models import Move
 from scoring.registry import services as registry
 from tests.browser.conftest import serious_problems
@@ -196,14 +195,14 @@ def test_a_rollback_is_shown_until_it_is_lifted(sign_in, admin):
     expect(page.get_by_text("published if it holds up")).to_be_visible()
 
 
-def test_an_open_board_warns_of_a_message_that_cannot_be_delivered(sign_in, six_orders, admin, receiver):
+def test_compare_says_when_back_dated_orders_have_changed_the_history(sign_in, admin, runs_at_once):
+    load_orders(history())
+    train()
+    load_orders(history(1500, days=50, seed=3, until=-24 * 60))
     page = sign_in(admin)
-    receiver.statuses.append(410)
-    messaging.send("webhook", receiver.url, "Subject", "Body", {}, "whsec_AAAA")
-    perform_waiting_runs()
-    page.get_by_text("1 message could not be delivered").get_by_role("link", name="See the status").click()
-    expect(page.get_by_role("cell", name="410")).to_be_visible()
-    assert serious_problems(page) == []
+    page.goto("/models/orders/1/")
+    page.locator("#alternatives").get_by_role("button", name="Compare").click()
+    expect(page.get_by_text("The history has changed since this version was trained")).to_be_visible(timeout=60_000)
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])

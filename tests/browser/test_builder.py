@@ -38,6 +38,7 @@ def test_an_analyst_gets_from_a_table_to_a_scored_file(sign_in, tmp_path, runs_a
     question.get_by_role("button", name="No: rebuild without it").click()
     expect(page.locator("#verdict")).to_contain_text("With exit_calls, in")
 
+    expect(page.get_by_text("only if numbers are written plainly")).to_be_visible()
     model = Model.from_json(json.loads(downloaded(page, "Download JSON").read_text()))
     assert downloaded(page, "Download SQL").read_text() == model.to_sql()
     page.get_by_label("File").set_input_files(tmp_path / "new.csv")

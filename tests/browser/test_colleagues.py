@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from queueing.engine.models import Rule
+from queueing.engine.models import Alert, Rule
 from queueing.orders.models import OrderSettings
 from tests.browser.conftest import serious_problems
 
@@ -32,6 +32,16 @@ def test_two_admins_in_the_settings_keep_each_others_work_and_are_told_of_a_clas
     assert serious_problems(second) == []
     save(second)
     assert OrderSettings.objects.values_list("move_hours", "flagged_rows", "claim_hours").get() == (7, 9, 2)
+
+
+def test_two_admins_in_an_alert_keep_each_others_work(sign_in, admin):
+    alert = Alert.objects.create(name="Urgent", queue="orders", threshold=40, webhook="http://127.0.0.1/hook")
+    first, second = both_at(sign_in, admin, f"/admin/engine/alert/{alert.pk}/change/")
+    first.locator("#id_threshold").fill("55")
+    save(first)
+    second.locator("#id_name").fill("Very urgent")
+    save(second)
+    assert Alert.objects.values_list("name", "threshold").get() == ("Very urgent", 55)
 
 
 def test_two_admins_edit_different_rules_at_once(sign_in, six_orders, admin):

@@ -3,14 +3,15 @@ import re
 from playwright.sync_api import expect
 
 from accounts.models import Role, User
+from background.tasks import tick
 from queueing.leads import simulation as travel_agency
 from queueing.leads.models import Lead, LeadEvent
 from queueing.leads.queue import leads
 from queueing.tickets import simulation as help_desk
-from queueing.tickets.models import TicketSettings
+from queueing.tickets.models import Ticket, TicketSettings
 from queueing.tickets.queue import tickets
 from tests.browser.conftest import serious_problems
-from tests.helpers import PASSWORD, command, load_simulated, trained
+from tests.helpers import PASSWORD, board_of, command, load_simulated, perform_waiting_runs, trained
 
 
 def test_a_support_leads_day(sign_in):
@@ -38,6 +39,22 @@ def test_a_support_leads_day(sign_in):
     expect(first).to_have_count(0)
     page.locator("#tab-escalated").click()
     expect(page.locator("#tab-escalated")).to_have_attribute("aria-current", "true")
+
+
+def test_results_counts_an_alerted_ticket_as_caught_as_soon_as_it_is_escalated(sign_in):
+    load_simulated(tickets, help_desk.day_of, days=60)
+    command("configure", "tickets", "retrain_nightly=false")
+    trained(tickets)
+    tick()
+    perform_waiting_runs()
+    ticket = Ticket.objects.get(reference=board_of(tickets).query("alert and age > 2 * 86400").index[0])
+    page = sign_in(User.objects.create_user("support", PASSWORD, role=Role.SUPPORT_LEAD))
+    page.goto(f"/tickets/?item={ticket.pk}")
+    page.locator("#detail").get_by_role("button", name="Escalated").click()
+    expect(page.locator(f"#row-{ticket.pk}")).to_have_count(0)
+    page.get_by_role("link", name="Results").click()
+    expect(page.locator("#fates dd").nth(0)).to_have_text("1")
+    expect(page.locator("#fates dd").nth(1)).to_have_text("0")
 
 
 def test_a_sales_persons_day(sign_in):

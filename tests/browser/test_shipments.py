@@ -9,7 +9,7 @@ from recommender import selectors, services
 from recommender.models import Shipment
 from tests.browser.conftest import serious_problems
 from tests.browser.test_intentions import dblclick_on_a_slow_line
-from tests.helpers import PASSWORD
+from tests.helpers import PASSWORD, perform_waiting_runs
 from tests.recommender.freight import carrier, driver_of, enrol, post, shipment, small_market, stored
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
@@ -199,6 +199,21 @@ def test_reloading_an_invitation_keeps_its_link(desk):
     desk.get_by_role("button", name="Sign out").click()
     desk.goto(link)
     expect(desk.get_by_role("button", name="Join")).to_be_visible()
+
+
+def test_an_invitation_that_the_mail_server_refuses_says_so(desk, inbox):
+    desk.goto(enrol("New", email="nobody@example.com").get_absolute_url())
+    desk.get_by_role("button", name="Invite").click()
+    expect(desk.get_by_text("has yet to be emailed")).to_be_visible()
+    perform_waiting_runs()
+    desk.reload()
+    expect(desk.get_by_text("could not be emailed")).to_contain_text("550 No such mailbox")
+
+
+def test_a_pickup_time_names_its_zone(phone, desk):
+    expect(card(phone, "usual")).to_contain_text(re.compile(r"\d\d:\d\d CES?T"))
+    desk.get_by_role("link", name="Post a load").click()
+    expect(desk.get_by_label("Pickup, Europe/Berlin time")).to_be_visible()
 
 
 def test_a_dispatcher_invites_a_carrier_whose_preferences_then_rank_a_new_load_first(desk):

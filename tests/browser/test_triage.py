@@ -14,6 +14,7 @@ from tests.triage.helpers import (
     scanned,
     set_up_scanner,
 )
+from tests.triage.test_readings import line  # noqa: F401
 from triage import selectors
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True, "color_scheme": "dark"}
@@ -34,6 +35,12 @@ def until_settled(page, words):
 def press(page, key, words):
     page.keyboard.press(key)
     until_settled(page, words)
+
+
+def by_heading(row):
+    row.wait_for()
+    headings = row.locator("xpath=ancestor::table/thead/tr/*").all_text_contents()
+    return dict(zip(headings, row.locator("th, td").all_text_contents(), strict=True))
 
 
 def scan(page, barcode, pause_after_first=0):
@@ -174,6 +181,31 @@ def test_results_names_returns_that_were_not_decided_here(sign_in, inspector, ad
     page.goto("/triage/results/")
     expect(page.get_by_text("not decided here")).to_be_visible()
     expect(page.get_by_role("link", name="Stranger")).to_be_attached()
+
+
+def test_the_return_of_an_item_that_was_judged_good_is_among_the_defects(sign_in, inspector, api):
+    api.post("/api/v1/items/", {"id": "A", "score": UNSURE})
+    load_items([{"id": "A", "outcome": "good"}])
+    load_items([{"id": "A", "outcome_source": "return", "defect_reason": "Rust"}])
+    page = sign_in(inspector)
+    page.get_by_role("link", name="Defects").click()
+    row = page.get_by_role("region", name="By reason").get_by_role("row", name="Rust")
+    assert by_heading(row)["Returned"] == "1"
+
+
+def test_results_tells_checked_items_from_those_that_wait(sign_in, inspector, admin, api):
+    api.post("/api/v1/items/", [{"id": name, "score": UNSURE} for name in "ABCD"])
+    load_items([{"id": "A", "outcome": "good"}])
+    page = sign_in(admin)
+    page.goto("/triage/results/")
+    week = by_heading(page.get_by_role("region", name="By the week received").locator("tbody tr"))
+    assert (week["Checked"], week["Waiting for the bench"]) == ("1", "3")
+
+
+def test_the_model_page_names_the_readings_that_may_be_blank(sign_in, admin, line):  # noqa: F811
+    page = sign_in(admin)
+    page.goto("/models/triage/")
+    expect(page.get_by_text("damp may be blank")).to_be_visible()
 
 
 def test_an_unknown_serial_number_is_no_verdict_and_a_known_one_just_after_a_verdict_keeps_it(sign_in, inspector):
