@@ -38,7 +38,7 @@ class Site(Installation):
         self.redis, self.postgresql, self.port, self.seed = redis, postgresql, free_port(), 0
         self.address, self.works_in = f"http://127.0.0.1:{self.port}", "worker" if redis else "serve"
         if redis:
-            self.env |= {"REDIS_URL": redis.url, "DATABASE_URL": postgresql.create("faults")}
+            self.env |= {"REDIS_URL": redis.url, "DATABASE_URL": postgresql.create(folder.name)}
 
     def open(self):
         self.output("upgrade")
