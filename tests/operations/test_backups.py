@@ -14,6 +14,8 @@ from tests.operations.released import FOLDER, PASSWORD
 
 RELEASES = sorted(FOLDER.glob("*.zip"))
 LATEST = RELEASES[-1]
+# What the changelog tells a release's users to run, to keep their items in the same order.
+UPGRADE_STEPS = {"0.1.0": ["configure leads rest_hours=0"]}
 # The tests' package goes last, so that an installed Ordersite is not hidden by the checkout.
 LOOK = f"""
 import json, sys
@@ -51,6 +53,11 @@ def expected(release):
     return json.loads(release.with_suffix(".json").read_text())
 
 
+def take_the_upgrade_steps(installation, release):
+    for step in UPGRADE_STEPS.get(release.stem, []):
+        installation.output(*step.split())
+
+
 def look(installation, release=LATEST):
     """Its tables' checksums, after checking that it scores as the release did."""
     contents, scores = json.loads(installation.output("shell", "--verbosity=0", "-c", LOOK % expected(release)["at"]))
@@ -71,12 +78,14 @@ def test_a_released_database_opens_whole_and_scores_identically(release, install
     with ZipFile(release) as archive:
         archive.extractall(installation.folder / "data")
     installation.output("upgrade")
+    take_the_upgrade_steps(installation, release)
     contents = look(installation, release)
     assert all(contents[table][0] >= count for table, count in expected(release)["rows"].items())
 
 
 def test_everything_goes_from_sqlite_to_postgresql_and_back(installation, another, postgresql):
     installation.output("restore", LATEST)
+    take_the_upgrade_steps(installation, LATEST)
     before = look(installation)
     installation.output("backup", small := installation.folder / "small.zip")
     assert stat.S_IMODE(small.stat().st_mode) == 0o600
