@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from accounts.models import Role, User
 from tests.browser.conftest import serious_problems
-from tests.helpers import PASSWORD
+from tests.helpers import PASSWORD, hours
 from tests.triage.helpers import (
     SURE,
     UNSURE,
@@ -102,6 +102,27 @@ def test_on_a_phone_a_verdict_that_is_lost_says_so_and_can_be_given_again(sign_i
     page.context.set_offline(False)
     page.get_by_role("button", name="Good").tap()
     until_settled(page, "is good")
+
+
+@pytest.mark.parametrize("width", [360, 700])
+def test_the_verdicts_stay_under_the_finger_while_the_line_and_the_counts_change(sign_in, inspector, admin, width):
+    scanned(A=UNSURE)
+    page = sign_in(inspector, **PHONE | {"viewport": {"width": width, "height": 740}})
+    page.get_by_role("button", name="Take the next").tap()
+    until_settled(page, "You have A")
+    good = page.get_by_role("button", name="Good")
+    before = good.bounding_box()
+    page.context.set_offline(True)
+    expect(page.locator("#offline")).to_be_in_viewport()
+    assert good.bounding_box() == before
+
+    load_items({"id": name, "score": UNSURE, "received_at": hours(-0.75)} for name in "BC")
+    colleague = sign_in(admin)
+    colleague.goto("/triage/")
+    press(colleague, "n", "You have B")
+    page.context.set_offline(False)
+    expect(page.locator("#counts")).to_contain_text("With colleagues")
+    assert good.bounding_box() == before
 
 
 def test_the_sell_list_is_released_by_ticking(sign_in, inspector):
