@@ -8,8 +8,9 @@ class IntakeConfig(AppConfig):
     def ready(self) -> None:
         from accounts.access import Screen, screens
         from accounts.models import Role
-        from intake import tasks
+        from intake import lookups, tasks
 
+        lookups.register()
         tasks.register()
         screens.extend(
             [

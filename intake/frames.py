@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from django.db import connection, models
-from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast
 from psycopg2.extras import execute_values
 
@@ -39,16 +38,6 @@ def chunks(rows: Any) -> Iterator[Any]:
     return (rows[start : start + CHUNK] for start in range(0, len(rows), CHUNK))
 
 
-def among(values: Sequence[Any]) -> RawSQL:
-    """For an `__in` lookup with any number of ids or keys, which travel as one parameter."""
-    sql = "SELECT value FROM json_each(%s)"
-    if connection.vendor == "postgresql":
-        sql = f"SELECT json_array_elements_text(%s::json){'' if values and isinstance(values[0], str) else '::bigint'}"
-        if not values:
-            return RawSQL("NULL", [])
-    return RawSQL(sql, [json.dumps(values)])
-
-
 def read(queryset: models.QuerySet[Any], names: Sequence[str]) -> pd.DataFrame:
     """The named fields, indexed by primary key."""
     fields = [_field(queryset.model, name) for name in names]
@@ -66,7 +55,7 @@ def read(queryset: models.QuerySet[Any], names: Sequence[str]) -> pd.DataFrame:
 
 def read_among(queryset: models.QuerySet[Any], field: str, values: list[Any], names: Sequence[str]) -> pd.DataFrame:
     """The rows whose `field` has one of the values, oldest first."""
-    return read(queryset.filter(**{f"{field}__in": among(values)}), names).sort_index()
+    return read(queryset.filter(**{f"{field}__among": values}), names).sort_index()
 
 
 def insert(model: type[models.Model], rows: pd.DataFrame) -> None:

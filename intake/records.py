@@ -219,8 +219,7 @@ class RecordPlan(Plan):
                 progress(f"Written {written:,} of {len(self.pending):,}", written / len(self.pending))
 
     def _were_written_since(self, revision: int, ids: pd.Series) -> bool:
-        # One filter only: with two and stale statistics, PostgreSQL can compare every id with every row.
-        records = self.kind.model._default_manager.filter(reference__in=frames.among(ids.tolist()))
+        records = self.kind.model._default_manager.filter(reference__among=ids.tolist())
         return bool(records.aggregate(last=models.Max("revision", default=0))["last"] > revision)
 
     def _completed(self, change: Change, part: Batch) -> Change:

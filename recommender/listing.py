@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 from django.utils import timezone
 
-from intake import frames
 from recommender import agreements, selectors
 from recommender.matching import filters, places
 from recommender.matching.filters import Area, Filters
@@ -162,7 +161,7 @@ class Listing:
 
     def cards(self, keys: Iterable[int], start: Start | None = None) -> list[Card]:
         keys = list(map(int, keys))
-        loads = {load.pk: load for load in Shipment.objects.filter(pk__in=frames.among(keys)).defer("given")}
+        loads = {load.pk: load for load in Shipment.objects.filter(pk__among=keys).defer("given")}
         positions = self.scores.offer.loads.rows_of(keys)
         reasons = self.reasons.of(positions[positions >= 0])
         cards = (

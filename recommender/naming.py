@@ -5,14 +5,14 @@ from collections.abc import Collection, Mapping
 
 from django.db import transaction
 
-from intake import frames, revisions
+from intake import revisions
 from recommender.matching.terms import spelling
 from recommender.models import JOB, Carrier, Notice, Release, Shipment
 
 
 def ids_meant(written: Collection[str], *, or_names: bool) -> dict[str, list[str]]:
     """For each, the carrier with that id, or else all that have that name."""
-    exact = Carrier.objects.filter(reference__in=frames.among(list(written))).values_list("reference", flat=True)
+    exact = Carrier.objects.filter(reference__among=list(written)).values_list("reference", flat=True)
     found = {reference: [reference] for reference in exact}
     if others := [text for text in written if text not in found]:
         # Compared here, because SQLite knows the case of ASCII letters only.

@@ -14,7 +14,7 @@ from django.utils.text import Truncator
 
 from background import messaging
 from background.models import Message
-from intake import frames, revisions
+from intake import revisions
 from recommender import agreements
 from recommender.models import JOB, NOTICE_LENGTH, Carrier, Member, Notice, Shipment, ShipmentSettings
 
@@ -43,7 +43,7 @@ def tell_of_arrivals(loads: pd.DataFrame) -> None:
     if booked.empty:
         return
     theirs = Shipment.objects.filter(
-        reference__in=frames.among(booked["reference"].tolist()),
+        reference__among=booked["reference"].tolist(),
         carrier__in=Member.objects.values("carrier__reference"),
     )
     Notice.objects.bulk_create(

@@ -84,7 +84,7 @@ def stated_by(carriers: Iterable[Carrier] | None = None) -> dict[str, Stated]:
     if carriers is None:
         carriers = Carrier.objects.defer("attributes", "given").order_by("pk")
     else:
-        reactions = reactions.filter(carrier__in=frames.among([carrier.pk for carrier in carriers]))
+        reactions = reactions.filter(carrier__among=[carrier.pk for carrier in carriers])
     times: dict[tuple[int, str], dict[int, float]] = defaultdict(dict)
     for key, kind, shipment, at in reactions.order_by("pk").values_list("carrier", "kind", "shipment", "at"):
         times[key, kind][shipment] = at.timestamp()
@@ -117,7 +117,7 @@ def carrier_named(name: str) -> Carrier:
 
 
 def carrier_names(references: Iterable[str]) -> dict[str, Carrier]:
-    return {own.reference: own for own in Carrier.objects.filter(reference__in=frames.among(list(set(references))))}
+    return {own.reference: own for own in Carrier.objects.filter(reference__among=list(set(references)))}
 
 
 def in_state(state: str) -> QuerySet[Shipment]:

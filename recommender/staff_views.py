@@ -257,7 +257,5 @@ def _export(name: str, records: QuerySet[Any]) -> HttpResponseBase:
     kind = kinds[name]
     assert isinstance(kind, RecordKind)
     keys = list(records.values_list("pk", flat=True))
-    rows = (
-        row for some in frames.chunks(keys) for row in kind.representations(records.filter(pk__in=frames.among(some)))
-    )
+    rows = (row for some in frames.chunks(keys) for row in kind.representations(records.filter(pk__among=some)))
     return exports.download(name, exports.flattened(rows, attribute_names(kind.catalogue), kind.names))

@@ -25,7 +25,7 @@ class Decisions(Endpoint):
         if since := form.cleaned_data["since"]:
             final = final.filter(decided_at__gte=since)
         keys = final.values_list("pk", flat=True)
-        return self.listed("decisions", keys, lambda some: listing.rows(selectors.only(final, some)))
+        return self.listed("decisions", keys, lambda some: listing.rows(final.filter(pk__among=list(some))))
 
 
 class ThresholdHistory(Endpoint):

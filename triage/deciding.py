@@ -23,7 +23,7 @@ def score_whatever_is_stale(*, only_new: bool = False) -> int:
     thresholds, count = selectors.in_force(), 0
     stale = selectors.unscored(thresholds).filter(scored_by=None) if only_new else selectors.unscored(thresholds)
     for keys in frames.chunks(list(stale.values_list("pk", flat=True))):
-        seen, own = revisions.current(JOB), selectors.only(selectors.undecided(), keys)
+        seen, own = revisions.current(JOB), selectors.undecided().filter(pk__among=keys)
         scores = selectors.scores(frames.read(own, selectors.READ_BY_MODELS), thresholds.version_id)
         with transaction.atomic():
             revision = revisions.advance(JOB)
@@ -37,7 +37,7 @@ def score_whatever_is_stale(*, only_new: bool = False) -> int:
 def finalise(keys: Sequence[int], revision: int, at: float | pd.Series | None = None) -> int:
     """Fixes the decisions of those that have none yet. Call it in the transaction that advanced the revision."""
     thresholds, now = selectors.in_force(), time.time()
-    rows = selectors.standing(selectors.only(selectors.undecided(), keys), thresholds)
+    rows = selectors.standing(selectors.undecided().filter(pk__among=keys), thresholds)
     # An item that an inspector has picked up is being checked, whatever its score.
     rows.loc[(rows["held_until"] > now) & ~rows["is_audit"], "decision"] = Decision.CHECK.value
     rows = as_final(rows, thresholds, now if at is None else at).assign(revision=revision)
@@ -59,7 +59,7 @@ def release(actor: User, decision: str, keys: Sequence[int]) -> tuple[int, dict[
     with transaction.atomic():
         revision = revisions.advance(JOB)
         released = _release(actor, decision, keys, revision, seen=revision)
-    others = selectors.only(Item.objects.all(), set(keys) - set(released))
+    others = Item.objects.filter(pk__among=list(set(keys) - set(released)))
     rows = selectors.standing(others, selectors.in_force(), "outcome")
     return len(released), {row.reference: _why_not(row) for row in rows.itertuples()}
 
@@ -77,7 +77,7 @@ def release_all(actor: User, decision: str, thresholds_seen: int, revision_seen:
 
 def _release(actor: User, decision: str, keys: Sequence[int], revision: int, seen: int) -> list[int]:
     listed = selectors.to_release(selectors.in_force(), decision).filter(revision__lte=seen)
-    released = dict(selectors.only(listed, keys).values_list("pk", "reference"))
+    released = dict(listed.filter(pk__among=keys).values_list("pk", "reference"))
     if finalise(list(released), revision):
         audit.record(actor, f"Released to {decision}", f"{len(released):,} items", ids=list(released.values()))
     return list(released)

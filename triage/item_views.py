@@ -42,7 +42,7 @@ def items(request: SignedInRequest) -> HttpResponseBase:
         rows = ({name: cell for name, cell in row.items() if name not in hidden} for row in listing.in_parts(listed))
         return exports.download(f"items {tab}", exports.flattened(rows, attribute_names(JOB)))
     page = Paginator(listed.values_list("pk", flat=True), PER_PAGE).get_page(request.GET.get("page"))
-    shown = selectors.only(listed, page)
+    shown = listed.filter(pk__among=list(page))
     keys = dict(shown.values_list("reference", "pk"))
     context = {
         "tabs": [(key, title, own.count() if key in Decision.values else None) for key, (title, own) in tabs.items()],

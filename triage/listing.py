@@ -16,7 +16,7 @@ OWN = [column.name for column in COLUMNS[1:]]
 def rows(items: QuerySet[Item]) -> list[dict[str, Any]]:
     standing = selectors.standing(items, selectors.in_force())
     found = standing.astype(object).where(standing.notna(), None).to_dict("index")
-    stored = selectors.only(items, found)
+    stored = items.filter(pk__among=list(found))
     shown = []
     for item in stored.values("pk", "reference", *OWN, "decided_at", "returned_at", "return_reason", "attributes"):
         own = found[item["pk"]]
@@ -38,7 +38,7 @@ def rows(items: QuerySet[Item]) -> list[dict[str, Any]]:
 
 def in_parts(items: QuerySet[Item]) -> Iterator[dict[str, Any]]:
     for keys in frames.chunks(list(items.values_list("pk", flat=True))):
-        yield from rows(selectors.only(items, keys))
+        yield from rows(items.filter(pk__among=keys))
 
 
 def of_thresholds(thresholds: Thresholds) -> dict[str, Any]:

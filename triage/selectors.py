@@ -1,6 +1,5 @@
 """Reading items, the thresholds in force, and what they were tuned on."""
 
-from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
 
@@ -85,15 +84,6 @@ def facts(items: QuerySet[Item], most: int, at: datetime) -> pd.DataFrame:
         is_bad=has_outcome & (rows.pop("outcome") == Outcome.BAD),
         weight=rows["weight"].fillna(audit_weight()).where(has_outcome, 0.0),
     )
-
-
-def only(items: QuerySet[Item], keys: Iterable[int]) -> QuerySet[Item]:
-    """For a few thousand keys at most.
-
-    They are spelt out, because after a large load PostgreSQL still takes open items to be few, and would run a
-    subquery of keys once for each.
-    """
-    return items.filter(pk__in=list(keys) or [0])
 
 
 def undecided() -> QuerySet[Item]:

@@ -122,9 +122,7 @@ class EventPlan(Plan):
                     unstored = rows if revision == expected else self.unstored(rows)
                     frames.insert(schema.event_model, unstored)
                     self.batch.added.append(unstored.index)
-                    schema.items.filter(pk__in=frames.among(rows["item"].unique().tolist())).update(
-                        revision=revision, **stale
-                    )
+                    schema.items.filter(pk__among=rows["item"].unique().tolist()).update(revision=revision, **stale)
                 written += len(rows)
                 progress(f"Written {written:,} of {self.tally.added:,}", written / self.tally.added)
 

@@ -82,7 +82,7 @@ class ItemKind(RecordKind):
         return {name: own.get(name) or found[name] for name in batch.attribute_names if name in own or name in found}
 
     def representations(self, records: models.QuerySet[Any]) -> list[dict[str, Any]]:
-        return listing.as_they_are_now(self.schema, records, super().representations(records))
+        return listing.as_they_are_now(self.schema, super().representations(records))
 
     def answers(self, ids: list[str]) -> list[dict[str, Any]]:
         places = listing.places(self.queue, ids, just_written=True)

@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from intake import frames
 from intake.records import filled_cells
 from queueing.engine import selectors
-from queueing.engine.models import Action, Item, Move
+from queueing.engine.models import Action, Move
 from queueing.engine.queue import Queue
 from queueing.engine.schema import Schema
 from queueing.engine.standing import Standing
@@ -73,7 +72,7 @@ def places(queue: Queue, ids: list[str], *, just_written: bool) -> dict[str, dic
 
 def moves(queue: Queue, some: Sequence[Move]) -> list[dict[str, Any]]:
     keys = [key for move in some for key in (move.item, move.neighbour)]
-    ids = dict(queue.schema.items.filter(pk__in=frames.among(keys)).values_list("pk", "reference"))
+    ids = dict(queue.schema.items.filter(pk__among=keys).values_list("pk", "reference"))
     return [
         {
             "move": move.pk,
@@ -91,7 +90,7 @@ def moves(queue: Queue, some: Sequence[Move]) -> list[dict[str, Any]]:
 
 
 def changes(queue: Queue, actions: Sequence[Action]) -> list[dict[str, Any]]:
-    ids = dict(queue.schema.items.filter(pk__in=frames.among([a.item for a in actions])).values_list("pk", "reference"))
+    ids = dict(queue.schema.items.filter(pk__among=[a.item for a in actions]).values_list("pk", "reference"))
     return [
         {
             "change": action.pk,
@@ -108,10 +107,12 @@ def changes(queue: Queue, actions: Sequence[Action]) -> list[dict[str, Any]]:
     ]
 
 
-def as_they_are_now(schema: Schema, items: QuerySet[Item], arrived: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def as_they_are_now(schema: Schema, arrived: list[dict[str, Any]]) -> list[dict[str, Any]]:
     by_id = {row["id"]: row for row in arrived}
-    events = schema.events.filter(**{"item__in": items}, at__lte=timezone.now()).order_by("at", "pk")
-    for reference, attributes, *values in events.values_list("item__reference", "attributes", *schema.changing_names):
-        by_id[reference]["attributes"] |= attributes
-        by_id[reference] |= {name: value for name, value in zip(schema.changing_names, values, strict=True) if value}
+    ids = dict(schema.items.filter(reference__among=list(by_id)).values_list("pk", "reference"))
+    events = schema.events.filter(**{"item__among": list(ids)}, at__lte=timezone.now()).order_by("at", "pk")
+    for key, attributes, *values in events.values_list("item", "attributes", *schema.changing_names):
+        row = by_id[ids[key]]
+        row["attributes"] |= attributes
+        row |= {name: value for name, value in zip(schema.changing_names, values, strict=True) if value}
     return arrived

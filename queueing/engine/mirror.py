@@ -51,9 +51,8 @@ def _as_text(schema: Schema, queryset: QuerySet[Item]) -> Facts:
     own = [*schema.times, *schema.changing_names, *schema.plain_names, *schema.score_names]
     items = frames.read(queryset, ["reference", *own, "source", "probability", "scored_by", "attributes"]).sort_index()
     attributes = pd.DataFrame(items.pop("attributes").tolist(), index=items.index, dtype=object)
-    events = frames.read(schema.events.filter(**{"item__in": queryset}), schema.event_names)
-    # An item that arrived between the two queries comes with the next revision.
-    return Facts(items, attributes, _oldest_first(events[events["item"].isin(items.index)]))
+    events = frames.read_among(schema.events, "item", items.index.tolist(), schema.event_names)
+    return Facts(items, attributes, _oldest_first(events))
 
 
 def _merged(old: Facts, new: Facts) -> Facts:

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 from django.utils import timezone
 
-from intake import frames
 from intake.selectors import attribute_names
 from queueing.engine import filtering
 from queueing.engine.actions import SNOOZE, TAKE
@@ -124,8 +123,8 @@ def open_items(
 @lru_cache(maxsize=6)
 def moves_with(keys_and_ends: tuple[tuple[int, datetime], ...]) -> list[Move]:
     """Remembered, because items change far more often than people move them."""
-    keys = frames.among([key for key, _ in keys_and_ends])
-    return list(Move.objects.filter(pk__in=keys).select_related("actor").defer("seen"))
+    keys = [key for key, _ in keys_and_ends]
+    return list(Move.objects.filter(pk__among=keys).select_related("actor").defer("seen"))
 
 
 def stand(

@@ -14,7 +14,6 @@ from django.utils import timezone
 
 from accounts.refusal import Refusal
 from background.catalogue import Progress
-from intake import frames
 from intake.selectors import attributes_known
 from queueing.engine import mirror
 from queueing.engine.facts import Facts, Scores
@@ -148,9 +147,7 @@ class JourneyQueue(Queue):
         lives = self.lives(everything, until, question)
         share = snapshots.shares_to_keep(lives.is_positive, np.nan_to_num(lives.end - lives.start) / DAY)
         chosen = everything["lot"].to_numpy() < share
-        facts = mirror.read(
-            self.schema, self.schema.items.filter(pk__in=frames.among(everything.index[chosen].tolist()))
-        )
+        facts = mirror.read(self.schema, self.schema.items.filter(pk__among=everything.index[chosen].tolist()))
         return replace(facts, events=facts.events_until(until, facts.items.index)), share[chosen]
 
     def _snapshots_to_learn(self, facts: Facts, share: Floats, until: float, question: dict[str, Any]) -> Snapshots:
@@ -180,7 +177,7 @@ class JourneyQueue(Queue):
         return self.history.facts()
 
     def facts_for_scoring(self, items: pd.Index) -> Facts:
-        return mirror.read(self.schema, self.schema.items.filter(pk__in=frames.among(items.tolist())))
+        return mirror.read(self.schema, self.schema.items.filter(pk__among=items.tolist()))
 
     def score(self, facts: Facts, parameters: dict[str, Any], moments: Sequence[float]) -> Iterator[Scores]:
         scorer, ever_open = JourneyModel.from_json(parameters), facts.items.index[:0]

@@ -125,8 +125,8 @@ class TicketQueue(JourneyQueue):
     def extras(self, story: Story, everything: pd.DataFrame | None = None) -> Extras:
         named, turns = story.facts.items["customer"], SCHEMA.events.filter(kind__in=[CLOSED, REOPENED])
         if everything is None:
-            theirs = SCHEMA.items.filter(**{"customer__in": frames.among(list(named.dropna().unique()))})
-            everything, turns = ledger.of(SCHEMA, theirs), turns.filter(**{"item__in": theirs})
+            everything = ledger.of(SCHEMA, SCHEMA.items.filter(**{"customer__among": named.dropna().unique().tolist()}))
+            turns = turns.filter(**{"item__among": everything.index.tolist()})
         customers = features.Customers(everything, frames.read(turns, ["item", "at", "kind"]))
         own = ledger.fingerprint(named)
         return lambda rows, at: customers.features(own[rows], at)

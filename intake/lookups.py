@@ -1,0 +1,33 @@
+"""`field__among=values`: an `in` for a list of any length, which travels as one parameter."""
+
+import json
+from typing import Any
+
+from django.db import models
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.sql.compiler import SQLCompiler
+
+Sql = tuple[str, list[Any]]
+
+
+class Among(models.Lookup):
+    lookup_name = "among"
+    prepare_rhs = False
+
+    def as_postgresql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> Sql:
+        # An array is searched by index or by hash. A subquery is a join, which compares every value with every row
+        # while the statistics take the table to be small, as they do just after a large load.
+        column, parameters = self.process_lhs(compiler, connection)
+        field = self.lhs.output_field
+        element = "text" if isinstance(field, models.CharField) else field.cast_db_type(connection)
+        return f"{column} = ANY(%s::{element}[])", [*parameters, list(self.rhs)]
+
+    def as_sqlite(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> Sql:
+        column, parameters = self.process_lhs(compiler, connection)
+        return f"{column} IN (SELECT value FROM json_each(%s))", [*parameters, json.dumps(list(self.rhs))]
+
+
+def register() -> None:
+    models.Field.register_lookup(Among)
+    # Relations don't inherit the lookups of other fields.
+    models.ForeignObject.register_lookup(Among)
