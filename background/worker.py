@@ -10,10 +10,10 @@ from django.db import Error, IntegrityError, InterfaceError, OperationalError, c
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from accounts.refusal import Refusal
 from background.catalogue import works
 from background.models import Run, State
 from background.services import send
+from core.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 

@@ -7,10 +7,11 @@ import pandas as pd
 import zipcodes
 from django.db import connection, transaction
 
-from intake import frames, revisions
+from core import bulk
+from core.units import DAY
+from intake import revisions
 from intake.models import Attribute
 from recommender.models import JOB, Carrier, Shipment
-from scoring.ml.arrays import DAY
 
 TOWNS, SHIPPERS, DAYS = 2000, 3000, 90
 EQUIPMENT = np.array(["Dry van", "Reefer", "Flatbed", "Step deck", "Tanker"])
@@ -56,9 +57,9 @@ def prepare(count: int, still_open: int, carriers: int, histories: tuple[int, ..
     fleet = fleet.assign(name="", email="", radius=150.0, destinations="TX; GA", attributes="{}")
     with transaction.atomic():
         stamp = {"given": "{}", "revision": revisions.advance(JOB)}
-        frames.insert(Carrier, fleet.assign(**stamp))
-        for part in frames.chunks(loads):
-            frames.insert(Shipment, part.assign(**stamp))
+        bulk.insert(Carrier, fleet.assign(**stamp))
+        for part in bulk.chunks(loads):
+            bulk.insert(Shipment, part.assign(**stamp))
         Attribute.objects.create(job=JOB, name="commodity")
     if connection.vendor == "postgresql":
         # As its autovacuum would have done by the time that anyone looked.

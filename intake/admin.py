@@ -8,7 +8,8 @@ from django.utils.html import format_html_join
 
 from accounts.admin import AuditedAdmin
 from accounts.merging import MergingForm
-from intake import exports, selectors
+from core import exports
+from intake import selectors
 from intake.mapping import Mapping
 from intake.models import Attribute, Source
 

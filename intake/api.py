@@ -11,8 +11,8 @@ from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.words import counted
 from intake import api_base, api_schema, combining, services
-from intake.findings import counted
 from intake.kinds import Kind, kinds
 from intake.models import Source
 from intake.records import RecordKind

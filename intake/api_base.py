@@ -20,10 +20,12 @@ from rest_framework.views import APIView
 
 from accounts.api_keys import KeyAllows, KeyAuthentication, KeyRate
 from accounts.models import Ability
-from accounts.refusal import Refusal
-from intake import exports, frames, header, limits, selectors
-from intake.findings import Question, quoted
-from intake.spelling import plain_name
+from core import bulk, exports
+from core.refusal import Refusal
+from core.spelling import plain_name
+from core.words import quoted
+from intake import header, limits, selectors
+from intake.findings import Question
 
 Represent = Callable[[Any], list[dict[str, Any]]]
 
@@ -124,7 +126,7 @@ class Endpoint(APIView):
         """A page of JSON or, on request, the whole list as CSV."""
         wanted = self.request.query_params.get("format", "json")
         if wanted == "csv":
-            rows = chain.from_iterable(map(represent, frames.chunks(list(items))))
+            rows = chain.from_iterable(map(represent, bulk.chunks(list(items))))
             return exports.download(
                 name, exports.flattened(rows, selectors.attribute_names(catalogue or self.job), columns)
             )

@@ -8,7 +8,8 @@ class IntakeConfig(AppConfig):
     def ready(self) -> None:
         from accounts.access import Screen, screens
         from accounts.models import Role
-        from intake import lookups, tasks
+        from core import lookups
+        from intake import tasks
 
         lookups.register()
         tasks.register()

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from core.spelling import FLAGS, STORED_CLOCK, canonical
 from intake import limits, quantities, times
 from intake.findings import Findings
 from intake.kinds import Kind, Type
 from intake.mapping import Layout, Mapping
-from intake.spelling import FLAGS, STORED_CLOCK, canonical
 from intake.table import Table
 
 ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d(?:[.,]\d+)?E\+[12]\d")

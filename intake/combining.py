@@ -12,11 +12,11 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, NamedTuple
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
+from core.spelling import plain_name
 from intake import quantities, services, times
 from intake.kinds import Kind
 from intake.models import Source
-from intake.spelling import plain_name
 
 PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
 YEAR_FIRST = re.compile(r"\d{4}-", re.ASCII)

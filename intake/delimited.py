@@ -10,7 +10,7 @@ from typing import IO
 
 from bs4 import UnicodeDammit
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake import header, limits
 from intake.table import Row
 

@@ -8,10 +8,10 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
+from core.words import QUOTED_LENGTH, counted, quoted
 
 WHOLE_ROW = "whole row"
-QUOTED_LENGTH = 40
 QUOTED_CELLS = 100
 EXAMPLE_LINES = 3
 
@@ -112,14 +112,6 @@ class Findings:
     @property
     def notes(self) -> list[str]:
         return [f"{what}{_where(*rows)}." for what, rows in self._notes.items()]
-
-
-def quoted(cell: str) -> str:
-    return repr(cell if len(cell) <= QUOTED_LENGTH else f"{cell[:QUOTED_LENGTH]}…")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _line(problem: Problem) -> int:

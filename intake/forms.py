@@ -8,13 +8,13 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
 from accounts.merging import Merging
+from core.spelling import plain_name
 from intake import limits, selectors
 from intake.deliveries import Choices
 from intake.kinds import kinds
 from intake.mapping import Mapping, Status
 from intake.models import Attribute, Import, Source
 from intake.reading import TOO_LARGE
-from intake.spelling import plain_name
 
 IGNORE = "ignore"
 USES = [

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from core.spelling import STATUS_WORDS, plain_name, words_in
 from intake import quantities, times
 from intake.kinds import Column, Kind, Type
 from intake.mapping import Mapping, Status
-from intake.spelling import STATUS_WORDS, plain_name, words_in
 from intake.table import Table
 
 ID_WORDS = {"id", "no", "nr", "number", "num", "ref", "reference", "key", "#"}

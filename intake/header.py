@@ -4,11 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
+from core.spelling import plain_name, tidy
+from core.words import quoted
 from intake import limits
-from intake.findings import quoted
-from intake.spelling import plain_name
-from intake.table import tidy
 
 ROWS_SEARCHED = 30
 UNNAMED = "Column {}"

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.db import transaction
 
-from accounts.refusal import Refusal
 from background.catalogue import Progress, silently
+from core.refusal import Refusal
+from core.spelling import plain_name
 from intake import deliveries, selectors
 from intake.deliveries import Choices, Delivery
 from intake.findings import Findings
 from intake.kinds import Batch, Kind, Plan, Tally
 from intake.mapping import Mapping
 from intake.models import Attribute, Import, Source
-from intake.spelling import plain_name
 from intake.table import Table
 from intake.validation import validate
 

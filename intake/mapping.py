@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
-from accounts.refusal import Refusal
-from intake.findings import Findings, quoted
+from core.refusal import Refusal
+from core.spelling import STATUS_WORDS, canonical, plain_name, words_in
+from core.words import quoted
+from intake.findings import Findings
 from intake.quantities import PLAIN, DecimalMark
-from intake.spelling import STATUS_WORDS, canonical, plain_name, words_in
 from intake.times import DateOrder
 
 Lists = Literal["everything", "open"]

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from django.conf import settings
 
+from core.spelling import canonical
 from intake.kinds import UNDATED, Batch, Kind, Type
 from intake.models import Source
-from intake.spelling import canonical
 
 CHECKSUM = np.dtype(">u4")
 DIGITS = 2 * CHECKSUM.itemsize

@@ -11,7 +11,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from intake.findings import Question, quoted
+from core.words import quoted
+from intake.findings import Question
 from intake.table import JOINT, Table
 
 DecimalMark = Literal["point", "comma"]

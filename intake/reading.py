@@ -14,8 +14,8 @@ from typing import IO
 import pandas as pd
 from django.conf import settings
 
-from accounts.refusal import Refusal
 from background.catalogue import Progress, silently
+from core.refusal import Refusal
 from intake import delimited, header, limits
 from intake.findings import WHOLE_ROW, Findings
 from intake.table import JOINT, Block, Row, Table

@@ -8,12 +8,13 @@ import pandas as pd
 from django.db import models, transaction
 
 from background.catalogue import Progress
-from intake import frames, memory, revisions
+from core import bulk
+from core.spelling import canonical
+from intake import memory, revisions
 from intake.deliveries import Delivery
 from intake.findings import Findings
 from intake.kinds import Batch, Kind, Plan, Tally
 from intake.models import Import, Record, Source
-from intake.spelling import canonical
 from intake.validation import require
 
 Values = dict[str, str]
@@ -179,7 +180,7 @@ class RecordKind(Kind):
 
     def _read(self, ids: pd.Series, names: list[str]) -> pd.DataFrame:
         """The records that these ids already have, indexed by line, with the primary key as `key`."""
-        stored = frames.read_among(self.model._default_manager.all(), "reference", ids.tolist(), ["reference", *names])
+        stored = bulk.read_among(self.model._default_manager.all(), "reference", ids.tolist(), ["reference", *names])
         lines = (
             ids.index[pd.Index(ids, dtype=object).get_indexer(stored.pop("reference"))]
             if stored.size
@@ -206,7 +207,7 @@ class RecordPlan(Plan):
             kept = self.compared.get(tuple(self.delivery.source.columns))
             seen, change = kept or (revisions.current(job), self.kind.compare(part, self.delivery))
             change, own_writes = self._completed(change, part), 0
-            for lines in frames.chunks(part.typed.index):
+            for lines in bulk.chunks(part.typed.index):
                 with transaction.atomic():
                     revision = revisions.advance(job)
                     own_writes += 1
@@ -227,7 +228,7 @@ class RecordPlan(Plan):
             new, source = part.only(change.new.index), self.delivery.source
             digits = memory.as_digits(memory.checksums(new, self.kind, source))
             given = pd.Series([f'{{"{source.pk}": "{own}"}}' for own in digits], index=change.new.index, dtype=object)
-            change.new = change.new.assign(attributes=frames.as_json(new.attributes), given=given, source=source.pk)
+            change.new = change.new.assign(attributes=bulk.as_json(new.attributes), given=given, source=source.pk)
         return change
 
     def _write(self, change: Change, lines: pd.Index, revision: int) -> None:
@@ -237,14 +238,14 @@ class RecordPlan(Plan):
         model = self.kind.model
         if change.new.size:
             new = within(change.new)
-            frames.insert(model, new.assign(revision=revision))
+            bulk.insert(model, new.assign(revision=revision))
             self.kind.after_adding(new)
             self.batch.added.append(new.index)
         for rows in (change.updates, change.memories):
             if rows.size:
-                frames.update(model, within(rows).set_index("key").assign(revision=revision))
+                bulk.update(model, within(rows).set_index("key").assign(revision=revision))
         for related, rows in change.related.items():
-            frames.insert(related, within(rows))
+            bulk.insert(related, within(rows))
 
 
 def reopening_note(ending: str) -> str:

@@ -7,12 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from intake import frames, selectors
-from intake.findings import Findings, counted, quoted
+from core import bulk
+from core.spelling import plain_name
+from core.words import counted, quoted
+from intake import selectors
+from intake.findings import Findings
 from intake.kinds import Batch
 from intake.loading import Load
 from intake.models import Attribute
-from intake.spelling import plain_name
 from intake.table import Table
 
 PROBLEMS_SHOWN = 20
@@ -68,7 +70,7 @@ def refused_rows(table: Table, findings: Findings) -> Iterator[list[object]]:
     """As they were in the file, so that they can be mended and loaded, with the reason last."""
     yield [*table.names, "Line", "Reason"]
     problems = groupby(findings.problems(), key=lambda problem: problem.line)
-    for lines in frames.chunks(findings.bad_lines):
+    for lines in bulk.chunks(findings.bad_lines):
         for cells, (line, own) in zip(table.rows(lines, table.names).to_numpy(), problems, strict=False):
             yield [*cells, line, " ".join(f"{problem.column}: {problem.cause}" for problem in own)]
 

@@ -6,10 +6,10 @@ from math import inf
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
+from core.spelling import plain_name
 from intake.kinds import Kind, kinds
 from intake.mapping import Mapping
 from intake.models import Attribute, Import, Source
-from intake.spelling import plain_name
 
 LEAST_HEADER_OVERLAP = 0.6
 GAPS_REMEMBERED = 10

@@ -17,18 +17,20 @@ from filelock import FileLock
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
 from background import services as background
 from background.catalogue import Progress, silently
-from intake import exports, guessing, loading, reports, selectors
+from core import exports
+from core.refusal import Refusal
+from core.spelling import plain_name
+from core.words import counted
+from intake import guessing, loading, reports, selectors
 from intake.deliveries import Choices
-from intake.findings import Findings, Question, counted
+from intake.findings import Findings, Question
 from intake.kinds import Kind, Tally, kinds
 from intake.loading import Load
 from intake.mapping import Mapping
 from intake.models import Import, Source
 from intake.reading import read_file
-from intake.spelling import plain_name
 from intake.table import Table
 
 State = Import.State

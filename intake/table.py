@@ -1,7 +1,6 @@
 """A file's cells, as text, packed so that millions of rows take no more memory than the file itself."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,7 +10,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
+from core.spelling import tidy
 from intake import limits
 
 Row = tuple[int, Sequence[str]]
@@ -22,7 +22,6 @@ ROWS_IN_A_BLOCK = 20_000
 CELLS_IN_A_BLOCK = 500_000
 SAMPLE = 500
 BLOCKS_SAMPLED = 25
-INVISIBLE = str.maketrans("\N{NO-BREAK SPACE}", " ", "\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}")
 # Exports, ours among them, keep a spreadsheet from reinterpreting a cell by writing ="007" or '=x.
 KEPT_AS_TEXT = re.compile(r'(?<![^\0])(?:="([^"\0]*)"(?![^\0])|\'(?=[=+@\d-]))')
 
@@ -110,12 +109,6 @@ class Table:
             blank |= np.array([cell.casefold() in self.missing for cell in cells])
         cells[blank] = np.nan
         return pd.Series(cells, index=block.lines, name=name, dtype=object, copy=False)
-
-
-def tidy(text: str) -> str:
-    """Evens out what looks the same on a screen."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(INVISIBLE)
 
 
 def _block_size(names: list[str]) -> int:

@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from intake.findings import Findings, Question, quoted
+from core.words import quoted
+from intake.findings import Findings, Question
 from intake.table import Table
 
 DateOrder = Literal["dmy", "mdy"]

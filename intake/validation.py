@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
+from core.words import quoted
 from intake import limits
 from intake.cells import Reader
-from intake.findings import Findings, Question, quoted
+from intake.findings import Findings, Question
 from intake.kinds import UNDATED, Batch, Kind
 from intake.mapping import Layout, Mapping
 from intake.table import Table

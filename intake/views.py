@@ -10,10 +10,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import SignedInRequest
-from accounts.refusal import Refusal
 from background import services as background
 from background.models import Run
-from intake import exports, services
+from core import exports
+from core.refusal import Refusal
+from intake import services
 from intake.forms import MappingForm, UploadForm
 from intake.kinds import UNDATED, kinds
 from intake.models import Import

@@ -11,8 +11,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts import audit
 from accounts.models import User
+from core.words import counted
 from intake import limits, selectors, services
-from intake.findings import counted
 from intake.kinds import kinds
 from intake.models import Import, Source
 from intake.reading import TOO_LARGE

@@ -13,9 +13,10 @@ from zipfile import ZipFile
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
+from core.words import quoted
 from intake import header, limits
-from intake.findings import WHOLE_ROW, Question, quoted
+from intake.findings import WHOLE_ROW, Question
 from intake.table import Row
 
 DIGITS_KEPT = 15

@@ -19,10 +19,10 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 
 from accounts.models import AuditEntry, User
-from accounts.refusal import Refusal
 from background import pulses
 from background.catalogue import Progress
 from background.models import Pause, Pulse
+from core.refusal import Refusal
 from intake import watching
 from intake.models import Import, Source
 from operations import copying

@@ -4,7 +4,7 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from operations import storage
 from scoring.registry.apps import set_up_jobs
 

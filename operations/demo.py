@@ -19,6 +19,7 @@ from accounts.models import Role, User
 from background import services as background
 from background.catalogue import Progress, Work, schedules, silently, works
 from background.models import Run
+from core.units import DAY
 from queueing.engine import flags
 from queueing.engine.queue import Queue, queues
 from queueing.engine.selectors import past
@@ -31,7 +32,6 @@ from queueing.tickets import simulation as help_desk
 from queueing.tickets.queue import tickets
 from recommender import demo as freight_market
 from scoring.builder import demo as analysts_table
-from scoring.ml.arrays import DAY
 from scoring.registry import selectors, services, studies
 from triage import demo as gadget_factory
 

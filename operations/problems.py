@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from background import messaging
+from core.words import counted
 from intake import watching
-from intake.findings import counted
 from intake.kinds import kinds
 from operations import storage
 

@@ -20,8 +20,8 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.db import Error, connection
 
-from accounts.refusal import Refusal
 from background import embedded, pulses
+from core.refusal import Refusal
 from operations import bodies
 from scoring.registry.jobs import jobs
 

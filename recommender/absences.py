@@ -8,9 +8,11 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from background.catalogue import Progress
-from intake import frames, revisions
+from core import bulk
+from core.words import counted
+from intake import revisions
 from intake.deliveries import Delivery
-from intake.findings import Question, counted
+from intake.findings import Question
 from intake.kinds import Batch, Plan, Tally
 from recommender.models import EXPIRY, JOB, Shipment
 
@@ -26,7 +28,7 @@ class WithAbsences(Plan):
     def write(self, progress: Progress) -> None:
         self.rows.write(progress)
         for keys, lapses_at in ((self.absent, self.at), (self.returned, EXPIRY)):
-            for some in frames.chunks(keys):
+            for some in bulk.chunks(keys):
                 with transaction.atomic():
                     revision = revisions.advance(JOB)
                     _unbooked().filter(pk__in=some).update(lapses_at=lapses_at, revision=revision)
@@ -53,5 +55,5 @@ def _unbooked() -> QuerySet[Shipment]:
 
 def _given_by(delivery: Delivery, loads: QuerySet[Shipment]) -> pd.Series:
     """The ids of those that the file's source has ever listed, by key."""
-    found, source = frames.read(loads, ["reference", "given"]), str(delivery.source.pk)
+    found, source = bulk.read(loads, ["reference", "given"]), str(delivery.source.pk)
     return found["reference"][found["given"].map(lambda given: source in given).astype(bool)]

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.models import Ability, Role
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake.api_base import Endpoint
 from recommender import api_schema as described
 from recommender import invitations, listing, selectors, services

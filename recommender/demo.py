@@ -8,11 +8,11 @@ from django.utils import timezone
 
 from accounts.models import Role, User
 from background.catalogue import Progress, silently
+from core.units import DAY
 from intake.simulated import load
 from recommender import simulation
 from recommender.job import shipments
 from recommender.models import JOB, Carrier, Member, Shipment
-from scoring.ml.arrays import DAY
 from scoring.registry import configuration, selectors, services, studies
 
 HISTORY_DAYS = 42

@@ -13,8 +13,8 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import Role, User
-from accounts.refusal import Refusal
 from background.models import Message
+from core.refusal import Refusal
 from recommender import notices
 from recommender.models import Carrier, Member
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from django.utils import timezone
 
+from core.arrays import Floats, Integers
 from recommender import agreements, selectors
 from recommender.matching import filters, places
 from recommender.matching.filters import Area, Filters
@@ -19,7 +20,6 @@ from recommender.matching.points import points
 from recommender.matching.reasons import Reasons
 from recommender.matching.shortlist import shortlist
 from recommender.models import END_OF_DAY, Carrier, Reaction, Shipment, ShipmentSettings
-from scoring.ml.arrays import Floats, Integers
 
 STILL_OUT_FOR = timedelta(days=2)
 LOADS_THAT_VOUCH = 2

@@ -8,7 +8,8 @@ import pandas as pd
 from django.db import models, transaction
 
 from background.catalogue import Progress
-from intake import frames, revisions
+from core import bulk
+from intake import revisions
 from intake.deliveries import Delivery
 from intake.findings import Findings
 from intake.kinds import UNDATED, Batch, Plan, Tally
@@ -121,7 +122,7 @@ class ShipmentKind(RecordKind):
             return False
         since = Shipment.objects.filter(booked_at__gt=datetime.fromtimestamp(delivery.latest_time, UTC), booked_by=None)
         unbooked = batch.typed["id"][batch.typed[BOOKING].isna().all(axis="columns")]
-        return bool(unbooked.isin(frames.read(since, ["reference"])["reference"]).any())
+        return bool(unbooked.isin(bulk.read(since, ["reference"])["reference"]).any())
 
     def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:
         # Pages and the API score on request, so a request's few rows can wait for the worker's next refresh.
@@ -149,7 +150,7 @@ class ShipmentPlan(Plan):
     new_carriers: list[str]
 
     def write(self, progress: Progress) -> None:
-        for names in frames.chunks(self.new_carriers):
+        for names in bulk.chunks(self.new_carriers):
             with transaction.atomic():
                 revision = revisions.advance(JOB)
                 new = [Carrier(reference=name, revision=revision) for name in names]
@@ -206,7 +207,7 @@ def _bookings_to_apply(rows: Amendment, findings: Findings, taken_at: float) -> 
     is_disputed = has_news & is_ours & given["carrier"].notna() & (given["carrier"] != stored["carrier"])
     findings.note_where(is_disputed, "Another carrier has booked the load in Ordersite, and that booking stays")
 
-    releases = frames.read_among(
+    releases = bulk.read_among(
         Release.objects.all(), "shipment", stored["key"][has_news].tolist(), ["shipment", "carrier", "at"]
     )
     own = (

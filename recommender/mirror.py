@@ -8,7 +8,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 
-from intake import frames, revisions
+from core import bulk
+from intake import revisions
 from recommender.matching.index import COLUMNS, Index, Market, settled
 from recommender.matching.offer import Offer
 from recommender.matching.terms import Layout
@@ -49,7 +50,7 @@ class Mirror:
                 if changed[ROWS_AT_ONCE * 5 :].exists():
                     self.forget()
                     self._index = read(layout)
-                elif len(loads := frames.read(changed, COLUMNS)):
+                elif len(loads := bulk.read(changed, COLUMNS)):
                     self._index = self._updated(self._index, loads)
             self._revision = revision
             return self._index
@@ -87,7 +88,7 @@ class Mirror:
 def read(layout: Layout) -> Index:
     def parts() -> Iterator[pd.DataFrame]:
         last = 0
-        while len(part := frames.read(Shipment.objects.filter(pk__gt=last).order_by("pk")[:ROWS_AT_ONCE], COLUMNS)):
+        while len(part := bulk.read(Shipment.objects.filter(pk__gt=last).order_by("pk")[:ROWS_AT_ONCE], COLUMNS)):
             last = part.index[-1]
             yield part
 
@@ -99,11 +100,11 @@ def as_it_stood(index: Index, moment: float) -> Index:
     if (index.posted_at > moment).any():
         index = index.only(np.flatnonzero(index.posted_at <= moment))
     at = datetime.fromtimestamp(moment, UTC)
-    standing = frames.read(Release.objects.filter(booked_at__lte=at, at__gt=at), ["shipment", "carrier", "booked_at"])
+    standing = bulk.read(Release.objects.filter(booked_at__lte=at, at__gt=at), ["shipment", "carrier", "booked_at"])
     standing = standing[index.rows_of(standing["shipment"]) >= 0].drop_duplicates("shipment").set_index("shipment")
     if standing.empty:
         return index
-    loads = frames.read_among(Shipment.objects.all(), "pk", standing.index.tolist(), COLUMNS)
+    loads = bulk.read_among(Shipment.objects.all(), "pk", standing.index.tolist(), COLUMNS)
     return index.updated(loads.assign(carrier=standing["carrier"], booked_at=standing["booked_at"]))
 
 

@@ -7,7 +7,8 @@ import pandas as pd
 from django.db import transaction
 from django.utils import timezone
 
-from intake import frames, revisions
+from core import bulk
+from intake import revisions
 from recommender import selectors
 from recommender.matching.filters import Filters
 from recommender.matching.model import whole_percent
@@ -71,5 +72,5 @@ def _store(carriers: list[int], found: list[tuple[int, ...]]) -> int:
             # A command and a worker can refresh together, and would otherwise both insert.
             list(Carrier.objects.select_for_update(no_key=True).filter(pk__in=changed).order_by("pk").values("pk"))
             Match.objects.filter(carrier__in=changed).delete()
-            frames.insert(Match, pd.DataFrame([row for row in found if row[0] in changed], columns=COLUMNS))
+            bulk.insert(Match, pd.DataFrame([row for row in found if row[0] in changed], columns=COLUMNS))
     return len(changed)

@@ -14,8 +14,8 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from accounts.models import Role, User
-from accounts.refusal import Refusal
-from intake import frames
+from core import bulk
+from core.refusal import Refusal
 from intake.models import Attribute
 from intake.selectors import attribute_names, attributes_known
 from recommender import naming
@@ -71,7 +71,7 @@ def screened(at: float | None = None) -> Screened:
     """
     until = timezone.now() if at is None else datetime.fromtimestamp(at, UTC)
     latest = Shipment.objects.filter(posted_at__lte=until).order_by("-posted_at", "-pk")
-    loads = frames.read(latest[: LOADS_SCREENED if attribute_names(JOB) else 1], ["carrier", "attributes"])
+    loads = bulk.read(latest[: LOADS_SCREENED if attribute_names(JOB) else 1], ["carrier", "attributes"])
     said = {name: known == Attribute.Known.AT_THE_START for name, known in attributes_known(JOB).items()}
     attributes = pd.DataFrame(loads["attributes"].tolist(), index=loads.index, dtype=object)
     settings = ShipmentSettings.current()

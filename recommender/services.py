@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import Role, User
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake import memory, revisions
 from intake.models import Source
 from recommender import agreements, naming, notices

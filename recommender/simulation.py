@@ -10,8 +10,9 @@ from functools import cache, lru_cache
 import numpy as np
 import pandas as pd
 
+from core.arrays import Floats
+from core.units import DAY, HOUR
 from recommender.matching import places
-from scoring.ml.arrays import DAY, HOUR, Floats
 
 CITIES = """Reno, NV; Sparks, NV; Boise, ID; Nampa, ID; Twin Falls, ID; Sacramento, CA; Stockton, CA; Fresno, CA;
 Oakland, CA; Los Angeles, CA; Ontario, CA; Las Vegas, NV; Salt Lake City, UT; Ogden, UT; Portland, OR; Medford, OR;

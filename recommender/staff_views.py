@@ -17,8 +17,9 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from accounts.access import SignedInRequest, open_to
 from accounts.models import Role
-from accounts.refusal import Refusal
-from intake import exports, frames, revisions
+from core import bulk, exports
+from core.refusal import Refusal
+from intake import revisions
 from intake.kinds import kinds
 from intake.records import RecordKind
 from intake.selectors import attribute_names
@@ -257,5 +258,5 @@ def _export(name: str, records: QuerySet[Any]) -> HttpResponseBase:
     kind = kinds[name]
     assert isinstance(kind, RecordKind)
     keys = list(records.values_list("pk", flat=True))
-    rows = (row for some in frames.chunks(keys) for row in kind.representations(records.filter(pk__among=some)))
+    rows = (row for some in bulk.chunks(keys) for row in kind.representations(records.filter(pk__among=some)))
     return exports.download(name, exports.flattened(rows, attribute_names(kind.catalogue), kind.names))

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
 from accounts.models import User
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake import services
 from intake.models import Import
 

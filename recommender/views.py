@@ -23,8 +23,9 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from accounts.access import SignedInRequest, open_to
 from accounts.models import Role
-from accounts.refusal import Refusal
-from intake import exports, frames, revisions
+from core import bulk, exports
+from core.refusal import Refusal
+from intake import revisions
 from recommender import invitations, news, notices, selectors, services
 from recommender.forms import FilterForm, JoinForm, NoticesSeenForm, PreferencesForm
 from recommender.listing import Listing, Start, unknown_places
@@ -181,7 +182,7 @@ def _listed(
     request: HttpRequest, listing: Listing, tab: str, keys: Any, start: Start | None, context: dict[str, Any]
 ) -> HttpResponseBase:
     if request.GET.get("format") == "csv":
-        rows = chain.from_iterable(listing.rows(some, start) for some in frames.chunks(list(keys)))
+        rows = chain.from_iterable(listing.rows(some, start) for some in bulk.chunks(list(keys)))
         return exports.download(f"loads, {tab}", exports.flattened(rows, attributes=[]))
     page = Paginator(keys, LOADS_PER_PAGE).get_page(request.GET.get("page"))
     if request.GET.get("format") == "news":

@@ -7,8 +7,8 @@ import pandas as pd
 from django.conf import settings
 from django.utils import timezone
 
-from accounts.refusal import Refusal
 from background.catalogue import Progress
+from core.refusal import Refusal
 from intake.selectors import attributes_known
 from scoring.registry.models import Study
 from triage import selectors, training

@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
+from core.refusal import Refusal
+from core.words import quoted
 from intake import revisions
-from intake.findings import quoted
 from triage import deciding, selectors
 from triage.models import BENCH_ORDER, JOB, Decision, Item, Outcome, OutcomeSource, TriageSettings
 

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_http_methods
 
 from accounts.access import SignedInRequest, open_to
 from accounts.models import Role, User
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake.selectors import attribute_names
 from triage import bench, selectors
 from triage.forms import BenchForm

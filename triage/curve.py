@@ -8,7 +8,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import lsq_linear
 from scipy.special import expit, ndtri
 
-from scoring.ml.arrays import Flags, Floats, Integers
+from core.arrays import Flags, Floats, Integers
 
 LEVELS = np.unique([*np.linspace(0, 1, 41), 0.002, 0.01, 0.99, 0.998])
 STIFFNESSES = (3000.0, 100.0, 3.0, 0.03)

@@ -10,8 +10,9 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
-from intake import frames, revisions
+from core import bulk
+from core.refusal import Refusal
+from intake import revisions
 from triage import selectors
 from triage.models import JOB, Decision, Item, Thresholds
 
@@ -22,14 +23,14 @@ def score_whatever_is_stale(*, only_new: bool = False) -> int:
     """A request scores only what is new, and leaves the work of a new model to the workers."""
     thresholds, count = selectors.in_force(), 0
     stale = selectors.unscored(thresholds).filter(scored_by=None) if only_new else selectors.unscored(thresholds)
-    for keys in frames.chunks(list(stale.values_list("pk", flat=True))):
+    for keys in bulk.chunks(list(stale.values_list("pk", flat=True))):
         seen, own = revisions.current(JOB), selectors.undecided().filter(pk__among=keys)
-        scores = selectors.scores(frames.read(own, selectors.READ_BY_MODELS), thresholds.version_id)
+        scores = selectors.scores(bulk.read(own, selectors.READ_BY_MODELS), thresholds.version_id)
         with transaction.atomic():
             revision = revisions.advance(JOB)
             # An item whose readings have changed meanwhile is left for the next round.
             scores = scores[scores.index.isin(own.filter(revision__lte=seen).values_list("pk", flat=True))]
-            frames.update(Item, scores.assign(revision=revision))
+            bulk.update(Item, scores.assign(revision=revision))
         count += len(scores)
     return count
 
@@ -42,7 +43,7 @@ def finalise(keys: Sequence[int], revision: int, at: float | pd.Series | None = 
     rows.loc[(rows["held_until"] > now) & ~rows["is_audit"], "decision"] = Decision.CHECK.value
     rows = as_final(rows, thresholds, now if at is None else at).assign(revision=revision)
     rows["is_open"] = goes_to_the_bench(rows)
-    frames.update(Item, rows[[*FINAL, "chance", "concern", "scored_by", "is_open", "revision"]])
+    bulk.update(Item, rows[[*FINAL, "chance", "concern", "scored_by", "is_open", "revision"]])
     return len(rows)
 
 
@@ -69,7 +70,7 @@ def release_all(actor: User, decision: str, thresholds_seen: int, revision_seen:
     thresholds, count = selectors.in_force(), 0
     if thresholds.pk != thresholds_seen:
         raise Refusal("The thresholds have changed since this list was shown. Look at it again before releasing it.")
-    for keys in frames.chunks(list(selectors.to_release(thresholds, decision).values_list("pk", flat=True))):
+    for keys in bulk.chunks(list(selectors.to_release(thresholds, decision).values_list("pk", flat=True))):
         with transaction.atomic():
             count += len(_release(actor, decision, keys, revisions.advance(JOB), revision_seen))
     return count

@@ -12,8 +12,9 @@ from django.db.models import Max, Min
 from django.utils import timezone
 
 from background.catalogue import Progress, silently
-from intake import frames, revisions, simulated
-from scoring.ml.arrays import DAY, HOUR
+from core import bulk
+from core.units import DAY, HOUR
+from intake import revisions, simulated
 from scoring.registry import configuration, services, studies
 from triage import deciding, selectors, simulation, tuning
 from triage.job import triage
@@ -58,10 +59,10 @@ def _settle(made: pd.DataFrame, now: float) -> bool:
     unsettled = Item.objects.filter(outcome="", received_at__gte=datetime.fromtimestamp(made["received_at"].min(), UTC))
     due = unsettled.filter(received_at__lt=datetime.fromtimestamp(now - SETTLED_AFTER, UTC))
     due = due.exclude(held_until__gt=timezone.now())
-    if (waiting := frames.read(due.filter(decided_at=None), ["received_at"])["received_at"]).size:
+    if (waiting := bulk.read(due.filter(decided_at=None), ["received_at"])["received_at"]).size:
         with transaction.atomic():
             deciding.finalise(waiting.index.tolist(), revisions.advance(JOB), at=waiting + SETTLED_AFTER)
-    own = frames.read(due, ["reference", "decision", "is_audit"]).reset_index(names="key")
+    own = bulk.read(due, ["reference", "decision", "is_audit"]).reset_index(names="key")
     own = own.merge(made, left_on="reference", right_on="id")
     comes_back = own["received_at"] + own["returns_after"]
     is_inspected = deciding.goes_to_the_bench(own)
@@ -74,7 +75,7 @@ def _settle(made: pd.DataFrame, now: float) -> bool:
     own = own[is_inspected | ((own["decision"] == "sell") & (comes_back < now))]
     simulated.load("items", own[["id", "outcome_source"]].join(_verdicts(own)))
     # The loader dates an outcome when it hears of it, and these were heard of long ago.
-    frames.update(Item, own.set_index("key")[["at"]].rename(columns={"at": "judged_at"}))
+    bulk.update(Item, own.set_index("key")[["at"]].rename(columns={"at": "judged_at"}))
     return bool(waiting.size or own.size)
 
 

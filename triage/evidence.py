@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from scipy.special import expit, logit
 
-from scoring.ml.arrays import Flags, Floats, Integers
+from core.arrays import Flags, Floats, Integers
 from scoring.ml.estimates import SURE, Estimate
 from triage import tuner
 from triage.curve import Curve

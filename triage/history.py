@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import Floats
+from core.arrays import Floats
 
 BEYOND_CHANCE = 3
 

@@ -8,11 +8,11 @@ import pandas as pd
 from django.conf import settings
 from django.db import models, transaction
 
+from core.spelling import canonical
 from intake import api_schema, revisions
 from intake.deliveries import Delivery
 from intake.kinds import Batch, Plan, Tally
 from intake.records import Amendment, Change, RecordKind, differing, differs
-from intake.spelling import canonical
 from triage import deciding, listing, readings, selectors, tuning
 from triage.columns import COLUMNS, SPELLINGS
 from triage.models import JOB, Decision, Item, Outcome, OutcomeSource, Thresholds

@@ -12,9 +12,10 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from accounts.access import SignedInRequest, open_to
 from accounts.models import Role, User
-from accounts.refusal import Refusal
-from intake import exports, revisions
-from intake.findings import counted
+from core import exports
+from core.refusal import Refusal
+from core.words import counted
+from intake import revisions
 from intake.selectors import attribute_names
 from triage import bench, deciding, listing, selectors
 from triage.forms import LARGEST_KEY, ReleaseForm, SearchForm

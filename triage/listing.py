@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from intake import frames
+from core import bulk
 from triage import selectors
 from triage.columns import COLUMNS
 from triage.models import Item, Thresholds
@@ -37,7 +37,7 @@ def rows(items: QuerySet[Item]) -> list[dict[str, Any]]:
 
 
 def in_parts(items: QuerySet[Item]) -> Iterator[dict[str, Any]]:
-    for keys in frames.chunks(list(items.values_list("pk", flat=True))):
+    for keys in bulk.chunks(list(items.values_list("pk", flat=True))):
         yield from rows(items.filter(pk__among=keys))
 
 

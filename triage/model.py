@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from core.arrays import Floats
 from scoring.ml import predictors
-from scoring.ml.arrays import Floats, in_one_spelling, numbers_in
+from scoring.ml.arrays import in_one_spelling, numbers_in
 from scoring.ml.encoding import Encoder, Number
 from triage.curve import Curve
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import bdtrc
 
-from scoring.ml.arrays import Flags
+from core.arrays import Flags
 
 RUNS = (5, 20, 100)
 """How many items in a row are looked at. A dead sensor shows in the shortest, and a failing one in the longest."""

@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import Flags, by_the_clock, group_codes, holds_numbers, in_one_spelling, numbers_in
+from core.arrays import Flags
+from core.clock import by_the_clock
+from scoring.ml.arrays import group_codes, holds_numbers, in_one_spelling, numbers_in
 from scoring.ml.encoding import Category, Encoder
 from scoring.ml.leaks import CERTAIN, LEAST_UNFINISHED, OUTCOME_AUC, Cases, find_leaks
 from scoring.ml.screening import screen

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from intake import frames
+from core import bulk
 from triage import selectors
 from triage.models import Item
 
@@ -21,7 +21,7 @@ def reasons_for(item: Item) -> list[Reason]:
     """The first is what the others start from. There are none if it has no chance, or its readings have changed."""
     if item.chance is None or item.scored_by is None:
         return []
-    model, own = selectors.model(item.scored_by), frames.read(Item.objects.filter(pk=item.pk), selectors.READ_BY_MODELS)
+    model, own = selectors.model(item.scored_by), bulk.read(Item.objects.filter(pk=item.pk), selectors.READ_BY_MODELS)
     if model.score(own)["chance"].item() != item.chance:
         return []
     if model.learned is None or model.is_scanned(own).item():

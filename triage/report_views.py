@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from accounts.access import SignedInRequest, open_to
 from accounts.models import Role
-from intake import exports, frames
+from core import bulk, exports
 from intake.selectors import attribute_names
 from scoring.registry import charts, studies
 from triage import defects, listing, selectors
@@ -39,7 +39,7 @@ def defect_report(request: SignedInRequest) -> HttpResponseBase:
         judged = judged.filter(judged_at__gt=now - timedelta(days=days))
         returned_later = returned_later.filter(returned_at__gt=now - timedelta(days=days))
     verdicts = selectors.facts(judged, selectors.MOST_VERDICTS, now)
-    items = defects.with_reasons(verdicts, frames.read(returned_later, ["return_reason"])["return_reason"])
+    items = defects.with_reasons(verdicts, bulk.read(returned_later, ["return_reason"])["return_reason"])
     sampled, names, reason = items[items["weight"] > 0], attribute_names(JOB), asked["reason"]
     reasons, overall = defects.by_reason(items), defects.rate_of(sampled, reason)
     groups = list(defects.by_attribute(sampled, [name for name in names if asked["attribute"] in ("", name)], reason))

@@ -6,7 +6,8 @@ from hashlib import blake2b
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import DAY, Floats, Integers
+from core.arrays import Floats, Integers
+from core.units import DAY
 
 FOLDS = 5
 LEAST_DAYS_FOR_FOLDS = 20

@@ -9,7 +9,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from intake import frames
+from core import bulk
 from scoring.registry.models import ModelVersion, Publication, Study
 from triage import outages
 from triage.evidence import Evidence
@@ -77,7 +77,7 @@ def history(at: datetime) -> History:
 def facts(items: QuerySet[Item], most: int, at: datetime) -> pd.DataFrame:
     """The latest of some items, as `History` holds them, in an order that doesn't depend on how they were loaded."""
     names = [*READ_BY_MODELS, "draw", "outcome", "outcome_source", "defect_reason", "judged_at", "weight"]
-    rows = frames.read(items.order_by("-received_at", "-draw")[:most], names)[::-1]
+    rows = bulk.read(items.order_by("-received_at", "-draw")[:most], names)[::-1]
     has_outcome = rows.pop("judged_at") <= at.timestamp()
     return rows.assign(
         has_outcome=has_outcome,
@@ -150,7 +150,7 @@ def _outages(quality: QualityModel, items: pd.DataFrame) -> dict[str, pd.Index]:
         return {}
     reach = max(outages.RUNS)
     nearby = np.unique(np.add.outer(with_a_blank.to_numpy(), np.arange(-reach, reach)))
-    neighbours = frames.read_among(Item.objects.all(), "pk", nearby.tolist(), ["score", "attributes"]).sort_index()
+    neighbours = bulk.read_among(Item.objects.all(), "pk", nearby.tolist(), ["score", "attributes"]).sort_index()
     neighbours = neighbours[~quality.is_scanned(neighbours) & neighbours["attributes"].map(bool)]
     is_blank = cells_of(neighbours, list(usual)).isna()
     return {
@@ -174,13 +174,11 @@ def decided(items: pd.DataFrame, thresholds: Thresholds) -> pd.DataFrame:
 
 def standing(items: QuerySet[Item], thresholds: Thresholds, *more: str) -> pd.DataFrame:
     """Where each item goes, scoring in memory those that need it. One that came with its outcome has no decision."""
-    rows = frames.read(items, ["reference", *READ_TO_DECIDE, "is_open", *more]).sort_index()
+    rows = bulk.read(items, ["reference", *READ_TO_DECIDE, "is_open", *more]).sort_index()
     stale = rows["is_open"] & rows["decision"].isna() & (rows["scored_by"] != (thresholds.version_id or 0))
     rows["scored_by"] = rows["scored_by"].astype(float)
-    for keys in frames.chunks(rows.index[stale]):
-        fresh = scores(
-            frames.read_among(Item.objects.all(), "pk", keys.tolist(), READ_BY_MODELS), thresholds.version_id
-        )
+    for keys in bulk.chunks(rows.index[stale]):
+        fresh = scores(bulk.read_among(Item.objects.all(), "pk", keys.tolist(), READ_BY_MODELS), thresholds.version_id)
         for name, column in fresh.items():
             rows.loc[fresh.index, name] = column
     rows = decided(rows, thresholds)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
-from scoring.ml.arrays import DAY, HOUR
+from core.units import DAY, HOUR
 
 PER_DAY = 150
 PREFIX = "G"

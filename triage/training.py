@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from accounts.refusal import Refusal
-from scoring.ml.arrays import Flags, Floats, Integers, auc
+from core.arrays import Flags, Floats, Integers
+from core.refusal import Refusal
+from scoring.ml.arrays import auc
 from scoring.ml.candidate import Candidate
 from scoring.ml.effects import Topic, strongest
 from scoring.ml.encoding import Encoder

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from scoring.ml.arrays import Flags, Floats, Integers
+from core.arrays import Flags, Floats, Integers
 
 SELL, CHECK, RECYCLE = "sell", "check", "recycle"
 ROUNDING = 1e-12

@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
 from background import services as background
 from background.models import Run
+from core.refusal import Refusal
 from intake import revisions
 from scoring.registry.models import Publication, Study
 from triage import selectors

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from scoring.ml.arrays import Floats
+from core.arrays import Floats
 from scoring.registry.charts import Axis, Chart, lines
 from triage import tuner
 from triage.evidence import GRID, Evidence, Quote

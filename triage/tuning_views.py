@@ -16,9 +16,10 @@ from django.utils import timezone
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import SignedInRequest
-from accounts.refusal import Refusal
 from background.models import Run
-from intake import exports, revisions
+from core import exports
+from core.refusal import Refusal
+from intake import revisions
 from triage import listing, selectors, tuning, tuning_charts
 from triage.evidence import CHECK_EVERYTHING, Evidence
 from triage.forms import TuningForm, as_typed

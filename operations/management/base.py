@@ -8,7 +8,7 @@ from django.core.management.base import BaseCommand
 from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake.times import FIRST_YEAR, LAST_YEAR
 from operations import database, storage
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake.findings import Question
 from operations.management import base
 

@@ -9,9 +9,11 @@ from django.db import transaction
 from django.db.models import Q
 
 from background.catalogue import Progress
-from intake import frames, revisions
+from core import bulk
+from core.words import counted
+from intake import revisions
 from intake.deliveries import Delivery
-from intake.findings import Question, counted
+from intake.findings import Question
 from intake.kinds import Batch, Plan
 from intake.models import Source
 from queueing.engine.queue import Queue
@@ -44,7 +46,7 @@ class WithAbsences(Plan):
             (self.returned, Q(absent=True), {"unknown_at": None, "absent": False}),
         ]
         for ids, still, values in steps:
-            for some in frames.chunks(ids):
+            for some in bulk.chunks(ids):
                 with transaction.atomic():
                     revision = revisions.advance(self.queue.name)
                     schema.items.filter(still, reference__in=list(some)).update(**values, revision=revision)
@@ -59,14 +61,14 @@ def added_to(rows: Plan, queue: Queue, batch: Batch, delivery: Delivery) -> Plan
     if delivery.is_older:
         if delivery.newest and (delivery.newest.mapping or {}).get("lists") == "open":
             # The newer file has already shown that whatever is new here is gone.
-            stored = frames.read_among(schema.items, "reference", listed.dropna().tolist(), ["reference"])["reference"]
+            stored = bulk.read_among(schema.items, "reference", listed.dropna().tolist(), ["reference"])["reference"]
             plan.absent, plan.at = listed[~listed.isin(stored) & unfinished].tolist(), delivery.previous
         return plan
 
     # A row that only adds a detail, such as an invoice number, doesn't say that the item is still open.
     if schema.opened in batch.present and (delivery.lists == "open" or batch.present.intersection(schema.outcomes)):
         taken = datetime.fromtimestamp(delivery.taken_at, UTC)
-        gone = frames.read(schema.items.filter(absent=True, unknown_at__lte=taken), ["reference"])["reference"]
+        gone = bulk.read(schema.items.filter(absent=True, unknown_at__lte=taken), ["reference"])["reference"]
         if gone.size:
             plan.returned = gone[gone.isin(listed[unfinished & ~listed.index.isin(batch.findings.bad_lines)])].tolist()
         plan.tally.returned = len(plan.returned)
@@ -89,10 +91,10 @@ def shows_an_earlier_day(schema: Schema, batch: Batch, delivery: Delivery) -> bo
     """It lacks what has happened since to its own rows, or it lists everything that was open then and still is."""
     then, typed = datetime.fromtimestamp(delivery.latest_time, UTC), batch.typed
     for name in schema.times[1:]:
-        since = frames.read(schema.items.filter(**{f"{name}__gt": then}), ["reference"])["reference"]
+        since = bulk.read(schema.items.filter(**{f"{name}__gt": then}), ["reference"])["reference"]
         if (name in batch.present or name == "unknown_at") and typed["id"][typed[name].isna()].isin(since).any():
             return True
-    lasting = frames.read(schema.items.filter(_open(schema), **{f"{schema.opened}__lte": then}), ["reference", "given"])
+    lasting = bulk.read(schema.items.filter(_open(schema), **{f"{schema.opened}__lte": then}), ["reference", "given"])
     own = lasting["reference"][lasting["given"].map(lambda given: str(delivery.source.pk) in given).astype(bool)]
     return len(own) > 1 and bool(own.isin(typed["id"]).all())
 
@@ -104,7 +106,7 @@ def _open(schema: Schema) -> Q:
 def _expected(schema: Schema, listed: pd.Series, delivery: Delivery) -> pd.Series:
     """The open items of the system that the file is from. Another source counts if the file repeats its items."""
     opened = {f"{schema.opened}__lte": datetime.fromtimestamp(delivery.taken_at, UTC)}
-    items = frames.read(schema.items.filter(_open(schema), **opened), ["reference", "given"])
+    items = bulk.read(schema.items.filter(_open(schema), **opened), ["reference", "given"])
     listed_share = items.assign(given=items["given"].map(list), listed=items["reference"].isin(listed))
     listed_share = listed_share.explode("given").groupby("given")["listed"].mean()
     keys = {str(pk) for pk in Source.objects.exclude(api_key=None).values_list("pk", flat=True)}

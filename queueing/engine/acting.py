@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake import limits, revisions
 from intake.times import LAST_YEAR
 from queueing.engine import flags, selectors, write_back

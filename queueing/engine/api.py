@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.models import Ability
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake import api_schema as described
 from intake.api_base import Endpoint
 from intake.moments import SinceForm

@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 from django.utils import timezone
 
-from accounts.refusal import Refusal
 from background.catalogue import Progress
-from intake.findings import counted
+from core.arrays import Floats
+from core.refusal import Refusal
+from core.units import DAY, HOUR
+from core.words import counted
 from queueing.engine import replay, selectors, wording
 from queueing.engine.queue import Queue
 from queueing.engine.ranking import Term
 from queueing.engine.replay import Mornings
 from queueing.engine.standing import open_items
-from scoring.ml.arrays import DAY, HOUR, Floats
 from scoring.registry.models import Study
 
 PRIORITY, MODEL_ALONE = "priority", "model_alone"

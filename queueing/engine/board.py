@@ -17,13 +17,13 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from background.models import Run, State
+from core.arrays import Integers
 from intake.selectors import Arrivals, arrivals
 from queueing.engine import filtering, selectors, wording
 from queueing.engine.detail import Detail, detail
 from queueing.engine.forms import SEEN_SALT, BoardForm
 from queueing.engine.queue import Clock, Queue
 from queueing.engine.standing import SNOOZED
-from scoring.ml.arrays import Integers
 from scoring.registry import studies
 
 PAGE_SIZE = 50

@@ -9,8 +9,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from intake.spelling import canonical
-from scoring.ml.arrays import Flags, numbers_in
+from core.arrays import Flags
+from core.spelling import canonical
+from scoring.ml.arrays import numbers_in
 
 
 @dataclass(frozen=True)

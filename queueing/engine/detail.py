@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from core.arrays import Floats
 from queueing.engine import timeline, wording
 from queueing.engine.models import Move
 from queueing.engine.queue import Clock, Queue
 from queueing.engine.standing import Standing
-from scoring.ml.arrays import Floats
 
 # Bars reach their full length at this many times the odds.
 STRONGEST_FACTOR = 4

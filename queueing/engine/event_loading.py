@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 from django.db import transaction
 
-from accounts.refusal import Refusal
 from background.catalogue import Progress
-from intake import frames, revisions
+from core import bulk
+from core.refusal import Refusal
+from core.spelling import canonical, plain_name
+from intake import revisions
 from intake.deliveries import Delivery
 from intake.kinds import Batch, Column, Kind, Plan, Tally, Type
 from intake.records import differing, filled_cells
-from intake.spelling import canonical, plain_name
 from intake.validation import require
 from queueing.engine import listing, sequence, write_back
 from queueing.engine.item_loading import ItemKind
@@ -93,7 +94,7 @@ class EventPlan(Plan):
         """The good ones, as they would be stored. Those of an item that has yet to be created have 0 as `item`."""
         schema, findings, id_column = self.kind.schema, part.findings, self.kind.names[0]
         ids = part.typed[id_column].dropna()
-        items = frames.read_among(schema.items, "reference", ids.unique().tolist(), ["reference", schema.opened])
+        items = bulk.read_among(schema.items, "reference", ids.unique().tolist(), ["reference", schema.opened])
         position = pd.Index(items["reference"], dtype=object).get_indexer(ids)
         if not self.kind.creates_items:
             findings.reject_cells(ids[position < 0], id_column, f"is not among the {self.kind.job} loaded so far.")
@@ -115,12 +116,12 @@ class EventPlan(Plan):
         for part in self.batch.parts() if self.tally.added else []:
             expected = revisions.current(job)
             new = self.new_among(self.rows_of(replace(part, findings=part.findings.for_a_second_look())), part)
-            new = new.assign(attributes=frames.as_json(part.only(new.index).attributes), origin=Event.Origin.LOG.value)
-            for rows in frames.chunks(new):
+            new = new.assign(attributes=bulk.as_json(part.only(new.index).attributes), origin=Event.Origin.LOG.value)
+            for rows in bulk.chunks(new):
                 with transaction.atomic():
                     revision, expected = revisions.advance(job), expected + 1
                     unstored = rows if revision == expected else self.unstored(rows)
-                    frames.insert(schema.event_model, unstored)
+                    bulk.insert(schema.event_model, unstored)
                     self.batch.added.append(unstored.index)
                     schema.items.filter(pk__among=rows["item"].unique().tolist()).update(revision=revision, **stale)
                 written += len(rows)
@@ -154,7 +155,7 @@ class EventPlan(Plan):
             origin=Event.Origin.LOG, at__gte=datetime.fromtimestamp(rows["at"].min(), UTC)
         )
         wanted = ["item", "at", "fingerprint", "attributes", *names]
-        stored = frames.read_among(logged, "item", rows["item"].unique().tolist(), wanted)
+        stored = bulk.read_among(logged, "item", rows["item"].unique().tolist(), wanted)
         if stored.empty:
             return stored
         pairs = stored.reset_index(names="key").merge(rows[["item", "at"]].reset_index(names="line"))
@@ -162,7 +163,7 @@ class EventPlan(Plan):
         return pairs[~np.isin(fingerprints, self.identities.view("S16").ravel())]
 
     def unstored(self, rows: pd.DataFrame) -> pd.DataFrame:
-        stored = frames.read_among(self.kind.schema.events, "item", rows["item"].unique().tolist(), ["fingerprint"])
+        stored = bulk.read_among(self.kind.schema.events, "item", rows["item"].unique().tolist(), ["fingerprint"])
         return rows[~rows["fingerprint"].isin(stored["fingerprint"])]
 
 
@@ -182,5 +183,5 @@ def _digests(part: Batch, names: list[str]) -> np.ndarray:
         name: cells.map(canonical, na_action="ignore") for name, cells in text.items()
     }
     cells = pd.DataFrame(dict(sorted(own.items())), dtype=object)
-    digests = (hashlib.blake2b(row.encode(), digest_size=DIGEST_SIZE).digest() for row in frames.as_json(cells))
+    digests = (hashlib.blake2b(row.encode(), digest_size=DIGEST_SIZE).digest() for row in bulk.as_json(cells))
     return np.frombuffer(b"".join(digests), np.uint8).reshape(-1, DIGEST_SIZE)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import Flags, Floats, Integers
+from core.arrays import Flags, Floats, Integers
 
 CLOSED, REOPENED = "(closed)", "(reopened)"
 """The kinds of event that loading adds around a time when an item was closed. They are not updates."""

@@ -6,10 +6,11 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from intake.spelling import canonical
+from core.arrays import Flags
+from core.spelling import canonical
 from queueing.engine.conditions import contains, equals
 from queueing.engine.ranking import Ranking
-from scoring.ml.arrays import Flags, holds_numbers, holds_times
+from scoring.ml.arrays import holds_numbers, holds_times
 
 MOST_FACETS = 4
 MOST_CHOICES = 80

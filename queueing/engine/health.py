@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from core.units import DAY
 from queueing.engine.facts import Facts
 from queueing.engine.queue import Queue
 from scoring.ml import drift
-from scoring.ml.arrays import DAY
 from scoring.registry.models import ModelVersion
 
 OUTCOMES_SINCE = 30 * DAY

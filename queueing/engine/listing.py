@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from django.utils import timezone
 
-from intake import frames
+from core import bulk
 from intake.records import filled_cells
 from queueing.engine import selectors
 from queueing.engine.models import Action, Move
@@ -24,7 +24,7 @@ CLOCKS_DIFFER_BY = timedelta(hours=1)
 def entries(queue: Queue, standing: Standing, tab: str, positions: Sequence[int]) -> Iterator[dict[str, Any]]:
     """Some rows of one of the board's lists."""
     ranking, schema = standing.rankings[tab], queue.schema
-    for some in frames.chunks(list(positions)):
+    for some in bulk.chunks(list(positions)):
         state, attributes = ranking.rows(some)
         attributes = filled_cells(attributes.drop(columns=schema.text_names))
         for row, reasons, own in zip(state.itertuples(), standing.reasons(tab, state), attributes, strict=True):

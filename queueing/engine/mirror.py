@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from django.db.models import QuerySet
 
-from intake import frames, revisions
+from core import bulk
+from core.units import DAY
+from intake import revisions
 from queueing.engine.facts import Facts, blank_text, overwritten
 from queueing.engine.models import Item
 from queueing.engine.schema import Schema
-from scoring.ml.arrays import DAY
 
 
 class Mirror:
@@ -49,9 +50,9 @@ def read(schema: Schema, queryset: QuerySet[Item]) -> Facts:
 
 def _as_text(schema: Schema, queryset: QuerySet[Item]) -> Facts:
     own = [*schema.times, *schema.changing_names, *schema.plain_names, *schema.score_names]
-    items = frames.read(queryset, ["reference", *own, "source", "probability", "scored_by", "attributes"]).sort_index()
+    items = bulk.read(queryset, ["reference", *own, "source", "probability", "scored_by", "attributes"]).sort_index()
     attributes = pd.DataFrame(items.pop("attributes").tolist(), index=items.index, dtype=object)
-    events = frames.read_among(schema.events, "item", items.index.tolist(), schema.event_names)
+    events = bulk.read_among(schema.events, "item", items.index.tolist(), schema.event_names)
     return Facts(items, attributes, _oldest_first(events))
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from accounts.models import Role
+from core.arrays import Flags, Floats
 from intake import revisions
 from intake.selectors import reach
 from queueing.engine import write_back
@@ -22,7 +23,6 @@ from queueing.engine.mirror import Mirror
 from queueing.engine.models import Action, Item, QueueSettings, Rule
 from queueing.engine.ranking import Signal, Term
 from queueing.engine.schema import UNKNOWN, Schema
-from scoring.ml.arrays import Flags, Floats
 from scoring.registry.jobs import Job, jobs
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from core.arrays import Flags, Floats, Integers
 from queueing.engine.conditions import Test
 from queueing.engine.placement import Arrangement, Placement
-from scoring.ml.arrays import Flags, Floats, Integers
 
 MOST_REASONS = 3
 LEAST_POINTS_FOR_A_REASON = 1.0

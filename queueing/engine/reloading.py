@@ -9,7 +9,8 @@ import secrets
 import numpy as np
 import pandas as pd
 
-from intake import frames
+from core import bulk
+from core.units import MINUTE
 from intake.deliveries import Delivery
 from intake.kinds import UNDATED, Batch
 from intake.records import Amendment, differing, differs, reopening_note
@@ -17,7 +18,6 @@ from queueing.engine import sequence
 from queueing.engine.facts import CLOSED, REOPENED, latest
 from queueing.engine.models import Event
 from queueing.engine.schema import UNKNOWN, Schema
-from scoring.ml.arrays import MINUTE
 
 DATED_NOTE = "Different values were recorded as dated changes. What was known at the start stays as it was"
 
@@ -102,7 +102,7 @@ def _times(schema: Schema, news: pd.DataFrame, stored: pd.DataFrame, batch: Batc
 def _changes(schema: Schema, news: pd.DataFrame, arrived: pd.DataFrame, keys: pd.Series, at: pd.Series) -> pd.DataFrame:
     """The news that differs from how each item stood when the file was taken."""
     names, line_of = list(schema.changing_names), pd.Series(keys.index, index=keys)
-    earlier = frames.read_among(schema.events, "item", keys.tolist(), ["item", "at", *names, "attributes"])
+    earlier = bulk.read_among(schema.events, "item", keys.tolist(), ["item", "at", *names, "attributes"])
     earlier = earlier.sort_values("at", kind="stable")
     earlier = earlier.set_axis(line_of[earlier["item"]].to_numpy())
     earlier = earlier[earlier["at"].to_numpy() <= at[earlier.index].to_numpy()]

@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from core.arrays import Floats, Integers
 from queueing.engine.ranking import Term, in_order
-from scoring.ml.arrays import Floats, Integers
 
 RESAMPLES = 2000
 DRAWS = 8

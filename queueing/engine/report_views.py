@@ -12,8 +12,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import SignedInRequest
-from accounts.refusal import Refusal
-from intake import exports, frames
+from core import bulk, exports
+from core.refusal import Refusal
 from intake.moments import SinceForm
 from queueing.engine import listing, rulebook, selectors, timeline
 from queueing.engine.forms import ReplayForm
@@ -29,7 +29,7 @@ def changes(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
     form = SinceForm(request.GET)
     actions = selectors.actions(queue, form.cleaned_data["since"] if form.is_valid() else None)
     if request.GET.get("format") == "csv" and form.is_valid():
-        rows = chain.from_iterable(listing.changes(queue, some) for some in frames.chunks(list(actions)))
+        rows = chain.from_iterable(listing.changes(queue, some) for some in bulk.chunks(list(actions)))
         return exports.download(f"{queue.name} changes", exports.flattened(rows, [], listing.CHANGE))
     page = Paginator(actions.select_related("undoes").reverse(), CHANGES_PER_PAGE).get_page(request.GET.get("page"))
     shown = [

@@ -12,12 +12,13 @@ import pandas as pd
 from django.conf import settings
 from django.db.models import Min, Q, QuerySet
 
-from intake import frames
+from core import bulk
+from core.clock import local_times
+from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.actions import DISAGREE, NOTE, SNOOZE, UNDO
 from queueing.engine.models import Action, Flag, Move
 from queueing.engine.queue import Queue
-from scoring.ml.arrays import DAY, local_times
 from scoring.ml.estimates import SURE
 
 WEEKS = 26
@@ -67,7 +68,7 @@ class Results:
         if (since := self._watching_since()) is None:
             return None
         outcome = self._outcomes[self._outcomes.index.isin(self._watched(since))] > 0
-        flags = frames.read(Flag.objects.filter(queue=self.queue.name), ["item", "at"])
+        flags = bulk.read(Flag.objects.filter(queue=self.queue.name), ["item", "at"])
         flagged_at = flags.set_index("item")["at"].reindex(outcome.index)
         # Items' times are whole seconds. A flag can also come too late, when an export brings old news.
         warning = self._facts.items[self.queue.decided][outcome.index] - np.floor(flagged_at)

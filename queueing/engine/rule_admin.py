@@ -18,7 +18,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.admin import MergingAdmin
 from accounts.merging import MergingForm, MergingRows
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake.selectors import attribute_names
 from queueing.engine import rulebook, selectors, what_if
 from queueing.engine.models import Condition, Edition, Rule

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake import revisions
 from queueing.engine import selectors
 from queueing.engine.conditions import Test

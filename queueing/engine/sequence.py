@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from core.arrays import Flags
 from intake.deliveries import Delivery
 from intake.findings import Findings
 from intake.kinds import UNDATED
 from queueing.engine.schema import UNKNOWN, Schema
-from scoring.ml.arrays import Flags
 
 
 def reject_early_deadlines(schema: Schema, rows: pd.DataFrame, opened: pd.Series, findings: Findings) -> None:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake import revisions
 from queueing.engine import selectors
 from queueing.engine.models import Move

@@ -6,10 +6,10 @@ from typing import Any
 
 from django.utils import timezone
 
-from accounts.refusal import Refusal
 from background import services as background
 from background.catalogue import Progress, Work, schedules, works
 from background.models import Run
+from core.refusal import Refusal
 from queueing.engine import alerting, backtests, flags, health, selectors
 from queueing.engine.queue import Queue, queues
 from scoring.registry import studies

@@ -10,8 +10,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from accounts.access import SignedInRequest
-from accounts.refusal import Refusal
-from intake import exports
+from core import exports
+from core.refusal import Refusal
 from intake.selectors import attribute_names
 from queueing.engine import acting, drawing, listing, selectors, services, timeline
 from queueing.engine.actions import Answer

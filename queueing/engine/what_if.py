@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from queueing.engine import backtests, rulebook, selectors
 from queueing.engine.queue import Queue
 from queueing.engine.ranking import rank

@@ -2,8 +2,8 @@
 
 from math import isnan
 
-from intake.spelling import without_zero_tail
-from scoring.ml.arrays import DAY, HOUR, MINUTE
+from core.spelling import without_zero_tail
+from core.units import DAY, HOUR, MINUTE
 
 MINUTES_UNTIL = 90 * MINUTE
 HOURS_UNTIL = 2 * DAY

@@ -11,7 +11,8 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from intake import frames, revisions
+from core import bulk
+from intake import revisions
 from queueing.engine import flags
 from queueing.engine.facts import Facts
 from queueing.engine.models import Item
@@ -70,7 +71,7 @@ def _score(queue: "Queue", version: ModelVersion, wanted: pd.Index | None) -> in
     if wanted is None:
         stored = facts.items.loc[items, scored.columns]
         stale |= ~np.isclose(scored, stored, rtol=queue.same_within, atol=0, equal_nan=True).all(axis=1)
-    for some in frames.chunks(items[stale]):
+    for some in bulk.chunks(items[stale]):
         rows = scored.loc[some].assign(factors=scores.explain(some), scored_by=version.pk)
         if queue.evolves:
             rows["rescore_at"] = _next_event(facts, some, now)
@@ -79,7 +80,7 @@ def _score(queue: "Queue", version: ModelVersion, wanted: pd.Index | None) -> in
             # An item with newer events stays stale, and is scored again by whoever brought them.
             overtaken = queue.schema.items.filter(revision__gt=seen, scored_by=None).values_list("pk", flat=True)
             rows = rows.drop(list(overtaken), errors="ignore") if queue.evolves else rows
-            frames.update(queue.schema.item_model, rows.assign(revision=revision))
+            bulk.update(queue.schema.item_model, rows.assign(revision=revision))
             flags.note(queue, queue.flagged_by_score(facts, rows["probability"], version.parameters), now)
     return int(stale.sum())
 

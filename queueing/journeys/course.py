@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 
 import numpy as np
 
+from core.arrays import Floats
+from core.units import MINUTE
 from queueing.engine import wording
 from queueing.journeys.features import Story
-from scoring.ml.arrays import MINUTE, Floats
 
 WIDTH, HEIGHT = 340, 80
 EVEN_MOMENTS = 40

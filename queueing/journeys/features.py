@@ -11,9 +11,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from intake.spelling import canonical
+from core.arrays import Floats, Integers
+from core.clock import by_the_clock, local_times
+from core.spelling import canonical
+from core.units import DAY, HOUR
 from queueing.engine.facts import CLOSED, REOPENED, Facts
-from scoring.ml.arrays import DAY, HOUR, Floats, Integers, by_the_clock, local_times, numbers_in, times_in
+from scoring.ml.arrays import numbers_in, times_in
 from scoring.ml.timeline import STRETCH
 
 LEVELS = {"lowest": 0, "trivial": 0, "low": 1, "minor": 1, "medium": 2, "moderate": 2, "normal": 2}

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from django.db.models import QuerySet
 
-from intake import frames
+from core import bulk
 from queueing.engine.models import Item
 from queueing.engine.schema import Schema
 from queueing.journeys.snapshots import lots
@@ -23,7 +23,7 @@ def of(schema: Schema, items: QuerySet[Item]) -> pd.DataFrame:
     parts: list[pd.DataFrame] = []
     while not parts or len(parts[-1]) == ROWS_AT_A_TIME:
         some = items.filter(pk__gt=parts[-1].index[-1] if parts else 0).order_by("pk")[:ROWS_AT_A_TIME]
-        part = frames.read(some, ["reference", *schema.times, *schema.plain_names])
+        part = bulk.read(some, ["reference", *schema.times, *schema.plain_names])
         part = part.assign(**{name: fingerprint(part[name]) for name in schema.shown_names})
         parts.append(part.assign(lot=lots(part.pop("reference"), "sample")))
     return pd.concat(parts)

@@ -10,9 +10,10 @@ from django.conf import settings
 from django.db import transaction
 
 from background.catalogue import Progress
-from intake import frames, revisions
+from core import bulk
+from core.words import counted
+from intake import revisions
 from intake.deliveries import Delivery
-from intake.findings import counted
 from intake.kinds import UNDATED, Batch, Plan
 from intake.records import differs
 from queueing.engine import sequence
@@ -89,7 +90,7 @@ class LogPlan(Plan):
     """Whether each of the parts in `by_items` has anything to write."""
 
     def by_items(self) -> list[pd.DataFrame]:
-        return [own for _, own in self.rows.groupby(pd.factorize(self.rows["reference"])[0] // frames.CHUNK)]
+        return [own for _, own in self.rows.groupby(pd.factorize(self.rows["reference"])[0] // bulk.CHUNK)]
 
     def write(self, progress: Progress) -> None:
         schema, progress_words = self.kind.schema, f"Writing the {self.kind.job}"
@@ -101,8 +102,8 @@ class LogPlan(Plan):
                 revision = revisions.advance(self.kind.job)
                 new, updates, gaps = changes if revision == expected else self.changes(rows)
                 fixed = {"attributes": "{}", "given": "{}", "source": self.delivery.source.pk, "revision": revision}
-                frames.insert(schema.item_model, new.reset_index().assign(**fixed))
-                frames.update(schema.item_model, updates.assign(revision=revision))
+                bulk.insert(schema.item_model, new.reset_index().assign(**fixed))
+                bulk.update(schema.item_model, updates.assign(revision=revision))
                 self._write_gaps(gaps)
         self.events.write(progress)
 
@@ -110,7 +111,7 @@ class LogPlan(Plan):
         """New items by id, changed ones by key, and the closings and reopenings between which an item was not open."""
         schema, by_item = self.kind.schema, rows.groupby("reference", sort=False)
         names = [*schema.times, *schema.plain_names]
-        stored = frames.read_among(
+        stored = bulk.read_among(
             schema.items, "reference", rows["reference"].unique().tolist(), ["reference", "given", *names]
         )
         stored = stored.reset_index(names="key").set_index("reference")
@@ -149,7 +150,7 @@ class LogPlan(Plan):
 
     def _stored_openings(self, stored: pd.DataFrame, ending: str) -> pd.DataFrame:
         """The stored events that show their item to have been open."""
-        events = frames.read_among(
+        events = bulk.read_among(
             self.kind.schema.events, "item", stored["key"].tolist(), ["item", "at", "kind", "attributes"]
         )
         statuses = self.events.batch.states.get(ending, [])
@@ -167,7 +168,7 @@ class LogPlan(Plan):
 
     def _write_gaps(self, gaps: pd.DataFrame) -> None:
         schema = self.kind.schema
-        keys = frames.read_among(schema.items, "reference", gaps["reference"].unique().tolist(), ["reference"])
+        keys = bulk.read_among(schema.items, "reference", gaps["reference"].unique().tolist(), ["reference"])
         events = gaps.merge(keys.reset_index(names="item")).drop(columns="reference")
         marks = [
             hashlib.blake2b(f"{own.item} {own.at} {own.kind}".encode(), digest_size=16).hexdigest()
@@ -176,4 +177,4 @@ class LogPlan(Plan):
         events = events.assign(fingerprint=marks, attributes="{}", origin=Event.Origin.RELOAD.value).drop_duplicates(
             "fingerprint"
         )
-        frames.insert(schema.event_model, self.events.unstored(events))
+        bulk.insert(schema.event_model, self.events.unstored(events))

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from core.arrays import Floats
+from core.units import DAY, HOUR
 from queueing.engine import wording
 from queueing.engine.facts import Factors
 from queueing.journeys.features import Plan
 from scoring.ml import predictors
-from scoring.ml.arrays import DAY, HOUR, Floats
 from scoring.ml.encoding import Encoder
 from scoring.ml.predictors import Predictor
 

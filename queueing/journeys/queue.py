@@ -12,8 +12,10 @@ import pandas as pd
 from django.conf import settings as site
 from django.utils import timezone
 
-from accounts.refusal import Refusal
 from background.catalogue import Progress
+from core.arrays import Flags, Floats, Integers
+from core.refusal import Refusal
+from core.units import DAY, MINUTE
 from intake.selectors import attributes_known
 from queueing.engine import mirror
 from queueing.engine.facts import Facts, Scores
@@ -25,7 +27,6 @@ from queueing.journeys.course import Course, course
 from queueing.journeys.features import Plan, Story, features, updates
 from queueing.journeys.model import JourneyModel
 from queueing.journeys.snapshots import Snapshots
-from scoring.ml.arrays import DAY, MINUTE, Flags, Floats, Integers
 from scoring.ml.candidate import Candidate
 from scoring.ml.leaks import find_leaks
 from scoring.ml.splits import LEAST_OF_EACH_OUTCOME

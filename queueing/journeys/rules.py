@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.ranking import Signal
-from scoring.ml.arrays import DAY, even_at
+from scoring.ml.arrays import even_at
 
 DAYS_FOR_HALF = 2
 

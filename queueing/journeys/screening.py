@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from core.arrays import Flags, Floats
+from core.clock import by_the_clock
 from queueing.journeys.features import Plan, Story, is_ordered
 from queueing.journeys.snapshots import Snapshots
-from scoring.ml.arrays import Flags, Floats, by_the_clock
 from scoring.ml.leaks import AT_THE_START, Cases, find_leaks
 from scoring.ml.screening import screen
 

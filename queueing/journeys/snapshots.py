@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import DAY, Flags, Floats, Integers
+from core.arrays import Flags, Floats, Integers
+from core.units import DAY
 
 DAILY_FOR = 14
 DAYS_APART_LATER = 4

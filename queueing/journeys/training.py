@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from accounts.refusal import Refusal
+from core.arrays import Flags, Floats
+from core.clock import local_times
+from core.refusal import Refusal
+from core.units import HOUR
 from queueing.engine.wording import duration
 from queueing.journeys.features import Plan
 from queueing.journeys.model import AGE, JourneyModel, days_old
 from queueing.journeys.snapshots import Snapshots
-from scoring.ml.arrays import HOUR, Flags, Floats, auc, local_times
+from scoring.ml.arrays import auc
 from scoring.ml.effects import Topic, strongest
 from scoring.ml.encoding import Encoder
 from scoring.ml.learners import Contenders, Examples, slope_of

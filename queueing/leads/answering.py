@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from scoring.ml.arrays import DAY, Floats, Integers, local_times
+from core.arrays import Floats, Integers
+from core.clock import local_times
+from core.units import DAY
 
 RECENT = 90 * DAY
 LEAST_CALLS = 50

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from core.units import HOUR
 from queueing.engine.ranking import Signal
-from scoring.ml.arrays import HOUR
 
 CALLBACK = Signal(
     "Callback due",

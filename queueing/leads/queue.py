@@ -10,6 +10,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import Role
+from core.arrays import Flags, Floats
+from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.actions import CLOSE, NOTE, SNOOZE, TAKE, Act
 from queueing.engine.facts import Facts
@@ -25,7 +27,6 @@ from queueing.leads import answering, calls, features
 from queueing.leads.answering import Answering
 from queueing.leads.columns import SCHEMA
 from queueing.leads.models import LeadSettings
-from scoring.ml.arrays import DAY, Flags, Floats
 from scoring.ml.predictors import Mean
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from scoring.ml.arrays import DAY, HOUR
+from core.units import DAY, HOUR
 
 LEADS_PER_DAY = 35
 # What each adds to the log odds of being keen.

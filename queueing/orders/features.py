@@ -11,21 +11,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from core.arrays import Floats, Integers
+from core.clock import by_the_clock, local_times
+from core.units import DAY, HOUR, MINUTE
 from queueing.engine.facts import Facts
 from queueing.orders.outcomes import is_late, judged_at
-from scoring.ml.arrays import (
-    DAY,
-    HOUR,
-    MINUTE,
-    Floats,
-    Integers,
-    by_the_clock,
-    group_codes,
-    in_one_spelling,
-    local_times,
-    numbers_in,
-    times_in,
-)
+from scoring.ml.arrays import group_codes, in_one_spelling, numbers_in, times_in
 from scoring.ml.timeline import Timeline, count_until
 
 RECORD_DAYS = (30, 180)

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from intake.spelling import without_zero_tail
+from core.spelling import without_zero_tail
+from core.units import HOUR
 from queueing.engine.facts import Factors, Facts, Scores
 from queueing.engine.wording import duration
 from queueing.orders.features import Plan, features
-from scoring.ml.arrays import HOUR
 from scoring.ml.effects import Topic
 from scoring.ml.formula import Formula
 

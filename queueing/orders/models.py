@@ -1,8 +1,8 @@
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
+from core.spelling import STORED_CLOCK
 from intake.models import Record
-from intake.spelling import STORED_CLOCK
 from queueing.engine.models import Event, Item, QueueSettings, Rule
 
 

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import DAY, Flags, Floats, by_the_clock
+from core.arrays import Flags, Floats
+from core.clock import by_the_clock
+from core.units import DAY
 from scoring.ml.leaks import Cases
 from scoring.ml.timeline import count_until
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from core.arrays import Flags, Floats, Integers
+from core.units import DAY, MINUTE
 from queueing.engine.facts import Facts
-from scoring.ml.arrays import DAY, MINUTE, Flags, Floats, Integers
 from scoring.ml.survival import Survival
 
 RECENT = 60 * DAY

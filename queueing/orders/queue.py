@@ -10,7 +10,9 @@ from django.conf import settings as site
 
 from accounts.models import Role
 from background.catalogue import Progress
-from intake import frames
+from core import bulk
+from core.arrays import Flags, Floats
+from core.units import DAY, HOUR
 from intake.selectors import attributes_known, reported_until
 from queueing.engine import wording
 from queueing.engine.actions import CLOSE, NOTE, SNOOZE, TAKE, Act
@@ -24,7 +26,6 @@ from queueing.orders.late_model import LateModel
 from queueing.orders.models import Assignee, OrderSettings
 from queueing.orders.pace import RECENT, Pace
 from queueing.orders.staffing import ROSTER, Experience, Staff, roster_from
-from scoring.ml.arrays import DAY, HOUR, Flags, Floats
 from scoring.ml.candidate import Candidate
 from scoring.ml.leaks import find_leaks
 from scoring.registry.models import Study
@@ -235,7 +236,7 @@ class OrderQueue(Queue):
 
 
 def _roster() -> pd.DataFrame | None:
-    return frames.read(Assignee.objects.all(), ROSTER) if Assignee.objects.exists() else None
+    return bulk.read(Assignee.objects.all(), ROSTER) if Assignee.objects.exists() else None
 
 
 orders = OrderQueue()

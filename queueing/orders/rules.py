@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from core.units import DAY, HOUR, MINUTE
 from queueing.engine import wording
 from queueing.engine.facts import Facts, latest
 from queueing.engine.ranking import Signal, Term
 from queueing.orders.pace import Pace
-from scoring.ml.arrays import DAY, HOUR, MINUTE, even_at
+from scoring.ml.arrays import even_at
 
 NOTICE_SHARE_OF_LEAD = 0.25
 DECLINES_FOR_HALF = 2

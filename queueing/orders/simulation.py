@@ -10,7 +10,9 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import DAY, HOUR, Floats, local_times
+from core.arrays import Floats
+from core.clock import local_times
+from core.units import DAY, HOUR
 
 ORDERS_PER_DAY = 260
 DEMAND_BY_MONTH = [1.15, 0.95, 1.0, 1.1, 1.2, 0.9, 0.8, 0.85, 0.95, 1.0, 1.05, 1.2]

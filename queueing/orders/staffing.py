@@ -7,10 +7,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from intake.spelling import canonical
+from core.arrays import Flags, Floats, Integers
+from core.clock import local_times
+from core.spelling import canonical
 from queueing.engine.facts import Facts, latest
 from queueing.orders.pace import RECENT
-from scoring.ml.arrays import Flags, Floats, Integers, group_codes, holds_numbers, local_times
+from scoring.ml.arrays import group_codes, holds_numbers
 
 ORDERS_THAT_PROVE_A_SKILL = 3
 MOST_VALUES = 200

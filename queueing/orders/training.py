@@ -8,13 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from accounts.refusal import Refusal
+from core.arrays import Flags, Floats, Integers
+from core.clock import local_times
+from core.refusal import Refusal
+from core.units import DAY
 from queueing.engine.facts import Facts
 from queueing.orders import outcomes
 from queueing.orders.features import Plan, features, lead_time
 from queueing.orders.late_model import LateModel
 from scoring.ml.alternatives import compare
-from scoring.ml.arrays import DAY, Flags, Floats, Integers, group_codes, in_one_spelling, local_times
+from scoring.ml.arrays import group_codes, in_one_spelling
 from scoring.ml.candidate import Candidate
 from scoring.ml.effects import strongest
 from scoring.ml.encoding import LEAST_ROWS_PER_VALUE

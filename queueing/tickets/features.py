@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from intake.spelling import canonical
+from core.arrays import Flags, Floats, Integers
+from core.spelling import canonical
+from core.units import DAY, HOUR
 from queueing.engine.facts import CLOSED, REOPENED
-from scoring.ml.arrays import DAY, HOUR, Flags, Floats, Integers
 from scoring.ml.timeline import STRETCH, Timeline
 
 REMEMBERED = 365 * DAY

@@ -7,8 +7,10 @@ import pandas as pd
 
 from accounts.models import Role
 from background import services as background
-from intake import frames
-from intake.spelling import canonical
+from core import bulk
+from core.arrays import Flags, Floats
+from core.spelling import canonical
+from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.actions import CLOSE, DISAGREE, NOTE, SNOOZE, TAKE, Act
 from queueing.engine.facts import CLOSED, REOPENED, Facts
@@ -21,7 +23,6 @@ from queueing.journeys.snapshots import Snapshots
 from queueing.tickets import features, thresholds
 from queueing.tickets.columns import SCHEMA
 from queueing.tickets.models import TicketSettings
-from scoring.ml.arrays import DAY, Flags, Floats
 
 if TYPE_CHECKING:
     from queueing.journeys.training import Learned, Lesson
@@ -127,7 +128,7 @@ class TicketQueue(JourneyQueue):
         if everything is None:
             everything = ledger.of(SCHEMA, SCHEMA.items.filter(**{"customer__among": named.dropna().unique().tolist()}))
             turns = turns.filter(**{"item__among": everything.index.tolist()})
-        customers = features.Customers(everything, frames.read(turns, ["item", "at", "kind"]))
+        customers = features.Customers(everything, bulk.read(turns, ["item", "at", "kind"]))
         own = ledger.fingerprint(named)
         return lambda rows, at: customers.features(own[rows], at)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import DAY, HOUR
+from core.units import DAY, HOUR
 
 TICKETS_PER_DAY = [55, 55, 50, 50, 45, 15, 15]
 CUSTOMERS = 400

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from core.arrays import Flags, Floats, Integers
+from core.units import HOUR
 from recommender.matching import places
 from recommender.matching.index import Index
 from recommender.matching.model import Scores, whole_percent
 from recommender.matching.places import Place
 from recommender.matching.terms import BLANK
-from scoring.ml.arrays import HOUR, Flags, Floats, Integers
 
 KM_AN_HOUR = 70
 

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from core.arrays import Flags, Floats, Integers
+from core.units import DAY, HOUR
 from recommender.matching.places import Place, on_the_globe
 from recommender.matching.terms import BLANK, ENDS, Layout, Vocabulary
-from scoring.ml.arrays import DAY, HOUR, Flags, Floats, Integers
 
 SPARE_ROWS = 10_000
 HALF_LIVES = (21 * DAY, 270 * DAY)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy.special import digamma
 
+from core.arrays import Floats
 from recommender.matching.model import ONE_IN, Model
 from recommender.matching.trials import Trials
-from scoring.ml.arrays import Floats
 
 TOP = 10
 WAYS = {"match": "Match", "tfidf": "Plain TF-IDF", "popularity": "Popularity"}

@@ -6,11 +6,11 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit
 
+from core.arrays import Flags, Floats, Integers
 from recommender.matching.offer import Offer, Singles
 from recommender.matching.profiles import Profile
 from recommender.matching.signals import LOAD_SIGNALS, TERM_SIGNALS, Signals
 from recommender.matching.terms import Layout
-from scoring.ml.arrays import Flags, Floats, Integers
 
 ONE_IN = 10
 """A match is the chance that a load is the one booked, out of so many."""

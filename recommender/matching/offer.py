@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from core.arrays import Flags, Floats, Integers
 from recommender.matching.index import Index, Market
 from recommender.matching.terms import BLANK, ENDS
-from scoring.ml.arrays import Flags, Floats, Integers
 
 Singles = NDArray[np.float32]
 

@@ -15,7 +15,7 @@ import numpy as np
 import zipcodes
 from numpy.typing import NDArray
 
-from scoring.ml.arrays import Floats
+from core.arrays import Floats
 
 EARTH_RADIUS = 6371.0
 KILOMETRES_IN = {"mi": 1.609344, "km": 1.0}

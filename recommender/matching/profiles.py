@@ -7,11 +7,11 @@ from math import isnan, nan
 
 import numpy as np
 
+from core.arrays import Flags, Floats, Integers
 from recommender.matching import places
 from recommender.matching.index import Index, Market, fading
 from recommender.matching.places import Place
 from recommender.matching.terms import spelling
-from scoring.ml.arrays import Flags, Floats, Integers
 
 HALF_LIVES_IN_LOADS = (4, 40)
 SAVED_COUNTS_AS = 0.5

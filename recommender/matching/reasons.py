@@ -6,11 +6,11 @@ from functools import cache
 
 import numpy as np
 
+from core.arrays import Integers
 from recommender.matching import places
 from recommender.matching.model import Scores
 from recommender.matching.signals import NEAR_KM, PREFERENCES
 from recommender.matching.terms import ATTRIBUTE, ENDS
-from scoring.ml.arrays import Integers
 
 MOST_REASONS = 3
 WORTH_SAYING = 0.05

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from accounts.refusal import Refusal
+from core.clock import local_times
+from core.refusal import Refusal
 from recommender.matching import judging, training
 from recommender.matching.index import Index
 from recommender.matching.judging import TOP, WAYS
 from recommender.matching.model import Model
 from recommender.matching.profiles import Stated
 from recommender.matching.trials import rounds, trials
-from scoring.ml.arrays import local_times
 
 LEARNED_SHARE = 0.7
 USUAL_DAYS = 180

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from core.arrays import Floats, Integers
 from recommender.matching import places
 from recommender.matching.index import fading
 from recommender.matching.offer import Offer, Singles, Stops, stops
 from recommender.matching.places import Place
 from recommender.matching.profiles import Profile
 from recommender.matching.terms import BLANK
-from scoring.ml.arrays import Floats, Integers
 
 TERM_SIGNALS = ("latest share", "usual share", "recent hold", "lasting hold", "dismissed")
 """Each facet has all of these."""

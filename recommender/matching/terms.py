@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from intake.spelling import canonical
+from core.arrays import Floats, Integers
+from core.spelling import canonical
 from recommender.matching import places
 from recommender.matching.places import Place
-from scoring.ml.arrays import Floats, Integers, numbers_in
+from scoring.ml.arrays import numbers_in
 
 BLANK = 0
 """The term of a facet that a load says nothing about."""

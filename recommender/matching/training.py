@@ -8,7 +8,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from accounts.refusal import Refusal
+from core.arrays import Floats
+from core.refusal import Refusal
 from recommender.matching import judging
 from recommender.matching.index import Index
 from recommender.matching.model import DEPTHS, ONE_IN, Model
@@ -16,7 +17,6 @@ from recommender.matching.profiles import Stated
 from recommender.matching.screening import Screened
 from recommender.matching.signals import LOAD_SIGNALS, TERM_SIGNALS
 from recommender.matching.trials import Trials, rounds, trials
-from scoring.ml.arrays import Floats
 from scoring.ml.candidate import Candidate
 
 LATEST_ROUNDS = 40

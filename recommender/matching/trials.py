@@ -8,12 +8,14 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from core.arrays import Flags, Floats, Integers
+from core.clock import by_the_clock
+from core.units import DAY
 from recommender.matching.index import Index, Market
 from recommender.matching.model import Model
 from recommender.matching.offer import Offer, Singles, stretch
 from recommender.matching.profiles import Profile, Stated
 from recommender.matching.signals import Signals
-from scoring.ml.arrays import DAY, Flags, Floats, Integers, by_the_clock
 
 ROUND_SIZES = (20, 100)
 ROUNDS_WANTED = 20

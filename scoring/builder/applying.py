@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from accounts.refusal import Refusal
 from background.catalogue import Progress
-from intake import exports
-from intake.findings import Findings, counted
-from intake.spelling import canonical, plain_name
+from core import exports
+from core.refusal import Refusal
+from core.spelling import canonical, plain_name
+from core.words import counted
+from intake.findings import Findings
 from intake.table import JOINT, Table
 from scoring.builder.columns import Columns
 from scoring.ml.builder import Model, cells

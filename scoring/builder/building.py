@@ -9,9 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from accounts.refusal import Refusal
 from background.catalogue import Progress
-from intake.findings import Findings, counted, quoted
+from core.refusal import Refusal
+from core.words import counted, quoted
+from intake.findings import Findings
 from scoring.builder.columns import Columns
 from scoring.ml.builder import build_model, cells, collinearity, selection
 

@@ -13,11 +13,11 @@ import pandas as pd
 from django.conf import settings
 
 from background.catalogue import Progress
+from core.spelling import canonical, plain_name
 from intake import quantities, times
 from intake.findings import Findings
 from intake.quantities import DecimalMark, Evidence
 from intake.reading import read_file
-from intake.spelling import canonical, plain_name
 from intake.table import JOINT, Table
 from intake.totals import without_any_totals
 from scoring.ml.builder import cells

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.db.models import F, QuerySet
 
-from accounts.refusal import Refusal
 from background.models import Run
+from core.refusal import Refusal
 from scoring.builder.models import Build, Task, Upload
 from scoring.ml.builder import Model
 

@@ -13,10 +13,11 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from accounts.refusal import Refusal
 from background import services as background
 from background.catalogue import Progress
-from intake import exports, limits
+from core import exports
+from core.refusal import Refusal
+from intake import limits
 from intake.findings import Question
 from intake.reading import TOO_LARGE
 from scoring.builder import applying, building, selectors

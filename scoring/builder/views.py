@@ -14,8 +14,8 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from accounts.access import SignedInRequest, open_to
 from accounts.models import Role, User
-from accounts.refusal import Refusal
-from intake import exports
+from core import exports
+from core.refusal import Refusal
 from scoring.builder import presenting, selectors, services
 from scoring.builder.forms import FileForm, OptionsForm
 from scoring.builder.models import KEEP_FILES_FOR, Build, Scoring, Task, Upload, WithFile

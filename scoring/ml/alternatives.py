@@ -9,7 +9,7 @@ from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
-from scoring.ml.arrays import Flags, Floats
+from core.arrays import Flags, Floats
 from scoring.ml.encoding import Encoder
 from scoring.ml.metrics import probability_figures
 from scoring.ml.undersampling import Fitter, Recipe, true_intercept

@@ -4,33 +4,15 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from intake.spelling import STORED_TIME, canonical
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
-
-MINUTE = 60.0
-HOUR = 60 * MINUTE
-DAY = 24 * HOUR
+from core.arrays import Flags, Floats, Integers
+from core.spelling import STORED_TIME, canonical
 
 # A column of numbers may hold a few words, such as "unknown".
 NUMERIC_SHARE = 0.8
 TIME_SHARE = 0.5
 # Anything larger is a placeholder, and would overflow a variance.
 LARGEST = 1e30
-
-
-def local_times(seconds: Floats, zone: str) -> pd.DatetimeIndex:
-    """What the clock on the wall showed at each moment."""
-    return pd.to_datetime(seconds, unit="s", utc=True).tz_convert(zone).tz_localize(None)
-
-
-def by_the_clock(seconds: Floats, zone: str) -> Floats:
-    """In the units of `times_in`."""
-    return np.asarray(local_times(seconds, zone).as_unit("s").asi8, dtype=float)
 
 
 def numbers_in(column: pd.Series) -> Floats:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import Flags, Floats, holds_numbers, holds_times, in_one_spelling, numbers_in
+from core.arrays import Flags, Floats
+from scoring.ml.arrays import holds_numbers, holds_times, in_one_spelling, numbers_in
 
 LEAST_ROWS = 100
 BANDS = 10

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import Floats
+from core.arrays import Floats
 
 LEAST_SHARE = 0.02
 TAIL = 0.2

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import Floats
+from core.arrays import Floats
 
 TRIM = 0.005
 SKEWED = 2.0

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from scoring.ml.arrays import Flags, Floats
+from core.arrays import Flags, Floats
 
 SURE = 1.96
 """Standard errors in half of a 95% interval."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from scoring.ml.arrays import Floats
+from core.arrays import Floats
 from scoring.ml.encoding import Encoder
 
 

@@ -10,18 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from intake.spelling import STATUS_WORDS, words_in
-from scoring.ml.arrays import (
-    MINUTE,
-    Flags,
-    Floats,
-    group_codes,
-    holds_numbers,
-    holds_times,
-    in_one_spelling,
-    numbers_in,
-    times_in,
-)
+from core.arrays import Flags, Floats
+from core.spelling import STATUS_WORDS, words_in
+from core.units import MINUTE
+from scoring.ml.arrays import group_codes, holds_numbers, holds_times, in_one_spelling, numbers_in, times_in
 from scoring.ml.strength import auc_of_column
 
 AFTERWARDS, AT_THE_START = "afterwards", "start"

@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
-from scoring.ml.arrays import Flags, Floats, Integers
+from core.arrays import Flags, Floats, Integers
 from scoring.ml.predictors import Linear, Mean, Network, Predictor, Staged, Trees
 
 PENALTY = 100.0

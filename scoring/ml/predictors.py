@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from scoring.ml.arrays import Floats
+from core.arrays import Floats
 
 
 @dataclass(frozen=True)

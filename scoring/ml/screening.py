@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import Flags, group_codes, holds_numbers, holds_times, numbers_in
+from core.arrays import Flags
+from scoring.ml.arrays import group_codes, holds_numbers, holds_times, numbers_in
 from scoring.ml.strength import auc_of_groups, auc_of_size
 
 UNIQUE_SHARE = 0.9

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scoring.ml.arrays import Flags, Integers
+from core.arrays import Flags, Integers
 
 HELD_OUT_SHARE = 0.15
 LEAST_HELD_OUT = 10

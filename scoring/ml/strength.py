@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import Flags, Floats, Integers, auc, group_codes, holds_numbers, numbers_in
+from core.arrays import Flags, Floats, Integers
+from scoring.ml.arrays import auc, group_codes, holds_numbers, numbers_in
 
 FOLDS = 5
 NUMBER_BANDS = 20

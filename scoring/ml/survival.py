@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scoring.ml.arrays import Flags, Floats
+from core.arrays import Flags, Floats
 
 # A finer curve would move a share by less than a percent, and be slower to search.
 MOST_STEPS = 256

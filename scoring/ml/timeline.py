@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scoring.ml.arrays import Floats, Integers
+from core.arrays import Floats, Integers
 
 # Each group gets its own stretch of the number line, about a thousand years long,
 # so that one sorted array and a binary search answer every window.

@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from scoring.ml.arrays import Flags, Floats, Integers
+from core.arrays import Flags, Floats, Integers
 from scoring.ml.encoding import Encoder
 from scoring.ml.formula import Formula
 

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from accounts.access import SignedInRequest
 from background import services as background
-from intake import exports
+from core import exports
 from scoring.registry import selectors, services, studies
 from scoring.registry.models import ModelVersion
 

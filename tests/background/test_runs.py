@@ -4,11 +4,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from accounts.refusal import Refusal
 from background import services, worker
 from background.catalogue import SLOW, Work, works
 from background.models import Run, State
 from background.tasks import tick
+from core.refusal import Refusal
 from queueing.orders.queue import orders
 from tests.helpers import command, perform_waiting_runs
 

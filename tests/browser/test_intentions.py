@@ -4,10 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from accounts.models import Role, User
+from core.units import HOUR
 from queueing.engine.models import Action, Rule
 from queueing.leads.models import LeadEvent
 from queueing.orders.models import Order
-from scoring.ml.arrays import HOUR
 from tests.browser.test_board import expect_announced, expect_rows, row
 from tests.helpers import PASSWORD, board, hours, listed, load_orders, order
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake.kinds import Type, kinds
 from recommender.models import Match, Refresh
 

@@ -1,7 +1,7 @@
 import pytest
 from django.utils import timezone
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake.guessing import guess
 from intake.kinds import kinds
 from intake.mapping import Status

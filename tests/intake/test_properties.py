@@ -12,8 +12,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from accounts.refusal import Refusal
-from intake import exports, frames, quantities
+from core import bulk, exports
+from core.refusal import Refusal
+from intake import quantities
 from intake.findings import Findings
 from intake.reading import read_file
 from intake.table import Table
@@ -91,6 +92,6 @@ def test_a_damaged_file_is_loaded_or_refused_and_never_crashes(load, clean, at, 
 def test_any_text_is_stored_as_it_is(db, text):
     Order.objects.all().delete()
     rows = pd.DataFrame({"reference": [text], "placed_at": 0.0, "due_at": 0.0, "assignee": text, "revision": 1})
-    frames.insert(Order, rows.assign(given="{}", attributes=frames.as_json(pd.DataFrame({text: [text]}))))
-    stored = frames.read_among(Order.objects.all(), "reference", [text], ["assignee", "attributes"])
+    bulk.insert(Order, rows.assign(given="{}", attributes=bulk.as_json(pd.DataFrame({text: [text]}))))
+    stored = bulk.read_among(Order.objects.all(), "reference", [text], ["assignee", "attributes"])
     assert stored.to_numpy().tolist() == [[text, {text: text}]]

@@ -2,8 +2,9 @@ import gzip
 
 import pytest
 
-from accounts.refusal import Refusal
-from intake import frames, limits
+from core import bulk
+from core.refusal import Refusal
+from intake import limits
 from queueing.orders.models import Order
 from tests.helpers import at_once, command
 
@@ -187,16 +188,16 @@ def test_a_last_row_without_an_id_is_not_taken_for_a_remark(load):
 
 
 def test_an_interrupted_load_runs_again_to_its_end(load, monkeypatch):
-    insert, calls = frames.insert, iter([True, False])
+    insert, calls = bulk.insert, iter([True, False])
 
     def interrupted(model, rows):
         if not next(calls):
             raise KeyboardInterrupt
         insert(model, rows)
 
-    monkeypatch.setattr(frames, "CHUNK", 1)
+    monkeypatch.setattr(bulk, "CHUNK", 1)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
-        patch.setattr(frames, "insert", interrupted)
+        patch.setattr(bulk, "insert", interrupted)
         load(CLEAN)
     assert load(CLEAN) == "1 added, 0 changed, 1 unchanged."
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake import times
 from intake.findings import Findings
 from intake.table import Table

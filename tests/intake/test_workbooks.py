@@ -4,7 +4,7 @@ from datetime import date, datetime
 import pytest
 from openpyxl import Workbook
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake import limits
 from queueing.orders.models import Order
 

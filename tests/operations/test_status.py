@@ -12,12 +12,13 @@ from django.test import Client
 from django.utils import timezone
 
 from accounts.models import Role, User
-from accounts.refusal import Refusal
 from background import messaging, pulses, services
 from background.catalogue import Work, works
 from background.models import Message, Pulse
 from background.tasks import tick
-from intake import frames, watching
+from core import bulk
+from core.refusal import Refusal
+from intake import watching
 from intake.models import Source
 from intake.tasks import look_in_watched_folders
 from operations.management.commands import load as load_command
@@ -206,7 +207,7 @@ def full_disk(transactional_db, monkeypatch):
             except sqlite3.OperationalError as error:
                 raise OperationalError(*error.args) from error
 
-    monkeypatch.setattr(frames, "insert", fail)
+    monkeypatch.setattr(bulk, "insert", fail)
 
 
 @pytest.mark.django_db(transaction=True)

@@ -5,12 +5,12 @@ from itertools import count
 from django.utils import timezone
 
 from accounts.models import Role, User
+from core.units import DAY
 from intake import simulated
 from recommender import simulation
 from recommender.listing import Listing
 from recommender.matching.filters import Filters
 from recommender.models import Carrier, Member, Shipment
-from scoring.ml.arrays import DAY
 from tests.helpers import PASSWORD, hours, load_orders
 
 _numbers = count()

@@ -6,8 +6,8 @@ import time_machine
 from django.utils import timezone
 
 from accounts.models import AuditEntry
-from accounts.refusal import Refusal
 from background.models import Message
+from core.refusal import Refusal
 from recommender import services
 from recommender.models import Reaction, Shipment
 from tests.helpers import at_once, hours

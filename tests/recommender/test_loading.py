@@ -5,8 +5,8 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from accounts.refusal import Refusal
 from background.models import Message
+from core.refusal import Refusal
 from recommender import services
 from recommender.models import Carrier, Match
 from tests.helpers import hours

@@ -7,7 +7,7 @@ from django.utils import timezone
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from recommender import listing, refreshing, selectors, services
 from recommender.job import shipments
 from recommender.listing import Listing

@@ -1,6 +1,6 @@
 import pytest
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from recommender import selectors, services
 from recommender.models import Carrier
 from tests.recommender.freight import cards, carrier, enrol, post, shipment, stored

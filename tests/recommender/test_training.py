@@ -6,8 +6,9 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import Role, User
-from accounts.refusal import Refusal
 from background.catalogue import silently
+from core.refusal import Refusal
+from core.units import DAY
 from recommender import demo, selectors
 from recommender.job import shipments
 from recommender.matching import judging, replay, training
@@ -16,7 +17,6 @@ from recommender.matching.screening import screen
 from recommender.matching.terms import Layout
 from recommender.matching.trials import Trials, rounds, trials
 from recommender.models import Carrier, Shipment
-from scoring.ml.arrays import DAY
 from tests.helpers import command, csv_rows, perform_waiting_runs, trained
 from tests.recommender.freight import hauled, matches, post, shipment, simulated_loads, simulated_market
 

@@ -6,7 +6,7 @@ import time_machine
 from django.utils import timezone
 
 from accounts.models import AuditEntry, Role, User
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from tests.helpers import at_once
 from tests.triage.helpers import (
     SURE,

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from accounts.models import Ability, AuditEntry
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake import revisions
 from tests.helpers import command, csv_rows, hours, program
 from tests.triage.helpers import (

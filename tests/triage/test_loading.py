@@ -1,6 +1,6 @@
 import pytest
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from tests.helpers import hours
 from tests.triage.helpers import (
     SURE,

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from django.utils import timezone
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from tests.helpers import hours
 from tests.triage.helpers import (
     COSTS,

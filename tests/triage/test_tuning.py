@@ -5,9 +5,9 @@ import time_machine
 from django.utils import timezone
 
 from accounts.models import AuditEntry
-from accounts.refusal import Refusal
 from background import services as background
 from background.models import Run
+from core.refusal import Refusal
 from scoring.registry import services as registry
 from scoring.registry.models import ModelVersion
 from tests.helpers import command, form_of, perform_waiting_runs

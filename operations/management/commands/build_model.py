@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from operations.management import base, tables
 from scoring.builder import presenting, services
 from scoring.builder.building import Options

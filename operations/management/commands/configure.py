@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from operations.management import base
 from scoring.registry import configuration
 from scoring.registry.jobs import jobs

@@ -1,7 +1,7 @@
 from typing import Any
 
-from intake import frames
-from intake.exports import csv_lines
+from core import bulk
+from core.exports import csv_lines
 from operations.management import base
 from triage import selectors
 from triage.models import Item
@@ -17,7 +17,7 @@ class Command(base.Command):
         if proposal := selectors.waiting():
             self.say(f"A large shift waits for approval on the Tuning page. {proposal}.")
         self.stdout.write("id,score,decision,audit")
-        for keys in frames.chunks(list(Item.objects.filter(outcome="").order_by("pk").values_list("pk", flat=True))):
+        for keys in bulk.chunks(list(Item.objects.filter(outcome="").order_by("pk").values_list("pk", flat=True))):
             rows = selectors.standing(Item.objects.filter(pk__among=keys), thresholds)
             rows["is_audit"] = rows["is_audit"].map({True: "true", False: "false"})
             cells = rows[["reference", "chance", "decision", "is_audit"]].itertuples(index=False)

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from operations import demo, server
 from operations.management import base
 

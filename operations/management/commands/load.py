@@ -8,14 +8,14 @@ from typing import Any
 
 from django.utils import timezone
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
+from core.spelling import plain_name
 from intake import selectors, services
 from intake.deliveries import Choices
 from intake.findings import Question
 from intake.kinds import Kind, kinds
 from intake.mapping import Mapping, Status
 from intake.models import Attribute, Import, Source
-from intake.spelling import plain_name
 from operations.management import base
 
 

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from intake.exports import csv_lines
+from core.exports import csv_lines
 from operations.management import base
 from recommender import selectors
 from recommender.matching.filters import Filters

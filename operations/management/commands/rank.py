@@ -4,7 +4,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from intake.exports import csv_lines
+from core.exports import csv_lines
 from operations.management import base
 from queueing.engine import selectors
 from queueing.engine.queue import queues

@@ -1,8 +1,8 @@
 import argparse
 from typing import Any
 
-from accounts.refusal import Refusal
 from background.catalogue import silently
+from core.refusal import Refusal
 from operations.management import base, tables
 from scoring.builder import applying, selectors
 from scoring.builder.models import Build

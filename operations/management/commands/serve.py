@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 
 from accounts import first_admin
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from operations import server
 from operations.management import base
 

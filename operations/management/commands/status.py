@@ -3,8 +3,8 @@ import socket
 from argparse import ArgumentParser
 from typing import Any
 
-from accounts.refusal import Refusal
 from background.models import Pulse
+from core.refusal import Refusal
 from operations.management import base
 from operations.status import Status
 

@@ -1,6 +1,6 @@
 """The model builder's maths. docs/analyst.md describes what is exported here, none of which needs Django."""
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from scoring.ml.builder.collinearity import remove_collinear
 from scoring.ml.builder.model import Model
 from scoring.ml.builder.pipeline import build_model

@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import Flags, Floats, Integers
+from core.arrays import Flags, Floats, Integers
 from scoring.ml.builder import screening, terms
 from scoring.ml.builder.removal import Removal, Step
 from scoring.ml.leaks import OUTCOME_AUC

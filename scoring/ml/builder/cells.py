@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from accounts.refusal import Refusal
-from intake.findings import quoted
-from intake.spelling import FLAGS, canonical, plain_name
-from intake.table import tidy
-from scoring.ml.arrays import LARGEST, NUMERIC_SHARE, Floats
+from core.arrays import Floats
+from core.refusal import Refusal
+from core.spelling import FLAGS, canonical, plain_name, tidy
+from core.words import quoted
+from scoring.ml.arrays import LARGEST, NUMERIC_SHARE
 
 BLANK_WORDS = ("", "na", "n/a", "#n/a", "nan", "null", "\\n", "?", "-")
 CODE = re.compile(r"0\d+|\d{16,}")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from accounts.refusal import Refusal
-from intake.spelling import plain_name
-from scoring.ml.arrays import Floats
+from core.arrays import Floats
+from core.refusal import Refusal
+from core.spelling import plain_name
 from scoring.ml.builder import cells, removal
 from scoring.ml.builder.removal import Removal, Step
 

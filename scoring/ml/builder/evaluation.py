@@ -6,7 +6,8 @@ import numpy as np
 import xgboost
 from sklearn.metrics import roc_curve
 
-from scoring.ml.arrays import Flags, Floats, auc
+from core.arrays import Flags, Floats
+from scoring.ml.arrays import auc
 from scoring.ml.builder.selection import Z_95
 from scoring.ml.metrics import CUTS, TOP_SHARE
 

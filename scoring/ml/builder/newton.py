@@ -9,8 +9,8 @@ import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
 from scipy.special import expit
 
-from accounts.refusal import Refusal
-from scoring.ml.arrays import Flags, Floats, Integers
+from core.arrays import Flags, Floats, Integers
+from core.refusal import Refusal
 
 MOST_STEPS = 60
 MOST_HALVINGS = 30

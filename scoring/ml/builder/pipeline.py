@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from accounts.refusal import Refusal
-from intake.findings import counted
-from intake.spelling import plain_name
-from scoring.ml.arrays import Flags, Integers
+from core.arrays import Flags, Integers
+from core.refusal import Refusal
+from core.spelling import plain_name
+from core.words import counted
 from scoring.ml.builder import candidates, cells, collinearity, evaluation, report, rows, selection
 from scoring.ml.builder.candidates import Candidate
 from scoring.ml.builder.model import Model

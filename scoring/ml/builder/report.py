@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from scoring.ml.arrays import Flags, Integers
+from core.arrays import Flags, Integers
 from scoring.ml.builder import removal
 from scoring.ml.builder.candidates import Candidate
 from scoring.ml.builder.model import Model

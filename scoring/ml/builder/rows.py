@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from accounts.refusal import Refusal
-from intake.findings import quoted
-from intake.spelling import FLAGS, canonical
-from scoring.ml.arrays import DAY, Flags, Floats, Integers
+from core.arrays import Flags, Floats, Integers
+from core.refusal import Refusal
+from core.spelling import FLAGS, canonical
+from core.units import DAY
+from core.words import quoted
 from scoring.ml.builder import cells
 
 TEST_SHARE = 0.3

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from intake.spelling import words_in
+from core.arrays import Flags
+from core.spelling import words_in
 from intake.times import holds_times
-from scoring.ml.arrays import Flags
 from scoring.ml.builder import cells, rows
 from scoring.ml.builder.removal import Removal, Step
 from scoring.ml.builder.terms import MOST_LEVELS

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr, ndtri
 
-from accounts.refusal import Refusal
-from scoring.ml.arrays import Flags, Floats
+from core.arrays import Flags, Floats
+from core.refusal import Refusal
 from scoring.ml.builder import cells, collinearity, newton, removal, rows
 from scoring.ml.builder.removal import Removal, Step
 

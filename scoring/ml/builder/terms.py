@@ -8,9 +8,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from intake.findings import counted
-from intake.spelling import FLAGS, canonical
-from scoring.ml.arrays import LARGEST, Floats, Integers
+from core.arrays import Floats, Integers
+from core.spelling import FLAGS, canonical
+from core.words import counted
+from scoring.ml.arrays import LARGEST
 from scoring.ml.builder import cells
 
 EXTREME = 2.5

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import AuditEntry, Role, User
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from queueing.engine import acting, selectors
 from queueing.orders.models import Order
 from queueing.orders.queue import orders

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from django.utils import timezone
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake.kinds import kinds
 from queueing.orders.models import Order, OrderEvent
 from queueing.orders.queue import orders

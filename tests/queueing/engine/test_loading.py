@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from django.utils import timezone
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from intake import revisions
 from intake.kinds import Tally
 from queueing.engine import selectors

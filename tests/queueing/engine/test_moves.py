@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from accounts.models import AuditEntry
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from queueing.engine import selectors, services
 from queueing.engine.models import Move
 from queueing.engine.placement import Arrangement

@@ -8,8 +8,8 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from accounts.refusal import Refusal
 from background.catalogue import silently
+from core.refusal import Refusal
 from queueing.engine import backtests, replay, selectors
 from queueing.engine.models import Rule
 from queueing.engine.ranking import in_order

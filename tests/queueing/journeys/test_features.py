@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from django.utils import timezone
 
+from core.units import DAY
 from queueing import engine
 from queueing.journeys import snapshots
 from queueing.journeys.features import Plan, Story, features
 from queueing.tickets.queue import tickets
-from scoring.ml.arrays import DAY
 from tests.helpers import load_orders
 
 PLAN = Plan("UTC", [], [], ["severity", "team"], ["severity", "team"], ["severity"], [], ["chased"])

@@ -7,7 +7,7 @@ import pytest
 from django.utils import timezone
 from sklearn.metrics import roc_auc_score
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from queueing.engine import selectors
 from queueing.leads import simulation
 from queueing.leads.models import Lead

@@ -1,6 +1,6 @@
 import pytest
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from queueing.engine import selectors
 from queueing.engine.detail import detail
 from queueing.orders.queue import orders

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 from scipy.special import expit
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from queueing.orders.models import Order
 from queueing.orders.outcomes import is_late, judged_at
 from queueing.orders.queue import orders

@@ -7,7 +7,8 @@ import pytest
 from django.utils import timezone
 from scipy.special import logit
 
-from accounts.refusal import Refusal
+from core.refusal import Refusal
+from core.units import DAY
 from intake.models import Attribute
 from queueing.engine import selectors
 from queueing.engine.facts import CLOSED, REOPENED
@@ -16,7 +17,6 @@ from queueing.tickets import simulation, thresholds
 from queueing.tickets.features import Customers
 from queueing.tickets.models import Ticket, TicketEvent
 from queueing.tickets.queue import tickets
-from scoring.ml.arrays import DAY
 from tests.helpers import board_of, command, csv_rows, hours, load_orders, load_simulated, trained
 
 pytestmark = pytest.mark.django_db

@@ -7,8 +7,8 @@ import io
 import numpy as np
 import pytest
 
-from accounts.refusal import Refusal
 from background.catalogue import silently
+from core.refusal import Refusal
 from intake import quantities
 from intake.table import Table
 from scoring.builder import building

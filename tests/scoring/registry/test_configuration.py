@@ -1,7 +1,7 @@
 import pytest
 
 from accounts.models import AuditEntry
-from accounts.refusal import Refusal
+from core.refusal import Refusal
 from queueing.orders.models import OrderSettings
 from tests.helpers import board, command
 

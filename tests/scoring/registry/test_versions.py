@@ -5,11 +5,11 @@ import pytest
 from django.utils import timezone
 
 from accounts.models import AuditEntry
-from accounts.refusal import Refusal
 from background import services as background
 from background import worker
 from background.models import Run
 from background.tasks import tick
+from core.refusal import Refusal
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from scoring.registry import selectors

@@ -1,6 +1,7 @@
 """Telling when two cells say the same thing."""
 
 import re
+import unicodedata
 
 STRAIGHTENED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 STATUS_WORDS = {"status", "state", "stage", "phase"}
@@ -33,3 +34,12 @@ def canonical(text: str) -> str:
     if ":" in text and STORED_TIME.fullmatch(text):
         return text[:-3].removesuffix(" 00:00")
     return without_zero_tail(text if text.isascii() else text.translate(STRAIGHTENED)).casefold()
+
+
+INVISIBLE = str.maketrans("\N{NO-BREAK SPACE}", " ", "\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}")
+
+
+def tidy(text: str) -> str:
+    """Evens out what looks the same on a screen."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(INVISIBLE)

@@ -1,0 +1,8 @@
+"""Array types. Times are seconds since 1970, and NaN means "has not happened"."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
