@@ -9,8 +9,8 @@ from django.db import connection, transaction
 
 from core import bulk
 from core.units import DAY
-from intake import revisions
 from intake.models import Attribute
+from intake.storing import revisions
 from recommender.models import JOB, Carrier, Shipment
 
 TOWNS, SHIPPERS, DAYS = 2000, 3000, 90

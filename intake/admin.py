@@ -10,8 +10,8 @@ from accounts.admin import AuditedAdmin
 from accounts.merging import MergingForm
 from core import exports
 from intake import selectors
-from intake.mapping import Mapping
 from intake.models import Attribute, Source
+from intake.parsing.mapping import Mapping
 
 
 @admin.action(description="Export the selected rows as CSV")

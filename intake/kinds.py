@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Self
 import pandas as pd
 
 from background.catalogue import Progress
-from intake.findings import Findings
+from intake.parsing.findings import Findings
 
 if TYPE_CHECKING:
-    from intake.deliveries import Delivery
-    from intake.mapping import Status
+    from intake.parsing.mapping import Status
+    from intake.storing.export_time import Delivery
 
 UNDATED = -1.0
 """Stands for a time when a status says that something has happened, but not when."""

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from core.spelling import plain_name
 from intake.kinds import Kind, kinds
-from intake.mapping import Mapping
 from intake.models import Attribute, Import, Source
+from intake.parsing.mapping import Mapping
 
 LEAST_HEADER_OVERLAP = 0.6
 GAPS_REMEMBERED = 10

@@ -5,7 +5,7 @@ from django.conf import settings
 from background import services as background
 from background.catalogue import Progress, Work, schedules, works
 from background.models import Run
-from intake import services, watching
+from intake.imports import services, watching
 from intake.models import Import
 
 LANE = "files"

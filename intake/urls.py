@@ -1,6 +1,6 @@
 from django.urls import path
 
-from intake import views
+from intake.imports import views
 
 app_name = "intake"
 

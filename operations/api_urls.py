@@ -1,6 +1,6 @@
 """Version 1 of the API: whatever the jobs have registered."""
 
-from intake import api as intake
+from intake.api import endpoints as intake
 from queueing.engine import api as queues
 from recommender import api as shipments
 from scoring.builder import api as builder

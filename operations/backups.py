@@ -23,7 +23,7 @@ from background import pulses
 from background.catalogue import Progress
 from background.models import Pause, Pulse
 from core.refusal import Refusal
-from intake import watching
+from intake.imports import watching
 from intake.models import Import, Source
 from operations import copying
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from background import messaging
 from core.words import counted
-from intake import watching
+from intake.imports import watching
 from intake.kinds import kinds
 from operations import storage
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from background import messaging, pulses
 from background.models import Message, Pulse, Run, State
-from intake import watching
+from intake.imports import watching
 from intake.models import Import, Source
 from operations import problems
 from scoring.registry import selectors

@@ -15,8 +15,8 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import SignedInRequest, open_to, screens_for
 from accounts.models import Role
 from background import messaging
-from intake import watching
-from intake.forms import UploadForm
+from intake.imports import watching
+from intake.imports.forms import UploadForm
 from intake.models import Import, Source
 from operations import problems, storage
 from operations.forms import SettleForm

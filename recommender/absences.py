@@ -10,10 +10,10 @@ from django.db.models import F, QuerySet
 from background.catalogue import Progress
 from core import bulk
 from core.words import counted
-from intake import revisions
-from intake.deliveries import Delivery
-from intake.findings import Question
 from intake.kinds import Batch, Plan, Tally
+from intake.parsing.findings import Question
+from intake.storing import revisions
+from intake.storing.export_time import Delivery
 from recommender.models import EXPIRY, JOB, Shipment
 
 

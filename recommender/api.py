@@ -13,7 +13,7 @@ from rest_framework.response import Response
 
 from accounts.models import Ability, Role
 from core.refusal import Refusal
-from intake.api_base import Endpoint
+from intake.api.base import Endpoint
 from recommender import api_schema as described
 from recommender import invitations, listing, selectors, services
 from recommender.columns import PREFERENCES

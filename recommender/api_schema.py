@@ -8,7 +8,7 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 
 from intake import limits
-from intake.api_schema import (
+from intake.api.schema import (
     ATTRIBUTES,
     NUMBER,
     PAGING,

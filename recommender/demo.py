@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.models import Role, User
 from background.catalogue import Progress, silently
 from core.units import DAY
-from intake.simulated import load
+from intake.storing.simulated import load
 from recommender import simulation
 from recommender.job import shipments
 from recommender.models import JOB, Carrier, Member, Shipment

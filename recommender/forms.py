@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts.merging import MergingForm
 from accounts.models import User
 from intake import limits
-from intake.moments import in_this_era
+from intake.forms import in_this_era
 from recommender.columns import PREFERENCES
 from recommender.listing import Listing, Start
 from recommender.matching import places

@@ -9,11 +9,11 @@ from django.db import models, transaction
 
 from background.catalogue import Progress
 from core import bulk
-from intake import revisions
-from intake.deliveries import Delivery
-from intake.findings import Findings
 from intake.kinds import UNDATED, Batch, Plan, Tally
-from intake.records import Amendment, RecordKind, differs, reopening_note
+from intake.parsing.findings import Findings
+from intake.storing import revisions
+from intake.storing.export_time import Delivery
+from intake.storing.records import Amendment, RecordKind, differs, reopening_note
 from recommender import absences, columns, naming, notices, refreshing
 from recommender.columns import BOOKING
 from recommender.matching import places

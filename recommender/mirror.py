@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from core import bulk
-from intake import revisions
+from intake.storing import revisions
 from recommender.matching.index import COLUMNS, Index, Market, settled
 from recommender.matching.offer import Offer
 from recommender.matching.terms import Layout

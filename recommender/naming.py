@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 
 from django.db import transaction
 
-from intake import revisions
+from intake.storing import revisions
 from recommender.matching.terms import spelling
 from recommender.models import JOB, Carrier, Notice, Release, Shipment
 

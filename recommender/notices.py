@@ -14,7 +14,7 @@ from django.utils.text import Truncator
 
 from background import messaging
 from background.models import Message
-from intake import revisions
+from intake.storing import revisions
 from recommender import agreements
 from recommender.models import JOB, NOTICE_LENGTH, Carrier, Member, Notice, Shipment, ShipmentSettings
 

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from core import bulk
-from intake import revisions
+from intake.storing import revisions
 from recommender import selectors
 from recommender.matching.filters import Filters
 from recommender.matching.model import whole_percent

@@ -11,8 +11,8 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import Role, User
 from core.refusal import Refusal
-from intake import memory, revisions
 from intake.models import Source
+from intake.storing import checksums, revisions
 from recommender import agreements, naming, notices
 from recommender.columns import BOOKING, PREFERENCES
 from recommender.matching import places
@@ -186,6 +186,6 @@ def _save_with_expiry(load: Shipment) -> None:
 def _hear_sources_afresh(load: Shipment) -> None:
     """Another carrier's booking that a file showed while ours stood was not applied, and now needs to be."""
     for source in Source.objects.filter(pk__in=list(load.given) if load.booked_by_id else []):
-        sums = memory.remembered(pd.Series([load.given]), source)
+        sums = checksums.remembered(pd.Series([load.given]), source)
         sums.loc[:, sums.columns.isin(BOOKING)] = 0
-        [load.given[str(source.pk)]] = memory.as_digits(sums)
+        [load.given[str(source.pk)]] = checksums.as_digits(sums)

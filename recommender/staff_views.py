@@ -19,10 +19,10 @@ from accounts.access import SignedInRequest, open_to
 from accounts.models import Role
 from core import bulk, exports
 from core.refusal import Refusal
-from intake import revisions
 from intake.kinds import kinds
-from intake.records import RecordKind
 from intake.selectors import attribute_names
+from intake.storing import revisions
+from intake.storing.records import RecordKind
 from recommender import agreements, invitations, listing, notices, selectors, services, uploads
 from recommender.forms import CarrierFileForm, CarrierForm, LoadForm, NewCarrierForm, NoticesSeenForm, ReplayForm
 from recommender.job import shipments

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from core.refusal import Refusal
-from intake import services
+from intake.imports import services
 from intake.models import Import
 
 MAPPING = "Dispatchers' files"

@@ -25,7 +25,7 @@ from accounts.access import SignedInRequest, open_to
 from accounts.models import Role
 from core import bulk, exports
 from core.refusal import Refusal
-from intake import revisions
+from intake.storing import revisions
 from recommender import invitations, news, notices, selectors, services
 from recommender.forms import FilterForm, JoinForm, NoticesSeenForm, PreferencesForm
 from recommender.listing import Listing, Start, unknown_places

@@ -19,10 +19,10 @@ from accounts.models import Ability, ApiKey
 from background import worker
 from background.catalogue import silently
 from background.models import Run, State
-from intake import simulated
+from intake.imports.services import check_rows, write_rows
 from intake.kinds import kinds
 from intake.selectors import source_named
-from intake.services import check_rows, write_rows
+from intake.storing import simulated
 from queueing.engine import acting, selectors, services
 from queueing.engine.actions import Answer
 from queueing.orders.models import Order

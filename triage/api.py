@@ -7,10 +7,10 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 
-from intake import api_schema as described
-from intake.api_base import Endpoint
-from intake.api_schema import NUMBER, TEXT, TIME, WHOLE, or_null
-from intake.moments import SinceForm
+from intake.api import schema as described
+from intake.api.base import Endpoint
+from intake.api.schema import NUMBER, TEXT, TIME, WHOLE, or_null
+from intake.forms import SinceForm
 from triage import listing, selectors
 from triage.columns import COLUMNS
 from triage.item_loading import ItemKind

@@ -9,7 +9,7 @@ from accounts import audit
 from accounts.models import User
 from core.refusal import Refusal
 from core.words import quoted
-from intake import revisions
+from intake.storing import revisions
 from triage import deciding, selectors
 from triage.models import BENCH_ORDER, JOB, Decision, Item, Outcome, OutcomeSource, TriageSettings
 

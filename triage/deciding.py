@@ -12,7 +12,7 @@ from accounts import audit
 from accounts.models import User
 from core import bulk
 from core.refusal import Refusal
-from intake import revisions
+from intake.storing import revisions
 from triage import selectors
 from triage.models import JOB, Decision, Item, Thresholds
 

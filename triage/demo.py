@@ -14,7 +14,7 @@ from django.utils import timezone
 from background.catalogue import Progress, silently
 from core import bulk
 from core.units import DAY, HOUR
-from intake import revisions, simulated
+from intake.storing import revisions, simulated
 from scoring.registry import configuration, services, studies
 from triage import deciding, selectors, simulation, tuning
 from triage.job import triage

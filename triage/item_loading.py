@@ -9,10 +9,11 @@ from django.conf import settings
 from django.db import models, transaction
 
 from core.spelling import canonical
-from intake import api_schema, revisions
-from intake.deliveries import Delivery
+from intake.api import schema
 from intake.kinds import Batch, Plan, Tally
-from intake.records import Amendment, Change, RecordKind, differing, differs
+from intake.storing import revisions
+from intake.storing.export_time import Delivery
+from intake.storing.records import Amendment, Change, RecordKind, differing, differs
 from triage import deciding, listing, readings, selectors, tuning
 from triage.columns import COLUMNS, SPELLINGS
 from triage.models import JOB, Decision, Item, Outcome, OutcomeSource, Thresholds
@@ -30,11 +31,11 @@ class ItemKind(RecordKind):
         "decision": DECISION | {"description": "Final. Null while it is not, and if the outcome came first."},
         "audit": {"type": "boolean", "description": "If true, it goes to the bench although it was decided."},
         "provisional": DECISION | {"description": "Where it would go today, while it has no final decision."},
-        "chance_good": api_schema.or_null(api_schema.NUMBER, "Null if it could not be scored."),
-        "concern": api_schema.or_null(api_schema.TEXT, "Why it could not be scored."),
-        "decided_at": api_schema.or_null(api_schema.TIME),
-        "returned_at": api_schema.or_null(api_schema.TIME),
-        "return_reason": api_schema.or_null(api_schema.TEXT, "For a return that came after a verdict."),
+        "chance_good": schema.or_null(schema.NUMBER, "Null if it could not be scored."),
+        "concern": schema.or_null(schema.TEXT, "Why it could not be scored."),
+        "decided_at": schema.or_null(schema.TIME),
+        "returned_at": schema.or_null(schema.TIME),
+        "return_reason": schema.or_null(schema.TEXT, "For a return that came after a verdict."),
     }
     for_readers_only = ("concern", "returned_at", "return_reason")
 

@@ -15,8 +15,8 @@ from accounts.models import Role, User
 from core import exports
 from core.refusal import Refusal
 from core.words import counted
-from intake import revisions
 from intake.selectors import attribute_names
+from intake.storing import revisions
 from triage import bench, deciding, listing, selectors
 from triage.forms import LARGEST_KEY, ReleaseForm, SearchForm
 from triage.models import JOB, Decision, Item, Thresholds

@@ -5,7 +5,7 @@ import time
 from background import services as background
 from background.catalogue import Progress, Work, schedules, works
 from background.models import Run
-from intake import revisions
+from intake.storing import revisions
 from triage import deciding, selectors, tuning
 from triage.models import JOB
 

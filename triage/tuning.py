@@ -12,7 +12,7 @@ from accounts.models import User
 from background import services as background
 from background.models import Run
 from core.refusal import Refusal
-from intake import revisions
+from intake.storing import revisions
 from scoring.registry.models import Publication, Study
 from triage import selectors
 from triage.evidence import CHECK_EVERYTHING, Evidence, Quote

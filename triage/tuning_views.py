@@ -19,7 +19,7 @@ from accounts.access import SignedInRequest
 from background.models import Run
 from core import exports
 from core.refusal import Refusal
-from intake import revisions
+from intake.storing import revisions
 from triage import listing, selectors, tuning, tuning_charts
 from triage.evidence import CHECK_EVERYTHING, Evidence
 from triage.forms import TuningForm, as_typed

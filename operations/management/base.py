@@ -9,7 +9,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from core.refusal import Refusal
-from intake.times import FIRST_YEAR, LAST_YEAR
+from intake.parsing.times import FIRST_YEAR, LAST_YEAR
 from operations import database, storage
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from core.refusal import Refusal
-from intake.findings import Question
+from intake.parsing.findings import Question
 from operations.management import base
 
 

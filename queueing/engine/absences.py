@@ -11,11 +11,11 @@ from django.db.models import Q
 from background.catalogue import Progress
 from core import bulk
 from core.words import counted
-from intake import revisions
-from intake.deliveries import Delivery
-from intake.findings import Question
 from intake.kinds import Batch, Plan
 from intake.models import Source
+from intake.parsing.findings import Question
+from intake.storing import revisions
+from intake.storing.export_time import Delivery
 from queueing.engine.queue import Queue
 from queueing.engine.schema import Schema
 

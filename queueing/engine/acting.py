@@ -12,8 +12,9 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from core.refusal import Refusal
-from intake import limits, revisions
-from intake.times import LAST_YEAR
+from intake import limits
+from intake.parsing.times import LAST_YEAR
+from intake.storing import revisions
 from queueing.engine import flags, selectors, write_back
 from queueing.engine.actions import DISAGREE, NOTE, SNOOZE, TAKE, UNDO, Act, Answer
 from queueing.engine.models import Action, Event, Item

@@ -13,9 +13,9 @@ from rest_framework.response import Response
 
 from accounts.models import Ability
 from core.refusal import Refusal
-from intake import api_schema as described
-from intake.api_base import Endpoint
-from intake.moments import SinceForm
+from intake.api import schema as described
+from intake.api.base import Endpoint
+from intake.forms import SinceForm
 from queueing.engine import acting, listing, selectors, services
 from queueing.engine.actions import Answer
 from queueing.engine.board import FACET_PREFIX, MOVED, TAKEN, Board

@@ -13,11 +13,11 @@ from background.catalogue import Progress
 from core import bulk
 from core.refusal import Refusal
 from core.spelling import canonical, plain_name
-from intake import revisions
-from intake.deliveries import Delivery
 from intake.kinds import Batch, Column, Kind, Plan, Tally, Type
-from intake.records import differing, filled_cells
-from intake.validation import require
+from intake.parsing.validation import require
+from intake.storing import revisions
+from intake.storing.export_time import Delivery
+from intake.storing.records import differing, filled_cells
 from queueing.engine import listing, sequence, write_back
 from queueing.engine.item_loading import ItemKind
 from queueing.engine.models import Event

@@ -6,7 +6,7 @@ from django.core import signing
 from django.db.models import BigIntegerField
 from django.utils import timezone
 
-from intake.times import FIRST_YEAR, LAST_YEAR
+from intake.parsing.times import FIRST_YEAR, LAST_YEAR
 from queueing.engine.models import Move
 from queueing.engine.queue import Queue
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from django.db import models
 
-from intake import api_schema
-from intake.deliveries import Delivery
+from intake.api import schema
 from intake.kinds import UNDATED, Batch, Plan, Tally
-from intake.records import Amendment, RecordKind
+from intake.storing.export_time import Delivery
+from intake.storing.records import Amendment, RecordKind
 from queueing.engine import absences, listing, reloading, sequence, write_back
 from queueing.engine.queue import Queue
 from scoring.registry.selectors import published
@@ -20,11 +20,11 @@ ROWS_FOR_LEAK_TESTS = 10_000
 class ItemKind(RecordKind):
     has_open_items = True
     computed = {
-        "probability": api_schema.or_null(api_schema.NUMBER, "Null when there is no model."),
-        "priority": api_schema.or_null(api_schema.NUMBER, "Null once it has left the board."),
-        "tab": api_schema.or_null(api_schema.TEXT),
-        "rank": api_schema.or_null(api_schema.WHOLE, "Within its tab."),
-        "reasons": api_schema.list_of(api_schema.TEXT),
+        "probability": schema.or_null(schema.NUMBER, "Null when there is no model."),
+        "priority": schema.or_null(schema.NUMBER, "Null once it has left the board."),
+        "tab": schema.or_null(schema.TEXT),
+        "rank": schema.or_null(schema.WHOLE, "Within its tab."),
+        "reasons": schema.list_of(schema.TEXT),
     }
 
     def __init__(self, queue: Queue) -> None:

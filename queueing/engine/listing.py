@@ -9,7 +9,7 @@ import pandas as pd
 from django.utils import timezone
 
 from core import bulk
-from intake.records import filled_cells
+from intake.storing.records import filled_cells
 from queueing.engine import selectors
 from queueing.engine.models import Action, Move
 from queueing.engine.queue import Queue

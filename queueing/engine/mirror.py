@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from core import bulk
 from core.units import DAY
-from intake import revisions
+from intake.storing import revisions
 from queueing.engine.facts import Facts, blank_text, overwritten
 from queueing.engine.models import Item
 from queueing.engine.schema import Schema

@@ -13,8 +13,8 @@ import pandas as pd
 
 from accounts.models import Role
 from core.arrays import Flags, Floats
-from intake import revisions
 from intake.selectors import reach
+from intake.storing import revisions
 from queueing.engine import write_back
 from queueing.engine.actions import Act
 from queueing.engine.conditions import Test

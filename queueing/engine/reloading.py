@@ -11,9 +11,9 @@ import pandas as pd
 
 from core import bulk
 from core.units import MINUTE
-from intake.deliveries import Delivery
 from intake.kinds import UNDATED, Batch
-from intake.records import Amendment, differing, differs, reopening_note
+from intake.storing.export_time import Delivery
+from intake.storing.records import Amendment, differing, differs, reopening_note
 from queueing.engine import sequence
 from queueing.engine.facts import CLOSED, REOPENED, latest
 from queueing.engine.models import Event

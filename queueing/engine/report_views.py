@@ -14,7 +14,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from accounts.access import SignedInRequest
 from core import bulk, exports
 from core.refusal import Refusal
-from intake.moments import SinceForm
+from intake.forms import SinceForm
 from queueing.engine import listing, rulebook, selectors, timeline
 from queueing.engine.forms import ReplayForm
 from queueing.engine.queue import Queue

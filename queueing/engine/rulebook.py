@@ -9,7 +9,7 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import User
 from core.refusal import Refusal
-from intake import revisions
+from intake.storing import revisions
 from queueing.engine import selectors
 from queueing.engine.conditions import Test
 from queueing.engine.models import Edition, Rule

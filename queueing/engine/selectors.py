@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from django.db.models import QuerySet
 
-from intake import revisions
+from intake.storing import revisions
 from queueing.engine.facts import Factors, Facts, Scores
 from queueing.engine.models import Action, Rule
 from queueing.engine.queue import Queue

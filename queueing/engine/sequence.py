@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from core.arrays import Flags
-from intake.deliveries import Delivery
-from intake.findings import Findings
 from intake.kinds import UNDATED
+from intake.parsing.findings import Findings
+from intake.storing.export_time import Delivery
 from queueing.engine.schema import UNKNOWN, Schema
 
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from core.refusal import Refusal
-from intake import revisions
+from intake.storing import revisions
 from queueing.engine import selectors
 from queueing.engine.models import Move
 from queueing.engine.queue import Queue

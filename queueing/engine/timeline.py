@@ -6,7 +6,7 @@ from datetime import datetime
 from django.template.defaultfilters import capfirst, date
 from django.utils.timezone import localtime
 
-from intake.records import differing
+from intake.storing.records import differing
 from queueing.engine.actions import SNOOZE, UNDO
 from queueing.engine.facts import CLOSED, REOPENED
 from queueing.engine.models import Action, Event, Item, Move

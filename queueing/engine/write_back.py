@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core import bulk
-from intake import revisions
+from intake.storing import revisions
 from queueing.engine import flags
 from queueing.engine.facts import Facts
 from queueing.engine.models import Item

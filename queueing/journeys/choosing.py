@@ -5,7 +5,7 @@ from django.db import transaction
 
 from accounts import merging
 from accounts.access import SignedInRequest
-from intake import revisions
+from intake.storing import revisions
 from queueing.journeys.queue import JourneyQueue
 from scoring.registry import configuration
 

@@ -12,10 +12,10 @@ from django.db import transaction
 from background.catalogue import Progress
 from core import bulk
 from core.words import counted
-from intake import revisions
-from intake.deliveries import Delivery
 from intake.kinds import UNDATED, Batch, Plan
-from intake.records import differs
+from intake.storing import revisions
+from intake.storing.export_time import Delivery
+from intake.storing.records import differs
 from queueing.engine import sequence
 from queueing.engine.event_loading import EventKind, EventPlan
 from queueing.engine.facts import CLOSED, REOPENED

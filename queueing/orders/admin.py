@@ -4,7 +4,7 @@ from django.contrib import admin
 from django.db import transaction
 
 from accounts.admin import AuditedAdmin
-from intake import revisions
+from intake.storing import revisions
 from queueing.engine.rule_admin import RuleAdmin
 from queueing.orders.models import Assignee, OrderRule, OrderSettings
 from queueing.orders.queue import orders

@@ -1,6 +1,6 @@
-from intake.deliveries import Delivery
 from intake.kinds import Batch, Column, Plan, Type
-from intake.records import RecordKind
+from intake.storing.export_time import Delivery
+from intake.storing.records import RecordKind
 from queueing.orders.models import Assignee
 
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from intake.simulated import load
+from intake.storing.simulated import load
 from queueing.engine import rulebook
 from queueing.engine.models import Rule
 from queueing.orders.models import Order

@@ -10,9 +10,9 @@ from rest_framework.response import Response
 
 from accounts.models import Ability
 from core.refusal import Refusal
-from intake import api_schema as described
 from intake import limits
-from intake.api_base import Endpoint, reading_rows
+from intake.api import schema as described
+from intake.api.base import Endpoint, reading_rows
 from scoring.builder import applying, presenting, selectors
 from scoring.builder.models import Build
 

@@ -14,8 +14,8 @@ from core import exports
 from core.refusal import Refusal
 from core.spelling import canonical, plain_name
 from core.words import counted
-from intake.findings import Findings
-from intake.table import JOINT, Table
+from intake.files.table import JOINT, Table
+from intake.parsing.findings import Findings
 from scoring.builder.columns import Columns
 from scoring.ml.builder import Model, cells
 from scoring.ml.builder.terms import Category, Number

@@ -12,7 +12,7 @@ import pandas as pd
 from background.catalogue import Progress
 from core.refusal import Refusal
 from core.words import counted, quoted
-from intake.findings import Findings
+from intake.parsing.findings import Findings
 from scoring.builder.columns import Columns
 from scoring.ml.builder import build_model, cells, collinearity, selection
 

@@ -14,12 +14,12 @@ from django.conf import settings
 
 from background.catalogue import Progress
 from core.spelling import canonical, plain_name
-from intake import quantities, times
-from intake.findings import Findings
-from intake.quantities import DecimalMark, Evidence
-from intake.reading import read_file
-from intake.table import JOINT, Table
-from intake.totals import without_any_totals
+from intake.files.reading import read_file
+from intake.files.table import JOINT, Table
+from intake.parsing import quantities, times
+from intake.parsing.findings import Findings
+from intake.parsing.quantities import DecimalMark, Evidence
+from intake.parsing.totals import without_any_totals
 from scoring.ml.builder import cells
 
 VALUES_LISTED = 12

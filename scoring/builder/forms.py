@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from intake.forms import UploadForm
+from intake.imports.forms import UploadForm
 from scoring.builder.building import Options
 from scoring.builder.models import Upload
 

@@ -18,8 +18,8 @@ from background.catalogue import Progress
 from core import exports
 from core.refusal import Refusal
 from intake import limits
-from intake.findings import Question
-from intake.reading import TOO_LARGE
+from intake.files.reading import TOO_LARGE
+from intake.parsing.findings import Question
 from scoring.builder import applying, building, selectors
 from scoring.builder.building import Options
 from scoring.builder.models import KEEP_FILES_FOR, Build, Scoring, Task, Upload, WithFile

@@ -8,7 +8,7 @@ from django.forms import BooleanField, ModelForm, model_to_dict, modelform_facto
 from accounts import audit
 from accounts.models import User
 from core.refusal import Refusal
-from intake import revisions
+from intake.storing import revisions
 from scoring.registry.jobs import Job
 from scoring.registry.models import JobSettings
 

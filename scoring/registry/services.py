@@ -12,7 +12,7 @@ from accounts import audit
 from accounts.models import User
 from background import services as background
 from background.catalogue import Progress
-from intake import revisions
+from intake.storing import revisions
 from scoring.ml.candidate import Candidate
 from scoring.registry import selectors
 from scoring.registry.jobs import Job

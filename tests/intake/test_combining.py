@@ -6,7 +6,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from intake import combining
+from intake.api import combining
 from queueing.engine import selectors
 from queueing.orders.models import Order, OrderEvent
 from tests.helpers import at_once, hours, order

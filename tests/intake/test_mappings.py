@@ -2,11 +2,11 @@ import pytest
 from django.utils import timezone
 
 from core.refusal import Refusal
-from intake.guessing import guess
+from intake.files.table import Table
 from intake.kinds import kinds
-from intake.mapping import Status
 from intake.models import Attribute, Import
-from intake.table import Table
+from intake.parsing.guessing import guess
+from intake.parsing.mapping import Status
 from queueing.orders.models import Order
 from tests.helpers import csv_rows
 

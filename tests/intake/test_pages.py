@@ -8,7 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from background.models import Run
-from intake import services, tasks, watching
+from intake import tasks
+from intake.imports import services, watching
 from intake.models import Attribute, Import, Source
 from queueing.orders.models import Order
 from tests.helpers import csv_rows, form_of, order, perform_waiting_runs

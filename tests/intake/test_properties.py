@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 from core import bulk, exports
 from core.refusal import Refusal
-from intake import quantities
-from intake.findings import Findings
-from intake.reading import read_file
-from intake.table import Table
+from intake.files.reading import read_file
+from intake.files.table import Table
+from intake.parsing import quantities
+from intake.parsing.findings import Findings
 from queueing.orders.models import Order
 from tests.intake.test_reading import CLEAN
 from tests.intake.test_workbooks import workbook

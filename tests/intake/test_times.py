@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.refusal import Refusal
-from intake import times
-from intake.findings import Findings
-from intake.table import Table
+from intake.files.table import Table
+from intake.parsing import times
+from intake.parsing.findings import Findings
 
 ZONE = "Europe/Berlin"
 

@@ -18,7 +18,7 @@ from background.models import Message, Pulse
 from background.tasks import tick
 from core import bulk
 from core.refusal import Refusal
-from intake import watching
+from intake.imports import watching
 from intake.models import Source
 from intake.tasks import look_in_watched_folders
 from operations.management.commands import load as load_command

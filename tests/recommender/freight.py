@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from accounts.models import Role, User
 from core.units import DAY
-from intake import simulated
+from intake.storing import simulated
 from recommender import simulation
 from recommender.listing import Listing
 from recommender.matching.filters import Filters

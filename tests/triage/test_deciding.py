@@ -6,7 +6,7 @@ import pytest
 
 from accounts.models import Ability, AuditEntry
 from core.refusal import Refusal
-from intake import revisions
+from intake.storing import revisions
 from tests.helpers import command, csv_rows, hours, program
 from tests.triage.helpers import (
     COSTS,

@@ -10,12 +10,13 @@ from django.utils import timezone
 
 from core.refusal import Refusal
 from core.spelling import plain_name
-from intake import selectors, services
-from intake.deliveries import Choices
-from intake.findings import Question
+from intake import selectors
+from intake.imports import services
 from intake.kinds import Kind, kinds
-from intake.mapping import Mapping, Status
 from intake.models import Attribute, Import, Source
+from intake.parsing.findings import Question
+from intake.parsing.mapping import Mapping, Status
+from intake.storing.export_time import Choices
 from operations.management import base
 
 

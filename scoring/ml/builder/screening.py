@@ -5,7 +5,7 @@ import pandas as pd
 
 from core.arrays import Flags
 from core.spelling import words_in
-from intake.times import holds_times
+from intake.parsing.times import holds_times
 from scoring.ml.builder import cells, rows
 from scoring.ml.builder.removal import Removal, Step
 from scoring.ml.builder.terms import MOST_LEVELS

@@ -9,7 +9,7 @@ from standardwebhooks import Webhook
 from accounts.models import AuditEntry
 from background import messaging, webhooks
 from background.models import Message
-from intake import revisions
+from intake.storing import revisions
 from queueing.engine import alerting
 from queueing.engine.models import Alert
 from queueing.orders.models import Order

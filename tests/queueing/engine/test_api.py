@@ -8,7 +8,7 @@ from drf_spectacular.validation import validate_schema
 
 from accounts.api_keys import KeyRate
 from accounts.models import ApiKey, AuditEntry, User
-from intake.table import Table
+from intake.files.table import Table
 from queueing.orders.models import Order, OrderEvent
 from tests.helpers import at_once, csv_rows, history, hours, listed, load_orders, order, program, train
 

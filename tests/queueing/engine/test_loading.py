@@ -5,8 +5,8 @@ import pytest
 from django.utils import timezone
 
 from core.refusal import Refusal
-from intake import revisions
 from intake.kinds import Tally
+from intake.storing import revisions
 from queueing.engine import selectors
 from queueing.engine.mirror import Mirror
 from queueing.orders.models import Order, OrderEvent

@@ -9,8 +9,8 @@ import pytest
 
 from background.catalogue import silently
 from core.refusal import Refusal
-from intake import quantities
-from intake.table import Table
+from intake.files.table import Table
+from intake.parsing import quantities
 from scoring.builder import building
 from scoring.builder.models import Upload
 from scoring.builder.simulation import subscribers

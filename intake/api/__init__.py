@@ -1,0 +1,1 @@
+"""What all endpoints share, and those through which programs send rows."""

@@ -1,0 +1,164 @@
+"""What all of the API's endpoints share: keys, limits, paging, CSV, and refusals as JSON."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from itertools import chain
+from typing import IO, Any
+
+from django.contrib.auth.decorators import login_not_required
+from django.core.exceptions import RequestDataTooBig
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import exceptions, pagination, parsers, renderers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+from rest_framework.utils.encoders import JSONEncoder
+from rest_framework.views import APIView
+
+from accounts.api_keys import KeyAllows, KeyAuthentication, KeyRate
+from accounts.models import Ability
+from core import bulk, exports
+from core.refusal import Refusal
+from core.spelling import plain_name
+from core.words import quoted
+from intake import limits, selectors
+from intake.files import header
+from intake.parsing.findings import Question
+
+Represent = Callable[[Any], list[dict[str, Any]]]
+
+
+class Parser(parsers.JSONParser):
+    def parse(self, stream: IO[bytes], media_type: str | None = None, parser_context: Any = None) -> Any:
+        try:
+            # Numbers stay as they were written, as in a file.
+            data = json.load(stream, parse_int=str, parse_float=str, parse_constant=_not_a_number)
+            if b"\\u0000" in json.dumps(data, ensure_ascii=False).encode().replace(b"\\\\", b""):
+                raise ValueError("text cannot hold a null character")
+        except (ValueError, RecursionError) as error:
+            raise exceptions.ParseError(f"The body is not JSON that can be stored: {error}") from error
+        return data
+
+
+class LocalTimes(JSONEncoder):
+    def default(self, obj: Any) -> Any:
+        return (
+            timezone.localtime(obj).isoformat(timespec="seconds") if isinstance(obj, datetime) else super().default(obj)
+        )
+
+
+class Renderer(renderers.JSONRenderer):
+    encoder_class = LocalTimes
+
+
+class Pages(pagination.PageNumberPagination):
+    page_size, max_page_size = 100, 1000
+    page_size_query_param = "page_size"
+
+
+class Endpoint(APIView):
+    job: str
+    changes_need = Ability.WRITE
+    """What a key must be able to do for any method but GET."""
+    open_to_carriers = False
+    """Carriers work for other companies, so their keys reach only endpoints that keep each to its own data."""
+
+    authentication_classes = [KeyAuthentication]
+    permission_classes = [KeyAllows]
+    throttle_classes = [KeyRate]
+    parser_classes = [Parser]
+    renderer_classes = [Renderer]
+
+    @classmethod
+    def view(cls, attributes: dict[str, Any], **operations: dict[str, Any]) -> Any:
+        """A view for one job, with each HTTP method's description. It needs a key, and not a sign-in."""
+        schemas = {method: extend_schema(tags=[attributes["job"]], **own) for method, own in operations.items()}
+        own_class: Any = extend_schema_view(**schemas)(type(cls.__name__, (cls,), attributes))
+        return login_not_required(own_class.as_view())
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if "%00" in request.get_full_path():
+            raise exceptions.ParseError("An address cannot hold a null character.")
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, RequestDataTooBig):
+            too_large = f"A request may hold at most {limits.REQUEST_MEGABYTES} MB."
+            return Response({"detail": too_large}, status.HTTP_413_REQUEST_ENTITY_TOO_LARGE)
+        if isinstance(exc, Refusal):
+            return Response({"detail": str(exc)}, status.HTTP_409_CONFLICT)
+        return super().handle_exception(exc)
+
+    @property
+    def may_read(self) -> bool:
+        """If not, the answer to a change must hold nothing that is stored."""
+        return self.request.auth.allows(Ability.READ, self.job)
+
+    def valid(self, serializer: type[Serializer]) -> dict[str, Any]:
+        """The request's fields, or a refusal in the same shape as all others."""
+        if not (given := serializer(data=self.request.data)).is_valid():
+            complaints = (
+                f"{name}: {errors[0] if isinstance(errors, list) else errors}" for name, errors in given.errors.items()
+            )
+            raise exceptions.ParseError(" ".join(complaints).removeprefix("non_field_errors: "))
+        return dict(given.validated_data)
+
+    def rows(self, unwrap: Callable[[dict[str, Any]], dict[str, Any]] = dict) -> list[dict[str, str]]:
+        """The request's object, or its list of them, as the cells that a file would have."""
+        objects = self.request.data if isinstance(self.request.data, list) else [self.request.data]
+        if not 0 < len(objects) <= limits.BATCH_ROWS:
+            raise Refusal(f"A batch holds from 1 to {limits.BATCH_ROWS:,} objects, and this has {len(objects):,}.")
+        rows, columns = [], set[str]()
+        for number, given in enumerate(objects, start=1):
+            if not isinstance(given, dict):
+                raise Refusal(f"Row {number} is not a JSON object.")
+            rows.append(_cells(unwrap(given), number))
+            columns.update(map(plain_name, rows[-1]))
+            if len(columns) > limits.COLUMNS:
+                raise Refusal(f"By row {number}, the objects have more than {limits.COLUMNS} different keys.")
+        return rows
+
+    def listed(
+        self, name: str, items: Any, represent: Represent, catalogue: str = "", columns: Sequence[str] = ("id",)
+    ) -> Any:
+        """A page of JSON or, on request, the whole list as CSV."""
+        wanted = self.request.query_params.get("format", "json")
+        if wanted == "csv":
+            rows = chain.from_iterable(map(represent, bulk.chunks(list(items))))
+            return exports.download(
+                name, exports.flattened(rows, selectors.attribute_names(catalogue or self.job), columns)
+            )
+        if wanted != "json":
+            raise exceptions.ParseError(f"The format is json or csv, not {quoted(wanted)}.")
+        pages = Pages()
+        return pages.get_paginated_response(represent(pages.paginate_queryset(items, self.request)))
+
+
+@contextmanager
+def reading_rows() -> Iterator[None]:
+    """Here a refusal is the request's own fault, and not a conflict with what is stored."""
+    try:
+        yield
+    except Question as question:
+        hint = " Write times in ISO 8601." * (question.option == "dates")
+        raise exceptions.ParseError(f"{question}{hint}".replace("Line ", "Row ", 1)) from question
+    except Refusal as refusal:
+        raise exceptions.ParseError(str(refusal)) from refusal
+
+
+def _cells(given: dict[str, Any], number: int) -> dict[str, str]:
+    cells = {}
+    for name, value in zip(header.column_names(list(given)), given.values(), strict=True):
+        if isinstance(value, dict | list):
+            raise Refusal(f"Row {number}, {name}: A value must be text, a number, true, false or null.")
+        cells[name] = "" if value is None else value if isinstance(value, str) else json.dumps(value)
+        if len(cells[name]) > limits.CELL_LENGTH:
+            raise Refusal(f"Row {number}, {name}: It is longer than {limits.CELL_LENGTH:,} characters.")
+    return cells
+
+
+def _not_a_number(word: str) -> None:
+    raise ValueError(f"{word} is not a number")

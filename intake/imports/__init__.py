@@ -1,0 +1,1 @@
+"""A file's life: its upload, preview, mapping and record, and watched folders."""

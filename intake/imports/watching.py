@@ -1,0 +1,102 @@
+"""Loading the files that appear in saved mappings' folders. The files themselves are never moved or changed."""
+
+import os
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from accounts import audit
+from accounts.models import User
+from core.words import counted
+from intake import limits, selectors
+from intake.files.reading import TOO_LARGE
+from intake.imports import services
+from intake.kinds import kinds
+from intake.models import Import, Source
+
+SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".gz"}
+QUIET_SECONDS = 30
+"""A file that has changed more recently may still be being written."""
+
+
+def new_files(source: Source) -> list[tuple[datetime, Path]]:
+    """Oldest first. A file that is written again under the same name is new again."""
+    seen = set(source.imports.filter(via=Import.Via.FOLDER).values_list("file_name", "saved_at"))
+    found = []
+    for path in source.folder.glob("[!.~]*"):
+        if path.suffix.lower() in SUFFIXES and path.is_file() and not path.is_symlink():
+            status = path.stat()
+            saved_at = datetime.fromtimestamp(status.st_mtime, UTC)
+            # Copying can keep a file's modification time, but not the time of its last change.
+            if (_name(path), saved_at) not in seen and time.time() - status.st_ctime >= QUIET_SECONDS:
+                found.append((saved_at, path))
+    return sorted(found)
+
+
+def any_new_files() -> bool:
+    return any(new_files(source) for source in _watched())
+
+
+def make_folders() -> None:
+    """They are in no backup, and can be deleted by mistake. Status names one that cannot be made."""
+    for source in _watched():
+        with suppress(OSError):
+            source.make_folder()
+
+
+def without_a_folder() -> list[Source]:
+    return [source for source in _watched() if not os.access(source.folder, os.R_OK | os.X_OK)]
+
+
+def held_files() -> QuerySet[Import]:
+    """Those that wait for a person, newest first. One that was mended and written again no longer does."""
+    mended = Import.objects.filter(
+        source=OuterRef("source"), file_name=OuterRef("file_name"), pk__gt=OuterRef("pk"), state=Import.State.LOADED
+    )
+    held = Import.objects.filter(via=Import.Via.FOLDER, state=Import.State.WAITING, is_dismissed=False)
+    return held.exclude(Exists(mended))
+
+
+@transaction.atomic
+def dismiss(actor: User, up_to: int) -> None:
+    if count := held_files().filter(pk__lte=up_to).update(is_dismissed=True):
+        audit.record(actor, "Left watched files unloaded", counted(count, "file"))
+
+
+def collect() -> int:
+    found = [(source, *file) for source in _watched() for file in new_files(source)]
+    for source, saved_at, path in found:
+        try:
+            if path.stat().st_size > limits.FILE_MEGABYTES * limits.MEGABYTE:
+                _turn_away(source, path, saved_at, TOO_LARGE)
+                continue
+            with path.open("rb") as content:
+                services.receive(kinds[source.kind], content, _name(path), saved_at, source, actor=None)
+        except OSError as error:
+            _turn_away(source, path, saved_at, f"The file could not be read: {error.strerror}.")
+    return len(found)
+
+
+def _watched() -> QuerySet[Source]:
+    return selectors.saved_mappings().filter(watched=True).defer("header", "columns")
+
+
+def _turn_away(source: Source, path: Path, saved_at: datetime, cause: str) -> None:
+    source.imports.create(
+        kind=source.kind,
+        mapping_name=source.name,
+        via=Import.Via.FOLDER,
+        state=Import.State.WAITING,
+        report={"refusal": cause},
+        file_name=_name(path),
+        size=0,
+        saved_at=saved_at,
+    )
+
+
+def _name(path: Path) -> str:
+    return path.name.encode(errors="replace").decode()
