@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from background.catalogue import silently
 from intake.models import Source
-from queueing.engine import mirror
+from queueing.engine.live import mirror
 from queueing.tickets.queue import tickets
 from scoring.registry import services
 

@@ -14,8 +14,9 @@ from django.utils import timezone
 
 from accounts.models import Role, User
 from background.catalogue import silently
-from queueing.engine import acting, selectors
-from queueing.engine.actions import Answer
+from queueing.engine import selectors
+from queueing.engine.actions import acting
+from queueing.engine.actions.acts import Answer
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from scoring.registry import services

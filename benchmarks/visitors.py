@@ -16,7 +16,7 @@ from urllib.parse import urlencode
 
 CSRF = "a" * 32
 SECONDS_TO_ARRIVE, SECONDS_BETWEEN_MOVES = 5, 30
-# As in static/queueing/engine/live.js.
+# As in static/queueing/engine/board/live.js.
 SHORTEST_PAUSE, PATIENCE, LONGEST_PAUSE = 1, 10, 5
 # Of every ten people, half have the plain board. The others have a filter, a search, a later page or an order open.
 VIEWS = ["", "", "", "", "", "?is.region=Region+{own}", "?view=waiting", "?q=product+{own}", "?page=2", "?item={item}"]

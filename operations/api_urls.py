@@ -1,7 +1,7 @@
 """Version 1 of the API: whatever the jobs have registered."""
 
 from intake.api import endpoints as intake
-from queueing.engine import api as queues
+from queueing.engine.api import endpoints as queues
 from recommender import api as shipments
 from scoring.builder import api as builder
 from triage import api as triage

@@ -20,13 +20,13 @@ from background import services as background
 from background.catalogue import Progress, Work, schedules, silently, works
 from background.models import Run
 from core.units import DAY
-from queueing.engine import flags
 from queueing.engine.queue import Queue, queues
+from queueing.engine.reports import flags
 from queueing.engine.selectors import past
 from queueing.journeys import demo as journeys
 from queueing.leads import simulation as travel_agency
 from queueing.leads.queue import leads
-from queueing.orders import demo as editing_business
+from queueing.orders.demo import loading as editing_business
 from queueing.orders.queue import orders
 from queueing.tickets import simulation as help_desk
 from queueing.tickets.queue import tickets

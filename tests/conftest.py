@@ -13,8 +13,9 @@ from hypothesis import settings as hypothesis_settings
 import recommender.selectors
 import triage.selectors
 from accounts.models import Role, User
-from queueing.engine import backtests, selectors
+from queueing.engine import selectors
 from queueing.engine.queue import queues
+from queueing.engine.reports import backtests
 from tests.helpers import PASSWORD, command, load_orders, order, program
 from tests.receivers import inbox, receiver  # noqa: F401
 

@@ -23,8 +23,9 @@ from intake.imports.services import check_rows, write_rows
 from intake.kinds import kinds
 from intake.selectors import source_named
 from intake.storing import simulated
-from queueing.engine import acting, selectors, services
-from queueing.engine.actions import Answer
+from queueing.engine import selectors
+from queueing.engine.actions import acting, moving
+from queueing.engine.actions.acts import Answer
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from scoring.registry import services as registry
@@ -98,7 +99,7 @@ def reasons(name, tab="open"):
 
 
 def move(actor, name, side, neighbour):
-    return services.move_beside(orders, actor, key(name), key(neighbour), side, seen={})
+    return moving.move_beside(orders, actor, key(name), key(neighbour), side, seen={})
 
 
 def act(actor, what, *names, **answer):

@@ -6,7 +6,7 @@ from django.db import models
 from django.http import HttpRequest
 
 from accounts.admin import AuditedAdmin
-from queueing.engine import alerting
+from queueing.engine import alerts
 from queueing.engine.models import Alert
 from queueing.engine.queue import queues
 
@@ -32,7 +32,7 @@ class AlertAdmin(AuditedAdmin):
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     @admin.action(description="Send a test message")
-    def send_a_test(self, request: HttpRequest, alerts: models.QuerySet[Alert]) -> None:
-        for alert in alerts:
-            alerting.send_a_test(queues()[alert.queue], alert)
+    def send_a_test(self, request: HttpRequest, chosen: models.QuerySet[Alert]) -> None:
+        for alert in chosen:
+            alerts.send_a_test(queues()[alert.queue], alert)
         messages.success(request, "It will be sent in a moment. Messages shows whether it arrived.")

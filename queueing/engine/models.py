@@ -14,7 +14,7 @@ from background import webhooks
 from background.models import Message
 from intake.models import Record
 from intake.selectors import attribute_names
-from queueing.engine.conditions import OPERATORS, Test, complaint_about
+from queueing.engine.ranking.conditions import OPERATORS, Test, complaint_about
 from scoring.registry.models import JobSettings, ModelVersion
 
 MOST_POINTS = 1000

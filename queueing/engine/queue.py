@@ -15,18 +15,18 @@ from accounts.models import Role
 from core.arrays import Flags, Floats
 from intake.selectors import reach
 from intake.storing import revisions
-from queueing.engine import write_back
-from queueing.engine.actions import Act
-from queueing.engine.conditions import Test
-from queueing.engine.facts import Facts, Scores
-from queueing.engine.mirror import Mirror
+from queueing.engine.actions.acts import Act
+from queueing.engine.live import scores
+from queueing.engine.live.mirror import Mirror
 from queueing.engine.models import Action, Item, QueueSettings, Rule
-from queueing.engine.ranking import Signal, Term
+from queueing.engine.ranking.conditions import Test
+from queueing.engine.ranking.facts import Facts, Scores
+from queueing.engine.ranking.priority import Signal, Term
 from queueing.engine.schema import UNKNOWN, Schema
 from scoring.registry.jobs import Job, jobs
 
 if TYPE_CHECKING:
-    from queueing.engine.standing import Standing
+    from queueing.engine.live.snapshot import Standing
 
 
 @dataclass(frozen=True)
@@ -267,10 +267,10 @@ class Queue(Job):
         return column.removesuffix("_at").capitalize()
 
     def rescore(self, *, only_stale: bool = False) -> int:
-        return write_back.rescore(self, only_stale=only_stale)
+        return scores.rescore(self, only_stale=only_stale)
 
     def has_stale_scores(self) -> bool:
-        return write_back.has_stale_scores(self)
+        return scores.has_stale_scores(self)
 
     def settings_changed(self) -> None:
         revisions.advance(self.name)

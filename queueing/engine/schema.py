@@ -6,8 +6,8 @@ import pandas as pd
 from django.db.models import Max, Q, QuerySet
 
 from intake.kinds import Column, Type
-from queueing.engine.facts import Facts
 from queueing.engine.models import Event, Item
+from queueing.engine.ranking.facts import Facts
 
 UNKNOWN = Column("unknown_at", Type.TIME, "When it was closed with its outcome unknown", status_hints=())
 

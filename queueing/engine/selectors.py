@@ -12,11 +12,11 @@ import pandas as pd
 from django.db.models import QuerySet
 
 from intake.storing import revisions
-from queueing.engine.facts import Factors, Facts, Scores
+from queueing.engine.live.snapshot import Standing, moves_with, stand
 from queueing.engine.models import Action, Rule
 from queueing.engine.queue import Queue
-from queueing.engine.ranking import Term
-from queueing.engine.standing import Standing, moves_with, stand
+from queueing.engine.ranking.facts import Factors, Facts, Scores
+from queueing.engine.ranking.priority import Term
 from scoring.registry.models import ModelVersion
 from scoring.registry.selectors import published, published_id
 

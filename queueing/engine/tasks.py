@@ -10,8 +10,9 @@ from background import services as background
 from background.catalogue import Progress, Work, schedules, works
 from background.models import Run
 from core.refusal import Refusal
-from queueing.engine import alerting, backtests, flags, health, selectors
+from queueing.engine import alerts, selectors
 from queueing.engine.queue import Queue, queues
+from queueing.engine.reports import backtests, flags, health
 from scoring.registry import studies
 from scoring.registry.models import Study
 
@@ -62,4 +63,4 @@ def flag_when_due() -> None:
 
 def register() -> None:
     works.update(flag=Work(flag), refresh=Work(refresh))
-    schedules.extend([flag_when_due, alerting.check_all])
+    schedules.extend([flag_when_due, alerts.check_all])

@@ -5,8 +5,9 @@ from django.http.response import HttpResponseBase
 from django.urls import URLPattern, path
 
 from accounts.access import open_to
-from queueing.engine import report_views, views
+from queueing.engine.board import views as board
 from queueing.engine.queue import Queue
+from queueing.engine.reports import views as reports
 
 Route = tuple[str, Callable[..., HttpResponseBase], str]
 
@@ -14,19 +15,19 @@ Route = tuple[str, Callable[..., HttpResponseBase], str]
 def board_urls(queue: Queue) -> list[URLPattern]:
     """Include these under a namespace that is the queue's name."""
     for_staff: list[Route] = [
-        ("", views.board, "board"),
-        ("moves/", views.move, "move"),
-        ("moves/undo/", views.undo, "undo"),
-        ("actions/", views.act, "act"),
-        ("actions/undo/", views.undo_actions, "undo_actions"),
-        ("actions/answers/", views.answers, "answers"),
-        ("changes/", report_views.changes, "changes"),
-        ("results/", report_views.results, "results"),
+        ("", board.board, "board"),
+        ("moves/", board.move, "move"),
+        ("moves/undo/", board.undo, "undo"),
+        ("actions/", board.act, "act"),
+        ("actions/undo/", board.undo_actions, "undo_actions"),
+        ("actions/answers/", board.answers, "answers"),
+        ("changes/", reports.changes, "changes"),
+        ("results/", reports.results, "results"),
     ]
     for_admins: list[Route] = [
-        ("replay/", report_views.replay, "replay"),
-        ("replay/suggest/", report_views.suggest, "suggest"),
-        ("replay/adopt/", report_views.adopt_suggestion, "adopt"),
+        ("replay/", reports.replay, "replay"),
+        ("replay/suggest/", reports.suggest, "suggest"),
+        ("replay/adopt/", reports.adopt_suggestion, "adopt"),
     ]
     return [
         path(route, open_to(*roles)(partial(view, queue=queue)), name=name)

@@ -9,7 +9,7 @@ import numpy as np
 from core.arrays import Floats
 from core.units import MINUTE
 from queueing.engine import wording
-from queueing.journeys.features import Story
+from queueing.journeys.ml.features import Story
 
 WIDTH, HEIGHT = 340, 80
 EVEN_MOMENTS = 40

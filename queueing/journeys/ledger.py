@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from core import bulk
 from queueing.engine.models import Item
 from queueing.engine.schema import Schema
-from queueing.journeys.snapshots import lots
+from queueing.journeys.ml.snapshots import lots
 
 ROWS_AT_A_TIME = 100_000
 

@@ -17,23 +17,24 @@ from core.arrays import Flags, Floats, Integers
 from core.refusal import Refusal
 from core.units import DAY, MINUTE
 from intake.selectors import attributes_known
-from queueing.engine import mirror
-from queueing.engine.facts import Facts, Scores
-from queueing.engine.mirror import Mirror
+from queueing.engine.live import mirror
+from queueing.engine.live.mirror import Mirror
+from queueing.engine.live.snapshot import Standing
 from queueing.engine.queue import Queue
-from queueing.engine.standing import Standing
-from queueing.journeys import ledger, model, screening, snapshots
+from queueing.engine.ranking.facts import Facts, Scores
+from queueing.journeys import ledger
 from queueing.journeys.course import Course, course
-from queueing.journeys.features import Plan, Story, features, updates
-from queueing.journeys.model import JourneyModel
-from queueing.journeys.snapshots import Snapshots
+from queueing.journeys.ml import model, screening, snapshots
+from queueing.journeys.ml.features import Plan, Story, features, updates
+from queueing.journeys.ml.model import JourneyModel
+from queueing.journeys.ml.snapshots import Snapshots
 from scoring.ml.candidate import Candidate
 from scoring.ml.leaks import find_leaks
 from scoring.ml.splits import LEAST_OF_EACH_OUTCOME
 from scoring.registry.models import ModelVersion
 
 if TYPE_CHECKING:
-    from queueing.journeys.training import Learned, Lesson
+    from queueing.journeys.ml.training import Learned, Lesson
     from scoring.ml.learners import Contenders, Examples
 
 SETTLES = 15 * MINUTE
@@ -102,7 +103,7 @@ class JourneyQueue(Queue):
 
     def fit(self, at: datetime, progress: Progress) -> Candidate:
         # Processes that never train are spared importing scikit-learn.
-        from queueing.journeys import training  # noqa: PLC0415
+        from queueing.journeys.ml import training  # noqa: PLC0415
         from scoring.ml.metrics import loss  # noqa: PLC0415
 
         progress(f"Reading the {self.name}")

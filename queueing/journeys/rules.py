@@ -5,7 +5,7 @@ import pandas as pd
 
 from core.units import DAY
 from queueing.engine import wording
-from queueing.engine.ranking import Signal
+from queueing.engine.ranking.priority import Signal
 from scoring.ml.arrays import even_at
 
 DAYS_FOR_HALF = 2

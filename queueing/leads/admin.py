@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from queueing.engine.rule_admin import RuleAdmin
+from queueing.engine.rules.admin import RuleAdmin
 from queueing.leads.models import LeadRule, LeadSettings
 from queueing.leads.queue import leads
 from scoring.registry.admin import SettingsAdmin

@@ -8,7 +8,7 @@ class LeadsConfig(AppConfig):
         from accounts.access import Screen, screens
         from accounts.models import Role
         from queueing.engine.registration import register
-        from queueing.journeys.log_loading import LogKind
+        from queueing.journeys.loading import LogKind
         from queueing.leads.queue import leads
 
         register(leads, LogKind)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from core.units import HOUR
-from queueing.engine.ranking import Signal
+from queueing.engine.ranking.priority import Signal
 
 CALLBACK = Signal(
     "Callback due",

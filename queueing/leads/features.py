@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from core.arrays import Flags, Floats, Integers
-from queueing.journeys.features import Story
+from queueing.journeys.ml.features import Story
 from scoring.ml.estimates import Estimate
 
 GIVEN_UP = (0, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)

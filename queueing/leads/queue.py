@@ -13,16 +13,16 @@ from accounts.models import Role
 from core.arrays import Flags, Floats
 from core.units import DAY
 from queueing.engine import wording
-from queueing.engine.actions import CLOSE, NOTE, SNOOZE, TAKE, Act
-from queueing.engine.facts import Facts
+from queueing.engine.actions.acts import CLOSE, NOTE, SNOOZE, TAKE, Act
+from queueing.engine.live.snapshot import Standing
 from queueing.engine.models import Action, Item
 from queueing.engine.queue import Clock, SimpleRule, Tab, View
-from queueing.engine.ranking import Signal
-from queueing.engine.standing import Standing
+from queueing.engine.ranking.facts import Facts
+from queueing.engine.ranking.priority import Signal
 from queueing.journeys import rules
-from queueing.journeys.features import Story
+from queueing.journeys.ml.features import Story
+from queueing.journeys.ml.snapshots import Snapshots
 from queueing.journeys.queue import SETTLES, Extras, JourneyQueue, Lives
-from queueing.journeys.snapshots import Snapshots
 from queueing.leads import answering, calls, features
 from queueing.leads.answering import Answering
 from queueing.leads.columns import SCHEMA
@@ -30,7 +30,7 @@ from queueing.leads.models import LeadSettings
 from scoring.ml.predictors import Mean
 
 if TYPE_CHECKING:
-    from queueing.journeys.training import Learned, Lesson
+    from queueing.journeys.ml.training import Learned, Lesson
     from scoring.ml.learners import Contenders, Examples
 
 STAGES_BEGIN = (1, 3, 5, 8)

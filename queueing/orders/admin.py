@@ -5,7 +5,7 @@ from django.db import transaction
 
 from accounts.admin import AuditedAdmin
 from intake.storing import revisions
-from queueing.engine.rule_admin import RuleAdmin
+from queueing.engine.rules.admin import RuleAdmin
 from queueing.orders.models import Assignee, OrderRule, OrderSettings
 from queueing.orders.queue import orders
 from scoring.registry.admin import SettingsAdmin

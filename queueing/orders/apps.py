@@ -9,8 +9,8 @@ class OrdersConfig(AppConfig):
         from accounts.models import Role
         from intake.kinds import kinds
         from queueing.engine.registration import register
-        from queueing.orders.assignee_loading import AssigneeKind
         from queueing.orders.queue import orders
+        from queueing.orders.staffing.loading import AssigneeKind
 
         register(orders)
         kinds[AssigneeKind.name] = AssigneeKind()

@@ -7,7 +7,7 @@ import pandas as pd
 
 from core.arrays import Flags, Floats, Integers
 from core.units import DAY, MINUTE
-from queueing.engine.facts import Facts
+from queueing.engine.ranking.facts import Facts
 from scoring.ml.survival import Survival
 
 RECENT = 60 * DAY

@@ -15,17 +15,18 @@ from core.arrays import Flags, Floats
 from core.units import DAY, HOUR
 from intake.selectors import attributes_known, reported_until
 from queueing.engine import wording
-from queueing.engine.actions import CLOSE, NOTE, SNOOZE, TAKE, Act
-from queueing.engine.facts import Facts, Scores, latest
+from queueing.engine.actions.acts import CLOSE, NOTE, SNOOZE, TAKE, Act
+from queueing.engine.live.snapshot import Standing
 from queueing.engine.queue import Clock, Queue, SimpleRule, Tab, View
-from queueing.engine.standing import Standing
-from queueing.orders import outcomes, rules
+from queueing.engine.ranking.facts import Facts, Scores, latest
+from queueing.orders import rules
 from queueing.orders.columns import SCHEMA
-from queueing.orders.features import LONG, SHORT, lead_time
-from queueing.orders.late_model import LateModel
+from queueing.orders.ml import outcomes
+from queueing.orders.ml.features import LONG, SHORT, lead_time
+from queueing.orders.ml.model import LateModel
 from queueing.orders.models import Assignee, OrderSettings
 from queueing.orders.pace import RECENT, Pace
-from queueing.orders.staffing import ROSTER, Experience, Staff, roster_from
+from queueing.orders.staffing.staff import ROSTER, Experience, Staff, roster_from
 from scoring.ml.candidate import Candidate
 from scoring.ml.leaks import find_leaks
 from scoring.registry.models import Study
@@ -91,12 +92,12 @@ class OrderQueue(Queue):
 
     def fit(self, at: datetime, progress: Progress) -> Candidate:
         # Scoring needs only numpy, so processes that never train are spared importing scikit-learn.
-        from queueing.orders import training  # noqa: PLC0415
+        from queueing.orders.ml import training  # noqa: PLC0415
 
         return training.train(self._lesson(at.timestamp(), progress), progress)
 
     def alternatives(self, study: Study, progress: Progress) -> dict[str, Any]:
-        from queueing.orders import training  # noqa: PLC0415
+        from queueing.orders.ml import training  # noqa: PLC0415
 
         lesson = self._lesson(study.subject.learned_until.timestamp(), progress)
         return training.alternatives(lesson, study.subject.figures, progress)
@@ -209,7 +210,7 @@ class OrderQueue(Queue):
         return outcomes.is_judged(items, self.last_news(items, at), reported_until(self.name))
 
     def _lesson(self, at: float, progress: Progress) -> Any:
-        from queueing.orders import training  # noqa: PLC0415
+        from queueing.orders.ml import training  # noqa: PLC0415
 
         progress("Reading the orders")
         facts = self.history.facts()

@@ -7,8 +7,8 @@ import pandas as pd
 
 from core.units import DAY, HOUR, MINUTE
 from queueing.engine import wording
-from queueing.engine.facts import Facts, latest
-from queueing.engine.ranking import Signal, Term
+from queueing.engine.ranking.facts import Facts, latest
+from queueing.engine.ranking.priority import Signal, Term
 from queueing.orders.pace import Pace
 from scoring.ml.arrays import even_at
 

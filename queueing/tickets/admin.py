@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from queueing.engine.rule_admin import RuleAdmin
+from queueing.engine.rules.admin import RuleAdmin
 from queueing.tickets.models import TicketRule, TicketSettings
 from queueing.tickets.queue import tickets
 from scoring.registry.admin import SettingsAdmin

@@ -7,7 +7,7 @@ class TicketsConfig(AppConfig):
     def ready(self) -> None:
         from accounts.access import Screen, screens
         from queueing.engine.registration import register
-        from queueing.journeys.log_loading import LogKind
+        from queueing.journeys.loading import LogKind
         from queueing.tickets.queue import tickets
 
         register(tickets, LogKind)

@@ -9,7 +9,7 @@ import pandas as pd
 from core.arrays import Flags, Floats, Integers
 from core.spelling import canonical
 from core.units import DAY, HOUR
-from queueing.engine.facts import CLOSED, REOPENED
+from queueing.engine.ranking.facts import CLOSED, REOPENED
 from scoring.ml.timeline import STRETCH, Timeline
 
 REMEMBERED = 365 * DAY

@@ -12,20 +12,20 @@ from core.arrays import Flags, Floats
 from core.spelling import canonical
 from core.units import DAY
 from queueing.engine import wording
-from queueing.engine.actions import CLOSE, DISAGREE, NOTE, SNOOZE, TAKE, Act
-from queueing.engine.facts import CLOSED, REOPENED, Facts
+from queueing.engine.actions.acts import CLOSE, DISAGREE, NOTE, SNOOZE, TAKE, Act
 from queueing.engine.queue import Clock, Hindsight, SimpleRule, Tab, View
-from queueing.engine.ranking import Signal, Term
+from queueing.engine.ranking.facts import CLOSED, REOPENED, Facts
+from queueing.engine.ranking.priority import Signal, Term
 from queueing.journeys import ledger, rules
-from queueing.journeys.features import Story
+from queueing.journeys.ml.features import Story
+from queueing.journeys.ml.snapshots import Snapshots
 from queueing.journeys.queue import Extras, JourneyQueue, Lives
-from queueing.journeys.snapshots import Snapshots
 from queueing.tickets import features, thresholds
 from queueing.tickets.columns import SCHEMA
 from queueing.tickets.models import TicketSettings
 
 if TYPE_CHECKING:
-    from queueing.journeys.training import Learned, Lesson
+    from queueing.journeys.ml.training import Learned, Lesson
     from scoring.ml.learners import Contenders, Examples
 
 UPDATES_FOR_HALF = 10

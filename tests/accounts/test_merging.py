@@ -7,8 +7,9 @@ from django.contrib import admin as django_admin
 from django.test import RequestFactory
 
 from accounts.models import ApiKey, Role, User
-from queueing.engine import rulebook, selectors
+from queueing.engine import selectors
 from queueing.engine.models import Alert, Rule
+from queueing.engine.rules import rulebook
 from queueing.leads.models import LeadSettings
 from queueing.orders.models import Assignee, OrderRule, OrderSettings
 from queueing.orders.queue import orders

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from accounts.models import Role, User
 from intake.models import Import
-from queueing.engine import acting
+from queueing.engine.actions import acting
 from queueing.engine.models import Action, Rule
 from recommender.models import Shipment
 from tests.helpers import PASSWORD, at_once, form_of, key, program

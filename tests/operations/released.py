@@ -64,12 +64,13 @@ def fill():
     from accounts.models import Role, User
     from background.catalogue import silently
     from operations import demo
-    from queueing.engine import acting, selectors, services
-    from queueing.engine.actions import Answer
+    from queueing.engine import selectors
+    from queueing.engine.actions import acting, moving
+    from queueing.engine.actions.acts import Answer
     from queueing.journeys import demo as journeys
     from queueing.leads import simulation as travel_agency
-    from queueing.orders import demo as editing_business
-    from queueing.orders import simulation as editing_business_days
+    from queueing.orders.demo import loading as editing_business
+    from queueing.orders.demo import simulation as editing_business_days
     from queueing.tickets import simulation as help_desk
     from recommender import demo as freight_market
     from scoring.builder import demo as analysts_table
@@ -87,7 +88,7 @@ def fill():
         catch_up()
         trained(queue)
         first, second, *_, last = selectors.live(queue).rankings[queue.tabs[0].key].items.tolist()
-        services.move_beside(queue, people[queue.role], last, second, "above", seen={})
+        moving.move_beside(queue, people[queue.role], last, second, "above", seen={})
         acting.act(queue, people[queue.role], queue.act("note"), [first], Answer(text="Zoë’s \\ note, with\ta tab"))
     for prepare in demo.OTHERS.values():
         prepare(silently)

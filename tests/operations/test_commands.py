@@ -5,7 +5,7 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
-from queueing.orders import demo
+from queueing.orders.demo import loading
 from queueing.orders.models import Order, OrderEvent
 from tests.helpers import command, csv_rows, history, hours, load_orders, move, order
 
@@ -51,11 +51,11 @@ def test_the_demo_catches_up_to_the_same_facts_however_often_it_looks(time_machi
         Order.objects.all().delete()
         for step in steps:
             time_machine.move_to(start + timedelta(hours=step), tick=False)
-            demo.catch_up()
+            loading.catch_up()
         times = Order.objects.values_list("reference", "accepted_at", "completed_at", "cancelled_at")
         return set(times), OrderEvent.objects.filter(kind="declined").count()
 
-    monkeypatch.setattr(demo, "HISTORY", timedelta(days=2))
+    monkeypatch.setattr(loading, "HISTORY", timedelta(days=2))
     start = timezone.now()
     often, seldom = facts_after(0, 1, 2, 30), facts_after(0, 30)
     assert often == seldom != facts_after(0)

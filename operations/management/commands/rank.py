@@ -7,8 +7,8 @@ from django.utils import timezone
 from core.exports import csv_lines
 from operations.management import base
 from queueing.engine import selectors
+from queueing.engine.live.snapshot import Standing
 from queueing.engine.queue import queues
-from queueing.engine.standing import Standing
 
 
 class Command(base.Command):

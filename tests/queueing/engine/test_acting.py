@@ -5,7 +5,8 @@ from django.utils import timezone
 
 from accounts.models import AuditEntry, Role, User
 from core.refusal import Refusal
-from queueing.engine import acting, selectors
+from queueing.engine import selectors
+from queueing.engine.actions import acting
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from tests.helpers import act, at_once, board, csv_rows, finish, hours, key, listed, load_events, load_orders, order

@@ -10,7 +10,7 @@ from accounts.models import AuditEntry
 from background import messaging, webhooks
 from background.models import Message
 from intake.storing import revisions
-from queueing.engine import alerting
+from queueing.engine import alerts
 from queueing.engine.models import Alert
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
@@ -28,7 +28,7 @@ def urgent(name):
 
 
 def tick():
-    alerting.check_all()
+    alerts.check_all()
     messaging.deliver_when_due()
     perform_waiting_runs()
 
@@ -77,7 +77,7 @@ def test_a_failure_is_tried_again_later_as_the_same_message(receiver, time_machi
 
 def test_it_gives_up_in_the_end_and_says_why(receiver, time_machine):
     receiver.statuses += [500] * 20
-    alerting.send_a_test(alerting.queues()["orders"], alert(webhook=receiver.url))
+    alerts.send_a_test(alerts.queues()["orders"], alert(webhook=receiver.url))
     for _ in range(12):
         time_machine.move_to(timezone.now() + timedelta(days=1))
         tick()
@@ -85,7 +85,7 @@ def test_it_gives_up_in_the_end_and_says_why(receiver, time_machine):
 
 
 def test_a_name_that_resolves_to_a_link_local_address_is_not_called(receiver, monkeypatch):
-    alerting.send_a_test(alerting.queues()["orders"], alert(webhook=receiver.url))
+    alerts.send_a_test(alerts.queues()["orders"], alert(webhook=receiver.url))
     with monkeypatch.context() as patch:
         patch.setattr(webhooks.socket, "getaddrinfo", lambda *_, **__: [(0, 0, 0, "", ("169.254.0.1", 80))])
         patch.setattr(webhooks, "HTTPConnection", lambda *_, **__: pytest.fail("It tried to connect."))
@@ -97,7 +97,7 @@ def test_a_name_that_resolves_to_a_link_local_address_is_not_called(receiver, mo
 def test_two_schedulers_send_one_message(receiver):
     alert(webhook=receiver.url)
     load_orders([urgent("A")])
-    assert at_once(alerting.check_all, alerting.check_all) == [None, None]
+    assert at_once(alerts.check_all, alerts.check_all) == [None, None]
     assert Message.objects.count() == 1
 
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from queueing.engine import selectors, wording
-from queueing.engine.detail import tenths_that_add_up
+from queueing.engine.board.detail import tenths_that_add_up
 from queueing.engine.models import Move
 from tests.helpers import finish, history, hours, key, listed, load_events, load_orders, move, order, train
 

@@ -8,7 +8,7 @@ from core.refusal import Refusal
 from intake.kinds import Tally
 from intake.storing import revisions
 from queueing.engine import selectors
-from queueing.engine.mirror import Mirror
+from queueing.engine.live.mirror import Mirror
 from queueing.orders.models import Order, OrderEvent
 from queueing.orders.queue import orders
 from tests.helpers import board, finish, hours, listed, load_events, load_orders, order

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from accounts.models import AuditEntry
 from core.refusal import Refusal
-from queueing.engine import selectors, services
+from queueing.engine import selectors
+from queueing.engine.actions import moving
 from queueing.engine.models import Move
-from queueing.engine.placement import Arrangement
+from queueing.engine.ranking.moves import Arrangement
 from queueing.orders.queue import orders
 from tests.helpers import (
     at_once,
@@ -118,10 +119,10 @@ def test_moving_an_item_up_never_holds_it_down(six_orders, editor):
 def test_undo_takes_back_one_move_once(six_orders, editor, other_editor):
     move(editor, "F", "above", "D")
     second = move(editor, "F", "above", "A")
-    services.undo(orders, other_editor, second.pk)
+    moving.undo(orders, other_editor, second.pk)
     assert listed() == "ABCFDE"
     with pytest.raises(Refusal, match="already been undone"):
-        services.undo(orders, editor, second.pk)
+        moving.undo(orders, editor, second.pk)
     assert [entry.action for entry in AuditEntry.objects.all()] == ["Undid a move", "Moved", "Moved"]
 
 
@@ -138,13 +139,13 @@ def test_the_past_shows_the_moves_that_were_in_force_then(six_orders, editor):
     before = timezone.now()
     made = move(editor, "F", "above", "A")
     during = timezone.now()
-    services.undo(orders, editor, made.pk)
+    moving.undo(orders, editor, made.pk)
     assert [listed(at=before), listed(at=during), listed()] == ["ABCDEF", "FABCDE", "ABCDEF"]
 
 
 @pytest.mark.parametrize(("name", "rank", "expected"), [("E", 2, "AEBCDF"), ("A", 3, "BCADEF"), ("A", 99, "BCDEFA")])
 def test_an_item_moves_to_a_given_rank(six_orders, editor, name, rank, expected):
-    services.move_to_rank(orders, editor, key(name), rank, seen={})
+    moving.move_to_rank(orders, editor, key(name), rank, seen={})
     assert listed() == expected
 
 
@@ -170,7 +171,7 @@ def test_two_drops_at_once_and_a_hundred_more_into_one_gap_give_one_stable_order
 
 
 def test_a_move_that_was_undone_is_marked_in_the_timeline(six_orders, editor, other_editor, client_of):
-    services.undo(orders, other_editor, move(editor, "E", "above", "B").pk)
+    moving.undo(orders, other_editor, move(editor, "E", "above", "B").pk)
     page = client_of(editor).get("/orders/", {"item": key("E")}).text
     assert "<del>Moved from 5 to 2</del>" in page
     assert "Undone: Moved from 5 to 2 <small>Night editor" in page

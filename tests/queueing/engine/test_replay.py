@@ -10,10 +10,11 @@ from hypothesis import strategies as st
 
 from background.catalogue import silently
 from core.refusal import Refusal
-from queueing.engine import backtests, replay, selectors
+from queueing.engine import selectors
 from queueing.engine.models import Rule
-from queueing.engine.ranking import in_order
-from queueing.engine.replay import Mornings
+from queueing.engine.ranking.priority import in_order
+from queueing.engine.reports import backtests, replay
+from queueing.engine.reports.replay import Mornings
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from scoring.registry.models import ModelVersion

@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from queueing.engine import tasks
-from queueing.engine.results import Results
+from queueing.engine.reports.results import Results
 from queueing.orders.queue import orders
 from tests.helpers import act, command, csv_rows, hours, load_orders, move, order, perform_waiting_runs
 

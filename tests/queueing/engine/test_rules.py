@@ -2,8 +2,10 @@ import pandas as pd
 import pytest
 
 from accounts.models import AuditEntry
-from queueing.engine import conditions, rulebook, selectors
+from queueing.engine import selectors
 from queueing.engine.models import Rule
+from queueing.engine.ranking import conditions
+from queueing.engine.rules import rulebook
 from queueing.orders.queue import orders
 from scoring.registry.apps import set_up_jobs
 from tests.helpers import at_once, form_of, listed, reasons

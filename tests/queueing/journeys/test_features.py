@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from core.units import DAY
 from queueing import engine
-from queueing.journeys import snapshots
-from queueing.journeys.features import Plan, Story, features
+from queueing.journeys.ml import snapshots
+from queueing.journeys.ml.features import Plan, Story, features
 from queueing.tickets.queue import tickets
 from tests.helpers import load_orders
 

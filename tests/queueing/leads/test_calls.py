@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from accounts.models import Role, User
 from background.models import Message
-from queueing.engine import alerting
+from queueing.engine import alerts
 from queueing.engine.models import Alert
 from queueing.leads.models import Lead
 from queueing.leads.queue import leads
@@ -101,11 +101,11 @@ def test_a_diallers_log_of_the_same_calls_ends_no_rest_and_no_callback(sales, ti
 def test_an_alert_tells_of_a_resting_lead_at_once_and_not_again_when_it_is_back(sales, time_machine):
     act(sales("day"), "answered", "A")
     Alert.objects.create(name="Hot", queue="leads", threshold=0, emails="desk@example.com")
-    alerting.check_all()
+    alerts.check_all()
     assert "Lead A" in " ".join(Message.objects.values_list("body", flat=True))
     sent = Message.objects.count()
     time_machine.move_to(timezone.now() + timedelta(hours=5))
-    alerting.check_all()
+    alerts.check_all()
     assert Message.objects.count() == sent
 
 

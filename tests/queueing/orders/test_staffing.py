@@ -2,9 +2,9 @@ import pytest
 
 from core.refusal import Refusal
 from queueing.engine import selectors
-from queueing.engine.detail import detail
+from queueing.engine.board.detail import detail
 from queueing.orders.queue import orders
-from queueing.orders.staffing import _is_within
+from queueing.orders.staffing.staff import _is_within
 from tests.helpers import act, board, key, load_orders, order, reasons
 
 pytestmark = pytest.mark.django_db

@@ -7,10 +7,10 @@ from django.utils import timezone
 from scipy.special import expit
 
 from core.refusal import Refusal
+from queueing.orders.demo.simulation import simulate
+from queueing.orders.ml.outcomes import is_late, judged_at
 from queueing.orders.models import Order
-from queueing.orders.outcomes import is_late, judged_at
 from queueing.orders.queue import orders
-from queueing.orders.simulation import simulate
 from scoring.registry.models import ModelVersion, Publication
 from tests.helpers import board, command, finish, history, hours, listed, load_events, load_orders, order, train
 

@@ -11,8 +11,8 @@ from core.refusal import Refusal
 from core.units import DAY
 from intake.models import Attribute
 from queueing.engine import selectors
-from queueing.engine.facts import CLOSED, REOPENED
-from queueing.journeys import snapshots
+from queueing.engine.ranking.facts import CLOSED, REOPENED
+from queueing.journeys.ml import snapshots
 from queueing.tickets import simulation, thresholds
 from queueing.tickets.features import Customers
 from queueing.tickets.models import Ticket, TicketEvent

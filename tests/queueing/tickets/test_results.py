@@ -6,9 +6,9 @@ import pytest
 from django.utils import timezone
 
 from background.tasks import tick
-from queueing.engine import acting
-from queueing.engine.actions import Answer
-from queueing.engine.results import Results
+from queueing.engine.actions import acting
+from queueing.engine.actions.acts import Answer
+from queueing.engine.reports.results import Results
 from queueing.tickets import simulation
 from queueing.tickets.models import Ticket
 from queueing.tickets.queue import tickets

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from background.tasks import tick
-from queueing.orders.late_model import LateModel
+from queueing.orders.ml.model import LateModel
 from queueing.orders.queue import orders
 from tests.helpers import history, load_orders, perform_waiting_runs, train
 

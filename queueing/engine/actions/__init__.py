@@ -1,0 +1,1 @@
+"""What people do to items: actions and moves, and undoing them."""

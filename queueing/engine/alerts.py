@@ -1,0 +1,109 @@
+"""Telling people when an item crosses a threshold, once for each item."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.db import transaction
+from django.urls import reverse
+
+from background import messaging, webhooks
+from queueing.engine import selectors, wording
+from queueing.engine.api import listing
+from queueing.engine.live.snapshot import Standing
+from queueing.engine.models import Alert
+from queueing.engine.queue import Queue, queues
+
+MOST_DESCRIBED = 20
+
+Entry = dict[str, Any]
+
+
+def check_all() -> None:
+    for alert in Alert.objects.filter(enabled=True):
+        check(queues()[alert.queue], alert)
+
+
+def check(queue: Queue, alert: Alert) -> None:
+    """Items that are only resting from the main list count as on it."""
+    standing = selectors.live(queue)
+    main = queue.tabs[0].key
+    for tab in queue.tabs:
+        if main in (tab.key, tab.returns_to):
+            _check_tab(queue, alert, standing, tab.key)
+
+
+def send_a_test(queue: Queue, alert: Alert) -> None:
+    for channel, address in alert.recipients:
+        words = f"This is a test of the alert “{alert}” for {queue.name}."
+        messaging.send(channel, address, f"{alert}: test", words, {"alert": alert.name, "items": []}, alert.secret)
+
+
+def _check_tab(queue: Queue, alert: Alert, standing: Standing, tab: str) -> None:
+    state = standing.rankings[tab].state
+    measured = state["priority"] if alert.measure == Alert.Measure.PRIORITY else 100 * state["probability"]
+    is_over = (measured >= alert.threshold).to_numpy()
+    if standing.version:
+        # An item is told of only once, so that must wait until its score is in.
+        is_over = is_over & state.index.isin(standing.facts.items["scored_by"].dropna().index)
+    over = np.flatnonzero(is_over)
+    if not _untold(alert, state.index[over].tolist()):
+        return
+    with transaction.atomic():
+        # Two schedulers take turns here, and the second finds nothing left to tell.
+        Alert.objects.select_for_update().get(pk=alert.pk)
+        if new := _untold(alert, state.index[over].tolist()):
+            alert.told.bulk_create(alert.told.model(alert=alert, item=item) for item in new)
+            positions = np.flatnonzero(state.index.isin(new)).tolist()
+            _send(queue, alert, list(listing.entries(queue, standing, tab, positions)))
+
+
+def _untold(alert: Alert, items: list[int]) -> list[int]:
+    told = set(alert.told.filter(item__gte=min(items, default=0)).values_list("item", flat=True))
+    return [item for item in items if item not in told]
+
+
+def _send(queue: Queue, alert: Alert, entries: list[Entry]) -> None:
+    """Items that cross together share a message, so that switching an alert on is not a flood."""
+    count = len(entries)
+    subject = (
+        f"{alert}: {queue.noun.capitalize()} {entries[0]['id']}" if count == 1 else f"{alert}: {count:,} {queue.name}"
+    )
+    parts = list(_parts(queue, entries))
+    for number, (in_full, by_id) in enumerate(parts, start=1):
+        lines = [_in_full(queue, entry) for entry in in_full]
+        if by_id:
+            lines.append(f"Also: {', '.join(entry['id'] for entry in by_id)}.")
+        if settings.SITE_URL:
+            lines.append(settings.SITE_URL + reverse(f"{queue.name}:board"))
+        items = [{name: entry[name] for name in ("id", *listing.PLACE)} for entry in [*in_full, *by_id]]
+        data = {"alert": alert.name, "queue": queue.name, "count": count, "items": items}
+        heading = subject if len(parts) == 1 else f"{subject} ({number} of {len(parts)})"
+        for channel, address in alert.recipients:
+            messaging.send(channel, address, heading, "\n".join(lines), data, alert.secret)
+
+
+def _parts(queue: Queue, entries: list[Entry]) -> Iterator[tuple[list[Entry], list[Entry]]]:
+    """For each message, the items that it describes and those that it only names. Chats take only so much."""
+    in_full: list[Entry] = []
+    by_id: list[Entry] = []
+    size = 0
+    for place, entry in enumerate(entries):
+        is_described = place < MOST_DESCRIBED
+        words = _in_full(queue, entry) if is_described else f"{entry['id']}, "
+        length = len(words.encode())
+        if size and size + length > webhooks.LONGEST_BODY:
+            yield in_full, by_id
+            in_full, by_id, size = [], [], 0
+        (in_full if is_described else by_id).append(entry)
+        size += length
+    yield in_full, by_id
+
+
+def _in_full(queue: Queue, entry: Entry) -> str:
+    chance = wording.chance(entry["probability"] or np.nan).lower()
+    return (
+        f"{queue.noun.capitalize()} {entry['id']}: priority {entry['priority']:.0f}, "
+        f"{queue.risk_heading.lower()} {chance}. {'; '.join(entry['reasons'])}."
+    )

@@ -1,0 +1,1 @@
+"""Reading a queue and acting on it, for programs."""

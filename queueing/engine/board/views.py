@@ -1,0 +1,116 @@
+from collections.abc import Callable
+from functools import wraps
+from http import HTTPStatus
+from typing import Any
+
+from django.forms import Form
+from django.http import HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_POST
+
+from accounts.access import SignedInRequest
+from core import exports
+from core.refusal import Refusal
+from intake.selectors import attribute_names
+from queueing.engine import selectors
+from queueing.engine.actions import acting, moving
+from queueing.engine.actions.acts import Answer
+from queueing.engine.api import listing
+from queueing.engine.board import polling, timeline
+from queueing.engine.board.forms import ActionForm, MoveForm, UndoActionsForm, UndoForm
+from queueing.engine.board.page import Board
+from queueing.engine.queue import Queue
+
+STAMP_HEADER = "Board-Stamp"
+
+
+@require_GET
+@never_cache
+def board(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
+    """The whole page or, for a script that sends the stamp of what it has, the parts that change."""
+    if request.GET.get("format") == "csv":
+        shown = Board(queue, request.GET)
+        rows = listing.entries(queue, shown.standing, shown.tab, shown.positions.tolist())
+        return exports.download(queue.name, exports.flattened(rows, attribute_names(queue.name)))
+    if (held := request.headers.get(STAMP_HEADER)) is None:
+        return HttpResponse(polling.page(request, queue))
+    changes = polling.changes_since(request, queue, held)
+    return HttpResponse(changes, status=HTTPStatus.OK if changes else HTTPStatus.NO_CONTENT)
+
+
+def answers_in_words(action: Callable[..., dict[str, Any]]) -> Callable[..., JsonResponse]:
+    """Whether it worked or was refused, the board gets a sentence to announce."""
+
+    @wraps(action)
+    def view(*args: Any, **kwargs: Any) -> JsonResponse:
+        try:
+            return JsonResponse(action(*args, **kwargs))
+        except Refusal as refusal:
+            return JsonResponse({"message": str(refusal)}, status=HTTPStatus.CONFLICT)
+
+    return view
+
+
+@require_POST
+@answers_in_words
+def move(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
+    asked, actor = _cleaned(MoveForm(request.POST)), request.user
+    if asked["rank"]:
+        made = moving.move_to_rank(queue, actor, asked["item"], asked["rank"], asked["seen"])
+    else:
+        made = moving.move_beside(queue, actor, asked["item"], asked["neighbour"], asked["side"], asked["seen"])
+    return {"message": f"{selectors.name_of(queue, made.item)} is now number {made.to_rank:,}.", "move": made.pk}
+
+
+@require_POST
+@answers_in_words
+def undo(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
+    undone = moving.undo(queue, request.user, _cleaned(UndoForm(request.POST))["move"])
+    return {"message": f"{selectors.name_of(queue, undone.item)} is no longer held by that move."}
+
+
+@require_POST
+@answers_in_words
+def act(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
+    asked = _cleaned(ActionForm(queue, request.POST))
+    answer = Answer(asked["text"], asked["until"], asked["hours"])
+    return _told(queue, acting.act(queue, request.user, queue.act(asked["act"]), asked["items"], answer))
+
+
+@require_POST
+@answers_in_words
+def undo_actions(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
+    actions = _cleaned(UndoActionsForm(request.POST))["actions"]
+    return _told(queue, acting.undo(queue, request.user, actions)) | {"actions": ""}
+
+
+@require_GET
+def answers(request: SignedInRequest, queue: Queue) -> JsonResponse:
+    return JsonResponse({act.key: queue.answers_for(act) for act in queue.acts if act.asks == "text"})
+
+
+def _told(queue: Queue, results: list[acting.Result]) -> dict[str, Any]:
+    noun = queue.noun.capitalize()
+    actions = [result.action for result in results if result.action]
+    remarks = [f"{noun} {result.reference}: {result.refusal}" for result in results if result.refusal]
+    if not actions:
+        raise Refusal(" ".join(remarks) or f"That {queue.noun} does not exist.")
+    first = actions[0]
+    if len(actions) == 1:
+        summary = f"{selectors.name_of(queue, first.item)}. {timeline.in_words(queue, first)}."
+    else:
+        summary = f"{len(actions)} {queue.name}. {'Undone' if first.undoes else queue.act(first.kind).done}."
+    remarks += [result.warning for result in results if result.warning]
+    return {
+        "message": " ".join([summary, *remarks]),
+        "warns": bool(remarks),
+        "actions": ",".join(str(action.pk) for action in actions),
+        "items": [action.item for action in actions],
+    }
+
+
+def _cleaned(form: Form) -> dict[str, Any]:
+    if not form.is_valid():
+        raise Refusal(" ".join(str(error) for errors in form.errors.values() for error in errors))
+    return form.cleaned_data

@@ -1,0 +1,1 @@
+"""What files and requests do to a queue's items and events."""

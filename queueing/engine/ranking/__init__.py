@@ -1,0 +1,1 @@
+"""From facts and rules to a list in order. It imports no Django."""

@@ -1,0 +1,156 @@
+"""Whether it helped: the rate by week, what became of flagged items, and how people's moves turned out."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from django.conf import settings
+from django.db.models import Min, Q, QuerySet
+
+from core import bulk
+from core.clock import local_times
+from core.units import DAY
+from queueing.engine import wording
+from queueing.engine.actions.acts import DISAGREE, NOTE, SNOOZE, UNDO
+from queueing.engine.models import Action, Flag, Move
+from queueing.engine.queue import Queue
+from scoring.ml.estimates import SURE
+
+WEEKS = 26
+LEAST_MOVES = 10
+PASSED_IN_EXPORT = 20
+
+
+@dataclass(frozen=True)
+class Fates:
+    since: datetime
+    warning: str
+    """The median time from the flag to the outcome, for the positives."""
+    flagged_in_time: int
+    missed: int
+    rescued: int
+    false_alarms: int
+
+
+@dataclass(frozen=True)
+class MovesJudged:
+    count: int
+    moved_rate: float
+    passed_rate: float
+    is_clear: bool
+
+
+class Results:
+    def __init__(self, queue: Queue) -> None:
+        self.queue = queue
+        record_ends = queue.record_ends(time.time())
+        self._earliest = record_ends - WEEKS * 7 * DAY
+        self._facts = queue.facts_since(self._earliest)
+        self._until = record_ends if queue.judges_by_silence else time.time()
+
+    @cached_property
+    def weeks(self) -> pd.DataFrame:
+        """By the Monday of each week: `count`, and each of the queue's rates."""
+        judged = self.queue.rates(self._facts, self._until)
+        judged = judged[judged["at"] > judged["at"].max() - WEEKS * 7 * DAY]
+        mondays = local_times(judged.pop("at").to_numpy(), settings.TIME_ZONE).to_period("W").start_time.date
+        by_week = judged.groupby(mondays)
+        return by_week.mean().assign(count=by_week.size()).tail(WEEKS)
+
+    @cached_property
+    def fates(self) -> Fates | None:
+        """Of the items that Ordersite could have pointed out in time, and whose outcome is known."""
+        if (since := self._watching_since()) is None:
+            return None
+        outcome = self._outcomes[self._outcomes.index.isin(self._watched(since))] > 0
+        flags = bulk.read(Flag.objects.filter(queue=self.queue.name), ["item", "at"])
+        flagged_at = flags.set_index("item")["at"].reindex(outcome.index)
+        # Items' times are whole seconds. A flag can also come too late, when an export brings old news.
+        warning = self._facts.items[self.queue.decided][outcome.index] - np.floor(flagged_at)
+        flagged = flagged_at.notna() & ~(outcome & (warning < 0))
+        helped = outcome.index.isin(self._helped())
+        median_warning = warning[outcome & flagged].median()
+        return Fates(
+            since=since,
+            warning=wording.duration(median_warning) if median_warning > 0 else "",
+            flagged_in_time=int((outcome & flagged).sum()),
+            missed=int((outcome & ~flagged).sum()),
+            rescued=int((~outcome & flagged & helped).sum()),
+            false_alarms=int((~outcome & flagged & ~helped).sum()),
+        )
+
+    @cached_property
+    def moves(self) -> MovesJudged | None:
+        """Each item that was moved up counts once, against the mean of those that it passed."""
+        pairs = {}
+        for item, passed in self._moves_up.values_list("item", "ahead_of"):
+            pairs[item] = self._outcomes.get(item, np.nan), self._outcomes.reindex(passed).mean()
+        judged = pd.DataFrame(list(pairs.values()), columns=["moved", "passed"], dtype=float).dropna()
+        if judged.empty:
+            return None
+        gap = judged["moved"] - judged["passed"]
+        is_clear = len(gap) >= LEAST_MOVES and abs(gap.mean()) > SURE * gap.sem()
+        return MovesJudged(len(gap), judged["moved"].mean(), judged["passed"].mean(), bool(is_clear))
+
+    def training_pairs(self) -> Iterator[dict[str, Any]]:
+        """For each move that was not undone, which item the person put first, and which they put after it."""
+        for move in Move.objects.filter(queue=self.queue.name, undone_by=None).select_related("actor").iterator():
+            shown = {row["reference"]: row for row in move.seen.get("rows", [])}
+            is_up = move.side == Move.Side.ABOVE
+            others = (move.ahead_of if is_up else move.behind)[:PASSED_IN_EXPORT]
+            references = dict(
+                self.queue.schema.items.filter(pk__in=[move.item, *others]).values_list("pk", "reference")
+            )
+            for other in others:
+                row = {"move": move.pk, "at": move.at, "by": move.actor, "model_version": move.seen.get("version")}
+                for place, item in zip(("first", "second"), (move.item, other)[:: 1 if is_up else -1], strict=True):
+                    seen = shown.get(references[item], {})
+                    row |= {f"{place}_id": references[item], f"{place}_outcome": self._outcomes.get(item)}
+                    row |= {f"{place}_{name}": seen.get(name) for name in ("rank", "priority", "probability")}
+                yield row
+
+    @cached_property
+    def _outcomes(self) -> pd.Series:
+        """What people have decided on the board is known at once, however old the last export is."""
+        items = self._facts.items
+        decided_here = items[items.index.isin(self._actions.filter(self._deciding).values_list("item", flat=True))]
+        return self.queue.outcomes(items, self._until).combine_first(self.queue.outcomes_by_hand(decided_here))
+
+    def _watching_since(self) -> datetime | None:
+        first_flag = Flag.objects.filter(queue=self.queue.name).aggregate(first=Min("at"))["first"]
+        first_action = self._actions.aggregate(first=Min("at"))["first"]
+        if not (first_flag or first_action):
+            return None
+        began = min(moment for moment in (first_flag, first_action) if moment)
+        return max(began, datetime.fromtimestamp(max(self._earliest, 0), UTC))
+
+    def _watched(self, since: datetime) -> pd.Index:
+        """The items that came in later, and those that could still be saved at that moment."""
+        queue, facts = self.queue, self._facts
+        just_before = np.floor(since.timestamp()) - 0.5
+        attributes = facts.attributes_at(just_before, queue.open_at(facts, just_before))
+        context = queue.context(facts, just_before)
+        state = queue.state(facts, just_before, attributes, queue.settings_model.current(), context)
+        came_later = facts.items.index[facts.column(queue.schema.opened) > just_before]
+        return came_later.union(state.index[queue.can_be_saved(state)])
+
+    def _helped(self) -> list[int]:
+        helping = self._actions.exclude(self._deciding).exclude(kind__in=[SNOOZE.key, NOTE.key, DISAGREE.key])
+        return [*helping.values_list("item", flat=True), *self._moves_up.values_list("item", flat=True)]
+
+    @property
+    def _actions(self) -> QuerySet[Action]:
+        return Action.objects.filter(queue=self.queue.name, undone_by=None).exclude(kind=UNDO)
+
+    @property
+    def _deciding(self) -> Q:
+        return Q(column__in=[*self.queue.schema.endings, *self.queue.schema.marks])
+
+    @property
+    def _moves_up(self) -> Any:
+        return Move.objects.filter(queue=self.queue.name, side=Move.Side.ABOVE, undone_by=None)

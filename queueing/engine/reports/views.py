@@ -1,0 +1,146 @@
+"""The pages beside a board: what people have changed, whether it helped, and the replay."""
+
+from datetime import date, timedelta
+from itertools import accumulate, chain
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from accounts.access import SignedInRequest
+from core import bulk, exports
+from core.refusal import Refusal
+from intake.forms import SinceForm
+from queueing.engine import selectors
+from queueing.engine.api import listing
+from queueing.engine.board import timeline
+from queueing.engine.board.forms import ReplayForm
+from queueing.engine.queue import Queue
+from queueing.engine.reports.results import Results
+from queueing.engine.rules import rulebook
+from scoring.registry import charts, studies
+
+CHANGES_PER_PAGE = 50
+
+
+@require_GET
+def changes(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
+    form = SinceForm(request.GET)
+    actions = selectors.actions(queue, form.cleaned_data["since"] if form.is_valid() else None)
+    if request.GET.get("format") == "csv" and form.is_valid():
+        rows = chain.from_iterable(listing.changes(queue, some) for some in bulk.chunks(list(actions)))
+        return exports.download(f"{queue.name} changes", exports.flattened(rows, [], listing.CHANGE))
+    page = Paginator(actions.select_related("undoes").reverse(), CHANGES_PER_PAGE).get_page(request.GET.get("page"))
+    shown = [
+        {"action": action, "id": row["id"], "words": timeline.in_words(queue, action)}
+        for action, row in zip(page, listing.changes(queue, list(page)), strict=True)
+    ]
+    return render(
+        request, "queueing/engine/reports/changes.html", {"queue": queue, "form": form, "page": page, "rows": shown}
+    )
+
+
+@require_GET
+def results(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
+    found = Results(queue)
+    weeks = found.weeks.rename_axis("week")
+    if request.GET.get("format") == "csv":
+        return exports.download(f"{queue.name} by week", exports.flattened(weeks.reset_index().to_dict("records"), []))
+    if request.GET.get("format") == "moves":
+        return exports.download(f"{queue.name} moves", exports.flattened(found.training_pairs(), attributes=[]))
+    rates = weeks.drop(columns="count")
+    series = {title: list(rate.items()) for title, rate in rates.items()}
+    context = {
+        "queue": queue,
+        "results": found,
+        "titles": list(rates),
+        "weeks": [(week, weeks["count"][week], list(own)) for week, *own in rates.itertuples()][::-1],
+        "by_week": charts.lines("By week", ("Week", "day"), (f"Share {queue.outcome}", "percent"), series),
+    }
+    return render(request, "queueing/engine/reports/results.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+def replay(request: SignedInRequest, queue: Queue) -> HttpResponse:
+    status, suggestion = studies.status(queue, "replay"), studies.status(queue, "suggestion")
+    if request.method == "GET":
+        asked: dict[str, Any] = status.asked or {"effort": studies.USUAL_EFFORT}
+        initial = {
+            "at": (asked.get("at") or "")[:10],
+            "days": asked.get("days"),
+            "effort": round(100 * asked["effort"], 4),
+        }
+        form = ReplayForm(initial=initial)
+    elif (form := ReplayForm(request.POST)).is_valid():
+        at, days, effort = (form.cleaned_data[name] for name in ("at", "days", "effort"))
+        studies.request(queue, "replay", request.user, at=at and at.isoformat(), days=days, effort=effort / 100)
+        return redirect(request.path)
+    context = {
+        "queue": queue,
+        "form": form,
+        "replay": status,
+        "suggestion": suggestion,
+        "edition": rulebook.latest(queue),
+    }
+    if status.study:
+        context |= _shown(queue, status.study.result)
+        if suggestion.study and suggestion.study.pk > status.study.pk:
+            found = suggestion.study.result
+            context |= {"suggested": found, "weights": list(zip(found["rules"], found["suggested"], strict=True))}
+    return render(request, "queueing/engine/reports/replay.html", context)
+
+
+@require_POST
+def suggest(request: SignedInRequest, queue: Queue) -> HttpResponse:
+    if studies.latest(queue, "replay") is None:
+        studies.request(queue, "replay", request.user, effort=studies.USUAL_EFFORT)
+    studies.request(queue, "suggestion", request.user)
+    return redirect(f"{queue.name}:replay")
+
+
+@require_POST
+def adopt_suggestion(request: SignedInRequest, queue: Queue) -> HttpResponse:
+    study = studies.latest(queue, "suggestion")
+    try:
+        if (
+            study is None
+            or str(study.pk) != request.POST.get("study")
+            or study.result["rules"] != selectors.rules(queue)
+        ):
+            raise Refusal("The rules have changed since these weights were suggested. Ask for a new suggestion.")
+        rulebook.adopt(
+            queue, request.user, study.result["suggested"], request.POST.get("edition", ""), "Suggested weights"
+        )
+        messages.success(request, "The suggested weights are in use. The rules' history can take you back.")
+    except Refusal as refusal:
+        messages.warning(request, str(refusal))
+    return redirect(f"{queue.name}:replay")
+
+
+def _shown(queue: Queue, result: dict[str, Any]) -> dict[str, Any]:
+    titles, first = dict(result["titles"]), date.fromisoformat(result["first_day"])
+    days = [first + timedelta(days=day) for day in range(result["days"])]
+    caught: charts.Axis = (f"{queue.positives.capitalize()} caught", "number")
+    so_far = {title: zip(days, accumulate(result["by_day"][key]), strict=True) for key, title in titles.items()}
+    by_effort = {title: result["by_effort"][key] for key, title in titles.items()}
+    return {
+        "result": result,
+        "rules_have_changed": result["rules"] != selectors.rules(queue),
+        "ways": [
+            {
+                "title": title,
+                "caught": result["caught"][key],
+                "interval": result["intervals"][key],
+                "margin": result["lead_over"].get(key),
+                "precision": result["caught"][key] / max(result["acted_on"], 1),
+                "recall": result["caught"][key] / result["catchable"],
+            }
+            for key, title in titles.items()
+        ],
+        "so_far": charts.lines("Caught so far", ("Day", "day"), caught, so_far),
+        "by_effort": charts.lines("With more or less effort", ("Effort", "percent"), caught, by_effort),
+    }

@@ -1,0 +1,1 @@
+"""Editing a queue's rules, and trying changes out."""

@@ -1,0 +1,203 @@
+"""The admin pages for one queue's rules. A job registers a proxy of Rule with a subclass of RuleAdmin."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from django import forms
+from django.contrib import admin, messages
+from django.core.paginator import Paginator
+from django.db import models
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.defaultfilters import date
+from django.urls import URLPattern, path
+from django.utils.timezone import localtime
+from django.views.decorators.http import require_POST
+
+from accounts.admin import MergingAdmin
+from accounts.merging import MergingForm, MergingRows
+from core.refusal import Refusal
+from intake.selectors import attribute_names
+from queueing.engine import selectors
+from queueing.engine.models import Condition, Edition, Rule
+from queueing.engine.queue import Queue
+from queueing.engine.rules import rulebook, what_if
+
+EDITIONS_PER_PAGE = 50
+
+
+class Conditions(MergingRows, forms.BaseInlineFormSet):
+    @property
+    def kept(self) -> list[list[str]]:
+        """Those that the rule would have after saving, with any that a colleague has added meanwhile."""
+        typed = [form.instance for form in self if form.cleaned_data and not form.cleaned_data["DELETE"]]
+        shown = [form.instance for form in self.initial_forms]
+        unseen = [condition for condition in self.get_queryset() if condition not in shown]
+        return [[condition.attribute, condition.operator, condition.value] for condition in typed + unseen]
+
+    def clean(self) -> None:
+        super().clean()
+        if self.instance.excludes and not any(self.errors) and not self.kept:
+            raise forms.ValidationError("With no condition, this would leave everything out of training.")
+
+
+class ConditionInline(admin.TabularInline):
+    form = MergingForm
+    formset = Conditions
+    model = Condition
+    verbose_name_plural = "Only where all of these hold. Separate alternative values with commas"
+    queue: Queue
+
+    def get_extra(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> int:
+        return 0 if obj else 1
+
+    def formfield_for_dbfield(self, db_field: models.Field, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
+        if db_field.name != "attribute":
+            return super().formfield_for_dbfield(db_field, request, **kwargs)
+        names = [*attribute_names(self.queue.name), *self.queue.schema.text_names, *self.queue.measures]
+        return forms.ChoiceField(choices=[("", "Choose an attribute"), *((name, name) for name in names)])
+
+
+class RuleAdmin(MergingAdmin):
+    queue: Queue
+
+    fields = ["name", "weight", "signal", "enabled", "excludes"]
+    inlines = [ConditionInline]
+    list_display = ["name", "weight", "enabled", "measured_by", "applies_to", "in_effect_now"]
+    list_editable = ["weight", "enabled"]
+    change_list_template = "queueing/engine/rules/rule_list.html"
+    change_form_template = "queueing/engine/rules/rule_form.html"
+
+    def get_queryset(self, request: HttpRequest) -> models.QuerySet[Rule]:
+        return super().get_queryset(request).filter(queue=self.queue.name).prefetch_related("conditions")
+
+    def get_inline_instances(self, request: HttpRequest, obj: Rule | None = None) -> list[Any]:
+        inline = ConditionInline(self.model, self.admin_site)
+        inline.queue = self.queue
+        return [inline]
+
+    def formfield_for_dbfield(self, db_field: models.Field, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
+        if db_field.name != "signal":
+            return super().formfield_for_dbfield(db_field, request, **kwargs)
+        return forms.ChoiceField(
+            label="Measured by",
+            required=False,
+            choices=[
+                ("", "Nothing: always the full weight"),
+                *((key, s.title) for key, s in self.queue.signals.items()),
+            ],
+            help_text="A live signal runs from 0 to 1, and the rule adds that share of its weight.",
+        )
+
+    @admin.display
+    def measured_by(self, rule: Rule) -> str:
+        return self.queue.signals[rule.signal].meaning if rule.signal else "The full weight"
+
+    @admin.display
+    def applies_to(self, rule: Rule) -> str:
+        where = " and ".join(map(str, rule.conditions.all())) or f"Every {self.queue.noun}"
+        return f"{where} (left out of training)" if rule.excludes else where
+
+    @admin.display
+    def in_effect_now(self, rule: Rule) -> str:
+        """Shows at a glance when a misspelt value matches nothing."""
+        if not rule.enabled:
+            return "Off"
+        ranking = selectors.live(self.queue).rankings[self.queue.tabs[0].key]
+        [term] = self.queue.terms([rule.as_data()])
+        points = term.points(ranking.state, ranking.attributes)
+        return f"{np.count_nonzero(points):,} of {len(points):,}"
+
+    def save_model(self, request: HttpRequest, obj: Rule, form: Any, change: bool) -> None:
+        obj.queue = self.queue.name
+        obj.save()
+
+    def get_urls(self) -> list[URLPattern]:
+        name, own = f"{self.opts.app_label}_{self.opts.model_name}", self.admin_site.admin_view
+        return [
+            path("preview/", own(require_POST(self.preview_view)), name=f"{name}_preview"),
+            path("editions/", own(self.editions_view), name=f"{name}_editions"),
+            *super().get_urls(),
+        ]
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        """A rule is deleted from its own page, which knows the edition that the admin saw."""
+        return {name: action for name, action in super().get_actions(request).items() if name != "delete_selected"}
+
+    def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:
+        return self._as_one_edition(request, partial(super().changelist_view, request))
+
+    def changeform_view(
+        self, request: Any, object_id: str | None = None, form_url: str = "", extra_context: Any = None
+    ) -> HttpResponse:
+        return self._as_one_edition(request, partial(super().changeform_view, request, object_id, form_url))
+
+    def delete_view(self, request: Any, object_id: str, extra_context: Any = None) -> HttpResponse:
+        if request.method == "GET" and "edition" not in request.GET:
+            return redirect(f"{request.path}?edition={rulebook.latest(self.queue).pk}")
+        view = partial(super().delete_view, request, object_id)
+        try:
+            return self._as_one_edition(request, view, seen=request.GET.get("edition", ""), only=object_id)
+        except rulebook.OutOfDate as refusal:
+            messages.error(request, str(refusal))
+            return redirect(request.path)
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_editions")
+
+    def preview_view(self, request: HttpRequest) -> HttpResponse:
+        """What the rules would do as they have been typed on the list, or on one rule's page."""
+        proposed = self._typed_in_list(request) if "form-TOTAL_FORMS" in request.POST else self._typed_for_one(request)
+        context = {
+            "queue": self.queue,
+            "preview": what_if.preview(self.queue, proposed) if proposed is not None else None,
+        }
+        return render(request, "queueing/engine/rules/_preview.html", context)
+
+    def editions_view(self, request: Any) -> HttpResponse:
+        editions = Edition.objects.filter(queue=self.queue.name).select_related("actor")
+        if request.method == "POST":
+            wanted = request.POST.get("restore", "")
+            edition = get_object_or_404(editions, pk=wanted if wanted.isdecimal() else 0)
+            reason = f"Went back to {date(localtime(edition.at), 'j M Y, H:i')}"
+            try:
+                rulebook.adopt(self.queue, request.user, edition.rules, request.POST.get("edition", ""), reason)
+                messages.success(request, f"{reason}.")
+            except Refusal as refusal:
+                messages.error(request, str(refusal))
+            return redirect(request.path)
+        context = self.admin_site.each_context(request) | {
+            "title": f"History of the {self.opts.verbose_name_plural}",
+            "opts": self.opts,
+            "page": Paginator(editions, EDITIONS_PER_PAGE).get_page(request.GET.get("page")),
+            "edition": rulebook.latest(self.queue).pk,
+        }
+        return render(request, "queueing/engine/rules/rule_editions.html", context)
+
+    def _as_one_edition(
+        self, request: Any, view: Callable[..., HttpResponse], seen: str | None = None, only: str | None = None
+    ) -> HttpResponse:
+        context = {"queue": self.queue}
+        if request.method != "POST":
+            return view(extra_context=context)
+        with rulebook.changing(self.queue, request.user, seen, only=only):
+            return view(extra_context=context)
+
+    def _typed_in_list(self, request: HttpRequest) -> rulebook.Rules | None:
+        typed = self.get_changelist_formset(request)(request.POST, queryset=self.get_queryset(request))
+        if not typed.is_valid():
+            return None
+        changed = {form.instance.pk: form.instance.as_data() for form in typed if form.instance.pk}
+        return [changed.get(rule["id"], rule) for rule in selectors.rules(self.queue)]
+
+    def _typed_for_one(self, request: HttpRequest) -> rulebook.Rules | None:
+        rule = self.get_object(request, request.POST.get("rule", "")) or self.model()
+        form = self.get_form(request)(request.POST, instance=rule)
+        conditions = self.get_inline_instances(request)[0].get_formset(request, rule)(request.POST, instance=rule)
+        if not (form.is_valid() and conditions.is_valid()):
+            return None
+        typed = {"id": rule.pk, **form.cleaned_data, "conditions": conditions.kept}
+        others = selectors.rules(self.queue)
+        return [typed if other["id"] == rule.pk else other for other in others] + [typed] * (rule.pk is None)

@@ -1,0 +1,112 @@
+"""A queue's rules as a whole. Every change leaves an edition, to which an admin can go back."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import User
+from core.refusal import Refusal
+from intake.storing import revisions
+from queueing.engine import selectors
+from queueing.engine.models import Edition, Rule
+from queueing.engine.queue import Queue
+from queueing.engine.ranking.conditions import Test
+
+Rules = list[dict[str, Any]]
+
+
+class OutOfDate(Refusal):
+    pass
+
+
+def install_defaults(sender: Queue, **signal: object) -> None:
+    with changing(sender, actor=None, reason="The default rules"):
+        Rule.objects.bulk_create(
+            Rule(queue=sender.name, name=sender.signals[name].title, signal=name, weight=weight)
+            for name, weight in sender.default_weights.items()
+        )
+
+
+def latest(queue: Queue) -> Edition:
+    return Edition.objects.filter(queue=queue.name).select_related("actor").latest("pk")
+
+
+@contextmanager
+def changing(
+    queue: Queue, actor: User | None, seen: str | None = None, reason: str = "", only: str | None = None
+) -> Iterator[None]:
+    """`seen` is the edition that the person had before them. If there is a newer one, nothing is changed.
+
+    With `only`, the key of a rule, changes to the other rules don't matter.
+    """
+    with transaction.atomic():
+        # This makes boards follow, and makes two admins take turns.
+        revisions.advance(queue.name)
+        current = Edition.objects.filter(queue=queue.name).order_by("pk").last()
+        if current and seen is not None and _has_changed(current, seen, only):
+            raise OutOfDate(
+                f"Nothing was saved, because {current.actor or 'somebody'} changed the rules while this page was open "
+                f"({current.summary}). Here they are now. Make your change again if it is still needed."
+            )
+        before = selectors.rules(queue)
+        yield
+        after = selectors.rules(queue)
+        if changes := differences(before, after):
+            summary = "; ".join(filter(None, [reason, *changes])) if current else reason
+            Edition.objects.create(queue=queue.name, rules=after, summary=summary, actor=actor)
+            if current:
+                audit.record(actor, "Changed the rules", queue.title, change=summary)
+
+
+def adopt(queue: Queue, actor: User, rules: Rules, seen: str, reason: str) -> None:
+    with changing(queue, actor, seen, reason):
+        present = {rule["id"]: rule for rule in selectors.rules(queue)}
+        Rule.objects.filter(queue=queue.name).exclude(pk__in=[rule["id"] for rule in rules]).delete()
+        for data in rules:
+            fields = {name: value for name, value in data.items() if name != "conditions"}
+            rule = Rule(queue=queue.name, **fields)
+            rule.save()
+            # Conditions that stay the same keep their rows, which a colleague's open page refers to.
+            if data["conditions"] != present.get(rule.pk, {}).get("conditions"):
+                rule.conditions.all().delete()
+                for attribute, operator, value in data["conditions"]:
+                    rule.conditions.create(attribute=attribute, operator=operator, value=value)
+
+
+def differences(before: Rules, after: Rules) -> list[str]:
+    old, new = ({rule["id"]: rule for rule in rules} for rules in (before, after))
+    changes = [f"deleted {rule['name']}" for key, rule in old.items() if key not in new]
+    for key, rule in new.items():
+        if key not in old:
+            changes.append(f"added {rule['name']} at {rule['weight']:g}")
+        elif altered := [
+            _altered(name, old[key][name], value) for name, value in rule.items() if value != old[key][name]
+        ]:
+            changes.append(f"{old[key]['name']}: {', '.join(altered)}")
+    return changes
+
+
+def _has_changed(current: Edition, seen: str, only: str | None) -> bool:
+    if only is None:
+        return seen != str(current.pk)
+    then = Edition.objects.filter(pk=seen if seen.isdecimal() else 0).first()
+    now, before = (
+        [rule for rule in own if str(rule["id"]) == only] for own in (current.rules, then.rules if then else [])
+    )
+    return now != before
+
+
+def _altered(name: str, before: Any, after: Any) -> str:
+    match name:
+        case "weight":
+            return f"{before:g} to {after:g}"
+        case "enabled":
+            return "switched on" if after else "switched off"
+        case "excludes":
+            return "left out of training" if after else "trained on again"
+        case "conditions":
+            return "only where " + " and ".join(str(Test(*test)) for test in after) if after else "no conditions"
+    return f"{name} now {after or 'none'}"

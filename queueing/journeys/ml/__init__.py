@@ -1,0 +1,1 @@
+"""The model of how tickets and leads end. It imports no Django."""

@@ -1,0 +1,51 @@
+"""Feeds the simulated editing business in through the same loader as real files."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from intake.storing.simulated import load
+from queueing.engine.models import Rule
+from queueing.engine.rules import rulebook
+from queueing.orders.demo.simulation import roster, simulate
+from queueing.orders.models import Order
+from queueing.orders.queue import orders
+from scoring.registry import configuration
+
+HISTORY = timedelta(days=240)
+LONGEST_ORDER = timedelta(days=21)
+TIMES = ["placed_at", "accepted_at", "completed_at", "cancelled_at"]
+EXAMPLE_RULES = [("Hard format", 6, "format", "PDF, LaTeX"), ("Internal order", -15, "internal", "yes")]
+
+
+@transaction.atomic
+def set_up() -> None:
+    with rulebook.changing(orders, actor=None):
+        for name, weight, attribute, value in EXAMPLE_RULES:
+            rule = Rule.objects.create(queue=orders.name, name=name, weight=weight)
+            rule.conditions.create(attribute=attribute, operator="is", value=value)
+    load("assignees", roster())
+    configuration.configure(orders, {"notice_hours": "3", "row_attributes": "document type, format, words"})
+
+
+def catch_up() -> bool:
+    """Loads whatever has happened since the last order was placed, and says whether that was anything."""
+    now = timezone.localtime()
+    since = timezone.localtime(Order.objects.aggregate(last=Max("placed_at", default=now - HISTORY))["last"])
+    placed, events = simulate((since - LONGEST_ORDER).date(), now.date(), settings.TIME_ZONE)
+    # Orders from before the history began are neither placed nor updated.
+    placed = placed[(placed["placed_at"] >= since.timestamp()) | placed["id"].isin(_unfinished())]
+    placed[TIMES] = placed[TIMES].where(placed[TIMES] <= now.timestamp())
+    placed = placed.dropna(subset="placed_at").assign(assignee=placed["assignee"].where(placed["accepted_at"].notna()))
+    events = events[events["order_id"].isin(placed["id"]) & (events["at"] <= now.timestamp())]
+    tallies = [load("orders", placed), load("order_events", events)]
+    return any(tally.changes_anything for tally in tallies)
+
+
+def _unfinished() -> list[str]:
+    return list(
+        Order.objects.filter(completed_at=None, cancelled_at=None, unknown_at=None).values_list("reference", flat=True)
+    )

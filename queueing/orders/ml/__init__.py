@@ -1,0 +1,1 @@
+"""The late-order model. It imports no Django."""

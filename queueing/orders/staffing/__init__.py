@@ -1,0 +1,1 @@
+"""The people to whom orders are assigned."""
