@@ -13,9 +13,10 @@ from sklearn.metrics.pairwise import cosine_similarity
 from accounts.models import Role, User
 from background.catalogue import silently
 from benchmarks.harness import median_seconds
-from recommender import refreshing, selectors, services
+from recommender import selectors
 from recommender.job import shipments
 from recommender.models import Carrier, Match, Member
+from recommender.shipments import refreshing, services
 from scoring.registry.models import ModelVersion, Publication
 
 ROUNDS = 15

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import SQLITE, median_seconds
-from triage.tuner import Costs, Ladder, best
+from triage.ml.optimiser import Costs, Ladder, best
 
 SCORES = 1_000_000
 COSTS = Costs(bad_sold=100, good_recycled=50, check=12)

@@ -2,7 +2,7 @@
 
 from intake.api import endpoints as intake
 from queueing.engine.api import endpoints as queues
-from recommender import api as shipments
+from recommender.api import endpoints as shipments
 from scoring.builder import api as builder
 from triage import api as triage
 

@@ -30,10 +30,10 @@ from queueing.orders.demo import loading as editing_business
 from queueing.orders.queue import orders
 from queueing.tickets import simulation as help_desk
 from queueing.tickets.queue import tickets
-from recommender import demo as freight_market
+from recommender.demo import loading as freight_market
 from scoring.builder import demo as analysts_table
 from scoring.registry import selectors, services, studies
-from triage import demo as gadget_factory
+from triage.demo import loading as gadget_factory
 
 USERNAMES = {
     Role.DUTY_EDITOR: "editor",

@@ -7,9 +7,10 @@ class RecommenderConfig(AppConfig):
 
     def ready(self) -> None:
         from accounts.models import Role, deactivated
-        from recommender import invitations, tasks
+        from recommender import tasks
+        from recommender.carriers import invitations
         from recommender.job import shipments
-        from recommender.loading import CarrierKind, ShipmentKind
+        from recommender.shipments.loading import CarrierKind, ShipmentKind
         from scoring.registry.registration import register
 
         screens = [

@@ -12,11 +12,11 @@ from accounts.merging import MergingForm
 from accounts.models import User
 from intake import limits
 from intake.forms import in_this_era
-from recommender.columns import PREFERENCES
-from recommender.listing import Listing, Start
+from recommender.carriers.listing import Listing, Start
 from recommender.matching import places
 from recommender.matching.filters import Area, Filters
 from recommender.models import LARGEST, Carrier, Shipment, ShipmentSettings
+from recommender.shipments.columns import PREFERENCES
 
 CARRIER_FILE_MEGABYTES = 2
 

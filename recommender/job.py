@@ -9,12 +9,13 @@ from django.conf import settings
 from background import services as background
 from background.catalogue import Progress
 from core.units import DAY
-from recommender import refreshing, selectors
-from recommender.matching import replay, training
+from recommender import selectors
 from recommender.matching.index import Index
-from recommender.matching.screening import Screened
-from recommender.mirror import as_it_stood, mirror
+from recommender.matching.learning import replay, training
+from recommender.matching.learning.screening import Screened
 from recommender.models import JOB, Refresh, ShipmentSettings
+from recommender.shipments import refreshing
+from recommender.shipments.mirror import as_it_stood, mirror
 from scoring.ml.candidate import Candidate
 from scoring.registry.jobs import Job
 from scoring.registry.models import Study

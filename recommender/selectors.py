@@ -18,14 +18,14 @@ from core import bulk
 from core.refusal import Refusal
 from intake.models import Attribute
 from intake.selectors import attribute_names, attributes_known
-from recommender import naming
+from recommender.carriers import naming
+from recommender.matching.learning.screening import Screened, screen
 from recommender.matching.model import Model, Scores
 from recommender.matching.offer import Offer
 from recommender.matching.profiles import Profile, Stated
-from recommender.matching.screening import Screened, screen
 from recommender.matching.terms import Layout
-from recommender.mirror import Snapshot, mirror
 from recommender.models import JOB, Carrier, Reaction, Shipment, ShipmentSettings, State
+from recommender.shipments.mirror import Snapshot, mirror
 from scoring.registry import selectors as registry
 from scoring.registry.jobs import jobs
 from scoring.registry.models import ModelVersion

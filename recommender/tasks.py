@@ -1,7 +1,8 @@
 """The registry trains the model and refreshes the matches. What is left is tidying."""
 
 from background.catalogue import schedules
-from recommender import notices, services
+from recommender.carriers import notices
+from recommender.shipments import services
 
 
 def register() -> None:

@@ -11,9 +11,10 @@ from intake.api import schema as described
 from intake.api.base import Endpoint
 from intake.api.schema import NUMBER, TEXT, TIME, WHOLE, or_null
 from intake.forms import SinceForm
-from triage import listing, selectors
-from triage.columns import COLUMNS
-from triage.item_loading import ItemKind
+from triage import selectors
+from triage.items import listing
+from triage.items.columns import COLUMNS
+from triage.items.loading import ItemKind
 from triage.models import JOB, Item, Terms, Thresholds
 
 

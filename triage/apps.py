@@ -8,7 +8,7 @@ class TriageConfig(AppConfig):
         from accounts.models import Role
         from scoring.registry.registration import register
         from triage import tasks
-        from triage.item_loading import ItemKind
+        from triage.items.loading import ItemKind
         from triage.job import triage
 
         screens = [

@@ -5,8 +5,8 @@ from django.core.exceptions import ValidationError
 
 from accounts.merging import MergingForm
 from intake import limits
+from triage.ml.optimiser import Cuts
 from triage.models import LEAST_AUDIT_SHARE, Decision, Outcome, TriageSettings
-from triage.tuner import Cuts
 
 LARGEST_KEY = 2**63 - 1
 

@@ -9,8 +9,12 @@ from intake.selectors import attributes_known
 from scoring.ml.candidate import Candidate
 from scoring.registry.jobs import Job
 from scoring.registry.models import ModelVersion
-from triage import backtests, deciding, selectors, training, tuning
+from triage import selectors
+from triage.items import deciding
+from triage.ml import training
 from triage.models import JOB, TriageSettings
+from triage.reports import backtests
+from triage.thresholds import tuning
 
 
 class Triage(Job):

@@ -10,7 +10,7 @@ from accounts.models import User
 from intake import limits
 from intake.models import Record
 from scoring.registry.models import JobSettings, ModelVersion
-from triage import tuner
+from triage.ml import optimiser
 
 JOB = "triage"
 USUAL_AUDIT_SHARE = 0.02
@@ -23,9 +23,9 @@ SHARE = [MinValueValidator(0), MaxValueValidator(1)]
 
 
 class Decision(models.TextChoices):
-    SELL = tuner.SELL
-    CHECK = tuner.CHECK
-    RECYCLE = tuner.RECYCLE
+    SELL = optimiser.SELL
+    CHECK = optimiser.CHECK
+    RECYCLE = optimiser.RECYCLE
 
 
 class Outcome(models.TextChoices):
@@ -82,11 +82,11 @@ class Terms(models.Model):
         return 1.0 if self.max_checked is None else self.max_checked
 
     @property
-    def costs(self) -> tuner.Costs | None:
+    def costs(self) -> optimiser.Costs | None:
         """None until enough is known to tune. Under a cap that is used in full, checking costs the same regardless."""
         if self.bad_sold is None or self.good_recycled is None or (self.check is None and self.max_checked is None):
             return None
-        return tuner.Costs(self.bad_sold, self.good_recycled, self.check or 0.0)
+        return optimiser.Costs(self.bad_sold, self.good_recycled, self.check or 0.0)
 
     @property
     def terms(self) -> dict[str, float | None]:
@@ -164,8 +164,8 @@ class Thresholds(Terms):
         return recycle + (f", sell from {100 * self.high:g}%" if self.high < 1 else ", sell nothing unchecked")
 
     @property
-    def cuts(self) -> tuner.Cuts:
-        return tuner.Cuts(self.low, self.high)
+    def cuts(self) -> optimiser.Cuts:
+        return optimiser.Cuts(self.low, self.high)
 
 
 # The field `check` hides Django's `Model.check()`. Instances keep their value, and the classes get the method back.

@@ -11,10 +11,10 @@ from django.utils import timezone
 from accounts.models import User
 from core import bulk
 from scoring.registry.models import ModelVersion, Publication, Study
-from triage import outages
-from triage.evidence import Evidence
-from triage.history import History
-from triage.model import QualityModel, cells_of
+from triage.ml import outages
+from triage.ml.history import History
+from triage.ml.model import QualityModel, cells_of
+from triage.ml.quotes import Evidence
 from triage.models import JOB, USUAL_AUDIT_SHARE, Decision, Item, Outcome, Thresholds, TriageSettings
 
 MOST_VERDICTS = 30_000

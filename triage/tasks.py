@@ -6,8 +6,10 @@ from background import services as background
 from background.catalogue import Progress, Work, schedules, works
 from background.models import Run
 from intake.storing import revisions
-from triage import deciding, selectors, tuning
+from triage import selectors
+from triage.items import deciding
 from triage.models import JOB
+from triage.thresholds import tuning
 
 SECONDS_BETWEEN_TUNINGS = 15 * 60
 

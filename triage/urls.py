@@ -1,18 +1,21 @@
 from django.urls import path
 
-from triage import bench_views, item_views, report_views, tuning_views
+from triage.bench import views as bench
+from triage.items import views as items
+from triage.reports import views as reports
+from triage.thresholds import views as thresholds
 
 app_name = "triage"
 
 urlpatterns = [
-    path("", bench_views.work, name="bench"),
-    path("items/", item_views.items, name="items"),
-    path("items/release/", item_views.release, name="release"),
-    path("items/<int:key>/", item_views.item, name="item"),
-    path("defects/", report_views.defect_report, name="defects"),
-    path("results/", report_views.results, name="results"),
-    path("replay/", report_views.replay, name="replay"),
-    path("tuning/", tuning_views.page, name="tuning"),
-    path("tuning/preview/", tuning_views.preview, name="preview"),
-    path("tuning/proposals/<int:proposal>/", tuning_views.settle, name="settle"),
+    path("", bench.work, name="bench"),
+    path("items/", items.items, name="items"),
+    path("items/release/", items.release, name="release"),
+    path("items/<int:key>/", items.item, name="item"),
+    path("defects/", reports.defect_report, name="defects"),
+    path("results/", reports.results, name="results"),
+    path("replay/", reports.replay, name="replay"),
+    path("tuning/", thresholds.page, name="tuning"),
+    path("tuning/preview/", thresholds.preview, name="preview"),
+    path("tuning/proposals/<int:proposal>/", thresholds.settle, name="settle"),
 ]

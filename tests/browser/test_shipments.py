@@ -5,8 +5,9 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from accounts.models import Role, User
-from recommender import selectors, services
+from recommender import selectors
 from recommender.models import Shipment
+from recommender.shipments import services
 from tests.browser.conftest import serious_problems
 from tests.browser.test_intentions import dblclick_on_a_slow_line
 from tests.helpers import PASSWORD, perform_waiting_runs

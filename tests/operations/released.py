@@ -72,10 +72,10 @@ def fill():
     from queueing.orders.demo import loading as editing_business
     from queueing.orders.demo import simulation as editing_business_days
     from queueing.tickets import simulation as help_desk
-    from recommender import demo as freight_market
+    from recommender.demo import loading as freight_market
     from scoring.builder import demo as analysts_table
     from tests.helpers import program, trained
-    from triage import demo as gadget_factory
+    from triage.demo import loading as gadget_factory
 
     editing_business.HISTORY, journeys.HISTORY = timedelta(days=30), timedelta(days=55)
     freight_market.HISTORY_DAYS, analysts_table.ROWS = 10, 500

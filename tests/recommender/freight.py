@@ -7,8 +7,8 @@ from django.utils import timezone
 from accounts.models import Role, User
 from core.units import DAY
 from intake.storing import simulated
-from recommender import simulation
-from recommender.listing import Listing
+from recommender.carriers.listing import Listing
+from recommender.demo import simulation
 from recommender.matching.filters import Filters
 from recommender.models import Carrier, Member, Shipment
 from tests.helpers import PASSWORD, hours, load_orders

@@ -8,8 +8,8 @@ from django.utils import timezone
 from accounts.models import AuditEntry
 from background.models import Message
 from core.refusal import Refusal
-from recommender import services
 from recommender.models import Reaction, Shipment
+from recommender.shipments import services
 from tests.helpers import at_once, hours
 from tests.recommender.freight import cards, carrier, driver_of, enrol, matches, post, shipment, stored
 

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from background.models import Message
 from core.refusal import Refusal
-from recommender import services
 from recommender.models import Carrier, Match
+from recommender.shipments import services
 from tests.helpers import hours
 from tests.recommender.freight import carrier, enrol, hauled, matches, post, shipment, stored
 

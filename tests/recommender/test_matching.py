@@ -8,10 +8,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 
 from core.refusal import Refusal
-from recommender import listing, refreshing, selectors, services
+from recommender import selectors
+from recommender.carriers import listing
+from recommender.carriers.listing import Listing
 from recommender.job import shipments
-from recommender.listing import Listing
 from recommender.models import Match
+from recommender.shipments import refreshing, services
 from tests.helpers import command, csv_rows, hours
 from tests.recommender.freight import cards, carrier, enrol, hauled, matches, post, shipment, stored
 

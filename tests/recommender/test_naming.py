@@ -1,8 +1,9 @@
 import pytest
 
 from core.refusal import Refusal
-from recommender import selectors, services
+from recommender import selectors
 from recommender.models import Carrier
+from recommender.shipments import services
 from tests.recommender.freight import cards, carrier, enrol, post, shipment, stored
 
 pytestmark = pytest.mark.django_db

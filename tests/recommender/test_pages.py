@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from accounts.models import Role, User
 from background.models import Message
-from recommender import services
 from recommender.models import Carrier, Member, Shipment
+from recommender.shipments import services
 from tests.helpers import PASSWORD, command, csv_rows, hours
 from tests.recommender.freight import carrier, driver_of, enrol, hauled, matches, post, shipment, stored
 

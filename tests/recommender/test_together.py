@@ -7,8 +7,8 @@ from django.test import Client
 from django.utils import timezone
 
 from background.models import Message
-from recommender import services
 from recommender.models import Notice
+from recommender.shipments import services
 from tests.helpers import form_of, hours, program
 from tests.recommender.freight import cards, carrier, enrol, hauled, post, shipment, stored
 

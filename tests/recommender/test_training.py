@@ -9,13 +9,14 @@ from accounts.models import Role, User
 from background.catalogue import silently
 from core.refusal import Refusal
 from core.units import DAY
-from recommender import demo, selectors
+from recommender import selectors
+from recommender.demo import loading
 from recommender.job import shipments
-from recommender.matching import judging, replay, training
+from recommender.matching.learning import judging, replay, training
+from recommender.matching.learning.screening import screen
+from recommender.matching.learning.trials import Trials, rounds, trials
 from recommender.matching.model import Model
-from recommender.matching.screening import screen
 from recommender.matching.terms import Layout
-from recommender.matching.trials import Trials, rounds, trials
 from recommender.models import Carrier, Shipment
 from tests.helpers import command, csv_rows, perform_waiting_runs, trained
 from tests.recommender.freight import hauled, matches, post, shipment, simulated_loads, simulated_market
@@ -31,7 +32,7 @@ def test_with_little_history_training_is_refused_and_matching_goes_on(market):
 
 def test_the_demo_trains_a_model_that_beats_both_baselines_with_true_percentages(admin, client_of):
     driver = User.objects.create_user("carrier", role=Role.CARRIER)
-    demo.prepare(silently)
+    loading.prepare(silently)
     perform_waiting_runs()
     assert "You hauled Reno to" in client_of(driver).get("/shipments/").text
     assert "higher than plain TF-IDF" in client_of(admin).get("/models/shipments/").text
@@ -134,11 +135,11 @@ def test_attributes_are_screened():
 
 
 def test_the_demo_keeps_up_with_the_clock(monkeypatch, time_machine):
-    monkeypatch.setattr(demo, "HISTORY_DAYS", 3)
-    assert (demo.catch_up(), demo.catch_up()) == (True, False)
+    monkeypatch.setattr(loading, "HISTORY_DAYS", 3)
+    assert (loading.catch_up(), loading.catch_up()) == (True, False)
     before = Shipment.objects.count(), Shipment.objects.exclude(booked_at=None).count()
     time_machine.move_to(timezone.now() + pd.Timedelta(hours=6))
-    assert demo.catch_up()
+    assert loading.catch_up()
     assert Shipment.objects.count() > before[0]
     assert Shipment.objects.exclude(booked_at=None).count() > before[1]
 

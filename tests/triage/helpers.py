@@ -9,10 +9,10 @@ from django.utils import timezone
 from background.catalogue import silently
 from scoring.registry import configuration, services
 from tests.helpers import command, csv_rows, load_orders
-from triage import simulation
+from triage.demo import simulation
 from triage.job import triage
+from triage.ml.sampling import draws
 from triage.models import Item
-from triage.sampling import draws
 
 COSTS = {"bad_sold": 100, "good_recycled": 50, "check": 12}
 SURE, UNSURE, HOPELESS = 97, 60, 5

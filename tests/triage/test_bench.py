@@ -17,7 +17,7 @@ from tests.triage.helpers import (
     item,
     scanned,
 )
-from triage import bench
+from triage.bench import services
 
 
 def later(**span):
@@ -26,70 +26,70 @@ def later(**span):
 
 def test_each_inspector_gets_an_item_of_their_own_oldest_first(inspector, colleague):
     scanned(A=1, B=2)
-    assert [bench.take_next(who).reference for who in (inspector, colleague, inspector)] == ["A", "B", "A"]
+    assert [services.take_next(who).reference for who in (inspector, colleague, inspector)] == ["A", "B", "A"]
     with pytest.raises(Refusal, match="Day inspector has A until 11:10"):
-        bench.take(colleague, "A")
+        services.take(colleague, "A")
 
 
 def test_scanning_another_item_lets_go_of_the_first(inspector, colleague):
     scanned(A=1, B=2)
-    bench.take_next(inspector)
-    assert (bench.take(inspector, "b").reference, bench.take_next(colleague).reference) == ("B", "A")
+    services.take_next(inspector)
+    assert (services.take(inspector, "b").reference, services.take_next(colleague).reference) == ("B", "A")
 
 
 def test_the_last_item_comes_back_when_its_hold_lapses(inspector, colleague, client_of):
     scanned(A=1)
-    key = bench.take_next(inspector).pk
-    assert bench.take_next(colleague) is None
+    key = services.take_next(inspector).pk
+    assert services.take_next(colleague) is None
     assert "Colleagues have the last item" in client_of(colleague).get("/triage/").text
     with later(minutes=11):
-        assert bench.take_next(colleague).pk == key
+        assert services.take_next(colleague).pk == key
         with pytest.raises(Refusal, match="Night inspector has A"):
-            bench.judge(inspector, key, "good")
+            services.judge(inspector, key, "good")
 
 
 def test_a_late_verdict_stands_if_nobody_else_took_the_item(inspector):
     scanned(A=1)
-    key = bench.take_next(inspector).pk
+    key = services.take_next(inspector).pk
     with later(hours=1):
-        assert bench.judge(inspector, key, "good").outcome == "good"
+        assert services.judge(inspector, key, "good").outcome == "good"
 
 
 def test_an_item_that_is_put_back_goes_to_the_end(inspector):
     scanned(A=1, B=2)
-    bench.put_back(inspector, bench.take_next(inspector).pk)
-    assert bench.take_next(inspector).reference == "B"
+    services.put_back(inspector, services.take_next(inspector).pk)
+    assert services.take_next(inspector).reference == "B"
 
 
 def test_twenty_inspectors_at_once_give_one_holder_and_one_verdict(transactional_db):
     scanned(A=1)
     people = [User.objects.create_user(f"i{number}", role=Role.INSPECTOR) for number in range(20)]
-    taken = at_once(*(partial(bench.take, who, "A") for who in people))
+    taken = at_once(*(partial(services.take, who, "A") for who in people))
     assert sum(isinstance(result, Refusal) for result in taken) == 19
     own = item("A")
-    verdicts = at_once(*[partial(bench.judge, own.held_by, own.pk, "good")] * 20)
+    verdicts = at_once(*[partial(services.judge, own.held_by, own.pk, "good")] * 20)
     assert sum("already been found good" in str(result) for result in verdicts) == 19
     assert AuditEntry.objects.filter(action="Gave a verdict").count() == 1
 
 
 def test_undo_gives_the_item_back_and_is_for_ones_own_recent_verdicts(inspector, colleague, admin):
     scanned(A=1, B=2)
-    key = bench.judge(inspector, bench.take_next(inspector).pk, "bad", "Damaged").pk
-    bench.take_next(inspector)
+    key = services.judge(inspector, services.take_next(inspector).pk, "bad", "Damaged").pk
+    services.take_next(inspector)
     with pytest.raises(Refusal, match="Only an admin"):
-        bench.undo(colleague, key)
-    undone = bench.undo(inspector, key)
+        services.undo(colleague, key)
+    undone = services.undo(inspector, key)
     assert (undone.outcome, undone.defect_reason, undone.held_by, item("B").held_by) == ("", "", inspector, None)
-    bench.judge(inspector, key, "good")
+    services.judge(inspector, key, "good")
     with later(days=1):
         with pytest.raises(Refusal, match="Only an admin"):
-            bench.undo(inspector, key)
-        assert bench.undo(admin, key, to_judge_again=False).is_open
+            services.undo(inspector, key)
+        assert services.undo(admin, key, to_judge_again=False).is_open
 
 
 def test_new_thresholds_do_not_sell_an_item_out_of_an_inspectors_hands(scanner, inspector):
     scanned(A=80, B=80)
-    bench.take_next(inspector)
+    services.take_next(inspector)
     configure(check=40)
     assert decisions() == {"A": "check", "B": "sell"}
 
@@ -98,7 +98,7 @@ def test_checks_and_audits_are_weighted_and_an_item_picked_by_hand_is_not_learne
     configure(audit_share=0.02)
     names = ["unsure", an_id(audited_at=0.02), "picked"]
     scanned(**dict(zip(names, [UNSURE, SURE, SURE], strict=True)))
-    judged = [bench.judge(inspector, bench.take(inspector, name).pk, "bad") for name in names]
+    judged = [services.judge(inspector, services.take(inspector, name).pk, "bad") for name in names]
     assert [(own.outcome_source, own.weight) for own in judged] == [("check", 1), ("audit", 50), ("check", 0)]
 
 

@@ -22,7 +22,9 @@ from tests.triage.helpers import (
     scanned,
     train,
 )
-from triage import bench, deciding, selectors
+from triage import selectors
+from triage.bench import services
+from triage.items import deciding
 
 
 def test_with_no_model_or_no_costs_everything_is_checked(db):
@@ -128,7 +130,7 @@ def test_the_api_lists_thresholds(scanner, api):
 def test_releasing_reports_each_row_that_was_no_longer_on_the_list(scanner, admin, inspector):
     scanned(A=SURE, B=SURE, C=SURE, D=SURE)
     deciding.release(admin, "sell", [item("B").pk])
-    bench.take(inspector, "C")
+    services.take(inspector, "C")
     scanned(D=UNSURE)
     assert deciding.release(admin, "sell", [item(name).pk for name in "ABCD"]) == (
         1,

@@ -4,10 +4,10 @@ import pytest
 from scipy.special import expit
 
 from scoring.ml.estimates import Estimate
-from triage.curve import Curve
-from triage.evidence import CHECK_EVERYTHING, GRID, Evidence
-from triage.history import History
-from triage.tuner import Costs, Cuts
+from triage.ml.calibration import Curve
+from triage.ml.history import History
+from triage.ml.optimiser import Costs, Cuts
+from triage.ml.quotes import CHECK_EVERYTHING, GRID, Evidence
 
 USUAL = Costs(bad_sold=100, good_recycled=50, check=12)
 

@@ -12,11 +12,11 @@ from tests.triage.helpers import (
     scanned,
     set_up_scanner,
 )
-from triage import bench
+from triage.bench import services
 
 
 def judged(inspector, name, outcome, reason=""):
-    bench.judge(inspector, bench.take(inspector, name).pk, outcome, reason)
+    services.judge(inspector, services.take(inspector, name).pk, outcome, reason)
 
 
 def test_tomorrows_export_does_not_undo_a_verdict(load, inspector):
@@ -90,8 +90,8 @@ def test_a_files_audits_count_at_the_share_in_force_when_they_are_first_learned_
 
 def test_an_outcome_from_a_file_takes_an_item_off_the_bench(scanner, inspector):
     scanned(A=UNSURE, B=UNSURE)
-    key = bench.take(inspector, "A").pk
+    key = services.take(inspector, "A").pk
     load_items({"id": name, "outcome": "bad"} for name in "AB")
-    assert (bench.take_next(inspector), item("B").decision) == (None, "check")
+    assert (services.take_next(inspector), item("B").decision) == (None, "check")
     with pytest.raises(Refusal, match=r"A has already been found bad\."):
-        bench.judge(inspector, key, "good")
+        services.judge(inspector, key, "good")

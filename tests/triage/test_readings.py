@@ -6,8 +6,9 @@ import pytest
 
 from tests.helpers import hours
 from tests.triage.helpers import COSTS, SURE, configure, decisions, history, item, load_items, scanned, train
-from triage import readings, selectors, training
-from triage.model import believable
+from triage import selectors
+from triage.ml import readings, training
+from triage.ml.model import believable
 
 SIZE = 600
 RANDOM = np.random.default_rng(0)

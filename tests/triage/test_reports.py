@@ -11,9 +11,11 @@ from tests.triage.helpers import (
     scanned,
     train,
 )
-from triage import demo, selectors, training
+from triage import selectors
+from triage.demo import loading
+from triage.ml import training
 from triage.models import Item
-from triage.results import Results
+from triage.reports.results import Results
 
 PAGES = ["", "items/", "items/?tab=all", "defects/", "tuning/", "results/", "replay/"]
 
@@ -92,14 +94,14 @@ def test_every_page_and_export_works_on_an_empty_installation(admin, client_of, 
 
 def test_the_demo_factory_has_a_quarter_defective_and_fills_every_page(admin, client_of, monkeypatch):
     monkeypatch.setattr(training, "ROUNDS", (30,))
-    monkeypatch.setattr(demo, "DAYS_CHECKED_IN_FULL", 8)
-    monkeypatch.setattr(demo, "DAYS_OF_TRIAGE", 7)
-    demo.prepare(lambda message, share=None: None)
+    monkeypatch.setattr(loading, "DAYS_CHECKED_IN_FULL", 8)
+    monkeypatch.setattr(loading, "DAYS_OF_TRIAGE", 7)
+    loading.prepare(lambda message, share=None: None)
     perform_waiting_runs()
     assert gadgets(20_000)[1]["is_bad"].mean() == pytest.approx(0.25, abs=0.01)
     assert selectors.for_the_bench(selectors.in_force()).count() > 5
     assert Item.objects.filter(outcome_source="return").exists()
-    assert not demo.catch_up()
+    assert not loading.catch_up()
     client = client_of(admin)
     assert all(client.get(f"/triage/{page}").status_code == 200 for page in PAGES)
     assert "The recommended thresholds cost" in client.get("/triage/replay/").text

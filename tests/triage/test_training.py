@@ -18,8 +18,9 @@ from tests.triage.helpers import (
     load_items,
     train,
 )
-from triage import selectors, training
-from triage.reasons import reasons_for
+from triage import selectors
+from triage.items.reasons import reasons_for
+from triage.ml import training
 
 FINE = {
     "line": "A",

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from triage.tuner import Costs, Ladder, Policy, best
+from triage.ml.optimiser import Costs, Ladder, Policy, best
 
 USUAL = Costs(bad_sold=100, good_recycled=50, check=12)
 ALLOWED = {

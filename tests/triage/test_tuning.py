@@ -21,8 +21,9 @@ from tests.triage.helpers import (
     scanned,
     train,
 )
-from triage import selectors, tasks, tuning
+from triage import selectors, tasks
 from triage.models import Thresholds, TriageSettings
+from triage.thresholds import tuning
 
 FORM = COSTS | {"audit_share": 2}
 

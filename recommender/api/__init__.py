@@ -1,0 +1,1 @@
+"""Matching and booking, for programs."""

@@ -1,0 +1,1 @@
+"""The carrier's screens, lists, notices and sign-in."""

@@ -1,0 +1,109 @@
+"""The one-time link with which somebody makes a sign-in for a carrier."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.forms import BaseUserCreationForm
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.db import IntegrityError, transaction
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import Role, User
+from background.models import Message
+from core.refusal import Refusal
+from recommender.carriers import notices
+from recommender.models import Carrier, Member
+
+SUBJECT = "Your invitation to find and book loads"
+SPENT = "That invitation has been used or has expired. Ask for a new one."
+
+
+class Tokens(PasswordResetTokenGenerator):
+    key_salt = "carrier invitation"
+
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        # Accepting clears `invited_at` and inviting again changes it, and either ends the link.
+        return f"{user.pk} {user.invited_at and user.invited_at.timestamp()} {timestamp}"
+
+
+tokens: Any = Tokens()
+
+
+@transaction.atomic
+def invite(request: HttpRequest, actor: User, carrier: Carrier) -> bool:
+    """Returns whether it is being emailed."""
+    carrier.invited_at = timezone.now()
+    carrier.save(update_fields=["invited_at"])
+    body = (
+        f"{actor} invites {carrier} to find and book loads.\n\n"
+        f"Choose a username and a password here. The link works once, within {_lifetime().days} days.\n\n"
+        f"{link(request, carrier)}\n"
+    )
+    is_emailed = notices.email(carrier, SUBJECT, body)
+    audit.record(actor, "Invited a carrier", carrier.reference, emailed=is_emailed)
+    return is_emailed
+
+
+def link(request: HttpRequest, carrier: Carrier) -> str:
+    path = reverse("shipments:join", args=[carrier.pk, tokens.make_token(carrier)])
+    return settings.SITE_URL + path if settings.SITE_URL else request.build_absolute_uri(path)
+
+
+def is_open(carrier: Carrier) -> bool:
+    return carrier.invited_at is not None and timezone.now() - carrier.invited_at < _lifetime()
+
+
+def email_of(carrier: Carrier) -> Message | None:
+    """That of the latest invitation."""
+    own_link = reverse("shipments:join", args=[carrier.pk, "token"]).removesuffix("token/")
+    return Message.objects.filter(subject=SUBJECT, body__contains=own_link, created_at__gte=carrier.invited_at).first()
+
+
+def invited(key: int, token: str) -> Carrier | None:
+    carrier = Carrier.objects.filter(pk=key).first()
+    return carrier if carrier and is_open(carrier) and tokens.check_token(carrier, token) else None
+
+
+@transaction.atomic
+def withdraw(actor: User, carrier: Carrier) -> None:
+    if Carrier.objects.filter(pk=carrier.pk, invited_at__isnull=False).update(invited_at=None):
+        audit.record(actor, "Withdrew an invitation", carrier.reference)
+
+
+def end_with_access(user: User, **signal: object) -> None:
+    """Whoever has lost their sign-in may hold the link, and could make another with it."""
+    Carrier.objects.filter(members__user=user).update(invited_at=None)
+
+
+def accept(carrier: Carrier, form: BaseUserCreationForm) -> User:
+    form.instance.role = Role.CARRIER
+    # Hashing the password is slow, so it comes before the transaction.
+    user: User = form.save(commit=False)
+    try:
+        with transaction.atomic():
+            if not Carrier.objects.filter(pk=carrier.pk, invited_at=carrier.invited_at).update(invited_at=None):
+                raise Refusal(SPENT)
+            user.save()
+            Member.objects.create(user=user, carrier=carrier)
+            audit.record(user, "Added a person", user.username, role=user.role, carrier=carrier.reference)
+    except IntegrityError as error:
+        raise Refusal("That username is taken.") from error
+    return user
+
+
+@transaction.atomic
+def set_access(actor: User, member: Member, *, is_active: bool) -> None:
+    # Only while the person is still a carrier: a dispatcher has no say over colleagues.
+    user = User.objects.select_for_update().filter(pk=member.user_id, role=Role.CARRIER).first()
+    if user:
+        user.is_active = is_active
+        user.save()
+        audit.record(actor, "Changed a person", user.username, role=Role.CARRIER, active=is_active)
+
+
+def _lifetime() -> timedelta:
+    return timedelta(seconds=settings.PASSWORD_RESET_TIMEOUT)

@@ -1,0 +1,257 @@
+"""One carrier's lists of loads, as pages, exports and the API show them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from functools import cached_property
+from math import isnan
+from typing import Any
+
+import numpy as np
+from django.utils import timezone
+
+from core.arrays import Floats, Integers
+from recommender import selectors
+from recommender.matching import filters, places
+from recommender.matching.filters import Area, Filters
+from recommender.matching.model import Scores, whole_percent
+from recommender.matching.offer import Offer
+from recommender.matching.points import points
+from recommender.matching.reasons import Reasons
+from recommender.matching.shortlist import shortlist
+from recommender.models import END_OF_DAY, Carrier, Reaction, Shipment, ShipmentSettings
+from recommender.shipments import agreements
+
+STILL_OUT_FOR = timedelta(days=2)
+LOADS_THAT_VOUCH = 2
+PUBLIC_COLUMNS = ["origin", "destination", "equipment", "mode", "pickup_at", "weight", "length", "rate", "shipper"]
+
+
+@dataclass(frozen=True)
+class Start:
+    """Where the truck would set out from."""
+
+    name: str
+    point: Floats
+
+
+@dataclass(frozen=True)
+class Card:
+    load: Shipment
+    settings: ShipmentSettings
+    distance: float | None
+    match: int | None = None
+    reasons: list[str] = field(default_factory=list)
+    empty_distance: int | None = None
+    empty_from: str = ""
+    reaction: str = ""
+
+    @property
+    def is_direct(self) -> bool:
+        """Whether the distance is as the crow flies."""
+        return not self.load.distance
+
+    @property
+    def unit_rate(self) -> float | None:
+        return round(self.load.rate / self.distance, 2) if self.load.rate and self.distance else None
+
+    @property
+    def terms(self) -> str:
+        return agreements.terms_of(self.load, self.settings)
+
+    @property
+    def details(self) -> list[tuple[str, str]]:
+        """The attributes that carriers may see."""
+        own = self.load.attributes
+        return [(name, own[name]) for name in self.settings.shown_attribute_names if name in own]
+
+    def as_row(self) -> dict[str, Any]:
+        """All that a carrier may know of a load."""
+        return {
+            "id": self.load.reference,
+            "state": self.load.state.value,
+            "match": self.match,
+            "reasons": self.reasons,
+            **{name: None if (value := getattr(self.load, name)) == "" else value for name in PUBLIC_COLUMNS},
+            "expires_at": self.load.lapses_at,
+            "distance": self.distance,
+            "rate_per_distance": self.unit_rate,
+            "empty_distance": self.empty_distance,
+            "reaction": self.reaction or None,
+            "terms": self.terms,
+            "details": dict(self.details),
+        }
+
+
+class Listing:
+    def __init__(self, carrier: Carrier, *, for_staff: bool = False) -> None:
+        self.carrier, self.matcher, self._for_staff = carrier, selectors.matcher(), for_staff
+        self.settings, self.index = self.matcher.settings, self.matcher.snapshot.index
+        self._unit = places.KILOMETRES_IN[self.settings.distance_unit]
+
+    @cached_property
+    def scores(self) -> Scores:
+        return self.matcher.scores_of(self.carrier)
+
+    @cached_property
+    def reasons(self) -> Reasons:
+        shown = None if self._for_staff else self.settings.shown_attribute_names
+        return Reasons(self.scores, to_staff=self._for_staff, shown_attributes=shown)
+
+    @cached_property
+    def equipment_on_offer(self) -> list[str]:
+        terms = self.matcher.snapshot.offer.equipment[0]
+        return sorted(filter(None, (self.index.vocabulary.labels[term] for term in terms)), key=str.casefold)
+
+    def start_before(self, pickup_at: float) -> Start:
+        """The end of the last load that it picks up before then, if that is recent, or else its home."""
+        rows, leaves = self._in_hand
+        if (earlier := rows[~(leaves > pickup_at)]).size:
+            return self.end_of(earlier[-1])
+        home = self.scores.profile.home
+        return Start("".join(home.parts[:1]), self.index.locate(home))
+
+    @cached_property
+    def _in_hand(self) -> tuple[Integers, Floats]:
+        """Its loads that pick up lately or later, in that order, and when."""
+        booked, since = self.scores.profile.booked, (timezone.now() - STILL_OUT_FOR).timestamp()
+        leaves = np.fmax(self.index.pickup_at[booked], self.index.booked_at[booked])
+        order = np.argsort(leaves, kind="stable")
+        order = order[leaves[order] > since]
+        return booked[order], leaves[order]
+
+    @property
+    def latest(self) -> int:
+        """The key of the newest load on offer."""
+        return int(self.matcher.snapshot.offer.loads.key.max(initial=0))
+
+    def end_of(self, row: int) -> Start:
+        place = self.index.vocabulary.places[self.index.destination[row]]
+        return Start("".join(place.parts[:1]), self.index.destination_point[row])
+
+    def area(self, text: str, radius: float | None) -> Area:
+        """With no radius, it is the named place alone."""
+        place = self.index.vocabulary.place(text)
+        return Area(place, self.index.locate(place), -1 if not radius else radius * self._unit)
+
+    def matches(self, wanted: Filters) -> Integers:
+        """The loads' keys, best first."""
+        return self._keys(self.scores.best_first(wanted.passed_by(self.scores)))
+
+    def count_below(self, wanted: Filters) -> int:
+        """How many loads pass every filter but the least match."""
+        if not wanted.least_match:
+            return 0
+        return len(replace(wanted, least_match=0).passed_by(self.scores)) - len(wanted.passed_by(self.scores))
+
+    def reacted(self, kind: str) -> Integers:
+        stated = self.scores.profile.stated
+        keys = list(stated.saved if kind == Reaction.Kind.SAVED else stated.dismissed)
+        positions = self.scores.offer.loads.rows_of(keys)
+        return self._keys(self.scores.best_first(positions[positions >= 0]))
+
+    def return_loads(self, load: Shipment) -> tuple[Integers, Integers, Start]:
+        """Those that head back, the others from there, and where that is."""
+        row = int(self.index.rows_of(load.pk))
+        back, onward = filters.return_loads(self.scores, row, _earliest_departure(load).timestamp())
+        return self._keys(back), self._keys(onward), self.end_of(row)
+
+    def points(self, load: Shipment) -> list[tuple[str, int]]:
+        position = int(self.scores.offer.loads.rows_of(load.pk))
+        return points(self.scores, position) if position >= 0 else []
+
+    def cards(self, keys: Iterable[int], start: Start | None = None) -> list[Card]:
+        keys = list(map(int, keys))
+        loads = {load.pk: load for load in Shipment.objects.filter(pk__among=keys).defer("given")}
+        positions = self.scores.offer.loads.rows_of(keys)
+        reasons = self.reasons.of(positions[positions >= 0])
+        cards = (
+            self._card(loads[key], position, start, next(reasons)) if position >= 0 else self.bare_card(loads[key])
+            for key, position in zip(keys, positions.tolist(), strict=True)
+        )
+        # A load can be taken between the snapshot and this query.
+        return [card for card in cards if card.load.is_on_offer or card.load.carrier == self.carrier.reference]
+
+    def rows(self, keys: Sequence[int], start: Start | None = None) -> list[dict[str, Any]]:
+        return [card.as_row() for card in self.cards(keys, start)]
+
+    def bare_card(self, load: Shipment) -> Card:
+        """For a load that is no longer on offer."""
+        row = int(self.index.rows_of(load.pk))
+        direct = float(self.index.distance[row]) if row >= 0 else np.nan
+        return Card(load, self.settings, load.distance or (None if isnan(direct) else round(direct)))
+
+    def _card(self, load: Shipment, position: int, start: Start | None, reasons: list[str]) -> Card:
+        if start is None or np.isnan(start.point).any():
+            start = self.start_before(self.scores.offer.loads.pickup_at[position])
+        stated = self.scores.profile.stated
+        empty = float(places.kilometres(start.point, self.scores.offer.loads.origin_point[position])) / self._unit
+        return replace(
+            self.bare_card(load),
+            match=int(whole_percent(self.scores.match[position])),
+            reasons=reasons,
+            empty_distance=None if isnan(empty) else round(empty),
+            empty_from=start.name,
+            reaction="saved" if load.pk in stated.saved else "dismissed" if load.pk in stated.dismissed else "",
+        )
+
+    def _keys(self, positions: Integers) -> Integers:
+        return self.scores.offer.loads.key[positions]
+
+
+def _earliest_departure(load: Shipment) -> datetime:
+    """A pickup that was given as a bare date is stored as the end of its day, but can be at any time in it."""
+    booked_at = load.booked_at or timezone.now()
+    pickup_at = timezone.localtime(load.pickup_at or booked_at)
+    if pickup_at.time() == END_OF_DAY:
+        pickup_at = pickup_at.replace(hour=0, minute=0, second=0)
+    return max(pickup_at, booked_at)
+
+
+@dataclass(frozen=True)
+class Prospect:
+    carrier: Carrier
+    match: int
+    reasons: list[str]
+    past_loads: int
+
+    def as_row(self) -> dict[str, Any]:
+        own = {"carrier": self.carrier.reference, "name": self.carrier.name, "email": self.carrier.email}
+        return own | {"match": self.match, "past_loads": self.past_loads, "reasons": self.reasons}
+
+
+def best_carriers(load: Shipment, count: int = 10) -> list[Prospect]:
+    """Each with the same match as on its own list. Those that have dismissed the load are left out."""
+    matcher, stated = selectors.matcher(), selectors.stated_by()
+    index, market, moment = matcher.snapshot.index, matcher.snapshot.offer.market, matcher.snapshot.moment
+    row = int(index.rows_of(load.pk))
+    offer = Offer(index, market, np.array([row]))
+    names = [name for name in shortlist(index, market, row, stated, moment) if load.pk not in stated[name].dismissed]
+    scored = sorted(
+        ((name, matcher.scores(name, stated[name], offer)) for name in names), key=lambda own: -own[1].match[0]
+    )
+    carriers = selectors.carrier_names(name for name, _ in scored[:count])
+    return [
+        Prospect(
+            carriers[name],
+            int(whole_percent(own.match[0])),
+            next(Reasons(own, to_staff=True).of(np.array([0]))),
+            len(own.profile.booked),
+        )
+        for name, own in scored[:count]
+    ]
+
+
+def unknown_places(texts: Iterable[str]) -> list[str]:
+    """Those that are probably misspelt. They are not on the map, and hardly any load names them."""
+    index = selectors.matcher().snapshot.index
+    vocabulary = index.vocabulary
+    unknown = []
+    for text in texts:
+        for place in places.several(text, vocabulary.layout.in_the_us):
+            if place.key in places.STATES or not np.isnan(index.locate(place)).any():
+                continue
+            loads = sum(index.is_in(end, place).sum() for end in (index.origin, index.destination))
+            if loads < LOADS_THAT_VOUCH:
+                unknown.append(str(place))
+    return unknown

@@ -1,0 +1,209 @@
+"""The carrier's screens. Each view gets the carrier from the sign-in, and never from the request."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import wraps
+from http import HTTPStatus
+from itertools import chain
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from accounts.access import SignedInRequest, open_to
+from accounts.models import Role
+from core import bulk, exports
+from core.refusal import Refusal
+from intake.storing import revisions
+from recommender import selectors
+from recommender.carriers import invitations, news, notices
+from recommender.carriers.listing import Listing, Start, unknown_places
+from recommender.forms import FilterForm, JoinForm, NoticesSeenForm, PreferencesForm
+from recommender.models import JOB, Carrier, Reaction
+from recommender.shipments import services
+
+LOADS_PER_PAGE = 20
+RETURN_LOADS = 5
+NEWS_FOR = timedelta(days=7)
+
+
+def for_a_carrier(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    @open_to(Role.CARRIER)
+    @never_cache
+    @wraps(view)
+    def with_carrier(request: SignedInRequest, **arguments: Any) -> HttpResponseBase:
+        if (carrier := selectors.carrier_of(request.user)) is None:
+            return render(request, "recommender/carriers/no_carrier.html")
+        return view(request, carrier, **arguments)
+
+    return with_carrier
+
+
+@for_a_carrier
+@require_GET
+def find(request: SignedInRequest, carrier: Carrier) -> HttpResponseBase:
+    listing = Listing(carrier)
+    form = FilterForm(request.GET, listing)
+    if not form.is_valid():
+        return render(request, "recommender/carriers/find.html", {"carrier": carrier, "form": form, "tab": "find"})
+    keys, hidden = listing.matches(form.filters), listing.count_below(form.filters)
+    context = {"form": form, "chips": form.chips(), "hidden": hidden, "is_new": not listing.scores.profile.depth}
+    return _listed(request, listing, "find", keys, form.start, context)
+
+
+@for_a_carrier
+@require_GET
+def reacted(request: SignedInRequest, carrier: Carrier, kind: str) -> HttpResponseBase:
+    listing = Listing(carrier)
+    return _listed(request, listing, kind, listing.reacted(kind), None, {})
+
+
+@for_a_carrier
+@require_GET
+def booked(request: SignedInRequest, carrier: Carrier) -> HttpResponseBase:
+    earlier = notices.to(carrier).filter(seen_by_carrier=True, at__gt=timezone.now() - NEWS_FOR)
+    keys = selectors.bookings_of(carrier).values_list("pk", flat=True)
+    return _listed(
+        request,
+        Listing(carrier),
+        "booked",
+        keys,
+        None,
+        {"earlier_notices": earlier[: notices.SHOWN], "stamp": _stamp(carrier)},
+    )
+
+
+@for_a_carrier
+@require_GET
+def offer(request: SignedInRequest, carrier: Carrier, key: int) -> HttpResponse:
+    try:
+        load = selectors.visible_or_404(carrier, pk=key)
+    except Http404:
+        return render(request, "recommender/carriers/gone.html", {"carrier": carrier}, status=HTTPStatus.NOT_FOUND)
+    listing = Listing(carrier)
+    back, onward, start = listing.return_loads(load)
+    stamp = f"{load.state} {_stamp(carrier)}"
+    if request.GET.get("format") == "news":
+        return JsonResponse(news.since_the_page(request, listing, [], start, alone=key) | {"stamp": stamp})
+    context = {
+        "carrier": carrier,
+        "tab": "booked" if load.carrier else "find",
+        "card": next(iter(listing.cards([key])), None),
+        "points": listing.points(load),
+        "back": listing.cards(back[:RETURN_LOADS], start),
+        "onward": listing.cards(onward[:RETURN_LOADS], start),
+        "start": start,
+        "stamp": stamp,
+    }
+    return render(
+        request, "recommender/carriers/offer.html" if context["card"] else "recommender/carriers/gone.html", context
+    )
+
+
+@for_a_carrier
+@require_POST
+def book(request: SignedInRequest, carrier: Carrier, key: int) -> HttpResponse:
+    try:
+        services.book(request.user, carrier, key, request.POST.get("terms", ""))
+    except Refusal as refusal:
+        messages.warning(request, f"Not booked. {refusal}")
+        if not selectors.on_offer().filter(pk=key).exists():
+            return _back(request)
+    return redirect("shipments:offer", key)
+
+
+@for_a_carrier
+@require_POST
+def react(request: SignedInRequest, carrier: Carrier, key: int) -> HttpResponse:
+    kind, is_a_script = request.POST.get("kind", ""), not request.accepts("text/html")
+    try:
+        services.react(carrier, key, kind if kind in Reaction.Kind.values else "")
+    except Refusal as refusal:
+        if is_a_script:
+            return JsonResponse({"refusal": str(refusal)}, status=HTTPStatus.CONFLICT)
+        messages.warning(request, str(refusal))
+    return JsonResponse({"reaction": kind}) if is_a_script else _back(request)
+
+
+@for_a_carrier
+@require_http_methods(["GET", "POST"])
+def preferences(request: SignedInRequest, carrier: Carrier) -> HttpResponse:
+    with revisions.held_for(request, JOB):
+        carrier.refresh_from_db()
+        form = PreferencesForm(request.POST if request.method == "POST" else None, instance=carrier)
+        is_saved = form.is_valid()
+        if is_saved:
+            services.change_carrier(request.user, carrier, form.changes)
+    if is_saved:
+        messages.success(request, "Your preferences are saved.")
+        if unknown := unknown_places([carrier.home, carrier.destinations]):
+            messages.warning(request, f"No load or map knows “{unknown[0]}”. Write a place as in: Reno, NV")
+            return redirect("shipments:preferences")
+        return redirect("shipments:find")
+    listing = Listing(carrier)
+    context = {"carrier": carrier, "form": form, "tab": "preferences", "equipment": listing.equipment_on_offer}
+    return render(request, "recommender/carriers/preferences.html", context)
+
+
+@for_a_carrier
+@require_POST
+def notices_seen(request: SignedInRequest, carrier: Carrier) -> HttpResponse:
+    if (form := NoticesSeenForm(request.POST)).is_valid():
+        notices.to(carrier).filter(pk__lte=form.cleaned_data["up_to"]).update(seen_by_carrier=True)
+    return _back(request)
+
+
+@login_not_required
+@never_cache
+@sensitive_post_parameters()
+@require_http_methods(["GET", "POST"])
+def join(request: HttpRequest, key: int, token: str) -> HttpResponse:
+    if (carrier := invitations.invited(key, token)) is None:
+        messages.warning(request, invitations.SPENT)
+        return redirect("accounts:sign_in")
+    form = JoinForm(request.POST or None)
+    if form.is_valid():
+        try:
+            login(request, invitations.accept(carrier, form), backend="django.contrib.auth.backends.ModelBackend")
+            return redirect("shipments:find" if carrier.has_preferences else "shipments:preferences")
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+    return render(request, "recommender/carriers/join.html", {"form": form, "carrier": carrier})
+
+
+def _listed(
+    request: HttpRequest, listing: Listing, tab: str, keys: Any, start: Start | None, context: dict[str, Any]
+) -> HttpResponseBase:
+    if request.GET.get("format") == "csv":
+        rows = chain.from_iterable(listing.rows(some, start) for some in bulk.chunks(list(keys)))
+        return exports.download(f"loads, {tab}", exports.flattened(rows, attributes=[]))
+    page = Paginator(keys, LOADS_PER_PAGE).get_page(request.GET.get("page"))
+    if request.GET.get("format") == "news":
+        return JsonResponse(news.since_the_page(request, listing, list(page), start) | {"stamp": context.get("stamp")})
+    own = {"carrier": listing.carrier, "tab": tab, "page": page, "cards": listing.cards(page, start)}
+    return render(
+        request, f"recommender/{'find' if tab == 'find' else 'list'}.html", context | own | {"latest": listing.latest}
+    )
+
+
+def _stamp(carrier: Carrier) -> str:
+    """Changes whenever anything happens to one of the carrier's bookings. A page that shows them then reloads."""
+    last_notice = notices.to(carrier).values_list("pk", flat=True).first()
+    return f"{last_notice} {selectors.bookings_of(carrier).count()}"
+
+
+def _back(request: HttpRequest) -> HttpResponse:
+    asked = request.POST.get("next", "")
+    is_ours = asked.startswith("/") and asked.isprintable() and url_has_allowed_host_and_scheme(asked, None)
+    return redirect(asked if is_ours else reverse("shipments:find"))

@@ -1,0 +1,1 @@
+"""Learning the weights from past bookings, and judging them."""

@@ -1,0 +1,1 @@
+"""Loading, posting and booking shipments, and keeping their matches current."""

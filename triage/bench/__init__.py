@@ -1,0 +1,1 @@
+"""Where inspectors give their verdicts."""

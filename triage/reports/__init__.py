@@ -1,0 +1,1 @@
+"""Defects, realised cost and the replay."""

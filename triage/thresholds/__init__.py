@@ -1,0 +1,1 @@
+"""Tuning the two thresholds, and putting them in force."""

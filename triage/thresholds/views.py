@@ -1,0 +1,174 @@
+"""The tuning page. Its figures follow the form, and nothing changes until they are applied."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.db.models.functions import TruncDate
+from django.http import HttpResponse, JsonResponse, QueryDict
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from accounts.access import SignedInRequest
+from background.models import Run
+from core import exports
+from core.refusal import Refusal
+from intake.storing import revisions
+from triage import selectors
+from triage.forms import TuningForm, as_typed
+from triage.items import listing
+from triage.ml.optimiser import Costs, Cuts, Policy
+from triage.ml.quotes import CHECK_EVERYTHING, Evidence
+from triage.models import JOB, Item, Thresholds, TriageSettings
+from triage.thresholds import figures, tuning
+
+PER_PAGE = 10
+LEAST_DAYS = 3
+PACE_OVER = timedelta(days=14)
+
+
+@require_http_methods(["GET", "POST"])
+def page(request: SignedInRequest) -> HttpResponseBase:
+    if request.GET.get("format") == "csv":
+        return exports.download(
+            "thresholds", exports.flattened(map(listing.of_thresholds, selectors.all_thresholds()), [])
+        )
+    with revisions.held_for(request, JOB):
+        form = _form(request.POST or request.GET)
+        if request.method == "POST" and form.is_valid() and _apply(request, form):
+            return redirect("triage:tuning")
+    history = Paginator(selectors.all_thresholds(), PER_PAGE).get_page(request.GET.get("page"))
+    context = _preview(form) | {"waiting": selectors.waiting(), "page": history}
+    return render(request, "triage/thresholds/tuning.html", context)
+
+
+@require_GET
+def preview(request: SignedInRequest) -> JsonResponse:
+    context = _preview(TuningForm(request.GET))
+    parts = {name: render_to_string(f"triage/_{name}.html", context, request) for name in ("quote", "policies")}
+    return JsonResponse({"parts": parts} | context["drawn"])
+
+
+@require_POST
+def settle(request: SignedInRequest, proposal: int) -> HttpResponse:
+    if (answer := request.POST.get("answer")) not in ("approve", "decline"):
+        raise BadRequest
+    try:
+        tuning.settle(request.user, proposal, approved=answer == "approve")
+        messages.success(request, "The new thresholds are in force." if answer == "approve" else "The thresholds stay.")
+    except Refusal as refusal:
+        messages.warning(request, str(refusal))
+    return redirect("triage:tuning")
+
+
+def _form(asked: QueryDict) -> TuningForm:
+    in_force = _as_typed(selectors.in_force())
+    data = asked.dict() if "audit_share" in asked else dict(in_force)
+    if not data.get("by_hand"):
+        # The page fills these in with the recommended ones, which is no change of the person's.
+        for name in ("low", "high"):
+            data[name] = data[f"initial-{name}"] = in_force[name]
+    return TuningForm(data, initial=in_force)
+
+
+def _apply(request: SignedInRequest, form: TuningForm) -> bool:
+    try:
+        applied = tuning.apply(request.user, form.instance, form.cuts)
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
+        return False
+    messages.success(request, f"Applied. {applied}.")
+    return True
+
+
+def _as_typed(present: Thresholds) -> dict[str, str]:
+    settings = TriageSettings.current()
+    costs = {name: as_typed(getattr(settings, name)) for name in ("bad_sold", "good_recycled", "check")}
+    shares = {"max_checked": settings.max_checked, "audit_share": settings.audit_share} | vars(present.cuts)
+    return (
+        costs | {name: as_typed(share, 100) for name, share in shares.items()} | {"by_hand": "on" * present.is_by_hand}
+    )
+
+
+def _preview(form: TuningForm) -> dict[str, Any]:
+    """`drawn` is for the page's script: the thresholds shown, the charts, and whether they can be applied."""
+    found, present = selectors.evidence(), selectors.in_force()
+    context: dict[str, Any] = {"form": form, "present": present, "has_evidence": bool(found and found[0].is_enough)}
+    if not context["has_evidence"]:
+        context["training"] = Run.objects.filter(work="train", subject=JOB).first()
+    if not form.is_valid() or found is None or not found[0].is_enough:
+        return context | {"drawn": {"charts": {}, "canApply": form.is_valid()}}
+    (evidence, survey), terms = found, form.instance
+    shown = tuning.draft(evidence, survey.version_id, terms, form.cuts)
+    quote, cuts = shown.quote, shown.quote.cuts
+    charts = {"distribution": figures.distribution(evidence, cuts), "roc": figures.roc(evidence, cuts)}
+    if costs := terms.costs:
+        best, both = evidence.recommended(costs, terms.cap), evidence.tuned(costs, terms.cap)
+        charts |= {
+            "surface": figures.surface(evidence, costs, terms.cap, best.cuts, cuts),
+            "policies": figures.policies(evidence, costs, both.cuts),
+            "capacity": figures.capacity(evidence, costs, quote),
+        }
+        workload = quote.checked + quote.audited(terms.audit_share)
+        context |= {
+            "quote": quote,
+            "terms": terms,
+            "draft": shown.thresholds,
+            "best": best,
+            "checks_everything": best.cuts == CHECK_EVERYTHING,
+            "saving": 1 - quote.cost.value / terms.check if terms.check else None,
+            "audited": quote.audited(terms.audit_share),
+            "throughput": 1 / workload if workload else None,
+            "items_a_day": round(_verdicts_a_day() / workload) if workload else 0,
+            "unscored": 1 - evidence.scored_share,
+            "survey": survey,
+            "policies": _policies(evidence, costs, terms.cap, best.cuts),
+            "is_over_the_cap": shown.is_over_the_cap,
+            "standing": _standing(shown, present, evidence),
+        }
+    typed = {name: as_typed(share, 100) for name, share in vars(cuts).items()}
+    return context | {"drawn": {"charts": charts, "cuts": typed, "canApply": not shown.is_over_the_cap}}
+
+
+def _standing(shown: tuning.Draft, present: Thresholds, evidence: Evidence) -> str:
+    own = shown.thresholds
+    if (own.terms, own.version_id) == (present.terms, present.version_id):
+        if own.cuts == present.cuts:
+            return "In force"
+        if not own.is_by_hand and shown.quote.shift_from(evidence.shares(present.cuts)) < tuning.WORTH_APPLYING:
+            return "Much as in force"
+    return "Not applied"
+
+
+def _policies(evidence: Evidence, costs: Costs, cap: float, recommended: Cuts) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = []
+    for policy in Policy:
+        quote = evidence.tuned(costs, cap, policy)
+        rows.append(
+            {
+                "title": policy.value,
+                "quote": quote,
+                "words": Thresholds(**vars(quote.cuts)),
+                "low": as_typed(quote.cuts.low, 100),
+                "high": as_typed(quote.cuts.high, 100),
+                "is_over_the_cap": policy is Policy.CHECK_ALL and cap < 1,
+                # The most general policy may come down to a simpler one, which then takes the credit.
+                "is_recommended": quote.cuts == recommended and not any(row["is_recommended"] for row in rows),
+            }
+        )
+    return rows
+
+
+def _verdicts_a_day() -> float:
+    """On a typical working day lately."""
+    lately = Item.objects.filter(judged_at__gt=timezone.now() - PACE_OVER, inspector__isnull=False)
+    counts = sorted(
+        lately.values(day=TruncDate("judged_at")).annotate(count=Count("pk")).values_list("count", flat=True)
+    )
+    return counts[len(counts) // 2] if len(counts) >= LEAST_DAYS else 0
