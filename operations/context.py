@@ -6,7 +6,7 @@ from django.http import HttpRequest
 
 from accounts.access import Screen, screens_for
 from background import pulses
-from operations import problems
+from operations.health import problems
 
 
 def site(request: HttpRequest) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from core.refusal import Refusal
-from operations import storage
+from operations.health import storage
 from scoring.registry.apps import set_up_jobs
 
 

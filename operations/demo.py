@@ -31,7 +31,7 @@ from queueing.orders.queue import orders
 from queueing.tickets import simulation as help_desk
 from queueing.tickets.queue import tickets
 from recommender.demo import loading as freight_market
-from scoring.builder import demo as analysts_table
+from scoring.builder.demo import loading as analysts_table
 from scoring.registry import selectors, services, studies
 from triage.demo import loading as gadget_factory
 

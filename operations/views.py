@@ -18,9 +18,9 @@ from background import messaging
 from intake.imports import watching
 from intake.imports.forms import UploadForm
 from intake.models import Import, Source
-from operations import problems, storage
 from operations.forms import SettleForm
-from operations.status import Status
+from operations.health import problems, storage
+from operations.health.status import Status
 
 
 @open_to(*Role)

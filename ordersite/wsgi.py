@@ -2,6 +2,6 @@ import django
 
 django.setup()
 
-from operations.server import web_application  # noqa: E402
+from operations.serving.server import web_application  # noqa: E402
 
 application = web_application()

@@ -16,7 +16,7 @@ from recommender.matching.learning.screening import Screened
 from recommender.models import JOB, Refresh, ShipmentSettings
 from recommender.shipments import refreshing
 from recommender.shipments.mirror import as_it_stood, mirror
-from scoring.ml.candidate import Candidate
+from scoring.ml.fitting.candidate import Candidate
 from scoring.registry.jobs import Job
 from scoring.registry.models import Study
 

@@ -6,7 +6,7 @@ from django.conf import settings
 
 from background.catalogue import Progress
 from intake.selectors import attributes_known
-from scoring.ml.candidate import Candidate
+from scoring.ml.fitting.candidate import Candidate
 from scoring.registry.jobs import Job
 from scoring.registry.models import ModelVersion
 from triage import selectors

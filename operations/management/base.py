@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from core.refusal import Refusal
 from intake.parsing.times import FIRST_YEAR, LAST_YEAR
-from operations import database, storage
+from operations import database
+from operations.health import storage
 
 
 class Command(BaseCommand):

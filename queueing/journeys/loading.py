@@ -23,7 +23,7 @@ from queueing.engine.queue import Queue
 from queueing.engine.ranking.facts import CLOSED, REOPENED
 from queueing.engine.schema import UNKNOWN
 from queueing.journeys.ml import screening
-from scoring.ml.leaks import find_leaks
+from scoring.ml.attributes.leaks import find_leaks
 
 REOPENS = "reopened"
 """The kind of event that says so outright."""

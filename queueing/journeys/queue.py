@@ -28,14 +28,14 @@ from queueing.journeys.ml import model, screening, snapshots
 from queueing.journeys.ml.features import Plan, Story, features, updates
 from queueing.journeys.ml.model import JourneyModel
 from queueing.journeys.ml.snapshots import Snapshots
-from scoring.ml.candidate import Candidate
-from scoring.ml.leaks import find_leaks
-from scoring.ml.splits import LEAST_OF_EACH_OUTCOME
+from scoring.ml.attributes.leaks import find_leaks
+from scoring.ml.fitting.candidate import Candidate
+from scoring.ml.fitting.splits import LEAST_OF_EACH_OUTCOME
 from scoring.registry.models import ModelVersion
 
 if TYPE_CHECKING:
     from queueing.journeys.ml.training import Learned, Lesson
-    from scoring.ml.learners import Contenders, Examples
+    from scoring.ml.fitting.learners import Contenders, Examples
 
 SETTLES = 15 * MINUTE
 """A log gives an item's first values a little after it opens."""
@@ -104,7 +104,7 @@ class JourneyQueue(Queue):
     def fit(self, at: datetime, progress: Progress) -> Candidate:
         # Processes that never train are spared importing scikit-learn.
         from queueing.journeys.ml import training  # noqa: PLC0415
-        from scoring.ml.metrics import loss  # noqa: PLC0415
+        from scoring.ml.judging.metrics import loss  # noqa: PLC0415
 
         progress(f"Reading the {self.name}")
         until, question = self.record_ends(at.timestamp()), self.question()

@@ -6,7 +6,7 @@ import pandas as pd
 from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.ranking.priority import Signal
-from scoring.ml.arrays import even_at
+from scoring.ml.attributes.values import even_at
 
 DAYS_FOR_HALF = 2
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from core.arrays import Flags, Floats, Integers
 from queueing.journeys.ml.features import Story
-from scoring.ml.estimates import Estimate
+from scoring.ml.judging.estimates import Estimate
 
 GIVEN_UP = (0, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
 Point = dict[str, float]

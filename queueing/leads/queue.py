@@ -31,7 +31,7 @@ from scoring.ml.predictors import Mean
 
 if TYPE_CHECKING:
     from queueing.journeys.ml.training import Learned, Lesson
-    from scoring.ml.learners import Contenders, Examples
+    from scoring.ml.fitting.learners import Contenders, Examples
 
 STAGES_BEGIN = (1, 3, 5, 8)
 """Day 0, days 1 and 2, 3 and 4, 5 to 7, and older."""

@@ -27,8 +27,8 @@ from queueing.orders.ml.model import LateModel
 from queueing.orders.models import Assignee, OrderSettings
 from queueing.orders.pace import RECENT, Pace
 from queueing.orders.staffing.staff import ROSTER, Experience, Staff, roster_from
-from scoring.ml.candidate import Candidate
-from scoring.ml.leaks import find_leaks
+from scoring.ml.attributes.leaks import find_leaks
+from scoring.ml.fitting.candidate import Candidate
 from scoring.registry.models import Study
 
 MOST_ANSWERS = 2000

@@ -10,7 +10,7 @@ from queueing.engine import wording
 from queueing.engine.ranking.facts import Facts, latest
 from queueing.engine.ranking.priority import Signal, Term
 from queueing.orders.pace import Pace
-from scoring.ml.arrays import even_at
+from scoring.ml.attributes.values import even_at
 
 NOTICE_SHARE_OF_LEAD = 0.25
 DECLINES_FOR_HALF = 2

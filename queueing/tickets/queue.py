@@ -26,7 +26,7 @@ from queueing.tickets.models import TicketSettings
 
 if TYPE_CHECKING:
     from queueing.journeys.ml.training import Learned, Lesson
-    from scoring.ml.learners import Contenders, Examples
+    from scoring.ml.fitting.learners import Contenders, Examples
 
 UPDATES_FOR_HALF = 10
 LONGEST_ESCALATED_FIRST = Term(
@@ -140,7 +140,7 @@ class TicketQueue(JourneyQueue):
         return f"The customer has {count or 'no'} {features.CUSTOMER_WORDS[name]}{'s' * (count != 1)}"
 
     def contenders(self, examples: "Examples") -> "Contenders":
-        from scoring.ml.learners import logistic_or_boosted  # noqa: PLC0415
+        from scoring.ml.fitting.learners import logistic_or_boosted  # noqa: PLC0415
 
         return logistic_or_boosted(examples)
 

@@ -12,7 +12,7 @@ from core.arrays import Floats, Integers
 from core.spelling import canonical
 from recommender.matching import places
 from recommender.matching.places import Place
-from scoring.ml.arrays import numbers_in
+from scoring.ml.attributes.values import numbers_in
 
 BLANK = 0
 """The term of a facet that a load says nothing about."""

@@ -17,8 +17,9 @@ from core.words import counted
 from intake.files.table import JOINT, Table
 from intake.parsing.findings import Findings
 from scoring.builder.columns import Columns
-from scoring.ml.builder import Model, cells
-from scoring.ml.builder.terms import Category, Number
+from scoring.ml.builder import Model
+from scoring.ml.builder.variables import cells
+from scoring.ml.builder.variables.terms import Category, Number
 
 ADDED = ["probability", "predicted", "notes"]
 BROKEN = "Not scored: its cells don't line up with the header"

@@ -14,7 +14,8 @@ from core.refusal import Refusal
 from core.words import counted, quoted
 from intake.parsing.findings import Findings
 from scoring.builder.columns import Columns
-from scoring.ml.builder import build_model, cells, collinearity, selection
+from scoring.ml.builder import build_model, collinearity, selection
+from scoring.ml.builder.variables import cells
 
 MOST_BROKEN = 0.01
 READING = 0.6

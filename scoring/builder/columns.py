@@ -20,7 +20,7 @@ from intake.parsing import quantities, times
 from intake.parsing.findings import Findings
 from intake.parsing.quantities import DecimalMark, Evidence
 from intake.parsing.totals import without_any_totals
-from scoring.ml.builder import cells
+from scoring.ml.builder.variables import cells
 
 VALUES_LISTED = 12
 EXAMPLES = 3

@@ -8,7 +8,7 @@ from typing import Any
 from django.dispatch import Signal
 
 from background.catalogue import Progress
-from scoring.ml.candidate import Candidate
+from scoring.ml.fitting.candidate import Candidate
 from scoring.registry.models import JobSettings, Study
 
 

@@ -13,7 +13,7 @@ from accounts.models import User
 from background import services as background
 from background.catalogue import Progress
 from intake.storing import revisions
-from scoring.ml.candidate import Candidate
+from scoring.ml.fitting.candidate import Candidate
 from scoring.registry import selectors
 from scoring.registry.jobs import Job
 from scoring.registry.models import ModelVersion, Publication

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from accounts.models import Role, User
-from scoring.builder.simulation import subscribers
+from scoring.builder.demo.simulation import subscribers
 from scoring.ml.builder import Model
 from tests.browser.conftest import serious_problems
 from tests.helpers import PASSWORD

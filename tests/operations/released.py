@@ -21,7 +21,8 @@ NUMBERS = {"priority", "probability", "match", "score"}
 def scores(at):
     """Figures only, because the wording of reasons may improve."""
     from recommender.models import Carrier
-    from scoring.builder import applying, selectors, simulation
+    from scoring.builder import applying, selectors
+    from scoring.builder.demo import simulation
     from scoring.builder.models import Build
     from tests.helpers import command, csv_rows
 
@@ -45,7 +46,7 @@ def scores(at):
 
 def contents():
     """A checksum of every table, which is the same on both databases."""
-    from operations.copying import tables
+    from operations.backups.copying import tables
 
     def checksum(model):
         rows = list(model._base_manager.order_by("pk").values_list())
@@ -73,7 +74,7 @@ def fill():
     from queueing.orders.demo import simulation as editing_business_days
     from queueing.tickets import simulation as help_desk
     from recommender.demo import loading as freight_market
-    from scoring.builder import demo as analysts_table
+    from scoring.builder.demo import loading as analysts_table
     from tests.helpers import program, trained
     from triage.demo import loading as gadget_factory
 

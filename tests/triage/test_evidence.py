@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from scoring.ml.estimates import Estimate
+from scoring.ml.judging.estimates import Estimate
 from triage.ml.calibration import Curve
 from triage.ml.history import History
 from triage.ml.optimiser import Costs, Cuts

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from core.arrays import Floats
 from scoring.ml import predictors
-from scoring.ml.arrays import in_one_spelling, numbers_in
+from scoring.ml.attributes.values import in_one_spelling, numbers_in
 from scoring.ml.encoding import Encoder, Number
 from triage.ml.calibration import Curve
 

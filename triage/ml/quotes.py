@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from core.arrays import Flags, Floats, Integers
-from scoring.ml.estimates import SURE, Estimate
+from scoring.ml.judging.estimates import SURE, Estimate
 from triage.ml import optimiser
 from triage.ml.calibration import Curve
 from triage.ml.history import History

@@ -8,11 +8,11 @@ import pandas as pd
 
 from core.arrays import Flags
 from core.clock import by_the_clock
-from scoring.ml.arrays import group_codes, holds_numbers, in_one_spelling, numbers_in
+from scoring.ml.attributes.leaks import CERTAIN, LEAST_UNFINISHED, OUTCOME_AUC, Cases, find_leaks
+from scoring.ml.attributes.screening import screen
+from scoring.ml.attributes.strength import auc_of_column
+from scoring.ml.attributes.values import group_codes, holds_numbers, in_one_spelling, numbers_in
 from scoring.ml.encoding import Category, Encoder
-from scoring.ml.leaks import CERTAIN, LEAST_UNFINISHED, OUTCOME_AUC, Cases, find_leaks
-from scoring.ml.screening import screen
-from scoring.ml.strength import auc_of_column
 from triage.ml.model import FAULT_CODES, Readings, believable, cells_of
 
 LEAST_FILLED = 30

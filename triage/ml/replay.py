@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from scoring.ml.estimates import Estimate
+from scoring.ml.judging.estimates import Estimate
 from triage.ml.history import History
 from triage.ml.model import QualityModel
 from triage.ml.optimiser import CHECK, RECYCLE, SELL, Costs, Cuts, Policy

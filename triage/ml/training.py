@@ -10,12 +10,12 @@ from scipy.special import expit
 
 from core.arrays import Flags, Floats, Integers
 from core.refusal import Refusal
-from scoring.ml.arrays import auc
-from scoring.ml.candidate import Candidate
-from scoring.ml.effects import Topic, strongest
+from scoring.ml.attributes.values import auc
 from scoring.ml.encoding import Encoder
-from scoring.ml.learners import as_trees, boost, fit_linear
-from scoring.ml.metrics import Ranked, lead_over_guessing, loss, probability_figures, ranking_figures
+from scoring.ml.fitting.candidate import Candidate
+from scoring.ml.fitting.learners import as_trees, boost, fit_linear
+from scoring.ml.judging.effects import Topic, strongest
+from scoring.ml.judging.metrics import Ranked, lead_over_guessing, loss, probability_figures, ranking_figures
 from scoring.ml.predictors import Mean, Predictor
 from triage.ml.calibration import Curve
 from triage.ml.history import History

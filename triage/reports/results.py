@@ -9,7 +9,7 @@ from django.db.models import Count, DateField, F, Q, QuerySet, Sum
 from django.db.models.functions import TruncWeek
 from django.utils import timezone
 
-from scoring.ml.estimates import Estimate
+from scoring.ml.judging.estimates import Estimate
 from triage import selectors
 from triage.models import Decision, Item, Outcome, OutcomeSource, Thresholds
 

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from operations import backups
+from operations.backups import archive
 from operations.management import base
 
 
@@ -13,6 +13,6 @@ class Command(base.Command):
         parser.add_argument("file", type=Path)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        backups.back_up(options["file"], self.show_progress)
+        archive.back_up(options["file"], self.show_progress)
         self.show_progress("")
         self.stdout.write(f"Backed up to {options['file']}. It holds all of your data, so keep it private.")

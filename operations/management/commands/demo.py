@@ -4,8 +4,9 @@ from typing import Any
 from django.conf import settings
 
 from core.refusal import Refusal
-from operations import demo, server
+from operations import demo
 from operations.management import base
+from operations.serving import server
 
 
 class Command(base.Command):

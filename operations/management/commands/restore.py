@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 
 from background import messaging
-from operations import backups
+from operations.backups import archive
 from operations.management import base
 
 STANDARD_INPUT = Path("-")
@@ -31,7 +31,7 @@ class Command(base.Command):
                 path = Path(folder, "backup")
                 with path.open("wb") as copy:
                     shutil.copyfileobj(sys.stdin.buffer, copy)
-            zone = backups.restore(path, self.show_progress, replace=options["replace"])
+            zone = archive.restore(path, self.show_progress, replace=options["replace"])
         self.show_progress("")
         self.stdout.write("Restored the backup." if options["file"] == STANDARD_INPUT else f"Restored {path}.")
         if zone != settings.TIME_ZONE:

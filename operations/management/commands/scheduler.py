@@ -1,7 +1,7 @@
 from typing import Any
 
-from operations import server
 from operations.management import base
+from operations.serving import server
 
 
 class Command(base.Command):

@@ -6,8 +6,8 @@ from django.conf import settings
 
 from accounts import first_admin
 from core.refusal import Refusal
-from operations import server
 from operations.management import base
+from operations.serving import server
 
 
 class Command(base.Command):

@@ -5,8 +5,8 @@ from typing import Any
 
 from background.models import Pulse
 from core.refusal import Refusal
+from operations.health.status import Status
 from operations.management import base
-from operations.status import Status
 
 
 class Command(base.Command):

@@ -3,8 +3,8 @@ from argparse import ArgumentParser
 from typing import Any
 
 from background.catalogue import SLOTS
-from operations import server
 from operations.management import base
+from operations.serving import server
 
 NICENESS = 10
 

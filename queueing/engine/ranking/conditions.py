@@ -11,7 +11,7 @@ import pandas as pd
 
 from core.arrays import Flags
 from core.spelling import canonical
-from scoring.ml.arrays import numbers_in
+from scoring.ml.attributes.values import numbers_in
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from core.arrays import Flags
 from core.spelling import canonical
 from queueing.engine.ranking.conditions import contains, equals
 from queueing.engine.ranking.priority import Ranking
-from scoring.ml.arrays import holds_numbers, holds_times
+from scoring.ml.attributes.values import holds_numbers, holds_times
 
 MOST_FACETS = 4
 MOST_CHOICES = 80

@@ -8,7 +8,7 @@ import numpy as np
 from core.units import DAY
 from queueing.engine.queue import Queue
 from queueing.engine.ranking.facts import Facts
-from scoring.ml import drift
+from scoring.ml.judging import drift
 from scoring.registry.models import ModelVersion
 
 OUTCOMES_SINCE = 30 * DAY

@@ -19,7 +19,7 @@ from queueing.engine import wording
 from queueing.engine.actions.acts import DISAGREE, NOTE, SNOOZE, UNDO
 from queueing.engine.models import Action, Flag, Move
 from queueing.engine.queue import Queue
-from scoring.ml.estimates import SURE
+from scoring.ml.judging.estimates import SURE
 
 WEEKS = 26
 LEAST_MOVES = 10

@@ -16,7 +16,7 @@ from core.clock import by_the_clock, local_times
 from core.spelling import canonical
 from core.units import DAY, HOUR
 from queueing.engine.ranking.facts import CLOSED, REOPENED, Facts
-from scoring.ml.arrays import numbers_in, times_in
+from scoring.ml.attributes.values import numbers_in, times_in
 from scoring.ml.timeline import STRETCH
 
 LEVELS = {"lowest": 0, "trivial": 0, "low": 1, "minor": 1, "medium": 2, "moderate": 2, "normal": 2}

@@ -10,8 +10,8 @@ from core.arrays import Flags, Floats
 from core.clock import by_the_clock
 from queueing.journeys.ml.features import Plan, Story, is_ordered
 from queueing.journeys.ml.snapshots import Snapshots
-from scoring.ml.leaks import AT_THE_START, Cases, find_leaks
-from scoring.ml.screening import screen
+from scoring.ml.attributes.leaks import AT_THE_START, Cases, find_leaks
+from scoring.ml.attributes.screening import screen
 
 SHARE_WITH_HISTORY = 0.2
 SHARE_THAT_CHANGES = 0.01

@@ -16,14 +16,14 @@ from queueing.engine.wording import duration
 from queueing.journeys.ml.features import Plan
 from queueing.journeys.ml.model import AGE, JourneyModel, days_old
 from queueing.journeys.ml.snapshots import Snapshots
-from scoring.ml.arrays import auc
-from scoring.ml.effects import Topic, strongest
+from scoring.ml.attributes.values import auc
 from scoring.ml.encoding import Encoder
-from scoring.ml.learners import Contenders, Examples, slope_of
-from scoring.ml.metrics import Ranked, lead_over_guessing, loss, probability_figures, ranking_figures
+from scoring.ml.fitting.learners import Contenders, Examples, slope_of
+from scoring.ml.fitting.splits import LEAST_HELD_OUT, TooFewDaysError, split_by_day
+from scoring.ml.fitting.undersampling import true_intercept
+from scoring.ml.judging.effects import Topic, strongest
+from scoring.ml.judging.metrics import Ranked, lead_over_guessing, loss, probability_figures, ranking_figures
 from scoring.ml.predictors import Predictor
-from scoring.ml.splits import LEAST_HELD_OUT, TooFewDaysError, split_by_day
-from scoring.ml.undersampling import true_intercept
 
 ROWS_FOR_EFFECTS = 5000
 

@@ -16,7 +16,7 @@ from core.clock import by_the_clock, local_times
 from core.units import DAY, HOUR, MINUTE
 from queueing.engine.ranking.facts import Facts
 from queueing.orders.ml.outcomes import is_late, judged_at
-from scoring.ml.arrays import group_codes, in_one_spelling, numbers_in, times_in
+from scoring.ml.attributes.values import group_codes, in_one_spelling, numbers_in, times_in
 from scoring.ml.timeline import Timeline, count_until
 
 RECORD_DAYS = (30, 180)

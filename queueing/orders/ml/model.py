@@ -14,8 +14,8 @@ from core.units import HOUR
 from queueing.engine.ranking.facts import Factors, Facts, Scores
 from queueing.engine.wording import duration
 from queueing.orders.ml.features import Plan, features
-from scoring.ml.effects import Topic
 from scoring.ml.formula import Formula
+from scoring.ml.judging.effects import Topic
 
 MOST_FACTORS = 8
 TOPICS = {

@@ -8,7 +8,7 @@ import pandas as pd
 from core.arrays import Flags, Floats
 from core.clock import by_the_clock
 from core.units import DAY
-from scoring.ml.leaks import Cases
+from scoring.ml.attributes.leaks import Cases
 from scoring.ml.timeline import count_until
 
 MOST_UNKNOWN_SHARE = 0.2

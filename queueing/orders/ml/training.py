@@ -16,16 +16,16 @@ from queueing.engine.ranking.facts import Facts
 from queueing.orders.ml import outcomes
 from queueing.orders.ml.features import Plan, features, lead_time
 from queueing.orders.ml.model import LateModel
-from scoring.ml.alternatives import compare
-from scoring.ml.arrays import group_codes, in_one_spelling
-from scoring.ml.candidate import Candidate
-from scoring.ml.effects import strongest
+from scoring.ml.attributes.leaks import find_leaks
+from scoring.ml.attributes.screening import screen
+from scoring.ml.attributes.values import group_codes, in_one_spelling
 from scoring.ml.encoding import LEAST_ROWS_PER_VALUE
-from scoring.ml.leaks import find_leaks
-from scoring.ml.metrics import Ranked, lead_over_guessing, loss, probability_figures, ranking_figures
-from scoring.ml.screening import screen
-from scoring.ml.splits import LEAST_HELD_OUT, LEAST_OF_EACH_OUTCOME, Split, TooFewDaysError, split_by_day
-from scoring.ml.undersampling import Fitter, Recipe
+from scoring.ml.fitting.alternatives import compare
+from scoring.ml.fitting.candidate import Candidate
+from scoring.ml.fitting.splits import LEAST_HELD_OUT, LEAST_OF_EACH_OUTCOME, Split, TooFewDaysError, split_by_day
+from scoring.ml.fitting.undersampling import Fitter, Recipe
+from scoring.ml.judging.effects import strongest
+from scoring.ml.judging.metrics import Ranked, lead_over_guessing, loss, probability_figures, ranking_figures
 
 RATIOS = (1, 3, 10)
 PENALTIES = (3.0, 30.0, 300.0)

@@ -12,7 +12,7 @@ from core.clock import local_times
 from core.spelling import canonical
 from queueing.engine.ranking.facts import Facts, latest
 from queueing.orders.pace import RECENT
-from scoring.ml.arrays import group_codes, holds_numbers
+from scoring.ml.attributes.values import group_codes, holds_numbers
 
 ORDERS_THAT_PROVE_A_SKILL = 3
 MOST_VALUES = 200

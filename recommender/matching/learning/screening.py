@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from recommender.matching.terms import Layout
-from scoring.ml.arrays import holds_numbers, holds_times
+from scoring.ml.attributes.values import holds_numbers, holds_times
 
 MOST_ATTRIBUTES = 12
 ENOUGH_LOADS = 20

@@ -17,7 +17,7 @@ from recommender.matching.learning.trials import Trials, rounds, trials
 from recommender.matching.model import DEPTHS, ONE_IN, Model
 from recommender.matching.profiles import Stated
 from recommender.matching.signals import LOAD_SIGNALS, TERM_SIGNALS
-from scoring.ml.candidate import Candidate
+from scoring.ml.fitting.candidate import Candidate
 
 LATEST_ROUNDS = 40
 MOST_TRIALS = 4000

@@ -9,8 +9,9 @@ import pandas as pd
 from core.arrays import Floats
 from core.refusal import Refusal
 from core.spelling import plain_name
-from scoring.ml.builder import cells, removal
+from scoring.ml.builder import removal
 from scoring.ml.builder.removal import Removal, Step
+from scoring.ml.builder.variables import cells
 
 MAX_VIF = 10.0
 RIDGE = 1e-11

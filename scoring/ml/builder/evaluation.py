@@ -7,9 +7,9 @@ import xgboost
 from sklearn.metrics import roc_curve
 
 from core.arrays import Flags, Floats
-from scoring.ml.arrays import auc
+from scoring.ml.attributes.values import auc
 from scoring.ml.builder.selection import Z_95
-from scoring.ml.metrics import CUTS, TOP_SHARE
+from scoring.ml.judging.metrics import CUTS, TOP_SHARE
 
 ROC_POINTS = np.linspace(0, 1, 101)
 TREES = {

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from scoring.ml.builder import cells, sql
-from scoring.ml.builder.terms import Term, term_from_json
+from scoring.ml.builder import sql
+from scoring.ml.builder.variables import cells
+from scoring.ml.builder.variables.terms import Term, term_from_json
 
 FORMAT = 1
 

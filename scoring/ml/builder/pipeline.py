@@ -11,11 +11,12 @@ from core.arrays import Flags, Integers
 from core.refusal import Refusal
 from core.spelling import plain_name
 from core.words import counted
-from scoring.ml.builder import candidates, cells, collinearity, evaluation, report, rows, selection
-from scoring.ml.builder.candidates import Candidate
+from scoring.ml.builder import collinearity, evaluation, report, rows, selection
 from scoring.ml.builder.model import Model
 from scoring.ml.builder.removal import Removal, Step
-from scoring.ml.builder.terms import spellings_of
+from scoring.ml.builder.variables import candidates, cells
+from scoring.ml.builder.variables.candidates import Candidate
+from scoring.ml.builder.variables.terms import spellings_of
 from scoring.ml.builder.verdict import verdict_on
 
 CELLS_FITTED = 50_000_000

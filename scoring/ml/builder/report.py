@@ -9,9 +9,9 @@ import pandas as pd
 
 from core.arrays import Flags, Integers
 from scoring.ml.builder import removal
-from scoring.ml.builder.candidates import Candidate
 from scoring.ml.builder.model import Model
-from scoring.ml.builder.terms import Number
+from scoring.ml.builder.variables.candidates import Candidate
+from scoring.ml.builder.variables.terms import Number
 
 CARRIES_MUCH = 0.2
 QUESTION = "Is this known before the outcome?"

@@ -11,7 +11,7 @@ from core.refusal import Refusal
 from core.spelling import FLAGS, canonical
 from core.units import DAY
 from core.words import quoted
-from scoring.ml.builder import cells
+from scoring.ml.builder.variables import cells
 
 TEST_SHARE = 0.3
 FAIR_TEST_SHARES = (0.15, 0.45)

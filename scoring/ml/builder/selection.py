@@ -9,8 +9,9 @@ from scipy.special import expit, ndtr, ndtri
 
 from core.arrays import Flags, Floats
 from core.refusal import Refusal
-from scoring.ml.builder import cells, collinearity, newton, removal, rows
+from scoring.ml.builder import collinearity, newton, removal, rows
 from scoring.ml.builder.removal import Removal, Step
+from scoring.ml.builder.variables import cells
 
 MAX_P = 0.05
 Z_95 = float(ndtri(0.975))

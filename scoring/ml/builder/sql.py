@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from textwrap import dedent
 
-from scoring.ml.builder.terms import Category, Number, Term
+from scoring.ml.builder.variables.terms import Category, Number, Term
 
 DIGITS = "'0123456789'"
 LONGEST_NUMBER = 100

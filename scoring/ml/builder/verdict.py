@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from scoring.ml.builder.cells import listed
 from scoring.ml.builder.removal import Step
+from scoring.ml.builder.variables.cells import listed
 
 CHANCE, WEAK, USEFUL, SUSPECT = 0.5, 0.6, 0.7, 0.98
 WORTH_SAYING = 0.02

@@ -13,7 +13,7 @@ from queueing.leads import simulation
 from queueing.leads.models import Lead
 from queueing.leads.queue import leads
 from scoring.ml import predictors
-from scoring.ml.learners import Examples
+from scoring.ml.fitting.learners import Examples
 from tests.helpers import board_of, command, hours, load_orders, load_simulated, trained
 
 pytestmark = pytest.mark.django_db

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from accounts.models import Role, User
-from scoring.builder.simulation import subscribers
+from scoring.builder.demo.simulation import subscribers
 from tests.helpers import PASSWORD, command
 
 

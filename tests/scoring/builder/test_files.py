@@ -12,8 +12,8 @@ from core.refusal import Refusal
 from intake.files.table import Table
 from intake.parsing import quantities
 from scoring.builder import building
+from scoring.builder.demo.simulation import subscribers
 from scoring.builder.models import Upload
-from scoring.builder.simulation import subscribers
 from tests.helpers import command, csv_rows
 from tests.intake.test_workbooks import workbook
 

@@ -6,7 +6,8 @@ from django.utils import timezone
 from accounts.models import AuditEntry, Role, User
 from background import services as background
 from background.catalogue import silently
-from scoring.builder import building, demo, services
+from scoring.builder import building, services
+from scoring.builder.demo import loading
 from scoring.builder.models import Build, Scoring, Upload
 from tests.helpers import at_once, csv_rows, perform_waiting_runs
 from tests.scoring.builder.conftest import as_file
@@ -137,7 +138,7 @@ def test_a_build_that_is_done_twice_at_once_is_stored_once(table, monkeypatch):
 
 
 def test_the_demo_has_one_build_however_often_it_starts(analyst):
-    demo.prepare(silently)
-    demo.prepare(silently)
+    loading.prepare(silently)
+    loading.prepare(silently)
     build = Build.objects.get()
     assert (build.actor, build.open_questions[0]["column"]) == (analyst, "exit_calls")

@@ -8,7 +8,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
-from scoring.builder.simulation import subscribers
+from scoring.builder.demo.simulation import subscribers
 from scoring.ml.builder import Refusal, build_model, pipeline
 from tests.scoring.builder.test_selection import by_lot, noise
 

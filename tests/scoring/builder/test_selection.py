@@ -9,7 +9,7 @@ import pytest
 import statsmodels.api as sm
 from scipy.special import expit
 
-from benchmarks.stepwise import TARGET, clean_table, plain_loop
+from benchmarks.building.stepwise import TARGET, clean_table, plain_loop
 from scoring.ml.builder import Refusal, build_model, fit_logistic, newton, remove_collinear, selection
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 
-from scoring.ml.screening import screen
+from scoring.ml.attributes.screening import screen
 
 random = np.random.default_rng(0)
 OUTCOME = random.random(2000) < 0.1

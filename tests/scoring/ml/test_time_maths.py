@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from scoring.ml.metrics import ranking_figures
-from scoring.ml.splits import TooFewDaysError, split_by_day
+from scoring.ml.fitting.splits import TooFewDaysError, split_by_day
+from scoring.ml.judging.metrics import ranking_figures
 from scoring.ml.survival import Survival
 from scoring.ml.timeline import Timeline
 

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from scoring.ml.fitting.undersampling import Fitter, Recipe, undersamples
 from scoring.ml.formula import Formula
-from scoring.ml.undersampling import Fitter, Recipe, undersamples
 
 
 def rare_outcome(count, seed):

@@ -1,0 +1,40 @@
+"""Two ways to put the same file into the same table."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import tablib
+from django.core.management import call_command
+from import_export import fields, instance_loaders, resources
+
+from benchmarks.queues.generated import ATTRIBUTES
+from queueing.orders.models import Order
+
+
+class OrderResource(resources.ModelResource):
+    """Set up as its manual advises for bulk imports, and still able to update a known id."""
+
+    reference = fields.Field(attribute="reference", column_name="id")
+
+    class Meta:
+        model = Order
+        fields = ["reference", "placed_at", "due_at", "accepted_at", "completed_at"]
+        import_id_fields = ["reference"]
+        use_bulk, batch_size, skip_diff = True, 1000, True
+        instance_loader_class = instance_loaders.CachedInstanceLoader
+
+    def before_save_instance(self, instance: Order, row: dict[str, str], **kwargs: Any) -> None:
+        instance.attributes, instance.revision = {name: row[name] for name in ATTRIBUTES}, 1
+
+
+def ordersite(path: Path) -> None:
+    call_command("load", "orders", str(path), stdout=io.StringIO(), stderr=io.StringIO())
+
+
+def import_export(path: Path) -> None:
+    OrderResource().import_data(tablib.Dataset().load(path.read_text(), format="csv"), raise_errors=True)
+
+
+def count() -> int:
+    return Order.objects.count()

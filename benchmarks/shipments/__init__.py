@@ -1,0 +1,1 @@
+"""Matching in a large market."""

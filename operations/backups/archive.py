@@ -1,0 +1,146 @@
+"""A backup is a zipped data folder of the embedded mode, whichever database it came from.
+
+So there is one format, any SQLite tool can read it, and an old one is upgraded by the ordinary migrations.
+"""
+
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+
+from accounts.models import AuditEntry, User
+from background import pulses
+from background.catalogue import Progress
+from background.models import Pause, Pulse
+from core.refusal import Refusal
+from intake.imports import watching
+from intake.models import Import, Source
+from operations.backups import copying
+
+DATABASE, SECRET_KEY, TIME_ZONE, UPLOADS = "ordersite.sqlite3", "secret-key", "time-zone", "uploads"
+
+
+def back_up(path: Path, progress: Progress) -> None:
+    # The file takes its name last, so that a failure leaves yesterday's backup whole.
+    with _scratch_folder() as folder, TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as beside:
+        if path.exists() and path.stat().st_size and not _is_a_backup(path):
+            raise Refusal(f"{path} exists and is not a backup, so it was left alone.")
+        if connection.vendor == "sqlite":
+            connection.cursor().execute("VACUUM INTO %s", [str(folder / DATABASE)])
+        else:
+            _upgrade(folder)
+            copying.to_file(folder / DATABASE, progress)
+        _pause_messages(folder / DATABASE)
+        progress("Packing")
+        (unfinished := Path(beside, "unfinished")).touch(mode=0o600)
+        with unfinished.open("wb") as file:
+            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+                _pack(archive, folder / DATABASE)
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+
+
+def restore(path: Path, progress: Progress, *, replace: bool) -> str:
+    """Returns the time zone, which becomes this installation's."""
+    if pulses.alive().exists():
+        raise Refusal("Ordersite is running, or was half a minute ago. Stop the server, the workers and the scheduler.")
+    if not replace and _is_in_use():
+        raise Refusal("This installation already has data. To discard it for the backup's, add --replace.")
+    with _scratch_folder() as folder:
+        zone = _unpack(path, folder)
+        if (chosen := os.environ.get("ORDERSITE_TIME_ZONE")) and zone not in (chosen, settings.TIME_ZONE):
+            raise Refusal(f"The backup's time zone is {zone}, but ORDERSITE_TIME_ZONE is {chosen}. Set it to {zone}.")
+        progress("Upgrading the backup's copy")
+        _upgrade(folder)
+        _pause_messages(folder / DATABASE)
+        copying.from_file(folder / DATABASE, progress)
+        Pulse.objects.all().delete()
+        # Uploads are named by their rows' keys, so those of the discarded data must not stay.
+        shutil.rmtree(settings.UPLOADS_DIR, ignore_errors=True)
+        for name in (UPLOADS, SECRET_KEY, TIME_ZONE):
+            if (folder / name).exists():
+                (folder / name).chmod(0o700 if name == UPLOADS else 0o600)
+                shutil.move(folder / name, settings.UPLOADS_DIR if name == UPLOADS else settings.DATA_DIR / name)
+    watching.make_folders()
+    return zone
+
+
+def _pause_messages(database: Path) -> None:
+    with closing(sqlite3.connect(database)) as copy, copy:
+        copy.execute(f"INSERT OR IGNORE INTO {Pause._meta.db_table} (id) VALUES (1)")
+
+
+def _is_in_use() -> bool:
+    """Each job's default rules are the only thing that a new installation has."""
+    changes = AuditEntry.objects.exclude(action="Changed the rules")
+    return User.objects.exists() or Source.objects.exists() or changes.exists()
+
+
+def _pack(archive: ZipFile, database: Path) -> None:
+    archive.write(database, DATABASE)
+    archive.writestr(TIME_ZONE, settings.TIME_ZONE)
+    # A key that is given by the environment is kept wherever the environment is.
+    if not os.environ.get("ORDERSITE_SECRET_KEY"):
+        archive.writestr(SECRET_KEY, settings.SECRET_KEY)
+    # Only imports' files, which may be waiting to be loaded. Analysts are promised that their tables are left out.
+    for file in Import.objects.only("pk").iterator():
+        for path in (file.path, file.refused_path):
+            with suppress(FileNotFoundError):
+                archive.write(path, f"{UPLOADS}/{path.name}")
+
+
+def _unpack(path: Path, folder: Path) -> str:
+    if not _is_a_backup(path):
+        raise Refusal(f"{path} is not an Ordersite backup, or was cut short.")
+    try:
+        with ZipFile(path) as archive:
+            own = [
+                n for n in archive.namelist() if n in (DATABASE, SECRET_KEY, TIME_ZONE) or n.startswith(f"{UPLOADS}/")
+            ]
+            archive.extractall(folder, own)
+    except (BadZipFile, zlib.error, EOFError) as error:
+        raise Refusal(f"{path} is damaged: {error}. Nothing was changed.") from error
+    return (folder / TIME_ZONE).read_text().strip()
+
+
+def _is_a_backup(path: Path) -> bool:
+    with suppress(BadZipFile), ZipFile(path) as archive:
+        return {DATABASE, TIME_ZONE} <= set(archive.namelist())
+    return False
+
+
+def _upgrade(folder: Path) -> None:
+    """In a process of its own, for which that folder is the installation."""
+    own = {"ORDERSITE_DATA_DIR": str(folder), "DATABASE_URL": "", "REDIS_URL": ""}
+    done = subprocess.run(
+        [sys.executable, "-m", "ordersite", "upgrade"],
+        env=os.environ | own,
+        cwd=Path(__file__).resolve().parent.parent,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    if done.returncode:
+        raise Refusal(f"The backup's database cannot be used. {done.stderr.strip().splitlines()[-1]}")
+
+
+@contextmanager
+def _scratch_folder() -> Iterator[Path]:
+    """Inside the data folder, which is private and has the room."""
+    try:
+        with TemporaryDirectory(dir=settings.DATA_DIR, prefix="backup-") as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise Refusal(f"{error.filename or 'A file'} could not be read or written: {error.strerror}.") from error
+    except DatabaseError as error:
+        raise Refusal(f"The database refused, and nothing was changed: {' '.join(str(error).split())}") from error

@@ -1,0 +1,39 @@
+"""What has failed and needs a person. Status, the health check and every board's warning all read this list.
+
+Anybody may read the health check, so no sentence here names a person, a file or an address.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from background import messaging
+from core.words import counted
+from intake.imports import watching
+from intake.kinds import kinds
+from operations.health import storage
+
+DISK = "The disk is full or nearly so, and changes may not be saved."
+
+
+@dataclass(frozen=True)
+class Problem:
+    words: str
+    job: str = ""
+    """Blank if it concerns them all."""
+
+
+def found() -> Iterator[Problem]:
+    if storage.is_nearly_full():
+        yield Problem(DISK)
+    if undelivered := messaging.failing().count():
+        yield Problem(f"{counted(undelivered, 'message')} could not be delivered.")
+    if messaging.is_paused() and messaging.waiting().exists():
+        yield Problem("Alerts and emails are being held back, because this installation came from a backup.")
+    held = {kinds[kind].job for kind in watching.held_files().values_list("kind", flat=True)}
+    for job in sorted(held):
+        yield Problem(
+            f"A file from a watched folder has not been loaded, so the data for {job} may be out of date.", job
+        )
+    unreadable = {kinds[source.kind].job for source in watching.without_a_folder()}
+    for job in sorted(unreadable):
+        yield Problem(f"A watched folder is missing or cannot be read, so no new data for {job} can arrive there.", job)

@@ -1,0 +1,112 @@
+"""Whether the installation is well, for the status page, the health endpoint and the command."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from background import messaging, pulses
+from background.models import Message, Pulse, Run, State
+from intake.imports import watching
+from intake.models import Import, Source
+from operations.health import problems
+from scoring.registry import selectors
+from scoring.registry.jobs import Job, jobs
+from scoring.registry.models import ModelVersion
+
+FAILURES_COUNT_FOR = timedelta(days=1)
+RUNS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class JobStatus:
+    job: Job
+    version: ModelVersion | None
+    training: Run | None
+
+
+class Status:
+    def __init__(self) -> None:
+        self.processes = list(pulses.alive())
+        self.last_tick = pulses.last_tick()
+
+    def count(self, part: str) -> int:
+        return sum(process.part == part for process in self.processes)
+
+    @cached_property
+    def failures(self) -> list[Run]:
+        """Recent ones, unless the same work has gone well since."""
+        mended = Run.objects.filter(
+            work=OuterRef("work"), subject=OuterRef("subject"), pk__gt=OuterRef("pk"), state=State.DONE
+        )
+        failed = Run.objects.filter(state=State.FAILED, finished_at__gt=timezone.now() - FAILURES_COUNT_FOR)
+        return list(failed.exclude(Exists(mended))[:RUNS_SHOWN])
+
+    @cached_property
+    def unfinished(self) -> list[Run]:
+        return list(Run.objects.filter(state__in=[State.RUNNING, State.QUEUED]).order_by("pk")[:RUNS_SHOWN])
+
+    @cached_property
+    def jobs(self) -> list[JobStatus]:
+        versions = ModelVersion.objects.defer("parameters", "figures")
+        return [
+            JobStatus(
+                job,
+                versions.filter(pk=selectors.published_id(job) or 0).first(),
+                selectors.last_training(job),
+            )
+            for job in jobs.values()
+        ]
+
+    @cached_property
+    def problems(self) -> list[str]:
+        missing = [part for part in (Pulse.Part.WORKER, Pulse.Part.SCHEDULER) if not self.count(part)]
+        found = [f"No {part} is running." for part in missing]
+        if not missing and pulses.stalled_since():
+            cause = "Redis may be down, or every worker busy." if settings.REDIS_URL else "Restart the server."
+            found.append(f"Scheduled work is not being done. {cause}")
+        if self.failures:
+            found.append("Background work has failed in the last day.")
+        return found + [problem.words for problem in problems.found()]
+
+    @cached_property
+    def undelivered(self) -> list[Message]:
+        return list(messaging.failing()[:RUNS_SHOWN])
+
+    @cached_property
+    def held_files(self) -> list[Import]:
+        return list(watching.held_files()[:RUNS_SHOWN])
+
+    @property
+    def missing_folders(self) -> list[Source]:
+        return watching.without_a_folder()
+
+    @property
+    def held_back(self) -> int | None:
+        """How many messages are waiting, if sending is paused."""
+        return messaging.waiting().count() if messaging.is_paused() else None
+
+    def as_json(self) -> dict[str, Any]:
+        """Anybody may read this, so it has counts and ages, and no names or messages."""
+        return {
+            "status": "degraded" if self.problems else "ok",
+            "problems": self.problems,
+            "database": "ok",
+            "workers": self.count(Pulse.Part.WORKER),
+            "schedulers": self.count(Pulse.Part.SCHEDULER),
+            "seconds_since_tick": _seconds_since(self.last_tick),
+            "failed_runs": len(self.failures),
+            "undelivered_messages": messaging.failing().count(),
+            "held_files": watching.held_files().count(),
+            "model_age_seconds": {
+                own.job.name: _seconds_since(own.version.created_at if own.version else None) for own in self.jobs
+            },
+        }
+
+
+def _seconds_since(moment: datetime | None) -> int | None:
+    return round((timezone.now() - moment).total_seconds()) if moment else None

@@ -1,0 +1,127 @@
+"""Starting the long-running processes."""
+
+import argparse
+import gc
+import ipaddress
+import os
+import signal
+import socket
+import sys
+import threading
+from contextlib import closing, suppress
+from importlib import import_module
+from pathlib import Path
+from typing import NoReturn
+from wsgiref.types import WSGIApplication
+
+import ifaddr
+import waitress
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.db import Error, connection
+
+from background import embedded, pulses
+from core.refusal import Refusal
+from operations.serving import bodies
+from scoring.registry.jobs import jobs
+
+LOOPBACK = "127.0.0.1"
+# For all web processes together. Most are waiting their turn, and each holds one of PostgreSQL's usual 100 connections.
+THREADS = 64
+# Longer than a proxy keeps an idle connection, which is two minutes for Caddy. Closing first would cause a 502.
+IDLE_SECONDS = 150
+HIGHEST_PORT = 65535
+
+
+def port(text: str) -> int:
+    if not 0 <= int(text) <= HIGHEST_PORT:
+        raise argparse.ArgumentTypeError(f"A port is a number from 0 to {HIGHEST_PORT}.")
+    return int(text)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Binds first, so that a port in use is reported before any slow preparation."""
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise Refusal(f"Ordersite cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from error
+    if not settings.SITE_URL and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+        settings.ALLOWED_HOSTS.extend(_own_names())
+    return listener
+
+
+def _own_names() -> list[str]:
+    """Answering to any other name would let a web page that points its own name here read the answers."""
+    name = socket.gethostname()
+    names = [name, f"{name.partition('.')[0]}.local", socket.getfqdn()]
+    for adapter in ifaddr.get_adapters():
+        names += [str(own.ip) if own.is_IPv4 else f"[{own.ip[0]}]" for own in adapter.ips]
+    return names
+
+
+def address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    name = "localhost" if ipaddress.ip_address(host).is_unspecified else f"[{host}]" if ":" in host else host
+    return settings.SITE_URL or f"http://{name}:{port}"
+
+
+def web_application() -> WSGIApplication:
+    application = bodies.with_known_length(get_wsgi_application())
+    pulses.keep_up(pulses.Part.WEB)
+    import_module(settings.ROOT_URLCONF)
+    # What has been imported by now stays for good, so the garbage collector need not walk it again and again.
+    gc.freeze()
+    threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
+    return application
+
+
+def _warm_up() -> None:
+    with closing(connection), suppress(Error):
+        for job in jobs.values():
+            job.warm_up()
+
+
+def serve(listener: socket.socket) -> NoReturn:
+    if not settings.REDIS_URL:
+        embedded.start_threads()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    waitress.serve(
+        web_application(),
+        sockets=[listener],
+        threads=THREADS,
+        connection_limit=500,
+        max_request_body_size=bodies.LARGEST,
+        channel_timeout=IDLE_SECONDS,
+        ident="Ordersite",
+        # Django decides whether to believe a proxy.
+        clear_untrusted_proxy_headers=False,
+    )
+    pulses.sign_off()
+    # Waiting for a worker thread could take as long as a training. Its run is picked up at the next start.
+    os._exit(0)
+
+
+def serve_with_gunicorn(listener: socket.socket, processes: int) -> NoReturn:
+    listener.set_inheritable(True)
+    os.environ["ORDERSITE_ALLOWED_HOSTS"] = ",".join(settings.ALLOWED_HOSTS)
+    options = [
+        f"--bind=fd://{listener.fileno()}",
+        f"--workers={processes}",
+        f"--threads={max(THREADS // processes, 2)}",
+        f"--keep-alive={IDLE_SECONDS}",
+    ]
+    _become("gunicorn", *options, "--no-control-socket", "ordersite.wsgi")
+
+
+def become_celery(*arguments: str) -> NoReturn:
+    if not settings.REDIS_URL:
+        raise Refusal("REDIS_URL is not set. Without it, the worker and the scheduler run inside the server.")
+    _become("celery", "--app=ordersite", *arguments)
+
+
+def _become(module: str, *arguments: str) -> NoReturn:
+    """Replaces this process, so that signals from a supervisor reach the real thing."""
+    # A checkout's packages are found from its top folder, wherever the command was typed.
+    os.environ["ORDERSITE_DATA_DIR"] = str(settings.DATA_DIR)
+    os.chdir(Path(__file__).resolve().parent.parent)
+    os.execv(sys.executable, [sys.executable, "-m", module, *arguments])

@@ -1,0 +1,21 @@
+"""The demo's analyst starts with one finished build."""
+
+import io
+
+from accounts.models import Role, User
+from background.catalogue import Progress, silently
+from scoring.builder import services
+from scoring.builder.building import Options
+from scoring.builder.demo.simulation import subscribers
+from scoring.builder.models import Build, Upload
+
+ROWS = 6000
+
+
+def prepare(say: Progress) -> None:
+    if any(build.upload.path.exists() for build in Build.objects.select_related("upload").only("upload__token")):
+        return
+    say("Building a model on a simulated table")
+    upload = Upload(file_name="simulated subscribers.csv", actor=User.objects.filter(role=Role.ANALYST).first())
+    content = io.BytesIO(subscribers(ROWS).to_csv(index=False).encode())
+    services.build_at_once(upload, content, Options("cancelled", date="joined"), silently)

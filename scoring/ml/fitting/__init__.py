@@ -1,0 +1,1 @@
+"""Ways to split history and to fit a model to it."""
