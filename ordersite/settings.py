@@ -62,6 +62,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
     "operations",
+    "operations.serving",
+    "operations.backups",
     "queueing.orders",
     "queueing.tickets",
     "queueing.leads",

@@ -125,7 +125,7 @@ def _upgrade(folder: Path) -> None:
     done = subprocess.run(
         [sys.executable, "-m", "ordersite", "upgrade"],
         env=os.environ | own,
-        cwd=Path(__file__).resolve().parent.parent,
+        cwd=Path(__file__).resolve().parents[2],
         capture_output=True,
         text=True,
         check=False,

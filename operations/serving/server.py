@@ -123,5 +123,5 @@ def _become(module: str, *arguments: str) -> NoReturn:
     """Replaces this process, so that signals from a supervisor reach the real thing."""
     # A checkout's packages are found from its top folder, wherever the command was typed.
     os.environ["ORDERSITE_DATA_DIR"] = str(settings.DATA_DIR)
-    os.chdir(Path(__file__).resolve().parent.parent)
+    os.chdir(Path(__file__).resolve().parents[2])
     os.execv(sys.executable, [sys.executable, "-m", module, *arguments])

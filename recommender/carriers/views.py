@@ -193,7 +193,9 @@ def _listed(
         return JsonResponse(news.since_the_page(request, listing, list(page), start) | {"stamp": context.get("stamp")})
     own = {"carrier": listing.carrier, "tab": tab, "page": page, "cards": listing.cards(page, start)}
     return render(
-        request, f"recommender/{'find' if tab == 'find' else 'list'}.html", context | own | {"latest": listing.latest}
+        request,
+        f"recommender/carriers/{'find' if tab == 'find' else 'list'}.html",
+        context | own | {"latest": listing.latest},
     )
 
 

@@ -14,7 +14,7 @@ from queueing.leads.models import LeadSettings
 from queueing.orders.models import Assignee, OrderRule, OrderSettings
 from queueing.orders.queue import orders
 from tests.helpers import at_once, command, form_of, load_orders, program
-from tests.queueing.engine.test_rules import RULES, add_rule
+from tests.queueing.engine.rules.test_rules import RULES, add_rule
 
 SETTINGS = "/admin/orders/ordersettings/1/change/"
 CLASH = "somebody else changed this to"

@@ -13,7 +13,7 @@ from queueing.engine.actions import acting
 from queueing.engine.models import Action, Rule
 from recommender.models import Shipment
 from tests.helpers import PASSWORD, at_once, form_of, key, program
-from tests.queueing.engine.test_rules import RULES
+from tests.queueing.engine.rules.test_rules import RULES
 
 NEW_LOAD = "/shipments/loads/new/"
 ROUTE = {"origin": "Reno, NV", "destination": "Boise, ID"}

@@ -14,7 +14,7 @@ from tests.triage.helpers import (
     scanned,
     set_up_scanner,
 )
-from tests.triage.test_readings import line  # noqa: F401
+from tests.triage.ml.test_readings import line  # noqa: F401
 from triage import selectors
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True, "color_scheme": "dark"}

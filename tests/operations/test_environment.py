@@ -14,8 +14,8 @@ import pytest
 import tzdata
 from packaging.requirements import Requirement
 
-from operations.management.commands import worker
 from operations.serving import server
+from operations.serving.management.commands import worker
 from tests.operations.processes import COMPOSE
 
 ROOT = Path(__file__).parents[2]

@@ -51,7 +51,10 @@ def page(request: SignedInRequest) -> HttpResponseBase:
 @require_GET
 def preview(request: SignedInRequest) -> JsonResponse:
     context = _preview(TuningForm(request.GET))
-    parts = {name: render_to_string(f"triage/_{name}.html", context, request) for name in ("quote", "policies")}
+    parts = {
+        "quote": render_to_string("triage/thresholds/_quote.html", context, request),
+        "policies": render_to_string("triage/_policies.html", context, request),
+    }
     return JsonResponse({"parts": parts} | context["drawn"])
 
 

@@ -71,6 +71,6 @@ def test_snapshots_stand_for_the_time_that_items_were_open():
 
 
 def test_the_engine_names_no_queue():
-    code = [path.read_text() for path in Path(engine.__file__).parent.glob("*.py")]
+    code = [path.read_text() for path in Path(engine.__file__).parent.rglob("*.py")]
     assert len(code) > 20
     assert not [found for text in code for found in re.findall(r"""["'](?:order|ticket|lead)s?["']""", text)]

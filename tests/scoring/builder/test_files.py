@@ -15,7 +15,7 @@ from scoring.builder import building
 from scoring.builder.demo.simulation import subscribers
 from scoring.builder.models import Upload
 from tests.helpers import command, csv_rows
-from tests.intake.test_workbooks import workbook
+from tests.intake.files.test_workbooks import workbook
 
 TABLE = (
     subscribers(300).replace({"Friend": "Café"}).assign(income=lambda own: (97 * own.price + own.index**1.5).round(2))

@@ -13,8 +13,8 @@ from intake.imports import services, watching
 from intake.models import Attribute, Import, Source
 from queueing.orders.models import Order
 from tests.helpers import csv_rows, form_of, order, perform_waiting_runs
-from tests.intake.test_mappings import THEIRS, WHOLE, uneven_file
-from tests.intake.test_workbooks import ROWS, workbook
+from tests.intake.files.test_workbooks import ROWS, workbook
+from tests.intake.imports.test_mappings import THEIRS, WHOLE, uneven_file
 
 
 class Wizard:

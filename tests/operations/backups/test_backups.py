@@ -19,7 +19,7 @@ UPGRADE_STEPS = {"0.1.0": ["configure leads rest_hours=0"]}
 # The tests' package goes last, so that an installed Ordersite is not hidden by the checkout.
 LOOK = f"""
 import json, sys
-sys.path.append({str(Path(__file__).parents[2])!r})
+sys.path.append({str(Path(__file__).parents[3])!r})
 from tests.operations import released
 print(json.dumps([released.contents(), released.scores(%r)]))
 """

@@ -19,8 +19,8 @@ from intake.files.table import Table
 from intake.parsing import quantities
 from intake.parsing.findings import Findings
 from queueing.orders.models import Order
-from tests.intake.test_reading import CLEAN
-from tests.intake.test_workbooks import workbook
+from tests.intake.files.test_reading import CLEAN
+from tests.intake.files.test_workbooks import workbook
 
 with_fixtures = settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
 CELLS = st.text('abcéü€019 ,;\t|"\n\\.-<', max_size=12).map(str.strip)
