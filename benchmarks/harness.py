@@ -3,6 +3,8 @@
 import os
 import resource
 import secrets
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -18,7 +20,11 @@ from urllib.parse import urlsplit
 import django
 import psycopg2
 
-SQLITE, POSTGRESQL = "SQLite", "PostgreSQL"
+SQLITE = "SQLite"
+POSTGRESQL = "PostgreSQL"
+CHECKOUT = Path(__file__).parents[1]
+RELEASED_COMMIT = "022a2a0"
+"""Version 0.1.0, the peer of benchmarks that have no other."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,21 @@ class Installation:
         """Calls `module.function` in a fresh process, once Django has started there."""
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             return process.submit(self._measure, function, arguments).result()
+
+    def command(self, *arguments: object, checkout: Path = CHECKOUT) -> Measured:
+        """Runs one of Ordersite's commands, from start-up to exit. The result is what it prints."""
+        command = [sys.executable, str(checkout / "manage.py"), *map(str, arguments)]
+        with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
+            start = time.perf_counter()
+            process = subprocess.Popen(command, env=os.environ | self.environment, stdout=output, stderr=messages)
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            process.returncode = os.waitstatus_to_exitcode(status)
+            output.seek(0)
+            messages.seek(0)
+            if process.returncode:
+                raise RuntimeError(f"{arguments[0]} failed: {messages.read()}")
+            return Measured(output.read(), seconds, usage.ru_maxrss / 2**10)
 
     def _measure(self, function: str, arguments: tuple[object, ...]) -> Measured:
         os.environ.update(self.environment, DJANGO_SETTINGS_MODULE="ordersite.settings")
@@ -74,6 +95,15 @@ def installation(database: str) -> Iterator[Installation]:
                 yield Installation(Path(folder), f"{url.scheme}://{url.netloc}/{name}?{url.query}")
             finally:
                 server.cursor().execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def released() -> Iterator[Path]:
+    """A checkout of the released version, from this repository's history. It needs an installation of its own."""
+    archive = subprocess.run(["git", "archive", RELEASED_COMMIT], cwd=CHECKOUT, capture_output=True, check=True)
+    with tempfile.TemporaryDirectory(prefix="ordersite-released-") as folder:
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        yield Path(folder)
 
 
 def median_seconds(action: Callable[[], object], times: int) -> float:

@@ -1,20 +1,24 @@
-"""Moving frames in and out of tables without model instances, which would cost ten times as much.
+"""Moving columns in and out of tables without model instances, which would cost ten times as much.
 
-In a frame, a time is whole seconds since 1970, JSON is a dict or its text, and a blank is NaN.
+A time is whole seconds since 1970, JSON is a dict or its text, and a blank is NaN.
 """
 
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from json.encoder import encode_basestring
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from django.db import connection, models
 from django.db.models.functions import Cast
 from psycopg2.extras import execute_values
+
+from core import lookups
+from core.columns import Columns
 
 CHUNK = 5000
 SQLITE_PARAMETERS = 999
@@ -40,17 +44,7 @@ def chunks(rows: Any) -> Iterator[Any]:
 
 def read(queryset: models.QuerySet[Any], names: Sequence[str]) -> pd.DataFrame:
     """The named fields, indexed by primary key."""
-    fields = [_field(queryset.model, name) for name in names]
-    sql, parameters = queryset.values_list("pk", *map(_selected, fields)).query.sql_with_params()
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        keys, *columns = list(zip(*cursor.fetchall(), strict=True)) or [()] * (len(fields) + 1)
-    index = pd.Index(np.array(keys, dtype=np.int64))
-    return pd.DataFrame(
-        {field.name: _from_database(field, cells, index) for field, cells in zip(fields, columns, strict=True)},
-        index=index,
-        copy=False,
-    )
+    return read_columns(queryset, names).frame
 
 
 def read_among(queryset: models.QuerySet[Any], field: str, values: list[Any], names: Sequence[str]) -> pd.DataFrame:
@@ -58,10 +52,47 @@ def read_among(queryset: models.QuerySet[Any], field: str, values: list[Any], na
     return read(queryset.filter(**{f"{field}__among": values}), names).sort_index()
 
 
-def insert(model: type[models.Model], rows: pd.DataFrame) -> None:
-    if rows.empty:
+def read_columns(queryset: models.QuerySet[Any], names: Sequence[str]) -> Columns:
+    """The named fields, with the primary keys as keys."""
+    fields = [_field(queryset.model, name) for name in names]
+    sql, parameters = _select(queryset, fields)
+    return _fetch(sql, parameters, fields)
+
+
+def look_up(model: type[models.Model], field: str, values: Iterable[int | str], names: Sequence[str]) -> Columns:
+    """The rows whose `field` has one of the values, oldest first. It is quick enough for a request."""
+    sql, fields = _look_up_sql(model, field, tuple(names))
+    found = _fetch(sql, [lookups.as_parameter(values, connection)], fields)
+    if len(found) <= 1:
+        return found
+    return found.take(np.argsort(found.keys))
+
+
+@cache
+def _look_up_sql(model: type[models.Model], field: str, names: tuple[str, ...]) -> tuple[str, list[models.Field]]:
+    """Building a query takes the ORM five times as long as running it takes the database."""
+    fields = [_field(model, name) for name in names]
+    sql, _ = _select(model._default_manager.filter(**{f"{field}__among": []}).order_by(), fields)
+    return sql, fields
+
+
+def _select(queryset: models.QuerySet[Any], fields: list[models.Field]) -> tuple[str, Sequence[Any]]:
+    return queryset.values_list("pk", *map(_selected, fields)).query.sql_with_params()
+
+
+def _fetch(sql: str, parameters: Sequence[Any], fields: list[models.Field]) -> Columns:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        rows = cursor.fetchall()
+    keys, *columns = zip(*rows, strict=True) if rows else [()] * (len(fields) + 1)
+    arrays = {field.name: _from_database(field, cells) for field, cells in zip(fields, columns, strict=True)}
+    return Columns(np.array(keys, dtype=np.int64), arrays)
+
+
+def insert(model: type[models.Model], rows: Columns | pd.DataFrame) -> None:
+    if not len(rows):
         return
-    fields = [field for name in rows if not (field := _field(model, name)).null or rows[name].notna().any()]
+    fields = [field for name in rows if not (field := _field(model, name)).null or pd.notna(rows[name]).any()]
     into = f"{_quoted(model._meta.db_table)} ({', '.join(_quoted(field.column) for field in fields)})"
     columns = [_cells(field, rows[field.name]) for field in fields]
     with connection.cursor() as cursor:
@@ -78,13 +109,14 @@ def insert(model: type[models.Model], rows: pd.DataFrame) -> None:
                 cursor.execute(f"INSERT INTO {into} VALUES {', '.join([row] * (len(some) // len(fields)))}", some)
 
 
-def update(model: type[models.Model], rows: pd.DataFrame) -> None:
-    """Sets the frame's columns on the rows whose primary keys are its index."""
-    if rows.empty:
+def update(model: type[models.Model], rows: Columns | pd.DataFrame) -> None:
+    """Sets the columns on the rows whose primary keys are the keys, or a frame's index."""
+    if not len(rows):
         return
+    keys = rows.keys if isinstance(rows, Columns) else rows.index
     fields, table = [_field(model, name) for name in rows], _quoted(model._meta.db_table)
     names = [_quoted(field.column) for field in fields]
-    values = list(zip(*(_cells(field, rows[field.name]) for field in fields), rows.index.tolist(), strict=True))
+    values = list(zip(*(_cells(field, rows[field.name]) for field in fields), keys.tolist(), strict=True))
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             settings = (f"{n} = given.{n}::{field.db_type(connection)}" for n, field in zip(names, fields, strict=True))
@@ -111,7 +143,7 @@ def _quoted(name: str) -> str:
 
 
 def _field(model: type[models.Model], name: str) -> models.Field:
-    return next(field for field in model._meta.concrete_fields if field.name == name)
+    return cast(models.Field, model._meta.get_field(name))
 
 
 def _selected(field: models.Field) -> Any:
@@ -120,23 +152,25 @@ def _selected(field: models.Field) -> Any:
     return Cast(field.name, models.TextField()) if isinstance(field, models.JSONField) else field.name
 
 
-def _from_database(field: models.Field, cells: tuple[Any, ...], index: pd.Index) -> pd.Series | np.ndarray:
+def _from_database(field: models.Field, cells: tuple[Any, ...]) -> np.ndarray:
     if isinstance(field, models.JSONField):
-        return pd.Series(json.loads(f"[{','.join(cells)}]"), index, dtype=object)
+        documents = json.loads(f"[{','.join(cell or 'null' for cell in cells)}]")
+        return np.fromiter(documents, object, len(cells))
     if isinstance(field, models.CharField):
-        return pd.Series([cell or np.nan for cell in cells], index, dtype=object)
+        return np.array([cell or np.nan for cell in cells], dtype=object)
     if isinstance(field, models.BooleanField):
         return np.array(cells, dtype=bool)
     whole = not field.null and not isinstance(field, models.DateTimeField | models.FloatField)
     return np.array(cells, dtype=np.int64 if whole else float)
 
 
-def _cells(field: models.Field, column: pd.Series) -> list[Any]:
+def _cells(field: models.Field, given: np.ndarray | pd.Series) -> list[Any]:
+    column = np.asarray(given)
     if isinstance(field, models.JSONField):
         return [cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False) for cell in column.tolist()]
-    filled = pd.notna(column.to_numpy())
+    filled = pd.notna(column)
     cells = np.full(len(column), "" if isinstance(field, models.CharField) else None, dtype=object)
-    values = column.to_numpy()[filled]
+    values = column[filled]
     if isinstance(field, models.DateTimeField):
         # UTC in the spelling that Django stores in SQLite, which compares times as text.
         written = np.datetime_as_string(values.astype(np.int64).astype("datetime64[s]"))

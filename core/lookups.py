@@ -21,15 +21,17 @@ class Among(models.Lookup):
         column, parameters = self.process_lhs(compiler, connection)
         field = self.lhs.output_field
         element = "text" if isinstance(field, models.CharField) else field.cast_db_type(connection)
-        return f"{column} = ANY(%s::{element}[])", [*parameters, _array_literal(self.rhs)]
+        return f"{column} = ANY(%s::{element}[])", [*parameters, as_parameter(self.rhs, connection)]
 
     def as_sqlite(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> Sql:
         column, parameters = self.process_lhs(compiler, connection)
-        return f"{column} IN (SELECT value FROM json_each(%s))", [*parameters, json.dumps(list(self.rhs))]
+        return f"{column} IN (SELECT value FROM json_each(%s))", [*parameters, as_parameter(self.rhs, connection)]
 
 
-def _array_literal(values: Iterable[int | str]) -> str:
-    """PostgreSQL reads one literal much faster than the `ARRAY[…]` that the driver makes of a list."""
+def as_parameter(values: Iterable[int | str], connection: BaseDatabaseWrapper) -> str:
+    if connection.vendor == "sqlite":
+        return json.dumps(list(values))
+    # PostgreSQL reads one literal much faster than the `ARRAY[…]` that the driver makes of a list.
     escaped = (str(value).replace("\\", "\\\\").replace('"', '\\"') for value in values)
     return "{" + ",".join(f'"{value}"' for value in escaped) + "}"
 

@@ -16,6 +16,13 @@ def current(job: str) -> int:
         return int(cursor.fetchone()[0])
 
 
+@contextmanager
+def writing(job: str) -> Iterator[int]:
+    """A transaction that changes a job's data, with the revision to stamp on its rows. Writers take turns here."""
+    with transaction.atomic():
+        yield advance(job)
+
+
 def advance(job: str) -> int:
     """The row stays locked until the transaction ends.
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from core.arrays import Floats, Integers
 from core.clock import local_times
+from core.odds import expit, logit
 from core.units import DAY
 
 RECENT = 90 * DAY

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
+from core.odds import expit
 from core.units import DAY, HOUR
 
 LEADS_PER_DAY = 35

@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import expit
 
 from core.arrays import Flags, Floats, Integers
+from core.odds import expit
 from recommender.matching.offer import Offer, Singles
 from recommender.matching.profiles import Profile
 from recommender.matching.signals import LOAD_SIGNALS, TERM_SIGNALS, Signals

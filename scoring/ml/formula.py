@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from core.arrays import Floats
+from core.odds import expit
 from scoring.ml.encoding import Encoder
 
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from core.arrays import Floats
+from core.odds import expit
 
 
 @dataclass(frozen=True)

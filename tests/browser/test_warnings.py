@@ -9,10 +9,7 @@ from playwright.sync_api import expect
 from background import messaging
 from tests.browser.conftest import serious_problems
 from tests.helpers import perform_waiting_runs
-from tests.operations.health.test_status import (
-    collect,
-    watched,  # noqa: F401
-)
+from tests.operations.health.test_status import collect, watched  # noqa: F401
 
 
 @pytest.fixture

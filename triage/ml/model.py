@@ -8,9 +8,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from core.arrays import Floats
+from core.odds import expit
 from scoring.ml import predictors
 from scoring.ml.attributes.values import in_one_spelling, numbers_in
 from scoring.ml.encoding import Encoder, Number

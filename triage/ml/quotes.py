@@ -10,9 +10,9 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
 
 from core.arrays import Flags, Floats, Integers
+from core.odds import expit, logit
 from scoring.ml.judging.estimates import SURE, Estimate
 from triage.ml import optimiser
 from triage.ml.calibration import Curve

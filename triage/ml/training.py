@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from core.arrays import Flags, Floats, Integers
+from core.odds import expit
 from core.refusal import Refusal
 from scoring.ml.attributes.values import auc
 from scoring.ml.encoding import Encoder

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from core.arrays import Floats
+from core.odds import expit, logit
 from queueing.engine import wording
 from queueing.engine.board import timeline
 from queueing.engine.live.snapshot import Standing

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from core.arrays import Floats
+from core.odds import expit
 from core.units import DAY, HOUR
 from queueing.engine import wording
 from queueing.engine.ranking.facts import Factors

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
 from core.arrays import Flags, Floats
 from core.clock import local_times
+from core.odds import expit
 from core.refusal import Refusal
 from core.units import HOUR
 from queueing.engine.wording import duration

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 
 from core.arrays import Floats, Integers
 from core.clock import by_the_clock, local_times
+from core.odds import logit
 from core.units import DAY, HOUR, MINUTE
 from queueing.engine.ranking.facts import Facts
 from queueing.orders.ml.outcomes import is_late, judged_at

@@ -7,8 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
+from core.odds import expit
 from core.spelling import without_zero_tail
 from core.units import HOUR
 from queueing.engine.ranking.facts import Factors, Facts, Scores

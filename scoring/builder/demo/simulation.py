@@ -2,7 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+
+from core.odds import expit
 
 PLANS = {"Monthly": 0.0, "Yearly": -1.1, "Two years": -1.8}
 CHANNELS = {"Search": 0.0, "Friend": -0.5, "Advert": 0.4, "Shop": 0.0}

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
+from core.odds import expit
 from scoring.ml.builder import sql
 from scoring.ml.builder.variables import cells
 from scoring.ml.builder.variables.terms import Term, term_from_json

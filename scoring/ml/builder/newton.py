@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import LinAlgError, cho_factor, cho_solve
-from scipy.special import expit
 
 from core.arrays import Flags, Floats, Integers
+from core.odds import expit
 from core.refusal import Refusal
 
 MOST_STEPS = 60

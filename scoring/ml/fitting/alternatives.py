@@ -5,11 +5,11 @@ from typing import Any
 
 import pandas as pd
 from imblearn.over_sampling import SMOTE, RandomOverSampler
-from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 
 from core.arrays import Flags, Floats
+from core.odds import expit
 from scoring.ml.encoding import Encoder
 from scoring.ml.fitting.undersampling import Fitter, Recipe, true_intercept
 from scoring.ml.judging.metrics import probability_figures

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from imblearn.under_sampling import RandomUnderSampler
 from scipy.optimize import brentq
-from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from core.arrays import Flags, Floats, Integers
+from core.odds import expit
 from scoring.ml.encoding import Encoder
 from scoring.ml.formula import Formula
 
