@@ -11,7 +11,6 @@ from scoring.registry.jobs import Job
 from scoring.registry.models import ModelVersion
 from triage import selectors
 from triage.items import deciding
-from triage.ml import training
 from triage.models import JOB, TriageSettings
 from triage.reports import backtests
 from triage.thresholds import tuning
@@ -31,6 +30,9 @@ class Triage(Job):
         return versions.values_list("number", flat=True).first()
 
     def fit(self, at: datetime, progress: Progress) -> Candidate:
+        # Processes that never train are spared importing scikit-learn and XGBoost.
+        from triage.ml import training  # noqa: PLC0415
+
         progress("Reading the verdicts")
         return training.train(selectors.history(at), attributes_known(JOB), settings.TIME_ZONE, progress)
 

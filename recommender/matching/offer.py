@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy import sparse
 
 from core.arrays import Flags, Floats, Integers
 from recommender.matching.index import Index, Market
@@ -79,10 +79,10 @@ class Offer:
         counts[:, BLANK] = 0
         return counts
 
-    def _as_matrix(self, cells: NDArray[np.int32]) -> sparse.csr_array:
+    def _as_matrix(self, cells: NDArray[np.int32]) -> "scipy.sparse.csr_array":
         starts = np.arange(len(cells) + 1, dtype=np.int32) * cells.shape[1]
         entries = np.ones(cells.size, dtype=np.float32), cells.ravel(), starts
-        return sparse.csr_array(entries, shape=(len(cells), len(self.terms)))
+        return scipy.sparse.csr_array(entries, shape=(len(cells), len(self.terms)))
 
 
 def stretch(is_stated: Flags, usually_stated: Floats, importance: Floats) -> Singles:

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import lsq_linear
-from scipy.special import expit, ndtri
+import scipy
 
 from core.arrays import Flags, Floats, Integers
+from core.odds import expit
 
 LEVELS = np.unique([*np.linspace(0, 1, 41), 0.002, 0.01, 0.99, 0.998])
 STIFFNESSES = (3000.0, 100.0, 3.0, 0.03)
@@ -40,7 +39,7 @@ class Curve:
         if any_scale and len(knots) > 1:
             ordered = np.sort(scores)
             middle_rank = (np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, side="right")) / 2
-            places = ndtri(middle_rank / len(scores))
+            places = scipy.special.ndtri(middle_rank / len(scores))
         else:
             places = knots = np.array([knots[0] - FAR, *knots, knots[-1] + FAR])
         position = np.interp(scores, knots, np.arange(len(knots)))
@@ -88,9 +87,11 @@ def _heights(places: Floats, position: Floats, good: Flags, weight: Floats, stif
         curvature = np.diag(at_knots(spread * (1 - rightness) ** 2, spread * rightness**2)) + beside + beside.T
         curvature = to_heights.T @ curvature @ to_heights
         target = curvature @ terms + to_heights.T @ at_knots(error * (1 - rightness), error * rightness)
-        root = cholesky(curvature + penalty)
+        root = scipy.linalg.cholesky(curvature + penalty)
         before = terms
-        terms = lsq_linear(root, solve_triangular(root, target, trans="T"), (least, np.inf), method="bvls").x
+        terms = scipy.optimize.lsq_linear(
+            root, scipy.linalg.solve_triangular(root, target, trans="T"), (least, np.inf), method="bvls"
+        ).x
         if np.abs(terms - before).max() < SETTLED:
             break
     return to_heights @ terms

@@ -1,7 +1,7 @@
 """Telling a sensor that has stopped from a reading that is blank now and then."""
 
 import numpy as np
-from scipy.special import bdtrc
+import scipy
 
 from core.arrays import Flags
 
@@ -19,6 +19,6 @@ def in_an_outage(is_blank: Flags, usual_share: float) -> Flags:
             break
         run = np.ones(length, dtype=int)
         blanks = np.convolve(is_blank, run, "valid")
-        is_too_many = (blanks >= far_more * length) & (bdtrc(blanks - 1, length, usual_share) < BY_CHANCE)
+        is_too_many = (blanks >= far_more * length) & (scipy.special.bdtrc(blanks - 1, length, usual_share) < BY_CHANCE)
         found |= np.convolve(is_too_many, run) > 0
     return found & is_blank

@@ -12,7 +12,6 @@ from core.refusal import Refusal
 from intake.selectors import attributes_known
 from scoring.registry.models import Study
 from triage import selectors
-from triage.ml import training
 from triage.ml.history import History
 from triage.ml.model import QualityModel
 from triage.ml.replay import RECOMMENDED, replay
@@ -25,6 +24,9 @@ USUAL_DAYS = 180
 
 
 def backtest(job: object, study: Study, progress: Progress) -> dict[str, Any]:
+    # Processes that never train are spared importing scikit-learn and XGBoost.
+    from triage.ml import training  # noqa: PLC0415
+
     asked, terms = study.asked, TriageSettings.current()
     if (costs := terms.costs) is None:
         raise Refusal("A replay needs the costs. Set bad_sold, good_recycled and check first.")

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import digamma
+import scipy
 
 from core.arrays import Floats
 from recommender.matching.learning.trials import Trials
@@ -29,7 +29,7 @@ def ways(model: Model, trials: Trials) -> dict[str, Floats]:
 def reciprocal_ranks(trials: Trials, scores: Floats) -> Floats:
     """A tie takes its expected value, as if it were broken by lot."""
     above, tied = trials.places(scores)
-    return np.asarray((digamma(above + tied + 2) - digamma(above + 1)) / (tied + 1))
+    return np.asarray((scipy.special.digamma(above + tied + 2) - scipy.special.digamma(above + 1)) / (tied + 1))
 
 
 def figures(trials: Trials, scores: Floats) -> dict[str, float]:

@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import logsumexp
+import scipy
 
 from core.arrays import Floats
 from core.refusal import Refusal
@@ -105,7 +104,9 @@ def fit(usual: Model, lessons: Trials) -> Model:
         return value + float(pull @ (weights - usual.weights) ** 2) / 2, gradient + pull * (weights - usual.weights)
 
     bounds, options = [(0, None)] * len(pull), {"maxiter": 100, "ftol": 1e-6}
-    weights = minimize(loss, usual.weights, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    weights = scipy.optimize.minimize(
+        loss, usual.weights, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+    ).x
     return _calibrated(replace(usual, weights=weights), lessons)
 
 
@@ -123,7 +124,7 @@ def influence(model: Model, lessons: Trials) -> list[tuple[str, float]]:
 def _choice_loss(totals: Floats, lessons: Trials) -> tuple[float, Floats]:
     """Of a conditional logit, with its gradient by each total."""
     totals = np.where(lessons.is_real, totals, -np.inf)
-    normaliser = logsumexp(totals, axis=1)
+    normaliser = scipy.special.logsumexp(totals, axis=1)
     errors = np.exp(totals - normaliser[:, None])
     errors[:, 0] -= 1
     return float((normaliser - totals[:, 0]).sum()), errors
@@ -146,4 +147,4 @@ def _calibrated(model: Model, lessons: Trials) -> Model:
     # With no history there is no offset, so a load that nothing speaks for is exactly one in ten.
     bounds = [*[(LEAST_SLOPE, None)] * len(DEPTHS), (0, 0), *[(None, None)] * (len(DEPTHS) - 1), CEILINGS]
     start = np.append(model.scale, model.ceiling)
-    return scaled(minimize(loss, start, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x)
+    return scaled(scipy.optimize.minimize(loss, start, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-6}).x)

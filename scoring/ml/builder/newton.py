@@ -6,7 +6,7 @@ A design has a row for each variable, standardised, below a first row of ones.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import LinAlgError, cho_factor, cho_solve
+import scipy
 
 from core.arrays import Flags, Floats, Integers
 from core.odds import expit
@@ -85,14 +85,14 @@ def _descend(design: Floats, is_yes: Flags, weights: Floats, penalty: Floats) ->
         probability = expit(log_odds)
         gradient = design @ (is_yes - probability) - penalty * weights
         try:
-            factor = cho_factor(_information(design, probability) + np.diag(penalty))
-        except LinAlgError:
+            factor = scipy.linalg.cho_factor(_information(design, probability) + np.diag(penalty))
+        except scipy.linalg.LinAlgError:
             break
-        step = cho_solve(factor, gradient)
+        step = scipy.linalg.cho_solve(factor, gradient)
         moves = step @ design
         furthest = np.abs(moves).max()
         if furthest < SETTLED:
-            return Estimate(weights + step, cho_solve(factor, np.eye(len(design))), penalty)
+            return Estimate(weights + step, scipy.linalg.cho_solve(factor, np.eye(len(design))), penalty)
         if furthest > SMALL_STEP and gradient @ step < NO_GAIN:
             break
         size = 1.0

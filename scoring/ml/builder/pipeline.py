@@ -11,7 +11,7 @@ from core.arrays import Flags, Integers
 from core.refusal import Refusal
 from core.spelling import plain_name
 from core.words import counted
-from scoring.ml.builder import collinearity, evaluation, report, rows, selection
+from scoring.ml.builder import collinearity, report, rows, selection
 from scoring.ml.builder.model import Model
 from scoring.ml.builder.removal import Removal, Step
 from scoring.ml.builder.variables import candidates, cells
@@ -51,6 +51,9 @@ def build_model(
     `date` names a column to split by. Columns to `keep` are known before the outcome, however much they give away.
     `missing` holds more words that mean a blank. It raises `Refusal` for a table that cannot give a model.
     """
+    # Processes that never train are spared importing scikit-learn and XGBoost.
+    from scoring.ml.builder import evaluation  # noqa: PLC0415
+
     collinearity.check_limit(max_vif)
     selection.check_limit(max_p)
     table, blanks = cells.with_text_names(table), spellings_of(cells.blank_words(_several(missing)))
@@ -154,6 +157,8 @@ def _boosted(
     offered: list[Candidate], typed: pd.DataFrame, split: Split, is_yes: Flags, blanks: list[str]
 ) -> dict[str, float]:
     """On every variable that the logistic model was offered."""
+    from scoring.ml.builder import evaluation  # noqa: PLC0415
+
     most = min(CELLS_BOOSTED // len(offered), ROWS_BOOSTED)
     train, test = (_favouring_the_rarer(most, part, is_yes) for part in (split.train, split.test))
     designs = [candidates.design_of(offered, typed, own, blanks, np.float32)[1:] for own in (train, test)]

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtr, ndtri
+import scipy
 
 from core.arrays import Flags, Floats
+from core.odds import expit
 from core.refusal import Refusal
 from scoring.ml.builder import collinearity, newton, removal, rows
 from scoring.ml.builder.removal import Removal, Step
 from scoring.ml.builder.variables import cells
 
 MAX_P = 0.05
-Z_95 = float(ndtri(0.975))
+Z_95 = NormalDist().inv_cdf(0.975)
 WORK_FOR_A_REMOVAL = 1e9
 """Rows times variables squared. Above it, a refit serves for several removals."""
 
@@ -86,7 +88,7 @@ def select(
         before = len(places)
         for _ in range(int(np.ceil(design.size * len(design) / WORK_FOR_A_REMOVAL))):
             z = np.abs(estimate.z[1:])
-            if not places or (p := float(2 * ndtr(-z.min()))) <= max_p:
+            if not places or (p := float(2 * scipy.special.ndtr(-z.min()))) <= max_p:
                 break
             weakest = int(z.argmin())
             reason = f"It adds nothing that chance could not: its p was {p:.3g}, above {max_p:g}."
@@ -109,7 +111,7 @@ def select(
         {
             "coefficient": coefficients,
             "standard_error": errors,
-            "p": 2 * ndtr(-np.abs(estimate.z[1:])),
+            "p": 2 * scipy.special.ndtr(-np.abs(estimate.z[1:])),
             "low": coefficients - Z_95 * errors,
             "high": coefficients + Z_95 * errors,
             "vif": collinearity.vifs_of(correlations[np.ix_(places, places)]),

@@ -128,7 +128,7 @@ def test_fitting_alone_names_the_column_that_is_not_ready(extra, complaint):
 def test_the_three_functions_work_without_django():
     script = """
 import sys
-from scoring.builder.simulation import subscribers
+from scoring.builder.demo.simulation import subscribers
 from scoring.ml.builder import build_model, fit_logistic, remove_collinear
 table = subscribers(400)
 numbers = remove_collinear(table[["price", "price_with_tax", "support_calls"]]).table
