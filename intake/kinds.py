@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -11,6 +12,7 @@ import pandas as pd
 
 from background.catalogue import Progress
 from intake.parsing.findings import Findings
+from intake.storing import revisions
 
 if TYPE_CHECKING:
     from intake.parsing.mapping import Status
@@ -111,6 +113,10 @@ class Tally:
         return bool(self.added or self.changed or self.absent or self.returned)
 
 
+Writing = Callable[[], AbstractContextManager[int]]
+"""Opens a transaction, and gives the revision to stamp."""
+
+
 class Plan(ABC):
     """What a batch's good rows would do to the database."""
 
@@ -118,8 +124,12 @@ class Plan(ABC):
     absent_share: float | None = None
     """Of the open items, for a file that lists open ones only."""
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.tally.changes_anything
+
     @abstractmethod
-    def write(self, progress: Progress) -> None:
+    def write(self, progress: Progress, writing: Writing) -> None:
         """Writes in short transactions. If it is interrupted, loading the same file again finishes the work."""
 
 
@@ -158,8 +168,21 @@ class Kind(ABC):
     def plan(self, batch: Batch, delivery: "Delivery") -> Plan:
         """Compares the batch with what is stored, adding to its findings. It writes nothing."""
 
-    def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:  # noqa: B027
-        """Brings scores up to date."""
+    def store_request(self, ids: list[str], write: Callable[[int], None]) -> list[dict[str, Any]]:
+        """Carries out an API request that changes something, and answers it.
+
+        `write` does all of the request's writes, and stamps the revision on every item that it touches.
+        """
+        with revisions.writing(self.job) as revision:
+            write(revision)
+        self.after_rows()
+        return self.answers(ids)
+
+    def after_rows(self) -> None:  # noqa: B027
+        """Scores what a program's rows have brought: a request's, or the demo's."""
+
+    def after_loading(self, tally: Tally) -> None:  # noqa: B027
+        """Brings all scores up to date after a file."""
 
     def shows_an_earlier_day(self, batch: Batch, delivery: "Delivery") -> bool:
         """Whether a file with no recent times in it is an old export, and not a few rows picked out to amend."""

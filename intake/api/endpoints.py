@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.words import counted
-from intake.api import base, combining, schema
+from intake.api import base, schema
 from intake.imports import services
 from intake.kinds import Kind, kinds
 from intake.models import Source
@@ -29,11 +29,6 @@ class Upsert(base.Endpoint):
         with base.reading_rows():
             rows = self.rows(self._flattened)
             source, _ = Source.objects.get_or_create(kind=self.kind.name, api_key=request.auth)
-        if not is_batch and (stored := combining.store(self.kind, source, rows[0])):
-            return Response(
-                self._allowed(stored.answer), status.HTTP_201_CREATED if stored.is_new else status.HTTP_200_OK
-            )
-        with base.reading_rows():
             load = services.check_rows(self.kind, source, rows)
         if load.tally.refused:
             problems = islice(load.findings.problems(), PROBLEMS_RETURNED)
@@ -42,9 +37,8 @@ class Upsert(base.Endpoint):
                 "problems": [{"row": p.line, "column": p.column, "cause": p.cause} for p in problems],
             }
             return Response(answer, status.HTTP_400_BAD_REQUEST)
-        tally = services.write_rows(load)
-        ids = load.batch.typed[self.kind.names[0]].tolist()
-        results = [self._allowed(answer) for answer in self.kind.answers(ids)]
+        results = [self._allowed(answer) for answer in services.store_request(load)]
+        tally = load.tally
         counts = {name: count for name, count in asdict(tally).items() if name in schema.COUNTS}
         # A note can tell how a row differs from what is stored.
         notes = load.findings.notes if self.may_read else []

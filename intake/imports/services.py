@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from itertools import chain
 from math import isfinite
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from django.conf import settings
 from django.db import transaction
@@ -109,7 +109,7 @@ def process(file: Import, path: Path, progress: Progress = silently) -> Load:
         raise
     if writes:
         progress("Scoring")
-        kind.after_loading(load.tally, in_bulk=True)
+        kind.after_loading(load.tally)
     else:
         _set_aside(file)
     return load
@@ -129,11 +129,31 @@ def write_rows(load: Load) -> Tally:
     if problem := next(load.findings.problems(), None):
         raise Refusal(str(problem))
     load.write()
-    source, now = load.delivery.source, timezone.now()
+    _note_arrival(load.delivery.source)
+    load.kind.after_rows()
+    return load.tally
+
+
+def store_request(load: Load) -> list[dict[str, Any]]:
+    """Writes a request's rows in one transaction, and returns the answer for each."""
+    kind = load.kind
+    ids = load.batch.typed[kind.names[0]].tolist()
+
+    def write(revision: int) -> None:
+        load.write_at(revision)
+        _note_arrival(load.delivery.source)
+
+    if not load.plan.is_empty:
+        return kind.store_request(ids, write)
+    load.write()
+    _note_arrival(load.delivery.source)
+    return kind.answers(ids)
+
+
+def _note_arrival(source: Source) -> None:
+    now = timezone.now()
     if source.arrived_at is None or abs(now - source.arrived_at) > ARRIVALS_NOTED_EVERY:
         Source.objects.filter(pk=source.pk).update(arrived_at=now)
-    load.kind.after_loading(load.tally, in_bulk=False)
-    return load.tally
 
 
 def discard_old_files() -> None:

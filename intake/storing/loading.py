@@ -1,6 +1,8 @@
 """One path from rows to the database, for files, API requests and the demo alike."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import partial
 
 from django.conf import settings
 from django.db import transaction
@@ -10,12 +12,12 @@ from core.refusal import Refusal
 from core.spelling import plain_name
 from intake import selectors
 from intake.files.table import Table
-from intake.kinds import Batch, Kind, Plan, Tally
+from intake.kinds import Batch, Kind, Plan, Tally, Writing
 from intake.models import Attribute, Import, Source
 from intake.parsing.findings import Findings
 from intake.parsing.mapping import Mapping
 from intake.parsing.validation import validate
-from intake.storing import export_time
+from intake.storing import export_time, revisions
 from intake.storing.export_time import Choices, Delivery
 
 
@@ -38,8 +40,16 @@ class Load:
         return self.batch.findings
 
     def write(self, progress: Progress = silently) -> None:
+        """In as many short transactions as it takes."""
+        self._write(progress, partial(revisions.writing, self.kind.job))
+
+    def write_at(self, revision: int) -> None:
+        """All in the caller's transaction."""
+        self._write(silently, lambda: nullcontext(revision))
+
+    def _write(self, progress: Progress, writing: Writing) -> None:
         self._store_source()
-        self.plan.write(progress)
+        self.plan.write(progress, writing)
         # Somebody else may have added some of the same rows since these were checked.
         overtaken = self.tally.added - sum(map(len, self.batch.added))
         self.tally.added -= overtaken

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db import models, transaction
+from django.db import models
 
 from background.catalogue import Progress
 from core import bulk
 from core.spelling import canonical
-from intake.kinds import Batch, Kind, Plan, Tally
+from intake.kinds import Batch, Kind, Plan, Tally, Writing
 from intake.models import Import, Record, Source
 from intake.parsing.findings import Findings
 from intake.parsing.validation import require
@@ -199,7 +199,11 @@ class RecordPlan(Plan):
     compared: dict[tuple[str, ...], tuple[int, Change]]
     """The revision at which the whole batch was compared, and the result, which holds for one order of checksums."""
 
-    def write(self, progress: Progress) -> None:
+    @property
+    def is_empty(self) -> bool:
+        return self.pending.empty
+
+    def write(self, progress: Progress, writing: Writing) -> None:
         """Compares each part again, so that nothing is held for the whole file and nothing written is stale."""
         job, written = self.kind.job, 0
         for start in range(0, len(self.pending), self.batch.part_size):
@@ -208,8 +212,7 @@ class RecordPlan(Plan):
             seen, change = kept or (revisions.current(job), self.kind.compare(part, self.delivery))
             change, own_writes = self._completed(change, part), 0
             for lines in bulk.chunks(part.typed.index):
-                with transaction.atomic():
-                    revision = revisions.advance(job)
+                with writing() as revision:
                     own_writes += 1
                     if revision > seen + own_writes and self._were_written_since(seen, part.typed["id"][lines]):
                         again = part.only(lines)

@@ -7,12 +7,11 @@ from itertools import compress
 import numpy as np
 import pandas as pd
 from django.conf import settings
-from django.db import transaction
 
 from background.catalogue import Progress
 from core import bulk
 from core.words import counted
-from intake.kinds import UNDATED, Batch, Plan
+from intake.kinds import UNDATED, Batch, Plan, Writing
 from intake.storing import revisions
 from intake.storing.export_time import Delivery
 from intake.storing.records import differs
@@ -92,20 +91,24 @@ class LogPlan(Plan):
     def by_items(self) -> list[pd.DataFrame]:
         return [own for _, own in self.rows.groupby(pd.factorize(self.rows["reference"])[0] // bulk.CHUNK)]
 
-    def write(self, progress: Progress) -> None:
+    @property
+    def is_empty(self) -> bool:
+        return self.events.is_empty and not any(self.pending)
+
+    def write(self, progress: Progress, writing: Writing) -> None:
         schema, progress_words = self.kind.schema, f"Writing the {self.kind.job}"
         for rows in compress(self.by_items(), self.pending):
             progress(progress_words)
             expected = revisions.current(self.kind.job) + 1
             changes = self.changes(rows)
-            with transaction.atomic():
-                revision = revisions.advance(self.kind.job)
+            with writing() as revision:
                 new, updates, gaps = changes if revision == expected else self.changes(rows)
                 fixed = {"attributes": "{}", "given": "{}", "source": self.delivery.source.pk, "revision": revision}
                 bulk.insert(schema.item_model, new.reset_index().assign(**fixed))
                 bulk.update(schema.item_model, updates.assign(revision=revision))
                 self._write_gaps(gaps)
-        self.events.write(progress)
+                schema.items.filter(reference__among=gaps["reference"].tolist()).update(revision=revision)
+        self.events.write(progress, writing)
 
     def changes(self, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
         """New items by id, changed ones by key, and the closings and reopenings between which an item was not open."""

@@ -4,17 +4,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import pandas as pd
-from django.db import transaction
 from django.db.models import F, QuerySet
 
 from background.catalogue import Progress
 from core import bulk
 from core.words import counted
-from intake.kinds import Batch, Plan, Tally
+from intake.kinds import Batch, Plan, Tally, Writing
 from intake.parsing.findings import Question
-from intake.storing import revisions
 from intake.storing.export_time import Delivery
-from recommender.models import EXPIRY, JOB, Shipment
+from recommender.models import EXPIRY, Shipment
 
 
 @dataclass
@@ -25,12 +23,11 @@ class WithAbsences(Plan):
     returned: list[int]
     at: datetime
 
-    def write(self, progress: Progress) -> None:
-        self.rows.write(progress)
+    def write(self, progress: Progress, writing: Writing) -> None:
+        self.rows.write(progress, writing)
         for keys, lapses_at in ((self.absent, self.at), (self.returned, EXPIRY)):
             for some in bulk.chunks(keys):
-                with transaction.atomic():
-                    revision = revisions.advance(JOB)
+                with writing() as revision:
                     _unbooked().filter(pk__in=some).update(lapses_at=lapses_at, revision=revision)
 
 

@@ -5,13 +5,12 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
-from django.db import models, transaction
+from django.db import models
 
 from background.catalogue import Progress
 from core import bulk
-from intake.kinds import UNDATED, Batch, Plan, Tally
+from intake.kinds import UNDATED, Batch, Plan, Tally, Writing
 from intake.parsing.findings import Findings
-from intake.storing import revisions
 from intake.storing.export_time import Delivery
 from intake.storing.records import Amendment, RecordKind, differs, reopening_note
 from recommender.carriers import naming, notices
@@ -40,6 +39,8 @@ class CarrierKind(RecordKind):
         old_ids = naming.known_by_name_so_far(dict(named.itertuples(index=False)), taken=set(ids))
         words = "Shipments have called the carrier by its name so far, and it keeps those bookings under this id"
         batch.findings.note_where(ids.isin(old_ids), words)
+        if old_ids:
+            plan.compared.clear()  # type: ignore[attr-defined]
         plan.tally.added -= len(old_ids)
         plan.tally.changed += len(old_ids)
         return CarrierPlan(plan, plan.tally, old_ids)
@@ -125,9 +126,9 @@ class ShipmentKind(RecordKind):
         unbooked = batch.typed["id"][batch.typed[BOOKING].isna().all(axis="columns")]
         return bool(unbooked.isin(bulk.read(since, ["reference"])["reference"]).any())
 
-    def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:
+    def after_loading(self, tally: Tally) -> None:
         # Pages and the API score on request, so a request's few rows can wait for the worker's next refresh.
-        if in_bulk and tally.changes_anything:
+        if tally.changes_anything:
             refreshing.refresh()
 
 
@@ -138,10 +139,14 @@ class CarrierPlan(Plan):
     old_ids: dict[str, str]
     """By the id that takes the place of each."""
 
-    def write(self, progress: Progress) -> None:
+    @property
+    def is_empty(self) -> bool:
+        return self.rows.is_empty
+
+    def write(self, progress: Progress, writing: Writing) -> None:
         for new, old in self.old_ids.items():
             naming.change_id(old, new)
-        self.rows.write(progress)
+        self.rows.write(progress, writing)
 
 
 @dataclass
@@ -150,13 +155,16 @@ class ShipmentPlan(Plan):
     tally: Tally
     new_carriers: list[str]
 
-    def write(self, progress: Progress) -> None:
+    @property
+    def is_empty(self) -> bool:
+        return self.rows.is_empty
+
+    def write(self, progress: Progress, writing: Writing) -> None:
         for names in bulk.chunks(self.new_carriers):
-            with transaction.atomic():
-                revision = revisions.advance(JOB)
+            with writing() as revision:
                 new = [Carrier(reference=name, revision=revision) for name in names]
                 Carrier.objects.bulk_create(new, ignore_conflicts=True)
-        self.rows.write(progress)
+        self.rows.write(progress, writing)
         notices.email_new()
 
 

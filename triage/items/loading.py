@@ -125,10 +125,13 @@ class ItemKind(RecordKind):
         _take_outcomes(updates, rows, batch, delivery.taken_at)
         return updates[differs(updates, stored)], {}
 
-    def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:
-        if in_bulk and tally.changes_anything:
+    def after_rows(self) -> None:
+        deciding.score_whatever_is_stale(only_new=True)
+
+    def after_loading(self, tally: Tally) -> None:
+        if tally.changes_anything:
             tuning.retune()
-        deciding.score_whatever_is_stale(only_new=not in_bulk)
+        deciding.score_whatever_is_stale()
 
     def outcomes(self, typed: pd.DataFrame, at: float) -> pd.Series:
         return typed["outcome"].dropna().eq(Outcome.BAD).astype(float)

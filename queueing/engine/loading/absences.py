@@ -5,16 +5,14 @@ from datetime import UTC, datetime
 from statistics import median
 
 import pandas as pd
-from django.db import transaction
 from django.db.models import Q
 
 from background.catalogue import Progress
 from core import bulk
 from core.words import counted
-from intake.kinds import Batch, Plan
+from intake.kinds import Batch, Plan, Writing
 from intake.models import Source
 from intake.parsing.findings import Question
-from intake.storing import revisions
 from intake.storing.export_time import Delivery
 from queueing.engine.queue import Queue
 from queueing.engine.schema import Schema
@@ -38,8 +36,12 @@ class WithAbsences(Plan):
     returned: list[str]
     at: float
 
-    def write(self, progress: Progress) -> None:
-        self.rows.write(progress)
+    @property
+    def is_empty(self) -> bool:
+        return self.rows.is_empty and not self.absent and not self.returned
+
+    def write(self, progress: Progress, writing: Writing) -> None:
+        self.rows.write(progress, writing)
         schema, moment = self.queue.schema, datetime.fromtimestamp(self.at, UTC)
         steps: list[tuple[list[str], Q, dict[str, object]]] = [
             (self.absent, _open(schema), {"unknown_at": moment, "absent": True}),
@@ -47,8 +49,7 @@ class WithAbsences(Plan):
         ]
         for ids, still, values in steps:
             for some in bulk.chunks(ids):
-                with transaction.atomic():
-                    revision = revisions.advance(self.queue.name)
+                with writing() as revision:
                     schema.items.filter(still, reference__in=list(some)).update(**values, revision=revision)
 
 

@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db import transaction
 
 from background.catalogue import Progress
 from core import bulk
 from core.refusal import Refusal
 from core.spelling import canonical, plain_name
-from intake.kinds import Batch, Column, Kind, Plan, Tally, Type
+from intake.kinds import Batch, Column, Kind, Plan, Tally, Type, Writing
 from intake.parsing.validation import require
 from intake.storing import revisions
 from intake.storing.export_time import Delivery
@@ -72,11 +71,12 @@ class EventKind(Kind):
             plan.tally.unchanged += len(good) - len(new)
         return plan
 
-    def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:
-        if in_bulk:
-            self.queue.rescore(only_stale=True)
-        elif self.queue.evolves:
+    def after_rows(self) -> None:
+        if self.queue.evolves:
             scores.score_what_is_new(self.queue)
+
+    def after_loading(self, tally: Tally) -> None:
+        self.queue.rescore(only_stale=True)
 
     def answers(self, ids: list[str]) -> list[dict[str, Any]]:
         places = listing.places(self.queue, ids, just_written=True)
@@ -112,7 +112,7 @@ class EventPlan(Plan):
         rows["fingerprint"] = pd.Series([identity.tobytes().hex() for identity in own], index=rows.index, dtype=object)
         return rows[~findings.is_bad(rows.index)]
 
-    def write(self, progress: Progress) -> None:
+    def write(self, progress: Progress, writing: Writing) -> None:
         schema, job, written = self.kind.schema, self.kind.job, 0
         stale = {"scored_by": None} if self.kind.queue.evolves else {}
         for part in self.batch.parts() if self.tally.added else []:
@@ -120,8 +120,8 @@ class EventPlan(Plan):
             new = self.new_among(self.rows_of(replace(part, findings=part.findings.for_a_second_look())), part)
             new = new.assign(attributes=bulk.as_json(part.only(new.index).attributes), origin=Event.Origin.LOG.value)
             for rows in bulk.chunks(new):
-                with transaction.atomic():
-                    revision, expected = revisions.advance(job), expected + 1
+                with writing() as revision:
+                    expected += 1
                     unstored = rows if revision == expected else self.unstored(rows)
                     bulk.insert(schema.event_model, unstored)
                     self.batch.added.append(unstored.index)

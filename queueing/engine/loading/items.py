@@ -60,12 +60,12 @@ class ItemKind(RecordKind):
             updates = updates.assign(scored_by=np.nan)
         return updates, {self.schema.event_model: events}
 
-    def after_loading(self, tally: Tally, *, in_bulk: bool) -> None:
-        if in_bulk:
-            # New history changes what was known when other items arrived, so all open ones are scored afresh.
-            self.queue.rescore(only_stale=not tally.changes_anything)
-        elif tally.added or self.queue.evolves:
-            scores.score_what_is_new(self.queue)
+    def after_rows(self) -> None:
+        scores.score_what_is_new(self.queue)
+
+    def after_loading(self, tally: Tally) -> None:
+        # New history changes what was known when other items arrived, so all open ones are scored afresh.
+        self.queue.rescore(only_stale=not tally.changes_anything)
 
     def shows_an_earlier_day(self, batch: Batch, delivery: Delivery) -> bool:
         return absences.shows_an_earlier_day(self.schema, batch, delivery)
