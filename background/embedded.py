@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from background import pulses
 from background.catalogue import SLOTS
-from background.models import Run, State
+from background.models import Run, RunState
 
 
 def start_threads() -> None:
@@ -24,7 +24,7 @@ def start_threads() -> None:
     )
     scheduler = Service(current_app, scheduler_cls="celery.beat:Scheduler")
     # Messages do not cross processes, so those of any runs that are waiting were lost.
-    Run.objects.filter(state=State.QUEUED).update(lease_until=timezone.now())
+    Run.objects.filter(state=RunState.QUEUED).update(lease_until=timezone.now())
     pulses.keep_up(pulses.Part.WORKER)
     threading.Thread(target=worker.start, name="worker", daemon=True).start()
     threading.Thread(target=scheduler.start, name="scheduler", daemon=True).start()

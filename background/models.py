@@ -8,7 +8,7 @@ from django.utils import timezone
 from accounts.models import User
 
 
-class State(models.TextChoices):
+class RunState(models.TextChoices):
     QUEUED = "queued", "Waiting"
     RUNNING = "running", "Running"
     DONE = "done", "Done"
@@ -24,7 +24,7 @@ class Run(models.Model):
     lane = models.CharField(max_length=255, help_text="Runs in the same lane take turns.")
     occasion = models.CharField(max_length=50, blank=True, help_text="What a scheduled run is for, such as a night.")
     requested_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    state = models.CharField(max_length=10, choices=RunState, default=RunState.QUEUED)
     message = models.TextField(blank=True, help_text="Progress while it runs, and then the result.")
     share = models.FloatField(null=True, help_text="How much of its present step is done, if that is known.")
     attempts = models.PositiveSmallIntegerField(default=0)
@@ -36,9 +36,9 @@ class Run(models.Model):
         ordering = ["-id"]
         indexes = [models.Index(fields=["state", "lease_until"]), models.Index(fields=["work", "subject"])]
         constraints = [
-            models.UniqueConstraint(fields=["lane"], condition=Q(state=State.RUNNING), name="one_run_in_a_lane"),
+            models.UniqueConstraint(fields=["lane"], condition=Q(state=RunState.RUNNING), name="one_run_in_a_lane"),
             models.UniqueConstraint(
-                fields=["work", "subject"], condition=Q(state=State.QUEUED, attempts=0), name="one_request_waiting"
+                fields=["work", "subject"], condition=Q(state=RunState.QUEUED, attempts=0), name="one_request_waiting"
             ),
             models.UniqueConstraint(
                 fields=["work", "subject", "occasion"], condition=~Q(occasion=""), name="one_run_for_an_occasion"
@@ -50,7 +50,7 @@ class Run(models.Model):
 
     @property
     def is_unfinished(self) -> bool:
-        return self.state in (State.QUEUED, State.RUNNING)
+        return self.state in (RunState.QUEUED, RunState.RUNNING)
 
 
 class Message(models.Model):

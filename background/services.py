@@ -11,7 +11,7 @@ from kombu.exceptions import OperationalError
 
 from accounts.models import User
 from background.catalogue import works
-from background.models import Run, State
+from background.models import Run, RunState
 
 logger = logging.getLogger(__name__)
 
@@ -62,11 +62,11 @@ def sweep() -> None:
     """Sends again the runs whose message or worker was lost, and forgets old ones."""
     now = timezone.now()
     lapsed = Run.objects.filter(lease_until__lt=now)
-    lapsed.filter(state=State.RUNNING, attempts__gte=MOST_ATTEMPTS).update(
-        state=State.FAILED, finished_at=now, message=f"It was interrupted {MOST_ATTEMPTS} times. The log says why."
+    lapsed.filter(state=RunState.RUNNING, attempts__gte=MOST_ATTEMPTS).update(
+        state=RunState.FAILED, finished_at=now, message=f"It was interrupted {MOST_ATTEMPTS} times. The log says why."
     )
-    lapsed.filter(state=State.RUNNING).update(state=State.QUEUED, message="It was interrupted; trying again.")
-    for run_id in lapsed.filter(state=State.QUEUED).values_list("pk", flat=True):
+    lapsed.filter(state=RunState.RUNNING).update(state=RunState.QUEUED, message="It was interrupted; trying again.")
+    for run_id in lapsed.filter(state=RunState.QUEUED).values_list("pk", flat=True):
         if lapsed.filter(pk=run_id).update(lease_until=now + RESEND_AFTER):
             send(run_id)
     Run.objects.filter(created_at__lt=now - KEEP_FOR, finished_at__isnull=False).delete()

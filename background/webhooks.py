@@ -34,7 +34,7 @@ HOSTS = {
 
 
 @dataclass(frozen=True)
-class Answer:
+class Reply:
     status: int
     not_before: datetime | None
     """From Retry-After."""
@@ -45,7 +45,7 @@ def channel_of(address: str) -> str:
     return next((channel for name, channel in HOSTS.items() if host.endswith(f".{name}")), Channel.WEBHOOK)
 
 
-def call(message: Message) -> Answer:
+def call(message: Message) -> Reply:
     """Signed as standardwebhooks.com describes. Redirects are not followed."""
     url = urlsplit(message.address)
     for *_, (address, *_) in socket.getaddrinfo(url.hostname, url.port, type=socket.SOCK_STREAM):
@@ -59,7 +59,7 @@ def call(message: Message) -> Answer:
         path = (url.path or "/") + (f"?{url.query}" if url.query else "")
         receiver.request("POST", path, body, headers)
         response = receiver.getresponse()
-        return Answer(response.status, _moment(response.getheader("Retry-After", "")))
+        return Reply(response.status, _moment(response.getheader("Retry-After", "")))
 
 
 def _signature(message: Message, body: bytes) -> dict[str, str]:

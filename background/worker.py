@@ -11,7 +11,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from background.catalogue import works
-from background.models import Run, State
+from background.models import Run, RunState
 from background.services import send
 from core.refusal import Refusal
 
@@ -25,16 +25,16 @@ def perform(run_id: int) -> None:
         return
     run = Run.objects.get(pk=run_id)
     # If the lease lapses and another worker takes over, this matches nothing and our writes fall away.
-    ours = Run.objects.filter(pk=run_id, attempts=run.attempts, state=State.RUNNING)
+    ours = Run.objects.filter(pk=run_id, attempts=run.attempts, state=RunState.RUNNING)
 
     def report(message: str, share: float | None = None, /) -> None:
         ours.update(message=message, share=share)
 
     try:
         with _renewing_lease(ours):
-            state, message = State.DONE, works[run.work].perform(run, report)
+            state, message = RunState.DONE, works[run.work].perform(run, report)
     except Refusal as refusal:
-        state, message = State.REFUSED, str(refusal)
+        state, message = RunState.REFUSED, str(refusal)
     except (OperationalError, InterfaceError):
         # The database went away or was busy, which is no fault of the work. Its lease lapses, and it is tried again.
         logger.exception("Run %s (%s) lost the database", run_id, run)
@@ -42,20 +42,23 @@ def perform(run_id: int) -> None:
         return
     except Exception as error:
         logger.exception("Run %s (%s) failed", run_id, run)
-        state, message = State.FAILED, f"It stopped with an unexpected {type(error).__name__}. The log has the details."
+        state, message = (
+            RunState.FAILED,
+            f"It stopped with an unexpected {type(error).__name__}. The log has the details.",
+        )
     ours.update(state=state, message=message, finished_at=timezone.now())
-    if next_in_lane := Run.objects.filter(lane=run.lane, state=State.QUEUED).order_by("pk").first():
+    if next_in_lane := Run.objects.filter(lane=run.lane, state=RunState.QUEUED).order_by("pk").first():
         send(next_in_lane.pk)
 
 
 def _claim(run_id: int) -> bool:
     # A lane's runs go in the order in which they were asked for, such as one day's file before the next.
-    ahead = Run.objects.filter(lane=OuterRef("lane"), state=State.QUEUED, pk__lt=OuterRef("pk"))
-    waiting = Run.objects.filter(~Exists(ahead), pk=run_id, state=State.QUEUED)
+    ahead = Run.objects.filter(lane=OuterRef("lane"), state=RunState.QUEUED, pk__lt=OuterRef("pk"))
+    waiting = Run.objects.filter(~Exists(ahead), pk=run_id, state=RunState.QUEUED)
     try:
         with transaction.atomic():
             return bool(
-                waiting.update(state=State.RUNNING, attempts=F("attempts") + 1, lease_until=timezone.now() + LEASE)
+                waiting.update(state=RunState.RUNNING, attempts=F("attempts") + 1, lease_until=timezone.now() + LEASE)
             )
     except IntegrityError:
         # The lane is busy. The run that holds it sends this one when it ends.

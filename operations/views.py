@@ -20,7 +20,7 @@ from intake.imports.forms import UploadForm
 from intake.models import Import, Source
 from operations.forms import SettleForm
 from operations.health import problems, storage
-from operations.health.status import Status
+from operations.health.status import Health
 
 
 @open_to(*Role)
@@ -33,7 +33,7 @@ def home(request: SignedInRequest) -> HttpResponse:
 @require_safe
 @never_cache
 def status(request: SignedInRequest) -> HttpResponse:
-    context = {"status": Status(), "database": connection.display_name, "on_redis": bool(settings.REDIS_URL)}
+    context = {"status": Health(), "database": connection.display_name, "on_redis": bool(settings.REDIS_URL)}
     return render(request, "operations/status.html", context)
 
 
@@ -46,7 +46,7 @@ def health(request: HttpRequest) -> JsonResponse:
         # Only connecting has a time limit. A kept connection would wait for ever on a server that has frozen.
         connection.close()
     try:
-        answer = Status().as_json()
+        answer = Health().as_json()
     except Error as error:
         if storage.caused(error):
             return JsonResponse({"status": "down", "problems": [problems.DISK]}, status=HTTPStatus.SERVICE_UNAVAILABLE)

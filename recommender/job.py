@@ -9,12 +9,12 @@ from django.conf import settings
 from background import services as background
 from background.catalogue import Progress
 from core.units import DAY
-from recommender import selectors
+from recommender.carriers import directory
 from recommender.matching.index import Index
 from recommender.matching.learning import replay, training
 from recommender.matching.learning.screening import Screened
 from recommender.models import JOB, Refresh, ShipmentSettings
-from recommender.shipments import refreshing
+from recommender.shipments import matchers, refreshing
 from recommender.shipments.mirror import as_it_stood, mirror
 from scoring.ml.fitting.candidate import Candidate
 from scoring.registry.jobs import Job
@@ -27,10 +27,10 @@ def replay_study(job: Job, study: Study, progress: Progress) -> dict[str, Any]:
     if asked.get("at"):
         cut = datetime.fromisoformat(asked["at"]).timestamp()
     else:
-        cut = replay.usual_cut(selectors.matcher().snapshot.index, now, zone)
-    index = mirror.kept_or_read(selectors.screened(cut).layout)
+        cut = replay.usual_cut(matchers.matcher().snapshot.index, now, zone)
+    index = mirror.kept_or_read(matchers.screened(cut).layout)
     until = min(cut + (asked.get("days") or replay.USUAL_DAYS) * DAY, now)
-    return replay.replay(index, selectors.stated_by(), cut, until, zone, progress)
+    return replay.replay(index, directory.stated_by(), cut, until, zone, progress)
 
 
 class Shipments(Job):
@@ -40,12 +40,12 @@ class Shipments(Job):
     studies = {"replay": replay_study}
 
     def warm_up(self) -> None:
-        selectors.matcher()
+        matchers.matcher()
 
     def fit(self, at: datetime, progress: Progress) -> Candidate:
         progress("Reading the loads")
         screened, index = self._facts(at.timestamp())
-        return training.train(index, screened, selectors.stated_by(), at.timestamp(), settings.TIME_ZONE, progress)
+        return training.train(index, screened, directory.stated_by(), at.timestamp(), settings.TIME_ZONE, progress)
 
     def rescore(self, *, only_stale: bool = False) -> int:
         return 0 if only_stale and not refreshing.is_due() else refreshing.refresh()
@@ -70,7 +70,7 @@ class Shipments(Job):
         )
 
     def _facts(self, at: float) -> tuple[Screened, Index]:
-        screened = selectors.screened(at)
+        screened = matchers.screened(at)
         return screened, as_it_stood(mirror.kept_or_read(screened.layout), at)
 
 

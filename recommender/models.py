@@ -70,7 +70,7 @@ class Member(models.Model):
         return f"{self.user.username} for {self.carrier}"
 
 
-class State(models.TextChoices):
+class LoadState(models.TextChoices):
     OPEN = "open"
     BOOKED = "booked"
     EXPIRED = "expired"
@@ -117,13 +117,13 @@ class Shipment(Record):
         return f"{self.origin} to {self.destination}"
 
     @property
-    def state(self) -> State:
+    def state(self) -> LoadState:
         now = timezone.now()
         if self.cancelled_at and self.cancelled_at <= now:
-            return State.CANCELLED
+            return LoadState.CANCELLED
         if self.booked_at:
-            return State.BOOKED
-        return State.OPEN if self.lapses_at > now else State.EXPIRED
+            return LoadState.BOOKED
+        return LoadState.OPEN if self.lapses_at > now else LoadState.EXPIRED
 
     @property
     def booking(self) -> str:
@@ -132,7 +132,7 @@ class Shipment(Record):
 
     @property
     def is_on_offer(self) -> bool:
-        return self.state == State.OPEN and self.posted_at <= timezone.now()
+        return self.state == LoadState.OPEN and self.posted_at <= timezone.now()
 
 
 class Release(models.Model):

@@ -10,7 +10,7 @@ from django.db import connection
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
-import recommender.selectors
+import recommender.shipments.matchers
 import triage.selectors
 from accounts.models import Role, User
 from queueing.engine import selectors
@@ -47,7 +47,7 @@ def pytest_runtest_makereport(item):
 def nothing_remembered():
     """Revision numbers start again in each test's database, so what memory holds would look current."""
     selectors.forget()
-    recommender.selectors.forget()
+    recommender.shipments.matchers.forget()
     triage.selectors.forget()
     backtests.mornings_of.cache_clear()
     cache.clear()

@@ -18,7 +18,7 @@ from accounts.access import job_titles
 from accounts.models import Ability, ApiKey
 from background import worker
 from background.catalogue import silently
-from background.models import Run, State
+from background.models import Run, RunState
 from intake.imports.services import check_rows, write_rows
 from intake.kinds import kinds
 from intake.selectors import source_named
@@ -128,7 +128,7 @@ def program(owner, abilities=Ability.values, jobs=None, **fields):
 
 
 def perform_waiting_runs():
-    while run := Run.objects.filter(state=State.QUEUED).last():
+    while run := Run.objects.filter(state=RunState.QUEUED).last():
         worker.perform(run.pk)
 
 

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.test import Client
 
 from accounts.models import Ability, ApiKey, Role, User
-from background.models import Run, State
+from background.models import Run, RunState
 from queueing.engine.models import Move
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
@@ -27,7 +27,7 @@ def stored() -> dict[str, Any]:
     return {
         "moves": set(Move.objects.values_list("pk", flat=True)),
         "orders": set(Order.objects.values_list("reference", flat=True)),
-        "trainings": Run.objects.filter(work="train", state=State.DONE).count(),
+        "trainings": Run.objects.filter(work="train", state=RunState.DONE).count(),
     }
 
 

@@ -13,10 +13,10 @@ from sklearn.metrics.pairwise import cosine_similarity
 from accounts.models import Role, User
 from background.catalogue import silently
 from benchmarks.harness import median_seconds
-from recommender import selectors
+from recommender.carriers import directory
 from recommender.job import shipments
 from recommender.models import Carrier, Match, Member
-from recommender.shipments import refreshing, services
+from recommender.shipments import matchers, refreshing, services
 from scoring.registry.models import ModelVersion, Publication
 
 ROUNDS = 15
@@ -31,14 +31,14 @@ def train() -> None:
 
 def score(histories: tuple[int, ...]) -> dict[int, tuple[float, float]]:
     """Ours builds the carrier's profile and scores every open load. The peer is handed the same terms, ready made."""
-    matcher, seconds = selectors.matcher(), {}
+    matcher, seconds = matchers.matcher(), {}
     index = matcher.snapshot.index
     on_offer = matcher.snapshot.offer.loads.terms.astype(str).tolist()
     for past in histories:
         carrier = Carrier.objects.get(reference=f"Hauled {past}")
         hauled = index.terms[index.bookings_of(carrier.reference, time.time())].astype(str).tolist()
         assert len(hauled) == past
-        ours = partial(matcher.scores, carrier.reference, selectors.stated_by([carrier])[carrier.reference])
+        ours = partial(matcher.scores, carrier.reference, directory.stated_by([carrier])[carrier.reference])
         seconds[past] = median_seconds(ours, 3 * ROUNDS), median_seconds(partial(_refit, hauled, on_offer), 1)
     return seconds
 

@@ -16,24 +16,22 @@ DISK = "The disk is full or nearly so, and changes may not be saved."
 
 
 @dataclass(frozen=True)
-class Problem:
+class Fault:
     words: str
     job: str = ""
     """Blank if it concerns them all."""
 
 
-def found() -> Iterator[Problem]:
+def found() -> Iterator[Fault]:
     if storage.is_nearly_full():
-        yield Problem(DISK)
+        yield Fault(DISK)
     if undelivered := messaging.failing().count():
-        yield Problem(f"{counted(undelivered, 'message')} could not be delivered.")
+        yield Fault(f"{counted(undelivered, 'message')} could not be delivered.")
     if messaging.is_paused() and messaging.waiting().exists():
-        yield Problem("Alerts and emails are being held back, because this installation came from a backup.")
+        yield Fault("Alerts and emails are being held back, because this installation came from a backup.")
     held = {kinds[kind].job for kind in watching.held_files().values_list("kind", flat=True)}
     for job in sorted(held):
-        yield Problem(
-            f"A file from a watched folder has not been loaded, so the data for {job} may be out of date.", job
-        )
+        yield Fault(f"A file from a watched folder has not been loaded, so the data for {job} may be out of date.", job)
     unreadable = {kinds[source.kind].job for source in watching.without_a_folder()}
     for job in sorted(unreadable):
-        yield Problem(f"A watched folder is missing or cannot be read, so no new data for {job} can arrive there.", job)
+        yield Fault(f"A watched folder is missing or cannot be read, so no new data for {job} can arrive there.", job)

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from background import messaging, pulses
-from background.models import Message, Pulse, Run, State
+from background.models import Message, Pulse, Run, RunState
 from intake.imports import watching
 from intake.models import Import, Source
 from operations.health import problems
@@ -23,13 +23,13 @@ RUNS_SHOWN = 20
 
 
 @dataclass(frozen=True)
-class JobStatus:
+class JobHealth:
     job: Job
     version: ModelVersion | None
     training: Run | None
 
 
-class Status:
+class Health:
     def __init__(self) -> None:
         self.processes = list(pulses.alive())
         self.last_tick = pulses.last_tick()
@@ -41,20 +41,20 @@ class Status:
     def failures(self) -> list[Run]:
         """Recent ones, unless the same work has gone well since."""
         mended = Run.objects.filter(
-            work=OuterRef("work"), subject=OuterRef("subject"), pk__gt=OuterRef("pk"), state=State.DONE
+            work=OuterRef("work"), subject=OuterRef("subject"), pk__gt=OuterRef("pk"), state=RunState.DONE
         )
-        failed = Run.objects.filter(state=State.FAILED, finished_at__gt=timezone.now() - FAILURES_COUNT_FOR)
+        failed = Run.objects.filter(state=RunState.FAILED, finished_at__gt=timezone.now() - FAILURES_COUNT_FOR)
         return list(failed.exclude(Exists(mended))[:RUNS_SHOWN])
 
     @cached_property
     def unfinished(self) -> list[Run]:
-        return list(Run.objects.filter(state__in=[State.RUNNING, State.QUEUED]).order_by("pk")[:RUNS_SHOWN])
+        return list(Run.objects.filter(state__in=[RunState.RUNNING, RunState.QUEUED]).order_by("pk")[:RUNS_SHOWN])
 
     @cached_property
-    def jobs(self) -> list[JobStatus]:
+    def jobs(self) -> list[JobHealth]:
         versions = ModelVersion.objects.defer("parameters", "figures")
         return [
-            JobStatus(
+            JobHealth(
                 job,
                 versions.filter(pk=selectors.published_id(job) or 0).first(),
                 selectors.last_training(job),

@@ -14,14 +14,14 @@ from rest_framework.response import Response
 from accounts.models import Ability, Role
 from core.refusal import Refusal
 from intake.api.base import Endpoint
-from recommender import selectors
 from recommender.api import schema as described
-from recommender.carriers import invitations, listing
+from recommender.carriers import directory, invitations
 from recommender.carriers.listing import Listing
-from recommender.forms import FilterForm
+from recommender.carriers.search import FilterForm
+from recommender.dispatch import prospects
 from recommender.matching.terms import spelling
 from recommender.models import JOB, Carrier, Match, Reaction, Shipment
-from recommender.shipments import services
+from recommender.shipments import selectors, services
 from recommender.shipments.columns import PREFERENCES
 
 
@@ -35,7 +35,7 @@ class StaffEndpoint(Endpoint):
 
     def named(self, name: str) -> Carrier:
         try:
-            return selectors.carrier_named(name)
+            return directory.carrier_named(name)
         except Refusal as refusal:
             raise NotFound(str(refusal)) from refusal
 
@@ -50,7 +50,7 @@ class CarrierEndpoint(StaffEndpoint):
             if not name:
                 raise ParseError("Say which carrier, with ?carrier=ID.")
             return self.named(name)
-        if (own := selectors.carrier_of(self.request.user)) is None:
+        if (own := directory.carrier_of(self.request.user)) is None:
             raise PermissionDenied("This key's owner belongs to no carrier.")
         # The same answer whether or not the other carrier exists.
         if name and spelling(name) != spelling(own.reference):
@@ -134,7 +134,7 @@ class OneCancellation(StaffEndpoint):
 
 class BestCarriers(StaffEndpoint):
     def get(self, request: Request, id: str) -> Any:
-        best = listing.best_carriers(get_object_or_404(selectors.on_offer(), reference=id))
+        best = prospects.best_carriers(get_object_or_404(selectors.on_offer(), reference=id))
         return self.listed("best carriers", best, lambda some: [own.as_row() for own in some], columns=["carrier"])
 
 

@@ -21,7 +21,7 @@ from intake.api.schema import (
     or_null,
     pages_of,
 )
-from recommender.models import LARGEST, Reaction, State
+from recommender.models import LARGEST, LoadState, Reaction
 
 
 class LoadRequest(serializers.Serializer):
@@ -59,7 +59,7 @@ class PreferencesRequest(serializers.Serializer):
 
 
 FLAG = {"type": "boolean"}
-STATE = TEXT | {"enum": State.values}
+STATE = TEXT | {"enum": LoadState.values}
 CARD = {
     **dict.fromkeys(["id", "origin", "destination"], TEXT),
     "state": STATE,

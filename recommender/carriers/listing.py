@@ -1,7 +1,7 @@
 """One carrier's lists of loads, as pages, exports and the API show them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from math import isnan
@@ -11,81 +11,22 @@ import numpy as np
 from django.utils import timezone
 
 from core.arrays import Floats, Integers
-from recommender import selectors
+from recommender.carriers.cards import Card, Start
 from recommender.matching import filters, places
 from recommender.matching.filters import Area, Filters
 from recommender.matching.model import Scores, whole_percent
-from recommender.matching.offer import Offer
 from recommender.matching.points import points
 from recommender.matching.reasons import Reasons
-from recommender.matching.shortlist import shortlist
-from recommender.models import END_OF_DAY, Carrier, Reaction, Shipment, ShipmentSettings
-from recommender.shipments import agreements
+from recommender.models import END_OF_DAY, Carrier, Reaction, Shipment
+from recommender.shipments import matchers
 
 STILL_OUT_FOR = timedelta(days=2)
 LOADS_THAT_VOUCH = 2
-PUBLIC_COLUMNS = ["origin", "destination", "equipment", "mode", "pickup_at", "weight", "length", "rate", "shipper"]
-
-
-@dataclass(frozen=True)
-class Start:
-    """Where the truck would set out from."""
-
-    name: str
-    point: Floats
-
-
-@dataclass(frozen=True)
-class Card:
-    load: Shipment
-    settings: ShipmentSettings
-    distance: float | None
-    match: int | None = None
-    reasons: list[str] = field(default_factory=list)
-    empty_distance: int | None = None
-    empty_from: str = ""
-    reaction: str = ""
-
-    @property
-    def is_direct(self) -> bool:
-        """Whether the distance is as the crow flies."""
-        return not self.load.distance
-
-    @property
-    def unit_rate(self) -> float | None:
-        return round(self.load.rate / self.distance, 2) if self.load.rate and self.distance else None
-
-    @property
-    def terms(self) -> str:
-        return agreements.terms_of(self.load, self.settings)
-
-    @property
-    def details(self) -> list[tuple[str, str]]:
-        """The attributes that carriers may see."""
-        own = self.load.attributes
-        return [(name, own[name]) for name in self.settings.shown_attribute_names if name in own]
-
-    def as_row(self) -> dict[str, Any]:
-        """All that a carrier may know of a load."""
-        return {
-            "id": self.load.reference,
-            "state": self.load.state.value,
-            "match": self.match,
-            "reasons": self.reasons,
-            **{name: None if (value := getattr(self.load, name)) == "" else value for name in PUBLIC_COLUMNS},
-            "expires_at": self.load.lapses_at,
-            "distance": self.distance,
-            "rate_per_distance": self.unit_rate,
-            "empty_distance": self.empty_distance,
-            "reaction": self.reaction or None,
-            "terms": self.terms,
-            "details": dict(self.details),
-        }
 
 
 class Listing:
     def __init__(self, carrier: Carrier, *, for_staff: bool = False) -> None:
-        self.carrier, self.matcher, self._for_staff = carrier, selectors.matcher(), for_staff
+        self.carrier, self.matcher, self._for_staff = carrier, matchers.matcher(), for_staff
         self.settings, self.index = self.matcher.settings, self.matcher.snapshot.index
         self._unit = places.KILOMETRES_IN[self.settings.distance_unit]
 
@@ -208,43 +149,9 @@ def _earliest_departure(load: Shipment) -> datetime:
     return max(pickup_at, booked_at)
 
 
-@dataclass(frozen=True)
-class Prospect:
-    carrier: Carrier
-    match: int
-    reasons: list[str]
-    past_loads: int
-
-    def as_row(self) -> dict[str, Any]:
-        own = {"carrier": self.carrier.reference, "name": self.carrier.name, "email": self.carrier.email}
-        return own | {"match": self.match, "past_loads": self.past_loads, "reasons": self.reasons}
-
-
-def best_carriers(load: Shipment, count: int = 10) -> list[Prospect]:
-    """Each with the same match as on its own list. Those that have dismissed the load are left out."""
-    matcher, stated = selectors.matcher(), selectors.stated_by()
-    index, market, moment = matcher.snapshot.index, matcher.snapshot.offer.market, matcher.snapshot.moment
-    row = int(index.rows_of(load.pk))
-    offer = Offer(index, market, np.array([row]))
-    names = [name for name in shortlist(index, market, row, stated, moment) if load.pk not in stated[name].dismissed]
-    scored = sorted(
-        ((name, matcher.scores(name, stated[name], offer)) for name in names), key=lambda own: -own[1].match[0]
-    )
-    carriers = selectors.carrier_names(name for name, _ in scored[:count])
-    return [
-        Prospect(
-            carriers[name],
-            int(whole_percent(own.match[0])),
-            next(Reasons(own, to_staff=True).of(np.array([0]))),
-            len(own.profile.booked),
-        )
-        for name, own in scored[:count]
-    ]
-
-
 def unknown_places(texts: Iterable[str]) -> list[str]:
     """Those that are probably misspelt. They are not on the map, and hardly any load names them."""
-    index = selectors.matcher().snapshot.index
+    index = matchers.matcher().snapshot.index
     vocabulary = index.vocabulary
     unknown = []
     for text in texts:

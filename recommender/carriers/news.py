@@ -7,9 +7,9 @@ from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from recommender import selectors
-from recommender.carriers.listing import Listing, Start
-from recommender.shipments import agreements
+from recommender.carriers.cards import Start
+from recommender.carriers.listing import Listing
+from recommender.shipments import agreements, selectors
 
 MOST_CARDS = 40
 LONGEST_KEY = 18

@@ -26,12 +26,13 @@ from accounts.models import Role
 from core import bulk, exports
 from core.refusal import Refusal
 from intake.storing import revisions
-from recommender import selectors
-from recommender.carriers import invitations, news, notices
-from recommender.carriers.listing import Listing, Start, unknown_places
-from recommender.forms import FilterForm, JoinForm, NoticesSeenForm, PreferencesForm
+from recommender.carriers import directory, invitations, news, notices
+from recommender.carriers.cards import Start
+from recommender.carriers.forms import JoinForm, NoticesSeenForm, PreferencesForm
+from recommender.carriers.listing import Listing, unknown_places
+from recommender.carriers.search import FilterForm
 from recommender.models import JOB, Carrier, Reaction
-from recommender.shipments import services
+from recommender.shipments import selectors, services
 
 LOADS_PER_PAGE = 20
 RETURN_LOADS = 5
@@ -43,7 +44,7 @@ def for_a_carrier(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRe
     @never_cache
     @wraps(view)
     def with_carrier(request: SignedInRequest, **arguments: Any) -> HttpResponseBase:
-        if (carrier := selectors.carrier_of(request.user)) is None:
+        if (carrier := directory.carrier_of(request.user)) is None:
             return render(request, "recommender/carriers/no_carrier.html")
         return view(request, carrier, **arguments)
 

@@ -23,16 +23,17 @@ from intake.kinds import kinds
 from intake.selectors import attribute_names
 from intake.storing import revisions
 from intake.storing.records import RecordKind
-from recommender import selectors
-from recommender.carriers import invitations, listing, notices
-from recommender.dispatch import uploads
-from recommender.forms import CarrierFileForm, CarrierForm, LoadForm, NewCarrierForm, NoticesSeenForm, ReplayForm
+from recommender.carriers import directory, invitations, listing, notices
+from recommender.carriers.forms import NoticesSeenForm
+from recommender.dispatch import prospects, uploads
+from recommender.dispatch.forms import CarrierFileForm, CarrierForm, NewCarrierForm, ReplayPeriodForm
 from recommender.job import shipments
 from recommender.matching.filters import Filters
 from recommender.matching.learning import judging
 from recommender.matching.learning import replay as replays
-from recommender.models import JOB, Carrier, Match, Refresh, Shipment, ShipmentSettings, State
-from recommender.shipments import agreements, services
+from recommender.models import JOB, Carrier, LoadState, Match, Refresh, Shipment, ShipmentSettings
+from recommender.shipments import agreements, selectors, services
+from recommender.shipments.forms import LoadForm
 from scoring.registry import studies
 
 ROWS_PER_PAGE = 50
@@ -45,7 +46,7 @@ for_dispatchers = open_to(Role.DISPATCHER)
 @for_dispatchers
 @require_GET
 def loads(request: SignedInRequest) -> HttpResponseBase:
-    state = State(request.GET["state"]) if request.GET.get("state") in State.values else State.OPEN
+    state = LoadState(request.GET["state"]) if request.GET.get("state") in LoadState.values else LoadState.OPEN
 
     def by_carrier(word: str) -> Q:
         return Q(carrier__in=Carrier.objects.filter(name__icontains=word).values("reference"))
@@ -58,12 +59,12 @@ def loads(request: SignedInRequest) -> HttpResponseBase:
         return _export(JOB, found)
     page = Paginator(found.values_list("pk", flat=True), ROWS_PER_PAGE).get_page(request.GET.get("page"))
     shown = list(found.filter(pk__in=list(page)))
-    carriers = selectors.carrier_names(load.carrier for load in shown)
+    carriers = directory.carrier_names(load.carrier for load in shown)
     matches = Match.objects.filter(shipment__in=shown).select_related("carrier").order_by("match")
-    best = {match.shipment_id: match for match in matches} if state == State.OPEN else {}
+    best = {match.shipment_id: match for match in matches} if state == LoadState.OPEN else {}
     context = {
         "state": state,
-        "states": State.choices,
+        "states": LoadState.choices,
         "whose": whose,
         "page": page,
         "rows": [(load, carriers.get(load.carrier), best.get(load.pk)) for load in shown],
@@ -87,7 +88,7 @@ def notices_seen(request: SignedInRequest) -> HttpResponse:
 @require_GET
 def load(request: SignedInRequest, key: int) -> HttpResponseBase:
     shown = get_object_or_404(Shipment.objects.select_related("booked_by"), pk=key)
-    best = listing.best_carriers(shown) if shown.is_on_offer else []
+    best = prospects.best_carriers(shown) if shown.is_on_offer else []
     if request.GET.get("format") == "csv":
         return exports.download("best carriers", exports.flattened((own.as_row() for own in best), [], ["carrier"]))
     context = {
@@ -127,7 +128,7 @@ def act_on_load(request: SignedInRequest, key: int) -> HttpResponse:
     with _refusals_shown(request):
         match request.POST.get("action"):
             case "book":
-                carrier = selectors.carrier_named(named)
+                carrier = directory.carrier_named(named)
                 services.book(actor, carrier, key, request.POST.get("terms", ""))
                 messages.success(request, f"Booked for {carrier}.")
             case "release":
@@ -199,7 +200,9 @@ def carrier(request: SignedInRequest, key: int) -> HttpResponseBase:
 @require_http_methods(["GET", "POST"])
 def replay(request: SignedInRequest) -> HttpResponseBase:
     status = studies.status(shipments, "replay")
-    form = ReplayForm(request.POST if request.method == "POST" else None, initial={"days": status.asked.get("days")})
+    form = ReplayPeriodForm(
+        request.POST if request.method == "POST" else None, initial={"days": status.asked.get("days")}
+    )
     if form.is_valid():
         day = form.cleaned_data["at"]
         at = day and timezone.make_aware(datetime.combine(day, time.min)).isoformat()

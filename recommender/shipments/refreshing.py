@@ -9,11 +9,12 @@ from django.utils import timezone
 
 from core import bulk
 from intake.storing import revisions
-from recommender import selectors
+from recommender.carriers import directory
 from recommender.matching.filters import Filters
 from recommender.matching.model import whole_percent
 from recommender.matching.profiles import Stated
 from recommender.models import JOB, Carrier, Match, Refresh
+from recommender.shipments import matchers
 from scoring.registry import selectors as registry
 from scoring.registry.jobs import jobs
 
@@ -37,9 +38,9 @@ def is_due() -> bool:
 def refresh() -> int:
     """Returns how many carriers' lists changed."""
     revision, changed = revisions.current(JOB), 0
-    matcher = selectors.matcher()
+    matcher = matchers.matcher()
     for carriers in _in_groups():
-        stated = selectors.stated_by(carriers)
+        stated = directory.stated_by(carriers)
         found = [row for own in carriers for row in _best(matcher, own, stated[own.reference])]
         changed += _store([own.pk for own in carriers], found)
     done = {"revision": revision, "version": matcher.version, "at": timezone.now()}
@@ -52,7 +53,7 @@ def _in_groups() -> list[list[Carrier]]:
     return [carriers[start : start + CARRIERS_AT_ONCE] for start in range(0, len(carriers), CARRIERS_AT_ONCE)]
 
 
-def _best(matcher: selectors.Matcher, carrier: Carrier, stated: Stated) -> list[tuple[int, ...]]:
+def _best(matcher: matchers.Matcher, carrier: Carrier, stated: Stated) -> list[tuple[int, ...]]:
     if not len(matcher.snapshot.offer):
         return []
     scores = matcher.scores(carrier.reference, stated)

@@ -15,7 +15,7 @@ from intake.models import Source
 from intake.storing import checksums, revisions
 from recommender.carriers import naming, notices
 from recommender.matching import places
-from recommender.models import JOB, USUAL_LIFE, Carrier, Reaction, Release, Shipment, ShipmentSettings, State
+from recommender.models import JOB, USUAL_LIFE, Carrier, LoadState, Reaction, Release, Shipment, ShipmentSettings
 from recommender.shipments import agreements
 from recommender.shipments.columns import BOOKING, PREFERENCES
 
@@ -24,7 +24,7 @@ from recommender.shipments.columns import BOOKING, PREFERENCES
 def book(actor: User, carrier: Carrier, key: int, terms: str = "") -> Shipment:
     """Booking one's own load again changes nothing, so a request can safely be repeated."""
     load = _to_change(key)
-    if load.state == State.BOOKED and load.carrier == carrier.reference:
+    if load.state == LoadState.BOOKED and load.carrier == carrier.reference:
         return load
     _insist_on_offer(load)
     if terms and terms != agreements.terms_of(load, ShipmentSettings.current()):
@@ -42,7 +42,7 @@ def book(actor: User, carrier: Carrier, key: int, terms: str = "") -> Shipment:
 def release(actor: User, key: int, carrier: str | None = None) -> Shipment:
     """Given the carrier that the actor saw, it never releases a booking that another has made since."""
     load = _to_change(key)
-    if load.state != State.BOOKED or load.booked_at is None:
+    if load.state != LoadState.BOOKED or load.booked_at is None:
         raise Refusal(f"{load} is {load.state}, so there is no booking to release.")
     if carrier is not None and carrier != load.carrier:
         raise Refusal(f"Another carrier has booked {load} meanwhile, and that booking was not released.")
@@ -59,9 +59,9 @@ def release(actor: User, key: int, carrier: str | None = None) -> Shipment:
 def cancel(actor: User, key: int, booking: str | None = None) -> Shipment:
     """Given the booking that the actor saw, or blank for none, it never cancels one that has been made since."""
     load = _to_change(key)
-    if load.state == State.BOOKED and booking not in (None, load.booking):
+    if load.state == LoadState.BOOKED and booking not in (None, load.booking):
         raise Refusal(f"{load} has been booked since you opened this page, so it was not cancelled.")
-    if load.state != State.CANCELLED:
+    if load.state != LoadState.CANCELLED:
         load.cancelled_at = _now()
         load.save()
         audit.record(actor, "Cancelled a load", load, carrier=load.carrier)
@@ -73,7 +73,7 @@ def cancel(actor: User, key: int, booking: str | None = None) -> Shipment:
 def reinstate(actor: User, key: int) -> Shipment:
     """A carrier that was told of the cancellation has made other plans, so the load comes back unbooked."""
     load = _to_change(key)
-    if load.state == State.CANCELLED:
+    if load.state == LoadState.CANCELLED:
         if load.booked_at:
             ended = load.cancelled_at or _now()
             Release.objects.create(shipment=load, carrier=load.carrier, booked_at=load.booked_at, at=ended, actor=actor)
@@ -98,7 +98,7 @@ def post(actor: User, values: dict[str, Any]) -> Shipment:
 @transaction.atomic
 def amend(actor: User, key: int, changes: dict[str, Any]) -> Shipment:
     load = _to_change(key)
-    if load.state not in (State.OPEN, State.EXPIRED):
+    if load.state not in (LoadState.OPEN, LoadState.EXPIRED):
         raise Refusal(f"{load} is {load.state}, so it cannot be changed.")
     in_the_us, outdated = ShipmentSettings.current().is_in_the_us, []
     for end in ("origin", "destination"):
@@ -169,10 +169,10 @@ def _insist_on_offer(load: Shipment) -> None:
     if not load.is_on_offer:
         raise Refusal(
             {
-                State.BOOKED: "This load has already been booked.",
-                State.EXPIRED: "This load has expired.",
-                State.CANCELLED: "This load has been cancelled.",
-                State.OPEN: "This load has not been posted yet.",
+                LoadState.BOOKED: "This load has already been booked.",
+                LoadState.EXPIRED: "This load has expired.",
+                LoadState.CANCELLED: "This load has been cancelled.",
+                LoadState.OPEN: "This load has not been posted yet.",
             }[load.state]
         )
 

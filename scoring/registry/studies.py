@@ -16,7 +16,7 @@ USUAL_EFFORT = 0.05
 
 
 @dataclass(frozen=True)
-class Status:
+class StudyProgress:
     study: Study | None
     """The latest that has finished."""
     run: Run | None
@@ -51,7 +51,7 @@ def latest(job: Job, kind: str, version: ModelVersion | None = None) -> Study | 
     return Study.objects.filter(job=job.name, kind=kind, version=version, is_done=True).defer("data").last()
 
 
-def status(job: Job, kind: str, version: ModelVersion | None = None) -> Status:
+def status(job: Job, kind: str, version: ModelVersion | None = None) -> StudyProgress:
     last = Study.objects.filter(job=job.name, kind=kind, version=version).only("is_done", "asked").last()
     run = Run.objects.filter(work="study", subject=str(last.pk)).first() if last and not last.is_done else None
-    return Status(latest(job, kind, version), run, last.asked if last else {})
+    return StudyProgress(latest(job, kind, version), run, last.asked if last else {})

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from background import services as background
 from background.catalogue import SLOW, Progress, Work, schedules, works
-from background.models import Run, State
+from background.models import Run, RunState
 from scoring.registry import selectors, services, studies
 from scoring.registry.jobs import Job, jobs
 from scoring.registry.models import ModelVersion
@@ -46,7 +46,7 @@ def _has_trained_today(job: Job) -> bool:
 
 def score_whatever_is_stale() -> None:
     failures = Run.objects.filter(
-        work="rescore", state=State.FAILED, finished_at__gt=timezone.now() - PAUSE_AFTER_FAILURE
+        work="rescore", state=RunState.FAILED, finished_at__gt=timezone.now() - PAUSE_AFTER_FAILURE
     )
     for job in jobs.values():
         if job.has_stale_scores() and not failures.filter(subject=job.name).exists():

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from background import services, worker
 from background.catalogue import SLOW, Work, works
-from background.models import Run, State
+from background.models import Run, RunState
 from background.tasks import tick
 from core.refusal import Refusal
 from queueing.orders.queue import orders
@@ -45,8 +45,8 @@ def test_a_refusal_is_told_from_a_crash(work):
     work(raising(KeyError("secret")), "crashes")
     perform_waiting_runs()
     crashed, refused = Run.objects.all()
-    assert (refused.state, refused.message) == (State.REFUSED, "Not enough.")
-    assert (crashed.state, "secret" in crashed.message) == (State.FAILED, False)
+    assert (refused.state, refused.message) == (RunState.REFUSED, "Not enough.")
+    assert (crashed.state, "secret" in crashed.message) == (RunState.FAILED, False)
 
 
 def test_asking_again_while_it_waits_adds_nothing_but_while_it_runs_does(work):
@@ -54,7 +54,7 @@ def test_asking_again_while_it_waits_adds_nothing_but_while_it_runs_does(work):
     services.start("test")
     assert Run.objects.count() == 1
     worker.perform(run.pk)
-    assert [run.state for run in Run.objects.all()] == [State.QUEUED, State.DONE]
+    assert [run.state for run in Run.objects.all()] == [RunState.QUEUED, RunState.DONE]
 
 
 def test_slow_work_takes_turns_while_quick_work_goes_ahead(work, sent):
@@ -89,7 +89,7 @@ def test_work_that_keeps_killing_its_worker_is_given_up_after_three_tries(work, 
         time_machine.move_to(timezone.now() + timedelta(minutes=2))
         services.sweep()
         states.append(Run.objects.get().state)
-    assert states == [State.QUEUED, State.QUEUED, State.FAILED]
+    assert states == [RunState.QUEUED, RunState.QUEUED, RunState.FAILED]
 
 
 @pytest.mark.django_db(transaction=True)

@@ -5,9 +5,8 @@ from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from accounts.models import Role, User
-from recommender import selectors
 from recommender.models import Shipment
-from recommender.shipments import services
+from recommender.shipments import matchers, services
 from tests.browser.conftest import serious_problems
 from tests.browser.test_intentions import dblclick_on_a_slow_line
 from tests.helpers import PASSWORD, perform_waiting_runs
@@ -18,7 +17,7 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobil
 
 @pytest.fixture(autouse=True)
 def market(transactional_db):
-    selectors.forget()
+    matchers.forget()
     small_market()
 
 

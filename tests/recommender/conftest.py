@@ -1,14 +1,14 @@
 import pytest
 
 from accounts.models import Role, User
-from recommender import selectors
+from recommender.shipments import matchers
 from tests.helpers import PASSWORD
 from tests.recommender.freight import driver_of, small_market
 
 
 @pytest.fixture(autouse=True)
 def no_index_remembered():
-    selectors.forget()
+    matchers.forget()
 
 
 @pytest.fixture

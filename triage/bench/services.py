@@ -11,7 +11,7 @@ from core.refusal import Refusal
 from core.words import quoted
 from intake.storing import revisions
 from triage import selectors
-from triage.items import deciding
+from triage.items import deciding, routing
 from triage.models import BENCH_ORDER, JOB, Decision, Item, Outcome, OutcomeSource, TriageSettings
 
 UNDO_WITHIN = timedelta(hours=12)
@@ -50,7 +50,7 @@ def put_back(inspector: User, key: int) -> str:
         return f"{item} is back at the end of the line."
     if not item.is_open:
         return f"{item} stays released to {item.decision}."
-    return f"{item} is back on the {selectors.standing(stored, thresholds)['decision'].item()} list."
+    return f"{item} is back on the {routing.routes(stored, thresholds)['decision'].item()} list."
 
 
 @transaction.atomic
@@ -103,7 +103,7 @@ def _hold(inspector: User, item: Item, revision: int) -> Item:
     """Taking a check or an audit makes that decision final, so that new thresholds cannot sell it meanwhile."""
     own = Item.objects.filter(pk=item.pk)
     selectors.held_by(inspector).update(held_by=None, held_until=None, revision=revision)
-    if not item.decision and deciding.goes_to_the_bench(selectors.standing(own, selectors.in_force())).all():
+    if not item.decision and deciding.goes_to_the_bench(routing.routes(own, selectors.in_force())).all():
         deciding.finalise([item.pk], revision)
     until = timezone.now() + timedelta(minutes=TriageSettings.current().hold_minutes)
     own.update(held_by=inspector, held_until=until, revision=revision)

@@ -19,7 +19,7 @@ from core.refusal import Refusal
 from intake.selectors import attribute_names
 from triage import selectors
 from triage.bench import services
-from triage.forms import BenchForm
+from triage.bench.forms import BenchForm
 from triage.items.reasons import reasons_for
 from triage.models import JOB, Item, Outcome, TriageSettings
 

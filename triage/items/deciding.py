@@ -14,6 +14,7 @@ from core import bulk
 from core.refusal import Refusal
 from intake.storing import revisions
 from triage import selectors
+from triage.items import routing
 from triage.models import JOB, Decision, Item, Thresholds
 
 FINAL = ["decision", "is_audit", "decided_at", "thresholds"]
@@ -25,7 +26,7 @@ def score_whatever_is_stale(*, only_new: bool = False) -> int:
     stale = selectors.unscored(thresholds).filter(scored_by=None) if only_new else selectors.unscored(thresholds)
     for keys in bulk.chunks(list(stale.values_list("pk", flat=True))):
         seen, own = revisions.current(JOB), selectors.undecided().filter(pk__among=keys)
-        scores = selectors.scores(bulk.read(own, selectors.READ_BY_MODELS), thresholds.version_id)
+        scores = routing.scores(bulk.read(own, selectors.READ_BY_MODELS), thresholds.version_id)
         with transaction.atomic():
             revision = revisions.advance(JOB)
             # An item whose readings have changed meanwhile is left for the next round.
@@ -38,7 +39,7 @@ def score_whatever_is_stale(*, only_new: bool = False) -> int:
 def finalise(keys: Sequence[int], revision: int, at: float | pd.Series | None = None) -> int:
     """Fixes the decisions of those that have none yet. Call it in the transaction that advanced the revision."""
     thresholds, now = selectors.in_force(), time.time()
-    rows = selectors.standing(selectors.undecided().filter(pk__among=keys), thresholds)
+    rows = routing.routes(selectors.undecided().filter(pk__among=keys), thresholds)
     # An item that an inspector has picked up is being checked, whatever its score.
     rows.loc[(rows["held_until"] > now) & ~rows["is_audit"], "decision"] = Decision.CHECK.value
     rows = as_final(rows, thresholds, now if at is None else at).assign(revision=revision)
@@ -61,7 +62,7 @@ def release(actor: User, decision: str, keys: Sequence[int]) -> tuple[int, dict[
         revision = revisions.advance(JOB)
         released = _release(actor, decision, keys, revision, seen=revision)
     others = Item.objects.filter(pk__among=list(set(keys) - set(released)))
-    rows = selectors.standing(others, selectors.in_force(), "outcome")
+    rows = routing.routes(others, selectors.in_force(), "outcome")
     return len(released), {row.reference: _why_not(row) for row in rows.itertuples()}
 
 

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from core import bulk
 from triage import selectors
+from triage.items import routing
 from triage.items.columns import COLUMNS
 from triage.models import Item, Thresholds
 
@@ -14,7 +15,7 @@ OWN = [column.name for column in COLUMNS[1:]]
 
 
 def rows(items: QuerySet[Item]) -> list[dict[str, Any]]:
-    standing = selectors.standing(items, selectors.in_force())
+    standing = routing.routes(items, selectors.in_force())
     found = standing.astype(object).where(standing.notna(), None).to_dict("index")
     stored = items.filter(pk__among=list(found))
     shown = []

@@ -15,7 +15,7 @@ from intake.storing import revisions
 from intake.storing.export_time import Delivery
 from intake.storing.records import Amendment, Change, RecordKind, differing, differs
 from triage import selectors
-from triage.items import deciding, listing
+from triage.items import deciding, listing, routing
 from triage.items.columns import COLUMNS, SPELLINGS
 from triage.ml import readings
 from triage.ml.sampling import draws
@@ -238,7 +238,7 @@ def _take_outcomes(updates: pd.DataFrame, rows: Amendment, batch: Batch, at: flo
 def _finalise_inspected(updates: pd.DataFrame, inspected: pd.Series, at: float) -> None:
     """A check or an audit that was done away from the bench has been acted on all the same."""
     thresholds = selectors.in_force()
-    own = deciding.as_final(selectors.decided(updates[inspected], thresholds), thresholds, at)
+    own = deciding.as_final(routing.decided(updates[inspected], thresholds), thresholds, at)
     own = own[~own["is_final"] & deciding.goes_to_the_bench(own)]
     for name in deciding.FINAL:
         updates.loc[own.index, name] = own[name]

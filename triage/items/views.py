@@ -19,8 +19,8 @@ from intake.selectors import attribute_names
 from intake.storing import revisions
 from triage import selectors
 from triage.bench import services
-from triage.forms import LARGEST_KEY, ReleaseForm, SearchForm
 from triage.items import deciding, listing
+from triage.items.forms import LARGEST_KEY, ReleaseForm, SearchForm
 from triage.items.reasons import reasons_for
 from triage.models import JOB, Decision, Item, Thresholds
 

@@ -18,7 +18,7 @@ COUNTED = ["items", "checked", "audited", "mistakes_in_audits", "returns", "wait
 
 
 @dataclass(frozen=True)
-class Results:
+class RealisedCosts:
     weeks: pd.DataFrame
     """By the week in which the items were received: the counts, and the promised and realised cost per item."""
     promised: float

@@ -14,12 +14,12 @@ from core import bulk, exports
 from intake.selectors import attribute_names
 from scoring.registry import charts, studies
 from triage import selectors
-from triage.forms import DefectsForm
 from triage.items import listing
 from triage.job import triage
 from triage.models import JOB, Item, OutcomeSource
 from triage.reports import defects
-from triage.reports.results import WEEKS, Results, other_returns
+from triage.reports.forms import DefectsForm
+from triage.reports.results import WEEKS, RealisedCosts, other_returns
 
 USUAL_DAYS = 30
 CLUSTERS_SHOWN = 12
@@ -70,7 +70,7 @@ def defect_report(request: SignedInRequest) -> HttpResponseBase:
 
 @require_GET
 def results(request: SignedInRequest) -> HttpResponseBase:
-    found = Results.lately()
+    found = RealisedCosts.lately()
     weeks = found.weeks.reset_index().to_dict("records") if found else []
     if request.GET.get("format") == "csv":
         return exports.download("triage by week", exports.flattened(weeks, [], ["week"]))

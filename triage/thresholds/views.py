@@ -21,12 +21,12 @@ from core import exports
 from core.refusal import Refusal
 from intake.storing import revisions
 from triage import selectors
-from triage.forms import TuningForm, as_typed
 from triage.items import listing
 from triage.ml.optimiser import Costs, Cuts, Policy
 from triage.ml.quotes import CHECK_EVERYTHING, Evidence
 from triage.models import JOB, Item, Thresholds, TriageSettings
 from triage.thresholds import figures, tuning
+from triage.thresholds.forms import TuningForm, as_typed
 
 PER_PAGE = 10
 LEAST_DAYS = 3

@@ -4,6 +4,7 @@ from core import bulk
 from core.exports import csv_lines
 from operations.management import base
 from triage import selectors
+from triage.items import routing
 from triage.models import Item
 
 
@@ -18,7 +19,7 @@ class Command(base.Command):
             self.say(f"A large shift waits for approval on the Tuning page. {proposal}.")
         self.stdout.write("id,score,decision,audit")
         for keys in bulk.chunks(list(Item.objects.filter(outcome="").order_by("pk").values_list("pk", flat=True))):
-            rows = selectors.standing(Item.objects.filter(pk__among=keys), thresholds)
+            rows = routing.routes(Item.objects.filter(pk__among=keys), thresholds)
             rows["is_audit"] = rows["is_audit"].map({True: "true", False: "false"})
             cells = rows[["reference", "chance", "decision", "is_audit"]].itertuples(index=False)
             self.stdout.write("".join(csv_lines(cells)), ending="")

@@ -3,10 +3,11 @@ from typing import Any
 
 from core.exports import csv_lines
 from operations.management import base
-from recommender import selectors
+from recommender.carriers import directory
 from recommender.matching.filters import Filters
 from recommender.matching.model import whole_percent
 from recommender.matching.reasons import Reasons
+from recommender.shipments import matchers
 
 USUAL_COUNT = 20
 
@@ -20,13 +21,13 @@ class Command(base.Command):
         parser.add_argument("--all", action="store_true", help=f"not only the best {USUAL_COUNT} that reach min_match")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        named = options["carrier"] and [selectors.carrier_named(name) for name in options["carrier"]]
-        matcher = selectors.matcher(options["at"] and options["at"].timestamp())
+        named = options["carrier"] and [directory.carrier_named(name) for name in options["carrier"]]
+        matcher = matchers.matcher(options["at"] and options["at"].timestamp())
         wanted, count = (
             (Filters(), None) if options["all"] else (Filters(least_match=matcher.settings.min_match), USUAL_COUNT)
         )
         self.stdout.write("carrier,rank,id,match,reasons")
-        for carrier, stated in selectors.stated_by(named).items():
+        for carrier, stated in directory.stated_by(named).items():
             scores = matcher.scores(carrier, stated)
             best = scores.best_first(wanted.passed_by(scores), count)
             columns = scores.offer.loads.reference[best], whole_percent(scores.match[best]), Reasons(scores).of(best)

@@ -5,7 +5,7 @@ from typing import Any
 
 from background.models import Pulse
 from core.refusal import Refusal
-from operations.health.status import Status
+from operations.health.status import Health
 from operations.management import base
 
 
@@ -17,7 +17,7 @@ class Command(base.Command):
         parser.add_argument("part", nargs="?", choices=parts, help="only check that one runs on this host")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        status, part = Status(), options["part"]
+        status, part = Health(), options["part"]
         if part is None:
             self.stdout.write(json.dumps(status.as_json(), indent=1))
             if status.problems:

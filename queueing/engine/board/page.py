@@ -16,7 +16,7 @@ from django.http import QueryDict
 from django.template.loader import render_to_string
 from django.utils import timezone
 
-from background.models import Run, State
+from background.models import Run, RunState
 from core.arrays import Integers
 from intake.selectors import Arrivals, arrivals
 from queueing.engine import selectors, wording
@@ -215,7 +215,7 @@ class Board:
     @property
     def scoring_failed(self) -> bool:
         runs = Run.objects.filter(work__in=["rescore", "refresh"], subject=self.queue.name, finished_at__isnull=False)
-        failed = runs.values_list("state", flat=True).first() == State.FAILED
+        failed = runs.values_list("state", flat=True).first() == RunState.FAILED
         return failed and (self.queue.evolves or self.queue.has_stale_scores())
 
     @cached_property

@@ -1,9 +1,9 @@
 import pytest
 
 from core.refusal import Refusal
-from recommender import selectors
+from recommender.carriers import directory
 from recommender.models import Carrier
-from recommender.shipments import services
+from recommender.shipments import selectors, services
 from tests.recommender.freight import cards, carrier, enrol, post, shipment, stored
 
 pytestmark = pytest.mark.django_db
@@ -23,7 +23,7 @@ def test_spellings_of_a_carrier_are_one_carrier_within_a_file_and_across_files()
 def test_an_id_or_a_name_is_found_in_any_case(written):
     enrol("MC7", name="Acme")
     post(shipment("A", carrier=written))
-    assert (ids(), stored("A").carrier, selectors.carrier_named(written).reference) == (["MC7"], "MC7", "MC7")
+    assert (ids(), stored("A").carrier, directory.carrier_named(written).reference) == (["MC7"], "MC7", "MC7")
 
 
 def test_neither_a_file_of_carriers_nor_a_dispatcher_adds_another_spelling(market, dispatcher):
@@ -49,7 +49,7 @@ def test_a_carrier_known_only_by_name_keeps_its_history_when_it_gets_an_id(acme,
     else:
         services.add_carrier(dispatcher, {"reference": "007", "name": "ACME"})
     post(row)
-    assert (ids(), selectors.carrier_of(acme).name, stored("released").state) == (["007", "Zenith"], "ACME", "open")
+    assert (ids(), directory.carrier_of(acme).name, stored("released").state) == (["007", "Zenith"], "ACME", "open")
     assert cards("007")["usual"].reasons[0] == "You hauled Reno to Boise 14 times"
 
 

@@ -8,12 +8,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 
 from core.refusal import Refusal
-from recommender import selectors
-from recommender.carriers import listing
 from recommender.carriers.listing import Listing
+from recommender.dispatch import prospects
 from recommender.job import shipments
 from recommender.models import Match
-from recommender.shipments import refreshing, services
+from recommender.shipments import matchers, refreshing, services
 from tests.helpers import command, csv_rows, hours
 from tests.recommender.freight import cards, carrier, enrol, hauled, matches, post, shipment, stored
 
@@ -179,7 +178,7 @@ def test_an_index_that_was_kept_up_to_date_equals_a_fresh_one(acme, dispatcher):
     services.book(acme, carrier("Acme"), stored("usual").pk)
     services.cancel(dispatcher, stored("back").pk)
     kept = matches("Acme")
-    selectors.forget()
+    matchers.forget()
     assert (kept, set(kept)) == (matches("Acme"), {"nearby", "new", "texan"})
 
 
@@ -264,7 +263,7 @@ def test_empty_distance_runs_from_home_or_from_the_load_in_hand(acme):
 def test_the_best_carriers_for_a_load_show_the_match_that_each_sees(market):
     post(*(row for number in range(100) for row in hauled(f"Other {number}", 1, "Miami, FL", "Tampa, FL")))
     enrol("Local", home="Sparks, NV")
-    best = listing.best_carriers(stored("usual"))[:2]
+    best = prospects.best_carriers(stored("usual"))[:2]
     assert [(own.carrier.reference, own.match) for own in best] == [
         (name, matches(name)["usual"]) for name in ("Acme", "Local")
     ]

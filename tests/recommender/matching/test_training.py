@@ -9,7 +9,6 @@ from accounts.models import Role, User
 from background.catalogue import silently
 from core.refusal import Refusal
 from core.units import DAY
-from recommender import selectors
 from recommender.demo import loading
 from recommender.job import shipments
 from recommender.matching.learning import judging, replay, training
@@ -18,6 +17,7 @@ from recommender.matching.learning.trials import Trials, rounds, trials
 from recommender.matching.model import Model
 from recommender.matching.terms import Layout
 from recommender.models import Carrier, Shipment
+from recommender.shipments import matchers, selectors
 from tests.helpers import command, csv_rows, perform_waiting_runs, trained
 from tests.recommender.freight import hauled, matches, post, shipment, simulated_loads, simulated_market
 
@@ -81,7 +81,7 @@ def test_a_booking_is_never_in_the_history_that_ranks_it():
             for row in hauled(f"C{number % 4}", 1, f"From {day}{number}", f"To {day}{number}", days_ago=day + 2)
         )
     )
-    matcher, now = selectors.matcher(), timezone.now().timestamp()
+    matcher, now = matchers.matcher(), timezone.now().timestamp()
     index = matcher.snapshot.index
     found = trials(index, {}, rounds(index, now - 9 * DAY, now, "Europe/Berlin"), most=100, rivals=9)
     assert sorted(set(found.history)) == [0, 5, 10, 15]

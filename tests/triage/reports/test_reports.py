@@ -15,7 +15,7 @@ from triage import selectors
 from triage.demo import loading
 from triage.ml import training
 from triage.models import Item
-from triage.reports.results import Results
+from triage.reports.results import RealisedCosts
 
 PAGES = ["", "items/", "items/?tab=all", "defects/", "tuning/", "results/", "replay/"]
 
@@ -37,7 +37,7 @@ def test_realised_cost_counts_checks_audits_and_returns_and_estimates_the_rest(s
 
     inspections = 12 * (100 + len(audited_sold) + len(audited_recycled))
     scrapped = 50 * len(recycled) * 2 / len(audited_recycled)
-    results = Results.lately()
+    results = RealisedCosts.lately()
     assert results.promised == pytest.approx(selectors.in_force().promised)
     assert results.realised.value == pytest.approx((inspections + scrapped + 100 * 3) / 300)
     assert results.eventual.value == pytest.approx(
@@ -121,7 +121,7 @@ def test_a_return_of_an_item_that_was_judged_good_keeps_its_reason_and_is_among_
     rows = client_of(admin).get("/triage/defects/").context["reasons"]
     assert [(row["found"], row["returned"]) for row in rows if row["reason"] == "Rust"] == [(0, 1)]
     assert api.get("/api/v1/items/A/").json()["return_reason"] == "Rust"
-    assert Results.lately().weeks["returns"].sum() == 1
+    assert RealisedCosts.lately().weeks["returns"].sum() == 1
 
 
 @pytest.mark.parametrize("decided", [[], ["Sold"]], ids=["before any decision", "beside decisions"])
@@ -140,12 +140,12 @@ def test_an_unmarked_outcome_of_an_item_that_was_sold_unchecked_is_no_sample_and
     load_items([{"id": "A", "outcome": "bad"}, {"id": "B", "outcome": "good"}])
     stored = Item.objects.filter(reference__in="AB").order_by("reference")
     assert list(stored.values_list("outcome_source", "weight")) == [("return", 0), ("", 0)]
-    assert Results.lately().weeks["returns"].sum() == 1
+    assert RealisedCosts.lately().weeks["returns"].sum() == 1
 
 
 def test_an_item_counts_as_checked_only_once_it_has_been(scanner, api):
     api.post("/api/v1/items/", [{"id": name, "score": UNSURE} for name in "ABCD"])
     load_items([{"id": "A", "outcome": "good"}])
-    results = Results.lately()
+    results = RealisedCosts.lately()
     assert results.weeks["checked"].sum() == 1
     assert (results.weeks["waiting"].sum(), results.realised.value, results.eventual.value) == (3, 12 / 4, 12)

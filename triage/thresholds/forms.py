@@ -4,11 +4,8 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from accounts.merging import MergingForm
-from intake import limits
 from triage.ml.optimiser import Cuts
-from triage.models import LEAST_AUDIT_SHARE, Decision, Outcome, TriageSettings
-
-LARGEST_KEY = 2**63 - 1
+from triage.models import LEAST_AUDIT_SHARE, TriageSettings
 
 
 class Percent(forms.FloatField):
@@ -61,41 +58,3 @@ class TuningForm(MergingForm):
     @property
     def cuts(self) -> Cuts | None:
         return Cuts(self.cleaned_data["low"], self.cleaned_data["high"]) if self.cleaned_data["by_hand"] else None
-
-
-class BenchForm(forms.Form):
-    act = forms.ChoiceField(choices=[(act, act) for act in ("next", "scan", "skip", "undo")], required=False)
-    item = forms.IntegerField(required=False, min_value=1, max_value=LARGEST_KEY)
-    reference = forms.CharField(label="The id", required=False, max_length=limits.NAME_LENGTH)
-    verdict = forms.RegexField(
-        rf"^({Outcome.GOOD}|{Outcome.BAD}(:.+)?)$", required=False, max_length=len("bad:") + limits.NAME_LENGTH
-    )
-
-
-class Keys(forms.TypedMultipleChoiceField):
-    def valid_value(self, value: str) -> bool:
-        return value.isdecimal() and len(value) < len(str(LARGEST_KEY))
-
-
-class ReleaseForm(forms.Form):
-    decision = forms.ChoiceField(choices=[(own, own) for own in (Decision.SELL, Decision.RECYCLE)])
-    items = Keys(coerce=int, required=False)
-    everything = forms.BooleanField(required=False)
-    thresholds = forms.IntegerField(min_value=0, max_value=LARGEST_KEY)
-    revision = forms.IntegerField(min_value=0, max_value=LARGEST_KEY)
-
-
-class SearchForm(forms.Form):
-    q = forms.CharField(required=False, max_length=limits.NAME_LENGTH)
-
-
-class DefectsForm(forms.Form):
-    days = forms.TypedChoiceField(
-        label="Verdicts from",
-        choices=[(30, "The last 30 days"), (7, "The last 7 days"), (90, "The last 90 days"), (0, "Any time")],
-        coerce=int,
-        required=False,
-        empty_value=None,
-    )
-    reason = forms.CharField(required=False, widget=forms.Select)
-    attribute = forms.CharField(required=False, widget=forms.Select)

@@ -1,24 +1,18 @@
+"""The filters on a carrier's list of loads."""
+
 from datetime import datetime, time
 from typing import Any
 
 import numpy as np
 from django import forms
-from django.contrib.auth.forms import BaseUserCreationForm
-from django.core.files.uploadedfile import UploadedFile
-from django.db.models import BigIntegerField
 from django.utils import timezone
 
-from accounts.merging import MergingForm
-from accounts.models import User
 from intake import limits
 from intake.forms import in_this_era
-from recommender.carriers.listing import Listing, Start
-from recommender.matching import places
+from recommender.carriers.cards import Start
+from recommender.carriers.listing import Listing
 from recommender.matching.filters import Area, Filters
-from recommender.models import LARGEST, Carrier, Shipment, ShipmentSettings
-from recommender.shipments.columns import PREFERENCES
-
-CARRIER_FILE_MEGABYTES = 2
+from recommender.models import LARGEST
 
 
 def day_field(label: str, help_text: str = "") -> forms.DateField:
@@ -136,113 +130,3 @@ class FilterForm(forms.Form):
         for name in [name for name in rest if name in names or name not in self.fields or not rest[name]]:
             del rest[name]
         return f"?{rest.urlencode()}"
-
-
-class ValuesForm(MergingForm):
-    """Checks values for a service, which does the saving."""
-
-    def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:
-        value = super().get_initial_for_field(field, field_name)
-        if isinstance(value, datetime):
-            # The widget has no seconds, and dropping them is no change.
-            return value.replace(second=0)
-        return int(value) if isinstance(value, float) and value.is_integer() else value
-
-    def insist_on_one_place(self, name: str) -> None:
-        found = places.towns_in(self.cleaned_data.get(name, ""), ShipmentSettings.current().is_in_the_us)
-        if len(found) > 1 and name in self.changed_data:
-            self.add_error(name, f"This names both {found[0]} and {found[1]}. Give one place.")
-
-
-class PreferencesForm(ValuesForm):
-    class Meta:
-        model = Carrier
-        fields = PREFERENCES
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields["radius"].label = f"Radius, {ShipmentSettings.current().distance_unit}"
-
-    def clean(self) -> None:
-        self.insist_on_one_place("home")
-
-
-class CarrierForm(PreferencesForm):
-    email = forms.EmailField(required=False, max_length=limits.NAME_LENGTH)
-
-    class Meta:
-        model = Carrier
-        fields = ["name", "email", *PREFERENCES]
-
-
-class NewCarrierForm(ValuesForm):
-    email = forms.EmailField(required=False, max_length=limits.NAME_LENGTH)
-
-    class Meta:
-        model = Carrier
-        fields = ["reference", "name", "email"]
-        help_texts = {"reference": "What your files of shipments call it."}
-
-
-class CarrierFileForm(forms.Form):
-    file = forms.FileField(
-        max_length=255,
-        help_text="CSV or xlsx with the column id, and any of name, email, equipment, home, radius and destinations.",
-    )
-
-    def clean_file(self) -> UploadedFile:
-        if self.cleaned_data["file"].size > CARRIER_FILE_MEGABYTES * limits.MEGABYTE:
-            raise forms.ValidationError(f"Ask an admin to load a file of more than {CARRIER_FILE_MEGABYTES} MB.")
-        return self.cleaned_data["file"]
-
-
-class LoadForm(ValuesForm):
-    class Meta:
-        model = Shipment
-        fields = ["origin", "destination", "pickup_at", "rate", "equipment", "length", "mode", "weight", "distance"]
-        fields += ["shipper", "expires_at", "reference"]
-        widgets = dict.fromkeys(
-            ["pickup_at", "expires_at"], forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
-        )
-        help_texts = {
-            "expires_at": "If blank: at the pickup, or else after seven days.",
-            "distance": "By road. If it is blank, or you change only the route, it is taken as the crow flies.",
-            "reference": "If blank, one is made up.",
-        }
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        settings = ShipmentSettings.current()
-        self.fields["weight"].label = f"Weight, {settings.weight_sign}"
-        self.fields["distance"].label = f"Distance, {settings.distance_unit}"
-        self.fields["reference"].required = False
-        for name in ("pickup_at", "expires_at"):
-            self.fields[name].validators.append(in_this_era)
-            self.fields[name].label = f"{self.fields[name].label}, {timezone.get_current_timezone_name()} time"
-        if self.instance.pk:
-            del self.fields["reference"]
-
-    def clean(self) -> None:
-        for end in ("origin", "destination"):
-            if end in self.cleaned_data and not self.cleaned_data[end].strip(", "):
-                self.add_error(end, "This names no place.")
-            self.insist_on_one_place(end)
-
-
-class NoticesSeenForm(forms.Form):
-    up_to = forms.IntegerField(min_value=1, max_value=BigIntegerField.MAX_BIGINT)
-    """The last that the page showed. Any that have come since stay."""
-
-
-class JoinForm(BaseUserCreationForm):
-    class Meta:
-        model = User
-        fields = ["username", "name"]
-        labels, help_texts = {"name": "Your name"}, {"name": "", "username": ""}
-
-
-class ReplayForm(forms.Form):
-    at = day_field("Learn from the days before", "Leave it blank to replay the latest 30% of bookings.")
-    days = forms.IntegerField(
-        label="Days to replay", required=False, min_value=1, max_value=3650, help_text="Up to 180 unless given."
-    )

@@ -1,0 +1,35 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import BaseUserCreationForm
+from django.db.models import BigIntegerField
+
+from accounts.models import User
+from recommender.models import Carrier, ShipmentSettings
+from recommender.shipments.columns import PREFERENCES
+from recommender.shipments.forms import ValuesForm
+
+
+class PreferencesForm(ValuesForm):
+    class Meta:
+        model = Carrier
+        fields = PREFERENCES
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["radius"].label = f"Radius, {ShipmentSettings.current().distance_unit}"
+
+    def clean(self) -> None:
+        self.insist_on_one_place("home")
+
+
+class NoticesSeenForm(forms.Form):
+    up_to = forms.IntegerField(min_value=1, max_value=BigIntegerField.MAX_BIGINT)
+    """The last that the page showed. Any that have come since stay."""
+
+
+class JoinForm(BaseUserCreationForm):
+    class Meta:
+        model = User
+        fields = ["username", "name"]
+        labels, help_texts = {"name": "Your name"}, {"name": "", "username": ""}

@@ -1,0 +1,61 @@
+"""Posting and changing a load."""
+
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.utils import timezone
+
+from accounts.merging import MergingForm
+from intake.forms import in_this_era
+from recommender.matching import places
+from recommender.models import Shipment, ShipmentSettings
+
+
+class ValuesForm(MergingForm):
+    """Checks values for a service, which does the saving."""
+
+    def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:
+        value = super().get_initial_for_field(field, field_name)
+        if isinstance(value, datetime):
+            # The widget has no seconds, and dropping them is no change.
+            return value.replace(second=0)
+        return int(value) if isinstance(value, float) and value.is_integer() else value
+
+    def insist_on_one_place(self, name: str) -> None:
+        found = places.towns_in(self.cleaned_data.get(name, ""), ShipmentSettings.current().is_in_the_us)
+        if len(found) > 1 and name in self.changed_data:
+            self.add_error(name, f"This names both {found[0]} and {found[1]}. Give one place.")
+
+
+class LoadForm(ValuesForm):
+    class Meta:
+        model = Shipment
+        fields = ["origin", "destination", "pickup_at", "rate", "equipment", "length", "mode", "weight", "distance"]
+        fields += ["shipper", "expires_at", "reference"]
+        widgets = dict.fromkeys(
+            ["pickup_at", "expires_at"], forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+        )
+        help_texts = {
+            "expires_at": "If blank: at the pickup, or else after seven days.",
+            "distance": "By road. If it is blank, or you change only the route, it is taken as the crow flies.",
+            "reference": "If blank, one is made up.",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        settings = ShipmentSettings.current()
+        self.fields["weight"].label = f"Weight, {settings.weight_sign}"
+        self.fields["distance"].label = f"Distance, {settings.distance_unit}"
+        self.fields["reference"].required = False
+        for name in ("pickup_at", "expires_at"):
+            self.fields[name].validators.append(in_this_era)
+            self.fields[name].label = f"{self.fields[name].label}, {timezone.get_current_timezone_name()} time"
+        if self.instance.pk:
+            del self.fields["reference"]
+
+    def clean(self) -> None:
+        for end in ("origin", "destination"):
+            if end in self.cleaned_data and not self.cleaned_data[end].strip(", "):
+                self.add_error(end, "This names no place.")
+            self.insist_on_one_place(end)

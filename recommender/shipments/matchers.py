@@ -1,0 +1,91 @@
+"""Scoring carriers against the stored loads, with the model that serves."""
+
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+
+import pandas as pd
+from django.db.models import Max
+from django.utils import timezone
+
+from core import bulk
+from intake.models import Attribute
+from intake.selectors import attribute_names, attributes_known
+from recommender.carriers import directory
+from recommender.matching.learning.screening import Screened, screen
+from recommender.matching.model import Model, Scores
+from recommender.matching.offer import Offer
+from recommender.matching.profiles import Profile, Stated
+from recommender.matching.terms import Layout
+from recommender.models import JOB, Carrier, Shipment, ShipmentSettings
+from recommender.shipments import selectors
+from recommender.shipments.mirror import Snapshot, mirror
+from scoring.registry import selectors as registry
+from scoring.registry.jobs import jobs
+from scoring.registry.models import ModelVersion
+
+LOADS_SCREENED = 10_000
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """Scores carriers against one snapshot, with the model that serves."""
+
+    settings: ShipmentSettings
+    version: int | None
+    model: Model
+    snapshot: Snapshot
+
+    def scores(self, carrier: str, stated: Stated, offer: Offer | None = None) -> Scores:
+        snapshot = self.snapshot
+        profile = Profile(snapshot.index, snapshot.offer.market, carrier, stated, snapshot.moment)
+        return self.model.score(profile, snapshot.offer if offer is None else offer)
+
+    def scores_of(self, carrier: Carrier) -> Scores:
+        return self.scores(carrier.reference, directory.stated_by([carrier])[carrier.reference])
+
+
+def matcher(at: float | None = None) -> Matcher:
+    settings, version = ShipmentSettings.current(), registry.published_id(jobs[JOB])
+    if version:
+        model = _published(version, settings.distance_unit, settings.is_in_the_us)
+    else:
+        size = Shipment.objects.aggregate(last=Max("pk", default=0))["last"].bit_length(), selectors.on_offer().exists()
+        said = tuple(attribute_names(JOB)), tuple(attributes_known(JOB).items())
+        where = settings.distance_unit, settings.is_in_the_us
+        model = Model.usual(screened(at).layout if at else _layout_so_far(size, said, where))
+    snapshot = mirror.live(model.layout, time.time()) if at is None else mirror.past(model.layout, at)
+    return Matcher(settings, version, model, snapshot)
+
+
+def screened(at: float | None = None) -> Screened:
+    """Judged on the loads that were posted last.
+
+    Attributes are not dated, so a load that was booked after `at` shows nothing of what was known before its booking.
+    """
+    until = timezone.now() if at is None else datetime.fromtimestamp(at, UTC)
+    latest = Shipment.objects.filter(posted_at__lte=until).order_by("-posted_at", "-pk")
+    loads = bulk.read(latest[: LOADS_SCREENED if attribute_names(JOB) else 1], ["carrier", "attributes"])
+    said = {name: known == Attribute.Known.AT_THE_START for name, known in attributes_known(JOB).items()}
+    attributes = pd.DataFrame(loads["attributes"].tolist(), index=loads.index, dtype=object)
+    settings = ShipmentSettings.current()
+    return screen(attributes, loads["carrier"], said, settings.distance_unit, settings.is_in_the_us)
+
+
+def forget() -> None:
+    mirror.forget()
+    _published.cache_clear()
+    _layout_so_far.cache_clear()
+
+
+@lru_cache(maxsize=2)
+def _published(version: int, unit: str, in_the_us: bool) -> Model:
+    stored = ModelVersion.objects.get(pk=version).parameters
+    return Model.from_json(stored | {"layout": stored["layout"] | {"unit": unit, "in_the_us": in_the_us}})
+
+
+@lru_cache(maxsize=1)
+def _layout_so_far(*occasion: object) -> Layout:
+    """With no model to name the attributes, they are screened again whenever they or the loads change much."""
+    return screened().layout
