@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
+from django.utils.module_loading import import_string
 
 from background.catalogue import Progress
 from intake.parsing.findings import Findings
@@ -150,10 +151,15 @@ class Kind(ABC):
     """The column that a status most often sets."""
     reopens = ""
     """The ending, if any, that a later status can take back."""
-    computed: dict[str, dict[str, Any]] = {}
-    """What `answers` adds to a row, with the JSON schema of each."""
+    computed_serializer = "rest_framework.serializers.Serializer"
+    """Describes what `answers` adds to a row. It is named, so that commands need not import it."""
     for_readers_only: tuple[str, ...] = ("reasons",)
     """Those of them that give away what is stored."""
+
+    @cached_property
+    def computed(self) -> list[str]:
+        """The names of what `answers` adds to a row."""
+        return list(import_string(self.computed_serializer)().fields)
 
     @property
     def catalogue(self) -> str:

@@ -4,7 +4,7 @@ from intake.api import endpoints as intake
 from queueing.engine.api import endpoints as queues
 from recommender.api import endpoints as shipments
 from scoring.builder import api as builder
-from triage import api as triage
+from triage.api import endpoints as triage
 
 app_name = "v1"
 urlpatterns = [*queues.urls(), *shipments.urls(), *triage.urls(), *builder.urls(), *intake.urls()]

@@ -21,7 +21,9 @@ ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 # The installation. The demo keeps to a folder of its own and never sees the real servers.
 
 DEMO = environ.Env().bool("ORDERSITE_DEMO", default=False)
-_folder = Path(environment.text("ORDERSITE_DATA_DIR") or user_data_dir("ordersite", appauthor=False))
+_folder = Path(
+    environment.text("ORDERSITE_DATA_DIR") or user_data_dir("ordersite", appauthor=False),
+)
 _folder = _folder.expanduser().resolve()
 DATA_DIR = _folder / "demo" if DEMO else _folder
 data_folder.keep_private(_folder)
@@ -33,13 +35,19 @@ REDIS_URL = "" if DEMO else environment.text("REDIS_URL")
 SITE_URL = "" if DEMO else environment.text("ORDERSITE_URL").rstrip("/")
 
 SECRET_KEY = environment.text("ORDERSITE_SECRET_KEY") or remembered(
-    DATA_DIR, "secret-key", lambda: secrets.token_urlsafe(50)
+    DATA_DIR,
+    "secret-key",
+    lambda: secrets.token_urlsafe(50),
 )
 
 zones.prefer_pinned_data()
 _chosen_zone = environment.text("ORDERSITE_TIME_ZONE")
 _chosen_zone = _chosen_zone and zones.current_name(_chosen_zone)
-_first_zone = remembered(DATA_DIR, "time-zone", lambda: _chosen_zone or tzlocal.get_localzone_name() or "UTC")
+_first_zone = remembered(
+    DATA_DIR,
+    "time-zone",
+    lambda: _chosen_zone or tzlocal.get_localzone_name() or "UTC",
+)
 TIME_ZONE = _chosen_zone or zones.current_name(_first_zone)
 USE_TZ = True
 USE_I18N = False
@@ -53,8 +61,12 @@ else:
             "NAME": data_folder.private_database(DATA_DIR),
             "CONN_MAX_AGE": 60,
             # Readers never wait for a writer, and writers queue up instead of failing part-way.
-            "OPTIONS": {"init_command": "PRAGMA journal_mode=WAL", "transaction_mode": "IMMEDIATE", "timeout": 30},
-        }
+            "OPTIONS": {
+                "init_command": "PRAGMA journal_mode=WAL",
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 30,
+            },
+        },
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -115,9 +127,9 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "operations.context.site",
-            ]
+            ],
         },
-    }
+    },
 ]
 STATIC_URL = "static/"
 STATICFILES_DIRS = [ASSETS / "static"]
@@ -129,7 +141,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_MEGABYTES * limits.MEGABYTE
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 4000
 
 REST_FRAMEWORK = {
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "intake.api.schema.AutoSchema",
     # Here ?format=csv asks a list for all of its rows, and errors stay JSON.
     "URL_FORMAT_OVERRIDE": None,
 }
@@ -140,14 +152,23 @@ SPECTACULAR_SETTINGS = {
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_AUTHENTICATION": [],
+    # Choices are listed with their field, because several fields are named "state".
+    "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enum_id_removal"],
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
 }
 
 # Access
 
 AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
 AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {
+        "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",
+        "OPTIONS": {"min_length": 10},
+    },
     {"NAME": "django.contrib.auth.password_validation.UserAttributeSimilarityValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
@@ -186,7 +207,7 @@ CONTENT_SECURITY_POLICY = {
         "base-uri": [NONE],
         "form-action": [SELF],
         "frame-ancestors": [NONE],
-    }
+    },
 }
 
 # Background work. The database remembers every run, so a lost message costs only a short wait.
@@ -207,7 +228,9 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-CELERY_BEAT_SCHEDULE = {"tick": {"task": "background.tasks.tick", "schedule": 5, "options": {"expires": 10}}}
+CELERY_BEAT_SCHEDULE = {
+    "tick": {"task": "background.tasks.tick", "schedule": 5, "options": {"expires": 10}},
+}
 
 # Email is off until a server is named.
 

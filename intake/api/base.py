@@ -1,7 +1,7 @@
 """What all of the API's endpoints share: keys, limits, paging, CSV, and refusals as JSON."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import chain
@@ -73,9 +73,9 @@ class Endpoint(APIView):
     renderer_classes = [Renderer]
 
     @classmethod
-    def view(cls, attributes: dict[str, Any], **operations: dict[str, Any]) -> Any:
+    def view(cls, attributes: dict[str, Any], **operations: Mapping[str, Any]) -> Any:
         """A view for one job, with each HTTP method's description. It needs a key, and not a sign-in."""
-        schemas = {method: extend_schema(tags=[attributes["job"]], **own) for method, own in operations.items()}
+        schemas = {method: extend_schema(**operation) for method, operation in operations.items()}
         own_class: Any = extend_schema_view(**schemas)(type(cls.__name__, (cls,), attributes))
         return login_not_required(own_class.as_view())
 

@@ -12,7 +12,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.words import counted
-from intake.api import base, schema
+from intake.api import base
+from intake.api.serializers import COUNTS, KindOperations
 from intake.imports import services
 from intake.kinds import Kind, kinds
 from intake.models import Source
@@ -39,7 +40,7 @@ class Upsert(base.Endpoint):
             return Response(answer, status.HTTP_400_BAD_REQUEST)
         results = [self._allowed(answer) for answer in services.store_request(load)]
         tally = load.tally
-        counts = {name: count for name, count in asdict(tally).items() if name in schema.COUNTS}
+        counts = {name: count for name, count in asdict(tally).items() if name in COUNTS}
         # A note can tell how a row differs from what is stored.
         notes = load.findings.notes if self.may_read else []
         answer = counts | {"notes": notes, "results": results} if is_batch else results[0]
@@ -87,10 +88,14 @@ class OneRecord(base.Endpoint):
 def urls() -> list[URLPattern]:
     patterns = []
     for kind in kinds.values():
-        own, described = {"kind": kind, "job": kind.job}, schema.operations(kind)
+        attributes = {"kind": kind, "job": kind.job}
+        operations = KindOperations(kind)
         if isinstance(kind, RecordKind):
-            patterns.append(path(f"{kind.name}/", Records.view(own, get=described["list"], post=described["upsert"])))
-            patterns.append(path(f"{kind.name}/<path:id>/", OneRecord.view(own, get=described["one"])))
+            records = Records.view(attributes, get=operations.read_all(), post=operations.upsert())
+            one_record = OneRecord.view(attributes, get=operations.read_one())
+            patterns.append(path(f"{kind.name}/", records))
+            patterns.append(path(f"{kind.name}/<path:id>/", one_record))
         else:
-            patterns.append(path(f"{kind.name}/", Upsert.view(own, post=described["upsert"])))
+            upsert = Upsert.view(attributes, post=operations.upsert())
+            patterns.append(path(f"{kind.name}/", upsert))
     return patterns

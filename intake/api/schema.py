@@ -1,89 +1,122 @@
-"""The OpenAPI description of a kind's endpoints, made from its columns."""
+"""What the descriptions of all endpoints share.
 
-from typing import Any
+Serializers describe answers and check small requests. Answers are built as plain dicts, because
+running each row through a serializer would cost more than storing it.
+"""
 
-from drf_spectacular.utils import OpenApiExample, OpenApiParameter, OpenApiResponse
+from drf_spectacular import openapi
+from drf_spectacular.extensions import OpenApiSerializerExtension
+from drf_spectacular.utils import (
+    Direction,
+    OpenApiParameter,
+    OpenApiResponse,
+    PolymorphicProxySerializer,
+    extend_schema_field,
+    inline_serializer,
+)
+from rest_framework import serializers
 
 from intake import limits
-from intake.kinds import Column, Kind, Type
 
-Schema = dict[str, Any]
+Responses = dict[int | tuple[int, str], OpenApiResponse]
 
-COUNTS = ["added", "changed", "unchanged"]
-TEXT, NUMBER, WHOLE = {"type": "string"}, {"type": "number"}, {"type": "integer"}
-TIME = {"type": "string", "format": "date-time"}
 CELL = {"type": ["string", "number", "boolean", "null"]}
-ATTRIBUTES = {"type": "object", "additionalProperties": TEXT}
-EXAMPLES = {Type.TEXT: "A-1001", Type.NUMBER: 3, Type.TIME: "2025-03-14T09:30:00Z", Type.DEADLINE: "2025-03-18"}
 PAGING = [
     OpenApiParameter("page", int),
     OpenApiParameter("page_size", int, description="100 unless given, and at most 1,000."),
-    OpenApiParameter("format", enum=["json", "csv"], description="With csv, the whole list comes as one file."),
+    OpenApiParameter(
+        "format",
+        enum=["json", "csv"],
+        description="With csv, the whole list comes as one file.",
+    ),
 ]
+REFUSALS = {
+    400: "The request is malformed, or some rows have problems. Nothing was stored.",
+    401: "The key is missing, wrong, expired or revoked.",
+    403: "The key is not allowed to do this.",
+    404: "There is no such item or page.",
+    409: "It cannot be done as things stand.",
+    413: f"The request is larger than {limits.REQUEST_MEGABYTES} MB.",
+    429: "The key has made too many requests. Wait as long as Retry-After says.",
+}
 
 
-def object_of(**properties: Schema) -> Schema:
-    return {"type": "object", "properties": properties}
+class RowProblemSerializer(serializers.Serializer):
+    row = serializers.IntegerField()
+    column = serializers.CharField()
+    cause = serializers.CharField()
 
 
-def list_of(items: Schema) -> Schema:
-    return {"type": "array", "items": items}
+class RefusalSerializer(serializers.Serializer):
+    detail = serializers.CharField()
+    problems = RowProblemSerializer(many=True, required=False)
 
 
-def or_null(schema: Schema, description: str = "") -> Schema:
-    return schema | {"type": [schema["type"], "null"]} | ({"description": description} if description else {})
+class RowSerializer(serializers.Serializer):
+    """Any other key is a cell of the row: text, a number, true, false or null."""
 
 
-def answers(code: int, schema: Schema | None, description: str) -> dict[Any, OpenApiResponse]:
+class RowExtension(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+    """A serializer has no way of its own to say that it takes keys that it doesn't name."""
+
+    target_class = RowSerializer
+    match_subclasses = True
+
+    def map_serializer(
+        self,
+        auto_schema: openapi.AutoSchema,
+        direction: Direction,
+    ) -> dict[str, object]:
+        named = auto_schema._map_serializer(self.target, direction, bypass_extensions=True)  # type: ignore[no-untyped-call]
+        return named | {"additionalProperties": CELL}
+
+
+@extend_schema_field(CELL)
+class CellField(serializers.Field):
+    pass
+
+
+class AutoSchema(openapi.AutoSchema):
+    """Each endpoint is listed under its job."""
+
+    def get_tags(self) -> list[str]:
+        return [self.view.job]
+
+    def get_operation_id(self) -> str:
+        view_name = type(self.view).__name__
+        return f"{self.view.job}_{view_name}_{self.method}".lower()
+
+
+def answers(code: int, answer: object, description: str) -> Responses:
     """One success, and the refusals that any request can meet."""
-    problem = object_of(row=WHOLE, column=TEXT, cause=TEXT)
-    refusals = {
-        400: "The request is malformed, or some rows have problems. Nothing was stored.",
-        401: "The key is missing, wrong, expired or revoked.",
-        403: "The key is not allowed to do this.",
-        404: "There is no such item or page.",
-        409: "It cannot be done as things stand.",
-        413: f"The request is larger than {limits.REQUEST_MEGABYTES} MB.",
-        429: "The key has made too many requests. Wait as long as Retry-After says.",
-    }
-    refusal = object_of(detail=TEXT, problems=list_of(problem))
-    return {code: OpenApiResponse(schema, description)} | {c: OpenApiResponse(refusal, w) for c, w in refusals.items()}
+    responses: Responses = {code: OpenApiResponse(answer, description)}
+    for refusal_code, meaning in REFUSALS.items():
+        responses[refusal_code] = OpenApiResponse(RefusalSerializer, meaning)
+    return responses
 
 
-def pages_of(item: Schema) -> dict[Any, OpenApiResponse]:
-    page = object_of(count=WHOLE, next=or_null(TEXT), previous=or_null(TEXT), results=list_of(item))
-    return answers(200, page, "One page.") | {(200, "text/csv"): OpenApiResponse(TEXT, "One page, or the whole list.")}
-
-
-def operations(kind: Kind) -> dict[str, dict[str, Any]]:
-    own = {column.name: of_column(column) for column in kind.columns}
-    given = object_of(**own, attributes={"type": "object", "additionalProperties": CELL})
-    given |= {"required": kind.names[:1], "additionalProperties": CELL}
-    stored = object_of(**own, attributes=ATTRIBUTES)
-    answer = object_of(**own, attributes=ATTRIBUTES, **kind.computed)
-    batch = object_of(**dict.fromkeys(COUNTS, WHOLE), notes=list_of(TEXT), results=list_of(answer))
-    either = {"anyOf": [answer, batch]}
-    required = ", ".join(column.name for column in kind.columns if column.required)
-    example = {column.name: EXAMPLES[column.type] for column in kind.columns if column.required} | {"region": "North"}
-    title = kind.title.lower()
-    described = {
-        "upsert": {
-            "summary": f"Add or update {title}",
-            "description": f"Send one object, or a list of up to {limits.BATCH_ROWS:,}. A new one needs {required}. "
-            "Any other key is an attribute, and null changes nothing. If any row is bad, none is stored. "
-            "A key that may not read gets back only the id and what was computed, without reasons.",
-            "request": {"application/json": {"oneOf": [given, list_of(given) | {"maxItems": limits.BATCH_ROWS}]}},
-            "responses": answers(201, either, "Something was added.") | answers(200, either, "Nothing was new."),
-            "examples": [OpenApiExample("One", example, request_only=True)],
+def pages_of(item: type[serializers.Serializer]) -> Responses:
+    page = inline_serializer(
+        f"{_name_of(item)}Page",
+        {
+            "count": serializers.IntegerField(),
+            "next": serializers.CharField(allow_null=True),
+            "previous": serializers.CharField(allow_null=True),
+            "results": item(many=True),
         },
-        "list": {"summary": f"List {title}, oldest first", "parameters": PAGING, "responses": pages_of(stored)},
-        "one": {"summary": f"Read one of the {title}", "responses": answers(200, answer, "As it stands now.")},
-    }
-    return {key: own | {"operation_id": f"{kind.name}_{key}"} for key, own in described.items()}
-
-
-def of_column(column: Column) -> Schema:
-    return or_null(
-        TIME if column.type.is_time else {Type.NUMBER: NUMBER, Type.FLAG: {"type": "boolean"}}.get(column.type, TEXT),
-        column.meaning,
     )
+    responses = answers(200, page, "One page.")
+    responses[200, "text/csv"] = OpenApiResponse(str, "One page, or the whole list.")
+    return responses
+
+
+def one_or_many(row: type[RowSerializer]) -> PolymorphicProxySerializer:
+    return either(f"{_name_of(row)}OrList", row, row(many=True))
+
+
+def either(name: str, *shapes: object) -> PolymorphicProxySerializer:
+    return PolymorphicProxySerializer(name, list(shapes), resource_type_field_name=None, many=False)
+
+
+def _name_of(serializer: type[serializers.Serializer]) -> str:
+    return serializer.__name__.removesuffix("Serializer")

@@ -1,11 +1,12 @@
-"""Matching and booking, for programs. A carrier's key acts as that carrier, and any other key names one."""
+"""Matching and booking. A carrier's key acts as that carrier, and any other key names one."""
 
-from typing import Any
+from collections.abc import Sequence
 
-from django.db.models import QuerySet
 from django.http import Http404
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
+from drf_spectacular.utils import extend_schema
 from rest_framework import status
 from rest_framework.exceptions import NotFound, ParseError, PermissionDenied
 from rest_framework.request import Request
@@ -13,8 +14,10 @@ from rest_framework.response import Response
 
 from accounts.models import Ability, Role
 from core.refusal import Refusal
+from intake.api import schema
 from intake.api.base import Endpoint
-from recommender.api import schema as described
+from recommender.api import serializers
+from recommender.api.serializers import CARRIER, FILTERS
 from recommender.carriers import directory, invitations
 from recommender.carriers.listing import Listing
 from recommender.carriers.search import FilterForm
@@ -24,16 +27,25 @@ from recommender.models import JOB, Carrier, Match, Reaction, Shipment
 from recommender.shipments import selectors, services
 from recommender.shipments.columns import PREFERENCES
 
+PAGES_OF_LOADS = schema.pages_of(serializers.LoadSerializer)
+
+
+class MatchingSchema(schema.AutoSchema):
+    def get_operation_id(self) -> str:
+        return super().get_operation_id().replace(JOB, "matching", 1)
+
 
 class StaffEndpoint(Endpoint):
+    schema = MatchingSchema()
     changes_need = Ability.ACT
 
-    def load(self, reference: str) -> Shipment:
-        if (load := Shipment.objects.filter(reference=reference).first()) is None:
+    def load_named(self, reference: str) -> Shipment:
+        load = Shipment.objects.filter(reference=reference).first()
+        if load is None:
             raise Http404(f"There is no load {reference!r}.")
         return load
 
-    def named(self, name: str) -> Carrier:
+    def carrier_named(self, name: str) -> Carrier:
         try:
             return directory.carrier_named(name)
         except Refusal as refusal:
@@ -49,134 +61,225 @@ class CarrierEndpoint(StaffEndpoint):
         if self.request.user.role != Role.CARRIER:
             if not name:
                 raise ParseError("Say which carrier, with ?carrier=ID.")
-            return self.named(name)
-        if (own := directory.carrier_of(self.request.user)) is None:
+            return self.carrier_named(name)
+        carrier = directory.carrier_of(self.request.user)
+        if carrier is None:
             raise PermissionDenied("This key's owner belongs to no carrier.")
         # The same answer whether or not the other carrier exists.
-        if name and spelling(name) != spelling(own.reference):
+        if name and spelling(name) != spelling(carrier.reference):
             raise PermissionDenied("A carrier's key acts only as that carrier.")
-        return own
+        return carrier
 
 
 class Matches(CarrierEndpoint):
-    def get(self, request: Request) -> Any:
-        own = Listing(self.carrier)
-        if not (form := FilterForm(request.query_params, own)).is_valid():
-            raise ParseError(" ".join(f"{name}: {errors[0]}" for name, errors in form.errors.items()))
-        return self.listed("matches", own.matches(form.filters).tolist(), lambda keys: own.rows(keys, form.start))
+    @extend_schema(
+        summary="List a carrier's matches, best first",
+        parameters=[CARRIER, *FILTERS, *schema.PAGING],
+        responses=PAGES_OF_LOADS,
+    )
+    def get(self, request: Request) -> HttpResponseBase:
+        listing = Listing(self.carrier)
+        form = FilterForm(request.query_params, listing)
+        if not form.is_valid():
+            problems = [f"{name}: {errors[0]}" for name, errors in form.errors.items()]
+            raise ParseError(" ".join(problems))
+        keys = listing.matches(form.filters).tolist()
+        return self.listed("matches", keys, lambda some: listing.rows(some, form.start))
 
 
 class Bookings(CarrierEndpoint):
-    def get(self, request: Request) -> Any:
-        own = Listing(self.carrier)
-        return self.listed("bookings", selectors.bookings_of(own.carrier).values_list("pk", flat=True), own.rows)
+    @extend_schema(
+        summary="List a carrier's bookings, latest first",
+        parameters=[CARRIER, *schema.PAGING],
+        responses=PAGES_OF_LOADS,
+    )
+    def get(self, request: Request) -> HttpResponseBase:
+        listing = Listing(self.carrier)
+        keys = selectors.bookings_of(listing.carrier).values_list("pk", flat=True)
+        return self.listed("bookings", keys, listing.rows)
 
+    @extend_schema(
+        summary="Book a load",
+        parameters=[CARRIER],
+        request=serializers.BookingRequestSerializer,
+        responses=schema.answers(201, serializers.BookedLoadSerializer, "It is this carrier's."),
+    )
     def post(self, request: Request) -> Response:
-        carrier, asked = self.carrier, self.valid(described.BookingRequest)
-        load = services.book(request.user, carrier, self.load(asked["id"]).pk, asked.get("terms", ""))
-        booked = Listing(carrier).bare_card(load).as_row()
+        carrier = self.carrier
+        asked = self.valid(serializers.BookingRequestSerializer)
+        load = self.load_named(asked["id"])
+        load = services.book(request.user, carrier, load.pk, asked.get("terms", ""))
         if not self.may_read:
-            booked = {name: booked[name] for name in ("id", "state")}
-        return Response(booked, status.HTTP_201_CREATED)
+            return Response(_state_of(load), status.HTTP_201_CREATED)
+        return Response(Listing(carrier).bare_card(load).as_row(), status.HTTP_201_CREATED)
 
 
 class ReturnLoads(CarrierEndpoint):
-    def get(self, request: Request, id: str) -> Any:
-        load, own = selectors.visible_or_404(carrier := self.carrier, reference=id), Listing(carrier)
-        back, onward, start = own.return_loads(load)
-        homeward = set(own.index.reference[own.index.rows_of(back)])
+    @extend_schema(
+        summary="List loads to take on after one",
+        parameters=[CARRIER, *schema.PAGING],
+        responses=schema.pages_of(serializers.ReturnLoadSerializer),
+    )
+    def get(self, request: Request, id: str) -> HttpResponseBase:
+        carrier = self.carrier
+        load = selectors.visible_or_404(carrier, reference=id)
+        listing = Listing(carrier)
+        back, onward, start = listing.return_loads(load)
+        homeward = set(listing.index.reference[listing.index.rows_of(back)])
 
-        def rows(keys: list[int]) -> list[dict[str, Any]]:
-            return [row | {"heads_back": row["id"] in homeward} for row in own.rows(keys, start)]
+        def rows(keys: list[int]) -> list[dict[str, object]]:
+            loads = listing.rows(keys, start)
+            return [row | {"heads_back": row["id"] in homeward} for row in loads]
 
         return self.listed("return loads", [*back.tolist(), *onward.tolist()], rows)
 
 
 class Reactions(CarrierEndpoint):
-    def get(self, request: Request) -> Any:
-        own = Listing(self.carrier)
-        return self.listed("reactions", [key for kind in Reaction.Kind for key in own.reacted(kind).tolist()], own.rows)
+    @extend_schema(
+        summary="List the open loads that a carrier has saved or dismissed",
+        parameters=[CARRIER, *schema.PAGING],
+        responses=PAGES_OF_LOADS,
+    )
+    def get(self, request: Request) -> HttpResponseBase:
+        listing = Listing(self.carrier)
+        saved = listing.reacted(Reaction.Kind.SAVED).tolist()
+        dismissed = listing.reacted(Reaction.Kind.DISMISSED).tolist()
+        return self.listed("reactions", saved + dismissed, listing.rows)
 
+    @extend_schema(
+        summary="Save or dismiss a load",
+        parameters=[CARRIER],
+        request=serializers.ReactionRequestSerializer,
+        responses=schema.answers(204, None, "Done."),
+    )
     def post(self, request: Request) -> Response:
-        carrier, asked = self.carrier, self.valid(described.ReactionRequest)
-        services.react(carrier, self.load(asked["id"]).pk, asked["reaction"] or "")
+        carrier = self.carrier
+        asked = self.valid(serializers.ReactionRequestSerializer)
+        services.react(carrier, self.load_named(asked["id"]).pk, asked["reaction"] or "")
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class Preferences(CarrierEndpoint):
+    @extend_schema(
+        summary="Read a carrier's preferences",
+        parameters=[CARRIER],
+        responses=schema.answers(200, serializers.PreferencesSerializer, "As they stand."),
+    )
     def get(self, request: Request) -> Response:
         carrier = self.carrier
         return Response({name: getattr(carrier, name) for name in PREFERENCES})
 
+    @extend_schema(
+        summary="Change a carrier's preferences",
+        parameters=[CARRIER],
+        request=serializers.PreferencesSerializer,
+        responses=schema.answers(200, serializers.PreferencesSerializer, "Changed."),
+    )
     def patch(self, request: Request) -> Response:
-        services.change_carrier(request.user, self.carrier, self.valid(described.PreferencesRequest))
+        carrier = self.carrier
+        changes = self.valid(serializers.PreferencesSerializer)
+        services.change_carrier(request.user, carrier, changes)
         return self.get(request) if self.may_read else Response({})
 
 
 class Releases(StaffEndpoint):
+    @extend_schema(
+        summary="Release a booking",
+        request=serializers.ReleaseRequestSerializer,
+        responses=schema.answers(200, serializers.LoadStateSerializer, "Released."),
+    )
     def post(self, request: Request) -> Response:
-        asked = self.valid(described.ReleaseRequest)
-        load = services.release(request.user, self.load(asked["id"]).pk, asked.get("carrier"))
-        return Response({"id": load.reference, "state": load.state})
+        asked = self.valid(serializers.ReleaseRequestSerializer)
+        load = self.load_named(asked["id"])
+        return Response(_state_of(services.release(request.user, load.pk, asked.get("carrier"))))
 
 
 class Cancellations(StaffEndpoint):
+    @extend_schema(
+        summary="Cancel a load",
+        request=serializers.LoadRequestSerializer,
+        responses=schema.answers(200, serializers.LoadStateSerializer, "Cancelled."),
+    )
     def post(self, request: Request) -> Response:
-        load = services.cancel(request.user, self.load(self.valid(described.LoadRequest)["id"]).pk)
-        return Response({"id": load.reference, "state": load.state})
+        asked = self.valid(serializers.LoadRequestSerializer)
+        load = self.load_named(asked["id"])
+        return Response(_state_of(services.cancel(request.user, load.pk)))
 
 
 class OneCancellation(StaffEndpoint):
+    @extend_schema(
+        summary="Reinstate a cancelled load",
+        responses=schema.answers(200, serializers.LoadStateSerializer, "Reinstated."),
+    )
     def delete(self, request: Request, id: str) -> Response:
-        load = services.reinstate(request.user, self.load(id).pk)
-        return Response({"id": load.reference, "state": load.state})
+        load = self.load_named(id)
+        return Response(_state_of(services.reinstate(request.user, load.pk)))
 
 
 class BestCarriers(StaffEndpoint):
-    def get(self, request: Request, id: str) -> Any:
-        best = prospects.best_carriers(get_object_or_404(selectors.on_offer(), reference=id))
-        return self.listed("best carriers", best, lambda some: [own.as_row() for own in some], columns=["carrier"])
+    @extend_schema(
+        summary="List the best carriers for an open load",
+        parameters=schema.PAGING,
+        responses=schema.pages_of(serializers.ProspectSerializer),
+    )
+    def get(self, request: Request, id: str) -> HttpResponseBase:
+        load = get_object_or_404(selectors.on_offer(), reference=id)
+        rows = [prospect.as_row() for prospect in prospects.best_carriers(load)]
+        return self.listed("best carriers", rows, list, columns=["carrier"])
 
 
 class TopMatches(StaffEndpoint):
-    def get(self, request: Request) -> Any:
-        current: QuerySet[Any] = Match.objects.filter(shipment__in=selectors.on_offer().order_by())
-        rows = current.order_by("carrier", "rank").values_list(
-            "carrier__reference", "rank", "shipment__reference", "match"
+    @extend_schema(
+        summary="List every carrier's best loads, as last refreshed",
+        parameters=schema.PAGING,
+        responses=schema.pages_of(serializers.TopMatchSerializer),
+    )
+    def get(self, request: Request) -> HttpResponseBase:
+        current = Match.objects.filter(shipment__in=selectors.on_offer().order_by())
+        matches = current.order_by("carrier", "rank").values_list(
+            "carrier__reference",
+            "rank",
+            "shipment__reference",
+            "match",
         )
         names = ["carrier", "rank", "id", "match"]
-        return self.listed(
-            "top matches", rows, lambda some: [dict(zip(names, row, strict=True)) for row in some], columns=names
-        )
+
+        def rows(some: Sequence[tuple[str, int, str, int]]) -> list[dict[str, object]]:
+            return [dict(zip(names, match, strict=True)) for match in some]
+
+        return self.listed("top matches", matches, rows, columns=names)
 
 
 class Invitations(StaffEndpoint):
+    @extend_schema(
+        summary="Invite a carrier",
+        request=serializers.InvitationRequestSerializer,
+        responses=schema.answers(201, serializers.InvitationSerializer, "Invited."),
+    )
     def post(self, request: Request) -> Response:
-        carrier = self.named(self.valid(described.InvitationRequest)["carrier"])
+        asked = self.valid(serializers.InvitationRequestSerializer)
+        carrier = self.carrier_named(asked["carrier"])
         is_emailed = invitations.invite(request, request.user, carrier)
         link = None if is_emailed else invitations.link(request, carrier)
         return Response({"emailed": is_emailed, "link": link}, status.HTTP_201_CREATED)
 
 
-def urls() -> list[URLPattern]:
-    def route(tail: str, view: type[Endpoint]) -> URLPattern:
-        name = view.__name__.lower()
-        methods = {
-            method: own | {"operation_id": f"matching_{name}_{method}"}
-            for method, own in described.OPERATIONS[name].items()
-        }
-        return path(f"matching/{tail}", view.view({"job": JOB}, **methods))
+def _state_of(load: Shipment) -> dict[str, str]:
+    return {"id": load.reference, "state": load.state}
 
-    return [
-        route("matches/", Matches),
-        route("bookings/", Bookings),
-        route("return-loads/<path:id>/", ReturnLoads),
-        route("reactions/", Reactions),
-        route("preferences/", Preferences),
-        route("releases/", Releases),
-        route("cancellations/", Cancellations),
-        route("cancellations/<path:id>/", OneCancellation),
-        route("best-carriers/<path:id>/", BestCarriers),
-        route("top-matches/", TopMatches),
-        route("invitations/", Invitations),
-    ]
+
+def urls() -> list[URLPattern]:
+    endpoints = {
+        "matches/": Matches,
+        "bookings/": Bookings,
+        "return-loads/<path:id>/": ReturnLoads,
+        "reactions/": Reactions,
+        "preferences/": Preferences,
+        "releases/": Releases,
+        "cancellations/": Cancellations,
+        "cancellations/<path:id>/": OneCancellation,
+        "best-carriers/<path:id>/": BestCarriers,
+        "top-matches/": TopMatches,
+        "invitations/": Invitations,
+    }
+    return [path(f"matching/{address}", endpoint.view({"job": JOB})) for address, endpoint in endpoints.items()]

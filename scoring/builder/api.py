@@ -1,30 +1,128 @@
 """Reading built models, and scoring records with them."""
 
-from typing import Any
-
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.urls import URLPattern, path
-from drf_spectacular.utils import OpenApiExample
+from drf_spectacular.utils import OpenApiExample, extend_schema
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.models import Ability
 from core.refusal import Refusal
 from intake import limits
-from intake.api import schema as described
+from intake.api import schema
 from intake.api.base import Endpoint, reading_rows
 from scoring.builder import applying, presenting, selectors
 from scoring.builder.models import Build
 
 
+class BuildSummarySerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    outcome = serializers.CharField()
+    file = serializers.CharField()
+    by = serializers.CharField(allow_null=True)
+    created_at = serializers.DateTimeField()
+    verdict = serializers.CharField(allow_null=True)
+    test_auc = serializers.FloatField(allow_null=True)
+    open_questions = serializers.ListField(child=serializers.CharField())
+    refusal = serializers.CharField(allow_null=True)
+
+
+class VerdictSerializer(serializers.Serializer):
+    grade = serializers.CharField()
+    headline = serializers.CharField()
+    reasons = serializers.ListField(child=serializers.CharField())
+    warnings = serializers.ListField(child=serializers.CharField())
+
+
+class OpenQuestionSerializer(serializers.Serializer):
+    column = serializers.CharField()
+    share = serializers.FloatField()
+    question = serializers.CharField()
+
+
+class RemovedVariableSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    step = serializers.CharField()
+    reason = serializers.CharField()
+    figure = serializers.FloatField(allow_null=True)
+
+
+class VariableSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    coefficient = serializers.FloatField()
+    p = serializers.FloatField()
+    odds_ratio = serializers.FloatField()
+
+
+class ConfusionSerializer(serializers.Serializer):
+    tp = serializers.IntegerField()
+    fn = serializers.IntegerField()
+    fp = serializers.IntegerField()
+    tn = serializers.IntegerField()
+
+
+class EvaluationSerializer(serializers.Serializer):
+    rows = serializers.IntegerField()
+    auc = serializers.FloatField()
+    confusion = ConfusionSerializer()
+
+
+class FormulaSerializer(serializers.Serializer):
+    intercept = serializers.FloatField()
+    threshold = serializers.FloatField()
+    blanks = serializers.ListField(child=serializers.CharField())
+    terms = serializers.ListField(child=serializers.DictField())
+
+
+class BuildReportSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    verdict = VerdictSerializer()
+    questions = OpenQuestionSerializer(many=True)
+    kept = serializers.ListField(child=serializers.CharField())
+    removed = RemovedVariableSerializer(many=True)
+    variables = VariableSerializer(many=True)
+    train = EvaluationSerializer()
+    test = EvaluationSerializer()
+    formula = FormulaSerializer()
+    sql = serializers.CharField(allow_null=True, help_text="Null if no variable was left.")
+
+
+class PredictionSerializer(serializers.Serializer):
+    probability = serializers.FloatField()
+    predicted = serializers.CharField()
+    intercept = serializers.FloatField()
+    contributions = serializers.DictField(child=serializers.FloatField())
+    notes = serializers.ListField(child=serializers.CharField())
+
+
+class PredictionsSerializer(serializers.Serializer):
+    results = PredictionSerializer(many=True)
+
+
 class Models(Endpoint):
-    def get(self, request: Request) -> Any:
+    @extend_schema(
+        operation_id="builder_list",
+        summary="List built models, newest first",
+        parameters=schema.PAGING,
+        responses=schema.pages_of(BuildSummarySerializer),
+    )
+    def get(self, request: Request) -> HttpResponseBase:
         return self.listed(
-            "models", selectors.builds(), lambda some: list(map(selectors.summary, some)), columns=selectors.SUMMARY
+            "models",
+            selectors.builds(),
+            lambda some: list(map(selectors.summary, some)),
+            columns=selectors.SUMMARY,
         )
 
 
 class OneModel(Endpoint):
+    @extend_schema(
+        operation_id="builder_one",
+        summary="Read a model's report, formula and SQL",
+        responses=schema.answers(200, BuildReportSerializer, "The report."),
+    )
     def get(self, request: Request, id: int) -> Response:
         build = get_object_or_404(Build, pk=id)
         if not build.has_result:
@@ -33,82 +131,42 @@ class OneModel(Endpoint):
         return Response(presenting.as_json(build) | {"sql": sql})
 
 
-class Score(Endpoint):
+class Predictions(Endpoint):
     changes_need = Ability.READ
 
+    @extend_schema(
+        operation_id="builder_score",
+        summary="Score records with a model",
+        description=(
+            f"Send one object, or a list of up to {limits.BATCH_ROWS:,}, "
+            "with the table's column names. "
+            "Nothing is stored, so a key that may read is enough. "
+            "With the intercept, the contributions add up to the log odds."
+        ),
+        request=schema.one_or_many(schema.RowSerializer),
+        responses=schema.answers(
+            200,
+            schema.either("PredictionOrList", PredictionSerializer, PredictionsSerializer),
+            "Scored.",
+        ),
+        examples=[
+            OpenApiExample("One", {"plan": "Monthly", "support_calls": 3}, request_only=True),
+        ],
+    )
     def post(self, request: Request, id: int) -> Response:
-        model = selectors.model_of(get_object_or_404(Build.objects.defer("report"), pk=id))
+        build = get_object_or_404(Build.objects.defer("report"), pk=id)
+        model = selectors.model_of(build)
         with reading_rows():
             results = applying.score_records(model, self.rows())
-        return Response({"results": results} if isinstance(request.data, list) else results[0])
+        if isinstance(request.data, list):
+            return Response({"results": results})
+        return Response(results[0])
 
 
 def urls() -> list[URLPattern]:
-    text, number, whole = described.TEXT, described.NUMBER, described.WHOLE
-    object_of, list_of, or_null = described.object_of, described.list_of, described.or_null
-    summary = object_of(
-        id=whole,
-        **dict.fromkeys(["outcome", "file"], text),
-        **dict.fromkeys(["by", "verdict", "refusal"], or_null(text)),
-        created_at=described.TIME,
-        test_auc=or_null(number),
-        open_questions=list_of(text),
-    )
-    part = object_of(rows=whole, auc=number, confusion=object_of(**dict.fromkeys(presenting.COUNTS, whole)))
-    report = object_of(
-        id=whole,
-        verdict=object_of(grade=text, headline=text, reasons=list_of(text), warnings=list_of(text)),
-        questions=list_of(object_of(column=text, share=number, question=text)),
-        kept=list_of(text),
-        removed=list_of(object_of(name=text, step=text, reason=text, figure=or_null(number))),
-        variables=list_of(object_of(name=text, **dict.fromkeys(["coefficient", "p", "odds_ratio"], number))),
-        train=part,
-        test=part,
-        formula=object_of(intercept=number, threshold=number, blanks=list_of(text), terms=list_of(object_of())),
-        sql=or_null(text, "Null if no variable was left."),
-    )
-    record = {"type": "object", "additionalProperties": described.CELL}
-    result = object_of(
-        probability=number,
-        predicted=text,
-        intercept=number,
-        contributions={"type": "object", "additionalProperties": number},
-        notes=list_of(text),
-    )
-
-    def route(tail: str, view: type[Endpoint], name: str, method: str, **operation: Any) -> URLPattern:
-        operations = {method: operation | {"operation_id": f"builder_{name}"}}
-        return path(f"builder/{tail}", view.view({"job": "builder"}, **operations), name=f"builder_{name}")
-
+    attributes = {"job": "builder"}
     return [
-        route(
-            "",
-            Models,
-            "list",
-            "get",
-            summary="List built models, newest first",
-            parameters=described.PAGING,
-            responses=described.pages_of(summary),
-        ),
-        route(
-            "<int:id>/",
-            OneModel,
-            "one",
-            "get",
-            summary="Read a model's report, formula and SQL",
-            responses=described.answers(200, report, "The report."),
-        ),
-        route(
-            "<int:id>/score/",
-            Score,
-            "score",
-            "post",
-            summary="Score records with a model",
-            description=f"Send one object, or a list of up to {limits.BATCH_ROWS:,}, with the table's column names. "
-            "Nothing is stored, so a key that may read is enough. With the intercept, the contributions add up to "
-            "the log odds.",
-            request={"application/json": {"oneOf": [record, list_of(record) | {"maxItems": limits.BATCH_ROWS}]}},
-            responses=described.answers(200, {"anyOf": [result, object_of(results=list_of(result))]}, "Scored."),
-            examples=[OpenApiExample("One", {"plan": "Monthly", "support_calls": 3}, request_only=True)],
-        ),
+        path("builder/", Models.view(attributes), name="builder_list"),
+        path("builder/<int:id>/", OneModel.view(attributes), name="builder_one"),
+        path("builder/<int:id>/score/", Predictions.view(attributes), name="builder_score"),
     ]

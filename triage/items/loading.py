@@ -9,7 +9,6 @@ from django.conf import settings
 from django.db import models, transaction
 
 from core.spelling import canonical
-from intake.api import schema
 from intake.kinds import Batch, Plan, Tally
 from intake.storing import revisions
 from intake.storing.export_time import Delivery
@@ -24,22 +23,12 @@ from triage.thresholds import tuning
 
 ROWS_FOR_LEAK_TESTS = 10_000
 VERDICT = ["outcome", "outcome_source", "defect_reason"]
-DECISION = {"type": ["string", "null"], "enum": [*Decision.values, None]}
 
 
 class ItemKind(RecordKind):
     name, title, job, model, columns = "items", "Items", JOB, Item, COLUMNS
     screen, outcome = "triage:items", "bad"
-    computed = {
-        "decision": DECISION | {"description": "Final. Null while it is not, and if the outcome came first."},
-        "audit": {"type": "boolean", "description": "If true, it goes to the bench although it was decided."},
-        "provisional": DECISION | {"description": "Where it would go today, while it has no final decision."},
-        "chance_good": schema.or_null(schema.NUMBER, "Null if it could not be scored."),
-        "concern": schema.or_null(schema.TEXT, "Why it could not be scored."),
-        "decided_at": schema.or_null(schema.TIME),
-        "returned_at": schema.or_null(schema.TIME),
-        "return_reason": schema.or_null(schema.TEXT, "For a return that came after a verdict."),
-    }
+    computed_serializer = "triage.api.serializers.DecisionSerializer"
     for_readers_only = ("concern", "returned_at", "return_reason")
 
     @property

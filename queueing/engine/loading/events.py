@@ -28,7 +28,7 @@ DIGEST_SIZE = 12
 
 
 class EventKind(Kind):
-    computed = ItemKind.computed
+    computed_serializer = ItemKind.computed_serializer
     rows_are_dated = True
     creates_items = False
 

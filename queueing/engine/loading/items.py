@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from django.db import models
 
-from intake.api import schema
 from intake.kinds import UNDATED, Batch, Plan, Tally
 from intake.storing.export_time import Delivery
 from intake.storing.records import Amendment, RecordKind
@@ -21,13 +20,7 @@ ROWS_FOR_LEAK_TESTS = 10_000
 
 class ItemKind(RecordKind):
     has_open_items = True
-    computed = {
-        "probability": schema.or_null(schema.NUMBER, "Null when there is no model."),
-        "priority": schema.or_null(schema.NUMBER, "Null once it has left the board."),
-        "tab": schema.or_null(schema.TEXT),
-        "rank": schema.or_null(schema.WHOLE, "Within its tab."),
-        "reasons": schema.list_of(schema.TEXT),
-    }
+    computed_serializer = "queueing.engine.api.serializers.PlaceSerializer"
 
     def __init__(self, queue: Queue) -> None:
         self.queue, self.schema = queue, queue.schema

@@ -163,7 +163,8 @@ def test_the_schema_is_valid_and_describes_the_answers(api, six_orders):
     validate_schema(schema)
     for path, url in {ORDERS: ORDERS, QUEUE: QUEUE, f"{ORDERS}{{id}}/": f"{ORDERS}A/"}.items():
         described = schema["paths"][path]["get"]["responses"]["200"]["content"]["application/json"]["schema"]
-        jsonschema.validate(answer := api.get(url).json(), described)
+        described = schema["components"]["schemas"][described["$ref"].rpartition("/")[2]]
+        jsonschema.validate(answer := api.get(url).json(), described | {"components": schema["components"]})
         assert answer.keys() == described["properties"].keys()
 
 

@@ -1,0 +1,1 @@
+"""What programs can read besides items: final decisions, and the thresholds."""
