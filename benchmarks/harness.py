@@ -55,7 +55,14 @@ class Installation:
         command = [sys.executable, str(checkout / "manage.py"), *map(str, arguments)]
         with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
             start = time.perf_counter()
-            process = subprocess.Popen(command, env=os.environ | self.environment, stdout=output, stderr=messages)
+            # Celery puts the working folder first on the path, so its packages are the ones that run.
+            process = subprocess.Popen(
+                command,
+                cwd=checkout,
+                env=os.environ | self.environment,
+                stdout=output,
+                stderr=messages,
+            )
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start
             process.returncode = os.waitstatus_to_exitcode(status)
