@@ -1,11 +1,13 @@
 import io
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import pytest
 from openpyxl import Workbook
 
 from core.refusal import Refusal
 from intake import limits
+from intake.files import workbooks
+from intake.files.xlsx import sheets
 from queueing.orders.models import Order
 
 PLACED = datetime(2025, 3, 14, 9, 30)  # noqa: DTZ001
@@ -63,3 +65,54 @@ def test_a_number_is_exact_where_the_same_digits_as_text_are_a_question(load):
         load(workbook([ROWS[0][:4], [*ROWS[1][:3], "1.234"]]))
     load(workbook([ROWS[0][:4], [*ROWS[1][:3], 1.234]]), "--decimal=comma")
     assert float(Order.objects.get().attributes["zip"]) == 1.234
+
+
+AS_TEXT = [
+    (2134, "00000", "02134"),
+    ("7", "00000", "7"),
+    (1.234, "General", "1.2340"),
+    (1e-7, "0.00E+00", "0.0000001"),
+    (0.1 + 0.2, "0%", "0.3"),
+    (-5, '#,##0 "days"', "-5"),
+    (False, "General", "false"),
+    ("#N/A", "General", "#N/A"),
+    ("one_x000D_two_x0000_", "@", "one\rtwo"),
+    (45730.395833333, "d/m/yy h:mm AM/PM", "2025-03-14 09:30:00"),
+    (date(2025, 3, 15), "mm-dd-yy", "2025-03-15 00:00:00"),
+    (0.5, "h:mm", "12:00:00"),
+    (timedelta(hours=30), "[h]:mm:ss", "1 day, 6:00:00"),
+]
+
+
+def read_back(cells, amend=lambda sheet: None):
+    """They stand in a column from C2 down."""
+
+    def fill(sheet):
+        for line, (value, number_format, _) in enumerate(cells, start=2):
+            sheet.cell(line, 3, value).number_format = number_format
+        amend(sheet)
+
+    return list(workbooks.rows(io.BytesIO(workbook([], fill)), "", []))[: len(cells)]
+
+
+def test_cells_read_the_same_whether_or_not_a_sheet_is_streamed(monkeypatch):
+    expected = [(line, ["", "", text]) for line, (*_, text) in enumerate(AS_TEXT, start=2)]
+    with monkeypatch.context() as patch:
+        patch.delattr(sheets, "streamed")
+        assert read_back(AS_TEXT) == expected
+    monkeypatch.delattr(sheets, "read_whole")
+    assert read_back(AS_TEXT, lambda sheet: sheet.cell(5000, 500, "stray")) == expected
+
+
+@pytest.mark.parametrize(
+    "cell", [(12.5, "0.00 kg", "12.5"), (date(1753, 1, 1), "mm-dd-yy", "1753-01-01 00:00:00")], ids=["unit", "old"]
+)
+def test_a_bare_unit_is_no_date_and_an_old_date_is_kept(cell):
+    assert read_back([cell]) == [(2, ["", "", cell[2]])]
+
+
+def test_a_damaged_workbook_is_refused(load):
+    content = workbook(ROWS)
+    start = content.index(b"xl/worksheets/sheet1.xml") + 60
+    with pytest.raises(Refusal, match="not an xlsx workbook that can be read"):
+        load(content[:start] + bytes(20) + content[start + 20 :])

@@ -1,0 +1,1 @@
+"""What is inside an xlsx file: its parts, its sheets' rows, and their cells."""

@@ -1,0 +1,72 @@
+"""What calamine doesn't tell of a sheet, found by searching its XML. Parsing it would be too slow."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from intake.files.xlsx.cells import digits_shown
+
+Padding = dict[int, dict[int, int]]
+"""By line, and then by column from 0, how many digits a cell shows."""
+
+# A cell's tag, with its address if that is written as spreadsheets write it.
+CELL_COLUMN = re.compile(rb'<c\b(?: r="([A-Z]{1,3})\d{1,7}")?')
+CELL_ROW = re.compile(rb'<c r="[A-Z]+(\d+)')
+PREFIXED_CELL = re.compile(rb":c[\s/>]")
+ISO_DATE_CELL = b' t="d"'
+NOT_A_FORMATS_CODE = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*].|General|AM/PM|E[+-]', re.IGNORECASE)
+DATE_LETTERS = set("dmyhs")
+LETTERS = 26
+BYTES_FOR_A_CELL = 16
+"""A filled cell takes about 40 bytes of XML, so this leaves room for more blanks than values."""
+SPARE_CELLS = 100_000
+
+
+def is_compact(sheet_xml: bytes) -> bool:
+    """Whether the rectangle around the cells is known to be in proportion to their number."""
+    columns = set(CELL_COLUMN.findall(sheet_xml))
+    if not columns or b"" in columns or PREFIXED_CELL.search(sheet_xml):
+        return False
+    width = max(map(_column_number, columns))
+    height = max(map(int, set(CELL_ROW.findall(sheet_xml))))
+    return width * height <= len(sheet_xml) // BYTES_FOR_A_CELL + SPARE_CELLS
+
+
+def has_unusual_dates(sheet_xml: bytes, number_formats: list[str]) -> bool:
+    """Calamine takes the format `0 kg` for a date, and misreads dates in ISO form or before 1900."""
+    date_styles = []
+    for style, number_format in enumerate(number_formats):
+        codes = NOT_A_FORMATS_CODE.sub("", number_format).lower()
+        letters = set(filter(str.isalpha, codes))
+        if letters - DATE_LETTERS:
+            return True
+        if letters:
+            date_styles.append(style)
+    if ISO_DATE_CELL in sheet_xml:
+        return True
+    if not date_styles or b"<v>-" not in sheet_xml:
+        return False
+    negative_date = rf' s="(?:{_any_of(date_styles)})"[^>]*><v>-'
+    return re.search(negative_date.encode(), sheet_xml) is not None
+
+
+def padding(sheet_xml: bytes, number_formats: list[str]) -> Padding:
+    digits = [digits_shown(number_format) for number_format in number_formats]
+    padded_styles = [style for style, count in enumerate(digits) if count]
+    found: Padding = defaultdict(dict)
+    if padded_styles:
+        padded_cell = rf'<c r="([A-Z]+)(\d+)"[^>]*? s="({_any_of(padded_styles)})"'
+        for letters, line, style in re.findall(padded_cell.encode(), sheet_xml):
+            found[int(line)][_column_number(letters) - 1] = digits[int(style)]
+    return found
+
+
+def _any_of(styles: Iterable[int]) -> str:
+    return "|".join(map(str, styles))
+
+
+def _column_number(letters: bytes) -> int:
+    number = 0
+    for letter in letters:
+        number = number * LETTERS + letter - ord("A") + 1
+    return number
