@@ -1,6 +1,7 @@
 """A backup is a zipped data folder of the embedded mode, whichever database it came from.
 
-So there is one format, any SQLite tool can read it, and an old one is upgraded by the ordinary migrations.
+So there is one format, any SQLite tool can read it, and an old one is upgraded by the ordinary
+migrations.
 """
 
 import os
@@ -16,7 +17,7 @@ from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError
 
 from accounts.models import AuditEntry, User
 from background import pulses
@@ -27,24 +28,28 @@ from intake.imports import watching
 from intake.models import Import, Source
 from operations.backups import copying
 
-DATABASE, SECRET_KEY, TIME_ZONE, UPLOADS = "ordersite.sqlite3", "secret-key", "time-zone", "uploads"
+DATABASE = "ordersite.sqlite3"
+SECRET_KEY = "secret-key"
+TIME_ZONE = "time-zone"
+UPLOADS = "uploads"
+QUICKEST_COMPRESSION = 1
 
 
 def back_up(path: Path, progress: Progress) -> None:
     # The file takes its name last, so that a failure leaves yesterday's backup whole.
-    with _scratch_folder() as folder, TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as beside:
+    with (
+        _scratch_folder() as folder,
+        TemporaryDirectory(dir=path.parent, prefix=f".{path.name}.") as beside,
+    ):
         if path.exists() and path.stat().st_size and not _is_a_backup(path):
             raise Refusal(f"{path} exists and is not a backup, so it was left alone.")
-        if connection.vendor == "sqlite":
-            connection.cursor().execute("VACUUM INTO %s", [str(folder / DATABASE)])
-        else:
-            _upgrade(folder)
-            copying.to_file(folder / DATABASE, progress)
+        copying.to_file(folder / DATABASE, progress)
         _pause_messages(folder / DATABASE)
         progress("Packing")
-        (unfinished := Path(beside, "unfinished")).touch(mode=0o600)
+        unfinished = Path(beside, "unfinished")
+        unfinished.touch(mode=0o600)
         with unfinished.open("wb") as file:
-            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=QUICKEST_COMPRESSION) as archive:
                 _pack(archive, folder / DATABASE)
             os.fsync(file.fileno())
         unfinished.replace(path)
@@ -53,26 +58,44 @@ def back_up(path: Path, progress: Progress) -> None:
 def restore(path: Path, progress: Progress, *, replace: bool) -> str:
     """Returns the time zone, which becomes this installation's."""
     if pulses.alive().exists():
-        raise Refusal("Ordersite is running, or was half a minute ago. Stop the server, the workers and the scheduler.")
+        raise Refusal(
+            "Ordersite is running, or was half a minute ago. Stop the server, the workers and the scheduler.",
+        )
     if not replace and _is_in_use():
-        raise Refusal("This installation already has data. To discard it for the backup's, add --replace.")
+        raise Refusal(
+            "This installation already has data. To discard it for the backup's, add --replace.",
+        )
     with _scratch_folder() as folder:
         zone = _unpack(path, folder)
-        if (chosen := os.environ.get("ORDERSITE_TIME_ZONE")) and zone not in (chosen, settings.TIME_ZONE):
-            raise Refusal(f"The backup's time zone is {zone}, but ORDERSITE_TIME_ZONE is {chosen}. Set it to {zone}.")
+        _insist_on_zone(zone)
         progress("Upgrading the backup's copy")
         _upgrade(folder)
         _pause_messages(folder / DATABASE)
         copying.from_file(folder / DATABASE, progress)
         Pulse.objects.all().delete()
-        # Uploads are named by their rows' keys, so those of the discarded data must not stay.
-        shutil.rmtree(settings.UPLOADS_DIR, ignore_errors=True)
-        for name in (UPLOADS, SECRET_KEY, TIME_ZONE):
-            if (folder / name).exists():
-                (folder / name).chmod(0o700 if name == UPLOADS else 0o600)
-                shutil.move(folder / name, settings.UPLOADS_DIR if name == UPLOADS else settings.DATA_DIR / name)
+        _move_files_in(folder)
     watching.make_folders()
     return zone
+
+
+def _insist_on_zone(zone: str) -> None:
+    chosen = os.environ.get("ORDERSITE_TIME_ZONE")
+    if chosen and zone not in (chosen, settings.TIME_ZONE):
+        raise Refusal(
+            f"The backup's time zone is {zone}, but ORDERSITE_TIME_ZONE is {chosen}. Set it to {zone}.",
+        )
+
+
+def _move_files_in(folder: Path) -> None:
+    # Uploads are named by their rows' keys, so those of the discarded data must not stay.
+    shutil.rmtree(settings.UPLOADS_DIR, ignore_errors=True)
+    if (folder / UPLOADS).exists():
+        (folder / UPLOADS).chmod(0o700)
+        shutil.move(folder / UPLOADS, settings.UPLOADS_DIR)
+    for name in (SECRET_KEY, TIME_ZONE):
+        if (folder / name).exists():
+            (folder / name).chmod(0o600)
+            shutil.move(folder / name, settings.DATA_DIR / name)
 
 
 def _pause_messages(database: Path) -> None:
@@ -92,7 +115,8 @@ def _pack(archive: ZipFile, database: Path) -> None:
     # A key that is given by the environment is kept wherever the environment is.
     if not os.environ.get("ORDERSITE_SECRET_KEY"):
         archive.writestr(SECRET_KEY, settings.SECRET_KEY)
-    # Only imports' files, which may be waiting to be loaded. Analysts are promised that their tables are left out.
+    # Only imports' files, which may be waiting to be loaded.
+    # Analysts are promised that their tables are left out.
     for file in Import.objects.only("pk").iterator():
         for path in (file.path, file.refused_path):
             with suppress(FileNotFoundError):
@@ -104,13 +128,15 @@ def _unpack(path: Path, folder: Path) -> str:
         raise Refusal(f"{path} is not an Ordersite backup, or was cut short.")
     try:
         with ZipFile(path) as archive:
-            own = [
-                n for n in archive.namelist() if n in (DATABASE, SECRET_KEY, TIME_ZONE) or n.startswith(f"{UPLOADS}/")
-            ]
-            archive.extractall(folder, own)
+            names = [name for name in archive.namelist() if _belongs_in_a_backup(name)]
+            archive.extractall(folder, names)
     except (BadZipFile, zlib.error, EOFError) as error:
         raise Refusal(f"{path} is damaged: {error}. Nothing was changed.") from error
     return (folder / TIME_ZONE).read_text().strip()
+
+
+def _belongs_in_a_backup(name: str) -> bool:
+    return name in (DATABASE, SECRET_KEY, TIME_ZONE) or name.startswith(f"{UPLOADS}/")
 
 
 def _is_a_backup(path: Path) -> bool:
@@ -121,17 +147,18 @@ def _is_a_backup(path: Path) -> bool:
 
 def _upgrade(folder: Path) -> None:
     """In a process of its own, for which that folder is the installation."""
-    own = {"ORDERSITE_DATA_DIR": str(folder), "DATABASE_URL": "", "REDIS_URL": ""}
+    installation = {"ORDERSITE_DATA_DIR": str(folder), "DATABASE_URL": "", "REDIS_URL": ""}
     done = subprocess.run(
         [sys.executable, "-m", "ordersite", "upgrade"],
-        env=os.environ | own,
+        env=os.environ | installation,
         cwd=Path(__file__).resolve().parents[2],
         capture_output=True,
         text=True,
         check=False,
     )
     if done.returncode:
-        raise Refusal(f"The backup's database cannot be used. {done.stderr.strip().splitlines()[-1]}")
+        cause = done.stderr.strip().splitlines()[-1]
+        raise Refusal(f"The backup's database cannot be used. {cause}")
 
 
 @contextmanager
@@ -141,6 +168,8 @@ def _scratch_folder() -> Iterator[Path]:
         with TemporaryDirectory(dir=settings.DATA_DIR, prefix="backup-") as folder:
             yield Path(folder)
     except OSError as error:
-        raise Refusal(f"{error.filename or 'A file'} could not be read or written: {error.strerror}.") from error
+        file = error.filename or "A file"
+        raise Refusal(f"{file} could not be read or written: {error.strerror}.") from error
     except DatabaseError as error:
-        raise Refusal(f"The database refused, and nothing was changed: {' '.join(str(error).split())}") from error
+        cause = " ".join(str(error).split())
+        raise Refusal(f"The database refused, and nothing was changed: {cause}") from error

@@ -195,3 +195,82 @@ def test_the_first_releases_data_is_mended_as_it_opens(installation):
     assert installation.sql("SELECT username FROM accounts_user WHERE deactivated_at IS NOT NULL") == [("sales",)]
     assert installation.sql("SELECT name FROM accounts_apikey WHERE revoked") == [("Shop",)]
     assert installation.sql("SELECT country FROM recommender_shipmentsettings") == [("US",)]
+
+
+AWKWARD = r"""
+from django.utils import timezone
+from accounts.models import AuditEntry
+from axes.models import AccessAttempt
+from scoring.registry.models import Study
+whole_second = timezone.now().replace(microsecond=0)
+for text in ["", "\\N", 'a "b",\r\n\\.\nc\t\\', "Zoë 🚚"]:
+    AuditEntry.objects.create(at=whole_second, action="Odd", subject=text, details={text: [0.1 + 0.2, 1e-9, None]})
+    AccessAttempt.objects.create(username=text, ip_address="2001:db8::1", failures_since_start=1)
+AccessAttempt.objects.create(username=None, ip_address=None, failures_since_start=1)
+Study.objects.create(job="none", kind="bytes", data=bytes(range(256)))
+Study.objects.create(job="none", kind="no bytes")
+"""
+INDEXES = """
+SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'
+UNION SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint ORDER BY 1
+"""
+
+
+def layout_of(database):
+    """Its tables' columns, indexes and links, and which migrations it has had."""
+    queries = [
+        'SELECT t.name, c.name, c.type, c."notnull", c.dflt_value FROM sqlite_master t, pragma_table_info(t.name) c',
+        'SELECT t.name, i."unique", i.partial, c.seqno, c.name '
+        "FROM sqlite_master t, pragma_index_list(t.name) i, pragma_index_info(i.name) c",
+        'SELECT t.name, k."from", k."table" FROM sqlite_master t, pragma_foreign_key_list(t.name) k',
+        "SELECT name FROM sqlite_master WHERE type = 'index' AND sql LIKE '%WHERE%'",
+        "SELECT app, name FROM django_migrations",
+    ]
+    with closing(sqlite3.connect(database)) as file:
+        return [set(file.execute(query)) for query in queries]
+
+
+def test_odd_values_and_every_index_survive_postgresql(installation, another, postgresql):
+    installation.output("restore", LATEST)
+    take_the_upgrade_steps(installation, LATEST)
+    installation.output("shell", "--verbosity=0", "-c", AWKWARD)
+    installation.output("backup", small := installation.folder / "small.zip")
+
+    full_size = another(DATABASE_URL=postgresql.create("odd"))
+    full_size.output("upgrade")
+    indexes = full_size.sql(INDEXES)
+    full_size.output("restore", small)
+    assert full_size.sql(INDEXES) == indexes
+
+    full_size.output("backup", large := installation.folder / "large.zip")
+    shutil.unpack_archive(large, (unpacked := another()).folder / "data")
+    assert look(unpacked) == look(full_size) == look(installation)
+    (migrated := another()).output("upgrade")
+    assert layout_of(unpacked.folder / "data/ordersite.sqlite3") == layout_of(
+        migrated.folder / "data/ordersite.sqlite3"
+    )
+    times = "SELECT CAST(at AS text) FROM accounts_auditentry ORDER BY id"
+    assert unpacked.sql(times) == installation.sql(times)
+
+
+WRITE_IN_PAIRS = """
+from django.db import transaction
+from accounts.models import AuditEntry
+from scoring.registry.models import Study
+while True:
+    with transaction.atomic():
+        AuditEntry.objects.create(action="Paired", subject="")
+        Study.objects.create(job="none", kind="paired")
+    print("written")
+"""
+
+
+@pytest.mark.parametrize("database", ["SQLite", "PostgreSQL"])
+def test_a_backup_taken_during_writes_is_of_one_moment(another, postgresql, database):
+    busy = another(DATABASE_URL=postgresql.create("busy")) if database == "PostgreSQL" else another()
+    busy.output("upgrade")
+    busy.start("shell", "--verbosity=0", "-c", WRITE_IN_PAIRS, until="written")
+    busy.output("backup", path := busy.folder / "backup.zip")
+    shutil.unpack_archive(path, (copy := another()).folder / "data")
+    [(entries,)] = copy.sql("SELECT count(*) FROM accounts_auditentry WHERE action = 'Paired'")
+    assert copy.sql("SELECT count(*) FROM registry_study") == [(entries,)] != [(0,)]

@@ -1,0 +1,1 @@
+"""Backups, the demo, and how soon a command starts."""
