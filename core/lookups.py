@@ -2,30 +2,33 @@
 
 import json
 from collections.abc import Iterable
-from typing import Any
 
 from django.db import models
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.sql.compiler import SQLCompiler
-
-Sql = tuple[str, list[Any]]
 
 
 class Among(models.Lookup):
     lookup_name = "among"
     prepare_rhs = False
 
-    def as_postgresql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> Sql:
-        # An array is searched by index or by hash. A subquery is a join, which compares every value with every row
-        # while the statistics take the table to be small, as they do just after a large load.
+    def as_sql(
+        self,
+        compiler: SQLCompiler,
+        connection: BaseDatabaseWrapper,
+    ) -> tuple[str, list[str | int]]:
         column, parameters = self.process_lhs(compiler, connection)
-        field = self.lhs.output_field
-        element = "text" if isinstance(field, models.CharField) else field.cast_db_type(connection)
-        return f"{column} = ANY(%s::{element}[])", [*parameters, as_parameter(self.rhs, connection)]
+        sql = condition(column, self.lhs.output_field, connection)
+        return sql, [*parameters, as_parameter(self.rhs, connection)]
 
-    def as_sqlite(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> Sql:
-        column, parameters = self.process_lhs(compiler, connection)
-        return f"{column} IN (SELECT value FROM json_each(%s))", [*parameters, as_parameter(self.rhs, connection)]
+
+def condition(column: str, field: models.Field, connection: BaseDatabaseWrapper) -> str:
+    if connection.vendor == "sqlite":
+        return f"{column} IN (SELECT value FROM json_each(%s))"
+    # An array is searched by index or by hash. A subquery is a join, which compares every value with
+    # every row while the statistics take the table to be small, as they do just after a large file.
+    element = "text" if isinstance(field, models.CharField) else field.db_type(connection)
+    return f"{column} = ANY(%s::{element}[])"
 
 
 def as_parameter(values: Iterable[int | str], connection: BaseDatabaseWrapper) -> str:

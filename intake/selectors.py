@@ -6,6 +6,7 @@ from math import inf
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
+from core import bulk
 from core.spelling import plain_name
 from intake.kinds import Kind, kinds
 from intake.models import Attribute, Import, Source
@@ -26,26 +27,31 @@ class Arrivals:
 
 def attribute_names(job: str) -> list[str]:
     """In the order in which they were first seen."""
-    return list(Attribute.objects.filter(job=job).values_list("name", flat=True))
+    return bulk.look_up(Attribute, "job", [job], ["name"])["name"].tolist()
 
 
 def attributes_known(job: str) -> dict[str, str]:
     """What admins have said about when attributes are known."""
-    return dict(Attribute.objects.filter(job=job).exclude(known="").values_list("name", "known"))
+    said = Attribute.objects.filter(job=job).exclude(known="")
+    return dict(said.values_list("name", "known"))
 
 
 def reported_until(kind: str) -> dict[int, float]:
-    """For each source of files, the latest time in any of them. It has said nothing of what happened since."""
-    loaded = Import.objects.filter(kind=kind, state=Import.State.LOADED, latest_time__isnull=False).order_by()
-    return dict(loaded.values("source").annotate(latest=Max("latest_time")).values_list("source", "latest"))
+    """For each source of files, the latest time in any of them. It has said nothing of what followed."""
+    loaded = Import.objects.filter(kind=kind, state=Import.State.LOADED, latest_time__isnull=False)
+    by_source = loaded.order_by().values("source").annotate(latest=Max("latest_time"))
+    return dict(by_source.values_list("source", "latest"))
 
 
 def reach(job: str) -> float:
     """The moment up to which any of a job's sources has reported."""
-    own = [kind.name for kind in kinds.values() if kind.job == job and kind.catalogue == job]
-    by_request = Source.objects.filter(kind__in=own, imports=None).aggregate(last=Max("arrived_at"))["last"]
-    by_file = (latest for kind in own for latest in reported_until(kind).values())
-    return max([by_request.timestamp() if by_request else -inf, *by_file])
+    kind_names = [kind.name for kind in kinds.values() if kind.job == job and kind.catalogue == job]
+    programs = Source.objects.filter(kind__in=kind_names, imports=None)
+    last_request = programs.aggregate(last=Max("arrived_at"))["last"]
+    times = [last_request.timestamp() if last_request else -inf]
+    for name in kind_names:
+        times += reported_until(name).values()
+    return max(times)
 
 
 def saved_mappings() -> QuerySet[Source]:
@@ -54,9 +60,8 @@ def saved_mappings() -> QuerySet[Source]:
 
 def source_named(kind: Kind, name: str) -> Source:
     """Unsaved if there is none yet. Files that are loaded under no name share one."""
-    return Source.objects.filter(kind=kind.name, api_key=None, name__iexact=name).first() or Source(
-        kind=kind.name, name=name
-    )
+    saved = Source.objects.filter(kind=kind.name, api_key=None, name__iexact=name).first()
+    return saved or Source(kind=kind.name, name=name)
 
 
 def recognise(kind: Kind, header: list[str]) -> Source | None:
@@ -64,17 +69,21 @@ def recognise(kind: Kind, header: list[str]) -> Source | None:
     names = set(map(plain_name, header))
 
     def overlap(source: Source) -> float:
-        required = Mapping.from_json(source.mapping).wanted(column.name for column in kind.columns if column.required)
+        required = Mapping.from_json(source.mapping).wanted(kind.required_names)
+        if not required <= names:
+            return 0
         theirs = set(map(plain_name, source.header))
-        return len(names & theirs) / len(names | theirs) * (required <= names)
+        return len(names & theirs) / len(names | theirs)
 
-    best = max(saved_mappings().filter(kind=kind.name).order_by("-arrived_at"), key=overlap, default=None)
+    sources = saved_mappings().filter(kind=kind.name).order_by("-arrived_at")
+    best = max(sources, key=overlap, default=None)
     return best if best and overlap(best) >= LEAST_HEADER_OVERLAP else None
 
 
 def arrivals(job: str) -> Arrivals:
-    own = [kind.name for kind in kinds.values() if kind.job == job]
-    sources = Source.objects.filter(kind__in=own, arrived_at__isnull=False).defer("mapping", "header", "columns")
+    kind_names = [kind.name for kind in kinds.values() if kind.job == job]
+    sources = Source.objects.filter(kind__in=kind_names, arrived_at__isnull=False)
+    sources = sources.defer("mapping", "header", "columns")
     last = max((source.arrived_at for source in sources if source.arrived_at), default=None)
     return Arrivals(last, [source for source in sources if is_overdue(source)])
 
@@ -88,6 +97,7 @@ def _longest_recent_gap(source: Source) -> timedelta | None:
     """The longest, so that a weekend that has been seen once raises no alarm."""
     if source.api_key_id:
         return None
-    loads = source.imports.filter(state=Import.State.LOADED).values_list("created_at", flat=True)[: GAPS_REMEMBERED + 1]
-    gaps = [later - earlier for later, earlier in pairwise(loads) if later - earlier > SAME_SITTING]
+    times = source.imports.filter(state=Import.State.LOADED).values_list("created_at", flat=True)
+    gaps = [later - earlier for later, earlier in pairwise(times[: GAPS_REMEMBERED + 1])]
+    gaps = [gap for gap in gaps if gap > SAME_SITTING]
     return max(gaps) if len(gaps) >= LEAST_GAPS else None

@@ -19,10 +19,10 @@ from accounts.models import Ability, ApiKey
 from background import worker
 from background.catalogue import silently
 from background.models import Run, RunState
-from intake.imports.services import check_rows, write_rows
 from intake.kinds import kinds
 from intake.selectors import source_named
 from intake.storing import simulated
+from intake.storing.rows import check_rows, write_rows
 from queueing.engine import selectors
 from queueing.engine.actions import acting, moving
 from queueing.engine.actions.acts import Answer

@@ -1,7 +1,7 @@
 """What all of the API's endpoints share: keys, limits, paging, CSV, and refusals as JSON."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import chain
@@ -9,6 +9,7 @@ from typing import IO, Any
 
 from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import RequestDataTooBig
+from django.http.response import HttpResponseBase
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import exceptions, pagination, parsers, renderers, status
@@ -28,11 +29,18 @@ from intake import limits, selectors
 from intake.files import header
 from intake.parsing.findings import Question
 
-Represent = Callable[[Any], list[dict[str, Any]]]
+JsonObject = dict[str, Any]
+Represent = Callable[[Any], list[JsonObject]]
+"""Turns some of a list's items into what the API shows of them."""
 
 
 class Parser(parsers.JSONParser):
-    def parse(self, stream: IO[bytes], media_type: str | None = None, parser_context: Any = None) -> Any:
+    def parse(
+        self,
+        stream: IO[bytes],
+        media_type: str | None = None,
+        parser_context: object = None,
+    ) -> object:
         try:
             # Numbers stay as they were written, as in a file.
             data = json.load(stream, parse_int=str, parse_float=str, parse_constant=_not_a_number)
@@ -44,10 +52,10 @@ class Parser(parsers.JSONParser):
 
 
 class LocalTimes(JSONEncoder):
-    def default(self, obj: Any) -> Any:
-        return (
-            timezone.localtime(obj).isoformat(timespec="seconds") if isinstance(obj, datetime) else super().default(obj)
-        )
+    def default(self, obj: object) -> object:
+        if isinstance(obj, datetime):
+            return timezone.localtime(obj).isoformat(timespec="seconds")
+        return super().default(obj)
 
 
 class Renderer(renderers.JSONRenderer):
@@ -55,7 +63,8 @@ class Renderer(renderers.JSONRenderer):
 
 
 class Pages(pagination.PageNumberPagination):
-    page_size, max_page_size = 100, 1000
+    page_size = 100
+    max_page_size = 1000
     page_size_query_param = "page_size"
 
 
@@ -64,7 +73,7 @@ class Endpoint(APIView):
     changes_need = Ability.WRITE
     """What a key must be able to do for any method but GET."""
     open_to_carriers = False
-    """Carriers work for other companies, so their keys reach only endpoints that keep each to its own data."""
+    """Carriers work for other companies, so their keys reach only what keeps each to its own data."""
 
     authentication_classes = [KeyAuthentication]
     permission_classes = [KeyAllows]
@@ -76,10 +85,10 @@ class Endpoint(APIView):
     def view(cls, attributes: dict[str, Any], **operations: Mapping[str, Any]) -> Any:
         """A view for one job, with each HTTP method's description. It needs a key, and not a sign-in."""
         schemas = {method: extend_schema(**operation) for method, operation in operations.items()}
-        own_class: Any = extend_schema_view(**schemas)(type(cls.__name__, (cls,), attributes))
-        return login_not_required(own_class.as_view())
+        view_class: Any = extend_schema_view(**schemas)(type(cls.__name__, (cls,), attributes))
+        return login_not_required(view_class.as_view())
 
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+    def initial(self, request: Request, *args: object, **kwargs: object) -> None:
         super().initial(request, *args, **kwargs)
         if "%00" in request.get_full_path():
             raise exceptions.ParseError("An address cannot hold a null character.")
@@ -97,40 +106,50 @@ class Endpoint(APIView):
         """If not, the answer to a change must hold nothing that is stored."""
         return self.request.auth.allows(Ability.READ, self.job)
 
-    def valid(self, serializer: type[Serializer]) -> dict[str, Any]:
+    def valid(self, serializer: type[Serializer]) -> JsonObject:
         """The request's fields, or a refusal in the same shape as all others."""
-        if not (given := serializer(data=self.request.data)).is_valid():
-            complaints = (
-                f"{name}: {errors[0] if isinstance(errors, list) else errors}" for name, errors in given.errors.items()
-            )
-            raise exceptions.ParseError(" ".join(complaints).removeprefix("non_field_errors: "))
-        return dict(given.validated_data)
+        given = serializer(data=self.request.data)
+        if given.is_valid():
+            return dict(given.validated_data)
+        complaints = []
+        for name, errors in given.errors.items():
+            first = errors[0] if isinstance(errors, list) else errors
+            complaints.append(f"{name}: {first}")
+        raise exceptions.ParseError(" ".join(complaints).removeprefix("non_field_errors: "))
 
-    def rows(self, unwrap: Callable[[dict[str, Any]], dict[str, Any]] = dict) -> list[dict[str, str]]:
+    def rows(self, unwrap: Callable[[JsonObject], JsonObject] = dict) -> list[dict[str, str]]:
         """The request's object, or its list of them, as the cells that a file would have."""
         objects = self.request.data if isinstance(self.request.data, list) else [self.request.data]
         if not 0 < len(objects) <= limits.BATCH_ROWS:
-            raise Refusal(f"A batch holds from 1 to {limits.BATCH_ROWS:,} objects, and this has {len(objects):,}.")
-        rows, columns = [], set[str]()
+            limit = f"A batch holds from 1 to {limits.BATCH_ROWS:,} objects"
+            raise Refusal(f"{limit}, and this has {len(objects):,}.")
+        rows = []
+        columns: set[str] = set()
         for number, given in enumerate(objects, start=1):
             if not isinstance(given, dict):
                 raise Refusal(f"Row {number} is not a JSON object.")
-            rows.append(_cells(unwrap(given), number))
-            columns.update(map(plain_name, rows[-1]))
+            cells = _cells(unwrap(given), number)
+            rows.append(cells)
+            columns.update(map(plain_name, cells))
             if len(columns) > limits.COLUMNS:
-                raise Refusal(f"By row {number}, the objects have more than {limits.COLUMNS} different keys.")
+                too_many = f"more than {limits.COLUMNS} different keys"
+                raise Refusal(f"By row {number}, the objects have {too_many}.")
         return rows
 
     def listed(
-        self, name: str, items: Any, represent: Represent, catalogue: str = "", columns: Sequence[str] = ("id",)
-    ) -> Any:
+        self,
+        name: str,
+        items: Iterable[object],
+        represent: Represent,
+        catalogue: str = "",
+        columns: Sequence[str] = ("id",),
+    ) -> HttpResponseBase:
         """A page of JSON or, on request, the whole list as CSV."""
         wanted = self.request.query_params.get("format", "json")
         if wanted == "csv":
             rows = chain.from_iterable(map(represent, bulk.chunks(list(items))))
-            return exports.download(
-                name, exports.flattened(rows, selectors.attribute_names(catalogue or self.job), columns)
-            )
+            attribute_names = selectors.attribute_names(catalogue or self.job)
+            return exports.download(name, exports.flattened(rows, attribute_names, columns))
         if wanted != "json":
             raise exceptions.ParseError(f"The format is json or csv, not {quoted(wanted)}.")
         pages = Pages()
@@ -143,20 +162,28 @@ def reading_rows() -> Iterator[None]:
     try:
         yield
     except Question as question:
-        hint = " Write times in ISO 8601." * (question.option == "dates")
-        raise exceptions.ParseError(f"{question}{hint}".replace("Line ", "Row ", 1)) from question
+        cause = str(question).replace("Line ", "Row ", 1)
+        if question.option == "dates":
+            cause += " Write times in ISO 8601."
+        raise exceptions.ParseError(cause) from question
     except Refusal as refusal:
         raise exceptions.ParseError(str(refusal)) from refusal
 
 
-def _cells(given: dict[str, Any], number: int) -> dict[str, str]:
+def _cells(given: JsonObject, number: int) -> dict[str, str]:
     cells = {}
     for name, value in zip(header.column_names(list(given)), given.values(), strict=True):
+        where = f"Row {number}, {name}"
         if isinstance(value, dict | list):
-            raise Refusal(f"Row {number}, {name}: A value must be text, a number, true, false or null.")
-        cells[name] = "" if value is None else value if isinstance(value, str) else json.dumps(value)
-        if len(cells[name]) > limits.CELL_LENGTH:
-            raise Refusal(f"Row {number}, {name}: It is longer than {limits.CELL_LENGTH:,} characters.")
+            raise Refusal(f"{where}: A value must be text, a number, true, false or null.")
+        if value is None:
+            cells[name] = ""
+        elif not isinstance(value, str):
+            cells[name] = json.dumps(value)
+        elif len(value) <= limits.CELL_LENGTH:
+            cells[name] = value
+        else:
+            raise Refusal(f"{where}: It is longer than {limits.CELL_LENGTH:,} characters.")
     return cells
 
 

@@ -1,11 +1,9 @@
 """Every kind's endpoints. A request's rows go through the same checks as a file's."""
 
-from dataclasses import asdict
 from itertools import islice
-from typing import Any
 
-from django.db.models import QuerySet
 from django.http import Http404
+from django.http.response import HttpResponseBase
 from django.urls import URLPattern, path
 from rest_framework import status
 from rest_framework.request import Request
@@ -14,10 +12,10 @@ from rest_framework.response import Response
 from core.words import counted
 from intake.api import base
 from intake.api.serializers import COUNTS, KindOperations
-from intake.imports import services
 from intake.kinds import Kind, kinds
-from intake.models import Source
+from intake.storing.loading import CheckedRows
 from intake.storing.records import RecordKind
+from intake.storing.rows import check_rows, source_of_key, store_request
 
 PROBLEMS_RETURNED = 1000
 
@@ -26,47 +24,42 @@ class Upsert(base.Endpoint):
     kind: Kind
 
     def post(self, request: Request) -> Response:
-        is_batch = isinstance(request.data, list)
         with base.reading_rows():
             rows = self.rows(self._flattened)
-            source, _ = Source.objects.get_or_create(kind=self.kind.name, api_key=request.auth)
-            load = services.check_rows(self.kind, source, rows)
-        if load.tally.refused:
-            problems = islice(load.findings.problems(), PROBLEMS_RETURNED)
-            answer = {
-                "detail": f"Nothing was stored, because of a problem in {counted(load.tally.refused, 'row')}.",
-                "problems": [{"row": p.line, "column": p.column, "cause": p.cause} for p in problems],
-            }
-            return Response(answer, status.HTTP_400_BAD_REQUEST)
-        results = [self._allowed(answer) for answer in services.store_request(load)]
-        tally = load.tally
-        counts = {name: count for name, count in asdict(tally).items() if name in COUNTS}
-        # A note can tell how a row differs from what is stored.
-        notes = load.findings.notes if self.may_read else []
-        answer = counts | {"notes": notes, "results": results} if is_batch else results[0]
-        return Response(answer, status.HTTP_201_CREATED if tally.added else status.HTTP_200_OK)
+            checked = check_rows(self.kind, source_of_key(self.kind, request.auth), rows)
+        if checked.tally.refused:
+            return _refusal(checked)
 
-    def _allowed(self, answer: dict[str, Any]) -> dict[str, Any]:
-        """Posting a bare id changes nothing, so for a key that may not read it must not be a way to read."""
+        results = [self._allowed(answer) for answer in store_request(checked)]
+        code = status.HTTP_201_CREATED if checked.tally.added else status.HTTP_200_OK
+        if not isinstance(request.data, list):
+            return Response(results[0], code)
+        counts = {name: getattr(checked.tally, name) for name in COUNTS}
+        # A note can tell how a row differs from what is stored.
+        notes = checked.findings.notes if self.may_read else []
+        return Response(counts | {"notes": notes, "results": results}, code)
+
+    def _allowed(self, answer: base.JsonObject) -> base.JsonObject:
+        """Posting a bare id changes nothing, so it must not be a way round the right to read."""
         if self.may_read:
             return answer
         computed = [name for name in self.kind.computed if name not in self.kind.for_readers_only]
-        return {name: answer[name] for name in [self.kind.names[0], *computed]}
+        return {name: answer[name] for name in [self.kind.id_name, *computed]}
 
-    def _flattened(self, given: dict[str, Any]) -> dict[str, Any]:
-        if not isinstance(attributes := given.get("attributes"), dict):
+    def _flattened(self, given: base.JsonObject) -> base.JsonObject:
+        attributes = given.get("attributes")
+        if not isinstance(attributes, dict):
             return given
         # The shape in which records are read, so what only Ordersite can say of them is passed over.
-        return attributes | {
-            name: own for name, own in given.items() if name not in ["attributes", *self.kind.computed]
-        }
+        passed_over = {"attributes", *self.kind.computed}
+        return attributes | {name: given[name] for name in given if name not in passed_over}
 
 
 class Records(Upsert):
     kind: RecordKind
 
-    def get(self, request: Request) -> Any:
-        records: QuerySet[Any] = self.kind.model._default_manager.order_by("pk")
+    def get(self, request: Request) -> HttpResponseBase:
+        records = self.kind.model._default_manager.order_by("pk")
         return self.listed(
             self.kind.name,
             records.values_list("pk", flat=True),
@@ -83,6 +76,14 @@ class OneRecord(base.Endpoint):
         if not self.kind.model._default_manager.filter(reference=id).exists():
             raise Http404
         return Response(self.kind.look_up(id))
+
+
+def _refusal(checked: CheckedRows) -> Response:
+    problems = []
+    for problem in islice(checked.findings.problems(), PROBLEMS_RETURNED):
+        problems.append({"row": problem.line, "column": problem.column, "cause": problem.cause})
+    detail = f"Nothing was stored, because of a problem in {counted(checked.tally.refused, 'row')}."
+    return Response({"detail": detail, "problems": problems}, status.HTTP_400_BAD_REQUEST)
 
 
 def urls() -> list[URLPattern]:

@@ -11,7 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-import pandas as pd
 from django.conf import settings
 
 from background.catalogue import Progress, silently
@@ -131,7 +130,7 @@ def _without_filler(table: Table, titles: list[str], findings: Findings) -> Tabl
     def is_filler(position: int) -> bool:
         if not any(block.columns[position].strip(JOINT) for block in table.blocks):
             return True
-        if position == 0 and pd.Series(table.sample(table.names[0])).str.isdigit().all():
+        if position == 0 and all(map(str.isdigit, table.sample(table.names[0]))):
             findings.note("The first column has no name and only numbers the rows, so it was passed over")
             return True
         return False

@@ -1,15 +1,17 @@
-"""A file's cells, as text, packed so that millions of rows take no more memory than the file itself."""
+"""A file's cells, as text, packed so that millions of rows take no more memory than the file."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import compress, islice
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from core.arrays import Flags, Integers
+from core.caching import cached
 from core.refusal import Refusal
 from core.spelling import tidy
 from intake import limits
@@ -22,15 +24,29 @@ ROWS_IN_A_BLOCK = 20_000
 CELLS_IN_A_BLOCK = 500_000
 SAMPLE = 500
 BLOCKS_SAMPLED = 25
+TOO_MANY_ROWS = f"The file has more than {limits.ROWS:,} rows. Split it, and load the parts in turn."
 # Exports, ours among them, keep a spreadsheet from reinterpreting a cell by writing ="007" or '=x.
 KEPT_AS_TEXT = re.compile(r'(?<![^\0])(?:="([^"\0]*)"(?![^\0])|\'(?=[=+@\d-]))')
 
 
 @dataclass(frozen=True)
+class Cells:
+    """Some of one column's cells, with the line of each."""
+
+    column: str
+    lines: Integers
+    values: list[str]
+
+    def where(self, wanted: Flags) -> "Cells":
+        values = list(compress(self.values, wanted.tolist()))
+        return Cells(self.column, self.lines[wanted], values)
+
+
+@dataclass(frozen=True)
 class Block:
-    lines: pd.Index
+    lines: Integers
     columns: list[str]
-    """Each is all of its cells, joined. A Python string for every cell would take five times the room."""
+    """Each is all of its cells, joined. A string for every cell would take five times the room."""
 
 
 @dataclass(frozen=True)
@@ -46,16 +62,21 @@ class Table:
     @classmethod
     def of(cls, names: list[str], rows: Iterable[Row]) -> Self:
         """Every row must have a cell for each name."""
-        blocks, rows, count = [], iter(rows), 0
-        while block := _block(islice(rows, _block_size(names)), len(names)):
+        remaining = iter(rows)
+        blocks = []
+        count = 0
+        while block := _block(islice(remaining, _block_size(names)), len(names)):
             blocks.append(block)
-            if (count := count + len(block.lines)) > limits.ROWS:
-                raise Refusal(f"The file has more than {limits.ROWS:,} rows. Split it, and load the parts in turn.")
+            count += len(block.lines)
+            if count > limits.ROWS:
+                raise Refusal(TOO_MANY_ROWS)
         return cls(names, blocks)
 
-    @cached_property
-    def lines(self) -> pd.Index:
-        return pd.Index([], dtype="int64").append([block.lines for block in self.blocks])
+    @cached
+    def lines(self) -> Integers:
+        if not self.blocks:
+            return np.empty(0, np.int64)
+        return np.concatenate([block.lines for block in self.blocks])
 
     @property
     def block_size(self) -> int:
@@ -64,51 +85,69 @@ class Table:
     def with_missing(self, words: Iterable[str]) -> Self:
         return replace(self, missing=frozenset(word.strip().casefold() for word in words))
 
-    def without(self, lines: Collection[int]) -> Self:
+    def without(self, lines: ArrayLike) -> Self:
         blocks = []
         for block in self.blocks:
-            if (kept := ~block.lines.isin(lines)).all():
+            kept = ~np.isin(block.lines, lines)
+            if kept.all():
                 blocks.append(block)
             elif kept.any():
                 columns = [JOINT.join(compress(cells.split(JOINT), kept)) for cells in block.columns]
                 blocks.append(Block(block.lines[kept], columns))
         return replace(self, blocks=blocks)
 
-    def packed(self, name: str) -> Iterator[tuple[pd.Index, str]]:
-        """Each block's lines and joined cells, for work that is quicker on one string than on every cell."""
+    def packed(self, name: str) -> Iterator[tuple[Integers, str]]:
+        """Each block's lines and joined cells, for work that is quicker on one string."""
         place = self.names.index(name)
-        return ((block.lines, block.columns[place]) for block in self.blocks)
+        for block in self.blocks:
+            yield block.lines, block.columns[place]
 
-    def column(self, name: str) -> Iterator[pd.Series]:
-        """A block at a time, indexed by line, without its blanks."""
-        return (self._unpack(block, name).dropna() for block in self.blocks)
+    def column(self, name: str) -> Iterator[Cells]:
+        """A block at a time, without its blanks."""
+        for lines, packed in self.packed(name):
+            values = self._without_missing(packed.split(JOINT))
+            cells = Cells(name, lines, values)
+            if all(values):
+                yield cells
+            else:
+                yield cells.where(np.fromiter(map(bool, values), bool, len(values)))
 
     def sample(self, name: str) -> list[str]:
         """Some filled cells from all over a column."""
-        filled = [cells for lines, cells in self.packed(name) if len(cells) >= len(lines)]
-        filled, found = filled[:: len(filled) // BLOCKS_SAMPLED + 1], []
-        for packed in filled:
+        filled = [packed for lines, packed in self.packed(name) if len(packed) >= len(lines)]
+        sampled = filled[:: len(filled) // BLOCKS_SAMPLED + 1]
+        found = []
+        for packed in sampled:
             cells = list(filter(None, packed.split(JOINT)))
-            found += cells[:: max(len(cells) // (SAMPLE // len(filled) + 1), 1)]
+            from_each = SAMPLE // len(sampled) + 1
+            found += cells[:: max(len(cells) // from_each, 1)]
         return [cell for cell in found if cell.casefold() not in self.missing]
 
-    def rows(self, lines: pd.Index, names: Sequence[str]) -> pd.DataFrame:
-        """The cells on some lines, with NaN for blanks."""
-        parts = []
+    def cells(self, lines: Integers, names: Iterable[str]) -> dict[str, list[str]]:
+        """Some columns' cells on some lines, which must be in order. A blank is an empty string."""
+        found: dict[str, list[str]] = {name: [] for name in names}
         for block in self.blocks:
-            if (wanted := lines[(lines >= block.lines[0]) & (lines <= block.lines[-1])]).size:
-                positions = np.searchsorted(block.lines, wanted)
-                cells = {name: self._unpack(block, name).to_numpy()[positions] for name in names}
-                parts.append(pd.DataFrame(cells, index=wanted, dtype=object))
-        return pd.concat(parts).loc[lines] if parts else pd.DataFrame(index=lines, columns=list(names), dtype=object)
+            start, stop = lines.searchsorted([block.lines[0], block.lines[-1] + 1])
+            if start == stop:
+                continue
+            positions = block.lines.searchsorted(lines[start:stop]).tolist()
+            for name, cells in found.items():
+                whole = block.columns[self.names.index(name)].split(JOINT, positions[-1] + 1)
+                cells.extend(self._without_missing([whole[position] for position in positions]))
+        return found
 
-    def _unpack(self, block: Block, name: str) -> pd.Series:
-        cells = np.array(block.columns[self.names.index(name)].split(JOINT), dtype=object)
-        blank = cells == ""
-        if self.missing:
-            blank |= np.array([cell.casefold() in self.missing for cell in cells])
-        cells[blank] = np.nan
-        return pd.Series(cells, index=block.lines, name=name, dtype=object, copy=False)
+    def rows(self, lines: ArrayLike, names: Sequence[str]) -> pd.DataFrame:
+        """The same as a frame, with NaN for blanks."""
+        wanted = np.asarray(lines, dtype=np.int64)
+        columns = {}
+        for name, cells in self.cells(wanted, names).items():
+            columns[name] = np.array([cell or np.nan for cell in cells], dtype=object)
+        return pd.DataFrame(columns, index=wanted, dtype=object)
+
+    def _without_missing(self, cells: list[str]) -> list[str]:
+        if not self.missing:
+            return cells
+        return ["" if cell.casefold() in self.missing else cell for cell in cells]
 
 
 def _block_size(names: list[str]) -> int:
@@ -116,14 +155,20 @@ def _block_size(names: list[str]) -> int:
 
 
 def _block(rows: Iterable[Row], width: int) -> Block | None:
+    lines = []
     # One flat list, because keeping a list for each row would keep the garbage collector busy.
-    lines, cells = [], list[str]()
-    for line, own in rows:
+    cells: list[str] = []
+    for line, row in rows:
         lines.append(line)
-        cells += own
-    return Block(pd.Index(np.array(lines)), [_pack(cells[place::width]) for place in range(width)]) if lines else None
+        cells += row
+    if not lines:
+        return None
+    columns = [_pack(cells[place::width]) for place in range(width)]
+    return Block(np.array(lines, dtype=np.int64), columns)
 
 
 def _pack(cells: Iterable[str]) -> str:
     packed = tidy(JOINT.join(map(str.strip, cells)))
-    return KEPT_AS_TEXT.sub(r"\1", packed) if '="' in packed or "'" in packed else packed
+    if '="' in packed or "'" in packed:
+        return KEPT_AS_TEXT.sub(r"\1", packed)
+    return packed

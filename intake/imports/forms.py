@@ -13,8 +13,8 @@ from intake import limits, selectors
 from intake.files.reading import TOO_LARGE
 from intake.kinds import kinds
 from intake.models import Attribute, Import, Source
-from intake.parsing.mapping import Mapping, Status
-from intake.storing.export_time import Choices
+from intake.parsing.mapping import Mapping, StatusRule
+from intake.storing.delivery import Choices
 
 IGNORE = "ignore"
 USES = [
@@ -197,7 +197,7 @@ class MappingForm(Merging, forms.Form):
             ignored=[name for name, use in self._uses().items() if use == IGNORE]
             + list(filter(self._is_kept_absent, mapping.ignored)),
             statuses=[
-                Status(data[f"when_{row}"], data[f"is_{row}"], data[f"sets_{row}"])
+                StatusRule(data[f"when_{row}"], data[f"is_{row}"], data[f"sets_{row}"])
                 for row in self._status_rows
                 if data[f"is_{row}"]
             ]
@@ -256,9 +256,9 @@ class MappingForm(Merging, forms.Form):
         statuses = [status for status in self._mapping.statuses if plain_name(status.column) in self._names]
         if settable:
             spare = (
-                Status(statuses[-1].column, "", statuses[-1].sets)
+                StatusRule(statuses[-1].column, "", statuses[-1].sets)
                 if statuses
-                else Status("", "", self.kind.usual_status)
+                else StatusRule("", "", self.kind.usual_status)
             )
             for row, status in enumerate([*statuses, spare]):
                 column = self._names.get(plain_name(status.column), "")

@@ -1,14 +1,12 @@
-"""Taking in files and requests, and keeping the record of it."""
+"""Taking in files, and keeping the record of it."""
 
 import re
 import shutil
-from collections.abc import Sequence
 from dataclasses import asdict
-from datetime import datetime, timedelta
-from itertools import chain
+from datetime import datetime
 from math import isfinite
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from django.conf import settings
 from django.db import transaction
@@ -21,29 +19,33 @@ from background import services as background
 from background.catalogue import Progress, silently
 from core import exports
 from core.refusal import Refusal
-from core.spelling import plain_name
 from core.words import counted
 from intake import selectors
 from intake.files.reading import read_file
 from intake.files.table import Table
 from intake.imports import preview
-from intake.kinds import Kind, Tally, kinds
+from intake.kinds import Kind, kinds
 from intake.models import Import, Source
 from intake.parsing import guessing
 from intake.parsing.findings import Findings, Question
 from intake.parsing.mapping import Mapping
 from intake.storing import loading
-from intake.storing.export_time import Choices
-from intake.storing.loading import Load
+from intake.storing.delivery import Choices
+from intake.storing.loading import CheckedRows
 
 State = Import.State
-ARRIVALS_NOTED_EVERY = timedelta(seconds=10)
+NAME_FROM_FILE_LENGTH = 60
 
 
 def receive(
-    kind: Kind, content: IO[bytes], name: str, saved_at: datetime, source: Source | None, actor: User | None
+    kind: Kind,
+    content: IO[bytes],
+    name: str,
+    saved_at: datetime,
+    source: Source | None,
+    actor: User | None,
 ) -> Import:
-    """Keeps a copy of a file. One that a person uploads is previewed, and one from a watched folder is loaded."""
+    """Keeps a copy of a file. A person's upload is previewed, and a watched folder's is loaded."""
     file = Import.objects.create(
         kind=kind.name,
         mapping_name=source.name if source else "",
@@ -72,35 +74,41 @@ def receive(
 
 
 @transaction.atomic
-def resubmit(file: Import, actor: User, name: str, mapping: Mapping, choices: Choices, *, load: bool) -> None:
+def resubmit(
+    file: Import,
+    actor: User,
+    name: str,
+    mapping: Mapping,
+    choices: Choices,
+    *,
+    to_load: bool,
+) -> None:
     """Checks a waiting file again as now described, or loads it."""
     changed = Import.objects.filter(pk=file.pk, state=State.WAITING).update(
         mapping_name=name,
         mapping=mapping.to_json(),
         choices=asdict(choices),
         actor=actor,
-        state=State.LOADING if load else State.CHECKING,
+        state=State.LOADING if to_load else State.CHECKING,
     )
     if not changed:
         raise Refusal("Somebody else has just dealt with this file.")
     background.start("import", str(file.pk), actor=actor)
 
 
-def process(file: Import, path: Path, progress: Progress = silently) -> Load:
-    """Checks a file and, if its state is LOADING, writes it. The import records the result, or else the refusal."""
-    kind, writes = kinds[file.kind], file.state == State.LOADING
+def process(file: Import, path: Path, progress: Progress = silently) -> CheckedRows:
+    """Checks a file and, if its state is LOADING, writes it. The import records what came of it."""
+    kind = kinds[file.kind]
+    writes = file.state == State.LOADING
     file.report = {"columns": file.report.get("columns", [])}
     try:
-        # How a file stands to the last one must not change while it is written, so a job's files take turns.
+        # How a file stands to the last must not change meanwhile, so a job's files take turns.
         with FileLock(settings.DATA_DIR / f"load-{kind.job}.lock"):
-            load = _check(file, kind, path, progress)
-            if load.findings.question:
-                raise load.findings.question
+            checked = _check(file, kind, path, progress)
+            if checked.findings.question:
+                raise checked.findings.question
             if writes:
-                if load.tally.refused and not load.delivery.choices.skip_bad_rows:
-                    raise Refusal(f"Nothing was loaded, because of a problem in {counted(load.tally.refused, 'row')}.")
-                load.write(progress)
-                _finish(file, load)
+                _write(file, checked, progress)
     except Refusal as refusal:
         file.report["refusal"] = str(refusal)
         if isinstance(refusal, Question):
@@ -109,51 +117,10 @@ def process(file: Import, path: Path, progress: Progress = silently) -> Load:
         raise
     if writes:
         progress("Scoring")
-        kind.after_loading(load.tally)
+        kind.after_loading(checked.tally)
     else:
         _set_aside(file)
-    return load
-
-
-def check_rows(kind: Kind, source: Source, rows: Sequence[dict[str, str]]) -> Load:
-    """Rows that a program has written, numbered from 1. Their numbers have a decimal point."""
-    plain_names = {name: plain_name(name) for name in dict.fromkeys(chain.from_iterable(rows))}
-    plain_rows = [{plain_names[name]: cell for name, cell in row.items()} for row in rows]
-    names = {plain: name for name, plain in plain_names.items()}
-    cells = ([row.get(plain, "") for plain in names] for row in plain_rows)
-    table = Table.of(list(names.values()), enumerate(cells, start=1))
-    return loading.check(kind, source, table, Mapping(decimal="point"), Findings(), file=None)
-
-
-def write_rows(load: Load) -> Tally:
-    if problem := next(load.findings.problems(), None):
-        raise Refusal(str(problem))
-    load.write()
-    _note_arrival(load.delivery.source)
-    load.kind.after_rows()
-    return load.tally
-
-
-def store_request(load: Load) -> list[dict[str, Any]]:
-    """Writes a request's rows in one transaction, and returns the answer for each."""
-    kind = load.kind
-    ids = load.batch.typed[kind.names[0]].tolist()
-
-    def write(revision: int) -> None:
-        load.write_at(revision)
-        _note_arrival(load.delivery.source)
-
-    if not load.plan.is_empty:
-        return kind.store_request(ids, write)
-    load.write()
-    _note_arrival(load.delivery.source)
-    return kind.answers(ids)
-
-
-def _note_arrival(source: Source) -> None:
-    now = timezone.now()
-    if source.arrived_at is None or abs(now - source.arrived_at) > ARRIVALS_NOTED_EVERY:
-        Source.objects.filter(pk=source.pk).update(arrived_at=now)
+    return checked
 
 
 def discard_old_files() -> None:
@@ -167,37 +134,52 @@ def discard_old_files() -> None:
             Import.objects.filter(pk=file.pk).update(report=report)
 
 
-def _check(file: Import, kind: Kind, path: Path, progress: Progress) -> Load:
+def _check(file: Import, kind: Kind, path: Path, progress: Progress) -> CheckedRows:
     progress("Reading the file")
-    findings, mapping = Findings(), Mapping.from_json(file.mapping or {})
+    findings = Findings()
+    mapping = Mapping.from_json(file.mapping or {})
     contents = read_file(path, mapping.wanted(kind.names), findings, mapping.sheet, progress)
-    table, file.digest = contents.table, contents.digest
+    table = contents.table
+    file.digest = contents.digest
     file.report["columns"] = preview.describe_columns(table)
     if file.via == Import.Via.BROWSER and not file.mapping_name:
         mapping = _first_mapping(file, kind, table, mapping)
-    load = loading.check(
-        kind, selectors.source_named(kind, file.mapping_name), table, mapping, findings, file, progress
-    )
-    file.report |= preview.describe(load)
-    if load.tally.refused and file.pk:
+    source = selectors.source_named(kind, file.mapping_name)
+    checked = loading.check(kind, source, table, mapping, findings, file, progress)
+    file.report |= preview.describe(checked)
+    if checked.tally.refused and file.pk:
         settings.UPLOADS_DIR.mkdir(mode=0o700, exist_ok=True)
+        lines = exports.csv_lines(preview.refused_rows(table, findings), table.separator or ",")
         with file.refused_path.open("w", encoding="utf-8-sig", newline="") as refused:
-            refused.writelines(exports.csv_lines(preview.refused_rows(table, findings), table.separator or ","))
-    return load
+            refused.writelines(lines)
+    return checked
+
+
+def _write(file: Import, checked: CheckedRows, progress: Progress) -> None:
+    if checked.tally.refused and not checked.delivery.choices.skip_bad_rows:
+        bad_rows = counted(checked.tally.refused, "row")
+        raise Refusal(f"Nothing was loaded, because of a problem in {bad_rows}.")
+    checked.write(progress)
+    _finish(file, checked)
 
 
 def _first_mapping(file: Import, kind: Kind, table: Table, so_far: Mapping) -> Mapping:
-    if source := selectors.recognise(kind, table.names):
-        file.mapping_name, stored = source.name, source.mapping
+    source = selectors.recognise(kind, table.names)
+    if source:
+        file.mapping_name = source.name
+        stored = source.mapping
     else:
-        file.mapping_name, stored = _unused_name(kind, file.file_name), guessing.guess(table, kind).to_json()
+        file.mapping_name = _unused_name(kind, file.file_name)
+        stored = guessing.guess(table, kind).to_json()
     file.mapping = stored | {"sheet": so_far.sheet or stored["sheet"]}
     return Mapping.from_json(file.mapping)
 
 
 def _unused_name(kind: Kind, file_name: str) -> str:
     """The file's name without its date, which tomorrow's will not share."""
-    name = stem = " ".join(re.findall(r"[^\W\d_]+", file_name.partition(".")[0]))[:60] or kind.name
+    words = re.findall(r"[^\W\d_]+", file_name.partition(".")[0])
+    stem = " ".join(words)[:NAME_FROM_FILE_LENGTH] or kind.name
+    name = stem
     number = 1
     while selectors.source_named(kind, name).pk:
         number += 1
@@ -215,20 +197,33 @@ def _set_aside(file: Import) -> None:
 
 
 @transaction.atomic
-def _finish(file: Import, load: Load) -> None:
-    delivery, source = load.delivery, load.delivery.source
-    file.state, file.loaded_at, file.source = State.LOADED, timezone.now(), source
-    file.taken_at, file.is_older, file.absent_share = delivery.taken_at, delivery.is_older, load.plan.absent_share
+def _finish(file: Import, checked: CheckedRows) -> None:
+    delivery = checked.delivery
+    file.state = State.LOADED
+    file.loaded_at = timezone.now()
+    file.source = delivery.source
+    file.taken_at = delivery.taken_at
+    file.is_older = delivery.is_older
+    file.absent_share = checked.changeset.absent_share
     file.latest_time = delivery.latest_time if isfinite(delivery.latest_time) else None
-    # A job that has stalled goes on delivering the same file, which is no sign of life.
-    if not delivery.is_older and not (delivery.newest and delivery.newest.digest == file.digest):
-        source.arrived_at = file.loaded_at
-    if source.name:
-        source.mapping, source.header = load.mapping.to_json(), [column["name"] for column in file.report["columns"]]
-    source.save(update_fields=["arrived_at", "mapping", "header"])
+    _update_source(file, checked)
     file.report = preview.without_examples(file.report)
     file.save()
-    if load.tally.changes_anything:
-        audit.record(file.actor, f"Loaded {file.kind}", file.file_name, **asdict(load.tally))
-    if file.via == Import.Via.BROWSER and load.tally.changes_anything and load.kind.catalogue == load.kind.job:
-        background.start("train", load.kind.job, actor=file.actor)
+    if not checked.tally.changes_anything:
+        return
+    audit.record(file.actor, f"Loaded {file.kind}", file.file_name, **asdict(checked.tally))
+    if file.via == Import.Via.BROWSER and checked.kind.catalogue == checked.kind.job:
+        background.start("train", checked.kind.job, actor=file.actor)
+
+
+def _update_source(file: Import, checked: CheckedRows) -> None:
+    delivery = checked.delivery
+    source = delivery.source
+    # A job that has stalled goes on delivering the same file, which is no sign of life.
+    is_a_repeat = delivery.newest and delivery.newest.digest == file.digest
+    if not delivery.is_older and not is_a_repeat:
+        source.arrived_at = file.loaded_at
+    if source.name:
+        source.mapping = checked.mapping.to_json()
+        source.header = [column["name"] for column in file.report["columns"]]
+    source.save(update_fields=["arrived_at", "mapping", "header"])

@@ -16,8 +16,9 @@ from core import exports
 from core.refusal import Refusal
 from intake.imports import services
 from intake.imports.forms import MappingForm, UploadForm
-from intake.kinds import UNDATED, kinds
+from intake.kinds import kinds
 from intake.models import Import
+from intake.parsing.columns import UNDATED
 
 IMPORTS_PER_PAGE = 25
 COUNTS = ["added", "changed", "unchanged", "refused", "absent", "returned"]
@@ -62,7 +63,7 @@ def one_import(request: SignedInRequest, pk: int) -> HttpResponse:
             load = "load" in request.POST and form.was_checked_as_it_is
             try:
                 services.resubmit(
-                    file, request.user, form.cleaned_data["name"], form.mapping(), form.choices(), load=load
+                    file, request.user, form.cleaned_data["name"], form.mapping(), form.choices(), to_load=load
                 )
             except Refusal as refusal:
                 messages.warning(request, str(refusal))

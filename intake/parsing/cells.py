@@ -1,128 +1,202 @@
 """Reading a table's cells as times, numbers and text."""
 
 import re
-from collections.abc import Callable
-from functools import partial
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from core.arrays import Flags, Floats, Integers
+from core.columns import Columns
 from core.spelling import FLAGS, STORED_CLOCK, canonical
+from core.text import Text
 from intake import limits
-from intake.files.table import Table
-from intake.kinds import Kind, Type
+from intake.files.table import Cells, Table
 from intake.parsing import quantities, times
+from intake.parsing.columns import Column, RowFormat, Type
 from intake.parsing.findings import Findings
 from intake.parsing.mapping import Layout, Mapping
+from intake.parsing.quantities import DecimalMark
+from intake.parsing.times import DateOrder, Times
 
-ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d(?:[.,]\d+)?E\+[12]\d")
-Respelling = Callable[[pd.Series], pd.Series]
+ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d(?:[.,]\d+)?E\+[12]\d", re.IGNORECASE)
 
 
 class Reader:
     """Settles how the whole file spells its dates and numbers, and then reads columns that way."""
 
     def __init__(
-        self, table: Table, kind: Kind, layout: Layout, mapping: Mapping, zone: str, findings: Findings
+        self,
+        table: Table,
+        kind: RowFormat,
+        layout: Layout,
+        mapping: Mapping,
+        zone: str,
+        findings: Findings,
     ) -> None:
-        self._table, self._layout, self._zone, self._findings = table, layout, zone, findings
-        types = {layout.fields[c.name]: c.type for c in kind.columns if c.name in layout.fields}
-        samples = {column: table.sample(column) for column in layout.attributes.values()}
-        own_times = [column for column, type_ in types.items() if type_.is_time or type_ is Type.CLOCK]
-        short = any(times.SHORT_DATE.match(cell) for column in own_times for cell in table.sample(column))
-        other_times = [column for column, sample in samples.items() if times.holds_times(sample, short_dates=short)]
-        numbers = [column for column, type_ in types.items() if type_ is Type.NUMBER]
-        numbers += [column for column, sample in samples.items() if quantities.holds_numbers(sample)]
+        self._table = table
+        self._layout = layout
+        self._zone = zone
+        self._findings = findings
+        self.habits = mapping.habits.copy()
 
-        evident = {c: mapping.dates or times.evident_order(table, c) for c in [*own_times, *other_times]}
-        agreed = set(evident.values()) - {None}
-        self.habits: dict[str, Any] = mapping.habits | ({"dates": agreed.pop()} if len(agreed) == 1 else {})
-        self._orders = {column: order or self.habits.get("dates") for column, order in evident.items()}
-        self._respellings: dict[str, Respelling] = {
-            column: partial(times.respelt, zone=zone, order=self._orders[column]) for column in other_times
+        types = {}
+        for column in kind.columns:
+            if column.name in layout.fields:
+                types[layout.fields[column.name]] = column.type
+        samples = {name: table.sample(name) for name in layout.attributes.values()}
+        self._orders = self._settle_dates(types, samples, mapping.dates)
+        self._marks = self._settle_numbers(types, samples, mapping.decimal)
+
+    def attributes(self, lines: Integers) -> Columns:
+        in_file = self._table.cells(lines, self._layout.attributes.values())
+        texts = {}
+        for name, column in self._layout.attributes.items():
+            values = in_file[column]
+            if column in self._marks:
+                values = quantities.respelt(values, self._marks[column])
+            elif column in self._orders:
+                cells = Cells(column, lines, values)
+                values = times.respelt(cells, self._zone, self._orders[column])
+            texts[name] = Text.of(values)
+        return Columns(lines, texts)
+
+    def field(self, column: Column) -> np.ndarray:
+        """A value for each line, which is NaN where the cell is blank or is rejected."""
+        lines = self._table.lines
+        values = np.full(len(lines), np.nan, dtype=object if column.type.is_text else float)
+        name = self._layout.fields.get(column.name)
+        if name is None or not len(lines):
+            return values
+        if column.type.is_time:
+            read = self._times(name, column.type)
+            values[lines.searchsorted(read.lines)] = read.moments(self._zone)
+            return values
+        readers = {
+            Type.TEXT: self._text,
+            Type.NUMBER: self._numbers,
+            Type.FLAG: self._flags,
+            Type.CLOCK: self._clock,
         }
-        for column in other_times:
-            if self._orders[column] is None:
+        for cells in self._table.column(name):
+            values[lines.searchsorted(cells.lines)] = readers[column.type](cells)
+        return values
+
+    def _settle_dates(
+        self,
+        types: dict[str, Type],
+        samples: dict[str, list[str]],
+        told: DateOrder | None,
+    ) -> dict[str, DateOrder | None]:
+        """The order of day and month in each column that holds times."""
+        fields = [name for name, type_ in types.items() if type_.is_time or type_ is Type.CLOCK]
+        short_dates = any(map(self._has_short_dates, fields))
+        attributes = []
+        for name, sample in samples.items():
+            if times.holds_times(sample, short_dates=short_dates):
+                attributes.append(name)
+
+        evident = {name: told or times.evident_order(self._table, name) for name in fields + attributes}
+        agreed = {order for order in evident.values() if order}
+        if len(agreed) == 1:
+            self.habits["dates"] = agreed.pop()
+        orders = {name: order or self.habits.get("dates") for name, order in evident.items()}
+
+        for name in attributes:
+            if orders[name] is None:
                 # Any question must come now, and not when half of the rows have been written.
-                for cells in table.column(column):
-                    self._respellings[column](cells)
+                for cells in self._table.column(name):
+                    times.respelt(cells, self._zone, None)
+        return orders
 
-        evidence = {column: quantities.evidence_in(table, column) for column in numbers}
-        in_file = quantities.mark_of_file(evidence.values(), table.separator)
+    def _has_short_dates(self, name: str) -> bool:
+        return any(map(times.SHORT_DATE.match, self._table.sample(name)))
+
+    def _settle_numbers(
+        self,
+        types: dict[str, Type],
+        samples: dict[str, list[str]],
+        told: DecimalMark | None,
+    ) -> dict[str, DecimalMark]:
+        """The decimal mark of each column that holds numbers."""
+        table = self._table
+        names = [name for name, type_ in types.items() if type_ is Type.NUMBER]
+        names += [name for name, sample in samples.items() if quantities.holds_numbers(sample)]
+        styles = {name: quantities.style_of(table, name) for name in names}
+
+        in_file = quantities.mark_of_file(styles.values(), table.separator)
         if in_file:
-            self.habits["decimal"] = [in_file, table.separator]
-        elif self.habits.get("decimal", [None, None])[1] == table.separator:
-            in_file = self.habits["decimal"][0]
-        for column, own in evidence.items():
-            if len(own.currencies) > 1:
-                findings.note(f"{column} mixes currencies ({', '.join(sorted(own.currencies))}), so it is kept as text")
+            self.habits["decimal"] = (in_file, table.separator)
+        elif "decimal" in self.habits:
+            usual_mark, usual_separator = self.habits["decimal"]
+            if usual_separator == table.separator:
+                in_file = usual_mark
+
+        marks = {}
+        for name, style in styles.items():
+            if len(style.currencies) > 1:
+                currencies = ", ".join(sorted(style.currencies))
+                self._findings.note(f"{name} mixes currencies ({currencies}), so it is kept as text")
             else:
-                mark = quantities.mark_of_column(own, in_file, table.column(column), told=mapping.decimal)
-                self._respellings[column] = partial(quantities.respelt, mark=mark)
+                marks[name] = quantities.mark_of_column(style, in_file, table.column(name), told)
+        return marks
 
-    def attributes(self, lines: pd.Index) -> pd.DataFrame:
-        names = self._layout.attributes
-        rows = self._table.rows(lines, list(names.values()))
-        columns = {name: self._respelt(rows[column]) for name, column in names.items()}
-        return pd.DataFrame(columns, index=lines, dtype=object)
-
-    def field(self, name: str, type_: Type) -> pd.Series:
-        """Its readable cells."""
-        nothing = pd.Series(dtype=object if type_.is_text else float)
-        if (column := self._layout.fields.get(name)) is None:
-            return nothing
-        if type_.is_time:
-            read_times = times.read(self._table, column, self._orders[column], self._findings)
-            if type_ is Type.DEADLINE:
-                read_times = self._as_deadlines(read_times, column)
-            else:
-                self._findings.note_where(
-                    read_times.is_date, f"{column} has no time of day, and is read as the start of its day"
-                )
-            return times.in_seconds(read_times, self._zone)
-        read = {Type.TEXT: self._text, Type.NUMBER: self._numbers, Type.FLAG: self._flags, Type.CLOCK: self._clock}[
-            type_
-        ]
-        return pd.concat([read(cells) for cells in self._table.column(column)] or [nothing])
-
-    def _as_deadlines(self, read: pd.DataFrame, column: str) -> pd.DataFrame:
-        if not self._table.is_from_a_file:
-            # A request has too few rows to show a habit. A midnight is exact if it has an offset, and else a date.
-            dates, _ = times.as_deadlines(read[~read.is_utc], column, self._zone, self._findings, usual=True)
-            return pd.concat([dates, read[read.is_utc]])
-        usual = self.habits.get("midnights", False)
-        read, self.habits["midnights"] = times.as_deadlines(read, column, self._zone, self._findings, usual=usual)
+    def _times(self, name: str, type_: Type) -> Times:
+        read = times.read(self._table, name, self._orders[name], self._findings)
+        if type_ is Type.DEADLINE:
+            return self._as_deadlines(read, name)
+        words = f"{name} has no time of day, and is read as the start of its day"
+        self._findings.note_rows(read.lines[read.is_date], words)
         return read
 
-    def _respelt(self, cells: pd.Series) -> pd.Series:
-        return self._respellings[cells.name](cells) if cells.name in self._respellings else cells
+    def _as_deadlines(self, read: Times, name: str) -> Times:
+        if self._table.is_from_a_file:
+            usual = self.habits.get("midnights", False)
+            read, usual = times.as_deadlines(read, name, self._zone, self._findings, usual=usual)
+            self.habits["midnights"] = usual
+            return read
+        # A request is too short to show a habit. A midnight is exact with an offset, and else a date.
+        if read.has_offset.all():
+            return read
+        local = read.where(~read.has_offset)
+        local, _ = times.as_deadlines(local, name, self._zone, self._findings, usual=True)
+        return Times.joined([local, read.where(read.has_offset)])
 
-    def _clock(self, cells: pd.Series) -> pd.Series:
-        read = times.respelt(cells, self._zone, self._orders[cells.name]).map(times.time_of_day)
-        readable = read.map(STORED_CLOCK.fullmatch).notna()
-        self._findings.reject_cells(
-            cells[~readable], cells.name, "is neither a time of day, such as 09:00, nor a date."
-        )
-        return read[readable].astype(object)
+    def _clock(self, cells: Cells) -> np.ndarray:
+        respelt = times.respelt(cells, self._zone, self._orders[cells.column])
+        values = np.array([times.time_of_day(cell) for cell in respelt], dtype=object)
+        is_bad = np.array([not STORED_CLOCK.fullmatch(value) for value in values], dtype=bool)
+        self._reject(cells, values, is_bad, "is neither a time of day, such as 09:00, nor a date.")
+        return values
 
-    def _flags(self, cells: pd.Series) -> pd.Series:
-        flags = cells.map(canonical).map(FLAGS).astype(float)
-        self._findings.reject_cells(cells[flags.isna()], cells.name, "is neither yes nor no.")
-        return flags.dropna()
+    def _flags(self, cells: Cells) -> Floats:
+        flags = np.array([FLAGS.get(canonical(cell), np.nan) for cell in cells.values], dtype=float)
+        self._reject(cells, flags, np.isnan(flags), "is neither yes nor no.")
+        return flags
 
-    def _numbers(self, cells: pd.Series) -> pd.Series:
-        numbers = pd.to_numeric(self._respelt(cells), errors="coerce").astype(float)
-        self._findings.reject_cells(cells[~np.isfinite(numbers)], cells.name, "is not a number.")
-        return numbers[np.isfinite(numbers)]
+    def _numbers(self, cells: Cells) -> Floats:
+        values = cells.values
+        if cells.column in self._marks:
+            values = quantities.respelt(values, self._marks[cells.column])
+        numbers = quantities.as_numbers(values)
+        self._reject(cells, numbers, ~np.isfinite(numbers), "is not a number.")
+        return numbers
 
-    def _text(self, cells: pd.Series) -> pd.Series:
-        codes, values = pd.factorize(cells.to_numpy())
-        too_long = np.array([len(value) > limits.NAME_LENGTH for value in values], dtype=bool)[codes]
-        rounded = np.array(["+" in v and bool(ROUNDED_BY_A_SPREADSHEET.fullmatch(v.upper())) for v in values], bool)[
-            codes
-        ]
-        self._findings.reject_cells(cells[too_long], cells.name, f"is longer than {limits.NAME_LENGTH} characters.")
-        self._findings.reject_cells(cells[rounded], cells.name, "has lost digits in a spreadsheet. Export it as text.")
+    def _text(self, cells: Cells) -> np.ndarray:
         # Repeated values share one string.
-        return pd.Series(values[codes], index=cells.index, dtype=object)[~too_long & ~rounded]
+        distinct = {cell: cell for cell in cells.values}
+        values = np.array([distinct[cell] for cell in cells.values], dtype=object)
+        too_long = {cell for cell in distinct if len(cell) > limits.NAME_LENGTH}
+        rounded = {cell for cell in distinct if "+" in cell and ROUNDED_BY_A_SPREADSHEET.fullmatch(cell)}
+        faults = {
+            f"is longer than {limits.NAME_LENGTH} characters.": too_long,
+            "has lost digits in a spreadsheet. Export it as text.": rounded,
+        }
+        for fault, bad in faults.items():
+            if bad:
+                self._reject(cells, values, np.array([cell in bad for cell in cells.values]), fault)
+        return values
+
+    def _reject(self, cells: Cells, values: np.ndarray, is_bad: Flags, fault: str) -> None:
+        """Also blanks the values that were read from those cells."""
+        if is_bad.any():
+            self._findings.reject_cells(cells.where(is_bad), fault)
+            values[is_bad] = np.nan

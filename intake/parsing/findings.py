@@ -1,19 +1,23 @@
-"""What checking a file found: bad rows, questions for whoever loads it, and adjustments worth a mention."""
+"""What checking a file found: bad rows, questions for whoever loads it, and adjustments."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from heapq import merge
 from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
-import pandas as pd
 
+from core.arrays import Flags, Integers
 from core.refusal import Refusal
 from core.words import QUOTED_LENGTH, counted, quoted
+from intake.files.table import Cells
 
 WHOLE_ROW = "whole row"
 QUOTED_CELLS = 100
 EXAMPLE_LINES = 3
+
+Lines = Integers | Sequence[int]
 
 
 class Question(Refusal):
@@ -21,7 +25,8 @@ class Question(Refusal):
 
     def __init__(self, cause: str, option: str, answers: Iterable[str] = ()) -> None:
         super().__init__(cause)
-        self.option, self.answers = option, list(answers)
+        self.option = option
+        self.answers = list(answers)
 
 
 @dataclass(frozen=True)
@@ -36,88 +41,106 @@ class Problem:
 
 @dataclass(frozen=True)
 class Rejection:
-    """One fault on many lines. A file can have millions, so only the first cells are kept for quoting."""
+    """One fault on many lines. A file can have millions, so only the first cells are kept."""
 
     column: str
     fault: str
-    lines: pd.Index
+    lines: Integers
     cells: dict[int, str]
 
     def __iter__(self) -> Iterator[Problem]:
-        for line in self.lines:
+        for line in map(int, self.lines):
             subject = quoted(self.cells[line]) if line in self.cells else "It"
-            yield Problem(int(line), self.column, f"{subject} {self.fault}")
+            yield Problem(line, self.column, f"{subject} {self.fault}")
+
+
+@dataclass
+class Note:
+    """Where an adjustment was made. One about the whole file has no rows."""
+
+    rows: int = 0
+    examples: list[int] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        if not self.rows:
+            return ""
+        lines = ", ".join(map(str, self.examples))
+        if self.rows > len(self.examples):
+            lines += ", …"
+        noun = "line" if self.rows == 1 else "lines"
+        return f" ({counted(self.rows, 'row')}: {noun} {lines})"
 
 
 @dataclass
 class Findings:
     names: dict[str, str] = field(default_factory=dict)
-    """What the file calls each of the kind's columns, so that messages use the reader's own words."""
+    """What the file calls each of the kind's columns, so that messages use the reader's words."""
     question: Question | None = None
     """One that still leaves the file readable enough for a preview."""
     _rejections: list[Rejection] = field(default_factory=list)
-    _notes: dict[str, tuple[int, list[int]]] = field(default_factory=dict)
-
-    def for_a_second_look(self) -> "Findings":
-        """Knows the same bad rows, and keeps what it finds again to itself."""
-        return Findings(self.names, _rejections=list(self._rejections))
+    _notes: dict[str, Note] = field(default_factory=dict)
 
     def name(self, column: str) -> str:
         return self.names.get(column, column)
 
-    def reject(self, lines: Iterable[int], column: str, fault: str) -> None:
+    def reject(self, lines: Lines, column: str, fault: str) -> None:
         """`fault` continues a sentence about the cell, such as "needs a value."."""
-        if (lines := pd.Index(lines, dtype="int64")).size:
-            self._rejections.append(Rejection(self.name(column), fault, lines.sort_values(), {}))
+        if len(lines):
+            self._rejections.append(Rejection(self.name(column), fault, np.sort(lines), {}))
 
-    def reject_where(self, rows: pd.Series, column: str, fault: str) -> None:
-        self.reject(rows.index.to_numpy()[rows.to_numpy(bool)], column, fault)
+    def reject_cells(self, cells: Cells, fault: str) -> None:
+        if not cells.values:
+            return
+        shown = {}
+        for line, cell in zip(cells.lines[:QUOTED_CELLS].tolist(), cells.values, strict=False):
+            shown[line] = cell[: QUOTED_LENGTH + 1]
+        self._rejections.append(Rejection(self.name(cells.column), fault, cells.lines, shown))
 
-    def reject_cells(self, cells: pd.Series, column: str, fault: str) -> None:
-        if cells.size:
-            shown = cells.head(QUOTED_CELLS).str[: QUOTED_LENGTH + 1].to_dict()
-            self._rejections.append(Rejection(self.name(column), fault, cells.index.sort_values(), shown))
-
-    def excuse(self, lines: pd.Index) -> None:
+    def excuse(self, lines: Lines) -> None:
         """Withdraws the complaints about rows that turn out not to be data."""
-        self._rejections = [Rejection(r.column, r.fault, r.lines.difference(lines), r.cells) for r in self._rejections]
+        remaining = []
+        for rejection in self._rejections:
+            kept = rejection.lines[~np.isin(rejection.lines, lines)]
+            if len(kept):
+                remaining.append(replace(rejection, lines=kept))
+        self._rejections = remaining
 
     @property
-    def bad_lines(self) -> pd.Index:
-        return pd.Index(np.unique(np.concatenate([[], *(r.lines for r in self._rejections)])), dtype="int64")
-
-    def is_bad(self, lines: pd.Index) -> np.ndarray:
+    def bad_lines(self) -> Integers:
         if not self._rejections:
-            return np.zeros(len(lines), dtype=bool)
-        first, last = lines.min(), lines.max()
-        nearby = (r.lines for r in self._rejections if r.lines.size and r.lines[0] <= last and r.lines[-1] >= first)
-        return lines.isin(np.concatenate([[], *nearby]))
+            return np.empty(0, np.int64)
+        return np.unique(np.concatenate([rejection.lines for rejection in self._rejections]))
+
+    def is_bad(self, lines: Integers) -> Flags:
+        """The lines must be in order."""
+        is_bad = np.zeros(len(lines), dtype=bool)
+        if not len(lines):
+            return is_bad
+        for rejection in self._rejections:
+            start, stop = lines.searchsorted([rejection.lines[0], rejection.lines[-1] + 1])
+            if start < stop:
+                is_bad[start:stop] |= np.isin(lines[start:stop], rejection.lines)
+        return is_bad
 
     def problems(self) -> Iterator[Problem]:
         """In file order. A cell's first problem stands, because later ones tend to follow from it."""
-        for _, on_a_line in groupby(merge(*self._rejections, key=_line), key=_line):
+        by_line = attrgetter("line")
+        for _, on_a_line in groupby(merge(*self._rejections, key=by_line), key=by_line):
             first: dict[str, Problem] = {}
             for problem in on_a_line:
                 first.setdefault(problem.column, problem)
             yield from first.values()
 
     def note(self, what: str) -> None:
-        self._notes.setdefault(what, (0, []))
+        self._notes.setdefault(what, Note())
 
-    def note_where(self, rows: pd.Series, what: str) -> None:
-        if (lines := rows.index[rows]).size:
-            count, examples = self._notes.get(what, (0, []))
-            self._notes[what] = count + len(lines), [*examples, *lines[:EXAMPLE_LINES]][:EXAMPLE_LINES]
+    def note_rows(self, lines: Lines, what: str) -> None:
+        if not len(lines):
+            return
+        note = self._notes.setdefault(what, Note())
+        note.rows += len(lines)
+        note.examples.extend(lines[: EXAMPLE_LINES - len(note.examples)])
 
     @property
     def notes(self) -> list[str]:
-        return [f"{what}{_where(*rows)}." for what, rows in self._notes.items()]
-
-
-def _line(problem: Problem) -> int:
-    return problem.line
-
-
-def _where(count: int, examples: list[int]) -> str:
-    lines = ", ".join(map(str, examples)) + (", …" if count > len(examples) else "")
-    return f" ({counted(count, 'row')}: line{'s' * (count > 1)} {lines})" if count else ""
+        return [f"{what}{note}." for what, note in self._notes.items()]

@@ -11,8 +11,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from core.arrays import Floats
 from core.words import quoted
-from intake.files.table import JOINT, Table
+from intake.files.table import JOINT, Cells, Table
 from intake.parsing.findings import Question
 
 DecimalMark = Literal["point", "comma"]
@@ -30,12 +31,16 @@ def _spelling(decimal: str, thousands: str) -> re.Pattern[str]:
     in_lakhs = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
     digits = rf"(?:\d+|{in_threes}|{in_lakhs})(?:[{decimal}]\d+)?|[{decimal}]\d+"
     return re.compile(
-        rf"(?P<bracket>\()?{SIGN}?(?:(?P<before>{CURRENCY}) ?{SIGN}?)?(?P<digits>{digits})(?P<exponent>[eE][-+]\d\d)?"
+        rf"(?P<bracket>\()?{SIGN}?(?:(?P<before>{CURRENCY}) ?{SIGN}?)?"
+        rf"(?P<digits>{digits})(?P<exponent>[eE][-+]\d\d)?"
         rf"(?:\s?(?:(?P<after>{CURRENCY})|(?P<percent>%)))?(?(bracket)\)|-?)"
     )
 
 
-SPELLINGS: dict[DecimalMark, re.Pattern[str]] = {"point": _spelling(".", ","), "comma": _spelling(",", ".")}
+SPELLINGS: dict[DecimalMark, re.Pattern[str]] = {
+    "point": _spelling(".", ","),
+    "comma": _spelling(",", "."),
+}
 RESPELL: dict[DecimalMark, dict[int, int | None]] = {
     "point": str.maketrans("", "", "," + SPACERS),
     "comma": str.maketrans(",", ".", "." + SPACERS),
@@ -52,11 +57,11 @@ FOR_PYTHON = {"point": {}, "comma": str.maketrans(",.", ".,")}
 
 
 @dataclass
-class Evidence:
+class NumberStyle:
     """How one column spells its numbers."""
 
     examples: dict[str, str] = field(default_factory=dict)
-    """A cell that needs a `point`, one that needs a `comma`, one that could be `either`, and 1.234 as `dotted`."""
+    """A cell that needs a `point`, or a `comma`, one that could be `either`, and 1.234 as `dotted`."""
     currencies: set[str] = field(default_factory=set)
 
     @property
@@ -70,68 +75,97 @@ def holds_numbers(sample: Sequence[str]) -> bool:
     return numbers > NUMERIC_SHARE * len(sample)
 
 
-def evidence_in(table: Table, name: str) -> Evidence:
-    evidence, separator, seen = Evidence(), table.separator, set[str]()
-    for _, cells in table.packed(name):
-        for cell in _of_new_shapes(cells, seen) if _could_add_to(evidence, cells) else ():
-            if cell.isdigit() or cell.casefold() in table.missing:
-                continue
-            point, comma = (spelling.fullmatch(cell) for spelling in SPELLINGS.values())
-            if (match := point or comma) is None:
-                continue
-            evidence.currencies.update(filter(None, match.group("before", "after")))
-            if not (point and comma):
-                evidence.examples.setdefault("point" if point else "comma", cell)
-            # No country that writes 1.234 for thousands separates its columns by commas.
-            elif "," in cell or ("." in cell and separator != ","):
-                evidence.examples.setdefault("either", cell)
-            elif "." in cell:
-                evidence.examples.setdefault("dotted", cell)
-    return evidence
+def style_of(table: Table, name: str) -> NumberStyle:
+    style = NumberStyle()
+    shapes_seen: set[str] = set()
+    for _, packed in table.packed(name):
+        if not _could_add_to(style, packed):
+            continue
+        for cell in _of_new_shapes(packed, shapes_seen):
+            if not cell.isdigit() and cell.casefold() not in table.missing:
+                _add_to(style, cell, table.separator)
+    return style
 
 
-def mark_of_file(columns: Iterable[Evidence], separator: str) -> DecimalMark | None:
-    marks = {evidence.mark for evidence in columns} - {None}
+def mark_of_file(columns: Iterable[NumberStyle], separator: str) -> DecimalMark | None:
+    marks = {style.mark for style in columns if style.mark}
     # Between commas, a cell such as "1,2" may be a list, so it speaks only for its own column.
-    return marks.pop() if len(marks) == 1 and (separator, marks) != (",", {"comma"}) else None
+    if len(marks) != 1 or (separator == "," and "comma" in marks):
+        return None
+    return marks.pop()
 
 
 def mark_of_column(
-    evidence: Evidence, in_file: DecimalMark | None, blocks: Iterable[pd.Series], told: DecimalMark | None = None
+    style: NumberStyle,
+    in_file: DecimalMark | None,
+    blocks: Iterable[Cells],
+    told: DecimalMark | None = None,
 ) -> DecimalMark:
-    examples = evidence.examples
-    if told and evidence.mark not in (None, told) and (cell := examples.get("either") or examples.get("dotted")):
-        doubt = (
-            f"would be read with a decimal {told}, but {quoted(examples[evidence.mark or told])} has a {evidence.mark}"
-        )
-    elif told:
+    examples = style.examples
+    if told:
+        doubtful = examples.get("either") or examples.get("dotted")
+        if doubtful and style.mark and style.mark != told:
+            proof = quoted(examples[style.mark])
+            doubt = f"would be read with a decimal {told}, but {proof} has a {style.mark}"
+            raise _which_mark(blocks, doubtful, doubt)
         return told
-    elif "point" in examples and "comma" in examples:
-        cell, doubt = examples["comma"], "has a decimal comma, but others there have a point"
-    elif "either" in examples and not (evidence.mark or in_file):
-        cell, doubt = examples["either"], "could have a decimal mark or a thousands mark"
-    else:
-        return evidence.mark or in_file or "point"
-    found = next(same for cells in blocks if (same := cells[cells == cell]).size)
-    raise Question(f"Line {found.index[0]}, {found.name}: {quoted(cell)} {doubt}.", "decimal", ["comma", "point"])
+    if "point" in examples and "comma" in examples:
+        doubt = "has a decimal comma, but others there have a point"
+        raise _which_mark(blocks, examples["comma"], doubt)
+    mark = style.mark or in_file
+    if mark is None and "either" in examples:
+        doubt = "could have a decimal mark or a thousands mark"
+        raise _which_mark(blocks, examples["either"], doubt)
+    return mark or "point"
 
 
-def respelt(cells: pd.Series, mark: DecimalMark) -> pd.Series:
+def respelt(cells: Sequence[str], mark: DecimalMark) -> list[str]:
     """Whatever is not a number stays as it is."""
     is_plain = (PLAIN if mark == "point" else WHOLE).fullmatch
-    changed = {cell: _plain(cell, mark) for cell in cells.dropna().unique() if not is_plain(cell)}
-    return cells.mask(cells.isin(changed), cells.map(changed)) if changed else cells
+    changed = {cell: _plain(cell, mark) for cell in set(cells) if not is_plain(cell)}
+    return [changed.get(cell, cell) for cell in cells]
 
 
-def numbers_in(table: Table, name: str, mark: DecimalMark) -> np.ndarray:
+def as_numbers(cells: Sequence[str]) -> Floats:
+    """NaN for whatever is not a plain number."""
+    return pd.to_numeric(np.array(cells, dtype=object), errors="coerce").astype(float)
+
+
+def numbers_in(table: Table, name: str, mark: DecimalMark) -> Floats:
     """A whole column, with NaN for whatever is not a number."""
-    blocks = [cells for _, cells in table.packed(name)]
-    if blocks and (numbers := _simple_numbers(JOINT.join(blocks), mark)) is not None:
-        return numbers
-    return np.concatenate([[], *(_numbers(cells, mark) for cells in blocks)])
+    blocks = [packed for _, packed in table.packed(name)]
+    if not blocks:
+        return np.empty(0)
+    numbers = _simple_numbers(JOINT.join(blocks), mark)
+    if numbers is None:
+        return np.concatenate([_numbers(packed, mark) for packed in blocks])
+    return numbers
 
 
-def _simple_numbers(packed: str, mark: DecimalMark) -> np.ndarray | None:
+def _add_to(style: NumberStyle, cell: str, separator: str) -> None:
+    point = SPELLINGS["point"].fullmatch(cell)
+    comma = SPELLINGS["comma"].fullmatch(cell)
+    match = point or comma
+    if match is None:
+        return
+    style.currencies.update(filter(None, match.group("before", "after")))
+    if not (point and comma):
+        style.examples.setdefault("point" if point else "comma", cell)
+    # No country that writes 1.234 for thousands separates its columns by commas.
+    elif "," in cell or ("." in cell and separator != ","):
+        style.examples.setdefault("either", cell)
+    elif "." in cell:
+        style.examples.setdefault("dotted", cell)
+
+
+def _which_mark(blocks: Iterable[Cells], cell: str, doubt: str) -> Question:
+    cells = next(cells for cells in blocks if cell in cells.values)
+    line = cells.lines[cells.values.index(cell)]
+    cause = f"Line {line}, {cells.column}: {quoted(cell)} {doubt}."
+    return Question(cause, "decimal", ["comma", "point"])
+
+
+def _simple_numbers(packed: str, mark: DecimalMark) -> Floats | None:
     """Several times quicker, if every cell is a bare number or a blank."""
     if "\n" in packed or "\t" in packed:
         return None
@@ -152,28 +186,32 @@ def _simple_numbers(packed: str, mark: DecimalMark) -> np.ndarray | None:
     return column.to_numpy(float, copy=True) if column.dtype.kind in "if" else None
 
 
-def _numbers(packed: str, mark: DecimalMark) -> np.ndarray:
-    if (simple := _simple_numbers(packed, mark)) is not None:
+def _numbers(packed: str, mark: DecimalMark) -> Floats:
+    simple = _simple_numbers(packed, mark)
+    if simple is not None:
         return simple
-    cells = packed.translate(FOR_PYTHON[mark]).split(JOINT)
-    numbers = pd.to_numeric(np.array(cells, dtype=object), errors="coerce").astype(float)
+    numbers = as_numbers(packed.translate(FOR_PYTHON[mark]).split(JOINT))
+    cells = packed.split(JOINT)
     unread = np.flatnonzero(np.isnan(numbers))
-    spelt = pd.Series(packed.split(JOINT), dtype=object)[unread].str.translate(FULL_WIDTH)
-    numbers[unread] = pd.to_numeric(respelt(spelt, mark), errors="coerce")
+    spelt = [cells[position].translate(FULL_WIDTH) for position in unread.tolist()]
+    numbers[unread] = as_numbers(respelt(spelt, mark))
     return numbers
 
 
-def _could_add_to(evidence: Evidence, packed: str) -> bool:
+def _could_add_to(style: NumberStyle, packed: str) -> bool:
     shapes = packed.translate(SAME_SHAPE) + JOINT
     others = shapes.translate(DIGITS_DROPPED)
-    if evidence.mark is None or others.strip(sign := SIGNS[evidence.mark]):
+    if style.mark is None:
         return bool(others)
-    has_a_doubtful_one = "either" in evidence.examples or "dotted" in evidence.examples
-    return f"{sign}111{sign}" in shapes or (not has_a_doubtful_one and f"{sign}111{JOINT}" in shapes)
+    sign = SIGNS[style.mark]
+    if others.strip(sign) or f"{sign}111{sign}" in shapes:
+        return True
+    has_a_doubtful_one = "either" in style.examples or "dotted" in style.examples
+    return not has_a_doubtful_one and f"{sign}111{JOINT}" in shapes
 
 
 def _of_new_shapes(packed: str, seen: set[str]) -> list[str]:
-    """The first cell of each shape. Which digits it has says nothing about its marks, except for a leading zero."""
+    """The first cell of each shape. Of its digits, only a leading zero says anything of its marks."""
     marked = f"{JOINT}{packed}".replace(f"{JOINT}0", f"{JOINT}O").replace("-0", "-O")
     shapes = marked[1:].translate(SAME_SHAPE).split(JOINT)
     if seen.issuperset(shapes):
@@ -194,7 +232,9 @@ def _plain(cell: str, mark: DecimalMark) -> str:
     number = Decimal(match["digits"].translate(RESPELL[mark]) + (match["exponent"] or ""))
     if match["exponent"] and number.adjusted() >= LONGEST_EXPANDED:
         return cell
-    digits = f"{number.scaleb(-2) if match['percent'] else number:f}"
+    if match["percent"]:
+        number = number.scaleb(-2)
     signs = cell.replace(match["exponent"] or "", "")
-    negative = match["bracket"] or "-" in signs or "\N{MINUS SIGN}" in signs
-    return f"{'-' if negative else ''}{digits}"
+    if match["bracket"] or "-" in signs or "\N{MINUS SIGN}" in signs:
+        return f"-{number:f}"
+    return f"{number:f}"

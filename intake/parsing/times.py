@@ -3,31 +3,38 @@
 import calendar
 import re
 from collections.abc import Sequence
-from typing import Literal
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Literal, NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from core.arrays import Flags, Integers
 from core.words import quoted
-from intake.files.table import Table
+from intake.files.table import Cells, Table
+from intake.parsing import zones
 from intake.parsing.findings import Findings, Question
+from intake.parsing.zones import DAY
 
 DateOrder = Literal["dmy", "mdy"]
 
-FIRST_YEAR, LAST_YEAR = 1970, 2199
+FIRST_YEAR = 1970
+LAST_YEAR = 2199
+END_OF_LAST_YEAR = calendar.timegm((LAST_YEAR + 1, 1, 1, 0, 0, 0))
 NOT_A_TIME = f"is not a date from {FIRST_YEAR} to {LAST_YEAR}, such as 2025-03-31 14:30."
-END_OF_DAY = pd.Timedelta(hours=23, minutes=59, seconds=59)
-MONTH_NAMES = [name.lower() for name in calendar.month_name[1:]]
-MONTHS = {name[:length]: number for number, name in enumerate(MONTH_NAMES, 1) for length in (3, 4, len(name))}
-MONTHS |= {f"{number:0{digits}}": number for number in MONTHS.values() for digits in (1, 2)}
+END_OF_DAY = DAY - 1
+DATE_LENGTH = len("2025-03-31")
+MONTHS_IN_A_YEAR = 12
 NOON = 12
 TIME_SHARE = 0.5
 MIDNIGHT_SHARE = 0.8
 MIDNIGHTS_FOR_A_HABIT = 10
 
-# pandas would accept far more than these shapes, and silently fill in whatever is missing.
+# A library would accept far more than these shapes, and silently fill in whatever is missing.
 PLAIN = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?", re.ASCII)
-YEAR, DAY, WEEKDAY = r"(?P<year>\d{4}|\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?:[a-z]+\.?,? )?"
+YEAR = r"(?P<year>\d{4}|\d\d)"
+DAY_OF_MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+WEEKDAY = r"(?:[a-z]+\.?,? )?"
 CLOCK = (
     r"(?:(?:T|,?\s+(?:at )?)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
     r"(?:\s*(?P<half>[ap])\.?m\.?)?(?:\s*(?P<utc>Z|UTC|GMT)?(?P<offset>[+-][01]\d(?::?[0-5]\d)?)?))?"
@@ -38,8 +45,8 @@ SHAPES = [
     for date in (
         r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
         rf"{WEEKDAY}{EITHER_FIRST} ?{YEAR}",
-        rf"{WEEKDAY}{DAY}[-/. ]*(?P<month>[a-z]{{3,9}})[-/., ]*{YEAR}",
-        rf"{WEEKDAY}(?P<month>[a-z]{{3,9}})\.? {DAY},? {YEAR}",
+        rf"{WEEKDAY}{DAY_OF_MONTH}[-/. ]*(?P<month>[a-z]{{3,9}})[-/., ]*{YEAR}",
+        rf"{WEEKDAY}(?P<month>[a-z]{{3,9}})\.? {DAY_OF_MONTH},? {YEAR}",
         r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
     )
 ]
@@ -48,8 +55,68 @@ SHORT_DATE = re.compile(r"\d\d?[-.]\d\d?[-.]\d\d(?!\d)")
 """Grades and version numbers look just the same."""
 SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?", re.ASCII)
 """A spreadsheet's count of days."""
-SERIAL_DAY_ZERO = pd.Timestamp("1899-12-30")
+SERIAL_DAY_ZERO = datetime.fromisoformat("1899-12-30")
 UNIX = re.compile(r"(\d{10})(?:\d{3}|\.\d+)?", re.ASCII)
+
+
+def _month_numbers() -> dict[str, int]:
+    numbers = {}
+    for number, name in enumerate(calendar.month_name[1:], start=1):
+        for spelling in (name, name[:3], name[:4], str(number), f"{number:02}"):
+            numbers[spelling.lower()] = number
+    return numbers
+
+
+MONTHS = _month_numbers()
+
+
+@dataclass(frozen=True)
+class Times:
+    """The readable ones among some cells."""
+
+    lines: Integers
+    written: Integers
+    """Seconds since 1970, by the clock that the cell goes by."""
+    offset: Integers
+    """How far that clock is ahead of UTC, where the cell says so."""
+    has_offset: Flags
+    """If not, the clock is the site's."""
+    is_date: Flags
+    """It has no time of day."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Times"]) -> "Times":
+        if len(parts) == 1:
+            return parts[0]
+        arrays = zip(*(vars(part).values() for part in parts), strict=True)
+        return cls(*map(np.concatenate, arrays))
+
+    def where(self, wanted: Flags) -> "Times":
+        return Times(*(array[wanted] for array in vars(self).values()))
+
+    def moments(self, zone: str) -> Integers:
+        moments = self.written - self.offset
+        if not self.has_offset.all():
+            is_local = ~self.has_offset
+            moments[is_local] = zones.from_clock(moments[is_local], zone)
+        return moments
+
+    def by_the_clock(self, zone: str) -> Integers:
+        """What the site's clock showed."""
+        clock = self.written - self.offset
+        if self.has_offset.any():
+            clock[self.has_offset] = zones.to_clock(clock[self.has_offset], zone)
+        return clock
+
+
+class IsoTime(NamedTuple):
+    text: str
+    offset: int | None = None
+    """Seconds ahead of UTC, or None if it is by the site's clock."""
+
+
+class AmbiguousDateError(ValueError):
+    pass
 
 
 def holds_times(sample: Sequence[str], *, short_dates: bool = True) -> bool:
@@ -63,146 +130,201 @@ def evident_order(table: Table, name: str) -> DateOrder | None:
     """Whichever more of a column's cells prove, by a number too large to be a month."""
     if not any(map(EITHER_FIRST_DATE.match, table.sample(name))):
         return None
-    day_first = month_first = 0
+    day_first = 0
+    month_first = 0
     for cells in table.column(name):
-        for date in filter(None, map(EITHER_FIRST_DATE.match, cells.to_numpy())):
-            first, second = int(date["first"]), int(date["next"])
-            day_first += first > len(MONTH_NAMES) >= second
-            month_first += second > len(MONTH_NAMES) >= first
-    return None if day_first == month_first else "dmy" if day_first > month_first else "mdy"
+        for date in filter(None, map(EITHER_FIRST_DATE.match, cells.values)):
+            first = int(date["first"])
+            second = int(date["next"])
+            if first > MONTHS_IN_A_YEAR >= second:
+                day_first += 1
+            elif second > MONTHS_IN_A_YEAR >= first:
+                month_first += 1
+    if day_first == month_first:
+        return None
+    return "dmy" if day_first > month_first else "mdy"
 
 
-def read(table: Table, name: str, order: DateOrder | None, findings: Findings) -> pd.DataFrame:
-    """A column's readable cells, as `_parse` gives them."""
+def read(table: Table, name: str, order: DateOrder | None, findings: Findings) -> Times:
+    """The table must have a row."""
     parts = []
     for cells in table.column(name):
-        parts.append(part := _parse(cells, order, bare_numbers=True))
-        if len(part) == len(cells):
-            continue
-        unread = cells.drop(part.index)
-        is_either = unread.map(EITHER_FIRST_DATE.match).notna() & bool(order)
-        first = "day" if order == "dmy" else "month"
-        findings.reject_cells(
-            unread[is_either], name, f"is not a date with the {first} first, which is how the file is read."
-        )
-        findings.reject_cells(unread[~is_either], name, NOT_A_TIME)
-    return pd.concat(parts or [_parse(pd.Series(dtype=object), order, bare_numbers=True)])
+        times = _parse(cells, order, bare_numbers=True)
+        parts.append(times)
+        if len(times.lines) < len(cells.lines):
+            _reject(cells.where(~np.isin(cells.lines, times.lines)), order, findings)
+    return Times.joined(parts)
 
 
 def as_deadlines(
-    times: pd.DataFrame, name: str, zone: str, findings: Findings, *, usual: bool
-) -> tuple[pd.DataFrame, bool]:
-    """Moves bare dates to the end of their day, and midnights too if they stand for dates. It says whether they do."""
-    written, clock = times.time + times.offset, _by_the_clock(times, zone)
-    day = clock.where(clock == clock.dt.normalize(), written.where(written == written.dt.normalize()))
-    midnights = day.notna() & ~times.is_date
-    are_dates = usual or (midnights.any() and day.notna().mean() >= MIDNIGHT_SHARE)
-    if are_dates and midnights.any() and day.notna().all():
+    times: Times,
+    name: str,
+    zone: str,
+    findings: Findings,
+    *,
+    usual: bool,
+) -> tuple[Times, bool]:
+    """Moves bare dates to the end of their day, and midnights too if they stand for dates.
+
+    `usual` says whether midnights did so in earlier files. It is returned as this file leaves it.
+    """
+    clock = times.by_the_clock(zone)
+    day = np.where(clock % DAY == 0, clock, times.written)
+    starts_a_day = day % DAY == 0
+    if not starts_a_day.any():
+        return times, usual
+
+    is_midnight = starts_a_day & ~times.is_date
+    are_dates = usual or (is_midnight.any() and starts_a_day.mean() >= MIDNIGHT_SHARE)
+    if are_dates and is_midnight.any() and starts_a_day.all():
         findings.note(f"Every {name} is at midnight, so each is read as the end of its day")
     else:
-        findings.note_where(
-            midnights, f"{name} is at midnight, and is read as the {'end' if are_dates else 'start'} of its day"
-        )
+        side = "end" if are_dates else "start"
+        words = f"{name} is at midnight, and is read as the {side} of its day"
+        findings.note_rows(times.lines[is_midnight], words)
     if times.is_date.any():
         findings.note(f"A {name} with no time of day is read as the end of its day")
-    whole_days = times.is_date | (midnights & are_dates)
-    moved = times.assign(time=times.time.mask(whole_days, day + END_OF_DAY), is_utc=times.is_utc & ~whole_days)
-    return moved, bool(usual or (are_dates and midnights.sum() >= MIDNIGHTS_FOR_A_HABIT))
+
+    is_whole_day = starts_a_day if are_dates else times.is_date
+    moved = replace(
+        times,
+        written=np.where(is_whole_day, day + END_OF_DAY, times.written),
+        offset=np.where(is_whole_day, 0, times.offset),
+        has_offset=times.has_offset & ~is_whole_day,
+    )
+    is_a_habit = are_dates and is_midnight.sum() >= MIDNIGHTS_FOR_A_HABIT
+    return moved, bool(usual or is_a_habit)
 
 
-def in_seconds(times: pd.DataFrame, zone: str) -> pd.Series:
-    """An hour that the clocks repeat is read as its first pass, and one that they skip as the moment after."""
-    written = pd.DatetimeIndex(times["time"]).as_unit("s")
-    placed = written.tz_localize(zone, ambiguous=np.ones(len(times), dtype=bool), nonexistent="shift_forward")
-    return pd.Series(np.where(times["is_utc"].to_numpy(), written.asi8, placed.asi8).astype(float), index=times.index)
-
-
-def respelt(cells: pd.Series, zone: str, order: DateOrder | None) -> pd.Series:
+def respelt(cells: Cells, zone: str, order: DateOrder | None) -> list[str]:
     """An attribute's times in the one stored spelling. Anything else stays as it is."""
-    clock = _by_the_clock(_parse(cells.dropna(), order, bare_numbers=False), zone)
-    text = [time.replace("T", " ").removesuffix(" 00:00:00") for time in np.datetime_as_string(clock.to_numpy())]
-    return pd.Series(text, index=clock.index, dtype=object).reindex(cells.index).fillna(cells)
+    times = _parse(cells, order, bare_numbers=False)
+    positions = cells.lines.searchsorted(times.lines).tolist()
+    written = np.datetime_as_string(times.by_the_clock(zone).astype("datetime64[s]")).tolist()
+    values = list(cells.values)
+    for position, time in zip(positions, written, strict=True):
+        values[position] = time.replace("T", " ").removesuffix(" 00:00:00")
+    return values
 
 
 def time_of_day(cell: str) -> str:
     """`5:30 PM` as 17:30. Anything else stays as it is."""
-    plain = _as_plain(f"2000-01-01 {cell}", None)
-    return plain[0][11:16] if plain and np.isnan(plain[1]) else cell
+    time = _from_words(f"2000-01-01 {cell}", None)
+    if time is None or time.offset is not None:
+        return cell
+    return time.text[11:16]
 
 
-def _by_the_clock(times: pd.DataFrame, zone: str) -> pd.Series:
-    if not times.is_utc.any():
-        return times.time
-    return times.time.mask(times.is_utc, times.time.dt.tz_localize("UTC").dt.tz_convert(zone).dt.tz_localize(None))
+def _reject(unread: Cells, order: DateOrder | None, findings: Findings) -> None:
+    if order:
+        first = "day" if order == "dmy" else "month"
+        fault = f"is not a date with the {first} first, which is how the file is read."
+        is_misordered = np.array([bool(EITHER_FIRST_DATE.match(cell)) for cell in unread.values])
+        findings.reject_cells(unread.where(is_misordered), fault)
+        unread = unread.where(~is_misordered)
+    findings.reject_cells(unread, NOT_A_TIME)
 
 
-def _parse(cells: pd.Series, order: DateOrder | None, *, bare_numbers: bool) -> pd.DataFrame:
-    """For the readable cells: `time`, whether that `is_utc` or by the site's clock, and whether it `is_date` only."""
-    text, offsets = cells.to_numpy(dtype=object, copy=True), np.full(len(cells), np.nan)
-    for position in np.flatnonzero(~np.fromiter(map(PLAIN.fullmatch, text), bool)):
-        cell = text[position]
+def _parse(cells: Cells, order: DateOrder | None, *, bare_numbers: bool) -> Times:
+    texts = list(cells.values)
+    offset = np.zeros(len(texts), np.int64)
+    has_offset = np.zeros(len(texts), bool)
+    for position, cell in enumerate(texts):
+        if not cell or PLAIN.fullmatch(cell):
+            continue
         try:
-            plain = _as_plain(cell, order) or (_from_number(cell) if bare_numbers else None)
+            time = _from_words(cell, order)
         except AmbiguousDateError:
-            raise Question(
-                f"Line {cells.index[position]}, {cells.name}: {quoted(cell)} could have the day or the month first, "
-                "and the rest of the file doesn't settle it.",
-                "dates",
-                ["dmy", "mdy"],
-            ) from None
-        text[position], offsets[position] = plain or ("", np.nan)
-    offset = np.nan_to_num(offsets).astype("timedelta64[s]")
-    time = pd.to_datetime(text, format="ISO8601", errors="coerce", cache=False).as_unit("s").to_numpy() - offset
-    is_date = np.fromiter(map(len, text), int) == len("2025-03-31")
-    readable = (time >= np.datetime64(str(FIRST_YEAR))) & (time < np.datetime64(str(LAST_YEAR + 1)))
-    columns = {"time": time, "offset": offset, "is_utc": ~np.isnan(offsets), "is_date": is_date}
-    return pd.DataFrame({name: own[readable] for name, own in columns.items()}, index=cells.index[readable], copy=False)
+            raise _which_comes_first(cells, position) from None
+        if time is None and bare_numbers:
+            time = _from_number(cell)
+        texts[position] = time.text if time else ""
+        if time and time.offset is not None:
+            offset[position] = time.offset
+            has_offset[position] = True
+
+    written = _seconds(texts)
+    is_date = np.fromiter(map(len, texts), int, len(texts)) == DATE_LENGTH
+    times = Times(cells.lines, written, offset, has_offset, is_date)
+    is_readable = (written >= offset) & (written < END_OF_LAST_YEAR + offset)
+    return times if is_readable.all() else times.where(is_readable)
 
 
-class AmbiguousDateError(ValueError):
-    pass
+def _seconds(texts: list[str]) -> Integers:
+    """A blank, or a time that doesn't exist, is the least of all numbers."""
+    try:
+        times = np.array(texts, dtype="datetime64[s]")
+    except ValueError:
+        times = np.array(list(map(_time_if_any, texts)), dtype="datetime64[s]")
+    return times.view(np.int64)
 
 
-Plain = tuple[str, float]
-"""ISO 8601 with no offset, and its seconds ahead of UTC, or NaN if it is by the site's clock."""
+def _time_if_any(text: str) -> np.datetime64:
+    try:
+        return np.datetime64(text, "s")
+    except ValueError:
+        return np.datetime64("NaT", "s")
 
 
-def _as_plain(cell: str, order: DateOrder | None) -> Plain | None:
+def _which_comes_first(cells: Cells, position: int) -> Question:
+    cause = (
+        f"Line {cells.lines[position]}, {cells.column}: {quoted(cells.values[position])} could "
+        "have the day or the month first, and the rest of the file doesn't settle it."
+    )
+    return Question(cause, "dates", ["dmy", "mdy"])
+
+
+def _from_words(cell: str, order: DateOrder | None) -> IsoTime | None:
     cell = cell.replace("\N{NARROW NO-BREAK SPACE}", " ")
-    if (match := next(filter(None, (shape.fullmatch(cell) for shape in SHAPES)), None)) is None:
-        return None
-    part = match.groupdict()
+    for shape in SHAPES:
+        match = shape.fullmatch(cell)
+        if match:
+            return _from_parts(match.groupdict(), order)
+    return None
+
+
+def _from_parts(part: dict[str, str], order: DateOrder | None) -> IsoTime:
     if "first" in part:
         day, month = _day_and_month(int(part["first"]), int(part["next"]), order)
     else:
-        day, month = int(part["day"]), MONTHS.get(part["month"].lower(), 0)
-    date = f"{('20' + part['year'])[-4:]}-{month:02}-{day:02}"
-    if part["hour"] is None:
-        return date, np.nan
+        day = int(part["day"])
+        month = MONTHS.get(part["month"].lower(), 0)
+    year = ("20" + part["year"])[-4:]
+    date = f"{year}-{month:02}-{day:02}"
+    if not part["hour"]:
+        return IsoTime(date)
+
     hour = int(part["hour"])
     if part["half"] and hour <= NOON:
-        hour = hour % NOON + NOON * (part["half"] in "pP")
-    return f"{date} {hour:02}:{part['minute']}:{part['second'] or '00'}", _offset(part["offset"], part["utc"])
+        hour %= NOON
+        if part["half"].lower() == "p":
+            hour += NOON
+    second = part["second"] or "00"
+    return IsoTime(f"{date} {hour:02}:{part['minute']}:{second}", _offset(part))
 
 
 def _day_and_month(first: int, second: int, order: DateOrder | None) -> tuple[int, int]:
-    if order is None and first != second and max(first, second) <= len(MONTH_NAMES):
+    if order is None and first != second and max(first, second) <= MONTHS_IN_A_YEAR:
         raise AmbiguousDateError
-    return (second, first) if order == "mdy" or (order is None and second > first) else (first, second)
+    if order == "mdy" or (order is None and second > first):
+        return second, first
+    return first, second
 
 
-def _offset(offset: str | None, utc: str | None) -> float:
-    if offset is None:
-        return 0 if utc else np.nan
-    digits = offset[1:].replace(":", "")
-    return (-60 if offset[0] == "-" else 60) * (60 * int(digits[:2]) + int(digits[2:] or 0))
+def _offset(part: dict[str, str]) -> int | None:
+    if not part["offset"]:
+        return 0 if part["utc"] else None
+    digits = part["offset"][1:].replace(":", "")
+    seconds = 60 * (60 * int(digits[:2]) + int(digits[2:] or 0))
+    return -seconds if part["offset"].startswith("-") else seconds
 
 
-def _from_number(cell: str) -> Plain | None:
-    if unix := UNIX.fullmatch(cell):
-        return str(np.datetime64(int(unix[1]), "s")), 0
-    if SERIAL.fullmatch(cell):
-        days = float(cell.replace(",", "."))
-        time = SERIAL_DAY_ZERO + pd.Timedelta(seconds=round(days * 86_400))
-        return (f"{time:%Y-%m-%d %H:%M:%S}" if days % 1 else f"{time:%Y-%m-%d}"), np.nan
-    return None
+def _from_number(cell: str) -> IsoTime | None:
+    unix = UNIX.fullmatch(cell)
+    if unix:
+        return IsoTime(str(np.datetime64(int(unix[1]), "s")), offset=0)
+    if not SERIAL.fullmatch(cell):
+        return None
+    days = float(cell.replace(",", "."))
+    time = SERIAL_DAY_ZERO + timedelta(seconds=round(days * DAY))
+    return IsoTime(f"{time:%Y-%m-%d %H:%M:%S}" if days % 1 else f"{time:%Y-%m-%d}")

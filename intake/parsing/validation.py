@@ -4,38 +4,46 @@ from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
+from core.arrays import Flags
+from core.columns import Columns
 from core.refusal import Refusal
 from core.words import quoted
 from intake import limits
 from intake.files.table import Table
-from intake.kinds import UNDATED, Batch, Kind
+from intake.parsing import totals
+from intake.parsing.batch import DENIES_ENDING, Batch
 from intake.parsing.cells import Reader
+from intake.parsing.columns import UNDATED, RowFormat
 from intake.parsing.findings import Findings, Question
-from intake.parsing.mapping import Layout, Mapping
-from intake.parsing.totals import without_totals
+from intake.parsing.mapping import Layout, Mapping, StatusRule
 
 
 def validate(
-    table: Table, kind: Kind, mapping: Mapping, known_attributes: Collection[str], zone: str, findings: Findings
+    table: Table,
+    kind: RowFormat,
+    mapping: Mapping,
+    known_attributes: Collection[str],
+    zone: str,
+    findings: Findings,
 ) -> tuple[Batch, Mapping]:
-    """Also returns the mapping with what the file itself has settled, for days when a file does not."""
+    """Also returns the mapping with what the file has settled, for days when a file does not."""
     table = table.with_missing(mapping.missing)
     layout = mapping.layout(table.names, kind.names, known_attributes, findings)
     findings.names = layout.fields
-    if kind.names[0] not in layout.fields:
-        raise _lacks(kind, kind.names[0])
+    if kind.id_name not in layout.fields:
+        raise _lacks(kind, kind.id_name)
+
     reader = Reader(table, kind, layout, mapping, zone, findings)
-    lines = table.lines
-    typed = pd.DataFrame({own.name: reader.field(own.name, own.type).reindex(lines) for own in kind.columns}, lines)
+    typed = Columns(table.lines, {column.name: reader.field(column) for column in kind.columns})
     if table.is_from_a_file:
-        typed = without_totals(typed, table, kind, layout, findings)
-    other_status = _apply_statuses(typed, table, kind, layout, findings)
+        typed = totals.without_totals(typed, table, kind, layout, findings)
+    typed = _with_statuses(typed, table, kind, layout, findings)
 
     new_attributes = [name for name in layout.attributes if name not in known_attributes]
     if len(known_attributes) + len(new_attributes) > limits.COLUMNS:
-        raise Refusal(f"With this file, {kind.job} would have more than {limits.COLUMNS} attributes. Ignore some.")
+        too_many = f"more than {limits.COLUMNS} attributes"
+        raise Refusal(f"With this file, {kind.job} would have {too_many}. Ignore some.")
     batch = Batch(
         typed=typed,
         present=set(layout.fields),
@@ -44,50 +52,80 @@ def validate(
         read_attributes=reader.attributes,
         part_size=table.block_size,
         findings=findings,
-        other_status=other_status,
-        states={
-            sets: [
-                replace(s, column=name)
-                for s in layout.statuses
-                if s.sets == sets and (name := layout.state_name(s.column))
-            ]
-            for sets in other_status
-        },
+        ending_rules=_ending_rules(kind, layout),
     )
     return batch, replace(mapping, fields=mapping.fields | layout.fields, habits=reader.habits)
 
 
-def require(batch: Batch, kind: Kind, name: str, rows: np.ndarray | bool = True) -> None:
-    """Insists on a value in a column, for all rows or for some."""
-    lacking = batch.typed[name].isna() & rows
-    for_new = "" if name in batch.present or rows is True else ", because this id is new"
-    if name not in batch.present and lacking.all() and len(lacking):
-        raise _lacks(kind, name, " None of its ids is stored yet." * bool(for_new))
-    batch.findings.reject_where(lacking, name, f"needs a value{for_new}.")
+def require(batch: Batch, kind: RowFormat, name: str, is_new: Flags | None = None) -> None:
+    """Insists on a value in a column: for all rows, or only for those whose ids are new."""
+    is_lacking = batch.is_blank(name)
+    if is_new is not None:
+        is_lacking &= is_new
+    if not is_lacking.any():
+        return
+    if name in batch.present:
+        batch.reject_where(is_lacking, name, "needs a value.")
+    elif is_new is None:
+        raise _lacks(kind, name)
+    elif is_lacking.all():
+        raise _lacks(kind, name, " None of its ids is stored yet.")
+    else:
+        batch.reject_where(is_lacking, name, "needs a value, because this id is new.")
 
 
-def _apply_statuses(
-    typed: pd.DataFrame, table: Table, kind: Kind, layout: Layout, findings: Findings
-) -> dict[str, pd.Index]:
-    settable, filled = [c.name for c in kind.columns if c.status_hints is not None], dict[str, pd.Index]()
-    for status in layout.statuses:
-        if status.sets not in settable:
-            raise Refusal(f"A status cannot set {status.sets}. It can set {', '.join(settable) or 'nothing here'}.")
-        if kind.rows_are_dated and status.sets not in filled:
+def _with_statuses(
+    typed: Columns,
+    table: Table,
+    kind: RowFormat,
+    layout: Layout,
+    findings: Findings,
+) -> Columns:
+    """Marks as `UNDATED` what a status says has happened, and flags where one denies the ending."""
+    times = {}
+    has_a_state = np.zeros(len(typed), dtype=bool)
+    for rule in layout.statuses:
+        if rule.sets not in kind.status_names:
+            settable = ", ".join(kind.status_names) or "nothing here"
+            raise Refusal(f"A status cannot set {rule.sets}. It can set {settable}.")
+        if rule.sets not in times:
             # A log's own column of that name holds the final value on every row.
-            typed[status.sets] = np.nan
-        marked = pd.Index([], dtype="int64")
-        filled.setdefault(status.sets, marked)
-        for cells in table.column(status.column):
-            marked = marked.append(cells.index[cells.isin(list(filter(status.matches, cells.unique())))])
-            if layout.state_name(status.column):
-                filled[status.sets] = filled[status.sets].append(cells.index)
-        if marked.empty:
-            findings.note(f"No row has {quoted(status.value)} in {status.column}")
-        typed[status.sets] = typed[status.sets].mask(typed.index.isin(marked) & typed[status.sets].isna(), UNDATED)
-    return {name: typed.index[typed.index.isin(lines) & typed[name].isna()] for name, lines in filled.items()}
+            blank = np.full(len(typed), np.nan)
+            times[rule.sets] = blank if kind.rows_are_dated else typed[rule.sets].copy()
+        is_filled, is_matched = _status_flags(table, rule)
+        if not is_matched.any():
+            findings.note(f"No row has {quoted(rule.value)} in {rule.column}")
+        rows = table.lines.searchsorted(typed.keys)
+        times[rule.sets][is_matched[rows] & np.isnan(times[rule.sets])] = UNDATED
+        if rule.sets == kind.reopens and layout.state_name(rule.column):
+            has_a_state |= is_filled[rows]
+    if kind.reopens in times:
+        has_a_state &= np.isnan(times[kind.reopens])
+    return typed.adding(times | {DENIES_ENDING: has_a_state})
 
 
-def _lacks(kind: Kind, name: str, remark: str = "") -> Question:
-    required = ", ".join(column.name for column in kind.columns if column.required)
-    return Question(f"No column is known to hold {name}. New {kind.name} need {required}.{remark}", "map", [name])
+def _status_flags(table: Table, rule: StatusRule) -> tuple[Flags, Flags]:
+    """For each of the table's lines: whether it has any status, and whether it has the rule's."""
+    is_filled = np.zeros(len(table.lines), dtype=bool)
+    is_matched = np.zeros(len(table.lines), dtype=bool)
+    for cells in table.column(rule.column):
+        matching = set(filter(rule.matches, set(cells.values)))
+        rows = table.lines.searchsorted(cells.lines)
+        is_filled[rows] = True
+        is_matched[rows] = [cell in matching for cell in cells.values]
+    return is_filled, is_matched
+
+
+def _ending_rules(kind: RowFormat, layout: Layout) -> list[StatusRule]:
+    rules = []
+    for rule in layout.statuses:
+        stored_name = layout.state_name(rule.column)
+        if stored_name and rule.sets == kind.reopens:
+            rules.append(replace(rule, column=stored_name))
+    return rules
+
+
+def _lacks(kind: RowFormat, name: str, remark: str = "") -> Question:
+    required = ", ".join(kind.required_names)
+    cause = f"No column is known to hold {name}. New {kind.name} need {required}.{remark}"
+    return Question(cause, "map", [name])

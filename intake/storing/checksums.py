@@ -6,91 +6,135 @@ checksum for each cell, in the order of its source's `columns`, and 0 for one ne
 """
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from math import isnan
 
 import numpy as np
-import pandas as pd
 from django.conf import settings
+from numpy.typing import NDArray
 
+from core.arrays import Flags, Floats
 from core.spelling import canonical
-from intake.kinds import UNDATED, Batch, Kind, Type
+from core.text import Text
 from intake.models import Source
+from intake.parsing import zones
+from intake.parsing.batch import DENIES_ENDING, Batch
+from intake.parsing.columns import UNDATED, RowFormat, Type
 
 CHECKSUM = np.dtype(">u4")
 DIGITS = 2 * CHECKSUM.itemsize
-LAST_MINUTE_OF_DAY = 24 * 60 - 1
-HAS_HAPPENED, HAS_NOT_HAPPENED = 1, 2**32 - 1
-"""In place of a time's checksum, what a status said of it."""
+MINUTES_IN_A_DAY = 24 * 60
+HAS_HAPPENED = 1
+HAS_NOT_HAPPENED = 2**32 - 1
+"""In place of a time's checksum, these two are what a status said of it."""
+
+Checksums = NDArray[np.uint32]
+"""A row for each record, and a column for each of a source's."""
+Given = dict[str, str]
+"""A record's checksums in hexadecimal, by the key of each source."""
 
 
-def checksums(batch: Batch, kind: Kind, source: Source) -> pd.DataFrame:
-    sums = {column.name: _of_field(batch.typed[column.name], column.type) for column in kind.columns[1:]}
-    sums |= {name: _of_text(cells) for name, cells in batch.attributes.items()}
-    if (still_open := batch.other_status.get(kind.reopens)) is not None:
-        sums[kind.reopens][still_open.get_indexer(batch.typed.index) >= 0] = HAS_NOT_HAPPENED
-    never = np.zeros(len(batch.typed), np.uint32)
-    columns = np.column_stack([sums.get(name, never) for name in source.columns])
-    return pd.DataFrame(columns, index=batch.typed.index, columns=source.columns)
+def of_batch(batch: Batch, kind: RowFormat, source: Source) -> Checksums:
+    place = {name: position for position, name in enumerate(source.columns)}
+    sums = np.zeros((len(batch), len(place)), np.uint32)
+    for column in kind.columns[1:]:
+        if not batch.is_blank(column.name).all():
+            sums[:, place[column.name]] = _of_field(batch.typed[column.name], column.type)
+    for name in batch.attributes:
+        sums[:, place[name]] = _of_text(batch.attributes[name])
+    if kind.reopens:
+        sums[batch.typed[DENIES_ENDING], place[kind.reopens]] = HAS_NOT_HAPPENED
+    return sums
 
 
-def remembered(given: pd.Series, source: Source) -> pd.DataFrame:
-    """The checksums that some records hold for a source."""
-    key, width = str(source.pk), len(source.columns)
-    digits = "".join(own.get(key, "").ljust(width * DIGITS, "0")[: width * DIGITS] for own in given)
-    sums = np.frombuffer(bytes.fromhex(digits), CHECKSUM).reshape(len(given), width).astype(np.uint32)
-    return pd.DataFrame(sums, index=given.index, columns=source.columns)
+def remembered(records: Sequence[Given], source: Source) -> Checksums:
+    key = str(source.pk)
+    length = len(source.columns) * DIGITS
+    digits = "".join(given.get(key, "").ljust(length, "0")[:length] for given in records)
+    sums = np.frombuffer(bytes.fromhex(digits), CHECKSUM)
+    return sums.reshape(len(records), len(source.columns)).astype(np.uint32)
 
 
-def news(sums: pd.DataFrame, given: pd.Series, source: Source, others: Iterable[Source]) -> pd.DataFrame:
-    """Which cells differ from what the source last gave or, if it never gave one, from what any other did."""
-    now, before = sums.to_numpy(), remembered(given, source).to_numpy()
-    is_news = (now != 0) & (now != before)
+def as_digits(sums: Checksums) -> list[str]:
+    digits = sums.astype(CHECKSUM).tobytes().hex()
+    length = sums.shape[1] * DIGITS
+    return [digits[start : start + length] for start in range(0, len(digits), length)]
+
+
+def with_digits(given: Given, source: Source, digits: str) -> Given:
+    """Any that lie beyond these are for columns that the source has gained meanwhile, and stay."""
+    key = str(source.pk)
+    return given | {key: digits + given.get(key, "")[len(digits) :]}
+
+
+def forgetting(given: Given, source: Source, names: Collection[str]) -> Given:
+    """As if the source had never given those columns."""
+    sums = remembered([given], source)
+    sums[:, [name in names for name in source.columns]] = 0
+    return with_digits(given, source, as_digits(sums)[0])
+
+
+def said_by_others(
+    sums: Checksums,
+    records: Sequence[Given],
+    source: Source,
+    others: Iterable[Source],
+) -> Flags:
+    """Which cells are what another source last gave."""
+    place = {name: position for position, name in enumerate(source.columns)}
+    is_same = np.zeros(sums.shape, dtype=bool)
     for other in others:
-        theirs = remembered(given, other).reindex(columns=sums.columns, fill_value=0).to_numpy()
-        is_news &= (before != 0) | (now != theirs)
-    return pd.DataFrame(is_news, index=sums.index, columns=sums.columns)
+        theirs = [position for position, name in enumerate(other.columns) if name in place]
+        ours = [place[other.columns[position]] for position in theirs]
+        is_same[:, ours] |= sums[:, ours] == remembered(records, other)[:, theirs]
+    return is_same
 
 
-def taken_back(sums: pd.DataFrame, before: pd.DataFrame, batch: Batch, kind: Kind) -> pd.Index:
+def taken_back(before: Checksums, batch: Batch, kind: RowFormat, source: Source) -> Flags:
     """The rows in which a source's status had given the ending, and now denies it."""
-    if not (statuses := batch.states.get(kind.reopens)):
-        return sums.index[:0]
-    had_ended = before[kind.reopens] == HAS_HAPPENED
-    for status in statuses:
+    if not batch.ending_rules:
+        return np.zeros(len(batch), dtype=bool)
+    ending = before[:, source.columns.index(kind.reopens)]
+    had_ended = ending == HAS_HAPPENED
+    for rule in batch.ending_rules:
         # A time that came without such a status is not the status's to take back.
-        had_ended |= before[status.column] == _of_value(status.value)
-    had_ended &= before[kind.reopens] != HAS_NOT_HAPPENED
-    return sums.index[had_ended & (sums[kind.reopens] == HAS_NOT_HAPPENED)]
+        had_ended |= before[:, source.columns.index(rule.column)] == _of_value(rule.value)
+    return had_ended & (ending != HAS_NOT_HAPPENED) & batch.typed[DENIES_ENDING]
 
 
-def as_digits(sums: pd.DataFrame) -> list[str]:
-    digits, width = sums.to_numpy().astype(CHECKSUM).tobytes().hex(), sums.shape[1] * DIGITS
-    return [digits[start : start + width] for start in range(0, len(digits), width)]
-
-
-def _of_text(cells: pd.Series) -> np.ndarray:
-    codes, values = pd.factorize(cells.to_numpy())
-    return np.array([*map(_of_value, values), 0], dtype=np.uint32)[codes]
+def numbers_as_text(numbers: Floats) -> Text:
+    """As checksums and the fingerprints of events spell them."""
+    return Text.of([None if isnan(number) else repr(number) for number in numbers.tolist()])
 
 
 def _of_value(value: str) -> int:
     return zlib.crc32(canonical(value).encode()) or 1
 
 
-def _of_field(cells: pd.Series, type_: Type) -> np.ndarray:
+def _of_text(text: Text) -> Checksums:
+    return text.pick(list(map(_of_value, text.vocabulary.values)), 0, np.uint32)
+
+
+def _of_field(cells: np.ndarray, type_: Type) -> Checksums:
+    if type_.is_time:
+        return _of_times(cells, type_)
     if type_.is_text:
-        return _of_text(cells)
-    if type_ in (Type.NUMBER, Type.FLAG):
-        return _of_text(cells.map(repr, na_action="ignore").astype(object))
-    # Minutes, because a spreadsheet drops the seconds when it saves a file again.
-    times = cells.to_numpy(float)
-    if (blank := np.isnan(times)).all():
-        return np.zeros(len(times), np.uint32)
-    seconds = np.where(blank, 0, times).astype(np.int64)
-    minutes = seconds // 60
+        return _of_text(Text.of(cells.tolist()))
+    return _of_text(numbers_as_text(cells))
+
+
+def _of_times(times: Floats, type_: Type) -> Checksums:
+    """In minutes, because a spreadsheet drops the seconds when it saves a file again."""
+    is_blank = np.isnan(times)
+    seconds = np.where(is_blank, 0, times).astype(np.int64)
     if type_ is Type.DEADLINE:
-        # Midnight is read as the end of its day or not according to the file's other rows, so the two are one.
-        clock = pd.DatetimeIndex(seconds.astype("datetime64[s]"), tz="UTC").tz_convert(settings.TIME_ZONE)
-        minutes = clock.tz_localize(None).asi8 // 60
-        minutes -= LAST_MINUTE_OF_DAY * (minutes % (LAST_MINUTE_OF_DAY + 1) == LAST_MINUTE_OF_DAY)
-    return np.select([blank, times == UNDATED], [0, HAS_HAPPENED], minutes + 2).astype(np.uint32)
+        minutes = zones.to_clock(seconds, settings.TIME_ZONE) // 60
+        # Other rows decide whether midnight is read as the end of its day, so the two are one.
+        is_last_minute = minutes % MINUTES_IN_A_DAY == MINUTES_IN_A_DAY - 1
+        minutes[is_last_minute] -= MINUTES_IN_A_DAY - 1
+    else:
+        minutes = seconds // 60
+    sums = (minutes + 2).astype(np.uint32)
+    sums[is_blank] = 0
+    sums[times == UNDATED] = HAS_HAPPENED
+    return sums

@@ -1,51 +1,32 @@
 """Kinds whose rows are inserted or updated by id."""
 
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from django.db import models
 
-from background.catalogue import Progress
 from core import bulk
-from core.spelling import canonical
-from intake.kinds import Batch, Kind, Plan, Tally, Writing
-from intake.models import Import, Record, Source
-from intake.parsing.findings import Findings
+from core.arrays import Flags, Integers
+from core.bulk import Model, Row
+from core.columns import Columns
+from core.text import Text
+from intake.kinds import Kind
+from intake.models import Record
+from intake.parsing.batch import Batch
 from intake.parsing.validation import require
-from intake.storing import checksums, revisions
-from intake.storing.export_time import Delivery
+from intake.storing import checksums
+from intake.storing.changeset import Changeset, Comparison
+from intake.storing.delivery import Delivery
+from intake.storing.drafts import Write
+from intake.storing.merge import Amendment, merge
+from intake.storing.news import News
 
-Values = dict[str, str]
-
-
-@dataclass(frozen=True)
-class Amendment:
-    """Rows about known records. Every frame is indexed by line, and has the kind's columns and `attributes`."""
-
-    stored: pd.DataFrame
-    """With the primary key as `key`."""
-    given: pd.DataFrame
-    news: pd.DataFrame
-    """The given cells that are to be applied. The rest are blank."""
-    reopened: pd.Index
-    """The lines whose status takes back the ending that the kind `reopens`."""
-
-
-@dataclass
-class Change:
-    """What some rows do to the database, indexed by line."""
-
-    new: pd.DataFrame
-    updates: pd.DataFrame
-    """With the primary key as `key`, as in `memories`."""
-    memories: pd.DataFrame
-    related: dict[type[models.Model], pd.DataFrame] = field(default_factory=dict)
-
-    @property
-    def lines(self) -> pd.Index:
-        return self.new.index.union(self.updates.index).union(self.memories.index)
+MEMORY = ["given", "source"]
+"""What a record remembers of its sources."""
 
 
 class RecordKind(Kind):
@@ -53,32 +34,41 @@ class RecordKind(Kind):
 
     @property
     def stored_names(self) -> list[str]:
+        """The fields that merging needs."""
         return [*self.names[1:], "attributes"]
 
     @property
+    def skimmed_names(self) -> list[str]:
+        """Numbers among them that are read of every record listed, and not only of those with news."""
+        return []
+
+    @property
     def happenings(self) -> list[str]:
-        """The columns that are blank until something has happened, and that even an old file may therefore fill."""
+        """Columns that are blank until something has happened, which even an old file may fill."""
         return [column.name for column in self.columns[1:] if column.type.is_time]
 
-    def arrivals(self, rows: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
-        """Checks and completes the kind's own columns for new ids."""
-        return rows
+    def changeset(self, batch: Batch, delivery: Delivery) -> "RecordChangeset":
+        is_repeated = _appears_again(batch.typed["id"])
+        if is_repeated.any():
+            batch.note_where(is_repeated, "An id appears again further down, and the last row wins")
+            batch.findings.excuse(batch.lines[is_repeated])
+            batch = batch.where(~is_repeated)
+        return RecordChangeset(self, batch, delivery)
 
-    def after_adding(self, rows: pd.DataFrame) -> None:
-        """Called in the transaction that has inserted these records."""
+    def new_records(self, batch: Batch, delivery: Delivery) -> Columns:
+        """Checks and completes the fields of rows whose ids are new."""
+        return batch.typed.only(self.names[1:])
 
-    def amend(
-        self, rows: Amendment, batch: Batch, delivery: Delivery
-    ) -> tuple[pd.DataFrame, dict[type[models.Model], pd.DataFrame]]:
-        """The records that change, as they should be stored, and any rows to add to other tables."""
-        updates = rows.news.fillna(rows.stored[rows.news.columns])
-        if rows.reopened.size:
-            updates.loc[rows.reopened, self.reopens] = np.nan
-        updates["attributes"] = [
-            before | differing(values, before)
-            for values, before in zip(rows.news["attributes"], rows.stored["attributes"], strict=True)
-        ]
-        return updates[differs(updates, rows.stored)], {}
+    def after_adding(self, records: Columns) -> None:
+        """Called in the transaction that has inserted them."""
+
+    def always_merged(self, batch: Batch) -> Flags:
+        """The rows that may change their records although none of their cells is news."""
+        return np.zeros(len(batch), dtype=bool)
+
+    def merged(self, amendments: list[Amendment], batch: Batch, delivery: Delivery) -> list[Row]:
+        """Each one's record as it should now be stored."""
+        return [merge(row.stored, row.news, row.reopens) for row in amendments]
 
     def representations(self, records: models.QuerySet[Any]) -> list[dict[str, Any]]:
         """Records as the API and exports show them."""
@@ -90,192 +80,178 @@ class RecordKind(Kind):
         return self.answers([reference])[0]
 
     def answers(self, ids: list[str]) -> list[dict[str, Any]]:
-        found = {row["id"]: row for row in self.representations(self.model._default_manager.filter(reference__in=ids))}
+        records = self.model._default_manager.filter(reference__in=ids)
+        found = {row["id"]: row for row in self.representations(records)}
         return [found[reference] for reference in ids]
-
-    def plan(self, batch: Batch, delivery: Delivery) -> Plan:
-        ids = batch.typed["id"]
-        repeated = ids.duplicated(keep="last") & ids.notna()
-        batch.findings.note_where(repeated, "An id appears again further down, and the last row wins")
-        batch.findings.excuse(ids.index[repeated])
-        batch = batch.only(ids.index[~repeated]) if repeated.any() else batch
-        tally, pending, seen, change = Tally(), [ids.index[:0]], revisions.current(self.job), None
-        for part in batch.parts():
-            change = self.compare(part, delivery)
-            tally.added += len(change.new)
-            tally.changed += len(change.updates)
-            tally.unchanged += int((~batch.findings.is_bad(part.typed.index)).sum())
-            pending.append(change.lines)
-        tally.unchanged -= tally.added + tally.changed
-        # A few rows, as in a request, need not be compared twice.
-        is_kept = delivery.source.pk and len(batch.typed) <= batch.part_size
-        compared = {tuple(delivery.source.columns): (seen, change)} if is_kept and change else {}
-        return RecordPlan(self, batch, pending[0].append(pending[1:]), delivery, tally, compared)
-
-    def compare(self, batch: Batch, delivery: Delivery) -> Change:
-        known = self._read(batch.typed["id"].dropna(), ["given"])
-        is_new = ~batch.typed.index.isin(known.index)
-        # Rows about known records may leave out any column but the id.
-        for column in self.columns:
-            if column.required:
-                require(batch, self, column.name, rows=is_new)
-        new = self.arrivals(batch.typed[is_new].rename(columns={"id": "reference"}), batch, delivery)
-        change = Change(new, updates=known.iloc[:0], memories=known.iloc[:0])
-        if known.size:
-            change = self._with_amendments(change, batch.only(known.index), known, delivery)
-        if (bad := batch.typed.index[batch.findings.is_bad(batch.typed.index)]).empty:
-            return change
-        new, updates, memories = (rows[~rows.index.isin(bad)] for rows in (new, change.updates, change.memories))
-        return Change(new, updates, memories, change.related)
-
-    def _with_amendments(self, change: Change, batch: Batch, known: pd.DataFrame, delivery: Delivery) -> Change:
-        source, key = delivery.source, str(delivery.source.pk)
-        others = Source.objects.filter(pk__in={pk for given in known["given"] for pk in given} - {key})
-        sums, before = checksums.checksums(batch, self, source), checksums.remembered(known["given"], source)
-        is_news = checksums.news(sums, known["given"], source, others)
-        # An older file is remembered only where the source has said nothing.
-        after = before.mask(before == 0, sums) if delivery.is_older else sums.mask(sums == 0, before)
-        learned = (after != before).any(axis="columns")
-        digits = checksums.as_digits(after[learned])
-        memories = known[learned].assign(
-            given=[given | {key: own} for given, own in zip(known["given"][learned], digits, strict=True)]
-        )
-
-        if np.isfinite(delivery.latest_time) and not delivery.is_older:
-            memories["source"] = source.pk
-
-        lines = known.index[is_news.any(axis="columns") | delivery.choices.correct]
-        if lines.empty:
-            return replace(change, memories=memories)
-        stored = self._read(batch.typed["id"][lines], self.stored_names)
-        typed, attributes, is_news = (
-            batch.typed.loc[lines, self.names[1:]],
-            batch.attributes.loc[lines],
-            is_news.loc[lines],
-        )
-        outdated = delivery.is_older | _has_newer_source(known["given"][lines], others, delivery)
-        if outdated.any():
-            is_news &= ~self._held_back(is_news, outdated, stored, before.loc[lines], batch)
-        given = typed.assign(attributes=filled_cells(attributes))
-        news = typed.where(is_news[typed.columns]).assign(
-            attributes=filled_cells(attributes.where(is_news[attributes.columns]))
-        )
-        reopened = checksums.taken_back(sums, before, batch, self).intersection(lines[~outdated])
-        updates, related = self.amend(Amendment(stored, given, news, reopened), batch, delivery)
-        return Change(change.new, updates.assign(key=stored["key"][updates.index]), memories, related)
-
-    def _held_back(
-        self, is_news: pd.DataFrame, outdated: pd.Series, stored: pd.DataFrame, said: pd.DataFrame, batch: Batch
-    ) -> pd.DataFrame:
-        """What is outdated may still fill in a new column, or what has happened unless a newer status denies it."""
-        may_fill = stored[self.happenings].isna() & (said[self.happenings] != checksums.HAS_NOT_HAPPENED)
-        may_fill = may_fill.assign(**dict.fromkeys(batch.new_attributes, True))
-        held_back = (
-            is_news & outdated.to_numpy()[:, None] & ~may_fill.reindex(columns=is_news.columns, fill_value=False)
-        )
-        batch.findings.note_where(
-            held_back.any(axis="columns"), "Values that a newer file has replaced were not applied"
-        )
-        return held_back
-
-    def _read(self, ids: pd.Series, names: list[str]) -> pd.DataFrame:
-        """The records that these ids already have, indexed by line, with the primary key as `key`."""
-        stored = bulk.read_among(self.model._default_manager.all(), "reference", ids.tolist(), ["reference", *names])
-        lines = (
-            ids.index[pd.Index(ids, dtype=object).get_indexer(stored.pop("reference"))]
-            if stored.size
-            else ids.index[:0]
-        )
-        return stored.assign(key=stored.index).set_axis(lines).sort_index()
 
 
 @dataclass
-class RecordPlan(Plan):
-    kind: RecordKind
-    batch: Batch
-    pending: pd.Index
-    delivery: Delivery
-    tally: Tally
-    compared: dict[tuple[str, ...], tuple[int, Change]]
-    """The revision at which the whole batch was compared, and the result, which holds for one order of checksums."""
+class Update:
+    """What one row does to a known record."""
 
-    @property
-    def is_empty(self) -> bool:
-        return self.pending.empty
+    key: int
+    record: Row
+    """With the `MEMORY`, and with the kind's fields too if the row has changed any."""
+    is_a_change: bool = False
+    changed_names: list[str] = field(default_factory=list)
+    related: list[tuple[Model, Row]] = field(default_factory=list)
 
-    def write(self, progress: Progress, writing: Writing) -> None:
-        """Compares each part again, so that nothing is held for the whole file and nothing written is stale."""
-        job, written = self.kind.job, 0
-        for start in range(0, len(self.pending), self.batch.part_size):
-            part = replace(self.batch.only(self.pending[start : start + self.batch.part_size]), findings=Findings())
-            kept = self.compared.get(tuple(self.delivery.source.columns))
-            seen, change = kept or (revisions.current(job), self.kind.compare(part, self.delivery))
-            change, own_writes = self._completed(change, part), 0
-            for lines in bulk.chunks(part.typed.index):
-                with writing() as revision:
-                    own_writes += 1
-                    if revision > seen + own_writes and self._were_written_since(seen, part.typed["id"][lines]):
-                        again = part.only(lines)
-                        self._write(self._completed(self.kind.compare(again, self.delivery), again), lines, revision)
-                    else:
-                        self._write(change, lines, revision)
-                written += len(lines)
-                progress(f"Written {written:,} of {len(self.pending):,}", written / len(self.pending))
 
-    def _were_written_since(self, revision: int, ids: pd.Series) -> bool:
-        records = self.kind.model._default_manager.filter(reference__among=ids.tolist())
-        return bool(records.aggregate(last=models.Max("revision", default=0))["last"] > revision)
+class RecordChangeset(Changeset):
+    def __init__(self, kind: RecordKind, batch: Batch, delivery: Delivery) -> None:
+        self.kind = kind
+        self.delivery = delivery
+        self.skimmed = {name: np.full(len(batch), np.nan) for name in kind.skimmed_names}
+        """For each of the batch's rows, as they were stored. They are NaN for a new id."""
+        super().__init__(kind, kind.model, batch)
 
-    def _completed(self, change: Change, part: Batch) -> Change:
-        if change.new.size:
-            new, source = part.only(change.new.index), self.delivery.source
-            digits = checksums.as_digits(checksums.checksums(new, self.kind, source))
-            given = pd.Series([f'{{"{source.pk}": "{own}"}}' for own in digits], index=change.new.index, dtype=object)
-            change.new = change.new.assign(attributes=bulk.as_json(new.attributes), given=given, source=source.pk)
-        return change
+    def compare(self, batch: Batch) -> Comparison:
+        kind = self.kind
+        # Most of a file's rows repeat the last file's, so at first only their checksums are read.
+        names = kind.skimmed_names if self.delivery.is_a_file else kind.stored_names
+        is_known, known = find(kind.model, batch.typed["id"], [*MEMORY, *names])
+        for name, values in self.skimmed.items():
+            values[self.batch.lines.searchsorted(batch.lines[is_known])] = known[name]
+        # Rows about known records may leave out any column but the id.
+        for name in kind.required_names:
+            require(batch, kind, name, is_new=~is_known)
 
-    def _write(self, change: Change, lines: pd.Index, revision: int) -> None:
-        def within(rows: pd.DataFrame) -> pd.DataFrame:
-            return rows[rows.index.isin(lines)]
+        new = None
+        if not is_known.all():
+            new = kind.new_records(batch.where(~is_known), self.delivery)
+        updates = self._updates(batch.where(is_known), known) if len(known) else {}
 
+        is_good = batch.is_good
+        if not is_good.all():
+            new = new and new.take(is_good[~is_known])
+            for line in batch.lines[~is_good].tolist():
+                updates.pop(line, None)
+        new_lines = batch.lines[is_good & ~is_known]
+        return Comparison(
+            lines=np.sort(np.append(new_lines, np.array(list(updates), dtype=np.int64))),
+            added=len(new_lines),
+            changed=sum(update.is_a_change for update in updates.values()),
+            prepare=partial(self._prepare_rows, batch, new, list(updates.values())),
+        )
+
+    def _updates(self, batch: Batch, known: Columns) -> dict[int, Update]:
+        """By line."""
+        news = News(self.kind, batch, known["given"].tolist(), self.delivery)
+        remembered = bulk.as_rows(known.only(MEMORY))
+        keys = known.keys.tolist()
+        lines = batch.lines.tolist()
+        updates = {}
+        for position, learned in news.to_remember().items():
+            updates[lines[position]] = Update(keys[position], remembered[position] | learned)
+
+        needs_merging = news.in_rows | self.kind.always_merged(batch) | self.delivery.choices.correct
+        positions = np.flatnonzero(needs_merging)
+        merged = self._merged(batch, known, news, positions)
+        for position, (row, record) in zip(positions.tolist(), merged, strict=True):
+            if row.changes(record):
+                update = updates.setdefault(row.line, Update(row.key, remembered[position]))
+                update.record |= record
+                update.is_a_change = True
+                update.changed_names = [name for name in record if record[name] != row.stored[name]]
+                update.related = row.related
+        return dict(sorted(updates.items()))
+
+    def _merged(
+        self,
+        batch: Batch,
+        known: Columns,
+        news: News,
+        positions: Integers,
+    ) -> list[tuple[Amendment, Row]]:
+        if not len(positions):
+            return []
+        kind = self.kind
+        if self.delivery.is_a_file:
+            _, stored = find(kind.model, batch.typed["id"][positions], kind.stored_names)
+        else:
+            stored = known.take(positions)
+        records = bulk.as_rows(stored.only(kind.stored_names))
+        amendments = news.amendments(positions, stored.keys.tolist(), records, kind.happenings)
+        return list(zip(amendments, kind.merged(amendments, batch, self.delivery), strict=True))
+
+    def _prepare_rows(self, batch: Batch, new: Columns | None, updates: list[Update]) -> Write:
         model = self.kind.model
-        if change.new.size:
-            new = within(change.new)
-            bulk.insert(model, new.assign(revision=revision))
-            self.kind.after_adding(new)
-            self.batch.added.append(new.index)
-        for rows in (change.updates, change.memories):
-            if rows.size:
-                bulk.update(model, within(rows).set_index("key").assign(revision=revision))
-        for related, rows in change.related.items():
-            bulk.insert(related, within(rows))
+        completed = self._completed(batch.on_lines(new.keys), new) if new else None
+        changes = _as_columns(model, [update for update in updates if update.is_a_change])
+        memories = _as_columns(model, [update for update in updates if not update.is_a_change])
+        related = _related(updates)
+
+        def write(revision: int) -> None:
+            if completed:
+                bulk.insert(model, stamped(completed, revision))
+                self.kind.after_adding(completed)
+            for records in (changes, memories):
+                if records:
+                    bulk.update(model, stamped(records, revision))
+            for other_model, rows in related.items():
+                bulk.insert(other_model, rows)
+
+        return write
+
+    def _completed(self, batch: Batch, new: Columns) -> Columns:
+        source = self.delivery.source
+        digits = checksums.as_digits(checksums.of_batch(batch, self.kind, source))
+        given = [f'{{"{source.pk}": "{row}"}}' for row in digits]
+        return new.adding(
+            {
+                "reference": batch.typed["id"],
+                "attributes": bulk.as_json(batch.attributes),
+                "given": np.array(given, dtype=object),
+                "source": np.full(len(new), source.pk),
+            }
+        )
 
 
-def reopening_note(ending: str) -> str:
-    said = ending.removesuffix("_at")
-    return f"What was {said} reopens, because its status is now one that the mapping does not count as {said}"
+def find(model: type[Record], ids: np.ndarray, names: list[str]) -> tuple[Flags, Columns]:
+    """Which of the ids are known, and the record of each that is, in the same order."""
+    references = ids.tolist()
+    wanted = {reference for reference in references if isinstance(reference, str)}
+    found = bulk.look_up(model, "reference", sorted(wanted), ["reference", *names])
+    place = {reference: position for position, reference in enumerate(found["reference"].tolist())}
+    positions = np.array([place.get(reference, -1) for reference in references], dtype=np.int64)
+    is_known = positions >= 0
+    return is_known, found.take(positions[is_known])
 
 
-def filled_cells(attributes: pd.DataFrame) -> pd.Series:
+def filled_cells(attributes: pd.DataFrame) -> list[dict[str, str]]:
     """A dict for each row, without its blanks."""
-    names = attributes.columns.tolist()
-    rows = attributes.to_numpy(dtype=object).tolist()
-    dicts = [{name: cell for name, cell in zip(names, row, strict=True) if isinstance(cell, str)} for row in rows]
-    return pd.Series(dicts, index=attributes.index, dtype=object)
+    texts = {name: Text.from_series(column) for name, column in attributes.items()}
+    return Columns(attributes.index.to_numpy(), texts).filled()
 
 
-def differing(values: Values, before: Values) -> Values:
-    return {name: value for name, value in values.items() if canonical(value) != canonical(before.get(name, ""))}
+def stamped(records: Columns, revision: int) -> Columns:
+    return records.adding({"revision": np.full(len(records), revision)})
 
 
-def differs(rows: pd.DataFrame, stored: pd.DataFrame) -> pd.Series:
-    now, before = rows.to_numpy(object), stored[rows.columns].to_numpy(object)
-    return pd.Series(((now != before) & ~(pd.isna(now) & pd.isna(before))).any(axis=1), index=rows.index)
+def _appears_again(ids: np.ndarray) -> Flags:
+    codes, distinct = pd.factorize(ids)
+    positions = np.arange(len(ids))
+    # A blank's code is -1, which picks the spare place at the end.
+    last = np.zeros(len(distinct) + 1, np.int64)
+    np.maximum.at(last, codes, positions)
+    return (last[codes] != positions) & (codes >= 0)
 
 
-def _has_newer_source(given: pd.Series, others: models.QuerySet[Source], delivery: Delivery) -> pd.Series:
-    """Records that this source has never listed, and that another has listed since this file was taken."""
-    later = Import.objects.filter(source__in=others, state=Import.State.LOADED, taken_at__gt=delivery.taken_at)
-    later = later.filter(latest_time__gt=max(delivery.latest_time, 0))
-    newer, key = {str(pk) for pk in later.values_list("source", flat=True)}, str(delivery.source.pk)
-    return pd.Series(np.array([key not in own and not newer.isdisjoint(own) for own in given], bool), index=given.index)
+def _as_columns(model: type[Record], updates: list[Update]) -> Columns | None:
+    """With only the fields that any of them changes."""
+    if not updates:
+        return None
+    names = set(MEMORY).union(*(update.changed_names for update in updates))
+    keys = [update.key for update in updates]
+    return bulk.as_columns(model, keys, [update.record for update in updates], sorted(names))
+
+
+def _related(updates: list[Update]) -> dict[Model, Columns]:
+    by_model = defaultdict(list)
+    for update in updates:
+        for model, row in update.related:
+            by_model[model].append(row)
+    related = {}
+    for model, rows in by_model.items():
+        related[model] = bulk.as_columns(model, range(len(rows)), rows, sorted(set().union(*rows)))
+    return related

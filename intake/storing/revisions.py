@@ -18,7 +18,7 @@ def current(job: str) -> int:
 
 @contextmanager
 def writing(job: str) -> Iterator[int]:
-    """A transaction that changes a job's data, with the revision to stamp on its rows. Writers take turns here."""
+    """A transaction that changes a job's data, with the revision to stamp. Writers take turns here."""
     with transaction.atomic():
         yield advance(job)
 
@@ -29,19 +29,24 @@ def advance(job: str) -> int:
     Writers to one job therefore commit in the order of their revisions, and a reader that has
     seen revision N can never miss a change numbered below N.
     """
+    sql = f"UPDATE {Revision._meta.db_table} SET number = number + 1 WHERE job = %s"
     with connection.cursor() as cursor:
-        cursor.execute(f"UPDATE {Revision._meta.db_table} SET number = number + 1 WHERE job = %s", [job])
+        # SQLite has had RETURNING only since 3.35.
+        if connection.features.can_return_columns_from_insert:
+            cursor.execute(f"{sql} RETURNING number", [job])
+            return int(cursor.fetchall()[0][0])
+        cursor.execute(sql, [job])
     return current(job)
 
 
 def lock(job: str) -> None:
-    """Makes the job's other writers wait until this transaction ends, for a check that must stay true until then."""
+    """Makes the job's other writers wait until this transaction ends, so that a check stays true."""
     list(Revision.objects.select_for_update().filter(job=job))
 
 
 @contextmanager
 def held_for(request: HttpRequest, job: str) -> Iterator[None]:
-    """Around a form that is checked against what is stored and then saved, so that nobody writes in between."""
+    """Around a form that is checked and then saved, so that nobody writes in between."""
     if request.method != "POST":
         yield
         return

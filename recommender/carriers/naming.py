@@ -3,11 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from django.db import transaction
-
-from intake.storing import revisions
 from recommender.matching.terms import spelling
-from recommender.models import JOB, Carrier, Notice, Release, Shipment
+from recommender.models import Carrier, Notice, Release, Shipment
 
 
 def ids_meant(written: Collection[str], *, or_names: bool) -> dict[str, list[str]]:
@@ -42,9 +39,7 @@ def known_by_name_so_far(names: Mapping[str, str], taken: Collection[str] = ()) 
     return {ids[0]: old for old in nameless.difference(taken) if len(ids := new[spelling(old)]) == 1}
 
 
-@transaction.atomic
-def change_id(old: str, new: str) -> None:
-    revision = revisions.advance(JOB)
+def change_id(old: str, new: str, revision: int) -> None:
     Carrier.objects.filter(reference=old).update(reference=new, revision=revision)
     Shipment.objects.filter(carrier=old).update(carrier=new, revision=revision)
     Release.objects.filter(carrier=old).update(carrier=new)

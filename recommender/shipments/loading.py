@@ -1,234 +1,289 @@
 """Loading carriers and shipments, without undoing what people have done in the product."""
 
-from dataclasses import dataclass, replace
+from collections import defaultdict
 from datetime import UTC, datetime
+from functools import partial
 
 import numpy as np
 import pandas as pd
-from django.db import models
 
-from background.catalogue import Progress
 from core import bulk
-from intake.kinds import UNDATED, Batch, Plan, Tally, Writing
+from core.bulk import Row
+from core.columns import Columns
+from intake.parsing.batch import Batch
+from intake.parsing.columns import UNDATED
 from intake.parsing.findings import Findings
-from intake.storing.export_time import Delivery
-from intake.storing.records import Amendment, RecordKind, differs, reopening_note
+from intake.storing.absences import ids_of
+from intake.storing.changeset import Tally
+from intake.storing.delivery import Delivery
+from intake.storing.merge import Amendment, merge, with_times_mended
+from intake.storing.records import RecordChangeset, RecordKind
 from recommender.carriers import naming, notices
 from recommender.matching import places
 from recommender.models import JOB, LARGEST, USUAL_LIFE, Carrier, Notice, Release, Shipment, ShipmentSettings
 from recommender.shipments import absences, columns, refreshing
 from recommender.shipments.columns import BOOKING
 
+ENDS = ["origin", "destination"]
 WIDEST = {"lat": 90, "lon": 180}
+AFTER_POSTING = ["pickup_at", "expires_at", "booked_at", "cancelled_at"]
+KEEPS_BOOKINGS = "Shipments have called the carrier by its name so far, and it keeps those bookings under this id"
 
 
 class CarrierKind(RecordKind):
-    name, title, job, model, columns = "carriers", "Carriers", JOB, Carrier, columns.CARRIERS
+    name = "carriers"
+    title = "Carriers"
+    job = JOB
+    model = Carrier
+    columns = columns.CARRIERS
     screen = "shipments:carriers"
 
     @property
     def catalogue(self) -> str:
         return self.name
 
-    def plan(self, batch: Batch, delivery: Delivery) -> Plan:
+    def cleaned(self, batch: Batch) -> Batch:
         _reject_impossible_amounts(batch, ["radius"])
-        written = batch.typed["id"]
-        batch.typed["id"] = ids = _respelt(written, naming.ids_meant(written.dropna().unique(), or_names=False))
-        plan = super().plan(batch, delivery)
-        named = batch.typed[["id", "name"]][~batch.findings.is_bad(ids.index)].dropna()
-        old_ids = naming.known_by_name_so_far(dict(named.itertuples(index=False)), taken=set(ids))
-        words = "Shipments have called the carrier by its name so far, and it keeps those bookings under this id"
-        batch.findings.note_where(ids.isin(old_ids), words)
+        meant = naming.ids_meant(_distinct(batch, "id"), or_names=False)
+        return _with_ids_meant(batch, "id", meant)
+
+    def changeset(self, batch: Batch, delivery: Delivery) -> RecordChangeset:
+        changeset = super().changeset(batch, delivery)
+        named = batch.where(batch.is_good & ~batch.is_blank("name"))
+        names = dict(zip(named.typed["id"], named.typed["name"], strict=True))
+        old_ids = naming.known_by_name_so_far(names, taken=set(batch.filled("id")))
+        batch.note_where(batch.is_among("id", set(old_ids)), KEEPS_BOOKINGS)
+        changeset.tally.added -= len(old_ids)
+        changeset.tally.changed += len(old_ids)
         if old_ids:
-            plan.compared.clear()  # type: ignore[attr-defined]
-        plan.tally.added -= len(old_ids)
-        plan.tally.changed += len(old_ids)
-        return CarrierPlan(plan, plan.tally, old_ids)
+            changeset.before.append([partial(naming.change_id, old, new) for new, old in old_ids.items()])
+        return changeset
 
 
 class ShipmentKind(RecordKind):
-    name, title, job, model, columns = JOB, "Shipments", JOB, Shipment, columns.SHIPMENTS
-    screen, usual_status = "shipments:loads", "cancelled_at"
-    has_open_items, reopens = True, "cancelled_at"
+    name = JOB
+    title = "Shipments"
+    job = JOB
+    model = Shipment
+    columns = columns.SHIPMENTS
+    screen = "shipments:loads"
+    usual_status = "cancelled_at"
+    reopens = "cancelled_at"
+    has_open_items = True
 
     @property
     def stored_names(self) -> list[str]:
         return [*super().stored_names, "lapses_at", "booked_by"]
 
-    def plan(self, batch: Batch, delivery: Delivery) -> Plan:
+    def cleaned(self, batch: Batch) -> Batch:
         _reject_impossible_amounts(batch, ["weight", "length", "distance", "rate"])
-        for name in self.names:
-            if widest := WIDEST.get(name.rpartition("_")[2]):
-                batch.findings.reject_where(
-                    batch.typed[name].abs() > widest, name, f"is not from -{widest} to {widest}."
-                )
-        for name in ("origin", "destination"):
-            is_bare = batch.typed[name].isin(
-                [cell for cell in batch.typed[name].dropna().unique() if not cell.strip(", ")]
-            )
-            batch.findings.reject_where(is_bare, name, "names no place.")
-            _note_unknown_places(batch, name)
-        written = batch.typed["carrier"]
-        meant = naming.ids_meant(written.dropna().unique(), or_names=True)
-        is_shared = written.isin([text for text, ids in meant.items() if len(ids) > 1])
-        batch.findings.reject_where(is_shared, "carrier", "is the name of several carriers. Give an id.")
-        batch.typed["carrier"] = _respelt(written, meant)
-        plan = absences.added_to(super().plan(batch, delivery), batch, delivery)
-        is_new = written.isin([text for text, ids in meant.items() if not ids])
-        new = batch.typed["carrier"][is_new & ~batch.findings.is_bad(written.index)]
-        batch.findings.note_where(~new.duplicated(), "A carrier is new, and is added")
-        return ShipmentPlan(plan, plan.tally, new.unique().tolist())
+        for end in ENDS:
+            _check_places(batch, end)
+        meant = naming.ids_meant(_distinct(batch, "carrier"), or_names=True)
+        is_shared = batch.is_among("carrier", {text for text, ids in meant.items() if len(ids) > 1})
+        batch.reject_where(is_shared, "carrier", "is the name of several carriers. Give an id.")
+        is_new = batch.is_among("carrier", {text for text, ids in meant.items() if not ids})
+        return _with_ids_meant(batch, "carrier", meant).adding({"carrier_is_new": is_new})
 
-    def arrivals(self, rows: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
+    def changeset(self, batch: Batch, delivery: Delivery) -> RecordChangeset:
+        changeset = super().changeset(batch, delivery)
+        absences.add_to(changeset, delivery)
+        _add_carriers_first(changeset, batch.where(batch.typed["carrier_is_new"] & batch.is_good))
+        return changeset
+
+    def new_records(self, batch: Batch, delivery: Delivery) -> Columns:
+        loads = super().new_records(batch, delivery)
         # Of a load that arrives already booked or cancelled, nothing says that it was ever open.
-        undated = rows[["booked_at", "cancelled_at"]] == UNDATED
-        undated["booked_at"] |= rows["carrier"].notna() & rows["booked_at"].isna()
-        dated = {name: rows[name].mask(own, rows["posted_at"]) for name, own in undated.items()}
-        return _in_sequence(rows.assign(**dated), batch.findings)
+        posted_at = loads["posted_at"]
+        has_only_a_carrier = ~batch.is_blank("carrier") & batch.is_blank("booked_at")
+        is_booked_undated = has_only_a_carrier | (loads["booked_at"] == UNDATED)
+        is_cancelled_undated = loads["cancelled_at"] == UNDATED
+        dated = {
+            "booked_at": np.where(is_booked_undated, posted_at, loads["booked_at"]),
+            "cancelled_at": np.where(is_cancelled_undated, posted_at, loads["cancelled_at"]),
+        }
+        loads = loads.adding(dated)
 
-    def after_adding(self, rows: pd.DataFrame) -> None:
-        notices.tell_of_arrivals(rows)
+        is_early = np.any([loads[name] < posted_at for name in AFTER_POSTING], axis=0)
+        mend = partial(_put_in_order, batch.findings)
+        loads = with_times_mended(loads, ["posted_at", *AFTER_POSTING], is_early, mend)
+        times = bulk.as_rows(loads.only(["posted_at", "pickup_at", "expires_at"]))
+        return loads.adding({"lapses_at": np.array(list(map(_expiry, times)), dtype=float)})
 
-    def amend(
-        self, rows: Amendment, batch: Batch, delivery: Delivery
-    ) -> tuple[pd.DataFrame, dict[type[models.Model], pd.DataFrame]]:
-        stored, news = rows.stored, rows.news.copy()
-        news[BOOKING] = _bookings_to_apply(rows, batch.findings, delivery.taken_at)
-        is_undated = news["cancelled_at"] == UNDATED
-        news["cancelled_at"] = news["cancelled_at"].mask(is_undated, stored["cancelled_at"].fillna(delivery.taken_at))
-        is_booked = stored["booked_at"][rows.reopened].notna()
-        batch.findings.note_where(~is_booked, reopening_note(self.reopens))
-        batch.findings.note_where(is_booked, "A booked load stays cancelled until a dispatcher reinstates it")
-        updates, _ = super().amend(replace(rows, news=news, reopened=rows.reopened[~is_booked]), batch, delivery)
+    def after_adding(self, records: Columns) -> None:
+        notices.tell_of_arrivals(records.frame)
+
+    def merged(self, amendments: list[Amendment], batch: Batch, delivery: Delivery) -> list[Row]:
+        releases = _releases([row.key for row in amendments if _has_booking_news(row)])
         in_the_us = ShipmentSettings.current().is_in_the_us
-        for end in ("origin", "destination"):
-            # The old place's coordinates and distance must not stay with the new one.
-            outdated = [f"{end}_lat", f"{end}_lon", "distance"]
-            rewritten = updates.index[updates[end] != stored[end][updates.index]]
-            moved = [
-                line
-                for line in rewritten
-                if not places.are_the_same(updates.at[line, end], stored.at[line, end], in_the_us)
-            ]
-            updates.loc[moved, outdated] = rows.given.loc[moved, outdated]
-        updates = _in_sequence(updates, batch.findings)
-        before = stored.loc[updates.index]
-        # A detail added to a load that its source no longer lists does not put it back on offer.
-        updates["lapses_at"] = updates["lapses_at"].mask(updates["lapses_at"] == _expiry(before), before["lapses_at"])
-        updates = updates[differs(updates, before)]
-        return updates, {Notice: notices.of_changes(stored.loc[updates.index], updates)}
+        loads = [_merge_load(row, releases[row.key], delivery, in_the_us) for row in amendments]
+        self._add_notices(amendments, loads)
+        return loads
 
     def shows_an_earlier_day(self, batch: Batch, delivery: Delivery) -> bool:
         """It lacks a booking that a file has brought since."""
         if batch.present.isdisjoint(BOOKING):
             return False
-        since = Shipment.objects.filter(booked_at__gt=datetime.fromtimestamp(delivery.latest_time, UTC), booked_by=None)
-        unbooked = batch.typed["id"][batch.typed[BOOKING].isna().all(axis="columns")]
-        return bool(unbooked.isin(bulk.read(since, ["reference"])["reference"]).any())
+        then = datetime.fromtimestamp(delivery.latest_time, UTC)
+        booked_since = ids_of(Shipment.objects.filter(booked_at__gt=then, booked_by=None))
+        unbooked = batch.where(batch.are_blank(BOOKING)).filled("id")
+        return not set(booked_since).isdisjoint(unbooked)
+
+    def after_rows(self) -> None:
+        # Pages and the API score on request, so a few rows can wait for the worker's next refresh.
+        notices.email_new()
 
     def after_loading(self, tally: Tally) -> None:
-        # Pages and the API score on request, so a request's few rows can wait for the worker's next refresh.
+        notices.email_new()
         if tally.changes_anything:
             refreshing.refresh()
 
+    def _add_notices(self, amendments: list[Amendment], loads: list[Row]) -> None:
+        changed = {}
+        after = []
+        for row, load in zip(amendments, loads, strict=True):
+            if row.changes(load):
+                changed[row.line] = row
+                after.append(load)
+        if not changed:
+            return
+        lines = list(changed)
+        before = self._frame(lines, [row.stored for row in changed.values()])
+        before = before.assign(key=[row.key for row in changed.values()])
+        found = notices.of_changes(before, self._frame(lines, after))
+        for line, notice in zip(found.index, found.to_dict("records"), strict=True):
+            changed[line].related.append((Notice, notice))
 
-@dataclass
-class CarrierPlan(Plan):
-    rows: Plan
-    tally: Tally
-    old_ids: dict[str, str]
-    """By the id that takes the place of each."""
-
-    @property
-    def is_empty(self) -> bool:
-        return self.rows.is_empty
-
-    def write(self, progress: Progress, writing: Writing) -> None:
-        for new, old in self.old_ids.items():
-            naming.change_id(old, new)
-        self.rows.write(progress, writing)
+    def _frame(self, lines: list[int], loads: list[Row]) -> pd.DataFrame:
+        return bulk.as_columns(Shipment, lines, loads, self.stored_names).frame
 
 
-@dataclass
-class ShipmentPlan(Plan):
-    rows: Plan
-    tally: Tally
-    new_carriers: list[str]
+def _distinct(batch: Batch, name: str) -> list[str]:
+    return list(dict.fromkeys(batch.filled(name)))
 
-    @property
-    def is_empty(self) -> bool:
-        return self.rows.is_empty
 
-    def write(self, progress: Progress, writing: Writing) -> None:
-        for names in bulk.chunks(self.new_carriers):
-            with writing() as revision:
-                new = [Carrier(reference=name, revision=revision) for name in names]
-                Carrier.objects.bulk_create(new, ignore_conflicts=True)
-        self.rows.write(progress, writing)
-        notices.email_new()
+def _with_ids_meant(batch: Batch, name: str, meant: dict[str, list[str]]) -> Batch:
+    id_of = naming.one_id_each(meant)
+    ids = [id_of.get(written, np.nan) for written in batch.typed[name]]
+    return batch.adding({name: np.array(ids, dtype=object)})
 
 
 def _reject_impossible_amounts(batch: Batch, names: list[str]) -> None:
     for name in names:
-        batch.findings.reject_where(batch.typed[name] < 0, name, "is negative.")
-        batch.findings.reject_where(batch.typed[name] > LARGEST, name, "is too large.")
+        batch.reject_where(batch.typed[name] < 0, name, "is negative.")
+        batch.reject_where(batch.typed[name] > LARGEST, name, "is too large.")
 
 
-def _note_unknown_places(batch: Batch, end: str) -> None:
-    if not ShipmentSettings.current().is_in_the_us:
-        return
-    written = batch.typed[end].where(batch.typed[f"{end}_lat"].isna())
-    unknown = [
-        text
-        for text in written.dropna().unique()
-        if not places.read(text).is_on_the_map or len(places.towns_in(text)) > 1
-    ]
-    words = f"{batch.findings.name(end)} is not one town on the map, so its distances are missing or doubtful"
-    batch.findings.note_where(written.isin(unknown), words)
+def _check_places(batch: Batch, end: str) -> None:
+    for axis, widest in WIDEST.items():
+        name = f"{end}_{axis}"
+        batch.reject_where(np.abs(batch.typed[name]) > widest, name, f"is not from -{widest} to {widest}.")
+    bare = {text for text in _distinct(batch, end) if not text.strip(", ")}
+    batch.reject_where(batch.is_among(end, bare), end, "names no place.")
+
+    if ShipmentSettings.current().is_in_the_us:
+        unplaced = batch.where(batch.is_blank(f"{end}_lat"))
+        doubtful = {text for text in _distinct(unplaced, end) if not _is_one_town(text)}
+        words = "is not one town on the map, so its distances are missing or doubtful"
+        unplaced.note_where(unplaced.is_among(end, doubtful), f"{batch.findings.name(end)} {words}")
 
 
-def _respelt(written: pd.Series, meant: dict[str, list[str]]) -> pd.Series:
-    return written.map(naming.one_id_each(meant)).astype(written.dtype)
+def _is_one_town(text: str) -> bool:
+    return places.read(text).is_on_the_map and len(places.towns_in(text)) <= 1
 
 
-def _in_sequence(rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
-    clamped = {}
-    for name in ("pickup_at", "expires_at", "booked_at", "cancelled_at"):
-        is_early = rows[name] < rows["posted_at"]
-        words = f"{findings.name(name)} is before {findings.name('posted_at')}, and was moved up to it"
-        findings.note_where(is_early, words)
-        clamped[name] = rows[name].mask(is_early, rows["posted_at"])
-    rows = rows.assign(**clamped)
-    return rows.assign(lapses_at=_expiry(rows))
+def _add_carriers_first(changeset: RecordChangeset, loads: Batch) -> None:
+    first_lines: dict[str, int] = {}
+    for carrier, line in zip(loads.typed["carrier"], loads.lines.tolist(), strict=True):
+        first_lines.setdefault(carrier, line)
+    if first_lines:
+        loads.findings.note_rows(list(first_lines.values()), "A carrier is new, and is added")
+        changeset.before.append([partial(_add_carriers, ids) for ids in bulk.chunks(list(first_lines))])
 
 
-def _expiry(rows: pd.DataFrame) -> pd.Series:
-    return rows["expires_at"].fillna(rows["pickup_at"]).fillna(rows["posted_at"] + USUAL_LIFE.total_seconds())
+def _add_carriers(ids: list[str], revision: int) -> None:
+    carriers = [Carrier(reference=reference, revision=revision) for reference in ids]
+    Carrier.objects.bulk_create(carriers, ignore_conflicts=True)
 
 
-def _bookings_to_apply(rows: Amendment, findings: Findings, taken_at: float) -> pd.DataFrame:
-    """Blank where the rows bring no news of a booking, or would undo a booking or a release made in the product."""
-    stored, given = rows.stored, rows.given
-    has_news = rows.news[BOOKING].notna().any(axis="columns")
-    stated_at = given["booked_at"].where(given["booked_at"] != UNDATED)
+def _merge_load(row: Amendment, releases: list[Row], delivery: Delivery, in_the_us: bool) -> Row:
+    stored = row.stored
+    news = {name: cell for name, cell in row.news.items() if name not in BOOKING}
+    if _has_booking_news(row):
+        news |= _booking(row, releases, delivery.taken_at)
+    if news.get("cancelled_at") == UNDATED:
+        news["cancelled_at"] = stored["cancelled_at"] or delivery.taken_at
 
-    is_ours = stored["booked_by"].notna()
-    is_disputed = has_news & is_ours & given["carrier"].notna() & (given["carrier"] != stored["carrier"])
-    findings.note_where(is_disputed, "Another carrier has booked the load in Ordersite, and that booking stays")
+    reopens = row.reopens
+    if reopens and stored["booked_at"] is not None:
+        row.note("A booked load stays cancelled until a dispatcher reinstates it")
+        reopens = ""
+    elif reopens:
+        row.note_reopening()
+    load = merge(stored, news, reopens)
+    if load == stored:
+        return load
 
-    releases = bulk.read_among(
-        Release.objects.all(), "shipment", stored["key"][has_news].tolist(), ["shipment", "carrier", "at"]
-    )
-    own = (
-        stored[["key"]].assign(named=given["carrier"], stated_at=stated_at)[has_news].rename_axis("line").reset_index()
-    )
-    met = own.merge(releases, left_on="key", right_on="shipment")
-    is_same = met["named"].isna() | (met["named"].astype(object) == met["carrier"]) | met["carrier"].isna()
-    was_released = pd.Series(stored.index.isin(met["line"][is_same & ~(met["stated_at"] > met["at"])]), stored.index)
-    findings.note_where(was_released & ~is_ours, "The booking has been released in Ordersite, and stays so")
+    for end in ENDS:
+        if load[end] != stored[end] and not places.are_the_same(load[end], stored[end], in_the_us):
+            # The old place's coordinates and distance must not stay with the new one.
+            for name in (f"{end}_lat", f"{end}_lon", "distance"):
+                load[name] = row.given.get(name)
+    _put_in_order(row.findings, load, row.line)
+    # A detail added to a load that its source no longer lists does not put it back on offer.
+    if _expiry(load) != _expiry(stored):
+        load["lapses_at"] = _expiry(load)
+    return load
+
+
+def _has_booking_news(row: Amendment) -> bool:
+    return any(name in row.news for name in BOOKING)
+
+
+def _booking(row: Amendment, releases: list[Row], taken_at: float) -> Row:
+    """Empty if the row would undo a booking or a release that was made in the product."""
+    carrier = row.given.get("carrier")
+    if row.stored["booked_by"] is not None:
+        if carrier and carrier != row.stored["carrier"]:
+            row.note("Another carrier has booked the load in Ordersite, and that booking stays")
+        return {}
+
+    # A time that is missing, like `UNDATED`, is before any release.
+    stated_at = row.given.get("booked_at", UNDATED)
+    for release in releases:
+        may_be_the_same = carrier is None or release["carrier"] in (None, carrier)
+        if may_be_the_same and stated_at <= release["at"]:
+            row.note("The booking has been released in Ordersite, and stays so")
+            return {}
 
     # A source that changes only the carrier of a released load still shows the first booking's time.
-    since = stored["key"].map(releases.groupby("shipment")["at"].max())
-    booked_at = stated_at.where(~(stated_at <= since)).fillna(stored["booked_at"]).fillna(np.fmax(since, taken_at))
-    bookings = pd.DataFrame({"carrier": given["carrier"], "booked_at": booked_at})
-    return bookings.where(has_news & ~is_ours & ~was_released, axis="index")
+    released_at = max((release["at"] for release in releases), default=UNDATED)
+    booking = {"carrier": carrier} if carrier else {}
+    if stated_at > released_at:
+        booking["booked_at"] = stated_at
+    elif row.stored["booked_at"] is None:
+        booking["booked_at"] = max(released_at, taken_at)
+    return booking
+
+
+def _releases(keys: list[int]) -> defaultdict[int, list[Row]]:
+    by_load = defaultdict(list)
+    if keys:
+        for release in bulk.as_rows(bulk.look_up(Release, "shipment", keys, ["shipment", "carrier", "at"])):
+            by_load[release["shipment"]].append(release)
+    return by_load
+
+
+def _put_in_order(findings: Findings, load: Row, line: int) -> None:
+    for name in AFTER_POSTING:
+        if load[name] is not None and load[name] < load["posted_at"]:
+            load[name] = load["posted_at"]
+            words = f"{findings.name(name)} is before {findings.name('posted_at')}, and was moved up to it"
+            findings.note_rows([line], words)
+
+
+def _expiry(load: Row) -> float | None:
+    """None for a row with no `posted_at`, which is refused."""
+    if load["posted_at"] is None:
+        return None
+    return load["expires_at"] or load["pickup_at"] or load["posted_at"] + USUAL_LIFE.total_seconds()

@@ -4,7 +4,6 @@ import secrets
 from datetime import datetime
 from typing import Any
 
-import pandas as pd
 from django.db import transaction
 from django.utils import timezone
 
@@ -129,7 +128,7 @@ def add_carrier(actor: User, values: dict[str, Any]) -> Carrier:
     if known := naming.ids_meant([reference], or_names=False)[reference]:
         raise Refusal(f"There is already a carrier {known[0]}.")
     for old in naming.known_by_name_so_far({reference: values.get("name", "")}).values():
-        naming.change_id(old, reference)
+        naming.change_id(old, reference, revision)
     given = {name: value for name, value in values.items() if value}
     carrier, _ = Carrier.objects.update_or_create(reference=reference, defaults=given | {"revision": revision})
     audit.record(actor, "Added a carrier", carrier.reference)
@@ -187,6 +186,4 @@ def _save_with_expiry(load: Shipment) -> None:
 def _hear_sources_afresh(load: Shipment) -> None:
     """Another carrier's booking that a file showed while ours stood was not applied, and now needs to be."""
     for source in Source.objects.filter(pk__in=list(load.given) if load.booked_by_id else []):
-        sums = checksums.remembered(pd.Series([load.given]), source)
-        sums.loc[:, sums.columns.isin(BOOKING)] = 0
-        [load.given[str(source.pk)]] = checksums.as_digits(sums)
+        load.given = checksums.forgetting(load.given, source, BOOKING)

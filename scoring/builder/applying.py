@@ -110,7 +110,7 @@ def score_records(model: Model, records: Sequence[Mapping[str, str]]) -> list[di
 
 
 def _scored(model: Model, columns: Columns) -> Scored:
-    read, remarks = {}, {BROKEN: columns.findings.bad_lines}
+    read, remarks = {}, {BROKEN: pd.Index(columns.findings.bad_lines)}
     for term in model.terms:
         name = cells.column_named(term.column, columns.table.names)
         if isinstance(term, Number):

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from background.catalogue import Progress
+from core.arrays import Integers
 from core.refusal import Refusal
 from core.words import counted, quoted
 from intake.parsing.findings import Findings
@@ -96,14 +97,14 @@ def _frame(columns: Columns, options: Options, progress: Progress) -> pd.DataFra
     for name, unread in columns.unread.items():
         if len(unread):
             note = f"In {name}, what is not a number counts as blank, such as {quoted(unread.iloc[0])}"
-            columns.findings.note_where(unread.notna(), note)
+            columns.findings.note_rows(unread.index.to_numpy(), note)
     return pd.DataFrame(read, copy=False)
 
 
-def _broken_lines(findings: Findings, rows: int) -> pd.Index:
+def _broken_lines(findings: Findings, rows: int) -> Integers:
     """A few can be spared. Many mean that the file is not what it seems."""
     lines, first = findings.bad_lines, next(findings.problems(), None)
     if len(lines) > max(MOST_BROKEN * rows, 1):
         raise Refusal(f"{first} {counted(len(lines), 'row')} are broken, which is too many to leave out.")
-    findings.note_where(pd.Series(True, index=lines), "A row whose cells don't line up with the header was left out")
+    findings.note_rows(lines, "A row whose cells don't line up with the header was left out")
     return lines

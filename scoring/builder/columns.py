@@ -15,10 +15,10 @@ from django.conf import settings
 from background.catalogue import Progress
 from core.spelling import canonical, plain_name
 from intake.files.reading import read_file
-from intake.files.table import JOINT, Table
+from intake.files.table import JOINT, Cells, Table
 from intake.parsing import quantities, times
 from intake.parsing.findings import Findings
-from intake.parsing.quantities import DecimalMark, Evidence
+from intake.parsing.quantities import DecimalMark, NumberStyle
 from intake.parsing.totals import without_any_totals
 from scoring.ml.builder.variables import cells
 
@@ -56,11 +56,11 @@ class Columns:
         if len(currencies := self._evidence[name].currencies) > 1:
             self.findings.note(f"{name} mixes currencies ({', '.join(sorted(currencies))}), so it is taken as text")
             return self._words(name)
-        sample = quantities.respelt(pd.Series(self._samples[name], dtype=object), self._likely_mark(name))
-        return self.numbers(name) if cells.are_quantities(sample.tolist()) else self.words(name)
+        sample = quantities.respelt(self._samples[name], self._likely_mark(name))
+        return self.numbers(name) if cells.are_quantities(sample) else self.words(name)
 
     def numbers(self, name: str) -> pd.Series:
-        evidence = self._evidence.get(name) or quantities.evidence_in(self.table, name)
+        evidence = self._evidence.get(name) or quantities.style_of(self.table, name)
         mark = quantities.mark_of_column(evidence, self.mark, self.table.column(name), self.reading.get("decimal"))
         numbers = pd.Series(quantities.numbers_in(self.table, name, mark), index=self.table.lines, copy=False)
         unread = self.table.rows(numbers.index[~np.isfinite(numbers)], [name])[name]
@@ -72,10 +72,9 @@ class Columns:
         if not known and name not in self._evidence:
             return self._words(name)
 
-        def respelt(distinct: pd.Series) -> pd.Series:
-            return distinct.where(
-                distinct.map(canonical).isin(known), quantities.respelt(distinct, self._likely_mark(name))
-            )
+        def respelt(distinct: Cells) -> list[str]:
+            plain = quantities.respelt(distinct.values, self._likely_mark(name))
+            return [old if canonical(old) in known else new for old, new in zip(distinct.values, plain, strict=True)]
 
         return self._words(name, respelt)
 
@@ -114,17 +113,17 @@ class Columns:
         return {name: [c for c in self.table.sample(name) if canonical(c) not in blanks] for name in self.table.names}
 
     @cached_property
-    def _evidence(self) -> dict[str, Evidence]:
+    def _evidence(self) -> dict[str, NumberStyle]:
         return {
-            name: quantities.evidence_in(self.table, name)
+            name: quantities.style_of(self.table, name)
             for name, sample in self._samples.items()
             if quantities.holds_numbers(sample) or quantities.holds_numbers(list(set(sample)))
         }
 
     def _likely_mark(self, name: str) -> DecimalMark:
-        return self.reading.get("decimal") or self._evidence.get(name, Evidence()).mark or self.mark or "point"
+        return self.reading.get("decimal") or self._evidence.get(name, NumberStyle()).mark or self.mark or "point"
 
-    def _words(self, name: str, respelt: Callable[[pd.Series], pd.Series] | None = None) -> pd.Series:
+    def _words(self, name: str, respelt: Callable[[Cells], list[str]] | None = None) -> pd.Series:
         # Each new word takes the next code, so a word that is repeated is held once.
         seen = defaultdict(count().__next__, {"": -1})
         blocks = (map(seen.__getitem__, packed.split(JOINT)) for _, packed in self.table.packed(name))
@@ -133,6 +132,6 @@ class Columns:
         if respelt and len(words):
             # By the line of its first cell, which a question about a word will name.
             firsts = np.unique(codes, return_index=True)[1][-len(words) :]
-            merged, words = pd.factorize(respelt(pd.Series(words, index=lines[firsts], dtype=object)).to_numpy())
+            merged, words = pd.factorize(np.array(respelt(Cells(name, lines[firsts], words.tolist())), dtype=object))
             codes = np.append(merged, -1)[codes]
         return pd.Series(pd.Categorical.from_codes(codes, pd.Index(words, dtype=object)), index=lines)

@@ -1,18 +1,24 @@
 """Loading items and their outcomes. What a file says never replaces a verdict given at the bench."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from django.conf import settings
-from django.db import models, transaction
+from django.db import models
 
+from core import bulk
+from core.arrays import Flags
+from core.bulk import Row
+from core.columns import Columns
 from core.spelling import canonical
-from intake.kinds import Batch, Plan, Tally
+from intake.files.table import Cells
+from intake.parsing.batch import Batch
 from intake.storing import revisions
-from intake.storing.export_time import Delivery
-from intake.storing.records import Amendment, Change, RecordKind, differing, differs
+from intake.storing.changeset import Tally
+from intake.storing.delivery import Delivery
+from intake.storing.merge import Amendment, merge, only
+from intake.storing.records import RecordKind
 from triage import selectors
 from triage.items import deciding, listing, routing
 from triage.items.columns import COLUMNS, SPELLINGS
@@ -23,17 +29,23 @@ from triage.thresholds import tuning
 
 ROWS_FOR_LEAK_TESTS = 10_000
 VERDICT = ["outcome", "outcome_source", "defect_reason"]
+READINGS = ["score", "score_unreadable", "attributes"]
 
 
 class ItemKind(RecordKind):
-    name, title, job, model, columns = "items", "Items", JOB, Item, COLUMNS
-    screen, outcome = "triage:items", "bad"
+    name = "items"
+    title = "Items"
+    job = JOB
+    model = Item
+    columns = COLUMNS
+    screen = "triage:items"
+    outcome = "bad"
     computed_serializer = "triage.api.serializers.DecisionSerializer"
     for_readers_only = ("concern", "returned_at", "return_reason")
 
     @property
     def stored_names(self) -> list[str]:
-        own = [
+        others = [
             "score_unreadable",
             "judged_at",
             "inspector",
@@ -43,76 +55,76 @@ class ItemKind(RecordKind):
             "is_open",
             "held_by",
         ]
-        return list(dict.fromkeys([*super().stored_names, *selectors.READ_TO_DECIDE, *deciding.FINAL, *own]))
+        return list(dict.fromkeys([*super().stored_names, *selectors.READ_TO_DECIDE, *deciding.FINAL, *others]))
 
     @property
     def happenings(self) -> list[str]:
         return VERDICT
 
     def shows_an_earlier_day(self, batch: Batch, delivery: Delivery) -> bool:
-        """Verdicts and returns come later than their items, so a file about earlier days is usually news."""
+        """Verdicts and returns come after their items, so a file about earlier days is usually news."""
         return False
 
-    def plan(self, batch: Batch, delivery: Delivery) -> Plan:
-        typed, findings = batch.typed, batch.findings
-        for name, words in (("outcome", "good nor bad"), ("outcome_source", "check, audit nor return")):
-            read = typed[name].map(canonical, na_action="ignore").map(SPELLINGS[name].get).astype(object)
-            findings.reject_cells(typed[name][read.isna()].dropna().astype(object), name, f"is neither {words}.")
-            typed[name] = read.where(read.notna(), np.nan)
-        is_return = typed["outcome_source"] == OutcomeSource.RETURN
-        findings.reject_where(
-            is_return & (typed["outcome"] == Outcome.GOOD), "outcome", "is good, but a return is bad."
-        )
-        typed.loc[is_return, "outcome"] = Outcome.BAD.value
+    def cleaned(self, batch: Batch) -> Batch:
+        outcome = _in_stored_words(batch, "outcome", "is neither good nor bad.")
+        source = _in_stored_words(batch, "outcome_source", "is neither check, audit nor return.")
+        is_return = source == OutcomeSource.RETURN.value
+        is_good = outcome == Outcome.GOOD.value
+        batch.reject_where(is_return & is_good, "outcome", "is good, but a return is bad.")
+        outcome[is_return] = Outcome.BAD.value
         # Otherwise these would be remembered as given, and passed over on the day that the outcome comes.
-        typed.loc[typed["outcome"].isna(), ["outcome_source"]] = np.nan
-        typed.loc[typed["outcome"] == Outcome.GOOD, ["defect_reason"]] = np.nan
-        return super().plan(replace(batch, typed=typed.assign(score_unreadable=_excuse_scores(batch))), delivery)
+        source[pd.isna(outcome)] = np.nan
+        reason = np.where(is_good & ~is_return, np.nan, batch.typed["defect_reason"])
+        read = {
+            "outcome": outcome,
+            "outcome_source": source,
+            "defect_reason": reason,
+            "score_unreadable": _excuse_scores(batch),
+        }
+        return batch.adding(read)
 
-    def compare(self, batch: Batch, delivery: Delivery) -> Change:
+    def new_records(self, batch: Batch, delivery: Delivery) -> Columns:
+        typed = batch.typed
+        received_at = np.where(batch.is_blank("received_at"), delivery.taken_at, typed["received_at"])
+        known_at = np.minimum(received_at, delivery.taken_at) if delivery.is_a_file else received_at
+        has_outcome = ~batch.is_blank("outcome")
+        is_return = typed["outcome_source"] == OutcomeSource.RETURN.value
+        batch.note_where(is_return, "A return is for an id that was not known, so it is in no decision's cost")
+        weights = [_weight(source, audit_share=None) for source in typed["outcome_source"]]
+        ids = np.where(batch.is_blank("id"), "", typed["id"])
+        completed = {
+            "received_at": received_at,
+            "score_unreadable": typed["score_unreadable"],
+            "draw": draws(ids),
+            "is_open": ~has_outcome,
+            "judged_at": np.where(has_outcome, known_at, np.nan),
+            "weight": np.where(has_outcome, np.array(weights, dtype=float), 0.0),
+            "returned_at": np.where(is_return, known_at, np.nan),
+        }
+        return super().new_records(batch, delivery).adding(completed)
+
+    def always_merged(self, batch: Batch) -> Flags:
         """An unreadable score is read as a blank, which would leave an earlier score standing."""
-        change = super().compare(batch, delivery)
-        failed = batch.typed["id"][batch.typed["score_unreadable"] & ~batch.findings.is_bad(batch.typed.index)].dropna()
-        if failed.empty:
-            return change
-        stored = self._read(failed, self.stored_names)
-        stored = stored[stored["is_open"] & stored["decision"].isna() & ~stored["score_unreadable"]]
-        if stored.empty:
-            return change
-        unchanged = stored.drop(change.updates.index, errors="ignore")
-        updates = pd.concat([rows for rows in (change.updates, unchanged) if rows.size])
-        updates.loc[stored.index, ["score_unreadable", "scored_by"]] = [True, np.nan]
-        return replace(change, updates=updates)
+        return batch.typed["score_unreadable"]
 
-    def arrivals(self, rows: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
-        received, has_outcome = rows["received_at"].fillna(delivery.taken_at), rows["outcome"].notna()
-        is_return = rows["outcome_source"] == OutcomeSource.RETURN
-        batch.findings.note_where(is_return, "A return is for an id that was not known, so it is in no decision's cost")
-        known_at = received.clip(upper=delivery.taken_at) if delivery.is_a_file else received
-        return rows.assign(
-            received_at=received,
-            draw=draws(rows["reference"].fillna("")),
-            is_open=~has_outcome,
-            judged_at=known_at.where(has_outcome),
-            weight=_weights(rows["outcome_source"], np.nan).where(has_outcome, 0.0),
-            returned_at=known_at.where(is_return),
-        )
+    def merged(self, amendments: list[Amendment], batch: Batch, delivery: Delivery) -> list[Row]:
+        at = delivery.taken_at
+        items = []
+        inspected = []
+        for row in amendments:
+            item = _with_readings(row)
+            if any(name in row.news for name in VERDICT):
+                _take_outcome(item, row, at)
+            if _is_first_outcome(item, row.stored) and item["outcome_source"] != OutcomeSource.RETURN:
+                inspected.append(item)
+            items.append(item)
 
-    def amend(
-        self, rows: Amendment, batch: Batch, delivery: Delivery
-    ) -> tuple[pd.DataFrame, dict[type[models.Model], pd.DataFrame]]:
-        stored, news = rows.stored, rows.news
-        updates = stored.drop(columns="key")
-        updates[["received_at", "score"]] = news[["received_at", "score"]].fillna(stored[["received_at", "score"]])
-        updates["attributes"] = [
-            before | differing(values, before)
-            for values, before in zip(news["attributes"], stored["attributes"], strict=True)
-        ]
-        updates["score_unreadable"] &= news["score"].isna()
-        is_reread = differs(updates[["score", "score_unreadable", "attributes"]], stored)
-        updates["scored_by"] = stored["scored_by"].mask(is_reread & stored["decision"].isna())
-        _take_outcomes(updates, rows, batch, delivery.taken_at)
-        return updates[differs(updates, stored)], {}
+        self._finalise(inspected, at)
+        audit_shares = _audit_shares(items)
+        for row, item in zip(amendments, items, strict=True):
+            _settle_verdict(item, row.stored, audit_shares, at)
+            _mark_unreadable_score(item, row)
+        return items
 
     def after_rows(self) -> None:
         deciding.score_whatever_is_stale(only_new=True)
@@ -122,19 +134,25 @@ class ItemKind(RecordKind):
             tuning.retune()
         deciding.score_whatever_is_stale()
 
-    def outcomes(self, typed: pd.DataFrame, at: float) -> pd.Series:
-        return typed["outcome"].dropna().eq(Outcome.BAD).astype(float)
+    def outcomes(self, batch: Batch, at: float) -> pd.Series:
+        return batch.typed.frame["outcome"].dropna().eq(Outcome.BAD).astype(float)
 
     def leaks(self, batch: Batch, at: float) -> dict[str, str]:
         sample = batch.sample(ROWS_FOR_LEAK_TESTS)
-        outcome, received = sample.typed["outcome"], sample.typed["received_at"].fillna(at)
-        items = pd.DataFrame(
-            {"has_outcome": outcome.notna(), "is_bad": outcome == Outcome.BAD, "received_at": received}
-        )
-        return readings.leaks_in(items, sample.attributes, {}, settings.TIME_ZONE)
+        typed = sample.typed.frame
+        facts = {
+            "has_outcome": typed["outcome"].notna(),
+            "is_bad": typed["outcome"] == Outcome.BAD,
+            "received_at": typed["received_at"].fillna(at),
+        }
+        return readings.leaks_in(pd.DataFrame(facts), sample.attribute_frame(), {}, settings.TIME_ZONE)
 
     def representations(self, records: models.QuerySet[Any]) -> list[dict[str, Any]]:
-        return [row | {name: row[name] or None for name in VERDICT} for row in super().representations(records)]
+        rows = super().representations(records)
+        for row in rows:
+            for name in VERDICT:
+                row[name] = row[name] or None
+        return rows
 
     def look_up(self, reference: str) -> dict[str, Any]:
         return listing.rows(Item.objects.filter(reference=reference))[0]
@@ -142,92 +160,139 @@ class ItemKind(RecordKind):
     def answers(self, ids: list[str]) -> list[dict[str, Any]]:
         """Whoever is told a decision may act on it, so from then on it is final."""
         items = Item.objects.filter(reference__in=ids)
-        with transaction.atomic():
-            deciding.finalise(list(items.values_list("pk", flat=True)), revisions.advance(JOB))
+        undecided = list(selectors.undecided().filter(reference__in=ids).values_list("pk", flat=True))
+        if undecided:
+            with revisions.writing(JOB) as revision:
+                deciding.finalise(undecided, revision)
         found = {row["id"]: row for row in listing.rows(items)}
         return [found[reference] for reference in ids]
 
+    def _finalise(self, inspected: list[Row], at: float) -> None:
+        """A check or an audit that was done away from the bench has been acted on all the same."""
+        if not inspected:
+            return
+        thresholds = selectors.in_force()
+        items = bulk.as_columns(Item, range(len(inspected)), inspected, self.stored_names).frame
+        items = deciding.as_final(routing.decided(items, thresholds), thresholds, at)
+        final = Columns.from_frame(items.loc[~items["is_final"] & deciding.goes_to_the_bench(items), deciding.FINAL])
+        for position, decision in zip(final.keys.tolist(), bulk.as_rows(final), strict=True):
+            inspected[position] |= decision
 
-def _excuse_scores(batch: Batch) -> pd.Series:
+
+def _in_stored_words(batch: Batch, name: str, fault: str) -> np.ndarray:
+    written = batch.typed[name]
+    meanings = {cell: SPELLINGS[name].get(canonical(cell), np.nan) for cell in set(batch.filled(name))}
+    read = np.array([meanings.get(cell, np.nan) for cell in written], dtype=object)
+    is_unknown = pd.isna(read) & ~batch.is_blank(name)
+    batch.findings.reject_cells(Cells(name, batch.lines[is_unknown], written[is_unknown].tolist()), fault)
+    return read
+
+
+def _excuse_scores(batch: Batch) -> Flags:
     """A scanner that writes ERR has not spoilt the row: the item is loaded, and checked."""
-    findings, own, others = batch.findings, set[int](), set[int]()
+    findings = batch.findings
+    in_the_score = set()
+    elsewhere = set()
     for problem in findings.problems():
-        (own if problem.column == findings.name("score") else others).add(problem.line)
-    findings.excuse(pd.Index(sorted(own - others), dtype="int64"))
-    unreadable = pd.Series(batch.typed.index.isin(own), batch.typed.index)
-    findings.note_where(unreadable, "A score is not a number, so its item will be checked")
-    return unreadable
+        if problem.column == findings.name("score"):
+            in_the_score.add(problem.line)
+        else:
+            elsewhere.add(problem.line)
+    findings.excuse(list(in_the_score - elsewhere))
+    is_unreadable = np.isin(batch.lines, list(in_the_score))
+    batch.note_where(is_unreadable, "A score is not a number, so its item will be checked")
+    return is_unreadable
 
 
-def _weights(source: pd.Series, of_an_audit: float | pd.Series) -> pd.Series:
-    weights = pd.Series(1.0, source.index).mask(source == OutcomeSource.AUDIT, of_an_audit)
-    return weights.mask(source == OutcomeSource.RETURN, 0.0)
+def _with_readings(row: Amendment) -> Row:
+    item = merge(row.stored, only(row.news, ["received_at", "score", "attributes"]))
+    if "score" in row.news:
+        item["score_unreadable"] = False
+    if item["decision"] is None and only(item, READINGS) != only(row.stored, READINGS):
+        item["scored_by"] = None
+    return item
 
 
-def _was_automatic(items: pd.DataFrame) -> pd.Series:
-    return items["decision"].isin([Decision.SELL, Decision.RECYCLE]) & ~items["is_audit"]
+def _mark_unreadable_score(item: Row, row: Amendment) -> None:
+    stored = row.stored
+    is_undecided = stored["is_open"] and stored["decision"] is None
+    if row.given["score_unreadable"] and is_undecided and not stored["score_unreadable"]:
+        item["score_unreadable"] = True
+        item["scored_by"] = None
 
 
-def _with_returns_marked(rows: Amendment, is_news: pd.Series, batch: Batch) -> pd.DataFrame:
+def _take_outcome(item: Row, row: Amendment, at: float) -> None:
+    stored = row.stored
+    verdict = only(row.given, VERDICT)
+    if _is_an_unmarked_return(stored, verdict):
+        row.note("An item that was sold unchecked is bad, which counts as a return")
+        verdict["outcome_source"] = OutcomeSource.RETURN.value
+    was_inspected = stored["inspector"] is not None
+
+    if verdict.get("outcome_source") == OutcomeSource.RETURN:
+        item["returned_at"] = stored["returned_at"] or at
+        # A return is an event of its own. The verdict before it stays, since that is what was sampled.
+        had_verdict = stored["outcome"] and stored["outcome_source"] != OutcomeSource.RETURN
+        if was_inspected or had_verdict:
+            item["return_reason"] = verdict.get("defect_reason", stored["return_reason"])
+            return
+    elif was_inspected:
+        if verdict.get("outcome", stored["outcome"]) != stored["outcome"]:
+            row.note("An outcome differs from the verdict given at the bench, which stays")
+        return
+    if "outcome" not in verdict and stored["outcome"] is None:
+        return
+
+    item |= verdict
+    if item["outcome_source"] is None and stored["is_audit"]:
+        item["outcome_source"] = OutcomeSource.AUDIT.value
+    if item["outcome"] == Outcome.GOOD:
+        item["defect_reason"] = None
+        # A return that is then called good was no return.
+        if item["outcome_source"] == OutcomeSource.RETURN:
+            item["outcome_source"] = None
+            item["returned_at"] = None
+
+
+def _is_an_unmarked_return(stored: Row, verdict: Row) -> bool:
     """Nobody here looked at an item that was sold unchecked, so only a customer can have found it bad."""
-    stored, given = rows.stored, rows.given
-    was_sold_unchecked = _was_automatic(stored) & (stored["decision"] == Decision.SELL) & stored["inspector"].isna()
-    has_no_source = given["outcome_source"].isna() & stored["outcome_source"].isna()
-    is_return = is_news & was_sold_unchecked & has_no_source & (given["outcome"] == Outcome.BAD)
-    batch.findings.note_where(is_return, "An item that was sold unchecked is bad, which counts as a return")
-    return given.assign(outcome_source=given["outcome_source"].mask(is_return, OutcomeSource.RETURN.value))
+    was_sold = _was_automatic(stored) and stored["decision"] == Decision.SELL
+    has_no_source = "outcome_source" not in verdict and stored["outcome_source"] is None
+    return was_sold and stored["inspector"] is None and has_no_source and verdict.get("outcome") == Outcome.BAD
 
 
-def _take_outcomes(updates: pd.DataFrame, rows: Amendment, batch: Batch, at: float) -> None:
-    stored = rows.stored
-    is_news = rows.news[VERDICT].notna().any(axis="columns")
-    given = _with_returns_marked(rows, is_news, batch)
-    is_return = is_news & (given["outcome_source"] == OutcomeSource.RETURN)
-    updates["returned_at"] = stored["returned_at"].mask(is_return & stored["returned_at"].isna(), at)
-
-    # A return is an event of its own. The verdict before it stays, since that is what was sampled.
-    had_verdict = stored["outcome"].notna() & (stored["outcome_source"] != OutcomeSource.RETURN)
-    stays = stored["inspector"].notna() | (is_return & had_verdict)
-    updates["return_reason"] = given["defect_reason"].where(is_return & stays).fillna(stored["return_reason"])
-    batch.findings.note_where(
-        is_news & stays & ~is_return & given["outcome"].notna() & (given["outcome"] != stored["outcome"]),
-        "An outcome differs from the verdict given at the bench, which stays",
-    )
-    taken = is_news & ~stays & (given["outcome"].notna() | stored["outcome"].notna())
-    is_first = taken & stored["outcome"].isna()
-    _finalise_inspected(updates, is_first & ~is_return, at)
-
-    verdicts = given[VERDICT].where(given[VERDICT].notna(), stored[VERDICT])
-    verdicts["outcome_source"] = verdicts["outcome_source"].mask(
-        verdicts["outcome_source"].isna() & stored["is_audit"], OutcomeSource.AUDIT.value
-    )
-    # A return that is then called good was no return.
-    is_good = verdicts["outcome"] == Outcome.GOOD
-    was_mistaken = taken & is_good & (verdicts["outcome_source"] == OutcomeSource.RETURN)
-    verdicts = verdicts.assign(
-        defect_reason=verdicts["defect_reason"].mask(is_good),
-        outcome_source=verdicts["outcome_source"].mask(was_mistaken),
-    )
-    updates.loc[taken, VERDICT] = verdicts[taken]
-    updates.loc[was_mistaken, "returned_at"] = np.nan
-
-    shares = dict(
-        Thresholds.objects.filter(pk__in=updates["thresholds"].dropna().unique()).values_list("pk", "audit_share")
-    )
-    drawn_at = updates["thresholds"].map(shares).astype(float).where(updates["is_audit"])
-    is_reweighed = is_first | (taken & differs(updates[["outcome_source"]], stored))
-    updates.loc[is_reweighed, "weight"] = _weights(updates["outcome_source"], 1 / drawn_at)
-    # Audits speak for the automatic decisions. Any other outcome of one was picked out somehow, and is no sample.
-    updates.loc[
-        is_reweighed & _was_automatic(stored) & (updates["outcome_source"] != OutcomeSource.AUDIT), "weight"
-    ] = 0
-    updates.loc[is_first, ["judged_at", "is_open", "held_by", "held_until"]] = [at, False, np.nan, np.nan]
+def _was_automatic(item: Row) -> bool:
+    return item["decision"] in (Decision.SELL, Decision.RECYCLE) and not item["is_audit"]
 
 
-def _finalise_inspected(updates: pd.DataFrame, inspected: pd.Series, at: float) -> None:
-    """A check or an audit that was done away from the bench has been acted on all the same."""
-    thresholds = selectors.in_force()
-    own = deciding.as_final(routing.decided(updates[inspected], thresholds), thresholds, at)
-    own = own[~own["is_final"] & deciding.goes_to_the_bench(own)]
-    for name in deciding.FINAL:
-        updates.loc[own.index, name] = own[name]
+def _is_first_outcome(item: Row, stored: Row) -> bool:
+    return stored["outcome"] is None and item["outcome"] is not None
+
+
+def _audit_shares(items: list[Row]) -> dict[int, float]:
+    """By the key of the thresholds under which any of them was drawn."""
+    keys = {int(item["thresholds"]) for item in items if item["is_audit"] and item["thresholds"]}
+    return dict(Thresholds.objects.filter(pk__in=keys).values_list("pk", "audit_share"))
+
+
+def _settle_verdict(item: Row, stored: Row, audit_shares: dict[int, float], at: float) -> None:
+    is_first = _is_first_outcome(item, stored)
+    source = item["outcome_source"]
+    if is_first or source != stored["outcome_source"]:
+        # Audits speak for the automatic decisions. Any other outcome of one was picked out, and is no sample.
+        if _was_automatic(stored) and source != OutcomeSource.AUDIT:
+            item["weight"] = 0.0
+        else:
+            drawn_at = audit_shares.get(item["thresholds"]) if item["is_audit"] else None
+            item["weight"] = _weight(source, drawn_at)
+    if is_first:
+        item |= {"judged_at": at, "is_open": False, "held_by": None, "held_until": None}
+
+
+def _weight(source: str | None, audit_share: float | None) -> float | None:
+    """How many items a verdict speaks for. It is unknown for an audit that was not drawn here."""
+    if source == OutcomeSource.RETURN:
+        return 0.0
+    if source == OutcomeSource.AUDIT:
+        return 1 / audit_share if audit_share else None
+    return 1.0

@@ -15,8 +15,8 @@ from intake.imports import services
 from intake.kinds import Kind, kinds
 from intake.models import Attribute, Import, Source
 from intake.parsing.findings import Question
-from intake.parsing.mapping import Mapping, Status
-from intake.storing.export_time import Choices
+from intake.parsing.mapping import Mapping, StatusRule
+from intake.storing.delivery import Choices
 from operations.management import base
 
 
@@ -102,10 +102,10 @@ def field_and_column(text: str) -> tuple[str, str]:
     return plain_name(field), column.strip()
 
 
-def status(text: str) -> Status:
+def status(text: str) -> StatusRule:
     if (parts := re.fullmatch(r"(.+?)=(.+):(\w+)", text)) is None:
         raise argparse.ArgumentTypeError(f"{text!r} should look like status=canceled:cancelled_at.")
-    return Status(parts[1].strip(), parts[2].strip(), parts[3].lower())
+    return StatusRule(parts[1].strip(), parts[2].strip(), parts[3].lower())
 
 
 def _mapping(kind: Kind, source: Source, options: dict[str, Any]) -> Mapping:

@@ -6,7 +6,7 @@ from datetime import datetime
 from django.template.defaultfilters import capfirst, date
 from django.utils.timezone import localtime
 
-from intake.storing.records import differing
+from intake.storing.merge import differing
 from queueing.engine.actions.acts import SNOOZE, UNDO
 from queueing.engine.models import Action, Event, Item, Move
 from queueing.engine.queue import Queue

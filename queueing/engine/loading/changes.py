@@ -1,121 +1,164 @@
-"""What changes when a file has news about an item that is already stored.
+"""What changes when a row has news about an item that is already stored.
 
 Times are simply set. A different attribute, deadline or assignee becomes a dated event, because
 writing it over the original would let a model learn from what nobody knew at the time.
 """
 
 import secrets
-
-import numpy as np
-import pandas as pd
+from collections import defaultdict
+from operator import itemgetter
 
 from core import bulk
+from core.bulk import Row
 from core.units import MINUTE
-from intake.kinds import UNDATED, Batch
-from intake.storing.export_time import Delivery
-from intake.storing.records import Amendment, differing, differs, reopening_note
-from queueing.engine.loading import chronology
+from intake.parsing.batch import Batch
+from intake.parsing.columns import UNDATED
+from intake.storing.delivery import Delivery
+from intake.storing.merge import Amendment, differing, merge, only
+from queueing.engine.loading.chronology import Chronology
 from queueing.engine.models import Event
-from queueing.engine.ranking.facts import CLOSED, REOPENED, latest
+from queueing.engine.ranking.facts import CLOSED, REOPENED
 from queueing.engine.schema import UNKNOWN, Schema
 
 DATED_NOTE = "Different values were recorded as dated changes. What was known at the start stays as it was"
 
 
-def differences(schema: Schema, rows: Amendment, batch: Batch, delivery: Delivery) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The items to update and the events to append, indexed by line."""
-    stored, names, corrects = rows.stored, list(schema.changing_names), delivery.choices.correct
-    standing, ended = _without_endings_taken_back(schema, rows)
-    batch.findings.note_where(ended.notna(), reopening_note(schema.reopens))
-    updates = _times(schema, rows.given if corrects else rows.news, standing, batch, delivery).join(stored[names])
-    deadlines = pd.DataFrame({name: rows.news[name].fillna(stored[name]) for name in schema.deadlines})
-    chronology.reject_early_deadlines(schema, deadlines, updates[schema.opened], batch.findings)
+def merged(schema: Schema, rows: list[Amendment], batch: Batch, delivery: Delivery) -> list[Row]:
+    """Each row's item as it should now be stored. Its new events are added to the row's `related`."""
+    with_changes = [row.key for row in rows if _may_be_a_change(schema, row.news)]
+    merger = ItemMerger(schema, batch, delivery, _events_by_item(schema, with_changes))
+    items = [merger.merge(row) for row in rows]
 
-    for name in schema.plain_names:
-        updates[name] = (rows.given if corrects else rows.news)[name].fillna(stored[name])
-
-    misread = updates[schema.opened] != stored[schema.opened]
-    opened = batch.findings.name(schema.opened)
-    batch.findings.note_where(misread, f"{opened} was corrected, and with it the first deadline")
-    if corrects or misread.any():
-        updates.update(rows.given[names] if corrects else rows.news.loc[misread, schema.deadlines])
-    # A column that no file had before is no change: it is trusted as it would have been the first time.
-    updates["attributes"] = [
-        arrived | differing(values, arrived)
-        if corrects
-        else {n: values[n] for n in batch.new_attributes if n in values} | arrived
-        for values, arrived in zip(rows.given["attributes"], stored["attributes"], strict=True)
-    ]
-
-    if ended.empty and not (any(rows.news["attributes"]) or any(rows.news[name].notna().any() for name in names)):
-        return updates[differs(updates, stored)], pd.DataFrame()
-    at = updates[schema.opened].clip(lower=delivery.taken_at)
-    changes = _changes(schema, rows.news, updates, stored["key"], at)
-    batch.findings.note_where(pd.Series(True, index=changes.index), DATED_NOTE)
-    events = changes.assign(at=at[changes.index], kind="updated")
-    if ended.size and not corrects:
-        events = pd.concat([_gaps(ended, at), events])
-    events = events.assign(
-        item=stored["key"][events.index].to_numpy(),
-        origin=Event.Origin.RELOAD.value,
-        fingerprint=[secrets.token_hex(16) for _ in events.index],
-    )
-    return updates[differs(updates, stored) | updates.index.isin(events.index)], events
+    fault = f"is before {batch.findings.name(schema.opened)}."
+    for name in schema.deadlines:
+        early = []
+        for row, item in zip(rows, items, strict=True):
+            if row.news.get(name, row.stored[name]) < item[schema.opened]:
+                early.append(row.line)
+        batch.findings.reject(early, name, fault)
+    return items
 
 
-def _without_endings_taken_back(schema: Schema, rows: Amendment) -> tuple[pd.DataFrame, pd.Series]:
-    """The stored items as if those that reopen had never ended, and the times at which they had."""
-    if rows.reopened.empty:
-        return rows.stored, pd.Series(dtype=float)
-    stored, lines = rows.stored.copy(), rows.reopened[rows.given[UNKNOWN.name][rows.reopened].isna()]
-    ended = stored[schema.reopens][lines]
-    if schema.reopens in schema.outcomes:
-        # An outcome that had no time was stored as unknown.
-        undated = lines[ended.isna() & ~stored["absent"][lines].astype(bool)]
-        ended = ended.fillna(stored[UNKNOWN.name][undated])
-        stored.loc[undated, UNKNOWN.name] = np.nan
-    stored.loc[lines, schema.reopens] = np.nan
-    return stored, ended.dropna()
+class ItemMerger:
+    def __init__(self, schema: Schema, batch: Batch, delivery: Delivery, events: dict[int, list[Row]]) -> None:
+        self._schema = schema
+        self._batch = batch
+        self._taken_at = delivery.taken_at
+        self._corrects = delivery.choices.correct
+        self._events = events
+        self._chronology = Chronology(schema, delivery, batch.findings)
+        self._times = schema.times
+        self._deadlines = schema.deadlines
+
+    def merge(self, row: Amendment) -> Row:
+        schema = self._schema
+        cells = row.given if self._corrects else row.news
+        item = merge(row.stored, self._undated_cells(row, cells))
+        ended_at = self._take_back_ending(item, row)
+        self._set_times(item, cells)
+        self._chronology.date_statuses(item, seen_before=True)
+        self._chronology.put_in_order(item, row.line)
+
+        if item[schema.opened] != row.stored[schema.opened]:
+            opened = row.findings.name(schema.opened)
+            row.note(f"{opened} was corrected, and with it the first deadline")
+            item |= only(row.news, self._deadlines)
+        if self._corrects:
+            item |= only(row.given, schema.changing_names)
+
+        at = max(item[schema.opened], self._taken_at)
+        if ended_at is not None and not self._corrects:
+            # These two keep on record when the item was closed.
+            self._add_event(row, CLOSED, ended_at, {})
+            self._add_event(row, REOPENED, max(at, ended_at), {})
+        changes = self._changes(item, row, at)
+        if changes:
+            row.note(DATED_NOTE)
+            self._add_event(row, "updated", at, changes)
+        return item
+
+    def _undated_cells(self, row: Amendment, cells: Row) -> Row:
+        """Those that are written on the item itself, and leave no event."""
+        if self._corrects:
+            attributes = row.given["attributes"]
+        else:
+            # A column that no file had before is no change, and is trusted as it would have been at first.
+            unseen = [name for name in self._batch.new_attributes if name not in row.stored["attributes"]]
+            attributes = only(row.given["attributes"], unseen)
+        return only(cells, self._schema.plain_names) | {"attributes": attributes}
+
+    def _take_back_ending(self, item: Row, row: Amendment) -> float | None:
+        """Returns when the item had ended, if it now reopens."""
+        if not row.reopens or UNKNOWN.name in row.given:
+            return None
+        ending = row.reopens
+        if item[ending] is None and ending in self._schema.outcomes and not item["absent"]:
+            # An outcome that had no time was stored as unknown.
+            ending = UNKNOWN.name
+        ended_at = item[ending]
+        item[ending] = None
+        if ended_at is not None:
+            row.note_reopening()
+        return ended_at
+
+    def _set_times(self, item: Row, cells: Row) -> None:
+        times = {}
+        for name, time in only(cells, self._times).items():
+            if not _says_less(time, item[name]):
+                times[name] = time
+        if any(name in times for name in self._schema.endings):
+            item[UNKNOWN.name] = None
+            item["absent"] = False
+        item |= times
+
+    def _changes(self, item: Row, row: Amendment, at: float) -> Row:
+        """The news that differs from how the item stood when the file was taken."""
+        names = self._schema.changing_names
+        stood = only(item, names)
+        attributes = dict(item["attributes"])
+        for event in self._events.get(row.key, []):
+            if event["at"] <= at:
+                stood |= {name: event[name] for name in names if event[name] is not None}
+                attributes |= event["attributes"]
+
+        changes = {}
+        for name, value in only(row.news, names).items():
+            is_rounded = name in self._deadlines and _says_less(value, stood[name])
+            if value != stood[name] and not is_rounded:
+                changes[name] = value
+        changed_attributes = differing(row.news["attributes"], attributes)
+        if changed_attributes:
+            changes["attributes"] = changed_attributes
+        return changes
+
+    def _add_event(self, row: Amendment, kind: str, at: float, changes: Row) -> None:
+        event = {
+            "item": row.key,
+            "at": at,
+            "kind": kind,
+            "attributes": {},
+            "origin": Event.Origin.RELOAD.value,
+            "fingerprint": secrets.token_hex(16),
+        }
+        blanks = dict.fromkeys(self._schema.changing_names)
+        row.related.append((self._schema.event_model, event | blanks | changes))
 
 
-def _gaps(ended: pd.Series, at: pd.Series) -> pd.DataFrame:
-    """The events that keep on record when each reopened item was closed."""
-    turns = {CLOSED: ended, REOPENED: at[ended.index].clip(lower=ended)}
-    gaps = pd.concat(pd.DataFrame({"at": times, "kind": kind}) for kind, times in turns.items())
-    return gaps.assign(attributes=[{}] * len(gaps))
+def _says_less(given: float, known: float | None) -> bool:
+    """A status has no time, and a spreadsheet drops the seconds when it saves a file again."""
+    return known is not None and given in (UNDATED, known - known % MINUTE)
 
 
-def _times(schema: Schema, news: pd.DataFrame, stored: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
-    given, known = news[schema.times].to_numpy(float, copy=True), stored[schema.times].to_numpy(float, copy=True)
-    # A spreadsheet drops the seconds when it saves a file again, and a status says less than a time.
-    given[(given == known - known % MINUTE) | ((given == UNDATED) & ~np.isnan(known))] = np.nan
-    is_given, unknown = ~np.isnan(given), schema.times.index(UNKNOWN.name)
-    is_decided = is_given[:, np.isin(schema.times, [*schema.outcomes, *schema.withdrawals])].any(axis=1)
-    known[is_decided, unknown] = np.nan
-    times = pd.DataFrame(np.where(is_given, given, known), index=stored.index, columns=schema.times)
-    times = times.assign(**{name: stored[name] for name in schema.deadlines})
-    times = chronology.date_statuses(schema, times, delivery, seen_before=True)
-    times = chronology.put_in_order(schema, times[schema.times], batch.findings)
-    return times.assign(absent=stored["absent"].to_numpy() & ~is_decided & ~is_given[:, unknown])
+def _may_be_a_change(schema: Schema, news: Row) -> bool:
+    return bool(news["attributes"]) or any(name in news for name in schema.changing_names)
 
 
-def _changes(schema: Schema, news: pd.DataFrame, arrived: pd.DataFrame, keys: pd.Series, at: pd.Series) -> pd.DataFrame:
-    """The news that differs from how each item stood when the file was taken."""
-    names, line_of = list(schema.changing_names), pd.Series(keys.index, index=keys)
-    earlier = bulk.read_among(schema.events, "item", keys.tolist(), ["item", "at", *names, "attributes"])
-    earlier = earlier.sort_values("at", kind="stable")
-    earlier = earlier.set_axis(line_of[earlier["item"]].to_numpy())
-    earlier = earlier[earlier["at"].to_numpy() <= at[earlier.index].to_numpy()]
-
-    changes = news[names].copy()
-    for name in names:
-        then = latest(earlier[name], arrived[name])
-        same = news[name] == then
-        if name in schema.deadlines:
-            same |= news[name] == then - then % MINUTE
-        changes[name] = news[name].mask(same)
-    stood = arrived["attributes"].to_dict()
-    for line, values in earlier["attributes"].items():
-        stood[line] = stood[line] | values
-    changes["attributes"] = [differing(values, stood[line]) for line, values in news["attributes"].items()]
-    return changes[changes[names].notna().any(axis="columns") | changes["attributes"].astype(bool)]
+def _events_by_item(schema: Schema, keys: list[int]) -> dict[int, list[Row]]:
+    """Oldest first."""
+    by_item = defaultdict(list)
+    if keys:
+        names = ["item", "at", *schema.changing_names, "attributes"]
+        events = bulk.as_rows(bulk.look_up(schema.event_model, "item", keys, names))
+        for event in sorted(events, key=itemgetter("at")):
+            by_item[event["item"]].append(event)
+    return by_item

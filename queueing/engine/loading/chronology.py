@@ -1,61 +1,97 @@
-"""Putting an item's times in a possible order, and giving a time to what a status only says has happened."""
+"""Putting an item's times in a possible order, and dating what a status only says has happened."""
+
+from math import isfinite
 
 import numpy as np
-import pandas as pd
 
-from core.arrays import Flags
-from intake.kinds import UNDATED
+from core.arrays import Floats
+from core.bulk import Row
+from core.columns import Columns
+from intake.parsing.columns import UNDATED
 from intake.parsing.findings import Findings
-from intake.storing.export_time import Delivery
+from intake.storing.delivery import Delivery
+from intake.storing.merge import with_times_mended
 from queueing.engine.schema import UNKNOWN, Schema
 
 
-def reject_early_deadlines(schema: Schema, rows: pd.DataFrame, opened: pd.Series, findings: Findings) -> None:
+def reject_early_deadlines(schema: Schema, rows: Columns, opened: Floats, findings: Findings) -> None:
     for name in schema.deadlines:
-        findings.reject_where(rows[name] < opened, name, f"is before {findings.name(schema.opened)}.")
+        fault = f"is before {findings.name(schema.opened)}."
+        findings.reject(rows.keys[rows[name] < opened], name, fault)
 
 
-def put_in_order(schema: Schema, rows: pd.DataFrame, findings: Findings) -> pd.DataFrame:
-    """Real exports have hand-overs before the purchase. Such a time is clamped, and the row is kept."""
-    times, clamped, called = {name: rows[name].to_numpy(float) for name in schema.times}, set(), findings.name
+class Chronology:
+    """The rules for one item's times. Its methods change the item that they are given."""
 
-    def clamp(name: str, wrong: Flags, bound: str, note: str) -> None:
-        if wrong.any():
-            findings.note_where(pd.Series(wrong, rows.index), note.format(called(name), called(bound)))
-            times[name] = np.where(wrong, times[bound], times[name])
-            clamped.add(name)
+    def __init__(self, schema: Schema, delivery: Delivery, findings: Findings) -> None:
+        self._schema = schema
+        self._delivery = delivery
+        self._findings = findings
+        self._times = schema.times
+        self._deadlines = schema.deadlines
+        self._endings = [*schema.outcomes, *schema.withdrawals]
 
-    for name in schema.times[1:]:
-        clamp(name, times[name] < times[schema.opened], schema.opened, "{} was before {}, and was moved up to it")
-    for name in schema.milestones:
-        for ending in (*schema.outcomes, *schema.withdrawals):
-            clamp(name, times[name] > times[ending], ending, "{} was after {}, and was moved back to it")
-    return rows.assign(**{name: times[name] for name in clamped})
+    def of_new_items(self, items: Columns) -> Columns:
+        """Most have no status to date and no time out of order, and are left as they are."""
+        opened = items[self._schema.opened]
+        # `UNDATED` is before any opening.
+        needs_mending = np.any([items[name] < opened for name in self._times[1:]], axis=0)
+        for milestone in self._schema.milestones:
+            for ending in self._endings:
+                needs_mending |= items[milestone] > items[ending]
+        names = [*self._times, *self._deadlines]
+        return with_times_mended(items, names, needs_mending, self._mend_new_item)
 
+    def date_statuses(self, item: Row, *, seen_before: bool) -> None:
+        """What happened between two exports is dated at the second, unless that would decide lateness.
 
-def date_statuses(schema: Schema, rows: pd.DataFrame, delivery: Delivery, *, seen_before: bool) -> pd.DataFrame:
-    """What happened between two exports is dated at the second, unless that would decide whether it was in time.
+        Otherwise it takes the earliest moment that it could have, and an outcome becomes unknown.
+        """
+        undated = [name for name in self._times if item[name] == UNDATED]
+        if not undated:
+            return
+        delivery = self._delivery
+        earliest = max(item[name] for name in self._times if item[name] is not None)
+        is_watched = self._was_watched(item, seen_before=seen_before)
+        if is_watched:
+            earliest = max(earliest, delivery.previous)
+        if any(earliest <= item[name] < delivery.taken_at for name in self._deadlines if item[name]):
+            is_watched = False
+        at = max(earliest, delivery.taken_at) if is_watched else earliest
 
-    Otherwise it takes the earliest moment that it could have, and an ending that needs its time is "outcome unknown".
-    """
-    if not any((rows[name].to_numpy() == UNDATED).any() for name in schema.times):
-        return rows
-    undated = rows[schema.times] == UNDATED
-    times = rows[schema.times].mask(undated)
-    since = times.max(axis="columns")
-    watched = pd.Series(False, index=rows.index)
-    if not delivery.is_older:
-        watched |= seen_before | (np.isfinite(delivery.previous) & (times[schema.opened] > delivery.previous))
-        since = since.mask(watched, since.clip(lower=delivery.previous))
-    for name in schema.deadlines:
-        watched &= ~rows[name].between(since, delivery.taken_at, inclusive="left")
-    at = since.mask(watched, since.clip(lower=delivery.taken_at))
-    for name in schema.times:
-        if name in schema.outcomes:
-            times[name] = times[name].mask(undated[name] & watched, at)
-            times[UNKNOWN.name] = times[UNKNOWN.name].mask(undated[name] & ~watched, at)
-        else:
-            times[name] = times[name].mask(
-                undated[name], since if name in schema.milestones and not seen_before else at
-            )
-    return rows.assign(**times)
+        for name in undated:
+            if name in self._schema.outcomes and not is_watched:
+                item[name] = None
+                item[UNKNOWN.name] = at
+            elif name in self._schema.milestones and not seen_before:
+                item[name] = earliest
+            else:
+                item[name] = at
+
+    def put_in_order(self, item: Row, line: int) -> None:
+        """Real exports have hand-overs before the purchase. Such a time is clamped, and the row kept."""
+        opened = self._schema.opened
+        for name in self._times[1:]:
+            if item[name] is not None and item[name] < item[opened]:
+                self._clamp(item, line, name, opened, "{} was before {}, and was moved up to it")
+        for name in self._schema.milestones:
+            for ending in self._endings:
+                if item[name] is not None and item[ending] is not None and item[name] > item[ending]:
+                    self._clamp(item, line, name, ending, "{} was after {}, and was moved back to it")
+
+    def _mend_new_item(self, item: Row, line: int) -> None:
+        if item[self._schema.opened] is not None:
+            self.date_statuses(item, seen_before=False)
+            self.put_in_order(item, line)
+
+    def _was_watched(self, item: Row, *, seen_before: bool) -> bool:
+        """Whether the export before this one would have shown it, had it happened by then."""
+        if self._delivery.is_older:
+            return False
+        previous = self._delivery.previous
+        return seen_before or (isfinite(previous) and item[self._schema.opened] > previous)
+
+    def _clamp(self, item: Row, line: int, name: str, bound: str, note: str) -> None:
+        item[name] = item[bound]
+        called = self._findings.name
+        self._findings.note_rows([line], note.format(called(name), called(bound)))

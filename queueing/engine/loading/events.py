@@ -1,30 +1,39 @@
 """Loading a queue's events. An event is never changed, and never added twice."""
 
-import hashlib
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from django.db.models import Q
 
-from background.catalogue import Progress
 from core import bulk
+from core.arrays import Flags, Integers
+from core.bulk import Row
+from core.caching import cached
+from core.columns import Columns
 from core.refusal import Refusal
-from core.spelling import canonical, plain_name
-from intake.kinds import Batch, Column, Kind, Plan, Tally, Type, Writing
+from core.spelling import plain_name
+from intake.files.table import Cells
+from intake.kinds import Column, Kind, Type
+from intake.parsing.batch import Batch
 from intake.parsing.validation import require
-from intake.storing import revisions
-from intake.storing.export_time import Delivery
-from intake.storing.records import differing, filled_cells
+from intake.storing.changeset import Changeset, Comparison, Tally
+from intake.storing.delivery import Delivery
+from intake.storing.drafts import Write
+from intake.storing.merge import differing
+from intake.storing.records import find
 from queueing.engine.api import listing
 from queueing.engine.live import scores
-from queueing.engine.loading import chronology
+from queueing.engine.loading import chronology, fingerprints
 from queueing.engine.loading.items import ItemKind
 from queueing.engine.models import Event
 from queueing.engine.queue import Queue
 
-DIGEST_SIZE = 12
+NO_ITEM = 0
+"""The key of an item that has yet to be created."""
 
 
 class EventKind(Kind):
@@ -33,43 +42,41 @@ class EventKind(Kind):
     creates_items = False
 
     def __init__(self, queue: Queue) -> None:
-        self.queue, self.schema, noun = queue, queue.schema, queue.noun
-        self.name, self.title, self.job = f"{noun}_events", f"{noun.capitalize()} events", queue.name
+        noun = queue.noun
+        self.queue = queue
+        self.schema = queue.schema
+        self.name = f"{noun}_events"
+        self.title = f"{noun.capitalize()} events"
+        self.job = queue.name
         self.screen = f"{queue.name}:board"
+        id_hints = queue.schema.columns[0].hints
+        time_hints = ("updated", "timestamp", "time", "date")
+        kind_hints = ("event", "activity", "action", "concept")
         self.columns = (
-            Column(f"{noun}_id", Type.TEXT, f"The {noun}'s id", required=True, hints=queue.schema.columns[0].hints),
-            Column("at", Type.TIME, "When it happened", required=True, hints=("updated", "timestamp", "time", "date")),
-            Column("kind", Type.TEXT, "What happened", hints=("event", "activity", "action", "concept")),
+            Column(f"{noun}_id", Type.TEXT, f"The {noun}'s id", required=True, hints=id_hints),
+            Column("at", Type.TIME, "When it happened", required=True, hints=time_hints),
+            Column("kind", Type.TEXT, "What happened", hints=kind_hints),
             *(replace(column, required=False) for column in queue.schema.changing),
             *queue.schema.event_columns,
         )
-        self.event_names = self.names
+        self.event_names = self.names[1:]
+        """The columns that are stored on an event. A log has more, which are about its item."""
 
-    def plan(self, batch: Batch, delivery: Delivery) -> "EventPlan":
-        if misplaced := [
-            name for name in batch.attribute_names if plain_name(name) in self.schema.times and not self.creates_items
-        ]:
-            raise Refusal(
-                f"An event cannot set {misplaced[0]}. Load that column, with the id, as a file of {self.job}."
-            )
+    def changeset(self, batch: Batch, delivery: Delivery) -> "EventChangeset":
+        for name in batch.attribute_names:
+            if not self.creates_items and plain_name(name) in self.schema.times:
+                advice = f"Load that column, with the id, as a file of {self.job}."
+                raise Refusal(f"An event cannot set {name}. {advice}")
         if delivery.choices.correct:
             raise Refusal("Events cannot be corrected. Load a later event with the right values.")
-        require(batch, self, self.names[0])
+        require(batch, self, self.id_name)
         require(batch, self, "at")
-        # Two declines in one second are two events, so identical rows are numbered.
-        digests = np.concatenate(
-            [np.empty((0, DIGEST_SIZE), np.uint8), *(_digests(part, self.event_names) for part in batch.parts())]
-        )
-        numbers = pd.DataFrame(digests.view(np.uint32)).groupby(list(range(DIGEST_SIZE // 4))).cumcount().to_numpy()
-        identities = np.hstack([digests, numbers.astype(">u4").view(np.uint8).reshape(-1, 4)])
-        plan = EventPlan(self, batch, identities, Tally(), delivery.is_a_file)
-        for part in batch.parts():
-            good = plan.rows_of(part)
-            known = good[good["item"] > 0]
-            new = good.index.difference(known.index.difference(plan.new_among(known, part).index))
-            plan.tally.added += len(new)
-            plan.tally.unchanged += len(good) - len(new)
-        return plan
+        packed = fingerprints.of_batch(batch, self, self.event_names)
+        return EventChangeset(self, batch.adding({"fingerprint": packed}), delivery)
+
+    def openings_may_move(self, items: Columns, batch: Batch) -> Flags:
+        """For which items an earlier row moves the opening, instead of being moved up to it."""
+        return np.zeros(len(items), dtype=bool)
 
     def after_rows(self) -> None:
         if self.queue.evolves:
@@ -80,110 +87,132 @@ class EventKind(Kind):
 
     def answers(self, ids: list[str]) -> list[dict[str, Any]]:
         places = listing.places(self.queue, ids, just_written=True)
-        return [{self.names[0]: reference} | places[reference] for reference in ids]
+        return [{self.id_name: reference} | places[reference] for reference in ids]
 
 
-@dataclass
-class EventPlan(Plan):
-    kind: EventKind
-    batch: Batch
-    identities: np.ndarray
-    """Sixteen bytes for each row: its content, and its number among identical rows of the file."""
-    tally: Tally
-    is_a_file: bool
+class EventChangeset(Changeset):
+    def __init__(self, kind: EventKind, batch: Batch, delivery: Delivery) -> None:
+        self.kind = kind
+        self.schema = kind.schema
+        self.delivery = delivery
+        self.opening_lines: list[Integers] = []
+        """Of a log's rows that create their item, or show that it opened earlier."""
+        super().__init__(kind, kind.schema.item_model, batch)
 
-    def rows_of(self, part: Batch) -> pd.DataFrame:
-        """The good ones, as they would be stored. Those of an item that has yet to be created have 0 as `item`."""
-        schema, findings, id_column = self.kind.schema, part.findings, self.kind.names[0]
-        ids = part.typed[id_column].dropna()
-        items = bulk.read_among(schema.items, "reference", ids.unique().tolist(), ["reference", schema.opened])
-        position = pd.Index(items["reference"], dtype=object).get_indexer(ids)
-        if not self.kind.creates_items:
-            findings.reject_cells(ids[position < 0], id_column, f"is not among the {self.kind.job} loaded so far.")
+    def compare(self, batch: Batch) -> Comparison:
+        events, sets_opening = self._as_events(batch)
+        self.opening_lines.append(batch.lines[sets_opening])
+        new = self._unstored(events.take(batch.is_good))
+        if self.delivery.is_a_file and len(new):
+            new = new.take(~self._only_fill_in(new, batch))
+        return self._adding(new, batch)
 
-        rows = part.typed.loc[ids.index, self.kind.event_names[1:]]
-        rows["item"] = np.append(items.index, 0)[position]
-        opened = pd.Series(np.append(items[schema.opened], np.nan)[position], index=rows.index)
-        chronology.reject_early_deadlines(schema, rows, opened, findings)
-        early = rows["at"] < opened
-        findings.note_where(early, f"{findings.name('at')} was before {schema.opened}, and was moved up to it")
-        rows["at"] = rows["at"].mask(early, opened)
-        own = self.identities[np.searchsorted(self.batch.typed.index, rows.index)]
-        rows["fingerprint"] = pd.Series([identity.tobytes().hex() for identity in own], index=rows.index, dtype=object)
-        return rows[~findings.is_bad(rows.index)]
+    def compare_again(self, batch: Batch) -> Comparison:
+        events, _ = self._as_events(batch)
+        return self._adding(self._unstored(events.take(batch.is_good)), batch)
 
-    def write(self, progress: Progress, writing: Writing) -> None:
-        schema, job, written = self.kind.schema, self.kind.job, 0
-        stale = {"scored_by": None} if self.kind.queue.evolves else {}
-        for part in self.batch.parts() if self.tally.added else []:
-            expected = revisions.current(job)
-            new = self.new_among(self.rows_of(replace(part, findings=part.findings.for_a_second_look())), part)
-            new = new.assign(attributes=bulk.as_json(part.only(new.index).attributes), origin=Event.Origin.LOG.value)
-            for rows in bulk.chunks(new):
-                with writing() as revision:
-                    expected += 1
-                    unstored = rows if revision == expected else self.unstored(rows)
-                    bulk.insert(schema.event_model, unstored)
-                    self.batch.added.append(unstored.index)
-                    schema.items.filter(pk__among=rows["item"].unique().tolist()).update(revision=revision, **stale)
-                written += len(rows)
-                progress(f"Written {written:,} of {self.tally.added:,}", written / self.tally.added)
+    def _as_events(self, batch: Batch) -> tuple[Columns, Flags]:
+        """Every row as it would be stored, but for its attributes, and whether it sets an opening."""
+        schema = self.schema
+        findings = batch.findings
+        ids = batch.typed[self.id_name]
+        names = [schema.opened, "given"] if self.kind.creates_items else [schema.opened]
+        is_known, items = find(schema.item_model, ids, names)
+        if not self.kind.creates_items and not is_known.all():
+            is_unknown = ~is_known & ~batch.is_blank(self.id_name)
+            unknown = Cells(self.id_name, batch.lines[is_unknown], ids[is_unknown].tolist())
+            findings.reject_cells(unknown, f"is not among the {self.job} loaded so far.")
 
-    def new_among(self, rows: pd.DataFrame, part: Batch) -> pd.DataFrame:
-        """A later export may fill in more columns on a row that is stored already. That makes it no new event."""
-        rows = self.unstored(rows)
-        if rows.empty or not self.is_a_file:
-            return rows
-        own_names = self.kind.event_names[2:]
-        earlier = self._unlisted_at_the_same_time(rows, own_names)
-        if earlier.empty:
-            return rows
-        lines = pd.Index(earlier["line"].unique())
-        given = filled_cells(part.only(lines).attributes)
-        filled_in, taken = set(), set()
-        for event in earlier.to_dict("records"):
-            line = event["line"]
-            if line in filled_in or event["key"] in taken:
-                continue
-            has_its_columns = all(pd.isna(event[name]) or event[name] == rows.at[line, name] for name in own_names)
-            if has_its_columns and not differing(event["attributes"], given[line]):
-                filled_in.add(line)
-                taken.add(event["key"])
-        return rows.drop(list(filled_in))
+        keys = np.full(len(batch), NO_ITEM)
+        keys[is_known] = items.keys
+        opened = np.full(len(batch), np.nan)
+        opened[is_known] = items[schema.opened]
+        chronology.reject_early_deadlines(schema, batch.typed, opened, findings)
+        is_early = batch.typed["at"] < opened
+        sets_opening = ~is_known
+        sets_opening[is_known] = self.kind.openings_may_move(items, batch) & is_early[is_known]
+        is_early &= ~sets_opening
+        words = f"{findings.name('at')} was before {schema.opened}, and was moved up to it"
+        batch.note_where(is_early, words)
+        completed = {
+            "item": keys,
+            "at": np.where(is_early, opened, batch.typed["at"]),
+            "fingerprint": np.array(fingerprints.as_text(batch.typed["fingerprint"]), dtype=object),
+        }
+        return batch.typed.only(self.kind.event_names).adding(completed), sets_opening
 
-    def _unlisted_at_the_same_time(self, rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-        """The stored events that share an item and a time with a row, by its `line`, and that the file lacks."""
-        logged = self.kind.schema.events.filter(
-            origin=Event.Origin.LOG, at__gte=datetime.fromtimestamp(rows["at"].min(), UTC)
+    def _unstored(self, events: Columns) -> Columns:
+        stored = stored_fingerprints(self.schema.event_model, set(events["item"].tolist()))
+        is_new = [fingerprint not in stored for fingerprint in events["fingerprint"]]
+        return events.take(np.array(is_new, dtype=bool))
+
+    def _only_fill_in(self, events: Columns, batch: Batch) -> Flags:
+        """A later export may fill in more columns on a row that is stored. That makes it no new event."""
+        fills_in = np.zeros(len(events), dtype=bool)
+        unlisted = self._unlisted_events(events)
+        if not unlisted:
+            return fills_in
+        rows = bulk.as_rows(events)
+        attributes = batch.on_lines(events.keys).attributes.filled()
+        for position, row in enumerate(rows):
+            at_the_same_time = unlisted.get((row["item"], row["at"]), [])
+            for stored in at_the_same_time:
+                if self._is_part_of(stored, row, attributes[position]):
+                    at_the_same_time.remove(stored)
+                    fills_in[position] = True
+                    break
+        return fills_in
+
+    def _is_part_of(self, stored: Row, row: Row, attributes: dict[str, str]) -> bool:
+        has_its_columns = all(stored[name] in (None, row[name]) for name in self.kind.event_names)
+        return has_its_columns and not differing(stored["attributes"], attributes)
+
+    def _unlisted_events(self, events: Columns) -> dict[tuple[int, float], list[Row]]:
+        """The stored ones that share an item and a time with one of these, and that the file lacks."""
+        logged = self.schema.events.filter(
+            Q(item__among=set(events["item"].tolist())),
+            origin=Event.Origin.LOG,
+            at__gte=datetime.fromtimestamp(events["at"].min(), UTC),
         )
-        wanted = ["item", "at", "fingerprint", "attributes", *names]
-        stored = bulk.read_among(logged, "item", rows["item"].unique().tolist(), wanted)
-        if stored.empty:
-            return stored
-        pairs = stored.reset_index(names="key").merge(rows[["item", "at"]].reset_index(names="line"))
-        fingerprints = np.array([bytes.fromhex(own) for own in pairs["fingerprint"]], dtype="S16")
-        return pairs[~np.isin(fingerprints, self.identities.view("S16").ravel())]
+        names = ["item", "fingerprint", "attributes", *self.kind.event_names]
+        moments = set(zip(events["item"].tolist(), events["at"].tolist(), strict=True))
+        unlisted = defaultdict(list)
+        for stored in bulk.as_rows(bulk.read_columns(logged.order_by("pk"), names)):
+            moment = (stored["item"], stored["at"])
+            if moment in moments and not self._is_listed(stored["fingerprint"]):
+                unlisted[moment].append(stored)
+        return unlisted
 
-    def unstored(self, rows: pd.DataFrame) -> pd.DataFrame:
-        stored = bulk.read_among(self.kind.schema.events, "item", rows["item"].unique().tolist(), ["fingerprint"])
-        return rows[~rows["fingerprint"].isin(stored["fingerprint"])]
+    def _is_listed(self, fingerprint: str) -> bool:
+        listed = self._sorted_fingerprints
+        packed = bytes.fromhex(fingerprint)
+        return bool(listed.searchsorted(packed, "left") < listed.searchsorted(packed, "right"))
+
+    @cached
+    def _sorted_fingerprints(self) -> np.ndarray:
+        return np.sort(self.batch.typed["fingerprint"])
+
+    def _adding(self, events: Columns, batch: Batch) -> Comparison:
+        prepare = partial(self._prepare_events, events, batch)
+        return Comparison(events.keys, added=len(events), changed=0, prepare=prepare)
+
+    def _prepare_events(self, events: Columns, batch: Batch) -> Write:
+        attributes = bulk.as_json(batch.on_lines(events.keys).attributes)
+        origin = np.full(len(events), Event.Origin.LOG.value, dtype=object)
+        completed = events.adding({"attributes": attributes, "origin": origin})
+
+        def write(revision: int) -> None:
+            bulk.insert(self.schema.event_model, completed)
+            values: dict[str, int | None] = {"revision": revision}
+            if self.kind.queue.evolves:
+                values["scored_by"] = None
+            bulk.update_alike(self.schema.item_model, set(events["item"].tolist()), values)
+
+        return write
 
 
-def _digests(part: Batch, names: list[str]) -> np.ndarray:
-    """Of each row's filled cells, whatever the order of the columns and however the values are spelt."""
-    # Text goes by the file's own name for its column, so that mapping a column later doesn't make its rows new.
-    text = {
-        plain_name(part.findings.name(name)): part.typed[name] for name in part.typed.select_dtypes(object).columns[1:]
-    }
-    text |= {plain_name(name): cells for name, cells in part.attributes.items()}
-    own = {
-        f" {name}": part.typed[name].map(str, na_action="ignore")
-        for name in names[1:]
-        if part.typed[name].dtype != object
-    }
-    own |= {" id": part.typed.iloc[:, 0]} | {
-        name: cells.map(canonical, na_action="ignore") for name, cells in text.items()
-    }
-    cells = pd.DataFrame(dict(sorted(own.items())), dtype=object)
-    digests = (hashlib.blake2b(row.encode(), digest_size=DIGEST_SIZE).digest() for row in bulk.as_json(cells))
-    return np.frombuffer(b"".join(digests), np.uint8).reshape(-1, DIGEST_SIZE)
+def stored_fingerprints(model: type[Event], items: set[int]) -> set[str]:
+    known = items - {NO_ITEM}
+    if not known:
+        return set()
+    return set(bulk.look_up(model, "item", known, ["fingerprint"])["fingerprint"].tolist())

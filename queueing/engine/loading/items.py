@@ -1,4 +1,4 @@
-"""Loading a queue's items: insert new ids, and update known ones without rewriting their past."""
+"""Loading a queue's items: insert new ids, and update known ones without rewriting the past."""
 
 from typing import Any
 
@@ -6,9 +6,14 @@ import numpy as np
 import pandas as pd
 from django.db import models
 
-from intake.kinds import UNDATED, Batch, Plan, Tally
-from intake.storing.export_time import Delivery
-from intake.storing.records import Amendment, RecordKind
+from core.bulk import Row
+from core.columns import Columns
+from intake.parsing.batch import Batch
+from intake.parsing.columns import UNDATED
+from intake.storing.changeset import Tally
+from intake.storing.delivery import Delivery
+from intake.storing.merge import Amendment
+from intake.storing.records import RecordChangeset, RecordKind
 from queueing.engine.api import listing
 from queueing.engine.live import scores
 from queueing.engine.loading import absences, changes, chronology
@@ -23,35 +28,43 @@ class ItemKind(RecordKind):
     computed_serializer = "queueing.engine.api.serializers.PlaceSerializer"
 
     def __init__(self, queue: Queue) -> None:
-        self.queue, self.schema = queue, queue.schema
-        self.name = self.job = queue.name
+        self.queue = queue
+        self.schema = queue.schema
+        self.name = queue.name
+        self.job = queue.name
+        self.title = queue.title
+        self.outcome = queue.outcome
+        self.screen = f"{queue.name}:board"
+        self.model = queue.schema.item_model
+        self.columns = queue.schema.columns
         self.reopens = queue.schema.reopens
-        self.title, self.outcome, self.screen = queue.title, queue.outcome, f"{queue.name}:board"
-        self.model, self.columns, self.usual_status = (
-            queue.schema.item_model,
-            queue.schema.columns,
-            (queue.schema.withdrawals or queue.schema.outcomes)[0],
-        )
+        self.usual_status = (queue.schema.withdrawals or queue.schema.outcomes)[0]
 
     @property
     def stored_names(self) -> list[str]:
-        return [*super().stored_names, "absent"]
+        return [*super().stored_names, "absent", "scored_by"]
 
-    def plan(self, batch: Batch, delivery: Delivery) -> Plan:
-        return absences.added_to(super().plan(batch, delivery), self.queue, batch, delivery)
+    @property
+    def skimmed_names(self) -> list[str]:
+        return ["absent", "unknown_at"]
 
-    def arrivals(self, rows: pd.DataFrame, batch: Batch, delivery: Delivery) -> pd.DataFrame:
-        chronology.reject_early_deadlines(self.schema, rows, rows[self.schema.opened], batch.findings)
-        rows = chronology.date_statuses(self.schema, rows, delivery, seen_before=False)
-        return chronology.put_in_order(self.schema, rows, batch.findings)
+    def changeset(self, batch: Batch, delivery: Delivery) -> RecordChangeset:
+        changeset = super().changeset(batch, delivery)
+        absences.add_to(changeset, self.queue, delivery)
+        return changeset
 
-    def amend(
-        self, rows: Amendment, batch: Batch, delivery: Delivery
-    ) -> tuple[pd.DataFrame, dict[type[models.Model], pd.DataFrame]]:
-        updates, events = changes.differences(self.schema, rows, batch, delivery)
-        if self.queue.evolves:
-            updates = updates.assign(scored_by=np.nan)
-        return updates, {self.schema.event_model: events}
+    def new_records(self, batch: Batch, delivery: Delivery) -> Columns:
+        items = super().new_records(batch, delivery)
+        opened = items[self.schema.opened]
+        chronology.reject_early_deadlines(self.schema, items, opened, batch.findings)
+        return chronology.Chronology(self.schema, delivery, batch.findings).of_new_items(items)
+
+    def merged(self, amendments: list[Amendment], batch: Batch, delivery: Delivery) -> list[Row]:
+        items = changes.merged(self.schema, amendments, batch, delivery)
+        for row, item in zip(amendments, items, strict=True):
+            if self.queue.evolves and row.changes(item):
+                item["scored_by"] = None
+        return items
 
     def after_rows(self) -> None:
         scores.score_what_is_new(self.queue)
@@ -63,18 +76,19 @@ class ItemKind(RecordKind):
     def shows_an_earlier_day(self, batch: Batch, delivery: Delivery) -> bool:
         return absences.shows_an_earlier_day(self.schema, batch, delivery)
 
-    def outcomes(self, typed: pd.DataFrame, at: float) -> pd.Series:
-        if typed[list(self.schema.outcomes)].gt(0).any(axis=None):
-            return self.queue.outcomes(self._as_items(typed), at)
+    def outcomes(self, batch: Batch, at: float) -> pd.Series:
+        if any((batch.typed[name] > 0).any() for name in self.schema.outcomes):
+            return self.queue.outcomes(self._as_items(batch), at)
         return pd.Series(dtype=float)
 
     def leaks(self, batch: Batch, at: float) -> dict[str, str]:
         """By the file's own evidence, or else by what training has found in the whole history."""
         version = published(self.queue)
-        found = version.figures["leaks"] if version else {}
+        in_history = version.figures["leaks"] if version else {}
         sample = batch.sample(ROWS_FOR_LEAK_TESTS)
-        own = self.queue.leaks(self._as_items(sample.typed), sample.attributes, at)
-        return {name: own.get(name) or found[name] for name in batch.attribute_names if name in own or name in found}
+        in_file = self.queue.leaks(self._as_items(sample), sample.attribute_frame(), at)
+        found = in_history | in_file
+        return {name: found[name] for name in batch.attribute_names if name in found}
 
     def representations(self, records: models.QuerySet[Any]) -> list[dict[str, Any]]:
         return listing.as_they_are_now(self.schema, super().representations(records))
@@ -86,8 +100,11 @@ class ItemKind(RecordKind):
     def look_up(self, reference: str) -> dict[str, Any]:
         return super().answers([reference])[0] | listing.places(self.queue, [reference], just_written=False)[reference]
 
-    def _as_items(self, typed: pd.DataFrame) -> pd.DataFrame:
+    def _as_items(self, batch: Batch) -> pd.DataFrame:
         """A file's rows as they stand, with any undated outcome taken as unknown."""
-        undated = (typed[list(self.schema.outcomes)] == UNDATED).any(axis="columns")
-        items = typed.rename(columns={"id": "reference"}).replace(dict.fromkeys(self.schema.outcomes, UNDATED), np.nan)
-        return items.assign(source=np.nan, unknown_at=items["unknown_at"].mask(undated, UNDATED))
+        items = batch.typed.only(self.names).frame.rename(columns={"id": "reference"})
+        for name in self.schema.outcomes:
+            is_undated = items[name] == UNDATED
+            items[name] = items[name].mask(is_undated)
+            items["unknown_at"] = items["unknown_at"].mask(is_undated, UNDATED)
+        return items.assign(source=np.nan)

@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from core import bulk, exports
+from core.columns import Columns
 from core.refusal import Refusal
 from intake.files.reading import read_file
 from intake.files.table import Table
@@ -71,9 +72,9 @@ def test_an_export_holds_no_formula_and_loads_back_unchanged(tmp_path, rows):
     st.sampled_from([(",", "."), (".", ","), (" ", ","), ("'", "."), ("", ",")]),
 )
 def test_a_number_is_never_read_as_another(numbers, marks):
-    cells = pd.Series([f"{number:,}".translate({44: marks[0], 46: marks[1]}) for number in numbers], dtype=object)
+    cells = [f"{number:,}".translate({44: marks[0], 46: marks[1]}) for number in numbers]
     table = replace(Table.of(["amount"], enumerate([cell] for cell in cells)), separator=";")
-    mark = quantities.mark_of_column(quantities.evidence_in(table, "amount"), None, [cells])
+    mark = quantities.mark_of_column(quantities.style_of(table, "amount"), None, table.column("amount"))
     assert quantities.numbers_in(table, "amount", mark).tolist() == pytest.approx(list(map(float, numbers)), rel=1e-15)
     assert list(map(Decimal, quantities.respelt(cells, mark))) == numbers
 
@@ -92,6 +93,6 @@ def test_a_damaged_file_is_loaded_or_refused_and_never_crashes(load, clean, at, 
 def test_any_text_is_stored_as_it_is(db, text):
     Order.objects.all().delete()
     rows = pd.DataFrame({"reference": [text], "placed_at": 0.0, "due_at": 0.0, "assignee": text, "revision": 1})
-    bulk.insert(Order, rows.assign(given="{}", attributes=bulk.as_json(pd.DataFrame({text: [text]}))))
+    bulk.insert(Order, rows.assign(given="{}", attributes=bulk.as_json(Columns.of_text(rows.index, [{text: text}]))))
     stored = bulk.read_among(Order.objects.all(), "reference", [text], ["assignee", "attributes"])
     assert stored.to_numpy().tolist() == [[text, {text: text}]]

@@ -6,7 +6,7 @@ from intake.files.table import Table
 from intake.kinds import kinds
 from intake.models import Attribute, Import
 from intake.parsing.guessing import guess
-from intake.parsing.mapping import Status
+from intake.parsing.mapping import StatusRule
 from queueing.orders.models import Order
 from tests.helpers import csv_rows
 
@@ -71,7 +71,7 @@ def test_the_mapping_is_guessed_from_names_and_values():
         "due_at": "Promised For",
         "completed_at": "Date Finished",
     }
-    assert mapping.statuses == [Status("Job Status", "Cancelled by customer", "cancelled_at")]
+    assert mapping.statuses == [StatusRule("Job Status", "Cancelled by customer", "cancelled_at")]
 
 
 def uneven_file():

@@ -19,7 +19,7 @@ def read(*cells, order=None, deadlines=False):
     found = times.read(table, "at", order or times.evident_order(table, "at"), Findings())
     if deadlines:
         found, _ = times.as_deadlines(found, "at", ZONE, Findings(), usual=False)
-    seconds = times.in_seconds(found, ZONE).reindex(table.lines)
+    seconds = pd.Series(found.moments(ZONE), found.lines).reindex(table.lines)
     return [None if pd.isna(s) else datetime.fromtimestamp(s, ZoneInfo(ZONE)).isoformat(" ") for s in seconds]
 
 

@@ -132,7 +132,7 @@ def test_a_load_that_an_export_of_open_loads_leaves_out_goes_until_it_is_listed_
     assert on_offer() == "AX"
     load([*rows, shipment("C", posted=-0.5)], *options)
     assert on_offer() == "ABCX"
-    with pytest.raises(Refusal, match="The file is empty"):
+    with pytest.raises(Refusal, match="are not in this file"):
         load("id,posted_at,origin,destination\n", *options)
 
 

@@ -7,9 +7,9 @@ import pytest
 from bs4 import BeautifulSoup
 from django.utils import timezone
 
-from intake.imports.services import check_rows, write_rows
 from intake.kinds import kinds
 from intake.selectors import source_named
+from intake.storing.rows import check_rows, write_rows
 from queueing.engine import selectors
 from queueing.orders.models import Order
 from queueing.orders.queue import orders

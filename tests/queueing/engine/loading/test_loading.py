@@ -5,8 +5,8 @@ import pytest
 from django.utils import timezone
 
 from core.refusal import Refusal
-from intake.kinds import Tally
 from intake.storing import revisions
+from intake.storing.changeset import Tally
 from queueing.engine import selectors
 from queueing.engine.live.mirror import Mirror
 from queueing.orders.models import Order, OrderEvent

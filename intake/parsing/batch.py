@@ -1,0 +1,98 @@
+"""Rows that have been parsed, and have yet to be compared with what is stored."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from core.arrays import Flags, Integers, Selection
+from core.caching import cached
+from core.columns import Columns
+from intake.parsing.findings import Findings
+from intake.parsing.mapping import StatusRule
+
+DENIES_ENDING = "denies_ending"
+"""A column of flags: the row's status says that the ending which the kind `reopens` is not so."""
+
+
+@dataclass(frozen=True)
+class Batch:
+    typed: Columns
+    """Each of the kind's columns, by line. Times are whole seconds since 1970, and blanks are NaN."""
+    present: set[str]
+    """The kind's columns that the file has."""
+    attribute_names: list[str]
+    new_attributes: list[str]
+    """Those that no earlier file had."""
+    read_attributes: Callable[[Integers], Columns]
+    part_size: int
+    findings: Findings
+    ending_rules: list[StatusRule]
+    """Those that give the ending which the kind `reopens`, by their columns' stored names."""
+
+    def __len__(self) -> int:
+        return len(self.typed)
+
+    @property
+    def lines(self) -> Integers:
+        """The line on which each row starts, in order."""
+        return self.typed.keys
+
+    @property
+    def is_good(self) -> Flags:
+        return ~self.findings.is_bad(self.lines)
+
+    @cached
+    def attributes(self) -> Columns:
+        """Every other column, as text. Ask a part for these: a whole file's may not fit in memory."""
+        return self.read_attributes(self.lines)
+
+    def attribute_frame(self) -> pd.DataFrame:
+        cells = {name: self.attributes[name].cells for name in self.attributes}
+        return pd.DataFrame(cells, index=self.lines, dtype=object)
+
+    def is_blank(self, name: str) -> Flags:
+        return pd.isna(self.typed[name])
+
+    def are_blank(self, names: list[str] | tuple[str, ...]) -> Flags:
+        """The rows that have none of these columns filled."""
+        return np.all([self.is_blank(name) for name in names], axis=0)
+
+    def filled(self, name: str) -> list[str]:
+        """A column of text without its blanks."""
+        return self.typed[name][~self.is_blank(name)].tolist()
+
+    def is_among(self, name: str, values: set[str]) -> Flags:
+        return np.fromiter(map(values.__contains__, self.typed[name]), bool, len(self))
+
+    def reject_where(self, rows: Flags, column: str, fault: str) -> None:
+        self.findings.reject(self.lines[rows], column, fault)
+
+    def note_where(self, rows: Flags, what: str) -> None:
+        self.findings.note_rows(self.lines[rows], what)
+
+    def adding(self, arrays: Mapping[str, np.ndarray]) -> Self:
+        """With more columns, or with others in place of those of the same name."""
+        return replace(self, typed=self.typed.adding(arrays))
+
+    def where(self, rows: Flags) -> Self:
+        return self if rows.all() else self.take(rows)
+
+    def take(self, rows: Selection) -> Self:
+        return replace(self, typed=self.typed.take(rows))
+
+    def on_lines(self, lines: Integers) -> Self:
+        return self if len(lines) == len(self) else self.take(self.lines.searchsorted(lines))
+
+    def parts(self) -> Iterator[Self]:
+        if len(self) <= self.part_size:
+            yield self
+            return
+        for start in range(0, len(self), self.part_size):
+            yield self.take(slice(start, start + self.part_size))
+
+    def sample(self, size: int) -> Self:
+        shuffled = np.random.RandomState(0).permutation(len(self))
+        return self.take(np.sort(shuffled[:size]))

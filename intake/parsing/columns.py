@@ -1,0 +1,70 @@
+"""What a kind of row is made of."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+UNDATED = -1.0
+"""Stands for a time when a status says that something has happened, but not when."""
+
+
+class Type(Enum):
+    TEXT = auto()
+    NUMBER = auto()
+    FLAG = auto()
+    """Yes or no, as 1 or 0."""
+    TIME = auto()
+    """When something happened."""
+    DEADLINE = auto()
+    """A planned time, for which a bare date means the end of that day."""
+    CLOCK = auto()
+    """A time of every day, a date or a moment, kept as text by the site's clock."""
+
+    @property
+    def is_time(self) -> bool:
+        return self in (Type.TIME, Type.DEADLINE)
+
+    @property
+    def is_text(self) -> bool:
+        return self in (Type.TEXT, Type.CLOCK)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: Type
+    meaning: str
+    required: bool = False
+    hints: tuple[str, ...] = ()
+    """How the words in other systems' names for it begin, the most telling first."""
+    status_hints: tuple[str, ...] | None = None
+    """How the statuses that should set it begin. None if no status can set it."""
+
+
+class RowFormat:
+    """As much of a kind as it takes to parse its rows."""
+
+    name: str
+    job: str
+    columns: tuple[Column, ...]
+    """The first identifies the item."""
+    rows_are_dated = False
+    """If so, a status is true from its row's own time, and is no leak."""
+    reopens = ""
+    """The ending, if any, that a later status can take back."""
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @property
+    def id_name(self) -> str:
+        return self.columns[0].name
+
+    @property
+    def required_names(self) -> list[str]:
+        return [column.name for column in self.columns if column.required]
+
+    @property
+    def status_names(self) -> list[str]:
+        """The columns that a status can set."""
+        return [column.name for column in self.columns if column.status_hints is not None]

@@ -1,0 +1,51 @@
+"""The circumstances in which some rows arrive: from whom, when, and after what."""
+
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from math import inf
+
+from intake.models import Import, Source
+from intake.parsing.mapping import Lists
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the person who loads one file has decided about it."""
+
+    skip_bad_rows: bool = False
+    correct: bool = False
+    """Its values replace those that known items arrived with, instead of being later changes."""
+    confirm_absences: bool = False
+    taken_at: float | None = None
+    known: dict[str, str] = field(default_factory=dict)
+    """For some columns, a value of `Attribute.Known`."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    source: Source
+    choices: Choices
+    taken_at: float
+    """The changes that it brings are dated then."""
+    is_a_file: bool = False
+    latest_time: float = -inf
+    lists: Lists | None = "everything"
+    newest: Import | None = None
+    """The newest file that the source had delivered before."""
+    is_older: bool = False
+
+    @classmethod
+    def of_this_moment(cls, source: Source) -> "Delivery":
+        return cls(source, Choices(), taken_at=float(int(time.time())))
+
+    @property
+    def moment(self) -> datetime:
+        return datetime.fromtimestamp(self.taken_at, UTC)
+
+    @property
+    def previous(self) -> float:
+        """When the newest file before it was taken."""
+        if self.newest and self.newest.taken_at:
+            return self.newest.taken_at
+        return -inf

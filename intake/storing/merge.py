@@ -1,0 +1,92 @@
+"""Merging one row's cells with the record that is stored, for files and requests alike.
+
+A blank says nothing, and nor does a cell that its source gave in the same words last time.
+What is left is the row's news, which is laid over the record.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from core import bulk
+from core.arrays import Flags
+from core.bulk import Model, Row
+from core.columns import Columns
+from core.spelling import canonical
+from intake.parsing.findings import Findings
+
+Values = dict[str, str]
+"""Attributes by name."""
+
+
+@dataclass
+class Amendment:
+    """One row about a record that is stored already."""
+
+    line: int
+    key: int
+    stored: Row
+    given: Row
+    """The cells that are filled, with `attributes`."""
+    news: Row
+    """Those of them that are to be applied."""
+    reopens: str
+    """The ending, if any, that the row's status takes back."""
+    findings: Findings
+    related: list[tuple[Model, Row]] = field(default_factory=list)
+    """What merging adds to other tables."""
+
+    def note(self, what: str) -> None:
+        self.findings.note_rows([self.line], what)
+
+    def note_reopening(self) -> None:
+        said = self.reopens.removesuffix("_at")
+        cause = f"its status is now one that the mapping does not count as {said}"
+        self.note(f"What was {said} reopens, because {cause}")
+
+    def changes(self, record: Row) -> bool:
+        return record != self.stored or bool(self.related)
+
+
+def merge(stored: Row, news: Row, reopens: str = "") -> Row:
+    """The record as it should now be stored. A kind with rules of its own chooses the news first."""
+    record = stored | news
+    before = stored["attributes"]
+    record["attributes"] = before | differing(news.get("attributes", {}), before)
+    if reopens:
+        record[reopens] = None
+    return record
+
+
+def differing(values: Values, before: Values) -> Values:
+    """Another spelling of the same value is no difference."""
+    changed = {}
+    for name, value in values.items():
+        if canonical(value) != canonical(before.get(name, "")):
+            changed[name] = value
+    return changed
+
+
+def only(row: Row, names: Sequence[str]) -> Row:
+    return {name: row[name] for name in names if name in row}
+
+
+def with_times_mended(
+    rows: Columns,
+    names: Sequence[str],
+    needs_it: Flags,
+    mend: Callable[[Row, int], None],
+) -> Columns:
+    """Lets the few new rows that need it go through the rules for one row, which get it with its line."""
+    if not needs_it.any():
+        return rows
+    some = rows.only(names).take(needs_it)
+    mended = bulk.as_rows(some)
+    for row, line in zip(mended, some.keys.tolist(), strict=True):
+        mend(row, line)
+    times = {}
+    for name in names:
+        times[name] = rows[name].copy()
+        times[name][needs_it] = np.array([row[name] for row in mended], dtype=float)
+    return rows.adding(times)
