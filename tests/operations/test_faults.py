@@ -23,7 +23,8 @@ admin = User.objects.create_user("admin", %r, role=Role.ADMIN)
 print(ApiKey.objects.create_key(name="Shop", owner=admin, abilities=Ability.values, jobs=["orders"])[1])
 """
 RECEIVE_A_FILE = """
-from intake import kinds, services
+from intake import kinds
+from intake.imports import services
 from django.utils import timezone
 services.receive(kinds.kinds["leads"], open(%r, "rb"), "leads.csv", timezone.now(), source=None, actor=None)
 """
