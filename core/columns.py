@@ -4,7 +4,7 @@ Each step in pandas costs a tenth of a millisecond however few the rows, and a r
 Training and reports, which always have many rows, use the `frame`.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
 
@@ -68,6 +68,9 @@ class Columns:
 
     def only(self, names: Iterable[str]) -> "Columns":
         return Columns(self.keys, {name: self.arrays[name] for name in names})
+
+    def without(self, names: Collection[str]) -> "Columns":
+        return self.only(name for name in self.arrays if name not in names)
 
     def adding(self, arrays: Mapping[str, Array]) -> "Columns":
         """With more columns, or with others in place of those of the same name."""

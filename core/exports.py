@@ -5,23 +5,30 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, time, timedelta
+from datetime import timezone as fixed_zone
+from itertools import chain
 from math import isnan
 from typing import Any
 
+import numpy as np
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 
+from core.arrays import Floats
+from core.clock import by_the_clock
+from core.text import Text
+
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 NEGATIVE = re.compile(r"-[\d.,]*\d(?:[eE][-+]?\d+)?", re.ASCII)
+NEEDS_QUOTES = re.compile(r'[",\r\n]')
 BYTE_ORDER_MARK = "\N{ZERO WIDTH NO-BREAK SPACE}"
 
 Rows = Iterable[Iterable[object]]
 
 
 def as_cell(value: object) -> str:
-    """A leading apostrophe keeps a spreadsheet from running a user's text as a formula."""
     match value:
         case None:
             return ""
@@ -33,8 +40,35 @@ def as_cell(value: object) -> str:
             return json.dumps(value, ensure_ascii=False, default=str)
         case list():
             value = "; ".join(map(str, value))
-    text = str(value)
-    return f"'{text}" if text.lstrip(" ").startswith(FORMULA_STARTS) and not NEGATIVE.fullmatch(text) else text
+    return _kept_as_text(str(value))
+
+
+def as_cells(values: list[Any]) -> list[str]:
+    """A column whose values are all of one type, or None."""
+    match next((value for value in values if value is not None), None):
+        case int():
+            return ["" if value is None else str(value) for value in values]
+        case str():
+            return [_kept_as_text(value or "") for value in values]
+        case list():
+            return [_kept_as_text("; ".join(value or [])) for value in values]
+        case float():
+            return ["" if value is None or isnan(value) else f"{value:.10g}" for value in values]
+    return list(map(as_cell, values))
+
+
+def text_as_cells(column: Text) -> list[str]:
+    column = column.compact()
+    return column.pick(list(map(_kept_as_text, column.vocabulary.values)), "", object).tolist()
+
+
+def times_as_cells(times: Floats) -> list[str]:
+    """As `as_cell` writes each. None of them may be NaN."""
+    clock = by_the_clock(times, timezone.get_current_timezone_name())
+    written = np.datetime_as_string(clock.astype("datetime64[s]")).tolist()
+    offsets = (clock - times).tolist()
+    suffixes = {offset: _offset_suffix(offset) for offset in set(offsets)}
+    return [moment + suffixes[offset] for moment, offset in zip(written, offsets, strict=True)]
 
 
 def csv_lines(rows: Rows, separator: str = ",") -> Iterator[str]:
@@ -52,22 +86,61 @@ def flattened(
     rows: Iterable[dict[str, Any]], attributes: list[str], if_empty: Sequence[str] = ("id",)
 ) -> Iterator[list[object]]:
     """A header, and then the rows, with a column for each attribute."""
-    own: list[str] = []
+    names: list[str] = []
     for row in rows:
-        if not own:
-            own = [name for name in row if name != "attributes"]
+        if not names:
+            names = [name for name in row if name != "attributes"]
             attributes = attributes if "attributes" in row else []
-            yield [*own, *(f"{name} (attribute)" if name in own else name for name in attributes)]
-        yield [*map(row.get, own), *(row["attributes"].get(name) for name in attributes)]
-    if not own:
+            titles = [f"{name} (attribute)" if name in names else name for name in attributes]
+            yield [*names, *titles]
+        values = [row["attributes"].get(name) for name in attributes]
+        yield [*map(row.get, names), *values]
+    if not names:
         yield list(if_empty)
 
 
 def download(name: str, rows: Rows) -> StreamingHttpResponse:
-    def lines() -> Iterator[str]:
-        # Without the mark, Excel reads UTF-8 as the local code page.
-        yield BYTE_ORDER_MARK
-        yield from csv_lines(rows)
+    return _attachment(name, csv_lines(rows))
 
-    headers = {"Content-Disposition": content_disposition_header(as_attachment=True, filename=f"{name}.csv") or ""}
-    return StreamingHttpResponse(lines(), content_type="text/csv; charset=utf-8", headers=headers)
+
+def download_blocks(name: str, blocks: Iterable[dict[str, list[str]]]) -> StreamingHttpResponse:
+    """For a long list. Each block has some of its rows, as columns of cells that are ready to write."""
+
+    def parts() -> Iterator[str]:
+        has_header = False
+        for columns in blocks:
+            if not has_header:
+                yield from csv_lines([columns])
+                has_header = True
+            rows = zip(*map(_quoted, columns.values()), strict=True)
+            yield "\n".join(map(",".join, rows)) + "\n"
+        if not has_header:
+            yield from csv_lines([["id"]])
+
+    return _attachment(name, parts())
+
+
+def _attachment(name: str, parts: Iterator[str]) -> StreamingHttpResponse:
+    disposition = content_disposition_header(as_attachment=True, filename=f"{name}.csv")
+    # Without the mark, Excel reads UTF-8 as the local code page.
+    content = chain([BYTE_ORDER_MARK], parts)
+    headers = {"Content-Disposition": disposition or ""}
+    return StreamingHttpResponse(content, content_type="text/csv; charset=utf-8", headers=headers)
+
+
+def _kept_as_text(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a user's text as a formula."""
+    if text.lstrip(" ").startswith(FORMULA_STARTS) and not NEGATIVE.fullmatch(text):
+        return f"'{text}"
+    return text
+
+
+def _quoted(cells: list[str]) -> list[str]:
+    """As the csv module would, which takes ten times as long because it looks at each character by itself."""
+    if not NEEDS_QUOTES.search("".join(cells)):
+        return cells
+    return ['"' + cell.replace('"', '""') + '"' if NEEDS_QUOTES.search(cell) else cell for cell in cells]
+
+
+def _offset_suffix(seconds: float) -> str:
+    return time(tzinfo=fixed_zone(timedelta(seconds=seconds))).isoformat().removeprefix("00:00:00")

@@ -4,6 +4,8 @@ from typing import Any
 
 import scipy
 
+from core.arrays import Floats
+
 
 def expit(log_odds: Any) -> Any:
     return scipy.special.expit(log_odds)
@@ -11,3 +13,9 @@ def expit(log_odds: Any) -> Any:
 
 def logit(probability: Any) -> Any:
     return scipy.special.logit(probability)
+
+
+def even_at(probability: Floats, usual: Floats) -> Floats:
+    """Rescales the odds so that the usual probability becomes a half."""
+    raised = probability * (1 - usual)
+    return raised / (raised + (1 - probability) * usual)

@@ -1,7 +1,8 @@
 """A column of text in which values repeat, so that any work on a value is done once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import repeat
 
 import numpy as np
@@ -51,6 +52,12 @@ class Vocabulary:
         """The values by code. A blank's code picks the NaN at the end."""
         return np.array([*self.values, np.nan], dtype=object)
 
+    @cached
+    def in_one_spelling(self) -> tuple["Vocabulary", Integers]:
+        """The canonical values, and each of these values' code among them. The last is a blank's."""
+        merged = Vocabulary(sorted(set(self.canonical)))
+        return merged, np.array([*map(merged.code_of.__getitem__, self.canonical), BLANK], dtype=np.int32)
+
     def including(self, other: "Vocabulary") -> "Vocabulary":
         """Known values keep their codes."""
         if other is self:
@@ -79,6 +86,11 @@ class Text:
     @classmethod
     def blank(cls, length: int) -> "Text":
         return cls(np.full(length, BLANK, np.int32), Vocabulary([]))
+
+    @classmethod
+    def of_numbers(cls, numbers: Integers, limit: int) -> "Text":
+        """Whole numbers below a limit, such as weekdays, as labels."""
+        return cls(numbers.astype(np.int32), _numerals(limit))
 
     @classmethod
     def from_series(cls, column: pd.Series) -> "Text":
@@ -128,6 +140,23 @@ class Text:
         """Which rows pass a test of their canonical spelling. Blanks fail."""
         return self.pick(list(map(test, self.vocabulary.canonical)), False, bool)
 
+    def is_one_of(self, values: Collection[str]) -> Flags:
+        """Which rows have one of some values, spelt just so."""
+        return self.pick([value in values for value in self.vocabulary.values], False, bool)
+
+    @cached
+    def values_in_use(self) -> list[str]:
+        counts = np.bincount(self.codes + 1, minlength=1)[1:]
+        return [self.vocabulary.values[code] for code in np.flatnonzero(counts).tolist()]
+
+    def blanked(self, rows: Flags) -> "Text":
+        return Text(np.where(rows, BLANK, self.codes), self.vocabulary)
+
+    def in_one_spelling(self) -> "Text":
+        """With values that differ only in spelling made one, in alphabetical order."""
+        vocabulary, codes = self.vocabulary.in_one_spelling
+        return Text(codes[self.codes], vocabulary)
+
     def compact(self) -> "Text":
         """With only the values that it uses, so that work on a few rows of a large column is small."""
         if len(self) >= len(self.vocabulary):
@@ -152,3 +181,8 @@ class Text:
         codes = self.codes.copy()
         codes[rows] = values.coded_by(vocabulary)
         return Text(codes, vocabulary)
+
+
+@cache
+def _numerals(limit: int) -> Vocabulary:
+    return Vocabulary([str(number) for number in range(limit)])

@@ -20,9 +20,9 @@ from background import services as background
 from background.catalogue import Progress, Work, schedules, silently, works
 from background.models import Run
 from core.units import DAY
+from queueing.engine.live import past
 from queueing.engine.queue import Queue, queues
 from queueing.engine.reports import flags
-from queueing.engine.selectors import past
 from queueing.journeys import demo as journeys
 from queueing.leads import simulation as travel_agency
 from queueing.leads.queue import leads
@@ -91,8 +91,8 @@ def _prepare_queue(queue: Queue, say: Progress) -> None:
     if selectors.published_id(queue) is None:
         say(str(services.train(queue, timezone.now(), silently)))
         # As if the board had been running, so that the results page has something to show.
-        for standing in past(queue, (time.time() - np.arange(DAYS_FLAGGED, 0, -0.5) * DAY).tolist()):
-            flags.note_board(queue, standing)
+        for snapshot in past.at_each(queue, (time.time() - np.arange(DAYS_FLAGGED, 0, -0.5) * DAY).tolist()):
+            flags.note_board(snapshot)
         studies.request(queue, "replay", actor=None, effort=studies.USUAL_EFFORT)
 
 

@@ -13,10 +13,9 @@ from hypothesis import settings as hypothesis_settings
 import recommender.shipments.matchers
 import triage.selectors
 from accounts.models import Role, User
-from queueing.engine import selectors
 from queueing.engine.queue import queues
 from queueing.engine.reports import backtests
-from tests.helpers import PASSWORD, command, load_orders, order, program
+from tests.helpers import PASSWORD, command, forget, load_orders, order, program
 from tests.receivers import inbox, receiver  # noqa: F401
 
 hypothesis_settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
@@ -46,14 +45,12 @@ def pytest_runtest_makereport(item):
 @pytest.fixture(autouse=True)
 def nothing_remembered():
     """Revision numbers start again in each test's database, so what memory holds would look current."""
-    selectors.forget()
     recommender.shipments.matchers.forget()
     triage.selectors.forget()
     backtests.mornings_of.cache_clear()
     cache.clear()
     for queue in queues().values():
-        vars(queue).pop("recent", None)
-        vars(queue).pop("history", None)
+        forget(queue)
 
 
 @pytest.fixture(autouse=True)

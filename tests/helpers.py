@@ -23,9 +23,9 @@ from intake.kinds import kinds
 from intake.selectors import source_named
 from intake.storing import simulated
 from intake.storing.rows import check_rows, write_rows
-from queueing.engine import selectors
 from queueing.engine.actions import acting, moving
 from queueing.engine.actions.acts import Answer
+from queueing.engine.live import reading
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from scoring.registry import services as registry
@@ -95,7 +95,9 @@ def listed(tab="open", at=None):
 
 
 def reasons(name, tab="open"):
-    return selectors.live(orders).rankings[tab].reasons(board(tab).loc[[name]])[0]
+    snapshot = orders.live.current()
+    item = snapshot.rankings[tab].at([snapshot.rankings[tab].position_of(key(name))])
+    return snapshot.reasons(tab, item, item.state.rows())[0]
 
 
 def move(actor, name, side, neighbour):
@@ -167,8 +169,21 @@ def trained(queue, at=None):
 
 
 def board_of(queue, tab="open", at=None):
-    standing = selectors.live(queue) if at is None else selectors.past_moment(queue, at.timestamp())
-    return standing.rankings[tab].state.set_index("reference")
+    return items_of(queue, tab, at).state.frame.set_index("reference")
+
+
+def items_of(queue, tab="open", at=None):
+    snapshot = queue.live.current() if at is None else queue.live.past(at.timestamp())
+    return snapshot.rankings[tab].at(range(len(snapshot.rankings[tab])))
+
+
+def all_facts(queue):
+    return reading.facts_of(queue.schema, queue.schema.items)
+
+
+def forget(queue):
+    """As if the process had been started again."""
+    vars(queue).pop("live", None)
 
 
 def form_of(response, selector):

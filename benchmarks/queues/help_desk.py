@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from background.catalogue import silently
 from intake.models import Source
-from queueing.engine.live import mirror
+from queueing.engine.live import reading
 from queueing.tickets.queue import tickets
 from scoring.registry import services
 
@@ -47,4 +47,4 @@ def train() -> str:
 
 
 def read_everything() -> None:
-    mirror.read(tickets.schema, tickets.schema.items)
+    reading.facts_of(tickets.schema, tickets.schema.items)

@@ -43,12 +43,12 @@ def compare() -> dict[str, float]:
     client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
 
     def extend_the_first() -> None:
-        first = int(selectors.live(orders).rankings["open"].items[0])
+        first = int(orders.live.current().rankings["open"].keys[0])
         assert acting.act(orders, user, orders.act("extend"), [first], Answer(hours=48))[0].action
 
     cases: dict[str, tuple[str, Callable[[], object]]] = {
         "admin": ("/admin/orders/order/", lambda: None),
-        "unchanged": ("/orders/", lambda: selectors.live(orders)),
+        "unchanged": ("/orders/", orders.live.current),
         "re-ranked after a write": ("/orders/", extend_the_first),
         "at its refresh every 15 s": ("/orders/", selectors.forget),
     }

@@ -63,7 +63,7 @@ class Records(Upsert):
         return self.listed(
             self.kind.name,
             records.values_list("pk", flat=True),
-            lambda keys: self.kind.representations(records.filter(pk__in=list(keys))),
+            lambda keys: self.kind.representations(records.filter(pk__among=list(keys))),
             self.kind.catalogue,
             self.kind.names,
         )

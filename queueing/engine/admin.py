@@ -20,7 +20,7 @@ class AlertAdmin(AuditedAdmin):
     formfield_overrides = {models.URLField: {"assume_scheme": "https"}}
 
     def get_fields(self, request: HttpRequest, obj: Alert | None = None) -> Any:
-        return [*self.fields, *["secret"] * bool(obj)]
+        return [*self.fields, "secret"] if obj else self.fields
 
     def get_readonly_fields(self, request: HttpRequest, obj: Alert | None = None) -> list[str]:
         # What it has already told is kept by the queue's own keys.

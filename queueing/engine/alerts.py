@@ -1,7 +1,6 @@
 """Telling people when an item crosses a threshold, once for each item."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -9,15 +8,16 @@ from django.db import transaction
 from django.urls import reverse
 
 from background import messaging, webhooks
-from queueing.engine import selectors, wording
+from core.arrays import Flags
+from core.columns import Columns
+from queueing.engine import wording
 from queueing.engine.api import listing
-from queueing.engine.live.snapshot import Standing
+from queueing.engine.api.listing import Entry
+from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Alert
 from queueing.engine.queue import Queue, queues
 
 MOST_DESCRIBED = 20
-
-Entry = dict[str, Any]
 
 
 def check_all() -> None:
@@ -27,11 +27,11 @@ def check_all() -> None:
 
 def check(queue: Queue, alert: Alert) -> None:
     """Items that are only resting from the main list count as on it."""
-    standing = selectors.live(queue)
+    snapshot = queue.live.current()
     main = queue.tabs[0].key
     for tab in queue.tabs:
         if main in (tab.key, tab.returns_to):
-            _check_tab(queue, alert, standing, tab.key)
+            _check_tab(queue, alert, snapshot, tab.key)
 
 
 def send_a_test(queue: Queue, alert: Alert) -> None:
@@ -40,23 +40,24 @@ def send_a_test(queue: Queue, alert: Alert) -> None:
         messaging.send(channel, address, f"{alert}: test", words, {"alert": alert.name, "items": []}, alert.secret)
 
 
-def _check_tab(queue: Queue, alert: Alert, standing: Standing, tab: str) -> None:
-    state = standing.rankings[tab].state
-    measured = state["priority"] if alert.measure == Alert.Measure.PRIORITY else 100 * state["probability"]
-    is_over = (measured >= alert.threshold).to_numpy()
-    if standing.version:
+def _check_tab(queue: Queue, alert: Alert, snapshot: Snapshot, tab: str) -> None:
+    def is_over(state: Columns) -> Flags:
+        measured = state.priority if alert.measure == Alert.Measure.PRIORITY else 100 * state.probability
         # An item is told of only once, so that must wait until its score is in.
-        is_over = is_over & state.index.isin(standing.facts.items["scored_by"].dropna().index)
-    over = np.flatnonzero(is_over)
-    if not _untold(alert, state.index[over].tolist()):
+        is_ready = ~np.isnan(state.scored_by) if snapshot.version else True
+        return (measured >= alert.threshold) & is_ready
+
+    ranking = snapshot.rankings[tab]
+    over = ranking.keys[ranking.where(is_over)].tolist()
+    if not _untold(alert, over):
         return
     with transaction.atomic():
         # Two schedulers take turns here, and the second finds nothing left to tell.
         Alert.objects.select_for_update().get(pk=alert.pk)
-        if new := _untold(alert, state.index[over].tolist()):
+        new = _untold(alert, over)
+        if new:
             alert.told.bulk_create(alert.told.model(alert=alert, item=item) for item in new)
-            positions = np.flatnonzero(state.index.isin(new)).tolist()
-            _send(queue, alert, list(listing.entries(queue, standing, tab, positions)))
+            _send(queue, alert, listing.entries(snapshot, tab, ranking.positions_of(np.array(new))))
 
 
 def _untold(alert: Alert, items: list[int]) -> list[int]:
@@ -67,9 +68,9 @@ def _untold(alert: Alert, items: list[int]) -> list[int]:
 def _send(queue: Queue, alert: Alert, entries: list[Entry]) -> None:
     """Items that cross together share a message, so that switching an alert on is not a flood."""
     count = len(entries)
-    subject = (
-        f"{alert}: {queue.noun.capitalize()} {entries[0]['id']}" if count == 1 else f"{alert}: {count:,} {queue.name}"
-    )
+    subject = f"{alert}: {count:,} {queue.name}"
+    if count == 1:
+        subject = f"{alert}: {queue.noun.capitalize()} {entries[0]['id']}"
     parts = list(_parts(queue, entries))
     for number, (in_full, by_id) in enumerate(parts, start=1):
         lines = [_in_full(queue, entry) for entry in in_full]
@@ -95,8 +96,13 @@ def _parts(queue: Queue, entries: list[Entry]) -> Iterator[tuple[list[Entry], li
         length = len(words.encode())
         if size and size + length > webhooks.LONGEST_BODY:
             yield in_full, by_id
-            in_full, by_id, size = [], [], 0
-        (in_full if is_described else by_id).append(entry)
+            in_full = []
+            by_id = []
+            size = 0
+        if is_described:
+            in_full.append(entry)
+        else:
+            by_id.append(entry)
         size += length
     yield in_full, by_id
 

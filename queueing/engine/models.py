@@ -1,6 +1,6 @@
 import base64
 import secrets
-from typing import Any
+from typing import TypedDict
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -93,6 +93,19 @@ class QueueSettings(JobSettings):
             )
 
 
+class RuleData(TypedDict):
+    """A rule as editions keep it."""
+
+    id: int
+    name: str
+    weight: float
+    signal: str
+    enabled: bool
+    excludes: bool
+    conditions: list[list[str]]
+    """Each is an attribute, an operator and a value."""
+
+
 class Rule(models.Model):
     """Adds `weight` times its signal to the priority of every item that meets all of its conditions."""
 
@@ -117,9 +130,16 @@ class Rule(models.Model):
     def __str__(self) -> str:
         return self.name
 
-    def as_data(self) -> dict[str, Any]:
-        own = {name: getattr(self, name) for name in ("id", "name", "weight", "signal", "enabled", "excludes")}
-        return own | {"conditions": [[c.attribute, c.operator, c.value] for c in self.conditions.all()]}
+    def as_data(self) -> RuleData:
+        return RuleData(
+            id=self.pk,
+            name=self.name,
+            weight=self.weight,
+            signal=self.signal,
+            enabled=self.enabled,
+            excludes=self.excludes,
+            conditions=[condition.as_data() for condition in self.conditions.all()],
+        )
 
 
 class Edition(models.Model):
@@ -150,11 +170,10 @@ class Condition(models.Model):
         ordering = ["id"]
 
     def __str__(self) -> str:
-        return str(self.test)
+        return str(Test(self.attribute, self.operator, self.value))
 
-    @property
-    def test(self) -> Test:
-        return Test(self.attribute, self.operator, self.value)
+    def as_data(self) -> list[str]:
+        return [self.attribute, self.operator, self.value]
 
     def clean(self) -> None:
         if self.operator in OPERATORS and (complaint := complaint_about(self.operator, self.value)):

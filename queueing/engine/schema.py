@@ -2,9 +2,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import numpy as np
-import pandas as pd
 from django.db.models import Max, Q, QuerySet
 
+from core.arrays import Flags
+from core.caching import cached
 from intake.kinds import Column, Type
 from queueing.engine.models import Event, Item
 from queueing.engine.ranking.facts import Facts
@@ -52,23 +53,33 @@ class Schema:
     def events(self) -> QuerySet[Event]:
         return self.event_model._default_manager.all()
 
-    @property
+    @cached
     def times(self) -> list[str]:
         return [self.opened, *self.milestones, *self.marks, *self.endings]
 
-    @property
+    @cached
     def endings(self) -> tuple[str, ...]:
         return (*self.outcomes, *self.withdrawals, UNKNOWN.name)
 
-    @property
+    @cached
     def changing(self) -> list[Column]:
         return [column for column in self.columns if column.name in self.changing_names]
 
-    @property
+    @cached
     def deadlines(self) -> list[str]:
         return [column.name for column in self.changing if column.type is Type.DEADLINE]
 
-    @property
+    @cached
+    def all_score_names(self) -> list[str]:
+        return ["probability", *self.score_names]
+
+    @cached
+    def fact_names(self) -> list[str]:
+        """The items' columns that are read into memory."""
+        given = [*self.times, *self.changing_names, *self.plain_names]
+        return ["reference", *given, *self.all_score_names, "source", "scored_by", "attributes"]
+
+    @cached
     def event_names(self) -> list[str]:
         return [
             "item",
@@ -80,15 +91,16 @@ class Schema:
             "attributes",
         ]
 
-    @property
+    @cached
     def text_names(self) -> list[str]:
         """Rules, filters and search treat these like attributes."""
         return [column.name for column in self.changing if column.type is Type.TEXT] + list(self.shown_names)
 
     def not_ended_by(self, moment: datetime) -> QuerySet[Item]:
-        return self.items.filter(
-            *(Q(**{f"{ending}__isnull": True}) | Q(**{f"{ending}__gt": moment}) for ending in self.endings)
-        )
+        items = self.items
+        for ending in self.endings:
+            items = items.filter(Q(**{f"{ending}__isnull": True}) | Q(**{f"{ending}__gt": moment}))
+        return items
 
     def current_since(self, moment: datetime) -> QuerySet[Item]:
         """An item that is finished early still counts for something at its deadline."""
@@ -100,11 +112,19 @@ class Schema:
     def last_time(self, at: float) -> float:
         """The latest of the items' times up to a moment, without reading them all."""
         moment = datetime.fromtimestamp(at, UTC)
-        found = self.items.aggregate(
-            **{f"last_{name}": Max(name, filter=Q(**{f"{name}__lte": moment})) for name in self.times}
-        )
+        latest = {}
+        for name in self.times:
+            latest[f"last_{name}"] = Max(name, filter=Q(**{f"{name}__lte": moment}))
+        found = self.items.aggregate(**latest)
         return max((time.timestamp() for time in found.values() if time), default=-np.inf)
 
-    def open_at(self, facts: Facts, at: float) -> pd.Index:
-        ended = np.any([facts.column(ending) <= at for ending in self.endings], axis=0)
-        return facts.items.index[(facts.column(self.opened) <= at) & ~ended]
+    def latest_time(self, facts: Facts, until: float) -> float:
+        """The latest of some items' times and events, up to a moment."""
+        times = np.concatenate([facts.events["at"], *(facts.items[name] for name in self.times)])
+        return float(times[times <= until].max(initial=-np.inf))
+
+    def is_open(self, facts: Facts, at: float) -> Flags:
+        is_open = facts.items[self.opened] <= at
+        for ending in self.endings:
+            is_open &= ~(facts.items[ending] <= at)
+        return is_open

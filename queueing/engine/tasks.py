@@ -10,7 +10,7 @@ from background import services as background
 from background.catalogue import Progress, Work, schedules, works
 from background.models import Run
 from core.refusal import Refusal
-from queueing.engine import alerts, selectors
+from queueing.engine import alerts
 from queueing.engine.queue import Queue, queues
 from queueing.engine.reports import backtests, flags, health
 from scoring.registry import studies
@@ -44,7 +44,7 @@ STUDIES = {"replay": replay, "suggestion": suggestion, "health": check_health}
 
 def flag(run: Run, progress: Progress) -> str:
     queue = queues()[run.subject]
-    return f"{flags.note_board(queue, selectors.live(queue)):,} are at the top."
+    return f"{flags.note_board(queue.live.current()):,} are at the top."
 
 
 def refresh(run: Run, progress: Progress) -> str:

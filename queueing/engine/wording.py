@@ -30,10 +30,13 @@ def chance(probability: float, decimals: int = 0) -> str:
     """Never 0% or 100%, because no model is that sure."""
     if isnan(probability):
         return NOT_SCORED
-    percent, step = probability * 100, 10**-decimals
+    percent = probability * 100
+    step = 10**-decimals
     if percent < step:
         return f"<{step}%"
-    return f">{100 - step}%" if percent > 100 - step else f"{percent:.{decimals}f}%"
+    if percent > 100 - step:
+        return f">{100 - step}%"
+    return f"{percent:.{decimals}f}%"
 
 
 def against_usual(times: float, noun: str) -> str:
@@ -57,8 +60,10 @@ def attribute(name: str, value: str) -> str:
 
 
 def trend(probability: float, earlier: float) -> str:
-    if probability > earlier * ABOUT_USUAL[1] or probability < earlier * ABOUT_USUAL[0]:
-        return f"{'↑' if probability > earlier else '↓'} from {chance(earlier)}" * (
-            chance(earlier) != chance(probability)
-        )
+    if chance(earlier) == chance(probability):
+        return ""
+    if probability > earlier * ABOUT_USUAL[1]:
+        return f"↑ from {chance(earlier)}"
+    if probability < earlier * ABOUT_USUAL[0]:
+        return f"↓ from {chance(earlier)}"
     return ""

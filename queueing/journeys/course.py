@@ -9,9 +9,10 @@ import numpy as np
 from core.arrays import Floats
 from core.units import MINUTE
 from queueing.engine import wording
-from queueing.journeys.ml.features import Story
+from queueing.journeys.ml.history import EventHistory
 
-WIDTH, HEIGHT = 340, 80
+WIDTH = 340
+HEIGHT = 80
 EVEN_MOMENTS = 40
 MOST_EVENTS = 40
 
@@ -33,27 +34,24 @@ class Course:
     summary: str
 
 
-def course(story: Story, until: float, probability: Callable[[Floats], Floats]) -> Course:
-    start, steps = story.opened[0], np.flatnonzero(story.times <= until)[1:][-MOST_EVENTS:]
-    events = story.times[steps]
+def course(history: EventHistory, until: float, probability: Callable[[Floats], Floats]) -> Course:
+    start = history.opened[0]
+    steps = np.flatnonzero(history.times <= until)[1:][-MOST_EVENTS:]
+    events = history.times[steps]
     # A moment before each event too, so that what it changed shows as a step.
-    moments = np.unique(
-        np.concatenate([np.linspace(start, until, EVEN_MOMENTS), events, events - 1]).clip(start, until)
-    )
+    moments = np.concatenate([np.linspace(start, until, EVEN_MOMENTS), events, events - 1])
+    moments = np.unique(moments.clip(start, until))
     chances = probability(moments)
-    x, y = WIDTH * (moments - start) / max(until - start, MINUTE), HEIGHT * (1 - chances / chances.max())
-    kinds = story.of_events(story.facts.events["kind"].fillna("Updated").to_numpy(object), "")[steps]
-    marks = [
-        Mark(
-            f"{x[place]:.1f}",
-            f"{y[place]:.1f}",
-            datetime.fromtimestamp(moments[place], UTC),
-            f"{kind}: {wording.chance(chances[place])}",
-        )
-        for place, kind in zip(np.searchsorted(moments, events), kinds, strict=True)
-    ]
+    across = [f"{x:.1f}" for x in WIDTH * (moments - start) / max(until - start, MINUTE)]
+    down = [f"{y:.1f}" for y in HEIGHT * (1 - chances / chances.max())]
+
+    kinds = np.array(history.facts.events["kind"].tolist(), dtype=object)
+    marks = []
+    for place, kind in zip(np.searchsorted(moments, events), history.of_events(kinds, None)[steps], strict=True):
+        words = f"{kind or 'Updated'}: {wording.chance(chances[place])}"
+        marks.append(Mark(across[place], down[place], datetime.fromtimestamp(moments[place], UTC), words))
     return Course(
-        points=" ".join(f"{across:.1f},{down:.1f}" for across, down in zip(x, y, strict=True)),
+        points=" ".join(f"{x},{y}" for x, y in zip(across, down, strict=True)),
         marks=marks,
         top=wording.chance(chances.max()),
         began=datetime.fromtimestamp(start, UTC),

@@ -1,33 +1,34 @@
 """The queue of items whose chances change as they go. A job says how its items end, and what else it knows of them."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from django.conf import settings as site
-from django.utils import timezone
 
 from background.catalogue import Progress
-from core.arrays import Flags, Floats, Integers
+from core.arrays import Flags, Floats
+from core.columns import Array, Columns, Row
 from core.refusal import Refusal
 from core.units import DAY, MINUTE
 from intake.selectors import attributes_known
-from queueing.engine.live import mirror
-from queueing.engine.live.mirror import Mirror
-from queueing.engine.live.snapshot import Standing
+from queueing.engine.definition import Parameters
+from queueing.engine.live import reading
+from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.queue import Queue
 from queueing.engine.ranking.facts import Facts, Scores
+from queueing.engine.ranking.lists import OpenItems
 from queueing.journeys import ledger
-from queueing.journeys.course import Course, course
+from queueing.journeys.course import course
 from queueing.journeys.ml import model, screening, snapshots
-from queueing.journeys.ml.features import Plan, Story, features, updates
-from queueing.journeys.ml.model import JourneyModel
+from queueing.journeys.ml.history import EventHistory
+from queueing.journeys.ml.model import JourneyModel, Value
 from queueing.journeys.ml.snapshots import Snapshots
+from queueing.journeys.scorer import Extras, JourneyScorer, feature_table, scores_at
 from scoring.ml.attributes.leaks import find_leaks
 from scoring.ml.fitting.candidate import Candidate
 from scoring.ml.fitting.splits import LEAST_OF_EACH_OUTCOME
@@ -39,9 +40,6 @@ if TYPE_CHECKING:
 
 SETTLES = 15 * MINUTE
 """A log gives an item's first values a little after it opens."""
-
-Extras = Callable[[Integers, Floats], Iterator[tuple[str, Floats]]]
-"""A job's own features, for some of a story's items at some moments. Each is the logarithm of one more than a count."""
 
 
 @dataclass(frozen=True)
@@ -74,26 +72,27 @@ class JourneyQueue(Queue):
         """The outcome of each item, as asked at its moment."""
 
     @abstractmethod
-    def extras(self, story: Story, everything: pd.DataFrame | None = None) -> Extras:
+    def extras(self, history: EventHistory, everything: pd.DataFrame | None = None) -> Extras:
         """`everything` is the whole ledger, if it has been read already."""
 
     @abstractmethod
     def contenders(self, examples: "Examples") -> "Contenders": ...
 
     @abstractmethod
-    def trade_offs(self, lesson: "Lesson", learned: "Learned", story: Story) -> list[dict[str, float]]:
+    def trade_offs(self, lesson: "Lesson", learned: "Learned", history: EventHistory) -> list[dict[str, float]]:
         """What each threshold would have done on the test days."""
 
     @abstractmethod
     def choice(self) -> str:
         """The trade-off that is in use, in words."""
 
-    def words(self, feature: str, value: Any, spelt: Mapping[str, str]) -> str:
+    def words(self, feature: str, value: Value, spelt: Mapping[str, str]) -> str:
         return model.words(feature, value, spelt)
 
     def snapshots(self, facts: Facts, until: float, question: dict[str, Any]) -> Snapshots:
-        lives = self.lives(facts.items, until, question)
-        return snapshots.daily(lives.start, lives.end, snapshots.lots(facts.items["reference"], "phase"))
+        items = facts.items.frame
+        lives = self.lives(items, until, question)
+        return snapshots.daily(lives.start, lives.end, snapshots.lots(items["reference"], "phase"))
 
     def other_moments(self, opened: Floats, at: float) -> dict[str, Floats]:
         """When each of the schema's other scores is taken. NaN where there is none."""
@@ -110,20 +109,23 @@ class JourneyQueue(Queue):
         until, question = self.record_ends(at.timestamp()), self.question()
         everything = ledger.read(self.schema, until)
         facts, share = self._sample(everything, until, question)
-        story, taken = Story(facts, self.schema.opened), self._snapshots_to_learn(facts, share, until, question)
-        outcome = self.labels(facts.items.take(taken.rows), taken.at, question)
+        history, taken = (
+            EventHistory(facts, self.schema.opened),
+            self._snapshots_to_learn(facts, share, until, question),
+        )
+        outcome = self.labels(facts.items.frame.take(taken.rows), taken.at, question)
         self._require_enough(taken, outcome)
 
         progress(f"Building features for {len(outcome):,} snapshots")
-        ended = facts.items[list(self.schema.endings)].min(axis="columns").to_numpy()
-        took = np.where(ended <= until, ended - story.opened, np.nan)
-        plan, omissions = screening.plan(story, taken, outcome, took, attributes_known(self.name), site.TIME_ZONE)
-        extras = self.extras(story, everything)
+        ended = facts.items.frame[list(self.schema.endings)].min(axis="columns").to_numpy()
+        took = np.where(ended <= until, ended - history.opened, np.nan)
+        plan, omissions = screening.plan(history, taken, outcome, took, attributes_known(self.name), site.TIME_ZONE)
+        extras = self.extras(history, everything)
         dated, overlap = (
-            (story.opened[taken.rows], 0) if self.splits_by_item else (taken.at, question["horizon_days"] * DAY)
+            (history.opened[taken.rows], 0) if self.splits_by_item else (taken.at, question["horizon_days"] * DAY)
         )
         lesson = training.Lesson(
-            plan, taken, _table(story, extras, taken.rows, taken.at, plan), outcome, dated, overlap
+            plan, taken, feature_table(history, extras, taken.rows, taken.at, plan).frame, outcome, dated, overlap
         )
         learned = training.train(lesson, self.contenders, progress)
 
@@ -132,13 +134,13 @@ class JourneyQueue(Queue):
             test, theirs = taken.among(learned.test), JourneyModel.from_json(rival)
             has_seen = rival_until - question["horizon_days"] * DAY > dated[learned.test].min()
             own = learned.model.probability(lesson.table[learned.test]) if has_seen else learned.held_out
-            probability = theirs.probability(_table(story, extras, test.rows, test.at, theirs.plan))
+            probability = theirs.probability(feature_table(history, extras, test.rows, test.at, theirs.inputs))
             return loss(outcome[learned.test], own, test.weight), loss(outcome[learned.test], probability, test.weight)
 
         stated = {
             "question": question,
             "usual_rate": learned.figures["rate"],
-            "trade_offs": self.trade_offs(lesson, learned, story),
+            "trade_offs": self.trade_offs(lesson, learned, history),
         }
         return Candidate(
             learned.model.to_json() | stated, until, learned.figures | omissions | {"question": question}, contest
@@ -149,13 +151,13 @@ class JourneyQueue(Queue):
         lives = self.lives(everything, until, question)
         share = snapshots.shares_to_keep(lives.is_positive, np.nan_to_num(lives.end - lives.start) / DAY)
         chosen = everything["lot"].to_numpy() < share
-        facts = mirror.read(self.schema, self.schema.items.filter(pk__among=everything.index[chosen].tolist()))
-        return replace(facts, events=facts.events_until(until, facts.items.index)), share[chosen]
+        facts = reading.facts_among(self.schema, "pk", everything.index[chosen].tolist())
+        return facts.until(until), share[chosen]
 
     def _snapshots_to_learn(self, facts: Facts, share: Floats, until: float, question: dict[str, Any]) -> Snapshots:
         taken = self.snapshots(facts, until, question)
         if rules := self.exclusions():
-            first = self.first_values(facts)
+            first = self.first_values(facts).adding({name: facts.items[name] for name in self.schema.text_names})
             excluded = np.any([rule.applies(facts.items, first) for rule in rules], axis=0)
             taken = taken.among(~excluded[taken.rows])
         return replace(taken, weight=taken.weight / share[taken.rows], items=1 / share[taken.rows])
@@ -171,92 +173,69 @@ class JourneyQueue(Queue):
 
     # Scoring
 
-    def facts_since(self, moment: float) -> Facts:
-        """The whole history can be too large to hold, so the mirror reaches back only as far as it must."""
-        lookback = timezone.now().timestamp() - moment
-        if lookback > self.history.lookback or np.isinf(self.history.lookback):
-            self.history = Mirror(self.name, self.schema, lookback + 7 * DAY)
-        return self.history.facts()
+    def scorer(self, version: ModelVersion) -> JourneyScorer:
+        return JourneyScorer(version, self)
 
-    def facts_for_scoring(self, items: pd.Index) -> Facts:
-        return mirror.read(self.schema, self.schema.items.filter(pk__among=items.tolist()))
-
-    def score(self, facts: Facts, parameters: dict[str, Any], moments: Sequence[float]) -> Iterator[Scores]:
-        scorer, ever_open = JourneyModel.from_json(parameters), facts.items.index[:0]
+    def score(self, facts: Facts, parameters: Parameters, moments: Sequence[float]) -> Iterator[Scores]:
+        ever_open = np.zeros(len(facts), dtype=bool)
         for at in moments:
-            ever_open = ever_open.union(self.schema.open_at(facts, at))
-        story = Story(facts.only(ever_open), self.schema.opened)
-        extras = self.extras(story)
+            ever_open |= self.schema.is_open(facts, at)
+        trained = JourneyModel.from_json(parameters)
+        history = EventHistory(facts.only(ever_open), self.schema.opened)
+        extras = self.extras(history)
         for at in moments:
-            yield self._scores(scorer, story, extras, at)
+            yield scores_at(self, trained, history, extras, at)
 
-    def _scores(self, scorer: JourneyModel, story: Story, extras: Extras, at: float) -> Scores:
-        items = self.schema.open_at(story.facts, at)
-        rows = story.facts.rows(items)
-        table, others = _table(story, extras, rows, np.full(len(rows), at), scorer.plan).set_axis(items), {}
-        for name, moments in self.other_moments(story.opened[rows], at).items():
-            own = ~np.isnan(moments)
-            others[name] = pd.Series(
-                scorer.probability(_table(story, extras, rows[own], moments[own], scorer.plan)), items[own]
-            )
-        return Scores(
-            pd.Series(scorer.probability(table), items),
-            lambda some: scorer.factors(table.loc[some], partial(self.words, spelt=story.spelt)),
-            others,
-        )
-
-    def state(self, facts: Facts, at: float, attributes: pd.DataFrame, settings: Any, context: Any) -> pd.DataFrame:
-        items = attributes.index
-        opened = facts.column(self.schema.opened)[facts.rows(items)]
-        logged = updates(facts.events_until(at, items)).groupby("item")["at"].agg(["max", "size"]).reindex(items)
-        columns = {
+    def state(self, facts: Facts, at: float, attributes: Columns, settings: Any, context: Any) -> dict[str, Array]:
+        opened = facts.items[self.schema.opened]
+        last_update = np.fmax(facts.last("at", facts.is_update), opened)
+        return {
             "opened": opened,
             "age": at - opened,
-            "silence": at - np.fmax(logged["max"].to_numpy(float), opened),
+            "silence": at - last_update,
+            "updates": facts.count(facts.is_update),
+            "notice": np.zeros(len(facts)),
+            "tie_break": at - opened,
         }
-        return pd.DataFrame(
-            columns | {"updates": logged["size"].fillna(0), "notice": 0.0, "tie_break": at - opened}, index=items
-        )
 
-    def about(self, standing: Standing, state: pd.DataFrame, attributes: pd.DataFrame) -> dict[str, Any]:
-        return {"course": self._course(standing, state.index) if standing.version else None}
-
-    def _course(self, standing: Standing, item: pd.Index) -> Course:
-        story, scorer = Story(standing.facts.only(item), self.schema.opened), _model(standing.version)
+    def about(self, snapshot: Snapshot, item: OpenItems) -> dict[str, object]:
+        scorer = self.live.scorer(snapshot.version.pk if snapshot.version else None)
+        if not isinstance(scorer, JourneyScorer):
+            return {"course": None}
+        history = EventHistory(reading.facts_among(self.schema, "pk", item.keys.tolist()), self.schema.opened)
+        extras = self.extras(history)
 
         def probability(moments: Floats) -> Floats:
-            return scorer.probability(
-                _table(story, self.extras(story), np.zeros(len(moments), np.int64), moments, scorer.plan)
-            )
+            rows = np.zeros(len(moments), np.int64)
+            return scorer.model.probability(feature_table(history, extras, rows, moments, scorer.model.inputs))
 
-        return course(story, standing.at, probability)
+        until = float(item.state.opened[0] + item.state.age[0])
+        return {"course": course(history, until, probability)}
 
     # Judging
 
-    def last_news(self, items: pd.DataFrame, at: float) -> float:
-        times = items[self.schema.times].to_numpy(float)
-        return float(times[times <= at].max(initial=-np.inf))
-
-    def first_values(self, facts: Facts) -> pd.DataFrame:
-        story = Story(facts, self.schema.opened)
-        steps = story.steps_at(np.arange(len(facts.items)), story.opened + SETTLES)
-        return pd.DataFrame({name: story.values(name, steps).array for name in story.names}, index=facts.items.index)
+    def first_values(self, facts: Facts) -> Columns:
+        history = EventHistory(facts, self.schema.opened)
+        steps = history.steps_at(np.arange(len(facts)), history.opened + SETTLES)
+        return Columns(facts.keys, {name: history.trail(name).at(steps) for name in history.names})
 
     def trial(self, facts: Facts, parameters: dict[str, Any], since: float, until: float) -> tuple[Floats, Flags]:
-        question, scorer, story = (
+        question, scorer, history = (
             parameters["question"],
             JourneyModel.from_json(parameters),
-            Story(facts, self.schema.opened),
+            EventHistory(facts, self.schema.opened),
         )
         taken = self.snapshots(facts, until, question)
-        dated = story.opened[taken.rows] if self.splits_by_item else taken.at
+        dated = history.opened[taken.rows] if self.splits_by_item else taken.at
         taken = taken.among(
             np.flatnonzero((dated + question["horizon_days"] * DAY > since) & (taken.weight == 1))[
                 -snapshots.MOST_SNAPSHOTS :
             ]
         )
-        probability = scorer.probability(_table(story, self.extras(story), taken.rows, taken.at, scorer.plan))
-        return probability, self.labels(facts.items.take(taken.rows), taken.at, question)
+        probability = scorer.probability(
+            feature_table(history, self.extras(history), taken.rows, taken.at, scorer.inputs)
+        )
+        return probability, self.labels(facts.items.frame.take(taken.rows), taken.at, question)
 
     def leaks(self, items: pd.DataFrame, attributes: pd.DataFrame, at: float) -> dict[str, str]:
         opened = items[self.schema.opened].to_numpy()
@@ -264,18 +243,5 @@ class JourneyQueue(Queue):
         outcome = self.outcomes(items, at).reindex(items.index).to_numpy()
         return find_leaks(screening.cases(attributes, opened, outcome, took, site.TIME_ZONE), said={})
 
-    def opened_on(self, row: Any) -> datetime:
+    def opened_on(self, row: Row) -> datetime:
         return datetime.fromtimestamp(row.opened, UTC)
-
-
-def _table(story: Story, extras: Extras, rows: Integers, at: Floats, plan: Plan) -> pd.DataFrame:
-    return pd.DataFrame(dict(features(story, rows, at, plan)) | dict(extras(rows, at)))
-
-
-@lru_cache(maxsize=4)
-def _model_with(digest: str, version: ModelVersion) -> JourneyModel:
-    return JourneyModel.from_json(version.parameters)
-
-
-def _model(version: Any) -> JourneyModel:
-    return _model_with(version.digest, version)

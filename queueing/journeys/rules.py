@@ -1,12 +1,13 @@
 """The signals that tickets and leads have in common."""
 
 import numpy as np
-import pandas as pd
 
+from core.arrays import Floats
+from core.columns import Columns
+from core.odds import even_at
 from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.ranking.priority import Signal
-from scoring.ml.attributes.values import even_at
 
 DAYS_FOR_HALF = 2
 
@@ -20,10 +21,10 @@ def chance(title: str, noun: str) -> Signal:
     )
 
 
-def _rise(items: pd.DataFrame) -> pd.Series:
-    return np.maximum(
-        even_at(items.probability, items.usual_rate) - even_at(items.earlier_probability, items.usual_rate), 0
-    )
+def _rise(items: Columns) -> Floats:
+    now = even_at(items.probability, items.usual_rate)
+    a_day_ago = even_at(items.earlier_probability, items.usual_rate)
+    return np.maximum(now - a_day_ago, 0)
 
 
 RISING = Signal(

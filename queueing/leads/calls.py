@@ -1,9 +1,10 @@
 """What a lead's calls mean for the list: it rests after each, and comes back for its callback."""
 
 import numpy as np
-import pandas as pd
 
+from core.columns import Array
 from core.units import HOUR
+from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.priority import Signal
 
 CALLBACK = Signal(
@@ -14,17 +15,16 @@ CALLBACK = Signal(
 )
 
 
-def state(calls: pd.DataFrame, leads: pd.Index, at: float, rest_hours: float) -> dict[str, pd.Series]:
-    """`calls` are the leads' calls up to the moment, oldest first."""
-    last_at = calls.groupby("item")["at"].max().reindex(leads).astype(float)
+def state(facts: Facts, at: float, rest_hours: float) -> dict[str, Array]:
+    is_call = ~np.isnan(facts.events.answered)
+    last_call = facts.last("at", is_call)
     # A dialler's log repeats the board's calls, so a later call ends no callback that is still to come.
-    made_here = calls[calls["origin"] == "board"].drop_duplicates("item", keep="last").set_index("item").reindex(leads)
-    promised_at = made_here["callback_at"].astype(float)
-    callback_at = promised_at.where(last_at < promised_at)
-    back_at = callback_at.fillna(last_at + rest_hours * HOUR)
+    promised_at = facts.last("callback_at", is_call & facts.events.origin.is_one_of(["board"]))
+    callback_at = np.where(last_call < promised_at, promised_at, np.nan)
+    back_at = np.where(np.isnan(callback_at), last_call + rest_hours * HOUR, callback_at)
     return {
-        "calls": calls["item"].value_counts().reindex(leads, fill_value=0),
+        "calls": facts.count(is_call),
         "callback_at": callback_at,
         "callback_is_due": callback_at <= at,
-        "back_at": back_at.where(back_at > at, np.nan),
+        "back_at": np.where(back_at > at, back_at, np.nan),
     }

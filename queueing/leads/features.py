@@ -1,12 +1,11 @@
 """A lead's outcome and its calls, and where to draw the line between workable leads and the rest."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
 from core.arrays import Flags, Floats, Integers
-from queueing.journeys.ml.features import Story
+from core.columns import Array
+from queueing.journeys.ml.history import EventHistory
 from scoring.ml.judging.estimates import Estimate
 
 GIVEN_UP = (0, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5)
@@ -15,15 +14,18 @@ Point = dict[str, float]
 
 def converts(leads: pd.DataFrame, horizon: float | Floats) -> Flags:
     """The first ending decides."""
-    return (
-        (leads["converted_at"] - leads["created_at"] <= horizon) & ~(leads["lost_at"] < leads["converted_at"])
-    ).to_numpy()
+    is_in_time = leads["converted_at"] - leads["created_at"] <= horizon
+    was_lost_first = leads["lost_at"] < leads["converted_at"]
+    return (is_in_time & ~was_lost_first).to_numpy()
 
 
-def calls(story: Story, rows: Integers, at: Floats) -> Iterator[tuple[str, Floats]]:
-    answered, steps = story.of_events(story.facts.events["answered"].to_numpy(float), np.nan), story.steps_at(rows, at)
-    yield "calls/answered", np.log1p(story.so_far(answered == 1, rows, steps))
-    yield "calls/unanswered", np.log1p(story.so_far(answered == 0, rows, steps))
+def calls(history: EventHistory, rows: Integers, at: Floats) -> dict[str, Array]:
+    answered = history.of_events(history.facts.events.answered, np.nan)
+    steps = history.steps_at(rows, at)
+    return {
+        "calls/answered": np.log1p(history.so_far(answered == 1, rows, steps)),
+        "calls/unanswered": np.log1p(history.so_far(answered == 0, rows, steps)),
+    }
 
 
 def trade_offs(unseen: Floats, serving: Floats, converts: Flags, weight: Floats) -> list[Point]:

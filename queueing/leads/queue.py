@@ -11,18 +11,23 @@ from django.utils import timezone
 
 from accounts.models import Role
 from core.arrays import Flags, Floats
+from core.columns import Array, Columns, Row
 from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.actions.acts import CLOSE, NOTE, SNOOZE, TAKE, Act
-from queueing.engine.live.snapshot import Standing
+from queueing.engine.definition import Parameters, Tab
+from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Action, Item
-from queueing.engine.queue import Clock, SimpleRule, Tab, View
+from queueing.engine.queue import Clock, SimpleRule, View
 from queueing.engine.ranking.facts import Facts
+from queueing.engine.ranking.lists import OpenItems
 from queueing.engine.ranking.priority import Signal
 from queueing.journeys import rules
-from queueing.journeys.ml.features import Story
+from queueing.journeys.ml.history import EventHistory
+from queueing.journeys.ml.model import Value, how_many
 from queueing.journeys.ml.snapshots import Snapshots
-from queueing.journeys.queue import SETTLES, Extras, JourneyQueue, Lives
+from queueing.journeys.queue import SETTLES, JourneyQueue, Lives
+from queueing.journeys.scorer import Extras
 from queueing.leads import answering, calls, features
 from queueing.leads.answering import Answering
 from queueing.leads.columns import SCHEMA
@@ -35,7 +40,8 @@ if TYPE_CHECKING:
 
 STAGES_BEGIN = (1, 3, 5, 8)
 """Day 0, days 1 and 2, 3 and 4, 5 to 7, and older."""
-ANSWERED, UNANSWERED = {"kind": "call", "answered": 1}, {"kind": "call", "answered": 0}
+ANSWERED = {"kind": "call", "answered": 1}
+UNANSWERED = {"kind": "call", "answered": 0}
 CALLS = [
     Act("answered", "Called: answered", "Called, and answered", "c", logs=ANSWERED, finishes=True),
     Act("unanswered", "Called: no answer", "Called, with no answer", "o", logs=UNANSWERED, finishes=True),
@@ -54,7 +60,9 @@ CALLS = [
 
 
 class LeadQueue(JourneyQueue):
-    name, title, noun = "leads", "Leads", "lead"
+    name = "leads"
+    title = "Leads"
+    noun = "lead"
     role = Role.SALES
     schema = SCHEMA
     settings_model = LeadSettings
@@ -86,8 +94,8 @@ class LeadQueue(JourneyQueue):
         "latest_activity": SimpleRule("Latest activity first", lambda leads: -leads.silence),
     }
     tabs = [
-        Tab("open", "To call", lambda leads: leads.back_at.isna()),
-        Tab("resting", "Called", lambda leads: leads.back_at.notna(), returns_to="open"),
+        Tab("open", "To call", lambda leads: np.isnan(leads.back_at)),
+        Tab("resting", "Called", lambda leads: ~np.isnan(leads.back_at), returns_to="open"),
     ]
     views = {
         "workable": View("Workable", lambda leads: leads.workable),
@@ -105,8 +113,9 @@ class LeadQueue(JourneyQueue):
     ]
 
     risk_heading = "Chance"
-    outcome, positives = "converted", "conversions"
-    fate_titles = (
+    outcome = "converted"
+    positives = "conversions"
+    outcome_titles = (
         "Converted, and flagged",
         "Converted, and never flagged",
         "Flagged and worked, in vain",
@@ -127,7 +136,8 @@ class LeadQueue(JourneyQueue):
 
     def snapshots(self, facts: Facts, until: float, question: dict[str, Any]) -> Snapshots:
         """Also the moment just after creation, when a lead is marked workable or not."""
-        daily, lives = super().snapshots(facts, until, question), self.lives(facts.items, until, question)
+        daily = super().snapshots(facts, until, question)
+        lives = self.lives(facts.items.frame, until, question)
         rows = np.flatnonzero(lives.end > lives.start + SETTLES)
         first = Snapshots(rows, lives.start[rows] + SETTLES, np.ones(len(rows)), np.ones(len(rows)))
         both = Snapshots(*map(np.append, vars(first).values(), vars(daily).values()))
@@ -136,15 +146,14 @@ class LeadQueue(JourneyQueue):
     def labels(self, items: pd.DataFrame, at: Floats, question: dict[str, Any]) -> Flags:
         return features.converts(items, question["horizon_days"] * DAY)
 
-    def extras(self, story: Story, everything: pd.DataFrame | None = None) -> Extras:
-        return partial(features.calls, story)
+    def extras(self, history: EventHistory, everything: pd.DataFrame | None = None) -> Extras:
+        return partial(features.calls, history)
 
-    def words(self, feature: str, value: Any, spelt: Mapping[str, str]) -> str:
+    def words(self, feature: str, value: Value, spelt: Mapping[str, str]) -> str:
         topic, _, name = feature.partition("/")
         if topic != "calls":
             return super().words(feature, value, spelt)
-        count = round(np.expm1(value))
-        return f"{count or 'No'} call{'s' * (count != 1)} {name}"
+        return f"{how_many(value, 'call').capitalize()} {name}"
 
     def contenders(self, examples: "Examples") -> "Contenders":
         staged = cache(partial(examples.staged, STAGES_BEGIN))
@@ -155,9 +164,9 @@ class LeadQueue(JourneyQueue):
             "A network over the boosted trees": lambda: examples.network(staged()),
         }
 
-    def trade_offs(self, lesson: "Lesson", learned: "Learned", story: Story) -> list[dict[str, float]]:
+    def trade_offs(self, lesson: "Lesson", learned: "Learned", history: EventHistory) -> list[dict[str, float]]:
         test = lesson.snapshots.among(learned.test)
-        first = test.at == story.opened[test.rows] + SETTLES
+        first = test.at == history.opened[test.rows] + SETTLES
         unseen, serving = learned.on_the_serving_scale(lesson.table, first)
         return features.trade_offs(unseen, serving, lesson.outcome[learned.test][first], test.items[first])
 
@@ -171,28 +180,21 @@ class LeadQueue(JourneyQueue):
         return Answering(facts.events, at, site.TIME_ZONE)
 
     def state(
-        self, facts: Facts, at: float, attributes: pd.DataFrame, settings: Any, context: Answering
-    ) -> pd.DataFrame:
-        leads = attributes.index
-        made = facts.events_until(at, leads).dropna(subset="answered")
-        return (
-            super()
-            .state(facts, at, attributes, settings, context)
-            .assign(
-                answers=context.chance(made, leads, at),
-                horizon=settings.horizon_days * DAY,
-                **calls.state(made, leads, at, settings.rest_hours),
-            )
-        )
+        self, facts: Facts, at: float, attributes: Columns, settings: LeadSettings, context: Answering
+    ) -> dict[str, Array]:
+        state = super().state(facts, at, attributes, settings, context)
+        state["answers"] = context.chance(facts, at)
+        state["horizon"] = np.full(len(facts), settings.horizon_days * DAY)
+        return state | calls.state(facts, at, settings.rest_hours)
 
-    def with_verdicts(self, state: pd.DataFrame, parameters: dict[str, Any] | None, settings: Any) -> pd.DataFrame:
-        threshold = (
-            features.chosen(parameters["trade_offs"], settings.conversions_given_up)["threshold"] if parameters else 0
-        )
-        is_set_aside = (state["first_probability"] < threshold) & (state["probability"] < threshold)
-        return state.assign(workable=~is_set_aside)
+    def verdicts(self, state: Columns, parameters: Parameters | None, settings: LeadSettings) -> dict[str, Array]:
+        threshold = 0.0
+        if parameters:
+            threshold = features.chosen(parameters["trade_offs"], settings.conversions_given_up)["threshold"]
+        is_set_aside = (state.first_probability < threshold) & (state.probability < threshold)
+        return {"workable": ~is_set_aside}
 
-    def clock(self, row: Any) -> Clock:
+    def clock(self, row: Row) -> Clock:
         if row.callback_at > 0:
             status = f"Call back {_when(row.callback_at)}"
         elif row.back_at > 0:
@@ -216,30 +218,28 @@ class LeadQueue(JourneyQueue):
             return ""
         return f"Note that {earlier.actor} called lead {item.reference} too, {_when(earlier.at.timestamp())}."
 
-    def about(self, standing: Standing, state: pd.DataFrame, attributes: pd.DataFrame) -> dict[str, Any]:
-        hours = [(f"{hour:02}:00", wording.chance(rate)) for hour, rate in standing.context.best_hours(standing.at)]
-        now = state["answers"].iloc[0]
-        return super().about(standing, state, attributes) | {
-            "hours": hours,
-            "now": wording.chance(now) if now > 0 else "",
-        }
+    def about(self, snapshot: Snapshot, item: OpenItems) -> dict[str, object]:
+        context: Answering = snapshot.method.context
+        about = super().about(snapshot, item)
+        about["hours"] = [(f"{hour:02}:00", wording.chance(rate)) for hour, rate in context.best_hours(snapshot.at)]
+        [answers_now] = item.state.answers
+        about["now"] = wording.chance(answers_now) if answers_now > 0 else ""
+        return about
 
-    def can_be_saved(self, state: pd.DataFrame) -> pd.Series:
-        return state["age"] < state["horizon"]
+    def can_be_saved(self, state: Columns) -> Flags:
+        return state.age < state.horizon
 
     def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
         """Only once the horizon has passed, or quick endings would stand for all."""
-        question = self.question()
-        is_known = (items["created_at"] + question["horizon_days"] * DAY <= at) & items["unknown_at"].isna()
-        return pd.Series(features.converts(items, question["horizon_days"] * DAY), index=items.index, dtype=float)[
-            is_known
-        ]
+        horizon = self.question()["horizon_days"] * DAY
+        is_known = (items["created_at"] + horizon <= at) & items["unknown_at"].isna()
+        converts = pd.Series(features.converts(items, horizon), index=items.index, dtype=float)
+        return converts[is_known]
 
     def rates(self, facts: Facts, until: float) -> pd.DataFrame:
-        outcomes = self.outcomes(facts.items, until)
-        return pd.DataFrame(
-            {"at": facts.items["created_at"][outcomes.index], "Of the leads created that week": outcomes}
-        )
+        outcomes = self.outcomes(facts.items.frame, until)
+        created = facts.items.frame["created_at"][outcomes.index]
+        return pd.DataFrame({"at": created, "Of the leads created that week": outcomes})
 
 
 def _calls_made_here(leads: list[int], at: float) -> QuerySet[Action]:

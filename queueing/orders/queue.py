@@ -1,53 +1,74 @@
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import fields
 from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from django.conf import settings as site
+from django.db.models import Count, Max
 
 from accounts.models import Role
 from background.catalogue import Progress
-from core import bulk
 from core.arrays import Flags, Floats
-from core.units import DAY, HOUR
+from core.caching import cached
+from core.columns import Array, Columns, Row
+from core.units import HOUR
 from intake.selectors import attributes_known, reported_until
 from queueing.engine import wording
 from queueing.engine.actions.acts import CLOSE, NOTE, SNOOZE, TAKE, Act
-from queueing.engine.live.snapshot import Standing
-from queueing.engine.queue import Clock, Queue, SimpleRule, Tab, View
-from queueing.engine.ranking.facts import Facts, Scores, latest
+from queueing.engine.definition import Parameters, Tab
+from queueing.engine.live import reading
+from queueing.engine.live.snapshot import Snapshot
+from queueing.engine.queue import Clock, Queue, SimpleRule, View
+from queueing.engine.ranking.facts import Facts, Scores
+from queueing.engine.ranking.lists import OpenItems
 from queueing.orders import rules
 from queueing.orders.columns import SCHEMA
 from queueing.orders.ml import outcomes
-from queueing.orders.ml.features import LONG, SHORT, lead_time
+from queueing.orders.ml.features import lead_time
 from queueing.orders.ml.model import LateModel
+from queueing.orders.ml.pace import RECENT, Pace
 from queueing.orders.models import Assignee, OrderSettings
-from queueing.orders.pace import RECENT, Pace
-from queueing.orders.staffing.staff import ROSTER, Experience, Staff, roster_from
+from queueing.orders.scorer import LateScorer
+from queueing.orders.staffing.experience import Experience
+from queueing.orders.staffing.staff import Person, Staff, labels_among, roster_from
 from scoring.ml.attributes.leaks import find_leaks
 from scoring.ml.fitting.candidate import Candidate
-from scoring.registry.models import Study
+from scoring.registry.models import ModelVersion, Study
 
 MOST_ANSWERS = 2000
-JUST_PLACED = 2 * DAY
+ROSTER = [field.name for field in fields(Person)]
 ASSIGN = Act("assign", "Assign", "Assigned", "a", asks="text", prompt="Assign to", sets="assignee")
 
 
-@dataclass(frozen=True)
 class Context:
-    pace: Pace
-    experience: Experience
+    """What an order's state depends on, besides its own facts."""
+
+    def __init__(self, facts: Facts, at: float) -> None:
+        self._facts = facts
+        self._at = at
+        self.pace = Pace(facts, at)
+        self.roster = [Person(*row) for row in Assignee.objects.order_by("pk").values_list(*ROSTER)]
+
+    @cached
+    def staff(self) -> Staff:
+        facts = self._facts
+        experience = Experience(facts, self._at)
+        in_hand = rules.assignees(orders.open_facts(facts, self._at), self._at)
+        labels = labels_among(facts.latest_attributes())
+        return Staff(self.roster or roster_from(experience), experience, in_hand, labels, self._at, site.TIME_ZONE)
 
 
 class OrderQueue(Queue):
-    name, title, noun = "orders", "Orders", "order"
+    name = "orders"
+    title = "Orders"
+    noun = "order"
     role = Role.DUTY_EDITOR
     schema = SCHEMA
     settings_model = OrderSettings
-    lookback = max(RECENT, JUST_PLACED + LONG + outcomes.UNKNOWN_WINDOW)
+    lookback = RECENT
 
     signals = rules.SIGNALS
     default_weights = rules.DEFAULT_WEIGHTS
@@ -83,9 +104,11 @@ class OrderQueue(Queue):
         CLOSE,
     ]
 
-    clock_heading, risk_heading = "Time left", "Initial risk"
-    outcome, positives = "late", "late orders"
-    fate_titles = "Late, and flagged in time", "Late, and missed", "Flagged, and rescued", "False alarms"
+    clock_heading = "Time left"
+    risk_heading = "Initial risk"
+    outcome = "late"
+    positives = "late orders"
+    outcome_titles = "Late, and flagged in time", "Late, and missed", "Flagged, and rescued", "False alarms"
     decided = "due_at"
     figures_template = "queueing/orders/_figures.html"
     detail_template = "queueing/orders/_suggestions.html"
@@ -104,44 +127,41 @@ class OrderQueue(Queue):
 
     studies = {"alternatives": alternatives}
 
-    def score(self, facts: Facts, parameters: dict[str, Any], moments: Sequence[float]) -> list[Scores]:
+    def scorer(self, version: ModelVersion) -> LateScorer:
+        return LateScorer(version)
+
+    def score(self, facts: Facts, parameters: Parameters, moments: Sequence[float]) -> list[Scores]:
         """An order's risk is fixed at placement, so one pass serves every moment."""
-        ever_open = facts.items.index[:0]
+        ever_open = np.zeros(len(facts), dtype=bool)
         for at in moments:
-            ever_open = ever_open.union(self.schema.open_at(facts, at))
-        return [LateModel.from_json(parameters).score(facts, ever_open)] * len(moments)
+            ever_open |= SCHEMA.is_open(facts, at)
+        return [LateModel.from_json(parameters).score_among(facts, ever_open)] * len(moments)
 
-    def score_some(self, facts: Facts, parameters: dict[str, Any], items: pd.Index, at: float) -> Scores:
-        return LateModel.from_json(parameters).score(facts, items)
-
-    def facts_for_scoring(self, items: pd.Index) -> Facts:
-        """The live board's own facts will do for orders that have just been placed."""
-        facts = self.recent.facts()
-        earliest = facts.items["placed_at"].reindex(items).to_numpy().min()
-        if earliest > time.time() - JUST_PLACED and facts.column("placed_at").min() < earliest - SHORT:
-            return facts
-        return self.history.facts()
+    def facts_since(self, moment: float) -> Facts:
+        """An order that is still open may be years old, and its score depends on the orders before it."""
+        return reading.facts_of(SCHEMA, SCHEMA.items)
 
     def context(self, facts: Facts, at: float) -> Context:
-        return Context(Pace(facts, at), Experience(facts, at))
+        return Context(facts, at)
+
+    def context_stamp(self) -> object:
+        return Assignee.objects.aggregate(Count("pk"), Max("revision"))
 
     def state(
-        self, facts: Facts, at: float, attributes: pd.DataFrame, settings: OrderSettings, context: Context
-    ) -> pd.DataFrame:
-        state = rules.state(facts, at, attributes.index, settings.notice_hours, context.pace)
-        unstaffed = (state["assignee"].isna() & ~state["accepted"]).to_numpy(copy=True)
-        if (roster := _roster()) is None:
-            return state.assign(unstaffed=False)
-        staff = Staff(roster, context.experience, state["assignee"], at, site.TIME_ZONE)
-        unstaffed[unstaffed] = staff.nobody_for(attributes[unstaffed])
-        return state.assign(unstaffed=unstaffed)
+        self, facts: Facts, at: float, attributes: Columns, settings: OrderSettings, context: Context
+    ) -> dict[str, Array]:
+        state = rules.state(facts, at, settings.notice_hours, context.pace)
+        unstaffed = np.zeros(len(facts), dtype=bool)
+        if context.roster:
+            is_untaken = rules.assignees(facts, at).is_blank & ~(facts.items.accepted_at <= at)
+            unstaffed[is_untaken] = context.staff.nobody_for(attributes.take(is_untaken))
+        return state | {"unstaffed": unstaffed}
 
-    def clock(self, row: Any) -> Clock:
-        assignee = row.assignee if isinstance(row.assignee, str) else ""
+    def clock(self, row: Row) -> Clock:
         if row.waiting:
-            status = f"Offered: {assignee}" if assignee else "Not accepted"
+            status = f"Offered: {row.assignee}" if row.assignee else "Not accepted"
         else:
-            status = assignee or ("Accepted" if row.accepted else "")
+            status = row.assignee or ("Accepted" if row.accepted else "")
         return Clock(
             words=wording.duration(row.left) if row.left >= 0 else f"{wording.duration(-row.left)} over",
             caption="Due",
@@ -150,26 +170,17 @@ class OrderQueue(Queue):
             status=status,
         )
 
-    def about(self, standing: Standing, state: pd.DataFrame, attributes: pd.DataFrame) -> dict[str, Any]:
-        experience, assignees = standing.context.experience, standing.state["assignee"]
-        roster = _roster()
-        staff = Staff(
-            roster_from(experience) if roster is None else roster, experience, assignees, standing.at, site.TIME_ZONE
-        )
-        suggestions = staff.suggestions(attributes.drop(columns="assignee"))
-        present = state["assignee"].iloc[0]
-        return {
-            "has_roster": roster is not None,
-            "suggestions": [s for s in suggestions if present not in (s.assignee, s.name)],
-        }
+    def about(self, snapshot: Snapshot, item: OpenItems) -> dict[str, object]:
+        context: Context = snapshot.method.context
+        [present] = item.state.assignee.tolist()
+        suggestions = context.staff.suggestions(item.attributes.without(["assignee"]))
+        others = [person for person in suggestions if present not in (person.assignee, person.name)]
+        return {"has_roster": bool(context.roster), "suggestions": others}
 
     def answers_for(self, act: Act) -> list[str]:
         if act is not ASSIGN:
             return []
         return list(Assignee.objects.order_by("reference").values_list("reference", flat=True)[:MOST_ANSWERS])
-
-    def last_news(self, items: pd.DataFrame, at: float) -> float:
-        return outcomes.last_news(items, at)
 
     def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
         judged = self._judged(items, at)
@@ -179,65 +190,58 @@ class OrderQueue(Queue):
         judged = (outcomes.judged_at(items) <= time.time()) & items["unknown_at"].isna().to_numpy()
         return pd.Series(outcomes.is_late(items), index=items.index, dtype=float)[judged]
 
-    def is_void(self, items: pd.DataFrame) -> Flags:
-        return super().is_void(items) | (items["cancelled_at"] <= items["due_at"]).to_numpy()
+    def is_void(self, items: Columns) -> Flags:
+        return super().is_void(items) | (items.cancelled_at <= items.due_at)
 
-    def can_be_saved(self, state: pd.DataFrame) -> pd.Series:
+    def can_be_saved(self, state: Columns) -> Flags:
         """Before the first deadline, by which it is judged. An order extended after that is late already."""
-        return np.minimum(state["left"], state[rules.LEAD_HOURS] * HOUR - state["age"]) >= state["notice"]
+        left_of_the_first = state[rules.LEAD_HOURS] * HOUR - state.age
+        return np.minimum(state.left, left_of_the_first) >= state.notice
 
     def rates(self, facts: Facts, until: float) -> pd.DataFrame:
-        orders = facts.items[self._judged(facts.items, until)]
-        last_due = latest(facts.events_until(until, orders.index).set_index("item")["due_at"], orders["due_at"])
-        ended = orders[["completed_at", "cancelled_at"]].min(axis="columns")
-        # One that is still inside its extension has not missed it.
-        missed = ~(ended <= last_due) & (last_due <= until)
-        rates = {"Against the first deadline": outcomes.is_late(orders), "Against the extended deadline": missed}
-        return pd.DataFrame({"at": orders["due_at"]} | rates, dtype=float)
+        facts = facts.only(self._judged(facts.items.frame, until)).until(until)
+        judged = facts.items
+        last_due = facts.overlaid(judged.due_at, facts.events.due_at)
+        ended = np.fmin(judged.completed_at, judged.cancelled_at)
+        rates = {
+            "at": judged.due_at,
+            "Against the first deadline": outcomes.is_late(judged),
+            # One that is still inside its extension has not missed it.
+            "Against the extended deadline": ~(ended <= last_due) & (last_due <= until),
+        }
+        return pd.DataFrame(rates, dtype=float)
 
-    def trial(self, facts: Facts, parameters: dict[str, Any], since: float, until: float) -> tuple[Floats, Flags]:
-        judged = self._judged(facts.items, until) & (facts.column("due_at") > since) & ~self._excluded(facts)
-        scores = LateModel.from_json(parameters).score(facts, facts.items.index[judged])
-        return scores.probability.to_numpy(), outcomes.is_late(facts.items)[judged]
+    def trial(self, facts: Facts, parameters: Parameters, since: float, until: float) -> tuple[Floats, Flags]:
+        judged = self._judged(facts.items.frame, until) & (facts.items.due_at > since) & ~self._excluded(facts)
+        scores = LateModel.from_json(parameters).score_among(facts, judged)
+        return scores.columns.probability, outcomes.is_late(facts.items)[judged]
 
     def leaks(self, items: pd.DataFrame, attributes: pd.DataFrame, at: float) -> dict[str, str]:
-        return find_leaks(
-            outcomes.cases(items, attributes, self._judged(items, at), self.last_news(items, at), site.TIME_ZONE),
-            said={},
-        )
+        until = outcomes.last_news(items, at)
+        cases = outcomes.cases(items, attributes, self._judged(items, at), until, site.TIME_ZONE)
+        return find_leaks(cases, said={})
 
     def _judged(self, items: pd.DataFrame, at: float) -> Flags:
-        return outcomes.is_judged(items, self.last_news(items, at), reported_until(self.name))
+        return outcomes.is_judged(items, outcomes.last_news(items, at), reported_until(self.name))
 
     def _lesson(self, at: float, progress: Progress) -> Any:
         from queueing.orders.ml import training  # noqa: PLC0415
 
         progress("Reading the orders")
-        facts = self.history.facts()
-        until = self.last_news(facts.items, at)
-        return training.prepare(
-            facts,
-            until,
-            self._judged(facts.items, until),
-            site.TIME_ZONE,
-            attributes_known(self.name),
-            self._excluded(facts),
-            progress,
-        )
+        facts = reading.facts_of(SCHEMA, SCHEMA.items)
+        until = outcomes.last_news(facts.items.frame, at)
+        judged = self._judged(facts.items.frame, until)
+        said = attributes_known(self.name)
+        return training.prepare(facts, until, judged, site.TIME_ZONE, said, self._excluded(facts), progress)
 
     def _excluded(self, facts: Facts) -> Flags:
         """By the values that orders arrived with."""
-        own = pd.DataFrame({rules.LEAD_HOURS: lead_time(facts) / HOUR}, index=facts.items.index).join(
-            facts.items["assignee"]
-        )
-        return np.any(
-            [np.zeros(len(own), dtype=bool), *(term.applies(own, facts.attributes) for term in self.exclusions())],
-            axis=0,
-        )
-
-
-def _roster() -> pd.DataFrame | None:
-    return bulk.read(Assignee.objects.all(), ROSTER) if Assignee.objects.exists() else None
+        measures = Columns(facts.keys, {rules.LEAD_HOURS: lead_time(facts.items) / HOUR})
+        attributes = facts.attributes.adding({"assignee": facts.items.assignee})
+        excluded = np.zeros(len(facts), dtype=bool)
+        for term in self.exclusions():
+            excluded |= term.applies(measures, attributes)
+        return excluded
 
 
 orders = OrderQueue()

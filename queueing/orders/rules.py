@@ -1,55 +1,57 @@
 """How open orders stand at a moment, and the live signals that rules can weigh."""
 
-from typing import Any
-
 import numpy as np
-import pandas as pd
 
+from core.arrays import Floats
+from core.columns import Array, Columns, Row
+from core.odds import even_at
+from core.text import Text
 from core.units import DAY, HOUR, MINUTE
 from queueing.engine import wording
-from queueing.engine.ranking.facts import Facts, latest
+from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.priority import Signal, Term
-from queueing.orders.pace import Pace
-from scoring.ml.attributes.values import even_at
+from queueing.orders.ml.pace import Pace
 
 NOTICE_SHARE_OF_LEAD = 0.25
 DECLINES_FOR_HALF = 2
 LEAD_HOURS = "lead time in hours"
 
 
-def state(facts: Facts, at: float, items: pd.Index, notice_hours: float | None, pace: Pace) -> pd.DataFrame:
-    rows, events = facts.rows(items), facts.events_until(at, items).set_index("item")
-    placed, first_due, accepted_at = (facts.column(name)[rows] for name in ("placed_at", "due_at", "accepted_at"))
-    due = latest(events["due_at"], pd.Series(first_due, index=items)).to_numpy()
-    age, left, accepted = at - placed, due - at, accepted_at <= at
-    # A file gives the assignee no date, but nobody had the order before it was accepted.
-    assignee = facts.items["assignee"].array[rows]
-    assignee[accepted_at > at] = np.nan
-    kinds = [kind for kind in events["kind"].dropna().unique() if kind.casefold() == "declined"]
-    declined = np.searchsorted(items, events.index[events["kind"].isin(kinds)])
-    columns = {
+def state(facts: Facts, at: float, notice_hours: float | None, pace: Pace) -> dict[str, Array]:
+    orders = facts.items
+    due = facts.overlaid(orders.due_at, facts.events.due_at)
+    age = at - orders.placed_at
+    left = due - at
+    accepted = orders.accepted_at <= at
+    notice = notice_hours * HOUR if notice_hours else NOTICE_SHARE_OF_LEAD * pace.usual_lead_time
+    return {
         "due_at": due,
-        "assignee": latest(events["assignee"], pd.Series(assignee, index=items)),
-        LEAD_HOURS: (first_due - placed) / HOUR,
+        "assignee": assignees(facts, at),
+        LEAD_HOURS: (orders.due_at - orders.placed_at) / HOUR,
         "age": age,
         "left": left,
         "used": np.minimum(age / np.maximum(age + left, MINUTE), 1),
-        "notice": notice_hours * HOUR if notice_hours else NOTICE_SHARE_OF_LEAD * pace.usual_lead_time,
+        "notice": np.full(len(orders), notice),
         "accepted": accepted,
         "waiting": ~accepted & pace.records_acceptance,
-        "declines": np.bincount(declined, minlength=len(items)),
-        "overrun": pace.overrun(facts, rows, at, np.maximum(left, 0)),
+        "declines": facts.count(facts.events.kind.where("declined".__eq__)),
+        "overrun": pace.overrun(facts, at, np.maximum(left, 0)),
         "tie_break": np.abs(left),
     }
-    return pd.DataFrame(columns, index=items, copy=False)
 
 
-def _risk(orders: pd.DataFrame) -> pd.Series:
+def assignees(facts: Facts, at: float) -> Text:
+    # A file gives the assignee no date, but nobody had the order before it was accepted.
+    first = facts.items.assignee.blanked(facts.items.accepted_at > at)
+    return facts.overlaid(first, facts.events.assignee)
+
+
+def _risk(orders: Columns) -> Floats:
     """Even odds at the usual late rate, fading as the order's own progress says more than its placement did."""
     return even_at(orders.probability, orders.usual_rate) * (1 - orders.used)
 
 
-def _overrun_words(order: Any) -> str:
+def _overrun_words(order: Row) -> str:
     return f"{wording.chance(order.overrun)} of similar orders needed longer"
 
 
@@ -64,7 +66,7 @@ SIGNALS = {
         "Time used",
         "The share of the lead time that has passed",
         lambda orders: orders.used,
-        lambda order: f"{np.floor(order.used * 100):.0f}% of its time used",
+        lambda order: f"{int(order.used * 100)}% of its time used",
     ),
     "waiting": Signal(
         "Not accepted",

@@ -8,21 +8,27 @@ import pandas as pd
 from accounts.models import Role
 from background import services as background
 from core import bulk
-from core.arrays import Flags, Floats
+from core.arrays import Flags, Floats, Integers
+from core.columns import Array, Columns, Row
 from core.spelling import canonical
+from core.text import Text
 from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.actions.acts import CLOSE, DISAGREE, NOTE, SNOOZE, TAKE, Act
-from queueing.engine.queue import Clock, Hindsight, SimpleRule, Tab, View
+from queueing.engine.definition import Parameters, Tab
+from queueing.engine.queue import Clock, Hindsight, SimpleRule, View
 from queueing.engine.ranking.facts import CLOSED, REOPENED, Facts
+from queueing.engine.ranking.lists import Ranking
 from queueing.engine.ranking.priority import Signal, Term
 from queueing.journeys import ledger, rules
-from queueing.journeys.ml.features import Story
+from queueing.journeys.ml.history import EventHistory
+from queueing.journeys.ml.model import Value, how_many
 from queueing.journeys.ml.snapshots import Snapshots
-from queueing.journeys.queue import Extras, JourneyQueue, Lives
+from queueing.journeys.queue import JourneyQueue, Lives
+from queueing.journeys.scorer import Extras
 from queueing.tickets import features, thresholds
 from queueing.tickets.columns import SCHEMA
-from queueing.tickets.models import TicketSettings
+from queueing.tickets.models import Ticket, TicketSettings
 
 if TYPE_CHECKING:
     from queueing.journeys.ml.training import Learned, Lesson
@@ -42,7 +48,9 @@ LONGEST_ESCALATED_FIRST = Term(
 
 
 class TicketQueue(JourneyQueue):
-    name, title, noun = "tickets", "Tickets", "ticket"
+    name = "tickets"
+    title = "Tickets"
+    noun = "ticket"
     role = Role.SUPPORT_LEAD
     schema = SCHEMA
     settings_model = TicketSettings
@@ -56,7 +64,7 @@ class TicketQueue(JourneyQueue):
             "Many updates",
             "Its updates so far: a half at ten, and nearing 1",
             lambda tickets: tickets.updates / (tickets.updates + UPDATES_FOR_HALF),
-            lambda ticket: f"Updated {wording.how_often(int(ticket.updates))}",
+            lambda ticket: f"Updated {wording.how_often(ticket.updates)}",
         ),
         "silence": rules.SILENCE,
         "new": rules.NEW,
@@ -68,11 +76,11 @@ class TicketQueue(JourneyQueue):
         "most_updates": SimpleRule("Most updates first", lambda tickets: tickets.updates),
     }
     tabs = [
-        Tab("open", "Watchlist", lambda tickets: tickets.escalated_for.isna()),
+        Tab("open", "Watchlist", lambda tickets: np.isnan(tickets.escalated_for)),
         Tab(
             "escalated",
             "Escalated",
-            lambda tickets: tickets.escalated_for.notna(),
+            lambda tickets: ~np.isnan(tickets.escalated_for),
             [LONGEST_ESCALATED_FIRST],
             is_ranked=False,
             is_worse=True,
@@ -95,8 +103,9 @@ class TicketQueue(JourneyQueue):
     ]
 
     risk_heading = "Risk"
-    outcome, positives = "escalated", "escalations"
-    fate_titles = "Caught", "Missed", "Alerted, and calmed", "False alarms"
+    outcome = "escalated"
+    positives = "escalations"
+    outcome_titles = "Caught", "Missed", "Alerted, and calmed", "False alarms"
     flag_meaning = "over the threshold before it was escalated"
     decided = "escalated_at"
     judges_by_silence = False
@@ -118,33 +127,37 @@ class TicketQueue(JourneyQueue):
 
     def snapshots(self, facts: Facts, until: float, question: dict[str, Any]) -> Snapshots:
         taken = super().snapshots(facts, until, question)
-        return taken.among(~facts.are_yet_to_reopen(facts.items.index[taken.rows], taken.at))
+        return taken.among(~facts.are_yet_to_reopen(taken.rows, taken.at))
 
     def labels(self, items: pd.DataFrame, at: Floats, question: dict[str, Any]) -> Flags:
         return features.escalated_at(items) <= at + question["horizon_days"] * DAY
 
-    def extras(self, story: Story, everything: pd.DataFrame | None = None) -> Extras:
-        named, turns = story.facts.items["customer"], SCHEMA.events.filter(kind__in=[CLOSED, REOPENED])
+    def extras(self, history: EventHistory, everything: pd.DataFrame | None = None) -> Extras:
+        named = history.facts.items.customer.compact()
+        turns = SCHEMA.events.filter(kind__in=[CLOSED, REOPENED])
         if everything is None:
-            everything = ledger.of(SCHEMA, SCHEMA.items.filter(**{"customer__among": named.dropna().unique().tolist()}))
-            turns = turns.filter(**{"item__among": everything.index.tolist()})
-        customers = features.Customers(everything, bulk.read(turns, ["item", "at", "kind"]))
-        own = ledger.fingerprint(named)
-        return lambda rows, at: customers.features(own[rows], at)
+            theirs = bulk.look_up(Ticket, "customer", named.vocabulary.values, ["customer", *SCHEMA.times])
+            theirs = theirs.adding({"customer": Text.of(theirs.customer).coded_by(named.vocabulary).astype(float)})
+            turns = turns.filter(**{"item__among": theirs.keys.tolist()})
+            numbers = np.where(named.is_blank, np.nan, named.codes)
+        else:
+            theirs = Columns.from_frame(everything)
+            numbers = ledger.fingerprint(history.facts.items.frame["customer"])
+        customers = features.Customers(theirs, bulk.read_columns(turns, ["item", "at", "kind"]))
+        return lambda rows, at: customers.features(numbers[rows], at)
 
-    def words(self, feature: str, value: Any, spelt: Mapping[str, str]) -> str:
+    def words(self, feature: str, value: Value, spelt: Mapping[str, str]) -> str:
         topic, _, name = feature.partition("/")
         if topic != "customer":
             return super().words(feature, value, spelt)
-        count = round(np.expm1(value))
-        return f"The customer has {count or 'no'} {features.CUSTOMER_WORDS[name]}{'s' * (count != 1)}"
+        return f"The customer has {how_many(value, features.CUSTOMER_WORDS[name])}"
 
     def contenders(self, examples: "Examples") -> "Contenders":
         from scoring.ml.fitting.learners import logistic_or_boosted  # noqa: PLC0415
 
         return logistic_or_boosted(examples)
 
-    def trade_offs(self, lesson: "Lesson", learned: "Learned", story: Story) -> list[dict[str, float]]:
+    def trade_offs(self, lesson: "Lesson", learned: "Learned", history: EventHistory) -> list[dict[str, float]]:
         test = lesson.snapshots.among(learned.test)
         weeks = max(float(np.ptp(test.at)), DAY) / (7 * DAY)
         unseen, _ = learned.on_the_serving_scale(lesson.table, np.ones(len(test.rows), dtype=bool))
@@ -160,72 +173,61 @@ class TicketQueue(JourneyQueue):
                 return f"at most {alerts:g} new alerts a day"
         return "the best balance"
 
-    def state(self, facts: Facts, at: float, attributes: pd.DataFrame, settings: Any, context: Any) -> pd.DataFrame:
-        tickets = facts.items[["escalated_at", "customer"]].take(facts.rows(attributes.index))
-        since = at - tickets["escalated_at"]
-        return (
-            super()
-            .state(facts, at, attributes, settings, context)
-            .assign(customer=tickets["customer"], escalated_for=since.where(since >= 0))
-        )
+    def state(self, facts: Facts, at: float, attributes: Columns, settings: Any, context: None) -> dict[str, Array]:
+        since = at - facts.items.escalated_at
+        state = super().state(facts, at, attributes, settings, context)
+        state["customer"] = facts.items.customer
+        state["escalated_for"] = np.where(since >= 0, since, np.nan)
+        return state
 
-    def with_verdicts(self, state: pd.DataFrame, parameters: dict[str, Any] | None, settings: Any) -> pd.DataFrame:
+    def verdicts(self, state: Columns, parameters: Parameters | None, settings: TicketSettings) -> dict[str, Array]:
         threshold = _threshold(parameters, settings) if parameters else np.inf
         # The question is whether it will escalate, which has no answer once it has.
-        probability = state["probability"].where(state["escalated_for"].isna())
-        return state.assign(probability=probability, alert=probability >= threshold)
+        probability = np.where(self.can_be_saved(state), state.probability, np.nan)
+        return {"probability": probability, "alert": probability >= threshold}
 
-    def clock(self, row: Any) -> Clock:
-        return Clock(
-            wording.duration(row.age),
-            "Opened",
-            self.opened_on(row),
-            urgent=False,
-            status="▲ Alert" if row.alert else "",
-        )
+    def clock(self, row: Row) -> Clock:
+        status = "▲ Alert" if row.alert else ""
+        return Clock(wording.duration(row.age), "Opened", self.opened_on(row), urgent=False, status=status)
 
-    def flagged(self, state: pd.DataFrame, settings: Any) -> pd.Index:
-        return state.index[state["alert"]]
+    def flagged(self, ranking: Ranking, settings: TicketSettings) -> Integers:
+        return ranking.keys[ranking.where(self.views["alerts"].holds)]
 
-    def flagged_by_score(self, facts: Facts, probability: pd.Series, parameters: dict[str, Any]) -> pd.Index:
+    def flagged_by_score(self, facts: Facts, scored: Columns, parameters: Parameters) -> Integers:
         # An escalation raises its own ticket's score, which is no warning of it.
-        is_awaited = facts.items["escalated_at"][probability.index].isna()
-        return probability.index[is_awaited & (probability >= _threshold(parameters, TicketSettings.current()))]
+        is_awaited = np.isnan(facts.items.escalated_at[facts.rows(scored.keys)])
+        threshold = _threshold(parameters, TicketSettings.current())
+        return scored.keys[is_awaited & (scored.probability >= threshold)]
 
     def settings_changed(self) -> None:
         super().settings_changed()
         background.start("flag", self.name)
 
-    def can_be_saved(self, state: pd.DataFrame) -> pd.Series:
-        return state["escalated_for"].isna()
+    def can_be_saved(self, state: Columns) -> Flags:
+        return np.isnan(state.escalated_for)
 
     def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
-        escalated = pd.Series(features.escalated_at(items) <= at, index=items.index)
-        return escalated[self._counts(items, at, self.question()) & (escalated | (items["closed_at"] <= at))].astype(
-            float
-        )
+        has_escalated = pd.Series(features.escalated_at(items) <= at, index=items.index)
+        is_decided = has_escalated | (items["closed_at"] <= at)
+        return has_escalated[is_decided & self._counts(items, at, self.question())].astype(float)
 
     def hindsight(self, facts: Facts, until: float) -> Hindsight:
         question = self.question()
-        counts = self._counts(facts.items, until, question)
+        items = facts.items.frame
+        counts = self._counts(items, until, question)
 
-        def outcome(items: pd.Index, at: float) -> Floats:
-            rows, is_known = facts.rows(items), at + question["horizon_days"] * DAY <= until
-            return np.where(
-                counts[rows] & is_known, self.labels(facts.items.take(rows), np.full(len(rows), at), question), np.nan
-            )
+        def outcome(keys: Integers, at: float) -> Floats:
+            rows = facts.rows(keys)
+            is_known = at + question["horizon_days"] * DAY <= until
+            escalates = self.labels(items.take(rows), np.full(len(rows), at), question)
+            return np.where(counts[rows] & is_known, escalates, np.nan)
 
         return outcome
 
     def rates(self, facts: Facts, until: float) -> pd.DataFrame:
-        outcomes = self.outcomes(facts.items, until)
-        tickets = facts.items.loc[outcomes.index]
-        return pd.DataFrame(
-            {
-                "at": tickets[["escalated_at", "closed_at"]].min(axis="columns"),
-                "Of the tickets decided that week": outcomes,
-            }
-        )
+        outcomes = self.outcomes(facts.items.frame, until)
+        decided = facts.items.frame.loc[outcomes.index, ["escalated_at", "closed_at"]].min(axis="columns")
+        return pd.DataFrame({"at": decided, "Of the tickets decided that week": outcomes})
 
     def _counts(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Flags:
         return ~np.any([*features.left_out(items, until, question).values(), items["unknown_at"] <= until], axis=0)

@@ -4,18 +4,20 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from core import bulk
-from intake.storing import revisions
+from intake.storing.mirror import Mirror
 from recommender.matching.index import COLUMNS, Index, Market, settled
 from recommender.matching.offer import Offer
 from recommender.matching.terms import Layout
 from recommender.models import JOB, Release, Shipment
 
 ROWS_AT_ONCE = 20_000
+MOST_UPDATED = 100_000
 
 
 @dataclass(frozen=True)
@@ -27,44 +29,36 @@ class Snapshot:
     offer: Offer
 
 
-class Mirror:
+class Marketplace:
+    """The one owner of the index, and of what is worked out from it."""
+
     def __init__(self) -> None:
         self._lock = threading.RLock()
         self.forget()
 
     def forget(self) -> None:
-        self._index: Index | None = None
+        self._layout: Layout | None = None
+        self._mirror: Mirror[Index] | None = None
         self._market: Market | None = None
         self._offer: Offer | None = None
-        self._revision = 0
 
     def index(self, layout: Layout) -> Index:
         with self._lock:
-            # The revision is read first, so a write that lands meanwhile is fetched again rather than missed.
-            revision = revisions.current(JOB)
-            if self._index is None or self._index.vocabulary.layout != layout or revision < self._revision:
-                self.forget()
-                self._index = read(layout)
-            elif revision > self._revision:
-                changed = Shipment.objects.filter(revision__gt=self._revision)
-                if changed[ROWS_AT_ONCE * 5 :].exists():
-                    self.forget()
-                    self._index = read(layout)
-                elif len(loads := bulk.read(changed, COLUMNS)):
-                    self._index = self._updated(self._index, loads)
-            self._revision = revision
-            return self._index
+            if self._mirror is None or self._layout != layout:
+                self._layout = layout
+                self._mirror = Mirror(JOB, partial(self._read_afresh, layout), self._updated)
+            return self._mirror.current()
 
     def kept_or_read(self, layout: Layout) -> Index:
         """Training may try another layout, which must not take the place of the one that serves."""
-        is_kept = self._index is None or self._index.vocabulary.layout == layout
-        return self.index(layout) if is_kept else read(layout)
+        return self.index(layout) if self._layout in (None, layout) else read(layout)
 
     def live(self, layout: Layout, now: float) -> Snapshot:
         with self._lock:
             index = self.index(layout)
             if self._market is None or self._market.until != settled(now):
-                self._market, self._offer = Market.of(index, settled(now)), None
+                self._market = Market.of(index, settled(now))
+                self._offer = None
             # A booking dated ahead of this machine's clock has still taken the load.
             rows = np.flatnonzero(index.is_open(now) & np.isnan(index.booked_at))
             if self._offer is None or not np.array_equal(self._offer.rows, rows):
@@ -73,10 +67,21 @@ class Mirror:
 
     def past(self, layout: Layout, moment: float) -> Snapshot:
         index = as_it_stood(self.index(layout), moment)
-        offer = Offer(index, Market.of(index, settled(moment)), np.flatnonzero(index.is_open(moment)))
-        return Snapshot(moment, index, offer)
+        market = Market.of(index, settled(moment))
+        return Snapshot(moment, index, Offer(index, market, np.flatnonzero(index.is_open(moment))))
 
-    def _updated(self, index: Index, loads: pd.DataFrame) -> Index:
+    def _read_afresh(self, layout: Layout) -> Index:
+        self._market = None
+        self._offer = None
+        return read(layout)
+
+    def _updated(self, index: Index, revision: int) -> Index:
+        changed = Shipment.objects.filter(revision__gt=revision)
+        if changed[MOST_UPDATED:].exists():
+            return self._read_afresh(index.vocabulary.layout)
+        loads = bulk.read(changed, COLUMNS)
+        if loads.empty:
+            return index
         rows = index.rows_of(loads.index)
         booked_at = np.concatenate([index.booked_at[rows[rows >= 0]], loads["booked_at"]])
         if self._market and (booked_at <= self._market.until).any():
@@ -87,10 +92,11 @@ class Mirror:
 
 def read(layout: Layout) -> Index:
     def parts() -> Iterator[pd.DataFrame]:
-        last = 0
-        while len(part := bulk.read(Shipment.objects.filter(pk__gt=last).order_by("pk")[:ROWS_AT_ONCE], COLUMNS)):
-            last = part.index[-1]
+        remaining = Shipment.objects.order_by("pk")
+        part = bulk.read(remaining[:ROWS_AT_ONCE], COLUMNS)
+        while not part.empty:
             yield part
+            part = bulk.read(remaining.filter(pk__gt=part.index[-1])[:ROWS_AT_ONCE], COLUMNS)
 
     return Index.of(layout, parts())
 
@@ -108,4 +114,4 @@ def as_it_stood(index: Index, moment: float) -> Index:
     return index.updated(loads.assign(carrier=standing["carrier"], booked_at=standing["booked_at"]))
 
 
-mirror = Mirror()
+mirror = Marketplace()

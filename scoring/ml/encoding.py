@@ -1,17 +1,24 @@
 """Turning named features into a matrix, by a recipe that is plain data."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from core.arrays import Floats
+from core.arrays import Floats, Integers
+from core.caching import cached
+from core.columns import Columns
+from core.text import BLANK, Text, Vocabulary
 
 TRIM = 0.005
 SKEWED = 2.0
 MOST_VALUES = 30
 LEAST_ROWS_PER_VALUE = 30
+ROWS_AT_A_TIME = 5000
+
+Features: TypeAlias = Columns | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -37,16 +44,12 @@ class Number:
         if logged:
             values = np.log1p(values)
         scale = float(values.std(ddof=0)) if high > low else 1.0
-        return cls(name, float(low), float(high), logged, float(values.mean()), scale, float(column.isna().mean()))
+        share_missing = float(column.isna().mean())
+        return cls(name, float(low), float(high), logged, float(values.mean()), scale, share_missing)
 
     @property
     def width(self) -> int:
         return 2 if self.share_missing else 1
-
-    def encode(self, column: pd.Series) -> Floats:
-        values = np.clip(column.to_numpy(float), self.low, self.high)
-        standard = ((np.log1p(values) if self.logged else values) - self.mean) / self.scale
-        return np.column_stack([np.nan_to_num(standard), np.isnan(values) - self.share_missing][: self.width])
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class Category:
 
     @classmethod
     def learn(cls, name: str, column: pd.Series) -> Self:
-        counts = column.astype(object).value_counts().sort_index().sort_values(ascending=False, kind="stable")
+        counts = column.astype(object).value_counts()
+        counts = counts.sort_index().sort_values(ascending=False, kind="stable")
         common = counts[counts >= LEAST_ROWS_PER_VALUE].head(MOST_VALUES)
         return cls(name, common.index.tolist(), (common / len(column)).tolist())
 
@@ -67,9 +71,36 @@ class Category:
     def width(self) -> int:
         return len(self.values)
 
-    def encode(self, column: pd.Series) -> Floats:
-        codes = pd.Index(self.values, dtype=object).get_indexer(column.astype(object))
-        return (codes[:, None] == np.arange(self.width)) - np.array(self.shares)
+    def places(self, column: Text | pd.Series) -> Integers:
+        """Each row's place among the common values, or `BLANK`."""
+        text = column if isinstance(column, Text) else Text.from_series(column)
+        return text.coded_by(self._vocabulary)
+
+    @cached
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.values)
+
+
+class NumberBlock:
+    """Encodes all of the numbers together, so that one row costs a few steps and not a few for each."""
+
+    def __init__(self, terms: list[Number], starts: list[int]) -> None:
+        self.names = [term.name for term in terms]
+        self._starts = np.array(starts, dtype=np.int64)
+        self._low = np.array([term.low for term in terms])
+        self._high = np.array([term.high for term in terms])
+        self._logged = np.flatnonzero([term.logged for term in terms])
+        self._mean = np.array([term.mean for term in terms])
+        self._scale = np.array([term.scale for term in terms])
+        self._may_be_missing = np.flatnonzero([term.share_missing for term in terms])
+        self._share_missing = np.array([term.share_missing for term in terms])[self._may_be_missing]
+
+    def write(self, numbers: Floats, matrix: Floats) -> None:
+        is_missing = np.isnan(numbers)
+        values = np.minimum(np.maximum(numbers, self._low), self._high)
+        values[:, self._logged] = np.log1p(values[:, self._logged])
+        matrix[:, self._starts] = np.where(is_missing, 0, (values - self._mean) / self._scale)
+        matrix[:, self._starts[self._may_be_missing] + 1] = is_missing[:, self._may_be_missing] - self._share_missing
 
 
 @dataclass(frozen=True)
@@ -80,22 +111,45 @@ class Encoder:
 
     @classmethod
     def learn(cls, features: pd.DataFrame) -> Self:
-        terms = [
-            (Number if pd.api.types.is_float_dtype(column) else Category).learn(str(name), column)
-            for name, column in features.items()
-        ]
+        terms: list[Number | Category] = []
+        for name, column in features.items():
+            kind = Number if pd.api.types.is_float_dtype(column) else Category
+            terms.append(kind.learn(str(name), column))
         return cls([term for term in terms if term.width])
 
-    @property
+    @cached
     def feature_of_column(self) -> list[str]:
         return [term.name for term in self.terms for _ in range(term.width)]
 
-    def encode(self, features: pd.DataFrame, dtype: type = float) -> Floats:
+    @cached
+    def starts(self) -> list[int]:
+        """Each term's first column."""
+        widths = [term.width for term in self.terms]
+        return np.cumsum([0, *widths])[:-1].tolist()
+
+    def encode(self, features: Features, dtype: type = float) -> Floats:
         matrix: Floats = np.empty((len(features), len(self.feature_of_column)), dtype)
-        start = 0
-        for term in self.terms:
-            matrix[:, start : (start := start + term.width)] = term.encode(features[term.name])
+        for rows, block in self.blocks(features):
+            matrix[rows] = block
         return matrix
+
+    def blocks(self, features: Features) -> Iterator[tuple[slice, Floats]]:
+        """The matrix a few thousand rows at a time, for work that needn't hold all of it."""
+        numbers = [np.asarray(features[name], dtype=float) for name in self._numbers.names]
+        places = [(start, term.places(features[term.name])) for start, term in self._categories]
+        for first in range(0, len(features), ROWS_AT_A_TIME):
+            rows = slice(first, min(first + ROWS_AT_A_TIME, len(features)))
+            block = np.tile(self._no_values, (rows.stop - first, 1))
+            if numbers:
+                self._numbers.write(np.array([column[rows] for column in numbers]).T, block)
+            for start, place in places:
+                is_common = place[rows] != BLANK
+                block[is_common, start + place[rows][is_common]] += 1
+            yield rows, block
+
+    def by_term(self, matrix: Floats) -> Floats:
+        """Adds up each term's columns."""
+        return np.add.reduceat(matrix, self.starts, axis=1)
 
     def to_json(self) -> list[dict[str, Any]]:
         return [asdict(term) for term in self.terms]
@@ -103,3 +157,26 @@ class Encoder:
     @classmethod
     def from_json(cls, terms: list[dict[str, Any]]) -> Self:
         return cls([Category(**term) if "values" in term else Number(**term) for term in terms])
+
+    @cached
+    def _numbers(self) -> NumberBlock:
+        terms = []
+        starts = []
+        for start, term in zip(self.starts, self.terms, strict=True):
+            if isinstance(term, Number):
+                terms.append(term)
+                starts.append(start)
+        return NumberBlock(terms, starts)
+
+    @cached
+    def _categories(self) -> list[tuple[int, Category]]:
+        placed = zip(self.starts, self.terms, strict=True)
+        return [(start, term) for start, term in placed if isinstance(term, Category)]
+
+    @cached
+    def _no_values(self) -> Floats:
+        """The row in which no category has a common value."""
+        row = np.zeros(len(self.feature_of_column))
+        for start, term in self._categories:
+            row[start : start + term.width] = np.negative(term.shares)
+        return row

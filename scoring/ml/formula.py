@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
 from core.arrays import Floats
 from core.odds import expit
-from scoring.ml.encoding import Encoder
+from scoring.ml.encoding import Encoder, Features
 
 
 @dataclass(frozen=True)
@@ -17,21 +16,20 @@ class Formula:
     weights: Floats
     intercept: float
 
-    def contributions(self, features: pd.DataFrame) -> pd.DataFrame:
-        """What each feature adds to the average row's log odds, which are the intercept."""
-        weights = np.split(self.weights, np.cumsum([term.width for term in self.encoder.terms])[:-1])
-        parts = {
-            term.name: term.encode(features[term.name]) @ own
-            for term, own in zip(self.encoder.terms, weights, strict=True)
-        }
-        return pd.DataFrame(parts, index=features.index)
+    def contributions(self, features: Features) -> Floats:
+        """What each term adds to the average row's log odds, which are the intercept. A column for each term."""
+        parts = np.empty((len(features), len(self.encoder.terms)))
+        for rows, block in self.encoder.blocks(features):
+            parts[rows] = self.encoder.by_term(block * self.weights)
+        return parts
 
-    def probability(self, features: pd.DataFrame) -> Floats:
-        return np.asarray(expit(self.intercept + self.contributions(features).to_numpy().sum(axis=1)))
+    def probability(self, features: Features) -> Floats:
+        return expit(self.intercept + self.contributions(features).sum(axis=1))
 
     def to_json(self) -> dict[str, Any]:
         return {"terms": self.encoder.to_json(), "weights": self.weights.tolist(), "intercept": self.intercept}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(Encoder.from_json(stored["terms"]), np.array(stored["weights"], dtype=float), stored["intercept"])
+        weights = np.array(stored["weights"], dtype=float)
+        return cls(Encoder.from_json(stored["terms"]), weights, stored["intercept"])

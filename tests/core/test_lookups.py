@@ -5,6 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from queueing.engine.live import reading
 from queueing.orders.models import Order
 from queueing.tickets.models import Ticket, TicketEvent
 from queueing.tickets.queue import tickets
@@ -42,7 +43,7 @@ def test_each_row_is_read_a_few_times_when_the_statistics_say_that_the_tables_ar
             tables = [Ticket._meta.db_table, TicketEvent._meta.db_table]
             cursor.execute("UPDATE pg_class SET reltuples = 0, relpages = 1 WHERE relname = ANY(%s)", [tables])
         with CaptureQueriesContext(connection) as queries:
-            facts = tickets.facts_for_scoring(keys)
+            facts = reading.facts_among(tickets.schema, "pk", keys.tolist())
             listed = api.get("/api/v1/tickets/T7/").json()
         assert listed["id"] == "T7"
         assert (len(facts.items), len(facts.events)) == (100, 200)

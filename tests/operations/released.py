@@ -65,7 +65,6 @@ def fill():
     from accounts.models import Role, User
     from background.catalogue import silently
     from operations import demo
-    from queueing.engine import selectors
     from queueing.engine.actions import acting, moving
     from queueing.engine.actions.acts import Answer
     from queueing.journeys import demo as journeys
@@ -88,7 +87,7 @@ def fill():
     for queue, catch_up in demo.QUEUES.items():
         catch_up()
         trained(queue)
-        first, second, *_, last = selectors.live(queue).rankings[queue.tabs[0].key].items.tolist()
+        first, second, *_, last = queue.live.current().rankings[queue.tabs[0].key].keys.tolist()
         moving.move_beside(queue, people[queue.role], last, second, "above", seen={})
         acting.act(queue, people[queue.role], queue.act("note"), [first], Answer(text="Zoë’s \\ note, with\ta tab"))
     for prepare in demo.OTHERS.values():

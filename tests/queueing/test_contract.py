@@ -9,6 +9,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from queueing.engine.live import owner
 from queueing.engine.models import Rule
 from queueing.leads import simulation as lead_simulation
 from queueing.leads.queue import leads
@@ -16,7 +17,7 @@ from queueing.orders.queue import orders
 from queueing.tickets import simulation as ticket_simulation
 from queueing.tickets.queue import tickets
 from scoring.registry import services as registry
-from tests.helpers import command, csv_rows, history, hours, load_orders, load_simulated, trained
+from tests.helpers import command, csv_rows, forget, history, hours, load_orders, load_simulated, trained
 
 pytestmark = pytest.mark.django_db
 PLACE = ("tab", "rank", "reasons")
@@ -200,9 +201,35 @@ def test_a_poll_is_empty_until_something_changes(desk, wait):
 def test_a_request_gets_the_score_that_scoring_everything_gives(scored, wait):
     scored.write(scored.item("new", **{"kind of job": "slow", "product": "Database", "source": "Referral"}))
     answer = scored.add_event("new", ago=1, kind="customer chased").json()
-    [afresh] = [entry for entry in scored.entries(at=hours(0)) if entry["id"] == "new"]
+    [afresh] = [row for row in csv_rows(command("rank", scored.name)) if row["id"] == "new"]
     assert 0 < answer["probability"] < 1
-    assert answer["probability"] == pytest.approx(afresh["probability"], rel=1e-6)
+    assert answer["probability"] == pytest.approx(float(afresh["probability"]), rel=1e-5)
+
+
+def test_changes_put_in_place_give_the_list_that_ranking_everything_gives(scored, wait, monkeypatch):
+    def tabs():
+        return [scored.entries(tab=tab) for tab in scored.queue.live.current().rankings]
+
+    monkeypatch.setattr(owner, "MOST_CHANGED_SHARE", 1)
+    first, second, third, *_, last = scored.ids()
+    snapshot = scored.queue.live.current()
+    # What items know of each other, such as the usual pace, is only worked out when all are ranked.
+    monkeypatch.setattr(type(scored.queue), "context", lambda *_: snapshot.method.context)
+    scored.api.post(f"/api/v1/queues/{scored.name}/moves/", {"id": last, "rank": 2})
+    scored.write([scored.item(f"new {age}", age, colour="red") for age in (1, 20, 90)])
+    scored.add_event(third, colour="blue")
+    scored.write({"id": second, scored.queue.schema.outcomes[0]: hours(0)})
+    [snoozed, _] = scored.act("snooze", first, "new 20", hours=2)
+    scored.act("take", "new 1")
+    scored.entries()
+    scored.undo(snoozed)
+    scored.write(scored.item("newest", 2))
+
+    in_place, red = tabs(), scored.ids(q="red", view="taken")
+    assert scored.queue.live.current().pool.ranked is snapshot.pool.ranked
+    forget(scored.queue)
+    assert in_place == tabs()
+    assert red == ["new 1"]
 
 
 def test_a_write_and_a_poll_make_few_queries(scored, wait):

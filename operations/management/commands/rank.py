@@ -6,8 +6,9 @@ from django.utils import timezone
 
 from core.exports import csv_lines
 from operations.management import base
-from queueing.engine import selectors
-from queueing.engine.live.snapshot import Standing
+from queueing.engine.api import listing
+from queueing.engine.live import past
+from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.queue import queues
 
 
@@ -20,23 +21,20 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         moments = options["at"] or [timezone.now()]
-        standings = selectors.past(queues()[options["queue"]], [moment.timestamp() for moment in moments])
+        snapshots = past.at_each(queues()[options["queue"]], [moment.timestamp() for moment in moments])
         self.stdout.write("at,rank,id,priority,probability,reasons")
-        for moment, standing in zip(moments, standings, strict=True):
+        for moment, snapshot in zip(moments, snapshots, strict=True):
             at = timezone.localtime(moment).isoformat(timespec="seconds")
-            lines = csv_lines((at, rank, *cells) for rank, cells in enumerate(rows(standing), 1))
+            lines = csv_lines((at, rank, *cells) for rank, cells in enumerate(rows(snapshot), 1))
             self.stdout.write("".join(lines), ending="")
 
 
-def rows(standing: Standing) -> Iterator[tuple[object, ...]]:
-    unranked = [tab.key for tab in standing.queue.tabs if not tab.is_ranked]
-    for tab, ranking in standing.rankings.items():
+def rows(snapshot: Snapshot) -> Iterator[tuple[object, ...]]:
+    unranked = [tab.key for tab in snapshot.queue.tabs if not tab.is_ranked]
+    for tab, ranking in snapshot.rankings.items():
         if tab in unranked:
             continue
-        columns = ranking.state[["reference", "priority", "probability"]].itertuples(name=None)
-        for (item, reference, priority, probability), reasons in zip(
-            columns, standing.reasons(tab, ranking.state), strict=True
-        ):
-            if move := standing.moves.get(item):
-                reasons.insert(0, f"Moved by {move.actor}")
-            yield reference, round(priority, 4), float(f"{probability:.6g}"), reasons
+        places = listing.places(snapshot, tab, ranking.at(range(len(ranking))))
+        columns = (places[name] for name in ("id", "priority", "probability", "reasons"))
+        for reference, priority, probability, reasons in zip(*columns, strict=True):
+            yield reference, priority, None if probability is None else float(f"{probability:.6g}"), reasons

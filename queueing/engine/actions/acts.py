@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 UNDO = "undo"
 
@@ -18,7 +18,7 @@ class Act:
     prompt: str = ""
     sets: str = ""
     """One of the item's times, which becomes now, or a changing column, which takes the answer."""
-    logs: dict[str, Any] = field(default_factory=dict)
+    logs: dict[str, object] = field(default_factory=dict)
     """The columns of an event that it adds."""
     logs_time_as: str = ""
     """The event's column that takes the answer, for an act that logs and asks for a time."""

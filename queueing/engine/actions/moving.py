@@ -1,10 +1,7 @@
-"""Moving items by hand."""
+"""Moving items by hand. Where a move puts an item is worked out in ranking/moves.py."""
 
 from datetime import timedelta
-from typing import Any
 
-import pandas as pd
-from django.db import transaction
 from django.utils import timezone
 
 from accounts import audit
@@ -12,75 +9,72 @@ from accounts.models import User
 from core.refusal import Refusal
 from intake.storing import revisions
 from queueing.engine import selectors
-from queueing.engine.live.snapshot import Standing
+from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Move
 from queueing.engine.queue import Queue
 
+Seen = dict[str, object]
+"""The page that the person was looking at."""
 
-def move_beside(queue: Queue, actor: User, item: int, neighbour: int, side: str, seen: dict[str, Any]) -> Move:
-    standing = selectors.live(queue)
-    tab = _tab_of(queue, standing, item)
+
+def move_beside(queue: Queue, actor: User, item: int, neighbour: int, side: str, seen: Seen) -> Move:
+    snapshot = queue.live.current()
+    tab = _tab_of(snapshot, item)
     if neighbour == item:
         raise Refusal("It cannot be moved beside itself.")
-    if standing.tab_of(neighbour) != tab:
+    if snapshot.tab_of(neighbour) != tab:
         raise Refusal(f"The {queue.noun} beside which you dropped it has just left this list. Please try again.")
-    return _move(queue, actor, standing, tab, item, neighbour, side, seen)
+    move = Move(queue=queue.name, tab=tab, item=item, neighbour=neighbour, side=side, seen=seen, actor=actor)
+    return _make(move, snapshot)
 
 
-def move_to_rank(queue: Queue, actor: User, item: int, rank: int, seen: dict[str, Any]) -> Move:
+def move_to_rank(queue: Queue, actor: User, item: int, rank: int, seen: Seen) -> Move:
     """A rank past the end means the last place."""
-    standing = selectors.live(queue)
-    tab = _tab_of(queue, standing, item)
-    order = pd.Index(standing.rankings[tab].items)
-    here, there = order.get_loc(item), min(rank, len(order)) - 1
+    snapshot = queue.live.current()
+    tab = _tab_of(snapshot, item)
+    ranking = snapshot.rankings[tab]
+    here = ranking.position_of(item)
+    there = min(rank, len(ranking)) - 1
     if here == there:
         raise Refusal(f"It is already number {here + 1:,}.")
     side = Move.Side.ABOVE if there < here else Move.Side.BELOW
-    return _move(queue, actor, standing, tab, item, int(order[there]), side, seen)
+    neighbour = int(ranking.keys[there])
+    move = Move(queue=queue.name, tab=tab, item=item, neighbour=neighbour, side=side, seen=seen, actor=actor)
+    return _make(move, snapshot)
 
 
-@transaction.atomic
 def undo(queue: Queue, actor: User, move_id: int) -> Move:
     """The move is ended, not deleted, so that views of the past still show it."""
-    revisions.advance(queue.name)
-    now = timezone.now()
-    if not Move.objects.filter(pk=move_id, queue=queue.name, ends_at__gt=now).update(ends_at=now, undone_by=actor):
-        raise Refusal("That move has already been undone, or has expired.")
-    move = Move.objects.get(pk=move_id)
-    audit.record(actor, "Undid a move", selectors.name_of(queue, move.item), moved_to_rank=move.to_rank)
+    with revisions.writing(queue.name):
+        now = timezone.now()
+        in_force = Move.objects.filter(pk=move_id, queue=queue.name, ends_at__gt=now)
+        if not in_force.update(ends_at=now, undone_by=actor):
+            raise Refusal("That move has already been undone, or has expired.")
+        move = Move.objects.get(pk=move_id)
+        audit.record(actor, "Undid a move", selectors.name_of(queue, move.item), moved_to_rank=move.to_rank)
     return move
 
 
-def _tab_of(queue: Queue, standing: Standing, item: int) -> str:
-    if (tab := standing.tab_of(item)) is None:
-        raise Refusal(f"That {queue.noun} has just left the queue.")
+def _tab_of(snapshot: Snapshot, item: int) -> str:
+    tab = snapshot.tab_of(item)
+    if tab is None:
+        raise Refusal(f"That {snapshot.queue.noun} has just left the queue.")
     return tab
 
 
-def _move(
-    queue: Queue, actor: User, standing: Standing, tab: str, item: int, neighbour: int, side: str, seen: dict[str, Any]
-) -> Move:
-    ranking = standing.rankings[tab]
-    placement, position = ranking.arrangement.drop(item, neighbour, above=side == Move.Side.ABOVE)
-    from_rank, to_rank = (ranking.position_of(item) or 0) + 1, position + 1
-    lifetime = timedelta(hours=queue.settings_model.current().move_hours)
-    with transaction.atomic():
-        # Taking the revision first puts simultaneous moves in one order for everybody.
-        revisions.advance(queue.name)
-        audit.record(actor, "Moved", selectors.name_of(queue, item), from_rank=from_rank, to_rank=to_rank)
-        now = timezone.now()
-        return Move.objects.create(
-            queue=queue.name,
-            tab=tab,
-            item=item,
-            neighbour=neighbour,
-            side=side,
-            ahead_of=placement.ahead_of,
-            behind=placement.behind,
-            from_rank=from_rank,
-            to_rank=to_rank,
-            seen=seen,
-            actor=actor,
-            at=now,
-            ends_at=now + lifetime,
-        )
+def _make(move: Move, snapshot: Snapshot) -> Move:
+    """Records the rows that the item passes, which is all that a move is."""
+    ranking = snapshot.rankings[move.tab]
+    placement, position = ranking.drop(move.item, move.neighbour, above=move.side == Move.Side.ABOVE)
+    move.ahead_of = placement.ahead_of
+    move.behind = placement.behind
+    move.from_rank = ranking.position_of(move.item) + 1
+    move.to_rank = position + 1
+    name = selectors.name_of(snapshot.queue, move.item)
+    # Writers take turns, which puts simultaneous moves in one order for everybody.
+    with revisions.writing(move.queue):
+        move.at = timezone.now()
+        move.ends_at = move.at + timedelta(hours=snapshot.method.settings.move_hours)
+        move.save()
+        audit.record(move.actor, "Moved", name, from_rank=move.from_rank, to_rank=move.to_rank)
+    return move

@@ -1,6 +1,7 @@
 """Reading a queue and moving its items, for programs."""
 
 from datetime import datetime
+from functools import partial
 
 from django.http import Http404
 from django.http.response import HttpResponseBase
@@ -44,19 +45,14 @@ class RankedItems(QueueEndpoint):
         asked = request.query_params
         board = Board(self.queue, asked)
         problems = [f"{name}: {errors[0]}" for name, errors in board.form.errors.items()]
-        for name, choices in {
-            "tab": list(board.standing.rankings),
-            "view": list(board.views),
-        }.items():
+        for name, choices in {"tab": list(board.snapshot.rankings), "view": list(board.views)}.items():
             if asked.get(name) and asked[name] not in choices:
                 problems.append(f"{name} is one of {', '.join(choices)}.")
         if problems:
             raise ParseError(" ".join(problems))
-        return self.listed(
-            self.job,
-            board.positions.tolist(),
-            lambda some: list(listing.entries(self.queue, board.standing, board.tab, some)),
-        )
+        if asked.get("format") == "csv":
+            return listing.download(board.snapshot, board.tab, board.positions)
+        return self.listed(self.job, board.positions, partial(listing.entries, board.snapshot, board.tab))
 
     @staticmethod
     def description(queue: Queue) -> Operation:

@@ -1,78 +1,115 @@
 """Items and their places as plain rows, for the API and for exports."""
 
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+import time
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from math import isnan
 from typing import Any
 
-import numpy as np
-import pandas as pd
-from django.utils import timezone
+from django.http import StreamingHttpResponse
 
-from core import bulk
-from intake.storing.records import filled_cells
-from queueing.engine import selectors
-from queueing.engine.live.snapshot import Standing
+from core import bulk, exports
+from core.arrays import Floats, Integers
+from core.text import Text
+from intake.selectors import attribute_names
+from queueing.engine.live import reading, scores
+from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Action, Move
 from queueing.engine.queue import Queue
+from queueing.engine.ranking.facts import Facts
+from queueing.engine.ranking.lists import OpenItems
 from queueing.engine.schema import Schema
 
 PLACE = ["probability", "priority", "tab", "rank", "reasons"]
 CHANGE = ["change", "at", "id", "action", "column", "value", "previous", "by", "undoes"]
-CLOCKS_DIFFER_BY = timedelta(hours=1)
+
+Entry = dict[str, Any]
 
 
-def entries(queue: Queue, standing: Standing, tab: str, positions: Sequence[int]) -> Iterator[dict[str, Any]]:
-    """Some rows of one of the board's lists."""
-    ranking, schema = standing.rankings[tab], queue.schema
-    for some in bulk.chunks(list(positions)):
-        state, attributes = ranking.rows(some)
-        attributes = filled_cells(attributes.drop(columns=schema.text_names))
-        for row, reasons, own in zip(state.itertuples(), standing.reasons(tab, state), attributes, strict=True):
-            move = standing.moves.get(row.Index)
-            yield {
-                "tab": tab,
-                "rank": row.rank,
-                "id": row.reference,
-                "priority": round(row.priority, 4),
-                "probability": None if pd.isna(row.probability) else row.probability,
-                "reasons": [f"Moved by {move.actor}", *reasons] if move else reasons,
-                **{name: datetime.fromtimestamp(getattr(row, name), UTC) for name in schema.deadlines},
-                **{name: None if pd.isna(text := getattr(row, name)) else text for name in schema.text_names},
-                "attributes": own,
-            }
+def places(snapshot: Snapshot, tab: str, items: OpenItems) -> dict[str, list[Any]]:
+    """Where some items of one of the board's lists stand, and why. It has a list for each column."""
+    rows = items.state.rows()
+    reasons = snapshot.reasons(tab, items, rows)
+    for row, words in zip(rows, reasons, strict=True):
+        move = snapshot.interventions.latest_move(tab, row.key)
+        if move:
+            words.insert(0, f"Moved by {move.actor}")
+    return {
+        "tab": [tab] * len(rows),
+        "rank": items.state.rank.tolist(),
+        "id": items.state.reference.tolist(),
+        "priority": items.state.priority.round(4).tolist(),
+        "probability": _or_none(items.state.probability),
+        "reasons": reasons,
+    }
 
 
-def places(queue: Queue, ids: list[str], *, just_written: bool) -> dict[str, dict[str, Any]]:
-    """Where some items stand now. One that has left the board has only its last probability."""
-    schema, now = queue.schema, timezone.now()
-    stored = schema.items.filter(reference__in=ids).values_list(
-        "pk", "reference", "revision", "probability", schema.opened, *schema.endings
-    )
-    found: dict[str, dict[str, Any]] = {}
-    unfinished: dict[int, datetime] = {}
-    for key, name, _, last, opened, *endings in stored:
-        found[name] = dict.fromkeys(PLACE) | {"probability": last, "reasons": []}
-        # A sender's clock can be a little ahead of ours.
-        if opened <= now + CLOCKS_DIFFER_BY and not any(ending and ending <= now for ending in endings):
-            unfinished[key] = opened
-    if not unfinished:
-        return found
-    if (begins := max(unfinished.values())) > now:
-        standing = selectors.past_moment(queue, begins.timestamp())
-    elif just_written:
-        standing = selectors.live_with(queue, max(revision for _, _, revision, *_ in stored))
-    else:
-        standing = selectors.live(queue)
-    for tab, ranking in standing.rankings.items():
-        positions = np.flatnonzero(np.isin(ranking.items, list(unfinished)))
-        for entry in entries(queue, standing, tab, positions.tolist()):
-            found[entry["id"]] = {name: entry[name] for name in PLACE}
-    return found
+def entries(snapshot: Snapshot, tab: str, positions: Sequence[int] | Integers) -> list[Entry]:
+    """Some rows of one of the board's lists, with what they hold."""
+    schema = snapshot.queue.schema
+    items = snapshot.rankings[tab].at(positions)
+    columns = places(snapshot, tab, items)
+    for name in schema.deadlines:
+        columns[name] = _moments(items.state[name])
+    for name in schema.text_names:
+        columns[name] = items.state[name].tolist()
+    columns["attributes"] = items.attributes.without(schema.text_names).filled()
+    return _by_row(columns)
 
 
-def moves(queue: Queue, some: Sequence[Move]) -> list[dict[str, Any]]:
-    keys = [key for move in some for key in (move.item, move.neighbour)]
-    ids = dict(queue.schema.items.filter(pk__among=keys).values_list("pk", "reference"))
+def download(snapshot: Snapshot, tab: str, positions: Integers) -> StreamingHttpResponse:
+    """The same as CSV. It is written a column at a time, which is several times quicker."""
+    schema = snapshot.queue.schema
+    attributes = attribute_names(snapshot.queue.name)
+
+    def block(some: Integers) -> dict[str, list[str]]:
+        items = snapshot.rankings[tab].at(some)
+        columns = {name: exports.as_cells(values) for name, values in places(snapshot, tab, items).items()}
+        for name in schema.deadlines:
+            columns[name] = exports.times_as_cells(items.state[name])
+        for name in schema.text_names:
+            columns[name] = exports.text_as_cells(items.state[name])
+        stored = items.attributes.without(schema.text_names)
+        titles = [f"{name} (attribute)" if name in columns else name for name in attributes]
+        for name, title in zip(attributes, titles, strict=True):
+            columns[title] = exports.text_as_cells(stored.text(name))
+        return columns
+
+    return exports.download_blocks(snapshot.queue.name, map(block, bulk.chunks(positions)))
+
+
+def store(queue: Queue, ids: list[str], write: Callable[[int], None]) -> list[Entry]:
+    """Carries out a request's write, and says of each item what it now holds and where it stands."""
+    facts, snapshot = queue.live.write(ids, write)
+    return _with_places(snapshot, facts, ids)
+
+
+def look_up(queue: Queue, ids: list[str]) -> list[Entry]:
+    return _with_places(queue.live.current(), reading.facts_among(queue.schema, "reference", ids), ids)
+
+
+def only_places(found: list[Entry], id_name: str) -> list[Entry]:
+    return [{id_name: entry["id"]} | {name: entry[name] for name in PLACE} for entry in found]
+
+
+def as_they_are_now(schema: Schema, facts: Facts) -> list[Entry]:
+    """Each item's own columns and attributes, with every change so far."""
+    facts = facts.until(time.time())
+    columns: dict[str, list[Any]] = {"id": facts.items["reference"].tolist()}
+    for column in schema.columns[1:]:
+        values = facts.items[column.name]
+        if column.name in schema.changing_names:
+            values = facts.overlaid(values, facts.events[column.name])
+        if isinstance(values, Text):
+            columns[column.name] = [value or "" for value in values.tolist()]
+        else:
+            columns[column.name] = _moments(values)
+    columns["attributes"] = facts.latest_attributes().filled()
+    return _by_row(columns)
+
+
+def moves(queue: Queue, some: Sequence[Move]) -> list[Entry]:
+    ids = _ids(queue, [key for move in some for key in (move.item, move.neighbour)])
     return [
         {
             "move": move.pk,
@@ -89,8 +126,8 @@ def moves(queue: Queue, some: Sequence[Move]) -> list[dict[str, Any]]:
     ]
 
 
-def changes(queue: Queue, actions: Sequence[Action]) -> list[dict[str, Any]]:
-    ids = dict(queue.schema.items.filter(pk__among=[a.item for a in actions]).values_list("pk", "reference"))
+def changes(queue: Queue, actions: Sequence[Action]) -> list[Entry]:
+    ids = _ids(queue, [action.item for action in actions])
     return [
         {
             "change": action.pk,
@@ -107,12 +144,36 @@ def changes(queue: Queue, actions: Sequence[Action]) -> list[dict[str, Any]]:
     ]
 
 
-def as_they_are_now(schema: Schema, arrived: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    by_id = {row["id"]: row for row in arrived}
-    ids = dict(schema.items.filter(reference__among=list(by_id)).values_list("pk", "reference"))
-    events = schema.events.filter(**{"item__among": list(ids)}, at__lte=timezone.now()).order_by("at", "pk")
-    for key, attributes, *values in events.values_list("item", "attributes", *schema.changing_names):
-        row = by_id[ids[key]]
-        row["attributes"] |= attributes
-        row |= {name: value for name, value in zip(schema.changing_names, values, strict=True) if value}
-    return arrived
+def _ids(queue: Queue, keys: list[int]) -> dict[int, str]:
+    return dict(queue.schema.items.filter(pk__among=keys).values_list("pk", "reference"))
+
+
+def _with_places(snapshot: Snapshot, facts: Facts, ids: list[str]) -> list[Entry]:
+    """One that has left the board has only its last probability."""
+    queue = snapshot.queue
+    found: dict[str, Entry] = {}
+    for entry, last in zip(as_they_are_now(queue.schema, facts), _or_none(facts.items.probability), strict=True):
+        found[entry["id"]] = entry | {"probability": last, "priority": None, "tab": None, "rank": None, "reasons": []}
+
+    begins = scores.moment_for(queue, facts)
+    if begins > time.time():
+        # Dated by a clock that is ahead, so it is told the place that it is about to take.
+        snapshot = snapshot.with_changes(facts, scores.stored_scores(queue.schema, facts), begins)
+    for tab, ranking in snapshot.rankings.items():
+        positions = ranking.positions_of(facts.keys)
+        if positions.size:
+            for place in _by_row(places(snapshot, tab, ranking.at(positions))):
+                found[place["id"]].update(place)
+    return [found[reference] for reference in ids]
+
+
+def _by_row(columns: dict[str, list[Any]]) -> list[Entry]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _or_none(numbers: Floats) -> list[float | None]:
+    return [None if isnan(number) else number for number in numbers.tolist()]
+
+
+def _moments(times: Floats) -> list[datetime | None]:
+    return [None if isnan(at) else datetime.fromtimestamp(at, UTC) for at in times.tolist()]

@@ -1,20 +1,21 @@
 """One item at one moment: how its priority adds up, what moved its probability, and its facts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from math import exp
-from typing import Any
+from datetime import datetime
+from math import exp, log
 
 import numpy as np
-import pandas as pd
 
 from core.arrays import Floats
+from core.columns import Row
 from core.odds import expit, logit
 from queueing.engine import wording
 from queueing.engine.board import timeline
-from queueing.engine.live.snapshot import Standing
+from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Move
 from queueing.engine.queue import Clock, Queue
+from queueing.engine.ranking.priority import Term
 
 # Bars reach their full length at this many times the odds.
 STRONGEST_FACTOR = 4
@@ -51,7 +52,7 @@ class Place:
     factors: list[Factor]
     move: Move | None
     remarks: list[str]
-    about: Any
+    about: dict[str, object]
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,7 @@ class Detail:
     happenings: list[timeline.Happening]
 
 
-def detail(queue: Queue, standing: Standing, key: int) -> Detail | None:
-    moment = datetime.fromtimestamp(standing.at, UTC)
+def detail(queue: Queue, snapshot: Snapshot, key: int, moment: datetime) -> Detail | None:
     item = queue.schema.items.filter(pk=key, **{f"{queue.schema.opened}__lte": moment}).first()
     if item is None:
         return None
@@ -76,7 +76,7 @@ def detail(queue: Queue, standing: Standing, key: int) -> Detail | None:
     return Detail(
         item=key,
         reference=item.reference,
-        place=_place(queue, standing, key),
+        place=_place(queue, snapshot, key),
         attributes=sorted(attributes.items(), key=lambda pair: pair[0].casefold()),
         happenings=timeline.of(queue, item, events, moment),
     )
@@ -90,33 +90,40 @@ def tenths_that_add_up(points: Floats) -> Floats:
     return floors / 10
 
 
-def _place(queue: Queue, standing: Standing, key: int) -> Place | None:
-    if (tab := standing.tab_of(key)) is None:
+def _place(queue: Queue, snapshot: Snapshot, key: int) -> Place | None:
+    tab = snapshot.tab_of(key)
+    if tab is None:
         return None
-    ranking = standing.rankings[tab]
-    state, attributes = ranking.rows([ranking.position_of(key)])
-    row = next(state.itertuples())
-    points = tenths_that_add_up(ranking.points(row.rank - 1))
-    longest = max(np.abs(points).max(initial=0), 1)
-    contributions = [
-        Contribution(term.name, term.detail(row), float(own), round(100 * abs(own) / longest))
-        for term, own in zip(ranking.terms, points, strict=True)
-        if own
-    ]
-    [factors] = standing.explain(pd.Index([key]))
+    ranking = snapshot.rankings[tab]
+    item = ranking.at([ranking.position_of(key)])
+    [row] = item.state.rows()
+    [factors] = snapshot.explain(item.keys)
+    points = tenths_that_add_up(ranking.points(item)[0])
+    starting_log_odds = logit(row.probability) - sum(log_odds for _, log_odds in factors)
     return Place(
         rank=row.rank,
         of=len(ranking),
         clock=queue.clock(row),
         priority=float(points.sum()),
-        contributions=sorted(contributions, key=lambda contribution: -contribution.points),
+        contributions=_contributions(ranking.terms, points.tolist(), row),
         chance=wording.chance(row.probability, decimals=1),
-        starting_chance=wording.chance(expit(logit(row.probability) - sum(part for _, part in factors)), decimals=1),
-        factors=[
-            Factor(words, exp(log_odds), round(100 * min(abs(log_odds) / np.log(STRONGEST_FACTOR), 1)))
-            for words, log_odds in factors
-        ],
-        move=standing.moves.get(key),
-        remarks=standing.remarks([key], tab)[0],
-        about=queue.about(standing, state, attributes),
+        starting_chance=wording.chance(expit(starting_log_odds), decimals=1),
+        factors=[_factor(words, log_odds) for words, log_odds in factors],
+        move=snapshot.interventions.latest_move(tab, key),
+        remarks=snapshot.remarks([key], tab)[0],
+        about=queue.about(snapshot, item),
     )
+
+
+def _contributions(terms: Sequence[Term], points: list[float], row: Row) -> list[Contribution]:
+    longest = max([1, *map(abs, points)])
+    contributions = []
+    for term, added in zip(terms, points, strict=True):
+        if added:
+            contributions.append(Contribution(term.name, term.detail(row), added, round(100 * abs(added) / longest)))
+    return sorted(contributions, key=lambda contribution: -contribution.points)
+
+
+def _factor(words: str, log_odds: float) -> Factor:
+    strength = min(abs(log_odds) / log(STRONGEST_FACTOR), 1)
+    return Factor(words, exp(log_odds), round(100 * strength))

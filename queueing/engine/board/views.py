@@ -10,9 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from accounts.access import SignedInRequest
-from core import exports
 from core.refusal import Refusal
-from intake.selectors import attribute_names
 from queueing.engine import selectors
 from queueing.engine.actions import acting, moving
 from queueing.engine.actions.acts import Answer
@@ -23,6 +21,7 @@ from queueing.engine.board.page import Board
 from queueing.engine.queue import Queue
 
 STAMP_HEADER = "Board-Stamp"
+DIGEST_HEADER = "Board-Digest"
 
 
 @require_GET
@@ -31,15 +30,21 @@ def board(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
     """The whole page or, for a script that sends the stamp of what it has, the parts that change."""
     if request.GET.get("format") == "csv":
         shown = Board(queue, request.GET)
-        rows = listing.entries(queue, shown.standing, shown.tab, shown.positions.tolist())
-        return exports.download(queue.name, exports.flattened(rows, attribute_names(queue.name)))
-    if (held := request.headers.get(STAMP_HEADER)) is None:
-        return HttpResponse(polling.page(request, queue))
-    changes = polling.changes_since(request, queue, held)
-    return HttpResponse(changes, status=HTTPStatus.OK if changes else HTTPStatus.NO_CONTENT)
+        return listing.download(shown.snapshot, shown.tab, shown.positions)
+    held = request.headers.get(STAMP_HEADER)
+    if held is None:
+        return HttpResponse(polling.whole_page(request, queue))
+
+    update = polling.update_since(request, queue, held)
+    if update is None:
+        return HttpResponse(status=HTTPStatus.NO_CONTENT)
+    headers = {STAMP_HEADER: str(update.stamp), DIGEST_HEADER: update.digest}
+    if update.digest == request.headers.get(DIGEST_HEADER):
+        return HttpResponse(status=HTTPStatus.NO_CONTENT, headers=headers)
+    return HttpResponse(update.html, headers=headers)
 
 
-def answers_in_words(action: Callable[..., dict[str, Any]]) -> Callable[..., JsonResponse]:
+def answers_in_words(action: Callable[..., dict[str, object]]) -> Callable[..., JsonResponse]:
     """Whether it worked or was refused, the board gets a sentence to announce."""
 
     @wraps(action)
@@ -54,8 +59,9 @@ def answers_in_words(action: Callable[..., dict[str, Any]]) -> Callable[..., Jso
 
 @require_POST
 @answers_in_words
-def move(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
-    asked, actor = _cleaned(MoveForm(request.POST)), request.user
+def move(request: SignedInRequest, queue: Queue) -> dict[str, object]:
+    asked = _cleaned(MoveForm(request.POST))
+    actor = request.user
     if asked["rank"]:
         made = moving.move_to_rank(queue, actor, asked["item"], asked["rank"], asked["seen"])
     else:
@@ -65,24 +71,25 @@ def move(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
 
 @require_POST
 @answers_in_words
-def undo(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
+def undo(request: SignedInRequest, queue: Queue) -> dict[str, object]:
     undone = moving.undo(queue, request.user, _cleaned(UndoForm(request.POST))["move"])
     return {"message": f"{selectors.name_of(queue, undone.item)} is no longer held by that move."}
 
 
 @require_POST
 @answers_in_words
-def act(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
+def act(request: SignedInRequest, queue: Queue) -> dict[str, object]:
     asked = _cleaned(ActionForm(queue, request.POST))
     answer = Answer(asked["text"], asked["until"], asked["hours"])
-    return _told(queue, acting.act(queue, request.user, queue.act(asked["act"]), asked["items"], answer))
+    results = acting.act(queue, request.user, queue.act(asked["act"]), asked["items"], answer)
+    return _announcement(queue, results)
 
 
 @require_POST
 @answers_in_words
-def undo_actions(request: SignedInRequest, queue: Queue) -> dict[str, Any]:
+def undo_actions(request: SignedInRequest, queue: Queue) -> dict[str, object]:
     actions = _cleaned(UndoActionsForm(request.POST))["actions"]
-    return _told(queue, acting.undo(queue, request.user, actions)) | {"actions": ""}
+    return _announcement(queue, acting.undo(queue, request.user, actions)) | {"actions": ""}
 
 
 @require_GET
@@ -90,7 +97,7 @@ def answers(request: SignedInRequest, queue: Queue) -> JsonResponse:
     return JsonResponse({act.key: queue.answers_for(act) for act in queue.acts if act.asks == "text"})
 
 
-def _told(queue: Queue, results: list[acting.Result]) -> dict[str, Any]:
+def _announcement(queue: Queue, results: list[acting.Result]) -> dict[str, object]:
     noun = queue.noun.capitalize()
     actions = [result.action for result in results if result.action]
     remarks = [f"{noun} {result.reference}: {result.refusal}" for result in results if result.refusal]
@@ -100,7 +107,8 @@ def _told(queue: Queue, results: list[acting.Result]) -> dict[str, Any]:
     if len(actions) == 1:
         summary = f"{selectors.name_of(queue, first.item)}. {timeline.in_words(queue, first)}."
     else:
-        summary = f"{len(actions)} {queue.name}. {'Undone' if first.undoes else queue.act(first.kind).done}."
+        done = "Undone" if first.undoes else queue.act(first.kind).done
+        summary = f"{len(actions)} {queue.name}. {done}."
     remarks += [result.warning for result in results if result.warning]
     return {
         "message": " ".join([summary, *remarks]),

@@ -1,91 +1,141 @@
 """Writing the published model's scores onto open items. Finished items keep their last score."""
 
-import threading
+import logging
 import time
-from collections import defaultdict
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
-from django.db import transaction
+from django.db import DatabaseError
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core import bulk
+from core.arrays import Flags, Floats, Integers
+from core.columns import Array, Columns
+from core.units import HOUR
 from intake.storing import revisions
+from queueing.engine.definition import QueueDefinition, Scorer
+from queueing.engine.live import reading
 from queueing.engine.models import Item
-from queueing.engine.ranking.facts import Facts
+from queueing.engine.ranking.facts import Factors, Facts, Scores
 from queueing.engine.reports import flags
-from scoring.registry.models import ModelVersion
-from scoring.registry.selectors import published, published_id
+from queueing.engine.schema import Schema
+from scoring.registry.selectors import published_id
 
-if TYPE_CHECKING:
-    from queueing.engine.queue import Queue
+logger = logging.getLogger(__name__)
 
-_scoring: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+CLOCKS_DIFFER_BY = HOUR
+"""A sender's clock can be ahead of ours, so an item that opens within this long counts as open."""
 
 
-def has_stale_scores(queue: "Queue") -> bool:
+def stored_scores(schema: Schema, facts: Facts) -> Scores:
+    def stored_factors(keys: Integers) -> list[Factors]:
+        found = bulk.look_up(schema.item_model, "pk", keys.tolist(), ["factors"])
+        factors = dict(zip(found.keys.tolist(), found["factors"], strict=True))
+        return [factors[key] or [] for key in keys.tolist()]
+
+    return Scores(facts.items.only(schema.all_score_names), stored_factors)
+
+
+def has_stale_scores(queue: QueueDefinition) -> bool:
     version_id = published_id(queue)
     return version_id is not None and _stale(queue, version_id).exists()
 
 
-def rescore(queue: "Queue", *, only_stale: bool) -> int:
-    if (version := published(queue)) is None:
+def rescore(queue: QueueDefinition, scorer: Scorer, *, only_stale: bool) -> int:
+    """Scores the stale items or all open ones, and writes the scores that are new or have moved."""
+    seen = revisions.current(queue.name)
+    wanted = _stale(queue, scorer.version.pk) if only_stale else _open(queue)
+    facts = reading.facts_of(queue.schema, wanted)
+    now = time.time()
+    facts = facts.only(queue.schema.is_open(facts, now))
+    if not len(facts):
         return 0
-    return _score(queue, version, _keys(_stale(queue, version.pk)) if only_stale else None)
+
+    scores = scorer.score(facts, now)
+    must_write = np.isin(facts.keys, _keys(_stale(queue, scorer.version.pk))) | _have_moved(queue, facts, scores)
+    rescore_at = _next_event(facts, now)
+    for rows in bulk.chunks(np.flatnonzero(must_write)):
+        scored = _as_stored(queue, scorer, scores, facts.keys[rows], rescore_at[rows])
+        with revisions.writing(queue.name) as revision:
+            # Whoever has written to an item meanwhile has scored it on newer facts, or has left it stale.
+            if queue.evolves:
+                overtaken = _keys(queue.schema.items.filter(pk__among=scored.keys.tolist(), revision__gt=seen))
+                scored = scored.take(~np.isin(scored.keys, overtaken))
+            _write(queue, scorer, facts, scored, revision)
+    return int(must_write.sum())
 
 
-def score_what_is_new(queue: "Queue") -> None:
-    """What a request has just written. Catching up with a new model is left to the workers."""
-    # Of several requests, one scores for all that were waiting.
-    with _scoring[queue.name]:
-        if (unscored := _keys(_open(queue).filter(scored_by=None))).size and (version := published(queue)):
-            _score(queue, version, unscored)
+def score_written(queue: QueueDefinition, scorer: Scorer, facts: Facts, revision: int) -> Facts:
+    """Scores what a transaction has just added or changed, inside it. Returns the facts with those scores."""
+    at = moment_for(queue, facts)
+    is_unscored = np.isnan(facts.items["scored_by"]) & queue.schema.is_open(facts, at)
+    try:
+        scores = scorer.score_written(facts, is_unscored, at, revision)
+        if scores is None:
+            return facts
+        scored = _as_stored(queue, scorer, scores, facts.keys[is_unscored], _next_event(facts, at)[is_unscored])
+    except DatabaseError:
+        raise
+    except Exception:
+        # A fault in a model must not cost the write. The workers try again, and the board says if they fail.
+        logger.exception("New %s could not be scored.", queue.name)
+        return facts
+
+    _write(queue, scorer, facts, scored, revision)
+    columns = {}
+    for name in [*queue.schema.all_score_names, "scored_by"]:
+        columns[name] = facts.items[name].copy()
+        columns[name][is_unscored] = scored[name]
+    return replace(facts, items=facts.items.adding(columns))
 
 
-def _open(queue: "Queue") -> QuerySet[Item]:
+def moment_for(queue: QueueDefinition, facts: Facts) -> float:
+    """Now, or when the last of some items opens if that is only just ahead."""
+    now = time.time()
+    opened = facts.items[queue.schema.opened]
+    return float(opened[opened <= now + CLOCKS_DIFFER_BY].max(initial=now))
+
+
+def _as_stored(queue: QueueDefinition, scorer: Scorer, scores: Scores, keys: Integers, rescore_at: Floats) -> Columns:
+    columns: dict[str, Array] = {name: scores.of(keys, name) for name in queue.schema.all_score_names}
+    columns["factors"] = np.fromiter(scores.explain(keys), object, len(keys))
+    columns["scored_by"] = np.full(len(keys), scorer.version.pk)
+    if queue.evolves:
+        columns["rescore_at"] = rescore_at
+    return Columns(keys, columns)
+
+
+def _write(queue: QueueDefinition, scorer: Scorer, facts: Facts, scored: Columns, revision: int) -> None:
+    bulk.update(queue.schema.item_model, scored.adding({"revision": np.full(len(scored), revision)}))
+    flagged = queue.flagged_by_score(facts, scored, scorer.version.parameters)
+    flags.note(queue, flagged.tolist(), time.time())
+
+
+def _have_moved(queue: QueueDefinition, facts: Facts, scores: Scores) -> Flags:
+    have_moved = np.zeros(len(facts), dtype=bool)
+    for name in queue.schema.all_score_names:
+        fresh = scores.of(facts.keys, name)
+        have_moved |= ~np.isclose(fresh, facts.items[name], rtol=queue.same_within, atol=0, equal_nan=True)
+    return have_moved
+
+
+def _next_event(facts: Facts, now: float) -> Floats:
+    """An event can be dated ahead, if only because its sender's clock is fast."""
+    is_ahead = facts.events["at"] > now
+    first = np.full(len(facts), np.nan)
+    np.fmin.at(first, facts.event_rows[is_ahead], facts.events["at"][is_ahead])
+    return first
+
+
+def _open(queue: QueueDefinition) -> QuerySet[Item]:
     now = timezone.now()
     return queue.schema.not_ended_by(now).filter(**{f"{queue.schema.opened}__lte": now})
 
 
-def _stale(queue: "Queue", version_id: int) -> QuerySet[Item]:
+def _stale(queue: QueueDefinition, version_id: int) -> QuerySet[Item]:
     return _open(queue).filter(~Q(scored_by=version_id) | Q(rescore_at__lte=timezone.now()))
 
 
-def _keys(items: QuerySet[Item]) -> pd.Index:
-    return pd.Index(items.values_list("pk", flat=True), dtype="int64")
-
-
-def _score(queue: "Queue", version: ModelVersion, wanted: pd.Index | None) -> int:
-    """With None, every open item is scored, and those whose score has moved are written."""
-    seen = revisions.current(queue.name)
-    if (keys := _keys(_open(queue)) if wanted is None else wanted).empty:
-        return 0
-    facts, now = queue.facts_for_scoring(keys), time.time()
-    if (items := queue.schema.open_at(facts, now).intersection(keys, sort=True)).empty:
-        return 0
-    stale = items.isin(_keys(_stale(queue, version.pk)) if wanted is None else wanted)
-    scores = queue.score_some(facts, version.parameters, items, now)
-    scored = pd.DataFrame({"probability": scores.probability} | scores.others).reindex(items)
-    if wanted is None:
-        stored = facts.items.loc[items, scored.columns]
-        stale |= ~np.isclose(scored, stored, rtol=queue.same_within, atol=0, equal_nan=True).all(axis=1)
-    for some in bulk.chunks(items[stale]):
-        rows = scored.loc[some].assign(factors=scores.explain(some), scored_by=version.pk)
-        if queue.evolves:
-            rows["rescore_at"] = _next_event(facts, some, now)
-        with transaction.atomic():
-            revision = revisions.advance(queue.name)
-            # An item with newer events stays stale, and is scored again by whoever brought them.
-            overtaken = queue.schema.items.filter(revision__gt=seen, scored_by=None).values_list("pk", flat=True)
-            rows = rows.drop(list(overtaken), errors="ignore") if queue.evolves else rows
-            bulk.update(queue.schema.item_model, rows.assign(revision=revision))
-            flags.note(queue, queue.flagged_by_score(facts, rows["probability"], version.parameters), now)
-    return int(stale.sum())
-
-
-def _next_event(facts: Facts, items: pd.Index, now: float) -> pd.Series:
-    """An event can be dated ahead, if only because its sender's clock is fast."""
-    to_come = facts.events[facts.events["at"] > now]
-    return to_come.groupby("item")["at"].min().reindex(items)
+def _keys(items: QuerySet[Item]) -> Integers:
+    return np.array(items.values_list("pk", flat=True), dtype=np.int64)

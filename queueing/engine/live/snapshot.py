@@ -1,167 +1,191 @@
 """A whole queue at one moment: its open items, in their tabs and in their order."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from django.utils import timezone
 
+from core.arrays import Flags, Integers
+from core.caching import cached
+from core.columns import Row
 from intake.selectors import attribute_names
-from queueing.engine.actions.acts import SNOOZE, TAKE
-from queueing.engine.models import Action, Move
-from queueing.engine.queue import Queue
+from queueing.engine.definition import QueueDefinition, Tab
+from queueing.engine.live.interventions import Interventions
+from queueing.engine.models import Action, QueueSettings
 from queueing.engine.ranking import filters
 from queueing.engine.ranking.facts import Factors, Facts, Scores
-from queueing.engine.ranking.moves import Placement
-from queueing.engine.ranking.priority import MOST_REASONS, Ranking, Term, points_of, rank
+from queueing.engine.ranking.lists import OpenItems, Pool, Ranking
+from queueing.engine.ranking.priority import MOST_REASONS, Term, priority_of, reasons_for
 from scoring.registry.models import ModelVersion
 
 SNOOZED = "snoozed"
 POINTS_THAT_WAKE = 15
 LEAST_FACTOR = 0.1
+FACTORS_AMONG_REASONS = 2
 
 
 @dataclass(frozen=True)
-class Standing:
-    queue: Queue
-    at: float
-    version: ModelVersion | None
-    facts: Facts
-    context: Any
-    explain: Callable[[pd.Index], list[Factors]]
-    state: pd.DataFrame
-    """Of every open item, unranked, as are `attributes`."""
-    attributes: pd.DataFrame
-    rankings: dict[str, Ranking] = field(default_factory=dict)
-    """By tab."""
-    moves: dict[int, Move] = field(default_factory=dict)
-    """Each item's latest move that is in force."""
-    claims: dict[int, Action] = field(default_factory=dict)
-    snoozes: dict[int, Action] = field(default_factory=dict)
-    """With those of the items that have come back early."""
-    objections: dict[int, Action] = field(default_factory=dict)
+class Method:
+    """What, besides its facts, decides where an item stands."""
 
-    def reasons(self, tab: str, state: pd.DataFrame) -> list[list[str]]:
-        """For some rows of a tab. Where scores follow events, what raised the score most is a reason too."""
-        reasons = self.rankings[tab].reasons(state)
-        if not self.queue.evolves or self.rankings[tab].terms != self.rankings[SNOOZED].terms:
-            return reasons
-        raising = ([words for words, part in own[:-1] if part >= LEAST_FACTOR][:2] for own in self.explain(state.index))
-        return [
-            [first, *factors, *rest][:MOST_REASONS] for (first, *rest), factors in zip(reasons, raising, strict=True)
-        ]
+    queue: QueueDefinition
+    version: ModelVersion | None
+    settings: QueueSettings
+    terms: Sequence[Term]
+    context: Any
+
+    def terms_of(self, tab: Tab) -> Sequence[Term]:
+        return tab.terms or self.terms
+
+    def assess(
+        self, facts: Facts, at: float, scores: Scores, snoozes: dict[int, Action]
+    ) -> tuple[OpenItems, dict[str, Flags]]:
+        """The open items with their priority, and which of them each tab holds."""
+        parameters = self.version.parameters if self.version else None
+        items = self.queue.open_items(facts, at, self.context, scores, parameters, self.settings)
+        by_rules = priority_of(items.state, items.attributes, self.terms)
+        priority = by_rules.copy()
+        asleep = np.zeros(len(items), dtype=bool)
+        held = {}
+        for tab in self.queue.tabs:
+            in_tab = tab.holds(items.state)
+            if tab.terms and in_tab.any():
+                priority[in_tab] = priority_of(items.state, items.attributes, tab.terms)[in_tab]
+            if snoozes:
+                asleep |= in_tab & (priority < _waking_priority(items.keys, tab, snoozes))
+            held[tab.key] = in_tab
+
+        # The snoozed come second, and in the order of the rules whichever tab they are away from.
+        priority[asleep] = by_rules[asleep]
+        tabs = {self.queue.tabs[0].key: asleep, SNOOZED: asleep}
+        for key, in_tab in held.items():
+            tabs[key] = in_tab & ~asleep
+        return OpenItems(items.state.adding({"priority": priority}), items.attributes), tabs
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    method: Method
+    at: float
+    explain: Callable[[Integers], list[Factors]]
+    interventions: Interventions
+    pool: Pool
+    rankings: dict[str, Ranking]
+    """By tab."""
+
+    @classmethod
+    def of(cls, method: Method, facts: Facts, at: float, scores: Scores, interventions: Interventions) -> "Snapshot":
+        items, tabs = method.assess(facts, at, scores, interventions.snoozes)
+        pool = Pool(items)
+        terms = {tab.key: method.terms_of(tab) for tab in method.queue.tabs} | {SNOOZED: method.terms}
+        rankings = {}
+        for key, in_tab in tabs.items():
+            rankings[key] = Ranking.of(pool, in_tab, terms[key], interventions.placements.get(key, []))
+        return cls(method, at, scores.explain, interventions, pool, rankings)
+
+    def with_changes(self, changed: Facts, scores: Scores, until: float) -> "Snapshot":
+        """Puts some items where they now belong, by their facts up to `until`. The others stay as they are."""
+        if not len(changed):
+            return self
+        # As near as can be to the others' moment, so that a few seconds more don't put an item ahead of its equals.
+        at = max(self.at, self.queue.schema.latest_time(changed, until))
+        items, tabs = self.method.assess(changed, at, scores, self.interventions.snoozes)
+        pool = self.pool.adding(items)
+        rankings = {}
+        for key, ranking in self.rankings.items():
+            rankings[key] = ranking.with_changes(pool, changed.keys, len(self.pool) + np.flatnonzero(tabs[key]))
+        return replace(self, pool=pool, rankings=rankings)
+
+    def with_interventions(self, interventions: Interventions) -> "Snapshot":
+        """Items whose snooze differs must be put in again afterwards."""
+        rankings = {}
+        for key, ranking in self.rankings.items():
+            rankings[key] = ranking.with_placements(interventions.placements.get(key, []))
+        return replace(self, interventions=interventions, rankings=rankings)
+
+    @property
+    def queue(self) -> QueueDefinition:
+        return self.method.queue
+
+    @property
+    def version(self) -> ModelVersion | None:
+        return self.method.version
+
+    @property
+    def main(self) -> Ranking:
+        return self.rankings[self.queue.tabs[0].key]
 
     def tab_of(self, item: int) -> str | None:
-        return next((key for key, ranking in self.rankings.items() if ranking.position_of(item) is not None), None)
+        for key, ranking in self.rankings.items():
+            if item in ranking.keys_by_priority:
+                return key
+        return None
+
+    def reasons(self, tab: str, items: OpenItems, rows: list[Row]) -> list[list[str]]:
+        """For some items of a tab. Where scores follow events, what raised the score most is a reason too."""
+        ranking = self.rankings[tab]
+        reasons = reasons_for(rows, ranking.points(items), ranking.terms)
+        if not self.queue.evolves or ranking.terms is not self.method.terms:
+            return reasons
+        for words, factors in zip(reasons, self.explain(items.keys), strict=True):
+            # The last factor is everything else.
+            raising = [factor for factor, log_odds in factors[:-1] if log_odds >= LEAST_FACTOR]
+            words[1:1] = raising[:FACTORS_AMONG_REASONS]
+            del words[MOST_REASONS:]
+        return reasons
 
     def when_awake(self, item: int) -> tuple[str, float] | None:
         """An item's tab and priority, as they would be if it were not snoozed."""
-        if (key := self.tab_of(item)) is None:
+        key = self.tab_of(item)
+        if key is None:
             return None
         ranking = self.rankings[key]
-        state, attributes = ranking.rows([ranking.position_of(item)])
-        tab = next(tab for tab in self.queue.tabs if tab.holds(state).all())
-        return tab.snooze_key, float(points_of(state, attributes, tab.terms or ranking.terms).sum())
+        found = ranking.at([ranking.position_of(item)])
+        tab = next(tab for tab in self.queue.tabs if tab.holds(found.state).all())
+        [priority] = priority_of(found.state, found.attributes, self.method.terms_of(tab))
+        return tab.snooze_key, float(priority)
 
     def remarks(self, items: list[int], tab: str) -> list[list[str]]:
         """For each item, what people have done about it."""
-        from_the_queue = self.queue.remarks(items, self.at)
+        from_the_queue = self.queue.remarks(items, self.interventions.at)
         return [self._remarks(item, tab, from_the_queue.get(item)) for item in items]
 
-    def _remarks(self, item: int, tab: str, from_the_queue: str | None) -> list[str]:
-        remarks = [f"{claim.actor} is on it"] if (claim := self.claims.get(item)) else []
-        if from_the_queue:
-            remarks.append(from_the_queue)
-        if objection := self.objections.get(item):
-            remarks.append(f"{objection.actor} disagrees")
-        if snooze := self.snoozes.get(item):
-            until = f"Snoozed until {timezone.localtime(snooze.ends_at):%a %d %b, %H:%M}"
-            if tab == SNOOZED:
-                remarks.append(until)
-            elif tab == snooze.tab:
-                remarks.append("Back early from a snooze: its priority rose")
-            elif tab in (other.key for other in self.queue.tabs if other.is_worse):
-                remarks.append("Back early from a snooze: it got worse")
-            elif tab == self.queue.tabs[0].key:
-                remarks.append("Back early from a snooze")
-        return remarks
-
-    @cached_property
+    @cached
     def facets(self) -> dict[str, list[str]]:
-        return filters.facets(self.attributes, attribute_names(self.queue.name))
+        parts = [items.attributes for items in (self.pool.ranked, self.pool.changed) if items]
+        return filters.facets(parts, attribute_names(self.queue.name))
+
+    def _remarks(self, item: int, tab: str, from_the_queue: str | None) -> list[str]:
+        claim = self.interventions.claims.get(item)
+        objection = self.interventions.objections.get(item)
+        snooze = self.interventions.snoozes.get(item)
+        remarks = [
+            claim and f"{claim.actor} is on it",
+            from_the_queue,
+            objection and f"{objection.actor} disagrees",
+            snooze and self._snooze_remark(snooze, tab),
+        ]
+        return [remark for remark in remarks if remark]
+
+    def _snooze_remark(self, snooze: Action, tab: str) -> str:
+        if tab == SNOOZED:
+            return f"Snoozed until {timezone.localtime(snooze.ends_at):%a %d %b, %H:%M}"
+        if tab == snooze.tab:
+            return "Back early from a snooze: its priority rose"
+        if any(other.key == tab and other.is_worse for other in self.queue.tabs):
+            return "Back early from a snooze: it got worse"
+        if tab == self.queue.tabs[0].key:
+            return "Back early from a snooze"
+        return ""
 
 
-def open_items(
-    queue: Queue,
-    facts: Facts,
-    at: float,
-    context: Any,
-    scores: Scores,
-    parameters: dict[str, Any] | None,
-    settings: Any,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The state and the attributes from which any rules can rank them. The board and the replay both start here."""
-    items = queue.open_at(facts, at)
-    rows, attributes = facts.rows(items), facts.attributes_at(at, items)
-    scored = dict.fromkeys(queue.schema.score_names, np.nan) | {
-        name: own.to_numpy()[rows] if own.index.is_(facts.items.index) else own.reindex(items)
-        for name, own in ({"probability": scores.probability} | scores.others).items()
-    }
-    state = queue.state(facts, at, attributes, settings, context).assign(
-        reference=facts.items["reference"].take(rows).set_axis(items),
-        usual_rate=parameters["usual_rate"] if parameters else np.nan,
-        **scored,
-    )
-    attributes = attributes.assign(**{name: state[name] for name in queue.schema.text_names})
-    return queue.with_verdicts(state, parameters, settings), attributes
-
-
-@lru_cache(maxsize=6)
-def moves_with(keys_and_ends: tuple[tuple[int, datetime], ...]) -> list[Move]:
-    """Remembered, because items change far more often than people move them."""
-    keys = [key for key, _ in keys_and_ends]
-    return list(Move.objects.filter(pk__among=keys).select_related("actor").defer("seen"))
-
-
-def stand(
-    queue: Queue,
-    facts: Facts,
-    at: float,
-    context: Any,
-    version: ModelVersion | None,
-    scores: Scores,
-    terms: Sequence[Term],
-) -> Standing:
-    settings = queue.settings_model.current()
-    state, attributes = open_items(queue, facts, at, context, scores, version.parameters if version else None, settings)
-    standing, moment = (
-        Standing(queue, at, version, facts, context, scores.explain, state, attributes),
-        datetime.fromtimestamp(at, UTC),
-    )
-    in_force = {"queue": queue.name, "at__lte": moment, "ends_at__gt": moment}
-    moves = moves_with(tuple(Move.objects.filter(**in_force).values_list("pk", "ends_at")))
-    for action in Action.objects.filter(**in_force).select_related("actor"):
-        {TAKE.key: standing.claims, SNOOZE.key: standing.snoozes}.get(action.kind, standing.objections)[action.item] = (
-            action
-        )
-
-    held: dict[str, Any] = {tab.key: tab.holds(state).to_numpy() for tab in queue.tabs}
-    own_terms = {tab.key: tab.terms or terms for tab in queue.tabs} | {SNOOZED: terms}
-    asleep: Any = np.zeros(len(state), dtype=bool)
-    for tab in queue.tabs if standing.snoozes else []:
-        snoozes = {item: action.priority for item, action in standing.snoozes.items() if action.tab == tab.snooze_key}
-        rows = np.flatnonzero(held[tab.key] & state.index.isin(list(snoozes)))
-        priority = points_of(state.take(rows), attributes.take(rows), own_terms[tab.key]).sum(axis=1)
-        asleep[rows] = priority < np.array([snoozes[item] for item in state.index[rows]], float) + POINTS_THAT_WAKE
-    first, *others = ((key, rows & ~asleep) for key, rows in held.items())
-
-    for key, rows in [first, (SNOOZED, asleep), *others]:
-        own_moves = [move for move in moves if move.tab == key]
-        placements = [Placement(m.item, m.side == Move.Side.ABOVE, m.ahead_of, m.behind) for m in own_moves]
-        ranking = standing.rankings[key] = rank(state, attributes, own_terms[key], placements, among=rows)
-        standing.moves.update({move.item: move for move in own_moves if ranking.position_of(move.item) is not None})
-    return standing
+def _waking_priority(keys: Integers, tab: Tab, snoozes: dict[int, Action]) -> np.ndarray:
+    """The priority from which each item shows in a tab. Any will do for one that was not snoozed there."""
+    waking = np.full(len(keys), -np.inf)
+    for row in np.flatnonzero(np.isin(keys, list(snoozes))):
+        snooze = snoozes[int(keys[row])]
+        if snooze.tab == tab.snooze_key and snooze.priority is not None:
+            waking[row] = snooze.priority + POINTS_THAT_WAKE
+    return waking

@@ -1,6 +1,7 @@
 """Loading a queue's events. An event is never changed, and never added twice."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -26,7 +27,6 @@ from intake.storing.drafts import Write
 from intake.storing.merge import differing
 from intake.storing.records import find
 from queueing.engine.api import listing
-from queueing.engine.live import scores
 from queueing.engine.loading import chronology, fingerprints
 from queueing.engine.loading.items import ItemKind
 from queueing.engine.models import Event
@@ -80,14 +80,16 @@ class EventKind(Kind):
 
     def after_rows(self) -> None:
         if self.queue.evolves:
-            scores.score_what_is_new(self.queue)
+            self.queue.rescore(only_stale=True)
 
     def after_loading(self, tally: Tally) -> None:
         self.queue.rescore(only_stale=True)
 
+    def store_request(self, ids: list[str], write: Callable[[int], None]) -> list[dict[str, Any]]:
+        return listing.only_places(listing.store(self.queue, ids, write), self.id_name)
+
     def answers(self, ids: list[str]) -> list[dict[str, Any]]:
-        places = listing.places(self.queue, ids, just_written=True)
-        return [{self.id_name: reference} | places[reference] for reference in ids]
+        return listing.only_places(listing.look_up(self.queue, ids), self.id_name)
 
 
 class EventChangeset(Changeset):

@@ -1,5 +1,6 @@
 """Loading a queue's items: insert new ids, and update known ones without rewriting the past."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from intake.storing.delivery import Delivery
 from intake.storing.merge import Amendment
 from intake.storing.records import RecordChangeset, RecordKind
 from queueing.engine.api import listing
-from queueing.engine.live import scores
+from queueing.engine.live import reading
 from queueing.engine.loading import absences, changes, chronology
 from queueing.engine.queue import Queue
 from scoring.registry.selectors import published
@@ -67,7 +68,7 @@ class ItemKind(RecordKind):
         return items
 
     def after_rows(self) -> None:
-        scores.score_what_is_new(self.queue)
+        self.queue.rescore(only_stale=True)
 
     def after_loading(self, tally: Tally) -> None:
         # New history changes what was known when other items arrived, so all open ones are scored afresh.
@@ -91,14 +92,13 @@ class ItemKind(RecordKind):
         return {name: found[name] for name in batch.attribute_names if name in found}
 
     def representations(self, records: models.QuerySet[Any]) -> list[dict[str, Any]]:
-        return listing.as_they_are_now(self.schema, super().representations(records))
+        return listing.as_they_are_now(self.schema, reading.facts_of(self.schema, records))
+
+    def store_request(self, ids: list[str], write: Callable[[int], None]) -> list[dict[str, Any]]:
+        return listing.store(self.queue, ids, write)
 
     def answers(self, ids: list[str]) -> list[dict[str, Any]]:
-        places = listing.places(self.queue, ids, just_written=True)
-        return [row | places[row["id"]] for row in super().answers(ids)]
-
-    def look_up(self, reference: str) -> dict[str, Any]:
-        return super().answers([reference])[0] | listing.places(self.queue, [reference], just_written=False)[reference]
+        return listing.look_up(self.queue, ids)
 
     def _as_items(self, batch: Batch) -> pd.DataFrame:
         """A file's rows as they stand, with any undated outcome taken as unknown."""

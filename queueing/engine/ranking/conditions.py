@@ -4,53 +4,74 @@ import csv
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from core.arrays import Flags
+from core.arrays import Flags, Floats
+from core.columns import Array, Columns
 from core.spelling import canonical
-from scoring.ml.attributes.values import numbers_in
+from core.text import Text
 
 
 @dataclass(frozen=True)
 class Operator:
     words: str
-    test: Callable[[pd.Series, str], Flags]
+    test: Callable[[Array, str], Flags]
     takes: Literal["text", "number", "nothing"] = "text"
 
 
-def contains(column: pd.Series, text: str) -> Flags:
-    # One string for the whole column, because a search tries every word on every id.
-    codes, values = pd.factorize(column)
-    wanted, folded = text.casefold(), "\0".join(map(str, values.tolist())).casefold()
-    if wanted not in folded or values.empty:
-        return np.zeros(len(codes), dtype=bool)
-    return np.array([*(wanted in value for value in folded.split("\0")), False])[codes]
+def contains(values: list[str], text: str) -> Flags:
+    """Which values have the text in them, in any letter case."""
+    wanted = text.casefold()
+    # One string for them all, because a search tries every word on every id.
+    folded = "\0".join(values).casefold()
+    if not values or wanted not in folded:
+        return np.zeros(len(values), dtype=bool)
+    return np.array([wanted in value for value in folded.split("\0")])
 
 
-def equals(column: pd.Series, text: str) -> Flags:
-    return _for_each_value(column, lambda value: canonical(value) == canonical(text))
+def _is_one_of(column: Array, text: str) -> Flags:
+    return _as_text(column).where(_canonical_alternatives(text).__contains__)
 
 
-def _is_one_of(column: pd.Series, text: str) -> Flags:
-    wanted = {canonical(alternative) for alternative in _alternatives(text)}
-    return _for_each_value(column, lambda value: canonical(value) in wanted)
+def _is_none_of(column: Array, text: str) -> Flags:
+    return ~_is_one_of(column, text)
 
 
-def _contains_one_of(column: pd.Series, text: str) -> Flags:
-    return np.asarray(np.any([contains(column, alternative) for alternative in _alternatives(text)], axis=0))
+def _contains_one_of(column: Array, text: str) -> Flags:
+    cells = _as_text(column)
+    found = np.zeros(len(cells.vocabulary), dtype=bool)
+    for alternative in _alternatives(text):
+        found |= contains(cells.vocabulary.values, alternative)
+    return cells.pick(found, False, bool)
+
+
+def _is_at_least(column: Array, text: str) -> Flags:
+    return _as_numbers(column) >= _number(text)
+
+
+def _is_at_most(column: Array, text: str) -> Flags:
+    return _as_numbers(column) <= _number(text)
+
+
+def _is_blank(column: Array, text: str) -> Flags:
+    return column.is_blank if isinstance(column, Text) else np.isnan(column)
+
+
+def _is_filled(column: Array, text: str) -> Flags:
+    return ~_is_blank(column, text)
 
 
 OPERATORS = {
     "is": Operator("is", _is_one_of),
-    "is_not": Operator("is not", lambda column, text: ~_is_one_of(column, text)),
+    "is_not": Operator("is not", _is_none_of),
     "contains": Operator("contains", _contains_one_of),
-    "at_least": Operator("is at least", lambda column, text: numbers_in(column) >= _number(text), "number"),
-    "at_most": Operator("is at most", lambda column, text: numbers_in(column) <= _number(text), "number"),
-    "blank": Operator("is blank", lambda column, _: column.isna().to_numpy(), "nothing"),
-    "filled": Operator("is filled in", lambda column, _: column.notna().to_numpy(), "nothing"),
+    "at_least": Operator("is at least", _is_at_least, "number"),
+    "at_most": Operator("is at most", _is_at_most, "number"),
+    "blank": Operator("is blank", _is_blank, "nothing"),
+    "filled": Operator("is filled in", _is_filled, "nothing"),
 }
 
 
@@ -59,12 +80,14 @@ class Test:
     attribute: str
     operator: str
     value: str
+    is_of_a_measure: bool = False
+    """Whether it tests one of the queue's own measures, such as the lead time, in place of an attribute."""
 
     def __str__(self) -> str:
         return f"{self.attribute} {OPERATORS[self.operator].words} {self.value}".strip()
 
-    def passes(self, attributes: pd.DataFrame) -> Flags:
-        column = attributes.get(self.attribute, pd.Series(np.nan, index=attributes.index, dtype=object))
+    def passes(self, state: Columns, attributes: Columns) -> Flags:
+        column = state[self.attribute] if self.is_of_a_measure else attributes.text(self.attribute)
         return OPERATORS[self.operator].test(column, self.value)
 
 
@@ -88,10 +111,21 @@ def _alternatives(text: str) -> list[str]:
     return [alternative.strip() for alternative in [text, *listed] if alternative.strip()]
 
 
+@lru_cache(maxsize=1000)
+def _canonical_alternatives(text: str) -> frozenset[str]:
+    return frozenset(map(canonical, _alternatives(text)))
+
+
+@lru_cache(maxsize=1000)
 def _number(text: str) -> float:
-    return float(numbers_in(pd.Series([text], dtype=object))[0])
+    return float(Text.of([text]).numbers[0])
 
 
-def _for_each_value(column: pd.Series, test: Callable[[str], bool]) -> Flags:
-    codes, values = pd.factorize(column)
-    return np.array([*(test(str(value)) for value in values), False])[codes]
+def _as_text(column: Array) -> Text:
+    if isinstance(column, Text):
+        return column.compact()
+    return Text.of([None if np.isnan(number) else str(number) for number in column.tolist()])
+
+
+def _as_numbers(column: Array) -> Floats:
+    return column.numbers if isinstance(column, Text) else column

@@ -1,100 +1,154 @@
 """A queue's dated facts in memory, and what they amounted to at any moment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from core.arrays import Flags, Floats, Integers
+from core.arrays import Flags, Floats, Integers, Selection, is_among
+from core.caching import cached
+from core.columns import Array, Columns
+from core.text import Text
+from scoring.ml.timeline import sort_keys
 
-CLOSED, REOPENED = "(closed)", "(reopened)"
+CLOSED = "(closed)"
+REOPENED = "(reopened)"
 """The kinds of event that loading adds around a time when an item was closed. They are not updates."""
+
+MOST_FACTORS = 8
+
 Factors = list[tuple[str, float]]
 """What moved one item's probability: words, and log odds against the average item."""
 
 
+def strongest_factors(log_odds: list[float], words: Callable[[int], str]) -> Factors:
+    """The strongest few, highest first, and the rest in one, so that with the intercept they add up to the log odds."""
+    by_strength = sorted(range(len(log_odds)), key=lambda place: -abs(log_odds[place]))
+    strongest = sorted(by_strength[:MOST_FACTORS], key=lambda place: -log_odds[place])
+    rest = sum(log_odds[place] for place in by_strength[MOST_FACTORS:])
+    factors = [(words(place), log_odds[place]) for place in strongest]
+    return [*factors, ("Everything else", float(rest))]
+
+
 @dataclass(frozen=True)
 class Scores:
-    probability: pd.Series
-    explain: Callable[[pd.Index], list[Factors]]
-    others: dict[str, pd.Series] = field(default_factory=dict)
-    """By the schema's `score_names`."""
+    columns: Columns
+    """`probability`, and any others that the schema names. The keys rise."""
+    explain: Callable[[Integers], list[Factors]]
+
+    def of(self, keys: Integers, name: str) -> Floats:
+        """NaN for an item that has not been scored."""
+        if keys is self.columns.keys:
+            return self.columns[name]
+        scores = np.full(len(keys), np.nan)
+        is_scored = is_among(keys, self.columns.keys)
+        if is_scored.any():
+            scores[is_scored] = self.columns[name][np.searchsorted(self.columns.keys, keys[is_scored])]
+        return scores
 
 
 @dataclass(frozen=True)
 class Facts:
-    items: pd.DataFrame
-    """Typed columns, indexed by primary key in rising order. Times are seconds since 1970."""
-    attributes: pd.DataFrame
-    """Each item's free-form text as it arrived, as categories, in the same order as `items`."""
-    events: pd.DataFrame
-    """Oldest first: `item`, `at`, `kind`, `attributes` (a dict each) and the job's own columns."""
+    """A `key` is an item's primary key, and a `row` is its position here. Times are seconds since 1970."""
 
-    def column(self, name: str) -> Floats:
-        return self.items[name].to_numpy(float)
+    items: Columns
+    """The queue's own columns, with rising keys."""
+    attributes: Columns
+    """Each item's free-form text as it arrived, in the same rows as `items`."""
+    events: Columns
+    """Oldest first: `item`, `at`, `kind` and the queue's own columns."""
+    changes: Columns
+    """The attributes that each event gives its item, in the same rows as `events`."""
 
-    def rows(self, items: pd.Index) -> Integers:
-        return np.searchsorted(self.items.index.to_numpy(), items.to_numpy())
+    def __len__(self) -> int:
+        return len(self.items)
 
-    def only(self, items: pd.Index) -> "Facts":
-        rows = self.rows(items)
-        return Facts(self.items.take(rows), self.attributes.take(rows), self.events_until(np.inf, items))
+    @property
+    def keys(self) -> Integers:
+        return self.items.keys
 
-    def events_until(self, at: float, items: pd.Index) -> pd.DataFrame:
-        wanted = np.zeros(len(self.items), dtype=bool)
-        wanted[self.rows(items)] = True
-        events = self.events.iloc[: np.searchsorted(self.events["at"].to_numpy(), at, side="right")]
-        return events[wanted[np.searchsorted(self.items.index.to_numpy(), events["item"].to_numpy())]]
+    def rows(self, keys: Integers) -> Integers:
+        return np.searchsorted(self.keys, keys)
 
-    def are_yet_to_reopen(self, items: pd.Index, at: Floats) -> Flags:
+    @cached
+    def event_rows(self) -> Integers:
+        """The row of each event's item."""
+        return self.rows(self.events["item"])
+
+    def only(self, wanted: Flags) -> "Facts":
+        """Some of the items, with their events."""
+        if wanted.all():
+            return self
+        kept = self.with_events(wanted[self.event_rows])
+        return Facts(self.items.take(wanted), self.attributes.take(wanted), kept.events, kept.changes)
+
+    def with_events(self, wanted: Selection) -> "Facts":
+        return Facts(self.items, self.attributes, self.events.take(wanted), self.changes.take(wanted))
+
+    def until(self, at: float) -> "Facts":
+        """Without later events. The items' own times stay, and must be compared with the moment."""
+        count = int(np.searchsorted(self.events["at"], at, side="right"))
+        if count == len(self.events):
+            return self
+        return self.with_events(slice(count))
+
+    def replacing(self, changed: "Facts") -> "Facts":
+        """An undone action takes its event away, so a changed item's events are replaced and not added to."""
+        if not len(changed):
+            return self
+        kept = self.only(~np.isin(self.keys, changed.keys))
+        items = kept.items.followed_by(changed.items)
+        events = kept.events.followed_by(changed.events)
+        by_key = np.argsort(items.keys, kind="stable")
+        by_time = np.argsort(events["at"], kind="stable")
+        return Facts(
+            items.take(by_key),
+            kept.attributes.followed_by(changed.attributes).take(by_key),
+            events.take(by_time),
+            kept.changes.followed_by(changed.changes).take(by_time),
+        )
+
+    def count(self, events: Flags) -> Integers:
+        """How many of some events each item has."""
+        return np.bincount(self.event_rows[events], minlength=len(self))
+
+    def last(self, name: str, events: Flags) -> Floats:
+        """A column of each item's last among some events, or NaN if it has none."""
+        values = np.full(len(self), np.nan)
+        values[self.event_rows[events]] = self.events[name][events]
+        return values
+
+    def overlaid(self, arrived: Array, given: Array) -> Any:
+        """Each item's last value among those that its events give, or else the one that it arrived with."""
+        if isinstance(given, Text):
+            assert isinstance(arrived, Text)
+            is_given = ~given.is_blank
+            if not is_given.any():
+                return arrived
+            return arrived.with_values(self.event_rows[is_given], given[is_given])
+        is_given = ~np.isnan(given)
+        values = np.array(arrived)
+        values[self.event_rows[is_given]] = given[is_given]
+        return values
+
+    def latest_attributes(self) -> Columns:
+        latest = {name: self.overlaid(self.attributes.text(name), self.changes[name]) for name in self.changes}
+        return self.attributes.adding(latest)
+
+    @cached
+    def is_update(self) -> Flags:
+        """For each event, whether it is anything but the record of a closing or a reopening."""
+        return ~self.events["kind"].is_one_of([CLOSED, REOPENED])
+
+    def are_yet_to_reopen(self, rows: Integers, at: Floats) -> Flags:
         """Whether each item was between a closing and its reopening, at its own moment."""
-        # Only a later reopening matters, and a live board has no later events to look through.
-        later = np.searchsorted(self.events["at"].to_numpy(), at.min(initial=np.inf), side="right")
-        if REOPENED not in self.events["kind"].array[later:]:
-            return np.zeros(len(items), dtype=bool)
-        turns = self.events[self.events["kind"].isin([CLOSED, REOPENED])]
-        asked = pd.DataFrame({"item": items, "at": at}).reset_index().sort_values("at")
-        last = pd.merge_asof(asked, turns[["item", "at", "kind"]], on="at", by="item")
-        return (last.set_index("index")["kind"].sort_index() == CLOSED).to_numpy()
-
-    def attributes_at(self, at: float, items: pd.Index) -> pd.DataFrame:
-        """What the items arrived with, overlaid with every change up to the moment."""
-        current = self.attributes.take(self.rows(items)).set_axis(items)
-        events = self.events_until(at, items)
-        events = events[events["attributes"].to_numpy().astype(bool)]
-        if events.size:
-            changes = pd.DataFrame(events["attributes"].tolist(), index=events["item"], dtype=object)
-            for name, values in changes.items():
-                current[name] = latest(values, current[name] if name in current else blank_text(items))
-        return current
-
-
-def blank_text(index: pd.Index) -> pd.Series:
-    return pd.Series(pd.Categorical.from_codes(np.full(len(index), -1), pd.Index([], dtype=object)), index=index)
-
-
-def latest(changes: pd.Series, original: pd.Series) -> pd.Series:
-    """Each item's last value in `changes`, which is indexed by item, or else its original one."""
-    if not (filled := changes.notna().to_numpy()).any():
-        return original
-    changes = changes[filled]
-    changes = changes[~changes.index.duplicated(keep="last")]
-    return overwritten(original, original.index.get_indexer(changes.index), changes.to_numpy())
-
-
-def overwritten(column: pd.Series, rows: Integers, values: np.ndarray) -> pd.Series:
-    """With other values at some positions. Categories are added to, and not worked out afresh."""
-    present = np.asarray(column.array[rows])
-    if ((present == values) | (pd.isna(present) & pd.isna(values))).all():
-        return column
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        cells = column.to_numpy(copy=True)
-        cells[rows] = values
-        return pd.Series(cells, index=column.index, dtype=cells.dtype, copy=False)
-    given, dtype = pd.Index(values, dtype=object), column.dtype
-    if (unseen := given[(dtype.categories.get_indexer(given) < 0) & given.notna()]).size:
-        dtype = pd.CategoricalDtype(dtype.categories.astype(object).append(unseen.unique()))
-    codes = column.array.codes.astype(np.int32)
-    codes[rows] = dtype.categories.get_indexer(given)
-    return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype, validate=False), index=column.index, copy=False)
+        turns = np.flatnonzero(~self.is_update)
+        if not turns.size:
+            return np.zeros(len(rows), dtype=bool)
+        turn_keys = sort_keys(self.event_rows[turns], self.events["at"][turns])
+        by_item = np.argsort(turn_keys, kind="stable")
+        found = np.searchsorted(turn_keys[by_item], sort_keys(rows, at), side="right") - 1
+        last_turn = turns[by_item][found]
+        has_turned = (found >= 0) & (self.event_rows[last_turn] == rows)
+        return has_turned & self.events["kind"][last_turn].is_one_of([CLOSED])

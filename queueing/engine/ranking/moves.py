@@ -4,9 +4,12 @@ A move is a promise that an item stays on one side of some rows. It acts only wh
 break that promise, so an item that was moved up can still rise further by itself.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+
+import numpy as np
+
+from core.arrays import Integers
 
 # An item stays ahead of this many of the rows that it passed, so that it doesn't follow one that sinks.
 ROWS_HELD = 3
@@ -23,61 +26,113 @@ class Placement:
     ahead_of: Sequence[int]
     behind: Sequence[int]
 
-    @property
-    def items(self) -> list[int]:
-        return [self.item, *self.ahead_of, *self.behind]
-
 
 class Arrangement:
-    """A ranked list with moves applied oldest first, so that where two disagree the later one wins.
+    """Moves applied oldest first, so that where two disagree the later one wins.
 
-    A moved item leaves a marker, its own key negated, where the ranking had put it. Each of its
-    moves starts from there, and so replaces its earlier ones without disturbing the items that
-    people placed around it meanwhile.
+    Every row has a place on a number line: its position in the ranking, times `_spacing`. A move puts
+    its item one step from another row, and each step is half the one before, so the item lands right
+    beside that row and nothing is renumbered. Each of an item's moves starts from its ranked place,
+    and so replaces its earlier ones without disturbing what people have placed around it meanwhile.
     """
 
-    def __init__(self, ranked: Iterable[int], placements: Iterable[Placement] = ()) -> None:
-        self._rows = list(ranked)
-        self._present = set(self._rows)
-        self._moved: set[int] = set()
+    def __init__(self, ranked: Integers, placements: Sequence[Placement] = ()) -> None:
+        self.consulted: set[int] = set()
+        """The items on which the result depends. It holds for any ranking in which only others have changed."""
+        self._spacing = 4 << len(placements)
+        self._position_of = dict(zip(ranked.tolist(), range(len(ranked)), strict=True)) if placements else {}
+        self._place_of_moved: dict[int, int] = {}
+        step = self._spacing // 4
         for placement in placements:
-            self._apply(placement)
+            self._apply(placement, step)
+            step //= 2
+        self._note_landmarks(ranked)
 
-    @property
-    def order(self) -> list[int]:
-        return [row for row in self._rows if row > 0]
+    def order(self, ranked: Integers) -> Integers:
+        """For each position after the moves, the position in `ranked` of the item that is there."""
+        order = np.arange(len(ranked))
+        if not self._place_of_moved:
+            return order
+        landmarks = np.flatnonzero(np.isin(ranked, self._landmarks))
+        moved = landmarks[self._moved_landmarks]
+        order[moved] = -1
+        order = np.insert(order, landmarks[self._nearest_landmarks] + self._is_below_landmark, moved)
+        return order[order >= 0]
 
-    def drop(self, item: int, neighbour: int, *, above: bool) -> tuple[Placement, int]:
+    def drop(self, ranked: Integers, item: int, neighbour: int, *, above: bool) -> tuple[Placement, int]:
         """What it means to drop `item` beside `neighbour`, and the position that it would then have."""
-        others = [row for row in self._rows if row > 0 and row != item]
-        here = self._rows_before(item, ignoring=item)
-        home = self._rows_before(-item, ignoring=item) if item in self._moved else here
-        beside = others.index(neighbour)
+        arranged = ranked[self.order(ranked)]
+        others = arranged[arranged != item]
+        here = _position(arranged, item)
+        home = self._home(ranked, item) if item in self._place_of_moved else here
+        beside = _position(others, neighbour)
         there = min(here, beside) if above else max(here, beside + 1)
-        ahead_of, behind = others[there:home], others[home:there][::-1]
-        (ahead_of if above else behind).insert(0, neighbour)
+        ahead_of = others[there:home][:MOST_REMEMBERED].tolist()
+        behind = others[home:there][::-1][:MOST_REMEMBERED].tolist()
+        if above:
+            ahead_of.insert(0, neighbour)
+        else:
+            behind.insert(0, neighbour)
         return Placement(item, above, _remembered(ahead_of), _remembered(behind)), there
 
-    def _rows_before(self, row: int, ignoring: int) -> int:
-        return sum(other > 0 and other != ignoring for other in self._rows[: self._rows.index(row)])
-
-    def _apply(self, move: Placement) -> None:
-        rows = self._rows
-        if move.item not in self._present:
+    def _apply(self, move: Placement, step: int) -> None:
+        self.consulted.add(move.item)
+        if move.item not in self._position_of:
             return
-        here = rows.index(move.item)
-        if move.item in self._moved:
-            del rows[here]
-        else:
-            rows[here] = -move.item
-            self._moved.add(move.item)
-        latest = min(self._positions(move.ahead_of, ROWS_HELD), default=len(rows))
-        earliest = max(self._positions(move.behind, 1), default=-1) + 1
-        home = rows.index(-move.item)
-        rows.insert(min(max(home, earliest), latest) if move.above else max(min(home, latest), earliest), move.item)
+        place = self._ranked_place(move.item) - step
+        latest = [passed - step for passed in self._places(move.ahead_of, ROWS_HELD)]
+        earliest = [passed + step for passed in self._places(move.behind, 1)]
+        place = max([place, *earliest])
+        place = min([place, *latest])
+        if not move.above:
+            place = max([place, *earliest])
+        self._place_of_moved[move.item] = place
 
-    def _positions(self, rows: Sequence[int], count: int) -> Iterable[int]:
-        return map(self._rows.index, islice(filter(self._present.__contains__, rows), count))
+    def _places(self, items: Sequence[int], count: int) -> list[int]:
+        """Those of the first few that are still in the list."""
+        places = []
+        for item in items:
+            self.consulted.add(item)
+            if item in self._place_of_moved:
+                places.append(self._place_of_moved[item])
+            elif item in self._position_of:
+                places.append(self._ranked_place(item))
+            if len(places) == count:
+                break
+        return places
+
+    def _ranked_place(self, item: int) -> int:
+        return self._position_of[item] * self._spacing
+
+    def _note_landmarks(self, ranked: Integers) -> None:
+        """Ties each moved item to the ranked row beside which it ended, wherever that row may be later."""
+        moved = sorted(self._place_of_moved, key=self._place_of_moved.__getitem__)
+        origins = []
+        nearest = []
+        is_below = []
+        for item in moved:
+            place = self._place_of_moved[item]
+            position = (place + self._spacing // 2) // self._spacing
+            origins.append(self._position_of[item])
+            nearest.append(position)
+            is_below.append(place > position * self._spacing)
+        positions = np.unique(np.array(origins + nearest, dtype=np.int64))
+        self._landmarks = ranked[positions]
+        self._moved_landmarks = np.searchsorted(positions, origins)
+        self._nearest_landmarks = np.searchsorted(positions, nearest)
+        self._is_below_landmark = np.array(is_below, dtype=np.int64)
+
+    def _home(self, ranked: Integers, item: int) -> int:
+        """How many of the other rows are above the place that the ranking gives a moved item."""
+        ranked_above = ranked[: _position(ranked, item)]
+        unmoved_above = np.count_nonzero(~np.isin(ranked_above, list(self._place_of_moved)))
+        home = self._ranked_place(item)
+        moved_above = sum(place < home for other, place in self._place_of_moved.items() if other != item)
+        return int(unmoved_above) + moved_above
+
+
+def _position(keys: Integers, item: int) -> int:
+    return int(np.flatnonzero(keys == item)[0])
 
 
 def _remembered(rows: list[int]) -> list[int]:

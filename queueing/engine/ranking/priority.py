@@ -1,16 +1,13 @@
-"""The one ranking function, behind the live board, the API, views of the past and the replay."""
+"""How rules add up to a priority, for the live board, the API, views of the past and the replay alike."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from core.arrays import Flags, Floats, Integers
+from core.columns import Columns, Row
 from queueing.engine.ranking.conditions import Test
-from queueing.engine.ranking.moves import Arrangement, Placement
 
 MOST_REASONS = 3
 LEAST_POINTS_FOR_A_REASON = 1.0
@@ -23,11 +20,11 @@ class Signal:
 
     title: str
     meaning: str
-    measure: Callable[[pd.DataFrame], Any]
-    words: Callable[[Any], str]
+    measure: Callable[[Columns], np.ndarray]
+    words: Callable[[Row], str]
     """Says it in the operator's words, given one row of the state."""
 
-    def values(self, state: pd.DataFrame) -> Floats:
+    def values(self, state: Columns) -> Floats:
         values = np.asarray(self.measure(state), dtype=float)
         return np.where(np.isnan(values), 0, values)
 
@@ -41,126 +38,76 @@ class Term:
     signal: Signal | None = None
     tests: Sequence[Test] = ()
 
-    def points(self, state: pd.DataFrame, attributes: pd.DataFrame) -> Floats:
-        measure = self.signal.values(state) if self.signal else np.ones(len(state))
-        return self.weight * measure * self.applies(state, attributes)
+    def points(self, state: Columns, attributes: Columns) -> Floats:
+        if self.signal is None:
+            return self.weight * self.applies(state, attributes).astype(float)
+        points = self.weight * self.signal.values(state)
+        if self.tests:
+            points *= self.applies(state, attributes)
+        return points
 
-    def applies(self, state: pd.DataFrame, attributes: pd.DataFrame) -> Any:
-        """A condition tests an attribute, or else one of the queue's own measures."""
-        passed = [test.passes(attributes if test.attribute in attributes else state) for test in self.tests]
-        return np.all(passed, axis=0) if passed else True
+    def applies(self, state: Columns, attributes: Columns) -> Flags:
+        if not self.tests:
+            return np.ones(len(attributes), dtype=bool)
+        first, *others = self.tests
+        passed = first.passes(state, attributes)
+        for test in others:
+            passed = passed & test.passes(state, attributes)
+        return passed
 
-    def words(self, row: Any) -> str:
+    def words(self, row: Row) -> str:
         if self.signal and not self.tests and self.weight >= 0:
             return self.signal.words(row)
-        effect = f"{self.name}: {'lowered' if self.weight < 0 else 'raised'}"
-        return f"{effect} ({self.signal.words(row)})" if self.signal else effect
+        effect = "lowered" if self.weight < 0 else "raised"
+        if self.signal:
+            return f"{self.name}: {effect} ({self.signal.words(row)})"
+        return f"{self.name}: {effect}"
 
-    def detail(self, row: Any) -> str:
+    def detail(self, row: Row) -> str:
         """Why it applies, for a reader who can already see its name and its points."""
-        return "; ".join([*([self.signal.words(row)] if self.signal else []), *map(str, self.tests)])
+        parts = [str(test) for test in self.tests]
+        if self.signal:
+            parts.insert(0, self.signal.words(row))
+        return "; ".join(parts)
 
 
-@dataclass(frozen=True)
-class Ranking:
-    """One list. A position counts from 0 at its top. Rows are only put in order when they are asked for."""
+def priority_of(state: Columns, attributes: Columns, terms: Sequence[Term]) -> Floats:
+    priority = np.zeros(len(state))
+    for term in terms:
+        priority += term.points(state, attributes)
+    return priority
 
-    unranked_state: pd.DataFrame
-    unranked_attributes: pd.DataFrame
-    terms: Sequence[Term]
-    unranked_points: Floats
+
+def points_of(state: Columns, attributes: Columns, terms: Sequence[Term]) -> Floats:
     """A row for each item and a column for each term. A row adds up to the item's priority."""
-    by_priority: Integers
-    placements: Sequence[Placement]
-
-    def __len__(self) -> int:
-        return len(self.by_priority)
-
-    @cached_property
-    def order(self) -> Integers:
-        """The unranked row at each position."""
-        if not self.placements:
-            return self.by_priority
-        items = pd.Index(self._keys[self.by_priority])
-        mentioned = items.get_indexer([item for move in self.placements for item in move.items])
-        # Moves cannot disturb the rows below the last one that they mention.
-        depth = mentioned.max() + 1
-        moved = items.get_indexer(Arrangement(items[:depth].tolist(), self.placements).order)
-        return np.concatenate([self.by_priority[moved], self.by_priority[depth:]])
-
-    @cached_property
-    def items(self) -> Integers:
-        return self._keys[self.order]
-
-    @cached_property
-    def state(self) -> pd.DataFrame:
-        """What the job knows about each item at the moment, with its `rank` and `priority`."""
-        return self.rows(np.arange(len(self)))[0]
-
-    @cached_property
-    def attributes(self) -> pd.DataFrame:
-        return self.unranked_attributes.take(self.order)
-
-    @property
-    def arrangement(self) -> Arrangement:
-        return Arrangement(self._keys[self.by_priority].tolist(), self.placements)
-
-    def rows(self, positions: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The state and the attributes at some positions."""
-        positions = np.asarray(positions, dtype=np.int64)
-        rows = self.order[positions]
-        state = self.unranked_state.take(rows).assign(rank=positions + 1, priority=self.points(positions).sum(axis=1))
-        return state, self.unranked_attributes.take(rows)
-
-    def points(self, positions: Any) -> Floats:
-        return self.unranked_points[self.order[positions]]
-
-    def position_of(self, item: int) -> int | None:
-        found = np.flatnonzero(self.items == item)
-        return int(found[0]) if found.size else None
-
-    def reasons(self, state: pd.DataFrame) -> list[list[str]]:
-        """For some of its rows, the terms that matter most, in words."""
-        sizes = np.abs(self.points(state["rank"].to_numpy() - 1))
-        strongest = np.argsort(-sizes, axis=1, kind="stable")[:, :MOST_REASONS]
-        sizes = np.take_along_axis(sizes, strongest, axis=1)
-        enough = (sizes > 0) & (sizes >= np.minimum(sizes[:, :1], LEAST_POINTS_FOR_A_REASON))
-        return [
-            [self.terms[term].words(row) for term, counts in zip(terms, counted, strict=True) if counts] or [NO_REASON]
-            for row, terms, counted in zip(state.itertuples(), strongest.tolist(), enough.tolist(), strict=True)
-        ]
-
-    @property
-    def _keys(self) -> Integers:
-        return self.unranked_state.index.to_numpy()
+    points = np.zeros((len(state), len(terms)))
+    for column, term in enumerate(terms):
+        points[:, column] = term.points(state, attributes)
+    return points
 
 
-def points_of(state: pd.DataFrame, attributes: pd.DataFrame, terms: Sequence[Term]) -> Floats:
-    points = np.zeros((len(terms), len(state)))
-    for row, term in enumerate(terms):
-        points[row] = term.points(state, attributes)
-    return points.T
+def reasons_for(rows: list[Row], points: Floats, terms: Sequence[Term]) -> list[list[str]]:
+    """For each item, the terms that matter most, in words."""
+    sizes = np.abs(points)
+    strongest = np.argsort(-sizes, axis=1, kind="stable")[:, :MOST_REASONS]
+    sizes = -np.sort(-sizes, axis=1)[:, :MOST_REASONS]
+    # The strongest counts however small it is, so that every row has a reason.
+    least = np.minimum(sizes[:, :1], LEAST_POINTS_FOR_A_REASON)
+    counts = ((sizes > 0) & (sizes >= least)).sum(axis=1)
+    reasons = []
+    for row, columns, count in zip(rows, strongest.tolist(), counts.tolist(), strict=True):
+        words = [terms[column].words(row) for column in columns[:count]]
+        reasons.append(words or [NO_REASON])
+    return reasons
 
 
-def in_order(priority: Floats, tie_break: Floats, items: Integers) -> Integers:
+def in_order(priority: Floats, tie_break: Floats, keys: Integers) -> Integers:
     """Highest priority first. Ties go to the lowest `tie_break`, and then to whichever was loaded first."""
     order = np.argsort(-priority)
-    # Sorting by three keys is several times slower, so only the rows that tie get it.
-    same = priority[order][1:] == priority[order][:-1]
-    tied = np.flatnonzero(np.append(same, False) | np.append(False, same)) if same.any() else order[:0]
-    rows = order[tied]
-    order[tied] = rows[np.lexsort((items[rows], tie_break[rows], -priority[rows]))]
+    ties_with_next = np.diff(priority[order]) == 0
+    if ties_with_next.any():
+        # Sorting by three keys is several times slower, so only the rows that tie get it.
+        tied = np.flatnonzero(np.append(ties_with_next, False) | np.append(False, ties_with_next))
+        rows = order[tied]
+        order[tied] = rows[np.lexsort((keys[rows], tie_break[rows], -priority[rows]))]
     return order
-
-
-def rank(
-    state: pd.DataFrame,
-    attributes: pd.DataFrame,
-    terms: Sequence[Term],
-    placements: Sequence[Placement] = (),
-    among: Flags | None = None,
-) -> Ranking:
-    rows = np.arange(len(state)) if among is None else np.flatnonzero(among)
-    points = points_of(state, attributes, terms) if rows.size else np.zeros((0, len(terms)))
-    order = in_order(points.sum(axis=1)[rows], state["tie_break"].to_numpy()[rows], state.index.to_numpy()[rows])
-    return Ranking(state, attributes, terms, points, rows[order], placements)

@@ -12,11 +12,12 @@ from django.utils import timezone
 
 from background.catalogue import Progress
 from core.arrays import Floats
+from core.columns import Columns
 from core.refusal import Refusal
 from core.units import DAY, HOUR
 from core.words import counted
 from queueing.engine import selectors, wording
-from queueing.engine.live.snapshot import open_items
+from queueing.engine.models import RuleData
 from queueing.engine.queue import Queue
 from queueing.engine.ranking.priority import Term
 from queueing.engine.reports import replay
@@ -90,7 +91,7 @@ def suggest(queue: Queue, result: dict[str, Any], later: Mornings, progress: Pro
     found = {rule["id"]: float(weight) for rule, weight in zip(free, weights, strict=True)}
     suggested = [rule | {"weight": found.get(rule["id"], rule["weight"])} for rule in rules]
 
-    def caught(mornings: Mornings, own: list[dict[str, Any]]) -> Floats:
+    def caught(mornings: Mornings, own: list[RuleData]) -> Floats:
         return mornings.caught_by_day(priority(queue, mornings, queue.terms(own), result["leaks"]))
 
     now, then = caught(later, rules), caught(later, suggested)
@@ -182,13 +183,16 @@ def _replay(
     ):
         progress(f"Replaying day {day + 1:,} of {days:,}", day / days)
         context = queue.context(facts, moment)
-        state, then = open_items(queue, facts, moment, context, scores, candidate.parameters, settings)
-        notices += state["notice"].head(1).tolist()
-        rows.append(_candidates(queue, state, outcomes(state.index, moment)).assign(day=day))
-        attributes.append(then.loc[rows[-1].index].join(state[list(queue.measures)]))
+        items = queue.open_items(facts, moment, context, scores, candidate.parameters, settings)
+        notices += items.state.notice[:1].tolist()
+        outcome = outcomes(items.keys, moment)
+        is_candidate = queue.can_be_saved(items.state) & ~np.isnan(outcome)
+        items = items.take(is_candidate)
+        rows.append(_candidates(queue, items.state, outcome[is_candidate]).assign(day=day))
+        attributes.append(items.attributes.adding(items.state.only(queue.measures).arrays).frame)
         if sum(map(len, rows)) > MOST_ROWS:
             break
-    days, opened = len(rows), facts.column(queue.schema.opened)
+    days, opened = len(rows), facts.items[queue.schema.opened]
     arrivals = (opened >= at.timestamp()) & (opened <= at.timestamp() + days * DAY) & ~queue.is_void(facts.items)
     mornings = Mornings(
         pd.concat(rows).rename_axis("item").reset_index(),
@@ -202,8 +206,8 @@ def _replay(
     return mornings, about | {"first_day": first.date().isoformat(), "per_day": mornings.turns}
 
 
-def _candidates(queue: Queue, state: pd.DataFrame, outcome: Floats) -> pd.DataFrame:
+def _candidates(queue: Queue, state: Columns, outcome: Floats) -> pd.DataFrame:
     columns = {"outcome": outcome, "tie_break": state["tie_break"], f"rule {MODEL_ALONE}": state["probability"]}
     columns |= {f"rule {key}": rule.score(state) for key, rule in queue.simple_rules.items()}
     columns |= {f"signal {key}": signal.values(state) for key, signal in queue.signals.items()}
-    return pd.DataFrame(columns, index=state.index)[queue.can_be_saved(state) & ~np.isnan(outcome)]
+    return pd.DataFrame(columns, index=state.keys)

@@ -1,26 +1,24 @@
 """Keeping the first time that each item was pointed out, by which Results judges the board."""
 
-from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
+import numpy as np
+
+from queueing.engine.definition import QueueDefinition
+from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Flag
 
-if TYPE_CHECKING:
-    from queueing.engine.live.snapshot import Standing
-    from queueing.engine.queue import Queue
 
-
-def note(queue: "Queue", items: Iterable[int], at: float) -> None:
+def note(queue: QueueDefinition, items: list[int], at: float) -> None:
     moment = datetime.fromtimestamp(at, UTC)
-    Flag.objects.bulk_create([Flag(queue=queue.name, item=item, at=moment) for item in items], ignore_conflicts=True)
+    found = [Flag(queue=queue.name, item=item, at=moment) for item in items]
+    Flag.objects.bulk_create(found, ignore_conflicts=True)
 
 
-def note_board(queue: "Queue", standing: "Standing", among: Collection[int] | None = None) -> int:
+def note_board(snapshot: Snapshot, among: list[int] | None = None) -> int:
     """Notes which items the board points out while there is still time to save them."""
-    ranking = standing.rankings[queue.tabs[0].key]
-    flagged = queue.flagged(ranking.state, queue.settings_model.current())
+    flagged = snapshot.queue.flagged(snapshot.main, snapshot.method.settings)
     if among is not None:
-        flagged = flagged.intersection(among)
-    note(queue, flagged, standing.at)
+        flagged = flagged[np.isin(flagged, among)]
+    note(snapshot.queue, flagged.tolist(), snapshot.interventions.at)
     return len(flagged)

@@ -29,11 +29,11 @@ def check(queue: Queue, version: ModelVersion) -> dict[str, Any]:
 
 
 def _shifts(queue: Queue, facts: Facts, version: ModelVersion, until: float) -> dict[str, str]:
-    opened = facts.column(queue.schema.opened)
+    opened = facts.items[queue.schema.opened]
     divide = min(version.learned_until.timestamp(), until - INPUTS_SINCE)
     before = np.flatnonzero((opened > divide - INPUTS_BEFORE) & (opened <= divide))
     lately = np.flatnonzero((opened > until - INPUTS_SINCE) & (opened <= until))
-    values = queue.first_values(facts)
+    values = queue.first_values(facts).frame
     used = values.columns.intersection(version.figures["used"])
     shifts = {name: drift.shift(values[name].take(before), values[name].take(lately)) for name in used}
     return {name: words for name, words in shifts.items() if words}

@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 
 from core.arrays import Floats, Integers
+from core.columns import Array, Columns
+from core.text import Text
 from queueing.engine.ranking.priority import Term, in_order
 
 RESAMPLES = 2000
@@ -35,7 +37,7 @@ class Mornings:
         priority = np.zeros(len(self.rows))
         for term in terms:
             measure = self.signal(signal_names[id(term.signal)]) if term.signal else 1.0
-            priority += term.weight * measure * term.applies(self.rows, self.attributes)
+            priority += term.weight * measure * term.applies(self._testable, self._testable)
         return priority
 
     def signal(self, name: str) -> Floats:
@@ -98,6 +100,14 @@ class Mornings:
             for name, values in outline["attributes"].items()
         }
         return cls(rows, pd.DataFrame(attributes, index=rows.index), outline["days"], outline["turns"])
+
+    @cached_property
+    def _testable(self) -> Columns:
+        columns: dict[str, Array] = {}
+        for name, column in self.attributes.items():
+            is_a_measure = pd.api.types.is_float_dtype(pd.Index(column.array.categories.tolist()))
+            columns[name] = column.to_numpy(float) if is_a_measure else Text.from_series(column)
+        return Columns(self.rows.index.to_numpy(), columns)
 
     @cached_property
     def _starts(self) -> list[int]:

@@ -4,8 +4,6 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,10 +11,14 @@ from django.conf import settings
 from django.db.models import Min, Q, QuerySet
 
 from core import bulk
+from core.arrays import Integers
+from core.caching import cached
 from core.clock import local_times
 from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.actions.acts import DISAGREE, NOTE, SNOOZE, UNDO
+from queueing.engine.live import reading
+from queueing.engine.live.past import UNSCORED
 from queueing.engine.models import Action, Flag, Move
 from queueing.engine.queue import Queue
 from scoring.ml.judging.estimates import SURE
@@ -27,7 +29,7 @@ PASSED_IN_EXPORT = 20
 
 
 @dataclass(frozen=True)
-class Fates:
+class OutcomeCounts:
     since: datetime
     warning: str
     """The median time from the flag to the outcome, for the positives."""
@@ -50,10 +52,12 @@ class Results:
         self.queue = queue
         record_ends = queue.record_ends(time.time())
         self._earliest = record_ends - WEEKS * 7 * DAY
-        self._facts = queue.facts_since(self._earliest)
+        first_move = Move.objects.filter(queue=queue.name).aggregate(first=Min("at"))["first"]
+        since = min(self._earliest, first_move.timestamp()) if first_move else self._earliest
+        self._facts = reading.facts_between(queue.schema, since - queue.lookback)
         self._until = record_ends if queue.judges_by_silence else time.time()
 
-    @cached_property
+    @cached
     def weeks(self) -> pd.DataFrame:
         """By the Monday of each week: `count`, and each of the queue's rates."""
         judged = self.queue.rates(self._facts, self._until)
@@ -62,8 +66,8 @@ class Results:
         by_week = judged.groupby(mondays)
         return by_week.mean().assign(count=by_week.size()).tail(WEEKS)
 
-    @cached_property
-    def fates(self) -> Fates | None:
+    @cached
+    def outcome_counts(self) -> OutcomeCounts | None:
         """Of the items that Ordersite could have pointed out in time, and whose outcome is known."""
         if (since := self._watching_since()) is None:
             return None
@@ -71,11 +75,11 @@ class Results:
         flags = bulk.read(Flag.objects.filter(queue=self.queue.name), ["item", "at"])
         flagged_at = flags.set_index("item")["at"].reindex(outcome.index)
         # Items' times are whole seconds. A flag can also come too late, when an export brings old news.
-        warning = self._facts.items[self.queue.decided][outcome.index] - np.floor(flagged_at)
+        warning = self._facts.items.frame[self.queue.decided][outcome.index] - np.floor(flagged_at)
         flagged = flagged_at.notna() & ~(outcome & (warning < 0))
         helped = outcome.index.isin(self._helped())
         median_warning = warning[outcome & flagged].median()
-        return Fates(
+        return OutcomeCounts(
             since=since,
             warning=wording.duration(median_warning) if median_warning > 0 else "",
             flagged_in_time=int((outcome & flagged).sum()),
@@ -84,7 +88,7 @@ class Results:
             false_alarms=int((~outcome & flagged & ~helped).sum()),
         )
 
-    @cached_property
+    @cached
     def moves(self) -> MovesJudged | None:
         """Each item that was moved up counts once, against the mean of those that it passed."""
         pairs = {}
@@ -97,27 +101,31 @@ class Results:
         is_clear = len(gap) >= LEAST_MOVES and abs(gap.mean()) > SURE * gap.sem()
         return MovesJudged(len(gap), judged["moved"].mean(), judged["passed"].mean(), bool(is_clear))
 
-    def training_pairs(self) -> Iterator[dict[str, Any]]:
+    def training_pairs(self) -> Iterator[dict[str, object]]:
         """For each move that was not undone, which item the person put first, and which they put after it."""
         for move in Move.objects.filter(queue=self.queue.name, undone_by=None).select_related("actor").iterator():
-            shown = {row["reference"]: row for row in move.seen.get("rows", [])}
             is_up = move.side == Move.Side.ABOVE
-            others = (move.ahead_of if is_up else move.behind)[:PASSED_IN_EXPORT]
-            references = dict(
-                self.queue.schema.items.filter(pk__in=[move.item, *others]).values_list("pk", "reference")
-            )
-            for other in others:
-                row = {"move": move.pk, "at": move.at, "by": move.actor, "model_version": move.seen.get("version")}
-                for place, item in zip(("first", "second"), (move.item, other)[:: 1 if is_up else -1], strict=True):
-                    seen = shown.get(references[item], {})
-                    row |= {f"{place}_id": references[item], f"{place}_outcome": self._outcomes.get(item)}
-                    row |= {f"{place}_{name}": seen.get(name) for name in ("rank", "priority", "probability")}
-                yield row
+            passed = (move.ahead_of if is_up else move.behind)[:PASSED_IN_EXPORT]
+            items = self.queue.schema.items.filter(pk__in=[move.item, *passed])
+            references = dict(items.values_list("pk", "reference"))
+            about = {"move": move.pk, "at": move.at, "by": move.actor, "model_version": move.seen.get("version")}
+            for other in passed:
+                first = move.item if is_up else other
+                second = other if is_up else move.item
+                row = about | self._as_seen(move, "first", first, references[first])
+                yield row | self._as_seen(move, "second", second, references[second])
 
-    @cached_property
+    def _as_seen(self, move: Move, place: str, item: int, reference: str) -> dict[str, object]:
+        shown: dict[str, object] = next((row for row in move.seen.get("rows", []) if row["reference"] == reference), {})
+        columns: dict[str, object] = {f"{place}_id": reference, f"{place}_outcome": self._outcomes.get(item)}
+        for name in ("rank", "priority", "probability"):
+            columns[f"{place}_{name}"] = shown.get(name)
+        return columns
+
+    @cached
     def _outcomes(self) -> pd.Series:
         """What people have decided on the board is known at once, however old the last export is."""
-        items = self._facts.items
+        items = self._facts.items.frame
         decided_here = items[items.index.isin(self._actions.filter(self._deciding).values_list("item", flat=True))]
         return self.queue.outcomes(items, self._until).combine_first(self.queue.outcomes_by_hand(decided_here))
 
@@ -129,15 +137,15 @@ class Results:
         began = min(moment for moment in (first_flag, first_action) if moment)
         return max(began, datetime.fromtimestamp(max(self._earliest, 0), UTC))
 
-    def _watched(self, since: datetime) -> pd.Index:
+    def _watched(self, since: datetime) -> Integers:
         """The items that came in later, and those that could still be saved at that moment."""
-        queue, facts = self.queue, self._facts
+        queue = self.queue
+        facts = self._facts
         just_before = np.floor(since.timestamp()) - 0.5
-        attributes = facts.attributes_at(just_before, queue.open_at(facts, just_before))
         context = queue.context(facts, just_before)
-        state = queue.state(facts, just_before, attributes, queue.settings_model.current(), context)
-        came_later = facts.items.index[facts.column(queue.schema.opened) > just_before]
-        return came_later.union(state.index[queue.can_be_saved(state)])
+        then = queue.open_items(facts, just_before, context, UNSCORED, None, queue.settings_model.current())
+        came_later = facts.keys[facts.items[queue.schema.opened] > just_before]
+        return np.union1d(came_later, then.keys[queue.can_be_saved(then.state)])
 
     def _helped(self) -> list[int]:
         helping = self._actions.exclude(self._deciding).exclude(kind__in=[SNOOZE.key, NOTE.key, DISAGREE.key])
@@ -152,5 +160,5 @@ class Results:
         return Q(column__in=[*self.queue.schema.endings, *self.queue.schema.marks])
 
     @property
-    def _moves_up(self) -> Any:
+    def _moves_up(self) -> QuerySet[Move]:
         return Move.objects.filter(queue=self.queue.name, side=Move.Side.ABOVE, undone_by=None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from django import forms
@@ -21,7 +21,7 @@ from accounts.merging import MergingForm, MergingRows
 from core.refusal import Refusal
 from intake.selectors import attribute_names
 from queueing.engine import selectors
-from queueing.engine.models import Condition, Edition, Rule
+from queueing.engine.models import Condition, Edition, Rule, RuleData
 from queueing.engine.queue import Queue
 from queueing.engine.rules import rulebook, what_if
 
@@ -35,7 +35,7 @@ class Conditions(MergingRows, forms.BaseInlineFormSet):
         typed = [form.instance for form in self if form.cleaned_data and not form.cleaned_data["DELETE"]]
         shown = [form.instance for form in self.initial_forms]
         unseen = [condition for condition in self.get_queryset() if condition not in shown]
-        return [[condition.attribute, condition.operator, condition.value] for condition in typed + unseen]
+        return [condition.as_data() for condition in typed + unseen]
 
     def clean(self) -> None:
         super().clean()
@@ -105,9 +105,9 @@ class RuleAdmin(MergingAdmin):
         """Shows at a glance when a misspelt value matches nothing."""
         if not rule.enabled:
             return "Off"
-        ranking = selectors.live(self.queue).rankings[self.queue.tabs[0].key]
+        ranking = self.queue.live.recent().main
         [term] = self.queue.terms([rule.as_data()])
-        points = term.points(ranking.state, ranking.attributes)
+        points = ranking.column(lambda items: term.points(items.state, items.attributes))
         return f"{np.count_nonzero(points):,} of {len(points):,}"
 
     def save_model(self, request: HttpRequest, obj: Rule, form: Any, change: bool) -> None:
@@ -115,10 +115,11 @@ class RuleAdmin(MergingAdmin):
         obj.save()
 
     def get_urls(self) -> list[URLPattern]:
-        name, own = f"{self.opts.app_label}_{self.opts.model_name}", self.admin_site.admin_view
+        name = f"{self.opts.app_label}_{self.opts.model_name}"
+        for_admins = self.admin_site.admin_view
         return [
-            path("preview/", own(require_POST(self.preview_view)), name=f"{name}_preview"),
-            path("editions/", own(self.editions_view), name=f"{name}_editions"),
+            path("preview/", for_admins(require_POST(self.preview_view)), name=f"{name}_preview"),
+            path("editions/", for_admins(self.editions_view), name=f"{name}_editions"),
             *super().get_urls(),
         ]
 
@@ -198,6 +199,9 @@ class RuleAdmin(MergingAdmin):
         conditions = self.get_inline_instances(request)[0].get_formset(request, rule)(request.POST, instance=rule)
         if not (form.is_valid() and conditions.is_valid()):
             return None
-        typed = {"id": rule.pk, **form.cleaned_data, "conditions": conditions.kept}
-        others = selectors.rules(self.queue)
-        return [typed if other["id"] == rule.pk else other for other in others] + [typed] * (rule.pk is None)
+        typed = cast(RuleData, {"id": rule.pk, **form.cleaned_data})
+        typed["conditions"] = conditions.kept
+        present = selectors.rules(self.queue)
+        if rule.pk is None:
+            return [*present, typed]
+        return [typed if other["id"] == rule.pk else other for other in present]

@@ -4,18 +4,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import transaction
-
 from accounts import audit
 from accounts.models import User
 from core.refusal import Refusal
 from intake.storing import revisions
 from queueing.engine import selectors
-from queueing.engine.models import Edition, Rule
+from queueing.engine.models import Edition, Rule, RuleData
 from queueing.engine.queue import Queue
 from queueing.engine.ranking.conditions import Test
 
-Rules = list[dict[str, Any]]
+Rules = list[RuleData]
 
 
 class OutOfDate(Refusal):
@@ -42,9 +40,8 @@ def changing(
 
     With `only`, the key of a rule, changes to the other rules don't matter.
     """
-    with transaction.atomic():
-        # This makes boards follow, and makes two admins take turns.
-        revisions.advance(queue.name)
+    # This makes boards follow, and makes two admins take turns.
+    with revisions.writing(queue.name):
         current = Edition.objects.filter(queue=queue.name).order_by("pk").last()
         if current and seen is not None and _has_changed(current, seen, only):
             raise OutOfDate(
@@ -54,38 +51,41 @@ def changing(
         before = selectors.rules(queue)
         yield
         after = selectors.rules(queue)
-        if changes := differences(before, after):
-            summary = "; ".join(filter(None, [reason, *changes])) if current else reason
-            Edition.objects.create(queue=queue.name, rules=after, summary=summary, actor=actor)
-            if current:
-                audit.record(actor, "Changed the rules", queue.title, change=summary)
+        changes = differences(before, after)
+        if not changes:
+            return
+        summary = "; ".join(filter(None, [reason, *changes])) if current else reason
+        Edition.objects.create(queue=queue.name, rules=after, summary=summary, actor=actor)
+        if current:
+            audit.record(actor, "Changed the rules", queue.title, change=summary)
 
 
 def adopt(queue: Queue, actor: User, rules: Rules, seen: str, reason: str) -> None:
     with changing(queue, actor, seen, reason):
-        present = {rule["id"]: rule for rule in selectors.rules(queue)}
+        present = {rule["id"]: rule["conditions"] for rule in selectors.rules(queue)}
         Rule.objects.filter(queue=queue.name).exclude(pk__in=[rule["id"] for rule in rules]).delete()
         for data in rules:
             fields = {name: value for name, value in data.items() if name != "conditions"}
             rule = Rule(queue=queue.name, **fields)
             rule.save()
             # Conditions that stay the same keep their rows, which a colleague's open page refers to.
-            if data["conditions"] != present.get(rule.pk, {}).get("conditions"):
+            if data["conditions"] != present.get(rule.pk):
                 rule.conditions.all().delete()
                 for attribute, operator, value in data["conditions"]:
                     rule.conditions.create(attribute=attribute, operator=operator, value=value)
 
 
 def differences(before: Rules, after: Rules) -> list[str]:
-    old, new = ({rule["id"]: rule for rule in rules} for rules in (before, after))
+    old = {rule["id"]: rule for rule in before}
+    new = {rule["id"]: rule for rule in after}
     changes = [f"deleted {rule['name']}" for key, rule in old.items() if key not in new]
     for key, rule in new.items():
         if key not in old:
             changes.append(f"added {rule['name']} at {rule['weight']:g}")
-        elif altered := [
-            _altered(name, old[key][name], value) for name, value in rule.items() if value != old[key][name]
-        ]:
-            changes.append(f"{old[key]['name']}: {', '.join(altered)}")
+        elif rule != old[key]:
+            earlier = dict(old[key])
+            altered = [_altered(name, earlier[name], value) for name, value in rule.items() if value != earlier[name]]
+            changes.append(f"{earlier['name']}: {', '.join(altered)}")
     return changes
 
 
@@ -93,10 +93,12 @@ def _has_changed(current: Edition, seen: str, only: str | None) -> bool:
     if only is None:
         return seen != str(current.pk)
     then = Edition.objects.filter(pk=seen if seen.isdecimal() else 0).first()
-    now, before = (
-        [rule for rule in own if str(rule["id"]) == only] for own in (current.rules, then.rules if then else [])
-    )
-    return now != before
+    return _rule_in(current, only) != _rule_in(then, only)
+
+
+def _rule_in(edition: Edition | None, key: str) -> RuleData | None:
+    rules = edition.rules if edition else []
+    return next((rule for rule in rules if str(rule["id"]) == key), None)
 
 
 def _altered(name: str, before: Any, after: Any) -> str:
@@ -107,6 +109,8 @@ def _altered(name: str, before: Any, after: Any) -> str:
             return "switched on" if after else "switched off"
         case "excludes":
             return "left out of training" if after else "trained on again"
+        case "conditions" if after:
+            return "only where " + " and ".join(str(Test(*test)) for test in after)
         case "conditions":
-            return "only where " + " and ".join(str(Test(*test)) for test in after) if after else "no conditions"
+            return "no conditions"
     return f"{name} now {after or 'none'}"

@@ -1,12 +1,16 @@
 """What other rules would do: to the top of today's board, and to the latest replay."""
 
 from dataclasses import dataclass
-from typing import Any
 
+import numpy as np
+
+from core.arrays import Integers
 from core.refusal import Refusal
 from queueing.engine import selectors
+from queueing.engine.models import RuleData
 from queueing.engine.queue import Queue
-from queueing.engine.ranking.priority import rank
+from queueing.engine.ranking.lists import OpenItems
+from queueing.engine.ranking.priority import in_order, priority_of
 from queueing.engine.reports import backtests
 from queueing.engine.rules import rulebook
 from scoring.registry import studies
@@ -40,37 +44,44 @@ class Preview:
         return sum(shift.before > TOP for shift in self.top)
 
 
-def preview(queue: Queue, proposed: list[dict[str, Any]]) -> Preview:
+def preview(queue: Queue, proposed: list[RuleData]) -> Preview:
     """Manual moves are left out of both lists, because they would hide what the rules do."""
-    present, board = selectors.rules(queue), selectors.live(queue).rankings[queue.tabs[0].key]
-    before, after = (rank(board.state, board.attributes, queue.terms(rules)).state for rules in (present, proposed))
+    present = selectors.rules(queue)
+    ranking = queue.live.current().main
+    items = ranking.at(np.arange(len(ranking)))
+    before = _ranks(queue, items, present)
+    after = _ranks(queue, items, proposed)
 
-    def shifts(items: Any) -> list[Shift]:
-        return [Shift(before["reference"][item], before["rank"][item], after["rank"][item]) for item in items]
+    def top_by(ranks: Integers) -> list[Shift]:
+        rows = np.argsort(ranks)[:TOP]
+        return [Shift(items.state.reference[row], int(before[row]), int(after[row])) for row in rows]
 
-    leaving = [shift for shift in shifts(before.index[:TOP]) if shift.after > TOP]
-    excluded = [
-        [rule["conditions"] for rule in rules if rule["excludes"] and rule["enabled"]] for rules in (present, proposed)
-    ]
     replay = studies.latest(queue, "replay")
-    verdict = _verdict(queue, replay, present, proposed) if replay else ""
     return Preview(
-        rulebook.differences(present, proposed),
-        shifts(after.index[:TOP]),
-        leaving,
-        replay,
-        verdict,
-        excluded[0] != excluded[1],
+        changes=rulebook.differences(present, proposed),
+        top=top_by(after),
+        leaving=[shift for shift in top_by(before) if shift.after > TOP],
+        replay=replay,
+        verdict=_verdict(queue, replay, present, proposed) if replay else "",
+        changes_training=_exclusions(present) != _exclusions(proposed),
     )
 
 
-def _verdict(queue: Queue, replay: Study, present: list[dict[str, Any]], proposed: list[dict[str, Any]]) -> str:
-    mornings = backtests.mornings_of(replay.pk, replay.created_at)
+def _ranks(queue: Queue, items: OpenItems, rules: list[RuleData]) -> Integers:
+    priority = priority_of(items.state, items.attributes, queue.terms(rules))
+    return np.argsort(in_order(priority, items.state.tie_break, items.keys)) + 1
+
+
+def _exclusions(rules: list[RuleData]) -> list[list[list[str]]]:
+    return [rule["conditions"] for rule in rules if rule["excludes"] and rule["enabled"]]
+
+
+def _verdict(queue: Queue, replay: Study, present: list[RuleData], proposed: list[RuleData]) -> str:
+    days = backtests.mornings_of(replay.pk, replay.created_at)
+    leaks = replay.result["leaks"]
     try:
-        now, then = (
-            mornings.caught_by_day(backtests.priority(queue, mornings, queue.terms(rules), replay.result["leaks"]))
-            for rules in (present, proposed)
-        )
+        now = days.caught_by_day(backtests.priority(queue, days, queue.terms(present), leaks))
+        then = days.caught_by_day(backtests.priority(queue, days, queue.terms(proposed), leaks))
     except Refusal as refusal:
         return str(refusal)
     if proposed == present:

@@ -13,7 +13,7 @@ from core.odds import expit
 from core.refusal import Refusal
 from core.units import HOUR
 from queueing.engine.wording import duration
-from queueing.journeys.ml.features import Plan
+from queueing.journeys.ml.features import Inputs
 from queueing.journeys.ml.model import AGE, JourneyModel, days_old
 from queueing.journeys.ml.snapshots import Snapshots
 from scoring.ml.attributes.values import auc
@@ -30,7 +30,7 @@ ROWS_FOR_EFFECTS = 5000
 
 @dataclass(frozen=True)
 class Lesson:
-    plan: Plan
+    plan: Inputs
     snapshots: Snapshots
     table: pd.DataFrame
     outcome: Flags
@@ -135,9 +135,9 @@ def train(lesson: Lesson, contenders: Callable[[Examples], Contenders], progress
 
 
 def _topics(model: JourneyModel, table: pd.DataFrame) -> Iterator[Topic]:
-    for feature, part in model.parts(table).items():
-        topic, _, name = feature.partition("/")
-        values, log_odds = table[feature], part.to_numpy()
+    for term, log_odds in zip(model.encoder.terms, model.parts(table).T, strict=True):
+        topic, _, name = term.name.partition("/")
+        values = table[term.name]
         if topic in ("age", "silence"):
             yield Topic(topic.capitalize(), log_odds, np.expm1(values) * HOUR, duration)
         elif topic == "direction":

@@ -4,37 +4,35 @@ Every feature looks only at facts dated up to that moment, so an order gets the 
 training, on the live board and in a view of the past.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from core.arrays import Floats, Integers
-from core.clock import by_the_clock, local_times
+from core.arrays import Floats
+from core.clock import by_the_clock, hour_of, month_of, weekday_of
+from core.columns import Array, Columns
 from core.odds import logit
+from core.text import Text
 from core.units import DAY, HOUR, MINUTE
 from queueing.engine.ranking.facts import Facts
-from queueing.orders.ml.outcomes import is_late, judged_at
-from scoring.ml.attributes.values import group_codes, in_one_spelling, numbers_in, times_in
-from scoring.ml.timeline import Timeline, count_until
+from queueing.orders.ml.history import ANY_HOUR, HOURS_IN_WEEK, OrderHistory, Series, hour_of_week
+from scoring.ml.timeline import EVER
 
 RECORD_DAYS = (30, 180)
-SHORT, LONG = (days * DAY for days in RECORD_DAYS)
+SHORT = min(RECORD_DAYS) * DAY
+LONG = max(RECORD_DAYS) * DAY
+SURGE_DAYS = (1, 7)
 PRESUMED_LATE_RATE = 0.05
 LATE_RATE_WEIGHT = 30
 DURATION_WEIGHT = 5
 HOURS_BEFORE_DEADLINE = 4
-HOURS_IN_WEEK = 168
 # Added to both sides of a ratio of counts, so that two orders against one is not a surge.
 FEW = 5
-
-Record = dict[int, tuple[Floats, Floats]]
-"""By length of window in days: each order's late rate and mean log duration."""
+ALL_ORDERS = np.array(0)
 
 
 @dataclass(frozen=True)
-class Plan:
+class Inputs:
     """Which attributes a model reads, and how."""
 
     zone: str
@@ -44,113 +42,84 @@ class Plan:
     alike: list[list[str]]
     """Sets of attributes. Orders that agree on a whole set count as similar."""
 
-
-def lead_time(facts: Facts) -> Floats:
-    return np.maximum(facts.column("due_at") - facts.column("placed_at"), MINUTE)
-
-
-def features(facts: Facts, rows: Integers, plan: Plan) -> pd.DataFrame:
-    """The features of the orders at positions `rows`. Each is named `topic/detail`."""
-    numbers = facts.attributes.iloc[rows].reindex(columns=plan.numbers)
-    categories = in_one_spelling(facts.attributes.reindex(columns=plan.categories))
-    columns: dict[str, object] = {"lead time/log hours": np.log(lead_time(facts)[rows] / HOUR)}
-    columns.update(_calendar(facts, rows, plan.zone))
-    columns.update(_workload(facts, rows))
-    columns.update(_track_record(facts, rows, categories, plan.alike))
-    columns.update((f"attribute/{name}", numbers_in(column)) for name, column in numbers.items())
-    placed = by_the_clock(facts.column("placed_at")[rows], plan.zone)
-    for name, column in facts.attributes.iloc[rows].reindex(columns=plan.times).items():
-        columns[f"attribute/{name}"] = np.arcsinh((times_in(column) - placed) / HOUR)
-    columns.update((f"attribute/{name}", column.array[rows]) for name, column in categories.items())
-    return pd.DataFrame(columns, index=facts.items.index[rows])
+    def history_in(self, facts: Facts, first_placed: float = np.inf) -> OrderHistory:
+        return OrderHistory.of(facts, self.alike, self.zone, first_placed)
 
 
-def _calendar(facts: Facts, rows: Integers, zone: str) -> Iterator[tuple[str, object]]:
-    placed = local_times(facts.column("placed_at")[rows], zone)
-    due = local_times(facts.column("due_at")[rows], zone)
-    yield "placed/time of day", _labels(placed.hour // 4)
-    yield "placed/weekday", _labels(placed.day_of_week)
-    yield "month/placed", _labels(placed.month)
-    yield "due/weekday", _labels(due.day_of_week)
-    yield (
-        "due/activity",
-        _activity_before(_hour_of_week(by_the_clock(facts.column("due_at")[rows], zone)), facts, rows, zone),
-    )
+def lead_time(orders: Columns) -> Floats:
+    return np.maximum(orders.due_at - orders.placed_at, MINUTE)
 
 
-def _activity_before(due_hour: Integers, facts: Facts, rows: Integers, zone: str) -> Floats:
+def features(orders: Columns, attributes: Columns, history: OrderHistory, inputs: Inputs) -> Columns:
+    """Each is named `topic/detail`. The history must include the orders themselves."""
+    placed = by_the_clock(orders.placed_at, inputs.zone)
+    due = by_the_clock(orders.due_at, inputs.zone)
+    log_lead = np.log(lead_time(orders) / HOUR)
+    columns: dict[str, Array] = {
+        "lead time/log hours": log_lead,
+        "placed/time of day": Text.of_numbers(hour_of(placed) // 4, limit=6),
+        "placed/weekday": Text.of_numbers(weekday_of(placed), limit=7),
+        "month/placed": Text.of_numbers(month_of(placed), limit=13),
+        "due/weekday": Text.of_numbers(weekday_of(due), limit=7),
+        "due/activity": _activity_before(due, orders.placed_at, history),
+    }
+    columns |= _workload(orders.placed_at, history)
+    columns |= _track_record(orders.placed_at, log_lead, attributes, history)
+    for name in inputs.numbers:
+        columns[f"attribute/{name}"] = attributes.text(name).numbers
+    for name in inputs.times:
+        columns[f"attribute/{name}"] = np.arcsinh((attributes.text(name).times - placed) / HOUR)
+    for name in inputs.categories:
+        columns[f"attribute/{name}"] = attributes.text(name).in_one_spelling()
+    return Columns(orders.keys, columns)
+
+
+def _activity_before(due: Floats, placed: Floats, history: OrderHistory) -> Floats:
     """How many orders get accepted in the hours of the week that lead up to the deadline, against an average hour."""
-    accepted = facts.column("accepted_at")
-    placed = facts.column("placed_at")[rows]
-    accepted = accepted[~np.isnan(accepted)]
-    by_hour = Timeline(_hour_of_week(by_the_clock(accepted, zone)), accepted)
-    in_those_hours = sum(
-        by_hour.window((due_hour - back) % HOURS_IN_WEEK, placed, LONG)[0] for back in range(HOURS_BEFORE_DEADLINE)
-    )
-    expected = _count(accepted, placed, LONG) * HOURS_BEFORE_DEADLINE / HOURS_IN_WEEK
-    return np.log((in_those_hours + FEW) / (expected + FEW))
+    hours = np.full((HOURS_BEFORE_DEADLINE + 1, len(due)), ANY_HOUR)
+    hours[:-1] = (hour_of_week(due) - np.arange(HOURS_BEFORE_DEADLINE)[:, None]) % HOURS_IN_WEEK
+    accepted, _ = history.window("accepted", hours, placed, LONG)
+    expected = accepted[-1] * HOURS_BEFORE_DEADLINE / HOURS_IN_WEEK
+    return np.log((accepted[:-1].sum(axis=0) + FEW) / (expected + FEW))
 
 
-def _workload(facts: Facts, rows: Integers) -> Iterator[tuple[str, Floats]]:
+def _workload(placed: Floats, history: OrderHistory) -> dict[str, Array]:
     """Ratios to the recent past, not counts, so that a growing business doesn't look ever more overloaded."""
-    all_placed = facts.column("placed_at")
-    placed = all_placed[rows]
-    ended = np.fmin.reduce([facts.column(name) for name in ("completed_at", "cancelled_at", "unknown_at")])
-    # An order stops being backlog at its deadline at the latest, or abandoned ones would pile up for ever.
-    left_backlog = np.fmin(ended, facts.column("due_at"))
-    backlog = count_until(all_placed, placed) - count_until(left_backlog, placed)
-    days_seen = np.clip(placed - all_placed.min(), DAY, SHORT) / DAY
-    per_day = _count(all_placed, placed, SHORT) / days_seen
-    yield "backlog/days of arrivals", np.log((backlog + 1) / (per_day + 1))
-    for days in (1, 7):
+    lengths = np.array([EVER, SHORT, *(days * DAY for days in SURGE_DAYS)])
+    (ever, lately, *surges), _ = history.window("placed", ALL_ORDERS, placed, lengths[:, None])
+    left_backlog, _ = history.window("left_backlog", ALL_ORDERS, placed, EVER)
+    days_seen = np.minimum(np.maximum(placed - history.first_placed, DAY), SHORT) / DAY
+    per_day = lately / days_seen
+
+    columns: dict[str, Array] = {"backlog/days of arrivals": np.log((ever - left_backlog + 1) / (per_day + 1))}
+    for days, arrivals in zip(SURGE_DAYS, surges, strict=True):
         usual = per_day * np.minimum(days, days_seen)
-        yield f"surge/{days} days", np.log((_count(all_placed, placed, days * DAY) + FEW) / (usual + FEW))
+        columns[f"surge/{days} days"] = np.log((arrivals + FEW) / (usual + FEW))
+    return columns
 
 
-def _track_record(
-    facts: Facts, rows: Integers, attributes: pd.DataFrame, alike: list[list[str]]
-) -> Iterator[tuple[str, Floats]]:
+def _track_record(placed: Floats, log_lead: Floats, attributes: Columns, history: OrderHistory) -> dict[str, Array]:
     """The recent late rate and duration of all orders, and how far similar orders stand from those."""
-    placed, completed = facts.column("placed_at"), facts.column("completed_at")
-    judged, late = judged_at(facts.items), is_late(facts.items).astype(float)
-    log_hours = np.log(np.maximum(completed - placed, MINUTE) / HOUR)
-    log_lead = np.log(lead_time(facts)[rows] / HOUR)
+    groups = history.groups.of(attributes).T
+    lengths = DAY * np.array(RECORD_DAYS)[:, None, None]
 
-    def record(groups: Integers, priors: Record) -> Record:
-        # Only the groups that are asked about, which for one new order is a small part of the history.
-        kin = np.flatnonzero(np.bincount(groups[rows], minlength=len(groups))[groups])
-        outcomes = Timeline(groups[kin], judged[kin], late[kin])
-        durations = Timeline(groups[kin], completed[kin], log_hours[kin])
-        return {
-            days: (
-                outcomes.mean(groups[rows], placed[rows], days * DAY, rate, LATE_RATE_WEIGHT),
-                durations.mean(groups[rows], placed[rows], days * DAY, hours, DURATION_WEIGHT),
-            )
-            for days, (rate, hours) in priors.items()
-        }
+    def means(series: Series, presumed: Floats | float, weight: float) -> Floats:
+        """By window, group and order. All orders' mean is pulled to the presumed one, and each group's to theirs."""
+        counts, sums = history.window(series, groups, placed, lengths)
+        overall = (sums[:, :1] + weight * presumed) / (counts[:, :1] + weight)
+        similar = (sums[:, 1:] + weight * overall) / (counts[:, 1:] + weight)
+        return np.concatenate([overall, similar], axis=1)
 
+    late = logit(means("lateness", PRESUMED_LATE_RATE, LATE_RATE_WEIGHT))
     # With no history at all, an order is presumed to take half of its lead time.
-    presumed = (np.full(len(rows), PRESUMED_LATE_RATE), log_lead - np.log(2))
-    overall = record(np.zeros(len(placed), dtype=np.int64), dict.fromkeys(RECORD_DAYS, presumed))
+    log_hours = means("duration", log_lead - np.log(2), DURATION_WEIGHT)
     # The long window is only a yardstick for groups. For all orders together it moves so slowly
     # that a model reads it as the date, and extends whatever trend the history happened to have.
-    rate, hours = overall[min(RECORD_DAYS)]
-    yield "recent/late rate", logit(rate)
-    yield "lead time/slack", log_lead - hours
-    for number, names in enumerate(alike):
-        for days, (rate, hours) in record(group_codes(attributes[names]), overall).items():
-            yield f"similar {number}/late rate, {days} days", logit(rate) - logit(overall[days][0])
-            yield f"similar {number}/duration, {days} days", hours - overall[days][1]
-
-
-def _count(times: Floats, ends: Floats, length: float) -> Floats:
-    return count_until(times, ends) - count_until(times, ends - length)
-
-
-def _hour_of_week(clock: Floats) -> Integers:
-    """From Monday. 1970 began on a Thursday."""
-    return (np.floor(clock / HOUR).astype(np.int64) + 3 * 24) % HOURS_IN_WEEK
-
-
-def _labels(numbers: pd.Index) -> pd.Categorical:
-    return pd.Categorical(numbers).rename_categories(str)
+    columns: dict[str, Array] = {"recent/late rate": late[0, 0], "lead time/slack": log_lead - log_hours[0, 0]}
+    later = late[:, 1:] - late[:, :1]
+    slower = log_hours[:, 1:] - log_hours[:, :1]
+    for group in range(len(groups) - 1):
+        for window, days in enumerate(RECORD_DAYS):
+            columns[f"similar {group}/late rate, {days} days"] = later[window, group]
+            columns[f"similar {group}/duration, {days} days"] = slower[window, group]
+    return columns

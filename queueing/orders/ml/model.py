@@ -8,16 +8,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from core.arrays import Floats, Integers, Selection
+from core.caching import cached
+from core.columns import Columns
 from core.odds import expit
 from core.spelling import without_zero_tail
 from core.units import HOUR
-from queueing.engine.ranking.facts import Factors, Facts, Scores
+from queueing.engine.ranking.facts import Factors, Facts, Scores, strongest_factors
 from queueing.engine.wording import duration
-from queueing.orders.ml.features import Plan, features
+from queueing.orders.ml.features import Inputs, features
+from queueing.orders.ml.history import OrderHistory
 from scoring.ml.formula import Formula
 from scoring.ml.judging.effects import Topic
 
-MOST_FACTORS = 8
 TOPICS = {
     "lead time": "Its lead time, against how long orders take",
     "placed": "The time and day when it was placed",
@@ -38,82 +41,81 @@ CALENDAR = {
 
 @dataclass(frozen=True)
 class LateModel:
-    plan: Plan
+    inputs: Inputs
     formula: Formula
     usual_rate: float
 
-    def score(self, facts: Facts, items: pd.Index) -> Scores:
-        parts = self.formula.contributions(features(facts, facts.items.index.get_indexer(items), self.plan))
-        probability = expit(self.formula.intercept + parts.sum(axis="columns"))
-        return Scores(probability, explain=lambda some: self._factors(parts.loc[some], facts.attributes.loc[some]))
+    def score(self, orders: Columns, attributes: Columns, history: OrderHistory) -> Scores:
+        """The orders' keys must rise."""
+        by_topic = self._by_topic(self.formula.contributions(features(orders, attributes, history, self.inputs)))
+        probability = expit(self.formula.intercept + by_topic.sum(axis=1))
 
-    def topics(self, facts: Facts, table: pd.DataFrame) -> Iterator[Topic]:
+        def explain(keys: Integers) -> list[Factors]:
+            rows = np.searchsorted(orders.keys, keys)
+            values = attributes.take(rows).filled()
+            return list(map(self._factors, by_topic[rows].tolist(), values))
+
+        return Scores(Columns(orders.keys, {"probability": probability}), explain)
+
+    def score_among(self, facts: Facts, rows: Selection) -> Scores:
+        """Some orders, against the history that the facts hold."""
+        return self.score(facts.items.take(rows), facts.attributes.take(rows), self.inputs.history_in(facts))
+
+    def topics(self, table: pd.DataFrame, attributes: pd.DataFrame) -> Iterator[Topic]:
         """What moves the odds across many orders, grouped by things that a reader knows about an order."""
         parts = self.formula.contributions(table)
-        by_topic = self._by_topic(parts)
-        attributes = facts.attributes.loc[table.index]
-        for name in self.plan.numbers + self.plan.categories:
-            if (topic := f"attribute/{name}") in by_topic:
-                values = table[topic] if name in self.plan.numbers else attributes[name]
-                yield Topic(name, by_topic[topic].to_numpy(), values)
-        yield Topic(
-            "Lead time", by_topic["lead time"].to_numpy(), np.exp(table["lead time/log hours"]) * HOUR, duration
-        )
-        yield Topic(
-            "Backlog",
-            by_topic["backlog"].to_numpy(),
-            np.exp(table["backlog/days of arrivals"]),
-            "{:.1f} days of work".format,
-        )
-        yield Topic(
-            "The week's demand",
-            by_topic["surge"].to_numpy(),
-            np.exp(table["surge/7 days"]),
-            "{:.0%} of the usual".format,
-        )
-        yield Topic(
-            "Recent late rate", by_topic["recent"].to_numpy(), expit(table["recent/late rate"]), "{:.1%}".format
-        )
-        for feature, (name, labels) in CALENDAR.items():
-            if feature in parts:
-                yield Topic(
-                    name, parts[feature].to_numpy(), table[feature].map(lambda code, own=labels: own[int(code)])
-                )
+        by_topic = dict(zip(self._topics, self._by_topic(parts).T, strict=True))
+        for name in self.inputs.numbers + self.inputs.categories:
+            topic = f"attribute/{name}"
+            if topic in by_topic:
+                yield Topic(name, by_topic[topic], table[topic] if name in self.inputs.numbers else attributes[name])
 
-    def _by_topic(self, parts: pd.DataFrame) -> pd.DataFrame:
-        codes, topics = pd.factorize(parts.columns.map(self._topic))
-        return pd.DataFrame(parts.to_numpy() @ np.eye(len(topics))[codes], parts.index, topics)
+        lead_time = np.exp(table["lead time/log hours"]) * HOUR
+        backlog = np.exp(table["backlog/days of arrivals"])
+        demand = np.exp(table["surge/7 days"])
+        yield Topic("Lead time", by_topic["lead time"], lead_time, duration)
+        yield Topic("Backlog", by_topic["backlog"], backlog, "{:.1f} days of work".format)
+        yield Topic("The week's demand", by_topic["surge"], demand, "{:.0%} of the usual".format)
+        yield Topic("Recent late rate", by_topic["recent"], expit(table["recent/late rate"]), "{:.1%}".format)
 
-    def _factors(self, parts: pd.DataFrame, attributes: pd.DataFrame) -> list[Factors]:
-        """The strongest few, and the rest in one, so that with the intercept they add up to the log odds."""
-        by_topic = self._by_topic(parts)
-        topics, explained = by_topic.columns.tolist(), []
-        for log_odds, values in zip(by_topic.to_numpy(), attributes.to_numpy(dtype=object), strict=True):
-            own = dict(zip(attributes.columns, values, strict=True))
-            strongest = np.argsort(-np.abs(log_odds), kind="stable")[:MOST_FACTORS]
-            factors = [(self._words(topics[column], own), float(log_odds[column])) for column in strongest]
-            factors.sort(key=lambda factor: -factor[1])
-            explained.append([*factors, ("Everything else", float(log_odds.sum() - log_odds[strongest].sum()))])
-        return explained
+        for term, part in zip(self.formula.encoder.terms, parts.T, strict=True):
+            if term.name in CALENDAR:
+                title, labels = CALENDAR[term.name]
+                yield Topic(title, part, pd.Series(np.array(labels)[table[term.name].astype(int)]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"plan": asdict(self.inputs), "formula": self.formula.to_json(), "usual_rate": self.usual_rate}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(Inputs(**stored["plan"]), Formula.from_json(stored["formula"]), stored["usual_rate"])
+
+    @cached
+    def _topics(self) -> list[str]:
+        return list(dict.fromkeys(self._topic(term.name) for term in self.formula.encoder.terms))
+
+    @cached
+    def _term_is_of_topic(self) -> Floats:
+        topic_of_term = [self._topics.index(self._topic(term.name)) for term in self.formula.encoder.terms]
+        return np.eye(len(self._topics))[topic_of_term]
+
+    def _by_topic(self, parts: Floats) -> Floats:
+        return parts @ self._term_is_of_topic
 
     def _topic(self, feature: str) -> str:
         """An attribute and the record of orders that share it are one topic to a reader."""
         topic = feature.partition("/")[0]
         if topic.startswith("similar "):
-            names = self.plan.alike[int(topic.removeprefix("similar "))]
+            names = self.inputs.alike[int(topic.removeprefix("similar "))]
             return f"attribute/{names[0]}" if len(names) == 1 else "combinations"
         return feature if topic == "attribute" else topic
 
-    def _words(self, topic: str, attributes: dict[str, Any]) -> str:
-        if topic in TOPICS:
-            return TOPICS[topic]
-        name = topic.removeprefix("attribute/")
-        value = attributes.get(name)
-        return f"{name}: {without_zero_tail(value) if isinstance(value, str) else 'blank'}"
+    def _factors(self, log_odds: list[float], attributes: dict[str, str]) -> Factors:
+        return strongest_factors(log_odds, lambda column: _words(self._topics[column], attributes))
 
-    def to_json(self) -> dict[str, Any]:
-        return {"plan": asdict(self.plan), "formula": self.formula.to_json(), "usual_rate": self.usual_rate}
 
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(Plan(**stored["plan"]), Formula.from_json(stored["formula"]), stored["usual_rate"])
+def _words(topic: str, attributes: dict[str, str]) -> str:
+    if topic in TOPICS:
+        return TOPICS[topic]
+    name = topic.removeprefix("attribute/")
+    return f"{name}: {without_zero_tail(attributes.get(name, 'blank'))}"

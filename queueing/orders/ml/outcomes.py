@@ -7,6 +7,7 @@ import pandas as pd
 
 from core.arrays import Flags, Floats
 from core.clock import by_the_clock
+from core.columns import Columns
 from core.units import DAY
 from scoring.ml.attributes.leaks import Cases
 from scoring.ml.timeline import count_until
@@ -17,19 +18,21 @@ MOST_CASES = 200_000
 HAPPENINGS = ["placed_at", "accepted_at", "completed_at", "cancelled_at", "unknown_at"]
 
 
-def is_late(orders: pd.DataFrame) -> Flags:
+def is_late(orders: Columns | pd.DataFrame) -> Flags:
     """Not completed by the first deadline. An extension is often the first sign of lateness, so it excuses nothing."""
-    return ~(orders["completed_at"] <= orders["due_at"]).to_numpy()
+    return ~np.asarray(orders["completed_at"] <= orders["due_at"])
 
 
-def judged_at(orders: pd.DataFrame) -> Floats:
+def judged_at(orders: Columns | pd.DataFrame) -> Floats:
     """When each order's outcome becomes known: at its deadline, or never if it had left the board by then.
 
     Counting an order as soon as it is completed would let the punctual ones in ahead of the late ones.
     """
-    due, late = orders["due_at"].to_numpy(float), is_late(orders)
-    unknown = late & (orders["unknown_at"] <= due).to_numpy()
-    fair = ~unknown & ~(late & (orders["cancelled_at"] <= due).to_numpy())
+    due = np.asarray(orders["due_at"], dtype=float)
+    late = is_late(orders)
+    unknown = late & np.asarray(orders["unknown_at"] <= due)
+    cancelled = late & np.asarray(orders["cancelled_at"] <= due)
+    fair = ~unknown & ~cancelled
     if unknown.any():
         # Where exports list open orders only, the punctual ones vanish, and those that remain are all late.
         lately = [count_until(times, due) - count_until(times, due - UNKNOWN_WINDOW) for times in (due[unknown], due)]

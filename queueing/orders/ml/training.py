@@ -14,7 +14,7 @@ from core.refusal import Refusal
 from core.units import DAY
 from queueing.engine.ranking.facts import Facts
 from queueing.orders.ml import outcomes
-from queueing.orders.ml.features import Plan, features, lead_time
+from queueing.orders.ml.features import Inputs, features, lead_time
 from queueing.orders.ml.model import LateModel
 from scoring.ml.attributes.leaks import find_leaks
 from scoring.ml.attributes.screening import screen
@@ -60,7 +60,7 @@ class Lesson:
     late: Flags
     days: np.ndarray
     split: Split
-    plan: Plan
+    plan: Inputs
     table: pd.DataFrame
     omissions: dict[str, Any]
 
@@ -76,20 +76,21 @@ def prepare(
 ) -> Lesson:
     """`said` holds what admins have said about when attributes are known."""
     rows = _latest(facts, judged & ~excluded)
-    late = outcomes.is_late(facts.items)[rows]
+    late = outcomes.is_late(facts.items.frame)[rows]
     # Days are days of deadlines. The latest days of placement would hold only the orders with short lead times.
-    days = local_times(facts.column("due_at")[rows], zone).to_numpy().astype("datetime64[D]")
+    days = local_times(facts.items.due_at[rows], zone).to_numpy().astype("datetime64[D]")
     split = _split(days.astype(np.int64), late)
 
     progress(f"Building features for {len(rows):,} orders")
-    attributes = in_one_spelling(facts.attributes.iloc[rows])
-    leaks = find_leaks(outcomes.cases(facts.items, facts.attributes, judged, until, zone), said)
+    attributes = in_one_spelling(facts.attributes.frame.iloc[rows])
+    leaks = find_leaks(outcomes.cases(facts.items.frame, facts.attributes.frame, judged, until, zone), said)
     screening = screen(attributes.drop(columns=list(leaks)), late)
-    plan = Plan(
+    plan = Inputs(
         zone, screening.numbers, screening.times, screening.categories, _alike(attributes, screening.categories)
     )
     omissions = {"leaks": leaks, "left_out": screening.left_out, "excluded": int((judged & excluded).sum())}
-    return Lesson(facts, until, rows, late, days, split, plan, features(facts, rows, plan), omissions)
+    table = features(facts.items.take(rows), facts.attributes.take(rows), plan.history_in(facts), plan).frame
+    return Lesson(facts, until, rows, late, days, split, plan, table, omissions)
 
 
 def alternatives(lesson: Lesson, figures: dict[str, Any], progress: Callable[[str], None]) -> dict[str, Any]:
@@ -114,10 +115,10 @@ def train(lesson: Lesson, progress: Callable[[str], None]) -> Candidate:
         lesson.plan,
         lesson.table,
     )
-    days, due = lesson.days, facts.column("due_at")[rows]
+    days, due = lesson.days, facts.items.due_at[rows]
 
     progress("Choosing how far to undersample")
-    try_month = _months_recur(table[MONTH], facts.column("placed_at")[rows], split)
+    try_month = _months_recur(table[MONTH], facts.items.placed_at[rows], split)
     trials = _trials(table, late, split, try_month=try_month)
     best = min(trials, key=lambda trial: trial.loss * (1 + MONTH_MUST_GAIN * trial.with_month))
     if not best.with_month:
@@ -134,13 +135,13 @@ def train(lesson: Lesson, progress: Callable[[str], None]) -> Candidate:
         "trials": [asdict(trial) for trial in trials],
         "held_out": probability_figures(late[test], probability, usual_rate=float(late[earlier].mean())),
         "lead_over_guessing": _lead_over_guessing(table, late, days, test, probability, best.recipe),
-        "obvious_rule": ranking_figures(late[test], -lead_time(facts)[rows][test]),
+        "obvious_rule": ranking_figures(late[test], -lead_time(facts.items)[rows][test]),
         "used": sorted([*plan.numbers, *plan.times, *plan.categories]),
     } | lesson.omissions
 
     progress("Fitting on all days")
     model = LateModel(plan, Fitter(table, late).fit(best.recipe), usual_rate=float(late.mean()))
-    figures["effects"] = strongest(model.topics(facts, table))
+    figures["effects"] = strongest(model.topics(table, facts.attributes.take(rows).frame))
 
     def contest(rival: dict[str, Any], rival_until: float) -> tuple[float, float]:
         """On days that neither has learned from, or the model with more columns to memorise would win."""
@@ -150,7 +151,8 @@ def train(lesson: Lesson, progress: Callable[[str], None]) -> Candidate:
         else:
             # Too little is new, so both are judged on the test days, which both have all but wholly seen.
             judged, own = test, model.formula
-        theirs = LateModel.from_json(rival).score(facts, table.index[judged]).probability.to_numpy()
+        scores = LateModel.from_json(rival).score_among(facts, np.sort(rows[judged]))
+        theirs = scores.of(facts.keys[rows[judged]], "probability")
         return loss(late[judged], own.probability(table[judged])), loss(late[judged], theirs)
 
     return Candidate(model.to_json(), lesson.until, figures, contest)
@@ -176,7 +178,7 @@ def _lead_over_guessing(
 
 def _latest(facts: Facts, among: Flags) -> Integers:
     """In an order that doesn't depend on how they were loaded."""
-    known = facts.items.reset_index(drop=True)[among]
+    known = facts.items.frame.reset_index(drop=True)[among]
     return np.asarray(known.sort_values(["due_at", "reference"]).index[-MOST_ORDERS:])
 
 

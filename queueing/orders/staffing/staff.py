@@ -1,23 +1,33 @@
 """Who could take an order: people who are available, have room, and have the skills or the experience."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
-from functools import cached_property
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import numpy as np
-import pandas as pd
 
-from core.arrays import Flags, Floats, Integers
-from core.clock import local_times
+from core.arrays import Flags, Floats
+from core.columns import Columns
 from core.spelling import canonical
-from queueing.engine.ranking.facts import Facts, latest
-from queueing.orders.pace import RECENT
-from scoring.ml.attributes.values import group_codes, holds_numbers
+from core.text import Text
+from queueing.orders.staffing.experience import Experience
 
 ORDERS_THAT_PROVE_A_SKILL = 3
 MOST_VALUES = 200
 SUGGESTIONS = 5
-ROSTER = ["reference", "name", "skills", "available_from", "available_until", "capacity"]
+NOBODY = -1
+
+
+@dataclass(frozen=True)
+class Person:
+    reference: str
+    name: str = ""
+    skills: str = ""
+    available_from: str = ""
+    available_until: str = ""
+    capacity: float | None = None
 
 
 @dataclass(frozen=True)
@@ -27,119 +37,114 @@ class Suggestion:
     reasons: list[str]
 
 
-class Experience:
-    """The orders that each assignee has completed lately."""
-
-    def __init__(self, facts: Facts, at: float) -> None:
-        self._facts, self._at, self._counts = facts, at, dict[str, pd.DataFrame]()
-
-    @cached_property
-    def orders(self) -> pd.DataFrame:
-        facts, completed = self._facts, self._facts.column("completed_at")
-        orders = facts.items[(completed <= self._at) & (completed > self._at - RECENT)]
-        events = facts.events_until(self._at, orders.index).set_index("item")
-        assignee = latest(events["assignee"], orders["assignee"]).astype(object)
-        on_time = orders["completed_at"] <= orders["due_at"]
-        return pd.DataFrame({"assignee": assignee, "on_time": on_time}).dropna()
-
-    def counts(self, attribute: str) -> pd.DataFrame:
-        """A row for each assignee, and a column for each of the attribute's values."""
-        if attribute not in self._counts:
-            values = self._facts.attributes.reindex(index=self.orders.index, columns=[attribute])[attribute]
-            values = values.astype(object).map(canonical, na_action="ignore")
-            self._counts[attribute] = self.orders.groupby(["assignee", values]).size().unstack(fill_value=0)
-        return self._counts[attribute]
-
-
 class Staff:
-    """Everybody on the roster, as they stand at one moment."""
+    """Everybody on a roster, as they stand at one moment. Arrays have an element for each of them."""
 
     def __init__(
-        self, roster: pd.DataFrame, experience: Experience, assignees: pd.Series, at: float, zone: str
+        self, roster: list[Person], experience: Experience, in_hand: Text, labels: list[str], at: float, zone: str
     ) -> None:
-        """`assignees` holds that of each open order, by id or by name."""
-        self._roster, self._experience = roster, experience
-        ids, names = (
-            {canonical(word): person for person, word in enumerate(roster[column]) if isinstance(word, str)}
-            for column in ("reference", "name")
-        )
-        self._person_called = names | ids
-        self._skills = [set(_listed(skills)) for skills in roster["skills"].fillna("")]
-        self._vocabulary = set[str]().union(*self._skills)
-        self._load = self._by_person(assignees.value_counts())
-        now = str(local_times(np.array([at]), zone)[0].floor("s"))
-        hours = zip(roster["available_from"].fillna(""), roster["available_until"].fillna(""), strict=True)
-        available = np.array([_is_within(now, start, end) for start, end in hours], dtype=bool)
-        self._free: Flags = available & ~(self._load >= roster["capacity"].to_numpy(float))
+        """`in_hand` holds the assignee of each open order, by id or by name. `labels` are the attributes to match."""
+        self._roster = roster
+        self._experience = experience
+        self._labels = labels
+        self._called = {canonical(person.name): place for place, person in enumerate(roster) if person.name}
+        self._called |= {canonical(person.reference): place for place, person in enumerate(roster)}
+        self._skilled_in: defaultdict[str, list[int]] = defaultdict(list)
+        for place, person in enumerate(roster):
+            for skill in _listed(person.skills):
+                self._skilled_in[skill].append(place)
 
-    def nobody_for(self, attributes: pd.DataFrame) -> Flags:
-        needs = self._needs(attributes)
-        groups = group_codes(needs)
-        _, first = np.unique(groups, return_index=True)
-        lacking = [not self._suitable(needs.iloc[row].dropna().to_dict()).any() for row in first]
-        return np.array(lacking, dtype=bool)[groups]
+        self._in_hand = self._count(in_hand)
+        now = f"{datetime.fromtimestamp(at, ZoneInfo(zone)):%Y-%m-%d %H:%M:%S}"
+        is_available = [_is_within(now, person.available_from, person.available_until) for person in roster]
+        capacity = np.array([person.capacity for person in roster], dtype=float)
+        self._is_free: Flags = np.array(is_available, dtype=bool) & ~(self._in_hand >= capacity)
+        self._can_do: dict[tuple[str, str], Flags] = {}
 
-    def suggestions(self, attributes: pd.DataFrame) -> list[Suggestion]:
+    def nobody_for(self, attributes: Columns) -> Flags:
+        """Orders with the same needs get the same answer, so it is worked out once for each mix."""
+        skills = self._skills_needed(attributes)
+        mix = np.zeros(len(attributes), dtype=np.int64)
+        for text in skills.arrays.values():
+            assert isinstance(text, Text)
+            mix = np.unique(mix * (len(text.vocabulary) + 1) + text.codes + 1, return_inverse=True)[1]
+        examples = np.zeros(mix.max(initial=-1) + 1, dtype=np.int64)
+        examples[mix] = np.arange(len(mix))
+        lacking = [not self._suitable(needs).any() for needs in skills.take(examples).filled()]
+        return np.array(lacking, dtype=bool)[mix]
+
+    def suggestions(self, attributes: Columns) -> list[Suggestion]:
         """For the one order in `attributes`. Those who have done most like it, and on time, come first."""
-        needs, orders = self._needs(attributes).iloc[0].dropna().to_dict(), self._experience.orders
-        done = self._by_person(orders["assignee"].value_counts())
-        on_time = self._by_person(orders["assignee"][orders["on_time"]].value_counts())
-        alike = {
-            value: self._done_with(name, canonical(value))
-            for name, column in attributes.items()
-            if isinstance(value := column.iloc[0], str)
-            and len(column.cat.categories) <= MOST_VALUES
-            and not holds_numbers(column)
-        }
-        merit = sum((np.log1p(counts) for counts in alike.values()), np.ones(len(done)))
-        merit *= (on_time + 4) / (done + 5) / (1 + self._load / 4)
-        people = [person for person in np.argsort(-merit, kind="stable") if self._suitable(needs)[person]]
-        return [self._describe(person, needs, alike, done, on_time) for person in people[:SUGGESTIONS]]
+        [values] = attributes.filled()
+        [needs] = self._skills_needed(attributes).filled()
+        done = self._count(self._experience.assignee)
+        on_time = self._count(self._experience.assignee[self._experience.was_on_time])
+        alike = {}
+        for name in self._labels:
+            if name in values and np.isnan(attributes[name].numbers[0]):
+                alike[values[name]] = self._count(self._experience.assignees_of(name, canonical(values[name])))
+
+        merit = np.ones(len(self._roster))
+        for counts in alike.values():
+            merit += np.log1p(counts)
+        merit *= (on_time + 4) / (done + 5) / (1 + self._in_hand / 4)
+        by_merit = np.argsort(-merit, kind="stable")
+        best = by_merit[self._suitable(needs)[by_merit]][:SUGGESTIONS]
+        return [self._describe(place, needs, alike, done[place], on_time[place]) for place in best.tolist()]
 
     def _describe(
-        self, person: int, needs: dict[str, str], alike: dict[str, Floats], done: Floats, on_time: Floats
+        self, place: int, needs: dict[str, str], alike: dict[str, Floats], done: float, on_time: float
     ) -> Suggestion:
-        row, reasons = self._roster.iloc[person], []
-        if skills := [value for value in alike if canonical(value) in self._skills[person] & set(needs.values())]:
+        person = self._roster[place]
+        reasons = []
+        needed_and_listed = set(needs.values()).intersection(_listed(person.skills))
+        skills = [value for value in alike if canonical(value) in needed_and_listed]
+        if skills:
             reasons.append(f"Skilled in {', '.join(skills)}")
-        if done[person]:
+        if done:
             # The value that is rarest among all orders says most about who is suited.
-            rarest = min((value for value in alike if alike[value][person]), key=lambda v: alike[v].sum(), default=None)
-            like_it = f", {alike[rarest][person]:.0f} of them {rarest}" if rarest else ""
-            reasons.append(f"{done[person]:.0f} done lately{like_it}; {on_time[person] / done[person]:.0%} on time")
-        room = "" if pd.isna(row["capacity"]) else f" of {row['capacity']:g}"
-        reasons.append(f"{self._load[person]:.0f}{room} in hand")
-        return Suggestion(row["reference"], row["name"] if pd.notna(row["name"]) else row["reference"], reasons)
+            familiar = [value for value, counts in alike.items() if counts[place]]
+            rarest = min(familiar, key=lambda value: alike[value].sum(), default=None)
+            like_it = f", {alike[rarest][place]:.0f} of them {rarest}" if rarest else ""
+            reasons.append(f"{done:.0f} done lately{like_it}; {on_time / done:.0%} on time")
+        room = "" if person.capacity is None else f" of {person.capacity:g}"
+        reasons.append(f"{self._in_hand[place]:.0f}{room} in hand")
+        return Suggestion(person.reference, person.name or person.reference, reasons)
 
-    def _needs(self, attributes: pd.DataFrame) -> pd.DataFrame:
+    def _skills_needed(self, attributes: Columns) -> Columns:
         """An order needs those of its values that anybody lists as a skill."""
-        needs = {}
-        for name, column in attributes.items():
-            if self._vocabulary and len(values := column.cat.categories) <= MOST_VALUES:
-                skills = np.array([own if (own := canonical(v)) in self._vocabulary else None for v in values] + [None])
-                if any(skills):
-                    needs[name] = skills[column.array.codes]
-        return pd.DataFrame(needs, index=attributes.index, dtype=object)
+        needed = {}
+        for name in self._labels:
+            if name in attributes and not self._skilled_in.keys().isdisjoint(attributes[name].vocabulary.canonical):
+                text = attributes[name].in_one_spelling()
+                needed[name] = text.blanked(~text.is_one_of(self._skilled_in))
+        return Columns(attributes.keys, needed)
 
     def _suitable(self, needs: dict[str, str]) -> Flags:
-        suitable = self._free.copy()
-        for name, skill in needs.items():
-            listed = np.array([skill in own for own in self._skills], dtype=bool)
-            suitable &= listed | (self._done_with(name, skill) >= ORDERS_THAT_PROVE_A_SKILL)
+        suitable = self._is_free
+        for attribute, skill in needs.items():
+            if (attribute, skill) not in self._can_do:
+                can_do = self._count(self._experience.assignees_of(attribute, skill)) >= ORDERS_THAT_PROVE_A_SKILL
+                can_do[self._skilled_in[skill]] = True
+                self._can_do[attribute, skill] = can_do
+            suitable = suitable & self._can_do[attribute, skill]
         return suitable
 
-    def _done_with(self, attribute: str, value: str) -> Floats:
-        return self._by_person(self._experience.counts(attribute).get(value, pd.Series(dtype=float)))
-
-    def _by_person(self, counts: pd.Series) -> Floats:
-        counts = counts[counts > 0]
-        people: Integers = np.array([self._person_called.get(canonical(word), -1) for word in counts.index], np.int64)
-        return np.bincount(people + 1, counts.to_numpy(float), len(self._roster) + 1)[1:].astype(float)
+    def _count(self, assignees: Text) -> Floats:
+        """How many of some orders each person has."""
+        places = [self._called.get(word, NOBODY) for word in assignees.vocabulary.canonical]
+        people = assignees.pick(places, NOBODY, np.int64)
+        return np.bincount(people[people != NOBODY], minlength=len(self._roster)).astype(float)
 
 
-def roster_from(experience: Experience) -> pd.DataFrame:
+def labels_among(attributes: Columns) -> list[str]:
+    """The attributes that have few enough values for one to be a skill."""
+    return [name for name in attributes if len(attributes[name].vocabulary) <= MOST_VALUES]
+
+
+def roster_from(experience: Experience) -> list[Person]:
     """Stands in where no assignees have been loaded: whoever has completed an order lately."""
-    return pd.DataFrame({"reference": experience.orders["assignee"].unique()}).reindex(columns=ROSTER).astype(object)
+    return [Person(assignee) for assignee in dict.fromkeys(experience.assignee.tolist()) if assignee]
 
 
 def _listed(skills: str) -> list[str]:
@@ -152,7 +157,10 @@ def _is_within(now: str, start: str, end: str) -> bool:
     def reading(bound: str) -> str:
         return now[11:16] if len(bound) == len("09:00") else now[: len(bound)]
 
+    is_last_day = len(end) == len("2025-03-31") and reading(end) == end
     has_begun = not start or reading(start) >= start
-    has_not_ended = not end or reading(end) < end or (len(end) == len("2025-03-31") and reading(end) == end)
+    has_not_ended = not end or reading(end) < end or is_last_day
     is_overnight = len(start) == len(end) == len("09:00") and end <= start
-    return (has_begun or has_not_ended) if is_overnight else (has_begun and has_not_ended)
+    if is_overnight:
+        return has_begun or has_not_ended
+    return has_begun and has_not_ended

@@ -3,26 +3,31 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 from django.utils import timezone
 
+from core.columns import Columns
 from core.units import DAY
 from queueing import engine
 from queueing.journeys.ml import snapshots
-from queueing.journeys.ml.features import Plan, Story, features
+from queueing.journeys.ml.features import Inputs, features
+from queueing.journeys.ml.history import EventHistory
 from queueing.tickets.queue import tickets
 from tests.helpers import load_orders
 
-PLAN = Plan("UTC", [], [], ["severity", "team"], ["severity", "team"], ["severity"], [], ["chased"])
+INPUTS = Inputs("UTC", [], [], ["severity", "team"], ["severity", "team"], ["severity"], [], ["chased"])
 
 
 def moment(text):
     return timezone.make_aware(datetime.fromisoformat(f"2025-08-{text}")).timestamp()
 
 
-def story():
-    return Story(tickets.facts_since(0), "opened_at")
+def event_history():
+    return EventHistory(tickets.facts_since(0), "opened_at")
+
+
+def table_at(rows, at):
+    return Columns(np.arange(len(rows)), features(event_history(), rows, at, INPUTS)).frame
 
 
 @pytest.fixture
@@ -35,16 +40,16 @@ def august(db):
 
 
 def test_a_ticket_is_learned_as_it_stood_a_week_ahead(august):
-    facts, question = story().facts, tickets.question()
+    facts, question = event_history().facts, tickets.question()
     taken = tickets.snapshots(facts, moment("31 00:00"), question)
-    table = pd.DataFrame(dict(features(story(), taken.rows, taken.at, PLAN)))
+    table = table_at(taken.rows, taken.at)
     assert table["attribute/severity"].tolist() == ["4"] * 5 + ["1"] * 2
-    assert tickets.labels(facts.items.take(taken.rows), taken.at, question).all()
+    assert tickets.labels(facts.items.frame.take(taken.rows), taken.at, question).all()
 
 
 def test_changes_their_direction_silence_and_kinds_are_counted_up_to_the_moment(august):
     at = np.array([moment("05 09:00"), moment("07 09:00")])
-    table = pd.DataFrame(dict(features(story(), np.zeros(2, int), at, PLAN)))
+    table = table_at(np.zeros(2, int), at)
     counts = np.expm1(table[["changes/severity", "changes/team", "event/chased", "silence/log hours"]]).round()
     assert (counts.to_numpy().tolist(), table["direction/severity"].tolist()) == (
         [[0, 0, 1, 48], [1, 1, 1, 24]],
@@ -59,7 +64,7 @@ def test_a_value_that_arrived_in_its_final_state_is_recognised(db):
         {"at": "2025-08-06", "severity": "1", "team": "Other"},
     ]
     load_orders([{"ticket_id": n} | own for n in range(12) for own in changes], "ticket_events")
-    assert [story().arrives_final(name) for name in ("severity", "team")] == [True, False]
+    assert [event_history().arrives_final(name) for name in ("severity", "team")] == [True, False]
 
 
 def test_snapshots_stand_for_the_time_that_items_were_open():

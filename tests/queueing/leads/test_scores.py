@@ -8,13 +8,12 @@ from django.utils import timezone
 from sklearn.metrics import roc_auc_score
 
 from core.refusal import Refusal
-from queueing.engine import selectors
 from queueing.leads import simulation
 from queueing.leads.models import Lead
 from queueing.leads.queue import leads
 from scoring.ml import predictors
 from scoring.ml.fitting.learners import Examples
-from tests.helpers import board_of, command, hours, load_orders, load_simulated, trained
+from tests.helpers import all_facts, board_of, command, hours, load_orders, load_simulated, trained
 
 pytestmark = pytest.mark.django_db
 
@@ -83,9 +82,9 @@ def test_calls_show_the_best_hours_and_the_chance_of_an_answer_now():
         for n in range(3)
     ]
     load_orders(calls, "lead_events")
-    board, standing = board_of(leads), selectors.live(leads)
+    board, snapshot = board_of(leads), leads.live.current()
     assert board.answers["Elusive"] < board.answers["Many"] < 0.45 < board.answers["Eager"]
-    assert max(standing.context.best_hours(standing.at), key=lambda own: own[1])[0] == 18
+    assert max(snapshot.method.context.best_hours(snapshot.at), key=lambda own: own[1])[0] == 18
 
 
 def test_answered_is_yes_or_no():
@@ -95,7 +94,7 @@ def test_answered_is_yes_or_no():
 
 def test_a_lead_that_was_lost_stays_lost():
     load_orders([{"id": "A", "created_at": hours(-999), "lost_at": hours(-990), "converted_at": hours(-980)}], "leads")
-    assert leads.outcomes(leads.facts_since(0).items, timezone.now().timestamp()).tolist() == [0]
+    assert leads.outcomes(all_facts(leads).items.frame, timezone.now().timestamp()).tolist() == [0]
 
 
 @pytest.mark.parametrize("days", [65, 80, 95])
@@ -106,12 +105,14 @@ def test_workable_gives_figures_that_hold_for_the_model_that_serves(admin, clien
     page = client_of(admin).get("/leads/workable/")
     point, facts = page.context["point"], leads.facts_since(0)
 
-    created = pd.to_datetime(facts.items["created_at"], unit="s", utc=True).dt.tz_convert("Europe/Berlin")
-    tested = leads.outcomes(facts.items, version.learned_until.timestamp())
+    created = pd.to_datetime(facts.items.frame["created_at"], unit="s", utc=True).dt.tz_convert("Europe/Berlin")
+    tested = leads.outcomes(facts.items.frame, version.learned_until.timestamp())
     tested = tested[created[tested.index].dt.strftime("%Y-%m-%d") >= version.figures["days"]["test"][0]]
-    moments = facts.items["created_at"][tested.index] + 15 * 60
-    scores = leads.score(facts.only(tested.index), version.parameters, moments.tolist())
-    at_creation = pd.Series([own.probability.get(key) for key, own in zip(tested.index, scores, strict=True)])
+    moments = facts.items.frame["created_at"][tested.index] + 15 * 60
+    scores = leads.score(facts.only(np.isin(facts.keys, tested.index)), version.parameters, moments.tolist())
+    at_creation = pd.Series(
+        [then.of(np.array([key]), "probability")[0] for key, then in zip(tested.index, scores, strict=True)]
+    )
     is_set_aside = at_creation.dropna() < point["threshold"]
     assert is_set_aside.mean() == pytest.approx(point["set_aside"], abs=0.01)
     assert is_set_aside[tested.to_numpy()[is_set_aside.index] > 0].mean() <= point["given_up"] + 1e-9 <= 0.1 + 2e-9

@@ -1,7 +1,7 @@
 import pytest
+from django.utils import timezone
 
 from core.refusal import Refusal
-from queueing.engine import selectors
 from queueing.engine.board.detail import detail
 from queueing.orders.queue import orders
 from queueing.orders.staffing.staff import _is_within
@@ -15,7 +15,10 @@ def roster(*people):
 
 
 def suggested(name):
-    return [person.assignee for person in detail(orders, selectors.live(orders), key(name)).place.about["suggestions"]]
+    return [
+        person.assignee
+        for person in detail(orders, orders.live.current(), key(name), timezone.now()).place.about["suggestions"]
+    ]
 
 
 def done_by(assignee, count, file_format, completed=-30):

@@ -12,7 +12,20 @@ from queueing.orders.ml.outcomes import is_late, judged_at
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from scoring.registry.models import ModelVersion, Publication
-from tests.helpers import board, command, finish, history, hours, listed, load_events, load_orders, order, train
+from tests.helpers import (
+    all_facts,
+    board,
+    command,
+    finish,
+    forget,
+    history,
+    hours,
+    listed,
+    load_events,
+    load_orders,
+    order,
+    train,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -20,7 +33,7 @@ pytestmark = pytest.mark.django_db
 def start_again():
     for model in (Order, Publication, ModelVersion):
         model.objects.all().delete()
-    del orders.history
+    forget(orders)
 
 
 def test_it_finds_the_risky_kind_and_its_probabilities_are_true():
@@ -92,7 +105,7 @@ def test_the_order_of_rows_in_a_file_does_not_change_the_model():
 )
 def test_what_counts_as_late(fate, expected):
     load_orders([order("A", placed=-200, due=-170, **fate)])
-    facts = orders.history.facts()
+    facts = all_facts(orders)
     assert (None if np.isnan(judged_at(facts.items)[0]) else is_late(facts.items)[0]) == expected
 
 

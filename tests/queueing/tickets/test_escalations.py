@@ -7,17 +7,17 @@ import pytest
 from django.utils import timezone
 from scipy.special import logit
 
+from core.columns import Columns
 from core.refusal import Refusal
 from core.units import DAY
 from intake.models import Attribute
-from queueing.engine import selectors
 from queueing.engine.ranking.facts import CLOSED, REOPENED
 from queueing.journeys.ml import snapshots
 from queueing.tickets import simulation, thresholds
 from queueing.tickets.features import Customers
 from queueing.tickets.models import Ticket, TicketEvent
 from queueing.tickets.queue import tickets
-from tests.helpers import board_of, command, csv_rows, hours, load_orders, load_simulated, trained
+from tests.helpers import board_of, command, csv_rows, forget, hours, load_orders, load_simulated, trained
 
 pytestmark = pytest.mark.django_db
 
@@ -75,8 +75,8 @@ def test_deleting_the_future_changes_neither_the_model_nor_the_ranking(help_desk
     Ticket.objects.filter(opened_at__gt=cut).delete()
     for name in ("closed_at", "escalated_at"):
         Ticket.objects.filter(**{f"{name}__gt": cut}).update(**{name: None})
-    del tickets.history
-    selectors.forget()
+    forget(tickets)
+    forget(tickets)
     assert (trained(tickets, cut), command("rank", "tickets", f"--at={cut.isoformat()}")) == (version, ranked)
 
 
@@ -145,11 +145,10 @@ def test_a_customers_other_tickets_count_only_up_to_the_moment():
         {"customer": [1, 1, 1, 2], "opened_at": [1.0, 2, 5, 1], "closed_at": [4, np.nan, np.nan, np.nan]}
     )
     record = record.assign(escalated_at=[3, np.nan, np.nan, 2], unknown_at=np.nan) * [1, DAY, DAY, DAY, DAY]
-    customers = Customers(record, pd.DataFrame({"item": 1, "at": [6 * DAY, 8 * DAY], "kind": [CLOSED, REOPENED]}))
-    counts = [
-        np.expm1(own).round().tolist()
-        for _, own in customers.features(np.array([1, 1, np.nan, 1, 1]), np.array([2.5, 4.5, 9, 7, 9]) * DAY)
-    ]
+    turns = pd.DataFrame({"item": 1, "at": [6 * DAY, 8 * DAY], "kind": [CLOSED, REOPENED]})
+    customers = Customers(Columns.from_frame(record), Columns.from_frame(turns))
+    features = customers.features(np.array([1, 1, np.nan, 1, 1]), np.array([2.5, 4.5, 9, 7, 9]) * DAY)
+    counts = [np.expm1(column).round().tolist() for column in features.values()]
     assert counts == [[1, 0, 0, 0, 1], [0, 1, 0, 1, 1]]
 
 

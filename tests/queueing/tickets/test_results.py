@@ -30,8 +30,8 @@ def escalate(actor, *names):
 
 
 def caught_and_missed():
-    fates = Results(tickets).fates
-    return fates and (fates.flagged_in_time, fates.missed)
+    counts = Results(tickets).outcome_counts
+    return counts and (counts.flagged_in_time, counts.missed)
 
 
 def test_an_alerted_ticket_that_is_escalated_on_the_board_is_caught_at_once(watchlist, admin, time_machine):

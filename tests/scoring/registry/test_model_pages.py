@@ -7,7 +7,7 @@ from django.utils import timezone
 from background.tasks import tick
 from queueing.orders.ml.model import LateModel
 from queueing.orders.queue import orders
-from tests.helpers import history, load_orders, perform_waiting_runs, train
+from tests.helpers import all_facts, history, load_orders, perform_waiting_runs, train
 
 
 @pytest.fixture
@@ -32,10 +32,11 @@ def test_it_finds_what_really_raises_and_lowers_the_risk(client):
 def test_the_downloaded_formula_gives_the_served_probabilities(client):
     load_orders(history())
     train()
-    facts, formula = orders.history.facts(), client.get("/models/orders/1/formula.json").json()
-    served = facts.items["probability"].dropna()
-    assert served.size
-    assert np.allclose(LateModel.from_json(formula).score(facts, served.index).probability, served)
+    facts, formula = all_facts(orders), client.get("/models/orders/1/formula.json").json()
+    is_served = ~np.isnan(facts.items.probability)
+    assert is_served.any()
+    scores = LateModel.from_json(formula).score_among(facts, is_served)
+    assert np.allclose(scores.columns.probability, facts.items.probability[is_served])
 
 
 def test_alternatives_are_judged_on_the_versions_own_days(client):

@@ -14,6 +14,7 @@ const reasonsToHold = new Set();
 let latestRequest = 0;
 let requestsUnderWay = 0;
 let outOfDate = false;
+let shownDigest = "";
 let pointer = { movedAt: -Infinity };
 let focusShiftedAt = -Infinity;
 let confirmedAt = new Date();
@@ -77,7 +78,7 @@ async function load({ polling }) {
   if (detail) detail.inert = detail.dataset.item !== new URL(address).searchParams.get("item");
   try {
     const response = await fetch(address, {
-      headers: { "Board-Stamp": outOfDate ? "none" : root.dataset.stamp },
+      headers: outOfDate ? { "Board-Stamp": "none" } : { "Board-Stamp": root.dataset.stamp, "Board-Digest": shownDigest },
       signal: live.readOnly ? null : AbortSignal.timeout(GIVE_UP_AFTER),
     });
     if (response.redirected || response.status === 403) return location.reload();
@@ -86,6 +87,9 @@ async function load({ polling }) {
     if (request !== latestRequest) return;
     if (html && (polling ? isHeld() : reasonsToHold.has("carrying"))) return show("held");
     if (html) patch(html, polling);
+    // An empty answer with a stamp says that the queue has changed, but not on this page.
+    root.dataset.stamp = response.headers.get("Board-Stamp") ?? root.dataset.stamp;
+    shownDigest = response.headers.get("Board-Digest") ?? shownDigest;
     shownList = listAt(address);
     outOfDate = false;
     confirmedAt = new Date();

@@ -5,7 +5,6 @@ from django.utils import timezone
 
 from accounts.models import AuditEntry, Role, User
 from core.refusal import Refusal
-from queueing.engine import selectors
 from queueing.engine.actions import acting
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
@@ -19,7 +18,7 @@ def undo(actor, *results):
 
 
 def holders():
-    return {item: claim.actor for item, claim in selectors.live(orders).claims.items()}
+    return {item: claim.actor for item, claim in orders.live.current().interventions.claims.items()}
 
 
 def later(time_machine, **span):

@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from django.utils import timezone
 from hypothesis import given
@@ -7,7 +8,6 @@ from hypothesis import strategies as st
 
 from accounts.models import AuditEntry
 from core.refusal import Refusal
-from queueing.engine import selectors
 from queueing.engine.actions import moving
 from queueing.engine.models import Move
 from queueing.engine.ranking.moves import Arrangement
@@ -16,6 +16,7 @@ from tests.helpers import (
     at_once,
     board,
     finish,
+    forget,
     history,
     hours,
     key,
@@ -32,15 +33,20 @@ def extend(name, due):
     load_events({"order_id": name, "at": hours(0), "due_at": hours(due)})
 
 
-ITEMS = range(1, 11)
+ITEMS = np.arange(1, 11)
 drags = st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)).filter(lambda drag: drag[0] != drag[1]), min_size=1)
+
+
+def arranged(ranked, placements):
+    ranked = np.array(ranked)
+    return ranked[Arrangement(ranked, placements).order(ranked)].tolist()
 
 
 def dragged(drags):
     """The list as the person saw it after each drag from one position to another, and the moves stored."""
-    seen, placements = list(ITEMS), []
+    seen, placements = ITEMS.tolist(), []
     for here, there in drags:
-        placement, position = Arrangement(ITEMS, placements).drop(seen[here], seen[there], above=there < here)
+        placement, position = Arrangement(ITEMS, placements).drop(ITEMS, seen[here], seen[there], above=there < here)
         assert position == there
         placements.append(placement)
         seen.insert(there, seen.pop(here))
@@ -50,16 +56,31 @@ def dragged(drags):
 @given(drags)
 def test_any_series_of_drags_replays_to_what_the_person_saw(drags):
     seen, placements = dragged(drags)
-    assert Arrangement(ITEMS, placements).order == seen
+    assert arranged(ITEMS, placements) == seen
 
 
-@given(drags, st.permutations(ITEMS))
+@given(drags, st.permutations(ITEMS.tolist()))
 def test_however_the_ranking_changes_the_last_item_moved_keeps_its_side(drags, new_ranking):
     *earlier, last = dragged(drags)[1]
-    before, after = Arrangement(new_ranking, earlier).order, Arrangement(new_ranking, [*earlier, last]).order
+    before, after = arranged(new_ranking, earlier), arranged(new_ranking, [*earlier, last])
     neighbour = (last.ahead_of if last.above else last.behind)[0]
     assert (after.index(last.item) < after.index(neighbour)) == last.above
     assert [item for item in after if item != last.item] == [item for item in before if item != last.item]
+
+
+@given(drags, st.permutations(range(1, 16)), st.sets(st.integers(1, 15)))
+def test_an_arrangement_holds_when_only_items_that_it_never_consulted_come_or_go(drags, ranking, absent):
+    placements = dragged(drags)[1]
+    whole = np.array(ranking)
+    arrangement = Arrangement(whole, placements)
+    fewer = whole[~np.isin(whole, list(absent - arrangement.consulted))]
+    assert fewer[arrangement.order(fewer)].tolist() == arranged(fewer, placements)
+    assert whole[Arrangement(fewer, placements).order(whole)].tolist() == arranged(whole, placements)
+
+
+def test_hundreds_of_moves_to_one_spot_keep_their_order():
+    seen, placements = dragged([(9, 0)] * 203)
+    assert arranged(ITEMS, placements) == seen
 
 
 def test_a_new_order_or_the_passing_of_an_hour_does_not_undo_a_drag(six_orders, editor, time_machine):
@@ -166,7 +187,7 @@ def test_two_drops_at_once_and_a_hundred_more_into_one_gap_give_one_stable_order
         move(editor, name, "above", "001")
     expected = ["000", *first_two, *names[101:1:-1], "001"]
     assert board().index.tolist() == expected
-    selectors.forget()
+    forget(orders)
     assert board(at=timezone.now()).index.tolist() == expected
 
 

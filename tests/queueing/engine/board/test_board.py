@@ -9,10 +9,11 @@ from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from queueing.engine import selectors, wording
+from queueing.engine import wording
 from queueing.engine.board.detail import tenths_that_add_up
 from queueing.engine.models import Move
-from tests.helpers import finish, history, hours, key, listed, load_events, load_orders, move, order, train
+from queueing.orders.queue import orders
+from tests.helpers import finish, forget, history, hours, key, listed, load_events, load_orders, move, order, train
 
 
 @pytest.fixture
@@ -158,13 +159,14 @@ def test_an_empty_installation_tells_the_admin_what_to_do(admin, client_of):
 def test_queries_do_not_grow_with_orders_or_moves(six_orders, desk, editor):
     def queries():
         page(desk)
-        selectors.forget()
+        forget(orders)
         with CaptureQueriesContext(connection) as captured:
             page(desk)
         return len(captured)
 
+    move(editor, "B", "above", "A")
     few = queries()
     load_orders(order(f"N{number}") for number in range(60))
-    for name in "BCDEF":
+    for name in "CDEF":
         move(editor, name, "above", "A")
     assert queries() == few

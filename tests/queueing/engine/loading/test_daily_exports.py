@@ -9,7 +9,7 @@ from core.refusal import Refusal
 from intake.kinds import kinds
 from queueing.orders.models import Order, OrderEvent
 from queueing.orders.queue import orders
-from tests.helpers import board, history, hours, listed, load_events, order, train
+from tests.helpers import all_facts, board, history, hours, listed, load_events, order, train
 
 OPEN_ONLY = "--lists=open"
 
@@ -28,7 +28,7 @@ def open_ids(at=None):
 
 
 def late_rate():
-    return orders.outcomes(orders.history.facts().items, time.time()).mean()
+    return orders.outcomes(all_facts(orders).items.frame, time.time()).mean()
 
 
 @pytest.mark.parametrize("open_only", [False, True], ids=["everything", "open only"])

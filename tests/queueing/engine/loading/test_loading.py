@@ -7,17 +7,16 @@ from django.utils import timezone
 from core.refusal import Refusal
 from intake.storing import revisions
 from intake.storing.changeset import Tally
-from queueing.engine import selectors
-from queueing.engine.live.mirror import Mirror
+from queueing.engine.live import reading
 from queueing.orders.models import Order, OrderEvent
 from queueing.orders.queue import orders
-from tests.helpers import board, finish, hours, listed, load_events, load_orders, order
+from tests.helpers import all_facts, board, finish, hours, items_of, load_events, load_orders, order
 
 pytestmark = pytest.mark.django_db
 
 
 def attribute(name, at=None):
-    return selectors.past_moment(orders, (at or timezone.now()).timestamp()).rankings["open"].attributes[name].tolist()
+    return items_of(orders, at=at or timezone.now()).attributes.frame[name].tolist()
 
 
 def test_loading_twice_changes_nothing():
@@ -113,10 +112,11 @@ def test_an_event_that_tries_to_complete_an_order_is_refused_rather_than_ignored
 
 
 def test_memory_refreshed_from_changed_rows_equals_a_fresh_read(six_orders):
-    assert listed() == "ABCDEF"
+    kept, seen = all_facts(orders), revisions.current("orders")
     finish("B")
     load_events({"order_id": "C", "at": hours(-1), "kind": "declined", "format": "LaTeX"})
     load_orders([order("G", format="Pages", colour="red")])
-    kept, fresh = orders.recent.facts(), Mirror("orders", orders.schema, orders.lookback).facts()
-    for part in ("items", "attributes", "events"):
-        pd.testing.assert_frame_equal(getattr(kept, part).astype(object), getattr(fresh, part).astype(object))
+    kept, fresh = kept.replacing(reading.facts_changed_since(orders.schema, seen)), all_facts(orders)
+    for part in ("items", "attributes", "events", "changes"):
+        ours, theirs = (getattr(facts, part).frame.astype(object) for facts in (kept, fresh))
+        pd.testing.assert_frame_equal(ours, theirs, check_like=True)

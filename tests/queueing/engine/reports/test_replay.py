@@ -63,7 +63,7 @@ def test_the_live_board_and_the_replay_give_the_same_order_for_the_same_moment(p
     load_events({"order_id": waiting, "at": morning.isoformat(), "kind": "declined", "kind of job": "slow"})
     result, mornings = backtests.backtest(orders, datetime.fromisoformat(START), 3, 0.2, silently)
     first = (mornings.rows["day"] == 0).to_numpy()
-    priority = backtests.priority(orders, mornings, selectors.terms(orders), result["leaks"])[first]
+    priority = backtests.priority(orders, mornings, orders.terms(selectors.rules(orders)), result["leaks"])[first]
     items = mornings.rows["item"].to_numpy()[first]
     replayed = items[in_order(priority, mornings.rows["tie_break"].to_numpy()[first], items)]
 

@@ -39,8 +39,8 @@ def test_a_rescue_is_not_a_false_alarm(editor, client_of, time_machine):
     act(editor, "take", "B")
     act(editor, "note", "C", text="Looks fine")
     end(time_machine, A=20, B=2, C=2, D=20, NoNotice=20)
-    fates = client_of(editor).get("/orders/results/").context["results"].fates
-    assert (fates.flagged_in_time, fates.missed, fates.rescued, fates.false_alarms) == (1, 2, 1, 1)
+    counts = client_of(editor).get("/orders/results/").context["results"].outcome_counts
+    assert (counts.flagged_in_time, counts.missed, counts.rescued, counts.false_alarms) == (1, 2, 1, 1)
 
 
 def test_moves_are_judged_against_the_orders_that_they_passed_and_export_as_pairs(

@@ -1,7 +1,9 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from accounts.models import AuditEntry
+from core.columns import Columns
 from queueing.engine import selectors
 from queueing.engine.models import Rule
 from queueing.engine.ranking import conditions
@@ -43,12 +45,16 @@ def add_rule(client, weight, attribute="format", operator="is", value="PDF, LaTe
     ],
 )
 def test_what_each_condition_matches(operator, value, expected):
-    passes = conditions.Test("x", operator, value).passes(pd.DataFrame({"x": VALUES}, dtype="category"))
+    passes = conditions.Test("x", operator, value).passes(
+        None, Columns.from_frame(pd.DataFrame({"x": VALUES}, dtype="category"))
+    )
     assert [cell for cell, passed in zip(VALUES, passes, strict=True) if passed] == expected
 
 
 def test_an_attribute_that_no_open_item_has_is_blank():
-    assert conditions.Test("x", "blank", "").passes(pd.DataFrame({"y": ["a"]})).tolist() == [True]
+    assert conditions.Test("x", "blank", "").passes(None, Columns.of_text(np.arange(1), [{"y": "a"}])).tolist() == [
+        True
+    ]
 
 
 @pytest.mark.parametrize(("weight", "expected", "effect"), [(100, "BDFACE", "raised"), (-100, "ACEBDF", "lowered")])

@@ -1,0 +1,183 @@
+"""What each kind of action changes, and how that is taken back. Each fills in its `Action`, or refuses."""
+
+import secrets
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from core.refusal import Refusal
+from queueing.engine.actions.acts import DISAGREE, SNOOZE, TAKE, Act, Answer
+from queueing.engine.live.snapshot import Snapshot
+from queueing.engine.models import Action, Event, Item
+from queueing.engine.queue import Queue
+
+OBJECTION_LASTS = timedelta(days=7)
+
+Value = datetime | str | None
+"""Of one of an item's columns."""
+
+
+def perform(queue: Queue, what: Act, item: Item, action: Action, answer: Answer, snapshot: Snapshot) -> None:
+    if what.asks == "text" and not what.sets:
+        action.value = answer.text
+        if what is DISAGREE:
+            action.ends_at = action.at + OBJECTION_LASTS
+        return
+
+    _require_open(queue, item, action.at)
+    if what.logs:
+        _log(queue, what, item, action, answer)
+    elif what.key == TAKE.key:
+        _claim(action, snapshot.method.settings.claim_hours)
+    elif what is SNOOZE:
+        _snooze(action, answer, snapshot)
+    elif what.sets in queue.schema.times:
+        _set_time(what, item, action)
+    else:
+        _change(queue, what, item, action, answer)
+
+
+def take_back(queue: Queue, item: Item, action: Action, undoing: Action) -> None:
+    if Action.objects.filter(undoes=action).exists():
+        raise Refusal("That has already been undone.")
+    if action.ends_at:
+        _end_early(action, action.ends_at, undoing.at)
+    elif action.column:
+        _restore(queue, item, action, undoing)
+    elif action.event:
+        queue.schema.events.filter(pk=action.event).delete()
+
+
+def claim_at(action: Action) -> Action | None:
+    return _on_the_same_item(action).filter(kind=TAKE.key, ends_at__gt=action.at).first()
+
+
+def _require_open(queue: Queue, item: Item, at: datetime) -> None:
+    if getattr(item, queue.schema.opened) > at:
+        raise Refusal("It has yet to begin.")
+    for ending in queue.schema.endings:
+        ended_at = getattr(item, ending)
+        if ended_at and ended_at <= at:
+            raise Refusal(f"It is already {queue.words_for(ending).lower()}.")
+
+
+def _log(queue: Queue, what: Act, item: Item, action: Action, answer: Answer) -> None:
+    columns = dict(what.logs)
+    if what.logs_time_as:
+        until = _future_time(answer, _whole_second(action))
+        columns[what.logs_time_as] = until
+        action.value = _written(until)
+    _add_event(queue, item, action, columns)
+
+
+def _claim(action: Action, hours: float) -> None:
+    holder = claim_at(action)
+    if holder and holder.actor == action.actor:
+        raise Refusal("You are already on it.")
+    if holder:
+        raise Refusal(f"{holder.actor} is already on it.")
+    action.ends_at = action.at + timedelta(hours=hours)
+
+
+def _snooze(action: Action, answer: Answer, snapshot: Snapshot) -> None:
+    until = _future_time(answer, action.at)
+    awake = snapshot.when_awake(action.item)
+    if awake is None:
+        raise Refusal("It has just left the queue.")
+    earlier = _on_the_same_item(action).filter(kind=SNOOZE.key, ends_at__gt=action.at)
+    replaced = earlier.last()
+    if replaced:
+        action.previous = replaced.value
+        earlier.update(ends_at=action.at)
+    action.tab, action.priority = awake
+    action.ends_at = until
+    action.value = _written(until)
+
+
+def _set_time(what: Act, item: Item, action: Action) -> None:
+    before = getattr(item, what.sets)
+    if before and before <= action.at:
+        raise Refusal(f"It is already {what.done.lower()}.")
+    now = _whole_second(action)
+    setattr(item, what.sets, now)
+    action.previous = _written(before)
+    action.value = _written(now)
+
+
+def _change(queue: Queue, what: Act, item: Item, action: Action, answer: Answer) -> None:
+    before = _current(queue, item, what.sets)
+    after: Value = answer.text
+    if isinstance(before, datetime):
+        after = _extended(before, answer, _whole_second(action))
+    elif after == before:
+        raise Refusal(f"It is already {what.done.lower()} to {before}.")
+    action.previous = _written(before)
+    action.value = _written(after)
+    _add_event(queue, item, action, {"kind": what.key, what.sets: after})
+
+
+def _extended(deadline: datetime, answer: Answer, now: datetime) -> datetime:
+    # For an overdue item, hours count from now, or it would stay overdue.
+    earliest = max(deadline, now)
+    later = answer.until or earliest + timedelta(hours=answer.hours or 0)
+    if later <= earliest:
+        raise Refusal("The new deadline must be in the future, and later than the present one.")
+    return later.replace(microsecond=0)
+
+
+def _end_early(action: Action, ends_at: datetime, now: datetime) -> None:
+    if ends_at <= now:
+        raise Refusal("That has already lapsed.")
+    Action.objects.filter(pk=action.pk).update(ends_at=now)
+    if action.previous:
+        replaced = _on_the_same_item(action).filter(kind=action.kind, ends_at=action.at)
+        replaced.update(ends_at=datetime.fromisoformat(action.previous))
+
+
+def _restore(queue: Queue, item: Item, action: Action, undoing: Action) -> None:
+    undoing.previous = _written(_current(queue, item, action.column))
+    later = _on_the_same_item(action).filter(column=action.column, pk__gt=action.pk, undone_by=None, undoes=None)
+    if undoing.previous != action.value or later.exists():
+        raise Refusal("It has been changed again since.")
+    if action.event:
+        queue.schema.events.filter(pk=action.event).delete()
+    else:
+        setattr(item, action.column, datetime.fromisoformat(action.previous) if action.previous else None)
+    undoing.value = _written(_current(queue, item, action.column))
+
+
+def _add_event(queue: Queue, item: Item, action: Action, columns: dict[str, object]) -> None:
+    columns = columns | {"item": item, "at": _whole_second(action)}
+    event = queue.schema.events.create(**columns, origin=Event.Origin.BOARD, fingerprint=secrets.token_hex(16))
+    action.event = event.pk
+
+
+def _future_time(answer: Answer, now: datetime) -> datetime:
+    until = answer.until or now + timedelta(hours=answer.hours or 0)
+    if until <= now:
+        raise Refusal("That time has passed.")
+    return until
+
+
+def _current(queue: Queue, item: Item, column: str) -> Value:
+    arrived = getattr(item, column)
+    if column in queue.schema.times:
+        return arrived
+    latest_first = queue.schema.events.filter(**{"item": item}, at__lte=timezone.now()).order_by("-at", "-pk")
+    return next(filter(None, latest_first.values_list(column, flat=True)), arrived)
+
+
+def _on_the_same_item(action: Action) -> QuerySet[Action]:
+    return Action.objects.filter(queue=action.queue, item=action.item)
+
+
+def _whole_second(action: Action) -> datetime:
+    """Items' times have no fractions."""
+    return action.at.replace(microsecond=0)
+
+
+def _written(value: Value) -> str:
+    if isinstance(value, datetime):
+        return timezone.localtime(value).isoformat(timespec="seconds")
+    return value or ""

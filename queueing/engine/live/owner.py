@@ -1,0 +1,203 @@
+"""The one owner of all that a process keeps in memory about a queue."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from django.forms.models import model_to_dict
+
+from core.units import DAY
+from intake.storing import revisions
+from intake.storing.mirror import Mirror
+from queueing.engine import selectors
+from queueing.engine.definition import QueueDefinition, Scorer
+from queueing.engine.live import interventions, past, reading, scores
+from queueing.engine.live.snapshot import Method, Snapshot
+from queueing.engine.ranking.facts import Facts
+from scoring.registry.models import ModelVersion
+from scoring.registry.selectors import published_id
+
+FRESH_FOR = 15
+"""Time alone ranks a queue again after this many seconds."""
+MOST_CHANGED_SHARE = 0.01
+"""So do changes to more of its items than this. Fewer are put in their places one by one."""
+RECENT_ENOUGH = 1
+"""A writer's answer may overlook what others have written in this many seconds."""
+PAST_HELD = 14 * DAY
+"""Views of the past need no reading if they are this recent."""
+
+
+class Stamp(NamedTuple):
+    """Changes whenever the live board may have. A later one compares as greater."""
+
+    revision: int
+    period: int
+    version: int
+
+    def __str__(self) -> str:
+        return "-".join(map(str, self))
+
+
+@dataclass(frozen=True)
+class Latest:
+    snapshot: Snapshot
+    stamp: Stamp
+    checked_at: float
+    setup: object
+    """The rules, settings and whatever else it was ranked by, to compare with those in force."""
+    room: int
+    """How many more items may change before all are ranked again."""
+
+
+class LiveQueue:
+    """Snapshots never change, so readers hold no lock. The lock only keeps two threads from making the same one."""
+
+    def __init__(self, queue: QueueDefinition) -> None:
+        self._queue = queue
+        self._lock = threading.Lock()
+        self._facts = Mirror(queue.name, self._read_recent_facts, self._update_facts)
+        self._latest: Latest | None = None
+        self._scorer: Scorer | None = None
+        self._past: tuple[tuple[float, int, int], Snapshot] | None = None
+
+    def stamp(self) -> Stamp:
+        return Stamp(revisions.current(self._queue.name), _period(), published_id(self._queue) or 0)
+
+    def current(self, wanted: Stamp | None = None) -> Snapshot:
+        """With every write so far, by the scores that were last written back."""
+        wanted = wanted or self.stamp()
+        latest = self._latest
+        if latest and latest.stamp == wanted:
+            return latest.snapshot
+        with self._lock:
+            return self._catch_up(wanted.version).snapshot
+
+    def recent(self) -> Snapshot:
+        """Up to a second old, as a board is, so that a run of actions needs no ranking of its own."""
+        latest = self._latest
+        if latest and _is_recent(latest):
+            return latest.snapshot
+        return self.current()
+
+    def past(self, at: float) -> Snapshot:
+        """The last one is kept, so that searching and paging through a past day don't score it again."""
+        stamp = self.stamp()
+        asked = (at, stamp.revision, stamp.version)
+        kept = self._past
+        if kept and kept[0] == asked:
+            return kept[1]
+        if at > time.time() - PAST_HELD:
+            facts = self._facts.current()
+        else:
+            facts = reading.facts_between(self._queue.schema, at - self._queue.lookback, at)
+        snapshot = past.at_one(self._queue, facts, at, self.scorer(stamp.version))
+        self._past = (asked, snapshot)
+        return snapshot
+
+    def write(self, references: list[str], write: Callable[[int], None]) -> tuple[Facts, Snapshot]:
+        """Stores a request's rows and their scores in one transaction. Returns those items, and a list with them."""
+        version_id = published_id(self._queue) or 0
+        scorer = self.scorer(version_id)
+        if scorer:
+            scorer.warm_up()
+        with revisions.writing(self._queue.name) as revision:
+            write(revision)
+            written = reading.facts_among(self._queue.schema, "reference", references)
+            if scorer:
+                written = scores.score_written(self._queue, scorer, written, revision)
+        with self._lock:
+            return written, self._with_own_write(written, Stamp(revision, _period(), version_id)).snapshot
+
+    def score_changed(self, keys: list[int], revision: int) -> None:
+        """For people's actions, inside the transaction that has left these items unscored."""
+        scorer = self.scorer(published_id(self._queue))
+        if scorer and keys:
+            scores.score_written(self._queue, scorer, reading.facts_among(self._queue.schema, "pk", keys), revision)
+
+    def scorer(self, version_id: int | None) -> Scorer | None:
+        """The model, parsed once."""
+        if not version_id:
+            return None
+        scorer = self._scorer
+        if scorer is None or scorer.version.pk != version_id:
+            scorer = self._queue.scorer(ModelVersion.objects.get(pk=version_id))
+            self._scorer = scorer
+        return scorer
+
+    def warm_up(self) -> None:
+        self.current()
+        scorer = self.scorer(published_id(self._queue))
+        if scorer:
+            scorer.warm_up()
+
+    def _with_own_write(self, written: Facts, stamp: Stamp) -> Latest:
+        latest = self._latest
+        if latest is None or latest.stamp.revision >= stamp.revision or not _has_room(latest, stamp, len(written)):
+            return self._catch_up(stamp.version)
+        if latest.stamp.revision == stamp.revision - 1:
+            latest = replace(latest, stamp=stamp, checked_at=time.time())
+        elif not _is_recent(latest):
+            return self._catch_up(stamp.version)
+        # If others have written in between, the stamp stays, and so the next reader fetches their rows.
+        self._latest = self._with_changes(latest, written)
+        return self._latest
+
+    def _catch_up(self, version_id: int) -> Latest:
+        # The revision is read first, so a write that lands meanwhile is fetched again rather than missed.
+        stamp = Stamp(revisions.current(self._queue.name), _period(), version_id)
+        latest = self._latest
+        if latest is None or latest.stamp != stamp:
+            latest = self._updated(latest, stamp)
+        self._latest = replace(latest, stamp=stamp, checked_at=time.time())
+        return self._latest
+
+    def _updated(self, latest: Latest | None, stamp: Stamp) -> Latest:
+        queue = self._queue
+        rules = selectors.rules(queue)
+        settings = queue.settings_model.current()
+        setup = (rules, model_to_dict(settings), queue.context_stamp())
+        in_force = interventions.in_force(queue.name, time.time(), latest.snapshot.interventions if latest else None)
+
+        if latest and latest.setup == setup and _has_room(latest, stamp, 0):
+            changed = in_force.snoozed_otherwise_than(latest.snapshot.interventions)
+            changed.update(self._keys_changed_since(latest.stamp.revision, most=latest.room + 1))
+            if _has_room(latest, stamp, len(changed)):
+                latest = replace(latest, snapshot=latest.snapshot.with_interventions(in_force))
+                return self._with_changes(latest, reading.facts_among(queue.schema, "pk", changed))
+
+        facts = self._facts.current()
+        now = time.time()
+        scorer = self.scorer(stamp.version)
+        version = scorer.version if scorer else None
+        method = Method(queue, version, settings, queue.terms(rules), queue.context(facts, now))
+        snapshot = Snapshot.of(method, facts, now, scores.stored_scores(queue.schema, facts), in_force)
+        return Latest(snapshot, stamp, now, setup, room=int(MOST_CHANGED_SHARE * len(facts)))
+
+    def _with_changes(self, latest: Latest, changed: Facts) -> Latest:
+        snapshot = latest.snapshot.with_changes(changed, scores.stored_scores(self._queue.schema, changed), time.time())
+        return replace(latest, snapshot=snapshot, room=latest.room - len(changed))
+
+    def _keys_changed_since(self, revision: int, most: int) -> Iterable[int]:
+        return self._queue.schema.items.filter(revision__gt=revision).values_list("pk", flat=True)[:most]
+
+    def _read_recent_facts(self) -> Facts:
+        return reading.facts_between(self._queue.schema, time.time() - self._queue.lookback - PAST_HELD)
+
+    def _update_facts(self, facts: Facts, revision: int) -> Facts:
+        return facts.replacing(reading.facts_changed_since(self._queue.schema, revision))
+
+
+def _period() -> int:
+    return int(time.time() // FRESH_FOR)
+
+
+def _is_recent(latest: Latest) -> bool:
+    return 0 <= time.time() - latest.checked_at < RECENT_ENOUGH
+
+
+def _has_room(latest: Latest, stamp: Stamp, changes: int) -> bool:
+    """Whether so many changed items can be put into the latest ranking, or all must be ranked again."""
+    is_same_ranking = latest.stamp.period == stamp.period and latest.stamp.version == stamp.version
+    return is_same_ranking and latest.stamp.revision <= stamp.revision and changes <= latest.room

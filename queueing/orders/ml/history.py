@@ -1,0 +1,153 @@
+"""Running totals over a business's orders, from which any order's features can be read off at its own moment."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from core.arrays import Flags, Floats, Integers, is_among
+from core.caching import cached
+from core.clock import by_the_clock, hour_of, weekday_of
+from core.columns import Columns
+from core.units import HOUR, MINUTE
+from queueing.engine.ranking.facts import Facts
+from queueing.orders.ml.outcomes import is_late, judged_at
+from scoring.ml.timeline import Timeline
+
+HOURS_IN_WEEK = 168
+ANY_HOUR = HOURS_IN_WEEK
+MOST_APPENDED = 300
+BITS_OF_A_VALUE = 26
+TIMES = ["placed_at", "due_at", "accepted_at", "completed_at", "cancelled_at", "unknown_at"]
+
+Series = Literal["placed", "left_backlog", "accepted", "lateness", "duration"]
+
+
+class Groups:
+    """Gives a number to each group of similar orders, and the same one whenever it meets the group again."""
+
+    def __init__(self, alike: list[list[str]]) -> None:
+        """Each of `alike` is one attribute or two. Orders that agree on those are similar."""
+        self._names = list(dict.fromkeys(name for names in alike for name in names))
+        no_attribute = len(self._names)
+        # The first group of every order is that of all orders.
+        self._first = [no_attribute] + [self._names.index(names[0]) for names in alike]
+        self._second = [no_attribute] + [self._names.index(names[-1]) for names in alike]
+        self._number_of_value: defaultdict[str, int] = defaultdict(count(1).__next__)
+        self._number_of_group: defaultdict[int, int] = defaultdict(count().__next__)
+
+    def of(self, attributes: Columns) -> Integers:
+        """A row for each order, and a column for each way of being similar. A blank is a value like any other."""
+        values = np.zeros((len(attributes), len(self._names) + 1), dtype=np.int64)
+        for column, name in enumerate(self._names):
+            text = attributes.text(name).compact()
+            numbers = [self._number_of_value[value] for value in text.vocabulary.canonical]
+            values[:, column] = text.pick(numbers, 0, np.int64)
+        ways = np.arange(len(self._first))
+        combined = (((ways << BITS_OF_A_VALUE) + values[:, self._first]) << BITS_OF_A_VALUE) + values[:, self._second]
+        codes, groups = pd.factorize(combined.ravel())
+        numbers = [self._number_of_group[group] for group in groups.tolist()]
+        return np.array(numbers, dtype=np.int32)[codes].reshape(combined.shape)
+
+
+class Totals:
+    """A timeline for each series, over some orders."""
+
+    def __init__(self, orders: Columns, zone: str) -> None:
+        self.orders = orders
+        self._zone = zone
+
+    @cached
+    def timelines(self) -> dict[Series, Timeline]:
+        orders = self.orders
+        one_group = np.zeros(len(orders), dtype=np.int64)
+        ended = np.fmin(np.fmin(orders.completed_at, orders.cancelled_at), orders.unknown_at)
+        # An order stops being backlog at its deadline at the latest, or abandoned ones would pile up for ever.
+        left_backlog = np.fmin(ended, orders.due_at)
+        accepted = orders.accepted_at[~np.isnan(orders.accepted_at)]
+        hours = np.full((len(accepted), 2), ANY_HOUR)
+        hours[:, 0] = hour_of_week(by_the_clock(accepted, self._zone))
+        log_hours = np.log(np.maximum(orders.completed_at - orders.placed_at, MINUTE) / HOUR)
+        return {
+            "placed": Timeline(one_group, orders.placed_at),
+            "left_backlog": Timeline(one_group, left_backlog),
+            "accepted": Timeline(hours, accepted),
+            "lateness": Timeline(orders.groups, judged_at(orders), is_late(orders).astype(float)),
+            "duration": Timeline(orders.groups, orders.completed_at, log_hours),
+        }
+
+
+@dataclass(frozen=True)
+class OrderHistory:
+    """The totals over the `settled` orders, less those since `replaced`, plus those `appended`.
+
+    Sorting all of the orders again would take a tenth of a second, so it waits until some hundreds have changed.
+    """
+
+    groups: Groups
+    zone: str
+    first_placed: float
+    settled: Totals
+    replaced: Totals
+    appended: Totals
+
+    @classmethod
+    def of(cls, facts: Facts, alike: list[list[str]], zone: str, first_placed: float = np.inf) -> "OrderHistory":
+        """`first_placed` is for facts that leave out the earliest orders."""
+        groups = Groups(alike)
+        orders = _essentials(facts, groups)
+        nothing = Totals(orders.take(slice(0)), zone)
+        first_placed = orders.placed_at.min(initial=first_placed)
+        return cls(groups, zone, first_placed, Totals(orders, zone), nothing, nothing)
+
+    def with_changes(self, changed: Facts) -> "OrderHistory":
+        if not len(changed):
+            return self
+        orders = _essentials(changed, self.groups)
+        first_placed = orders.placed_at.min(initial=self.first_placed)
+        earlier = self.appended.orders
+        appended = earlier.take(~is_among(earlier.keys, orders.keys)).followed_by(orders)
+        if len(appended) > MOST_APPENDED or _has_unknown_outcome(orders).any():
+            return self._settled_with(appended, first_placed)
+
+        replaced = self.replaced
+        settled = self.settled.orders
+        if is_among(settled.keys, orders.keys).any():
+            replaced = Totals(settled.take(is_among(settled.keys, appended.keys)), self.zone)
+        return replace(self, first_placed=first_placed, replaced=replaced, appended=Totals(appended, self.zone))
+
+    def prepare(self) -> None:
+        """Sorts the settled orders now, and not at the first question."""
+        _ = self.settled.timelines
+
+    def window(self, series: Series, groups: Integers, ends: Floats, length: float | Floats) -> tuple[Floats, Floats]:
+        """As `Timeline.window`."""
+        counts, sums = self.settled.timelines[series].window(groups, ends, length)
+        for sign, totals in ((1, self.appended), (-1, self.replaced)):
+            if len(totals.orders):
+                more_counts, more_sums = totals.timelines[series].window(groups, ends, length)
+                counts = counts + sign * more_counts
+                sums = sums + sign * more_sums
+        return counts, sums
+
+    def _settled_with(self, appended: Columns, first_placed: float) -> "OrderHistory":
+        settled = self.settled.orders
+        orders = settled.take(~is_among(settled.keys, appended.keys)).followed_by(appended)
+        nothing = Totals(orders.take(slice(0)), self.zone)
+        return OrderHistory(self.groups, self.zone, first_placed, Totals(orders, self.zone), nothing, nothing)
+
+
+def hour_of_week(clock: Floats) -> Integers:
+    return 24 * weekday_of(clock) + hour_of(clock)
+
+
+def _essentials(facts: Facts, groups: Groups) -> Columns:
+    return facts.items.only(TIMES).adding({"groups": groups.of(facts.attributes)})
+
+
+def _has_unknown_outcome(orders: Columns) -> Flags:
+    """Such an order bears on whether the others of its week count, so it cannot simply be appended."""
+    return orders.unknown_at <= orders.due_at

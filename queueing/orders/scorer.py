@@ -1,0 +1,95 @@
+"""Scoring orders against a history that this process keeps, and appends to as orders are written."""
+
+import time
+from functools import partial
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Min
+
+from core.arrays import Flags, Integers
+from core.columns import Columns
+from core.units import DAY
+from intake.storing.mirror import Mirror
+from queueing.engine.definition import Scorer
+from queueing.engine.live import reading, scores
+from queueing.engine.ranking.facts import Factors, Facts, Scores
+from queueing.orders.columns import SCHEMA
+from queueing.orders.ml.features import LONG
+from queueing.orders.ml.history import OrderHistory
+from queueing.orders.ml.model import LateModel
+from queueing.orders.ml.outcomes import UNKNOWN_WINDOW
+from queueing.orders.models import Order
+from scoring.registry.models import ModelVersion
+
+HISTORY_NEEDED = LONG + UNKNOWN_WINDOW
+"""Before an order's placement."""
+USUAL_REACH = 30 * DAY
+"""The kept history serves orders that were placed this long ago. It reaches further once a program sends older ones."""
+
+
+class LateScorer(Scorer):
+    def __init__(self, version: ModelVersion) -> None:
+        super().__init__(version)
+        self._model = LateModel.from_json(version.parameters)
+        self._keep_history(reach=USUAL_REACH)
+
+    def warm_up(self) -> None:
+        self._history.current().prepare()
+
+    def score(self, facts: Facts, at: float) -> Scores:
+        placed = facts.items.placed_at
+        if self._history.held and self._reaches(placed.min(initial=at)):
+            history = self._history.current()
+        else:
+            history = self._read_history(placed.min(initial=at), until=placed.max(initial=at))
+        return self._model.score(facts.items, facts.attributes, history)
+
+    def score_past(self, facts: Facts, at: float) -> Scores:
+        """An order's risk is fixed at placement, so only those that this version has not scored need it."""
+        is_scored = facts.items.scored_by == self.version.pk
+        stored = scores.stored_scores(SCHEMA, facts)
+        if is_scored.all():
+            return stored
+        fresh = self.score(facts.only(~is_scored), at)
+        probability = facts.items.probability.copy()
+        probability[~is_scored] = fresh.columns.probability
+
+        def explain(keys: Integers) -> list[Factors]:
+            sources = [stored if is_scored[row] else fresh for row in facts.rows(keys)]
+            return [source.explain(key)[0] for source, key in zip(sources, keys[:, None], strict=True)]
+
+        return Scores(Columns(facts.keys, {"probability": probability}), explain)
+
+    def score_written(self, written: Facts, wanted: Flags, at: float, revision: int) -> Scores | None:
+        earliest = written.items.placed_at[wanted].min(initial=at)
+        mirror = self._history
+        held = mirror.held
+        if held is None or not self._reaches(earliest):
+            # Twice as far as is needed, so that a program that works back through its orders seldom waits for this.
+            transaction.on_commit(partial(self._keep_history, 2 * max(at - earliest, USUAL_REACH)))
+            history = self._read_history(earliest)
+        else:
+            is_next = held.revision == revision - 1
+            changed = written if is_next else reading.facts_changed_since(SCHEMA, held.revision)
+            history = held.contents.with_changes(changed)
+            transaction.on_commit(partial(mirror.accept, history, revision))
+        if not wanted.any():
+            return None
+        orders = written.only(wanted)
+        return self._model.score(orders.items, orders.attributes, history)
+
+    def _keep_history(self, reach: float) -> None:
+        self._history = Mirror("orders", lambda: self._read_history(time.time() - reach), self._append_changes)
+        self._reach = reach
+
+    def _reaches(self, placed: float) -> bool:
+        return placed >= time.time() - self._reach
+
+    def _read_history(self, first_placement: float, until: float | None = None) -> OrderHistory:
+        facts = reading.facts_between(SCHEMA, first_placement - HISTORY_NEEDED, until)
+        first_ever = Order.objects.aggregate(first=Min("placed_at"))["first"]
+        return self._model.inputs.history_in(facts, first_ever.timestamp() if first_ever else np.inf)
+
+    def _append_changes(self, history: OrderHistory, revision: int) -> OrderHistory:
+        return history.with_changes(reading.facts_changed_since(SCHEMA, revision))
