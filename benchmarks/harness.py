@@ -39,11 +39,13 @@ class Measured:
 class Installation:
     folder: Path
     database_url: str
+    checkout: Path = CHECKOUT
+    """Whose code runs it."""
 
     @property
     def environment(self) -> dict[str, str]:
-        own = {"DATABASE_URL": self.database_url, "ORDERSITE_DATA_DIR": str(self.folder)}
-        return own | {"REDIS_URL": "", "ORDERSITE_URL": "", "ORDERSITE_TIME_ZONE": "UTC"}
+        storage = {"DATABASE_URL": self.database_url, "ORDERSITE_DATA_DIR": str(self.folder)}
+        return storage | {"REDIS_URL": "", "ORDERSITE_URL": "", "ORDERSITE_TIME_ZONE": "UTC"}
 
     def measure(self, function: str, *arguments: object) -> Measured:
         """Calls `module.function` in a fresh process, once Django has started there."""
@@ -73,6 +75,8 @@ class Installation:
             return Measured(output.read(), seconds, usage.ru_maxrss / 2**10)
 
     def _measure(self, function: str, arguments: tuple[object, ...]) -> Measured:
+        os.chdir(self.checkout)
+        sys.path.insert(0, str(self.checkout))
         os.environ.update(self.environment, DJANGO_SETTINGS_MODULE="ordersite.settings")
         django.setup()
         import_module("operations.database").prepare()
@@ -88,18 +92,19 @@ def databases() -> list[str]:
 
 
 @contextmanager
-def installation(database: str) -> Iterator[Installation]:
+def installation(database: str, checkout: Path = CHECKOUT) -> Iterator[Installation]:
     """On PostgreSQL it gets a database of its own, beside the one that DATABASE_URL names."""
     with tempfile.TemporaryDirectory(prefix="ordersite-benchmark-") as folder:
         if database == SQLITE:
-            yield Installation(Path(folder), "")
+            yield Installation(Path(folder), "", checkout)
             return
-        url, name = urlsplit(os.environ["DATABASE_URL"]), f"benchmark_{secrets.token_hex(4)}"
+        url = urlsplit(os.environ["DATABASE_URL"])
+        name = f"benchmark_{secrets.token_hex(4)}"
         with closing(psycopg2.connect(os.environ["DATABASE_URL"])) as server:
             server.autocommit = True
             server.cursor().execute(f"CREATE DATABASE {name}")
             try:
-                yield Installation(Path(folder), f"{url.scheme}://{url.netloc}/{name}?{url.query}")
+                yield Installation(Path(folder), f"{url.scheme}://{url.netloc}/{name}?{url.query}", checkout)
             finally:
                 server.cursor().execute(f"DROP DATABASE {name} WITH (FORCE)")
 

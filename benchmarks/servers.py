@@ -8,29 +8,30 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 from benchmarks.harness import Installation
 
-MANAGE = [sys.executable, str(Path(__file__).parents[1] / "manage.py")]
 SECONDS_TO_START = 120
 
 
 @contextmanager
 def serving(site: Installation) -> Iterator[int]:
     """One process on SQLite, and those of the compose file on PostgreSQL. It yields the port."""
-    port, env = _free_port(), os.environ | site.environment
-    commands = [[*MANAGE, "serve", f"--port={port}"]]
+    port = _free_port()
+    env = os.environ | site.environment
+    manage = [sys.executable, str(site.checkout / "manage.py")]
+    commands = [[*manage, "serve", f"--port={port}"]]
     if site.database_url:
-        env["REDIS_URL"] = f"redis://127.0.0.1:{(redis_port := _free_port())}/0"
+        redis_port = _free_port()
+        env["REDIS_URL"] = f"redis://127.0.0.1:{redis_port}/0"
         commands[0].append("--processes=2")
         redis = ["redis-server", "--bind", "127.0.0.1", "--port", str(redis_port), "--save", ""]
-        commands += [redis, [*MANAGE, "worker"], [*MANAGE, "scheduler"]]
+        commands += [redis, [*manage, "worker"], [*manage, "scheduler"]]
     with ExitStack() as running:
         log = running.enter_context((site.folder / "log").open("w"))
         for command in commands:
-            process = subprocess.Popen(command, env=env, stdout=log, stderr=log, process_group=0)
+            process = subprocess.Popen(command, cwd=site.checkout, env=env, stdout=log, stderr=log, process_group=0)
             running.callback(process.wait)
             running.callback(os.killpg, process.pid, signal.SIGKILL)
         if not _becomes_healthy(port):

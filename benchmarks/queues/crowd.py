@@ -1,52 +1,60 @@
-"""A busy minute on real servers: 50 people on the board, 20 API writes a second, and a retrain under way."""
+"""A busy minute on real servers: 50 people on the board, a program that writes, and a retrain under way."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.harness import POSTGRESQL, installation
+from benchmarks.harness import CHECKOUT, POSTGRESQL, installation, released
 from benchmarks.queues import generated
 from benchmarks.queues.visitors import Crowd
 from benchmarks.servers import serving
 
-OPEN, FINISHED, PEOPLE = 10_000, 20_000, 50
-SECONDS_AT = {20: 60, 4: 30}
-"""By writes a second."""
+OPEN = 10_000
+FINISHED = 20_000
+PEOPLE = 50
+SECONDS = 60
+TIMES_BETTER = 5
 
 
 def run(database: str) -> Iterator[str]:
     if database == POSTGRESQL and not shutil.which("redis-server"):
         yield "not run, because it needs redis-server on PATH"
         return
-    for rate, seconds in SECONDS_AT.items():
-        yield from (f"{rate} writes a second: {line}" for line in _visit(database, rate, seconds))
+    with released() as release:
+        slow_then, lines = _visit(database, release, rate=20)
+    yield from (f"the released version, 20 writes a second: {line}" for line in lines)
+    slow, lines = _visit(database, CHECKOUT, rate=20)
+    yield from (f"20 writes a second: {line}" for line in lines)
+    yield f"the 95th percentile is {slow_then / slow:.1f}× better than the released version's (target {TIMES_BETTER}×)"
+    _, lines = _visit(database, CHECKOUT, rate=100)
+    yield from (f"100 writes a second: {line}" for line in lines)
 
 
-def _visit(database: str, rate: int, seconds: int) -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as folder, installation(database) as site:
-        generated.business(OPEN, FINISHED).to_csv(path := Path(folder) / "orders.csv", index=False)
-        site.measure("benchmarks.queues.pages.prepare", path)
-        passes = site.measure("benchmarks.queues.passes.issue", PEOPLE).result
+def _visit(database: str, checkout: Path, rate: int) -> tuple[float, list[str]]:
+    """The 95th percentile of all requests, and a report."""
+    with installation(database, checkout) as site:
+        site.measure(
+            "benchmarks.queues.office.prepare", "orders", generated.files(site.folder, "orders", OPEN, FINISHED)
+        )
+        passes = site.measure("benchmarks.queues.office.issue_passes", PEOPLE).result
         with serving(site) as port:
             crowd = Crowd(port, passes, OPEN)
-            alone = crowd.board_alone()
-            crowd.visit(rate, seconds)
-        stored = site.measure("benchmarks.queues.passes.stored").result
-    yield f"the board for one person, after a write: {1000 * alone:.0f} ms"
-    for kind, took in [*sorted(crowd.seconds.items()), ("requests in all", [*chain(*crowd.seconds.values())])]:
+            crowd.warm_up()
+            crowd.visit(rate, SECONDS)
+        stored = site.measure("benchmarks.queues.office.stored").result
+
+    everything = list(chain(*crowd.seconds.values()))
+    lines = []
+    for kind, took in [*sorted(crowd.seconds.items()), ("requests in all", everything)]:
         median, slow, slowest = 1000 * np.percentile(took, [50, 95, 100])
-        yield (
-            f"{len(took):,} {kind}: median {median:.0f} ms, 95th percentile {slow:.0f} ms "
-            f"({slow / 1000 / alone:.1f}× one person's board), slowest {slowest:.0f} ms"
-        )
-    yield f"boards paused {np.mean(crowd.pauses):.1f} s between polls, on average"
-    yield (
+        lines.append(f"{len(took):,} {kind}: median {median:.0f}, 95th percentile {slow:.0f}, slowest {slowest:.0f} ms")
+    lines.append(
         f"{len(crowd.errors)} errors; {len(crowd.moves - stored['moves'])} of {len(crowd.moves)} moves and "
         f"{len(crowd.orders - stored['orders'])} of {len(crowd.orders)} new orders lost; "
-        f"{crowd.overtaken} moves refused because their row had just left; {stored['trainings']} trainings finished"
+        f"{crowd.overtaken} moves refused because their row had just left; {stored['trainings']} trainings finished; "
+        f"boards paused {np.mean(crowd.pauses):.1f} s between polls"
     )
-    yield from crowd.errors[:5]
+    return float(np.percentile(everything, 95)), lines + crowd.errors[:5]

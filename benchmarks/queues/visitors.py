@@ -10,21 +10,26 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException
-from statistics import median
 from typing import Any
 from urllib.parse import urlencode
 
 CSRF = "a" * 32
-SECONDS_TO_ARRIVE, SECONDS_BETWEEN_MOVES = 5, 30
+MOST_WRITERS = 200
+SECONDS_TO_ARRIVE = 5
+SECONDS_BETWEEN_MOVES = 30
 # As in static/queueing/engine/board/live.js.
-SHORTEST_PAUSE, PATIENCE, LONGEST_PAUSE = 1, 10, 5
+SHORTEST_PAUSE = 1
+PATIENCE = 10
+LONGEST_PAUSE = 5
 # Of every ten people, half have the plain board. The others have a filter, a search, a later page or an order open.
-VIEWS = ["", "", "", "", "", "?is.region=Region+{own}", "?view=waiting", "?q=product+{own}", "?page=2", "?item={item}"]
+VIEWS = ["", "", "", "", "", "?is.region=Region+{n}", "?view=waiting", "?q=product+{n}", "?page=2", "?item={item}"]
 
 
 class Crowd:
     def __init__(self, port: int, passes: dict[str, Any], open_orders: int) -> None:
-        self._port, self._passes, self._open_orders = port, passes, open_orders
+        self._port = port
+        self._passes = passes
+        self._open_orders = open_orders
         self.seconds: dict[str, list[float]] = defaultdict(list)
         self.pauses: list[float] = []
         self.errors: list[str] = []
@@ -32,18 +37,17 @@ class Crowd:
         self.orders: set[str] = set()
         self.overtaken = 0
 
-    def board_alone(self) -> float:
-        """It also warms every process up, as the first minutes of a day would."""
+    def warm_up(self) -> None:
+        """Every process, as the first minutes of a day would."""
         for number in range(20):
             self._write(-1 - number, time.monotonic())
-            self._page("alone", self._passes["admin"], "/orders/")
-        alone = median(self.seconds["alone"])
+            self._page("", self._passes["admin"], "/orders/")
         self.seconds.clear()
-        return alone
 
     def visit(self, writes_a_second: int, seconds: int) -> None:
-        editors, end = self._passes["editors"], time.monotonic() + seconds
-        with ThreadPoolExecutor(len(editors) + 1) as people, ThreadPoolExecutor(10 * writes_a_second) as program:
+        editors = self._passes["editors"]
+        end = time.monotonic() + seconds
+        with ThreadPoolExecutor(len(editors) + 1) as people, ThreadPoolExecutor(MOST_WRITERS) as program:
             visits = [people.submit(self._work, number, end) for number in range(len(editors))]
             visits.append(people.submit(self._retrain, end))
             # Writes keep to their timetable however slow the answers are, and are timed from when they were due.
@@ -55,11 +59,13 @@ class Crowd:
                 visit.result()
 
     def _work(self, number: int, end: float) -> None:
-        chance, session = random.Random(number), self._passes["editors"][number]
+        chance = random.Random(number)
+        session = self._passes["editors"][number]
         time.sleep(chance.uniform(0, SECONDS_TO_ARRIVE))
         page = self._page("pages", session, "/orders/")
-        url = "/orders/" + VIEWS[number % len(VIEWS)].format(own=number // 2, item=chance.choice(_items(page) or [""]))
-        stamp, next_move = "none", time.monotonic() + chance.uniform(0, SECONDS_BETWEEN_MOVES)
+        url = "/orders/" + VIEWS[number % len(VIEWS)].format(n=number // 2, item=chance.choice(_items(page) or [""]))
+        stamp = "none"
+        next_move = time.monotonic() + chance.uniform(0, SECONDS_BETWEEN_MOVES)
         while time.monotonic() < end:
             began = time.monotonic()
             page = self._page("polls", session, url, stamp) or page
@@ -88,14 +94,17 @@ class Crowd:
 
     def _write(self, number: int, due: float) -> None:
         """In turn a new order, an event and a completion."""
-        now, known = datetime.now(UTC), f"NSO-{number * 7 % self._open_orders:08}"
+        now = datetime.now(UTC)
+        known = f"NSO-{number * 7 % self._open_orders:08}"
         new = {"id": f"API{number}", "placed_at": now, "due_at": now + timedelta(days=9), "region": "Region 1"}
         kind, row = [
             ("orders", new | {"product": "Product 2", "channel": "Channel 3", "quantity": 4, "price": 56.7}),
             ("order_events", {"order_id": known, "at": now, "kind": "declined"}),
             ("orders", {"id": known, "completed_at": now}),
         ][number % 3]
-        headers = {"Authorization": f"Bearer {self._passes['key']}", "Content-Type": "application/json"}
+        # A key may make 50 requests a second, so each kind of write has its own.
+        key = self._passes["keys"][number % 3]
+        headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
         status, answer = self._send("API writes", f"/api/v1/{kind}/", headers, json.dumps(row, default=str), due)
         if status == HTTPStatus.CREATED and kind == "orders":
             self.orders.add(new["id"])
@@ -108,13 +117,16 @@ class Crowd:
     def _send(
         self, kind: str, url: str, headers: dict[str, str], body: str | None = None, due: float | None = None
     ) -> tuple[int, str]:
-        start, connection = due or time.monotonic(), HTTPConnection("127.0.0.1", self._port, timeout=30)
+        start = due or time.monotonic()
+        connection = HTTPConnection("127.0.0.1", self._port, timeout=30)
         try:
             connection.request("GET" if body is None else "POST", url, body, headers)
             response = connection.getresponse()
-            status, text = response.status, response.read().decode()
+            status = response.status
+            text = response.read().decode()
         except (OSError, HTTPException) as error:
-            status, text = HTTPStatus.SERVICE_UNAVAILABLE, repr(error)
+            status = HTTPStatus.SERVICE_UNAVAILABLE
+            text = repr(error)
         finally:
             connection.close()
         if kind:
@@ -138,4 +150,5 @@ def _items(page: str) -> list[str]:
 
 
 def _attribute(page: str, name: str) -> str:
-    return html.unescape(found[1]) if (found := re.search(rf'data-{name}="([^"]*)"', page)) else "none"
+    found = re.search(rf'data-{name}="([^"]*)"', page)
+    return html.unescape(found[1]) if found else "none"

@@ -1,0 +1,110 @@
+"""What the `writes` benchmark times. The cases take turns, so that a slow spell of the machine falls on all alike."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from statistics import mean, median
+
+from django.contrib import admin
+
+from benchmarks.queues import burdens
+from benchmarks.queues.office import Office, seconds_of
+from queueing.engine.live import owner
+from queueing.engine.queue import queues
+
+WRITES = 400
+PAGES = 31
+AT_ONCE = 50
+BURDENS = {"assignees": (burdens.assignees, 200), "rules": (burdens.rules, 20), "moves": (burdens.moves, 500)}
+
+
+class PlainList(admin.ModelAdmin):
+    list_display = ["reference", "unknown_at", "rescore_at", "absent", "probability"]
+
+
+for registered in queues().values():
+    admin.site.register(registered.schema.item_model, PlainList)
+
+
+def writes(queue: str, target: int) -> list[str]:
+    """The mean includes the writes that set off a ranking of everything."""
+    office = Office(queue)
+    ids = office.ranked_ids(1000)
+    attributes = _attributes_like(office, ids[0])
+    office.write_new(attributes)
+    seconds = defaultdict(list)
+    for number in range(WRITES):
+        seconds["floor"].append(seconds_of(office.trivial_request))
+        seconds["a new one"].append(seconds_of(partial(office.write_new, attributes)))
+        seconds["an event"].append(seconds_of(partial(office.write_event, ids[number % len(ids)])))
+
+    floor = median(seconds.pop("floor"))
+    targets = {"a new one": target, "an event": target + 2 if queue == "orders" else target}
+    return [
+        f"{case} {1000 * median(took):.1f} ms: {median(took) / floor:.1f}× the floor of {1000 * floor:.1f} ms "
+        f"(mean {mean(took) / floor:.1f}×; target {targets[case]}×)"
+        for case, took in seconds.items()
+    ]
+
+
+def burdened_writes() -> list[str]:
+    office = Office("orders")
+    attributes = _attributes_like(office, office.ranked_ids(1)[0])
+
+    def times_the_floor() -> float:
+        office.ranked_ids(1)
+        floor = []
+        took = []
+        for _ in range(WRITES // 2):
+            floor.append(seconds_of(office.trivial_request))
+            took.append(seconds_of(partial(office.write_new, attributes)))
+        return median(took) / median(floor)
+
+    plain = times_the_floor()
+    lines = []
+    for name, (impose, count) in BURDENS.items():
+        impose(office, count)
+        lines.append(f"a new one with {count} {name}: {times_the_floor() / plain:.2f}× that with none (target 1.5×)")
+        impose(office, 0)
+    return lines
+
+
+def board(queue: str) -> list[str]:
+    office = Office(queue)
+    model = queues()[queue].schema.item_model
+    ids = office.ranked_ids(1000)
+
+    def elsewhere(action: str, some: list[str]) -> None:
+        office.post(f"queues/{queue}/changes", {"action": action, "ids": some})
+
+    def close_the_first() -> None:
+        elsewhere("close", [ids.pop(0)])
+
+    def let_time_pass() -> None:
+        owner.FRESH_FOR += 1
+
+    cases: dict[str, tuple[str, Callable[[], object]]] = {
+        "admin": (f"/admin/{queue}/{model._meta.model_name}/", lambda: None),
+        "unchanged": (f"/{queue}/", queues()[queue].live.current),
+        "after a write": (f"/{queue}/", close_the_first),
+        "ranked afresh, as every 15 s": (f"/{queue}/", let_time_pass),
+    }
+    seconds = defaultdict(list)
+    for _ in range(PAGES):
+        for case, (address, beforehand) in cases.items():
+            beforehand()
+            seconds[case].append(seconds_of(partial(office.page, address)))
+    peer = median(seconds.pop("admin"))
+    ours = [f"{case} {1000 * median(took):.0f} ms ({median(took) / peer:.2f}×)" for case, took in seconds.items()]
+
+    action = {"orders": "complete", "tickets": "escalate", "leads": "unanswered"}[queue]
+    bulk = [seconds_of(partial(elsewhere, action, ids[start : start + AT_ONCE])) for start in range(0, 500, AT_ONCE)]
+    return [
+        f"admin list {1000 * peer:.0f} ms; board {', '.join(ours)} (target after a write: 1×)",
+        f"an action on {AT_ONCE} at once: {1000 * median(bulk):.0f} ms, {median(bulk) / peer:.1f}× the admin list",
+    ]
+
+
+def _attributes_like(office: Office, reference: str) -> dict[str, str]:
+    attributes = office.get(f"{office.queue}/{reference}/")["attributes"]
+    return {name: value for name, value in attributes.items() if name != "team"}
