@@ -10,31 +10,35 @@ from background import services as background
 from background.catalogue import Progress
 from core.units import DAY
 from recommender.carriers import directory
-from recommender.matching.index import Index
 from recommender.matching.learning import replay, training
-from recommender.matching.learning.screening import Screened
 from recommender.models import JOB, Refresh, ShipmentSettings
 from recommender.shipments import matchers, refreshing
 from recommender.shipments.mirror import as_it_stood, mirror
 from scoring.ml.fitting.candidate import Candidate
+from scoring.ml.judging.replays import ReplayPeriod
 from scoring.registry.jobs import Job
 from scoring.registry.models import Study
 
 
 def replay_study(job: Job, study: Study, progress: Progress) -> dict[str, Any]:
-    now, zone, asked = time.time(), settings.TIME_ZONE, study.asked
+    now = time.time()
+    zone = settings.TIME_ZONE
+    period = ReplayPeriod.from_json(study.asked)
     progress("Reading the loads")
-    if asked.get("at"):
-        cut = datetime.fromisoformat(asked["at"]).timestamp()
+    if period.cut:
+        cut = period.cut.timestamp()
     else:
-        cut = replay.usual_cut(matchers.matcher().snapshot.index, now, zone)
+        live = matchers.matcher().snapshot.index
+        cut = replay.usual_cut(live, now, zone)
     index = mirror.kept_or_read(matchers.screened(cut).layout)
-    until = min(cut + (asked.get("days") or replay.USUAL_DAYS) * DAY, now)
+    until = min(cut + period.days * DAY, now)
     return replay.replay(index, directory.stated_by(), cut, until, zone, progress)
 
 
 class Shipments(Job):
-    name, title, settings_model = JOB, "Shipments", ShipmentSettings
+    name = JOB
+    title = "Shipments"
+    settings_model = ShipmentSettings
     figures_template = "recommender/_figures.html"
     without_a_model = "loads are matched with the usual weights"
     studies = {"replay": replay_study}
@@ -44,11 +48,16 @@ class Shipments(Job):
 
     def fit(self, at: datetime, progress: Progress) -> Candidate:
         progress("Reading the loads")
-        screened, index = self._facts(at.timestamp())
-        return training.train(index, screened, directory.stated_by(), at.timestamp(), settings.TIME_ZONE, progress)
+        until = at.timestamp()
+        screened = matchers.screened(until)
+        index = as_it_stood(mirror.kept_or_read(screened.layout), until)
+        stated = directory.stated_by()
+        return training.train(index, screened, stated, until, settings.TIME_ZONE, progress)
 
     def rescore(self, *, only_stale: bool = False) -> int:
-        return 0 if only_stale and not refreshing.is_due() else refreshing.refresh()
+        if only_stale and not refreshing.is_due():
+            return 0
+        return refreshing.refresh()
 
     def has_stale_scores(self) -> bool:
         return refreshing.is_due()
@@ -59,19 +68,20 @@ class Shipments(Job):
 
     def key_figures(self, figures: dict[str, Any]) -> dict[str, str]:
         held_out = figures["held_out"]
-        return {"Mean reciprocal rank": f"{held_out['mrr']:.3f}", "Plain TF-IDF": f"{held_out['mrr_of_tfidf']:.3f}"}
+        return {
+            "Mean reciprocal rank": f"{held_out['mrr']:.3f}",
+            "Plain TF-IDF": f"{held_out['mrr_of_tfidf']:.3f}",
+        }
 
     def summary(self, figures: dict[str, Any]) -> str:
         held_out = figures["held_out"]
         return (
-            f"On {held_out['rows']:,} held-out bookings, each among up to {held_out['rivals']} other loads: "
+            f"On {held_out['rows']:,} held-out bookings, "
+            f"each among up to {held_out['rivals']} other loads: "
             f"mean reciprocal rank {held_out['mrr']:.3f} "
-            f"(plain TF-IDF: {held_out['mrr_of_tfidf']:.3f}; popularity: {held_out['mrr_of_popularity']:.3f})."
+            f"(plain TF-IDF: {held_out['mrr_of_tfidf']:.3f}; "
+            f"popularity: {held_out['mrr_of_popularity']:.3f})."
         )
-
-    def _facts(self, at: float) -> tuple[Screened, Index]:
-        screened = matchers.screened(at)
-        return screened, as_it_stood(mirror.kept_or_read(screened.layout), at)
 
 
 shipments = Shipments()

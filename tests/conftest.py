@@ -47,7 +47,7 @@ def nothing_remembered():
     """Revision numbers start again in each test's database, so what memory holds would look current."""
     recommender.shipments.matchers.forget()
     triage.selectors.forget()
-    backtests.mornings_of.cache_clear()
+    backtests.replay_days_of.cache_clear()
     cache.clear()
     for queue in queues().values():
         forget(queue)

@@ -17,10 +17,13 @@ from triage.thresholds import tuning
 
 
 class Triage(Job):
-    name, title, settings_model = JOB, "Triage", TriageSettings
+    name = JOB
+    title = "Triage"
+    settings_model = TriageSettings
     figures_template = "triage/_figures.html"
     without_a_model = "every item is checked"
-    positives, outcome = "bad items", "bad"
+    positives = "bad items"
+    outcome = "bad"
     studies = {"replay": backtests.backtest}
 
     @property
@@ -34,7 +37,8 @@ class Triage(Job):
         from triage.ml import training  # noqa: PLC0415
 
         progress("Reading the verdicts")
-        return training.train(selectors.history(at), attributes_known(JOB), settings.TIME_ZONE, progress)
+        history = selectors.history(at)
+        return training.train(history, attributes_known(JOB), settings.TIME_ZONE, progress)
 
     def rescore(self, *, only_stale: bool = False) -> int:
         if tuning.is_behind_the_model():

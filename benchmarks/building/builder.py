@@ -14,7 +14,8 @@ from benchmarks.harness import SQLITE, installation, median_seconds
 from scoring.builder.demo.simulation import subscribers
 from scoring.ml.builder import build_model, fit_logistic, remove_collinear
 
-ROWS, COLUMNS = 100_000, 60
+ROWS = 100_000
+COLUMNS = 60
 FILE_BYTES = 300 * 2**20
 
 
@@ -37,11 +38,12 @@ def against_statsmodels(rows: int) -> Iterator[str]:
         raise AssertionError(f"The builder removed {removed}, and statsmodels {theirs.removed}.")
     difference = (coefficients / theirs.coefficients - 1).abs().max()
     yield (
-        f"{rows:,} rows by {COLUMNS} columns selected and fitted in {ours:.2f} s; the statsmodels loop takes "
-        f"{peer:.0f} s, or {peer / ours:.0f}× as long; both remove the same {len(removed)} in the same order, and "
-        f"coefficients differ by {difference:.0e} of their size at most"
+        f"{rows:,} rows by {COLUMNS} columns selected and fitted in {ours:.2f} s; "
+        f"the statsmodels loop takes {peer:.0f} s, or {peer / ours:.0f}× as long; "
+        f"both remove the same {len(removed)} in the same order, "
+        f"and coefficients differ by {difference:.0e} of their size at most"
     )
-    yield f"the whole pipeline, with leak checks and boosted trees, takes {whole:.1f} s ({peer / whole:.0f}×)"
+    yield (f"the whole pipeline, with leak checks and boosted trees, takes {whole:.1f} s ({peer / whole:.0f}×)")
 
 
 def same_steps(table: pd.DataFrame) -> tuple[list[str], pd.Series]:
@@ -57,13 +59,15 @@ def on_large_files() -> Iterator[str]:
     }
     for kind, (target, table_of) in kinds.items():
         with installation(SQLITE) as site:
-            rows = _write(path := site.folder / "table.csv", table_of)
+            path = site.folder / "table.csv"
+            rows = _write(path, table_of)
             ours = site.measure("benchmarks.building.builder.build", path, target)
             peer = site.measure("benchmarks.building.builder.only_read", path)
             yield (
-                f"{path.stat().st_size / 2**20:.0f} MB of {kind} ({rows:,} rows) built in {ours.seconds:.0f} s and "
-                f"{ours.megabytes:,.0f} MB, with a test AUC of {ours.result:.2f}; that is "
-                f"{ours.seconds / peer.seconds:.1f}× the time that pandas takes merely to read it"
+                f"{path.stat().st_size / 2**20:.0f} MB of {kind} ({rows:,} rows) "
+                f"built in {ours.seconds:.0f} s and {ours.megabytes:,.0f} MB, "
+                f"with a test AUC of {ours.result:.2f}; that is {ours.seconds / peer.seconds:.1f}× "
+                "the time that pandas takes merely to read it"
             )
 
 

@@ -19,11 +19,18 @@ class Selected:
 
 
 def clean_table(rows: int, columns: int, seed: int = 0) -> pd.DataFrame:
-    """A third of the columns bear on the outcome, and a sixth are nearly sums of others. Scales and means vary."""
+    """A third of the columns bear on the outcome, and a sixth are nearly sums of others."""
     random = np.random.default_rng(seed)
-    inputs, telling, sums = random.normal(size=(rows, columns)), columns // 3, columns // 6
+    inputs = random.normal(size=(rows, columns))
+    telling = columns // 3
+    sums = columns // 6
     for place in range(columns - sums, columns):
-        parts = inputs[:, random.choice(columns - sums, 3, replace=False)] @ random.uniform(0.5, 1.5, 3)
+        others = random.choice(columns - sums, 3, replace=False)
+        parts = inputs[:, others] @ random.uniform(
+            0.5,
+            1.5,
+            3,
+        )
         inputs[:, place] = parts + random.uniform(0.1, 0.4) * inputs[:, place]
     log_odds = inputs[:, :telling] @ random.normal(0, 1.5 / telling**0.5, telling) - 1
     values = inputs * random.uniform(0.5, 20, columns) + random.uniform(-50, 200, columns)
@@ -32,17 +39,20 @@ def clean_table(rows: int, columns: int, seed: int = 0) -> pd.DataFrame:
 
 
 def plain_loop(table: pd.DataFrame, max_vif: float = 10, max_p: float = 0.05) -> Selected:
-    inputs, removed = sm.add_constant(table.drop(columns=TARGET)), []
+    inputs = sm.add_constant(table.drop(columns=TARGET))
+    removed = []
     while True:
         matrix = inputs.to_numpy()
-        vifs = pd.Series({name: variance_inflation_factor(matrix, at) for at, name in enumerate(inputs) if at})
+        by_place = [variance_inflation_factor(matrix, place) for place in range(1, matrix.shape[1])]
+        vifs = pd.Series(by_place, index=inputs.columns[1:])
         if vifs.max() <= max_vif:
             break
         removed.append(vifs.idxmax())
         inputs = inputs.drop(columns=removed[-1])
     while True:
         fitted = sm.Logit(table[TARGET], inputs).fit(disp=False)
-        if not (p := fitted.pvalues.drop("const")).max() > max_p:
+        p = fitted.pvalues.drop("const")
+        if not p.max() > max_p:
             return Selected(removed, fitted.params, p)
         removed.append(p.idxmax())
         inputs = inputs.drop(columns=removed[-1])

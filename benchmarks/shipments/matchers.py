@@ -25,41 +25,64 @@ ROUNDS = 15
 def train() -> None:
     """Without the refresh that would follow, which is timed by itself."""
     candidate = shipments.fit(timezone.now(), silently)
-    stored = {"parameters": candidate.parameters, "figures": candidate.figures, "learned_until": timezone.now()}
-    Publication.objects.create(version=ModelVersion.objects.create(job=shipments.name, number=1, **stored))
+    stored = {
+        "parameters": candidate.parameters,
+        "figures": candidate.figures,
+        "learned_until": timezone.now(),
+    }
+    Publication.objects.create(
+        version=ModelVersion.objects.create(job=shipments.name, number=1, **stored),
+    )
 
 
 def score(histories: tuple[int, ...]) -> dict[int, tuple[float, float]]:
-    """Ours builds the carrier's profile and scores every open load. The peer is handed the same terms, ready made."""
-    matcher, seconds = matchers.matcher(), {}
+    """Ours builds a profile and scores every open load. The peer gets the terms ready made."""
+    matcher = matchers.matcher()
+    seconds = {}
     index = matcher.snapshot.index
     on_offer = matcher.snapshot.offer.loads.terms.astype(str).tolist()
     for past in histories:
         carrier = Carrier.objects.get(reference=f"Hauled {past}")
-        hauled = index.terms[index.bookings_of(carrier.reference, time.time())].astype(str).tolist()
+        bookings = index.bookings_of(carrier.reference, time.time())
+        hauled = index.terms[bookings].astype(str).tolist()
         assert len(hauled) == past
-        ours = partial(matcher.scores, carrier.reference, directory.stated_by([carrier])[carrier.reference])
-        seconds[past] = median_seconds(ours, 3 * ROUNDS), median_seconds(partial(_refit, hauled, on_offer), 1)
+        ours = partial(
+            matcher.scores,
+            carrier.reference,
+            directory.stated_by([carrier])[carrier.reference],
+        )
+        seconds[past] = (
+            median_seconds(ours, 3 * ROUNDS),
+            median_seconds(partial(_refit, hauled, on_offer), 1),
+        )
     return seconds
 
 
 def pages(histories: tuple[int, ...]) -> tuple[float, dict[int, dict[str, float]]]:
     """The first request's seconds, and then the median for whole requests of each kind."""
     staff = User.objects.create_user("dispatcher", role=Role.DISPATCHER)
-    first, seconds = 0.0, {}
+    first = 0.0
+    seconds = {}
     for past in histories:
-        carrier, client = Carrier.objects.get(reference=f"Hauled {past}"), Client(SERVER_NAME="localhost")
-        member = Member.objects.create(carrier=carrier, user=User.objects.create_user(str(past), role=Role.CARRIER))
+        carrier = Carrier.objects.get(reference=f"Hauled {past}")
+        client = Client(SERVER_NAME="localhost")
+        member = Member.objects.create(
+            carrier=carrier,
+            user=User.objects.create_user(str(past), role=Role.CARRIER),
+        )
         client.force_login(member.user, backend="django.contrib.auth.backends.ModelBackend")
-        first, times = first or _timed(client, {}), defaultdict(list)
+        first = first or _timed(client, {})
+        times = defaultdict(list)
         for _ in range(ROUNDS):
             times["unchanged"].append(_timed(client, {}))
-            times["filtered"].append(_timed(client, {"origin": carrier.home, "radius": "200", "max_weight": "40000"}))
+            times["filtered"].append(
+                _timed(client, {"origin": carrier.home, "radius": "200", "max_weight": "40000"}),
+            )
             posted = services.post(staff, {"origin": "Reno, NV", "destination": "Boise, ID"})
             times["after a new load"].append(_timed(client, {}))
             services.book(staff, Carrier.objects.get(reference="C0"), posted.pk)
             times["after a booking"].append(_timed(client, {}))
-        seconds[past] = {case: median(own) for case, own in times.items()}
+        seconds[past] = {case: median(times[case]) for case in times}
     return first, seconds
 
 

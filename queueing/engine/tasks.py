@@ -1,7 +1,6 @@
 """The queues' background work, and when it falls due."""
 
 import time
-from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
@@ -13,6 +12,7 @@ from core.refusal import Refusal
 from queueing.engine import alerts
 from queueing.engine.queue import Queue, queues
 from queueing.engine.reports import backtests, flags, health
+from scoring.ml.judging.replays import ReplayPeriod
 from scoring.registry import studies
 from scoring.registry.models import Study
 
@@ -20,19 +20,20 @@ SECONDS_BETWEEN_FLAGS = 15 * 60
 
 
 def replay(queue: Queue, study: Study, progress: Progress) -> dict[str, Any]:
-    asked = study.asked
-    at = datetime.fromisoformat(asked["at"]) if asked.get("at") else None
-    result, mornings = backtests.backtest(queue, at, asked.get("days"), asked["effort"], progress)
+    period = ReplayPeriod.from_json(study.asked)
+    result, days = backtests.backtest(queue, period, study.asked["effort"], progress)
     # The command's study is not kept.
     if study.pk:
-        study.data = mornings.to_bytes()
+        study.data = days.to_bytes()
     return result
 
 
 def suggestion(queue: Queue, study: Study, progress: Progress) -> dict[str, Any]:
     if (replayed := studies.latest(queue, "replay")) is None:
         raise Refusal("There is no replay to report on. Run one first.")
-    return backtests.suggest(queue, replayed.result, backtests.mornings_of(replayed.pk, replayed.created_at), progress)
+    return backtests.suggest(
+        queue, replayed.result, backtests.replay_days_of(replayed.pk, replayed.created_at), progress
+    )
 
 
 def check_health(queue: Queue, study: Study, progress: Progress) -> dict[str, Any]:

@@ -25,8 +25,9 @@ from queueing.engine.ranking.priority import Signal
 from queueing.journeys import rules
 from queueing.journeys.ml.history import EventHistory
 from queueing.journeys.ml.model import Value, how_many
-from queueing.journeys.ml.snapshots import Snapshots
-from queueing.journeys.queue import SETTLES, JourneyQueue, Lives
+from queueing.journeys.ml.snapshots import Snapshots, Spans
+from queueing.journeys.ml.training_set import JourneyTrainingSet, JudgedModel
+from queueing.journeys.queue import SETTLES, JourneyQueue
 from queueing.journeys.scorer import Extras
 from queueing.leads import answering, calls, features
 from queueing.leads.answering import Answering
@@ -35,7 +36,6 @@ from queueing.leads.models import LeadSettings
 from scoring.ml.predictors import Mean
 
 if TYPE_CHECKING:
-    from queueing.journeys.ml.training import Learned, Lesson
     from scoring.ml.fitting.learners import Contenders, Examples
 
 STAGES_BEGIN = (1, 3, 5, 8)
@@ -127,19 +127,19 @@ class LeadQueue(JourneyQueue):
     def question(self) -> dict[str, Any]:
         return {"horizon_days": LeadSettings.current().horizon_days}
 
-    def lives(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Lives:
+    def spans(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Spans:
         start = items["created_at"].to_numpy()
         horizon = start + question["horizon_days"] * DAY
         counts = (horizon <= until) & ~(items["unknown_at"] <= np.minimum(horizon, until)).to_numpy()
         end = np.fmin(items[["converted_at", "lost_at"]].min(axis="columns").to_numpy(), horizon)
-        return Lives(start, np.where(counts, end, start), counts & features.converts(items, horizon - start))
+        return Spans(start, np.where(counts, end, start), counts & features.converts(items, horizon - start))
 
     def snapshots(self, facts: Facts, until: float, question: dict[str, Any]) -> Snapshots:
         """Also the moment just after creation, when a lead is marked workable or not."""
         daily = super().snapshots(facts, until, question)
-        lives = self.lives(facts.items.frame, until, question)
-        rows = np.flatnonzero(lives.end > lives.start + SETTLES)
-        first = Snapshots(rows, lives.start[rows] + SETTLES, np.ones(len(rows)), np.ones(len(rows)))
+        spans = self.spans(facts.items.frame, until, question)
+        rows = np.flatnonzero(spans.end > spans.start + SETTLES)
+        first = Snapshots(rows, spans.start[rows] + SETTLES, np.ones(len(rows)), np.ones(len(rows)))
         both = Snapshots(*map(np.append, vars(first).values(), vars(daily).values()))
         return both.among(np.argsort(both.rows, kind="stable"))
 
@@ -164,11 +164,13 @@ class LeadQueue(JourneyQueue):
             "A network over the boosted trees": lambda: examples.network(staged()),
         }
 
-    def trade_offs(self, lesson: "Lesson", learned: "Learned", history: EventHistory) -> list[dict[str, float]]:
-        test = lesson.snapshots.among(learned.test)
+    def trade_offs(
+        self, training_set: JourneyTrainingSet, tested: JudgedModel, history: EventHistory
+    ) -> list[dict[str, float]]:
+        test = training_set.snapshots.among(tested.test)
         first = test.at == history.opened[test.rows] + SETTLES
-        unseen, serving = learned.on_the_serving_scale(lesson.table, first)
-        return features.trade_offs(unseen, serving, lesson.outcome[learned.test][first], test.items[first])
+        unseen, serving = tested.on_the_serving_scale(training_set.table, first)
+        return features.trade_offs(unseen, serving, training_set.outcome[tested.test][first], test.items[first])
 
     def choice(self) -> str:
         return f"give up at most {100 * LeadSettings.current().conversions_given_up:g}% of conversions"

@@ -30,6 +30,7 @@ from queueing.orders.ml import outcomes
 from queueing.orders.ml.features import lead_time
 from queueing.orders.ml.model import LateModel
 from queueing.orders.ml.pace import RECENT, Pace
+from queueing.orders.ml.training_set import OrderTrainingSet, prepare
 from queueing.orders.models import Assignee, OrderSettings
 from queueing.orders.scorer import LateScorer
 from queueing.orders.staffing.experience import Experience
@@ -117,13 +118,13 @@ class OrderQueue(Queue):
         # Scoring needs only numpy, so processes that never train are spared importing scikit-learn.
         from queueing.orders.ml import training  # noqa: PLC0415
 
-        return training.train(self._lesson(at.timestamp(), progress), progress)
+        return training.train(self._training_set(at.timestamp(), progress), progress)
 
     def alternatives(self, study: Study, progress: Progress) -> dict[str, Any]:
         from queueing.orders.ml import training  # noqa: PLC0415
 
-        lesson = self._lesson(study.subject.learned_until.timestamp(), progress)
-        return training.alternatives(lesson, study.subject.figures, progress)
+        training_set = self._training_set(study.subject.learned_until.timestamp(), progress)
+        return training.alternatives(training_set, study.subject.figures, progress)
 
     studies = {"alternatives": alternatives}
 
@@ -224,15 +225,13 @@ class OrderQueue(Queue):
     def _judged(self, items: pd.DataFrame, at: float) -> Flags:
         return outcomes.is_judged(items, outcomes.last_news(items, at), reported_until(self.name))
 
-    def _lesson(self, at: float, progress: Progress) -> Any:
-        from queueing.orders.ml import training  # noqa: PLC0415
-
+    def _training_set(self, at: float, progress: Progress) -> OrderTrainingSet:
         progress("Reading the orders")
         facts = reading.facts_of(SCHEMA, SCHEMA.items)
         until = outcomes.last_news(facts.items.frame, at)
         judged = self._judged(facts.items.frame, until)
         said = attributes_known(self.name)
-        return training.prepare(facts, until, judged, site.TIME_ZONE, said, self._excluded(facts), progress)
+        return prepare(facts, until, judged, site.TIME_ZONE, said, self._excluded(facts), progress)
 
     def _excluded(self, facts: Facts) -> Flags:
         """By the values that orders arrived with."""

@@ -23,15 +23,15 @@ from queueing.engine.ranking.priority import Signal, Term
 from queueing.journeys import ledger, rules
 from queueing.journeys.ml.history import EventHistory
 from queueing.journeys.ml.model import Value, how_many
-from queueing.journeys.ml.snapshots import Snapshots
-from queueing.journeys.queue import JourneyQueue, Lives
+from queueing.journeys.ml.snapshots import Snapshots, Spans
+from queueing.journeys.ml.training_set import JourneyTrainingSet, JudgedModel
+from queueing.journeys.queue import JourneyQueue
 from queueing.journeys.scorer import Extras
 from queueing.tickets import features, thresholds
 from queueing.tickets.columns import SCHEMA
 from queueing.tickets.models import Ticket, TicketSettings
 
 if TYPE_CHECKING:
-    from queueing.journeys.ml.training import Learned, Lesson
     from scoring.ml.fitting.learners import Contenders, Examples
 
 UPDATES_FOR_HALF = 10
@@ -119,11 +119,11 @@ class TicketQueue(JourneyQueue):
             "ignored_kinds": kinds,
         }
 
-    def lives(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Lives:
+    def spans(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Spans:
         escalated, start = features.escalated_at(items), items["opened_at"].to_numpy()
         end = np.fmin(np.fmin(escalated, items["closed_at"].to_numpy()), until - question["horizon_days"] * DAY)
         counts = self._counts(items, until, question)
-        return Lives(start, np.where(counts, end, start), counts & (escalated <= until))
+        return Spans(start, np.where(counts, end, start), counts & (escalated <= until))
 
     def snapshots(self, facts: Facts, until: float, question: dict[str, Any]) -> Snapshots:
         taken = super().snapshots(facts, until, question)
@@ -157,11 +157,13 @@ class TicketQueue(JourneyQueue):
 
         return logistic_or_boosted(examples)
 
-    def trade_offs(self, lesson: "Lesson", learned: "Learned", history: EventHistory) -> list[dict[str, float]]:
-        test = lesson.snapshots.among(learned.test)
+    def trade_offs(
+        self, training_set: JourneyTrainingSet, tested: JudgedModel, history: EventHistory
+    ) -> list[dict[str, float]]:
+        test = training_set.snapshots.among(tested.test)
         weeks = max(float(np.ptp(test.at)), DAY) / (7 * DAY)
-        unseen, _ = learned.on_the_serving_scale(lesson.table, np.ones(len(test.rows), dtype=bool))
-        return thresholds.trade_offs(test.rows, unseen, lesson.outcome[learned.test], test.items, weeks)
+        unseen, _ = tested.on_the_serving_scale(training_set.table, np.ones(len(test.rows), dtype=bool))
+        return thresholds.trade_offs(test.rows, unseen, training_set.outcome[tested.test], test.items, weeks)
 
     def choice(self) -> str:
         match TicketSettings.current().trade_off:

@@ -46,7 +46,7 @@ def labels(request: SignedInRequest) -> HttpResponse:
     until, question = tickets.record_ends(time.time()), tickets.question()
     everything = ledger.read(tickets.schema, until)
     escalated, left_out = features.escalated_at(everything) <= until, features.left_out(everything, until, question)
-    remaining = tickets.lives(everything, until, question).is_positive
+    remaining = tickets.spans(everything, until, question).is_positive
     kinds = everything.assign(remaining=remaining)[escalated].fillna({"escalation_kind": "No kind given"})
     by_kind = kinds.groupby("escalation_kind")["remaining"].agg(["size", "sum"]).nlargest(KINDS_SHOWN, "size")
     context = {

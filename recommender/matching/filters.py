@@ -17,15 +17,15 @@ KM_AN_HOUR = 70
 
 @dataclass(frozen=True)
 class Area:
-    """A place and whatever lies within it by name, and everything within a radius of it if it is on the map."""
+    """A place, whatever lies within it by name and, if it is on the map, within a radius of it."""
 
     place: Place
     point: Floats
     radius_km: float
 
     def holds(self, loads: Index, end: str) -> Flags:
-        is_near = places.kilometres(getattr(loads, f"{end}_point"), self.point.astype(np.float32)) <= self.radius_km
-        return is_near | loads.is_in(getattr(loads, end), self.place)
+        away = places.kilometres(loads.points_at(end), self.point.astype(np.float32))
+        return (away <= self.radius_km) | loads.is_in(loads.places_at(end), self.place)
 
 
 @dataclass(frozen=True)
@@ -43,35 +43,44 @@ class Filters:
     def passed_by(self, scores: Scores) -> Integers:
         """Positions in the offer, without the loads that the carrier has dismissed."""
         loads = scores.offer.loads
-        passes = np.isin(scores.offer.rows, scores.profile.dismissed, invert=True, kind="table") & (
-            whole_percent(scores.match) >= self.least_match
-        )
+        passes = np.isin(scores.offer.rows, scores.profile.dismissed, invert=True, kind="table")
+        passes &= whole_percent(scores.match) >= self.least_match
         passes &= ~(loads.weight > self.most_weight)
-        passes &= ~(loads.pickup_at < self.pickup_from) & ~(loads.pickup_at > self.pickup_until)
+        passes &= ~(loads.pickup_at < self.pickup_from)
+        passes &= ~(loads.pickup_at > self.pickup_until)
         if self.equipment:
             wanted = [loads.vocabulary.term("equipment", name) or BLANK for name in self.equipment]
             passes &= np.isin(loads.facet("equipment"), [BLANK, *wanted])
-        for end, area in (("origin", self.origin), ("destination", self.destination)):
-            if area:
-                passes &= area.holds(loads, end)
+        if self.origin:
+            passes &= self.origin.holds(loads, "origin")
+        if self.destination:
+            passes &= self.destination.holds(loads, "destination")
         return np.flatnonzero(passes)
 
 
 def return_loads(scores: Scores, row: int, leaves_at: float) -> tuple[Integers, Integers]:
-    """The loads that a truck could take on after one of the index: those that head back, and the others."""
-    profile, loads = scores.profile, scores.offer.loads
-    index, unit = profile.index, places.KILOMETRES_IN[profile.index.vocabulary.layout.unit]
-    start, end = (index.vocabulary.places[numbers[row]] for numbers in (index.origin, index.destination))
-    arrives = leaves_at + np.nan_to_num(index.distance[row]) * unit / KM_AN_HOUR * HOUR
-    there = Area(end, index.destination_point[row], profile.radius_km)
-    onward = Filters(origin=there, pickup_from=float(arrives)).passed_by(scores)
+    """What a truck could take after one load of the index: those that head back, and the rest."""
+    profile = scores.profile
+    index = profile.index
+    kilometres = np.nan_to_num(index.distance[row]) * index.vocabulary.layout.km_in_a_unit
+    arrives_at = leaves_at + kilometres / KM_AN_HOUR * HOUR
+    destination = index.vocabulary.places[index.destination[row]]
+    there = Area(destination, index.destination_point[row], profile.radius_km)
+    onward = Filters(origin=there, pickup_from=float(arrives_at)).passed_by(scores)
     onward = onward[scores.offer.rows[onward] != row]
-    if profile.stated.equipment_names or index.facet("equipment")[row] != BLANK:
+
+    equipment = index.facet("equipment")[row]
+    if profile.stated.equipment_names or equipment != BLANK:
         terms, of_load = scores.offer.equipment
-        fits = np.isin(terms, [BLANK, index.facet("equipment")[row]]) | profile.has_equipment(terms)
+        fits = np.isin(terms, [BLANK, equipment]) | profile.has_equipment(terms)
         onward = onward[fits[of_load[onward]]]
 
-    half_way = places.kilometres(index.origin_point[row], index.destination_point[row]) / 2
-    back = Area(Place(start.parts[-1:]) if np.isnan(half_way) else start, index.origin_point[row], float(half_way))
-    heads_back = back.holds(loads, "destination")[onward]
+    heads_back = _way_back(index, row).holds(scores.offer.loads, "destination")[onward]
     return scores.best_first(onward[heads_back]), scores.best_first(onward[~heads_back])
+
+
+def _way_back(index: Index, row: int) -> Area:
+    """At least half of the way to where a load began or, off the map, its region."""
+    origin = index.vocabulary.places[index.origin[row]]
+    half_way = float(places.kilometres(index.origin_point[row], index.destination_point[row]) / 2)
+    return Area(origin.region if np.isnan(half_way) else origin, index.origin_point[row], half_way)

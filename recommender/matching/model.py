@@ -15,8 +15,23 @@ from recommender.matching.terms import Layout
 ONE_IN = 10
 """A match is the chance that a load is the one booked, out of so many."""
 
-USUAL_TERM_WEIGHTS = dict(zip(TERM_SIGNALS, (0.05, 0.02, 0.1, 0.1, 0.4), strict=True))
-USUAL_LOAD_WEIGHTS = dict(zip(LOAD_SIGNALS, (0.5, 0.3, 0.2, 0.2, 0.1, 1.2, 2.5, 1.2), strict=True))
+USUAL_TERM_WEIGHTS = {
+    "latest share": 0.05,
+    "usual share": 0.02,
+    "recent hold": 0.1,
+    "lasting hold": 0.1,
+    "dismissed": 0.4,
+}
+USUAL_LOAD_WEIGHTS = {
+    "cosine": 0.5,
+    "near origins": 0.3,
+    "near destinations": 0.2,
+    "starts near deliveries": 0.2,
+    "ends near pickups": 0.1,
+    "stated equipment": 1.2,
+    "stated home": 2.5,
+    "stated destination": 1.2,
+}
 DEPTHS = (0, 3, 30, 300)
 USUAL_SCALE = ((0.8, 0.8, 0.8, 0.8), (0, -0.7, -1.2, -1.2))
 USUAL_CEILING = 0.9
@@ -42,20 +57,28 @@ class Scores:
         return self.signals.offer
 
     def adds(self, positions: Integers) -> list[dict[str, float]]:
-        """What each facet and each of `LOAD_SIGNALS` adds to some loads' totals, with all dismissals apart."""
-        added, names = self.signals.of(positions) * self.model.weights, self.model.layout.facets
-        added[:, self.model.is_stretched] *= self.offer.stretch(self.model.importance)[positions, None]
-        by_facet = added[:, : -len(LOAD_SIGNALS)].reshape(len(positions), len(names), len(TERM_SIGNALS))
-        parts = [by_facet[..., :-1].sum(axis=2), added[:, -len(LOAD_SIGNALS) :], by_facet[..., -1].sum(axis=1)]
-        names = [*names, *LOAD_SIGNALS, "dismissed"]
-        return [dict(zip(names, row, strict=True)) for row in np.column_stack(parts).tolist()]
+        """What each facet and each of `LOAD_SIGNALS` adds to some loads, with dismissals apart."""
+        facets = self.model.layout.facets
+        added = self.signals.of(positions) * self.model.weights
+        stretch = self.offer.stretch(self.model.importance)
+        added[:, self.model.is_stretched] *= stretch[positions, None]
+        by_term, by_load = np.hsplit(added, [-len(LOAD_SIGNALS)])
+        by_term = by_term.reshape(len(positions), len(facets), len(TERM_SIGNALS))
+        hauled = by_term[..., :-1].sum(axis=2)
+        dismissed = by_term[..., -1].sum(axis=1)
+        names = [*facets, *LOAD_SIGNALS, "dismissed"]
+        rows = np.column_stack([hauled, by_load, dismissed]).tolist()
+        return [dict(zip(names, row, strict=True)) for row in rows]
 
     def best_first(self, among: Integers | None = None, count: int | None = None) -> Integers:
         """Positions in the offer. Of equal loads, the one that closes sooner comes first."""
-        among = np.arange(len(self.offer)) if among is None else among
+        if among is None:
+            among = np.arange(len(self.offer))
         if count and count < len(among):
-            among = among[self.total[among] >= np.partition(self.total[among], -count)[-count]]
-        return among[np.lexsort((self.offer.loads.closes_at[among], -self.total[among]))][:count]
+            least = np.partition(self.total[among], -count)[-count]
+            among = among[self.total[among] >= least]
+        order = np.lexsort((self.offer.loads.closes_at[among], -self.total[among]))
+        return among[order][:count]
 
 
 @dataclass(frozen=True)
@@ -64,17 +87,19 @@ class Model:
     weights: Floats
     """In the order of a trial's signals."""
     scale: Floats
-    """Slopes and offsets at the `DEPTHS`. The longer a record, the more any load has in common with it by chance."""
+    """Slopes and offsets at the `DEPTHS`. The longer a record, the more a load shares by chance."""
     ceiling: float = USUAL_CEILING
     """The highest chance. However well a load suits, another of the ten may suit as well."""
 
     @classmethod
     def usual(cls, layout: Layout) -> Self:
         """Serves until there is history to learn from, and is where learning starts."""
-        by_term = np.tile(list(USUAL_TERM_WEIGHTS.values()), (len(layout.facets), 1))
-        # A dismissal says little about a load's kind, which the carrier shares with most that it does want.
+        for_a_facet = [USUAL_TERM_WEIGHTS[signal] for signal in TERM_SIGNALS]
+        by_term = np.tile(for_a_facet, (len(layout.facets), 1))
+        # A dismissal says little about a load's kind, which it shares with most that are wanted.
         by_term[np.isin(layout.facets, BROAD_FACETS), -1] = 0
-        return cls(layout, np.append(by_term, list(USUAL_LOAD_WEIGHTS.values())), np.array(USUAL_SCALE))
+        by_load = [USUAL_LOAD_WEIGHTS[signal] for signal in LOAD_SIGNALS]
+        return cls(layout, np.append(by_term, by_load), np.array(USUAL_SCALE))
 
     @property
     def term_weights(self) -> Floats:
@@ -91,29 +116,33 @@ class Model:
 
     @property
     def is_stretched(self) -> Flags:
-        """By weight, whether it is part of a facet's `importance`. A dismissal speaks for its own terms alone."""
+        """By weight, whether it is part of an `importance`. A dismissal speaks for its terms alone."""
         by_term = np.tile(np.array(TERM_SIGNALS) != "dismissed", len(self.layout.facets))
         return np.append(by_term, np.zeros(len(LOAD_SIGNALS), dtype=bool))
 
     def score(self, profile: Profile, offer: Offer) -> Scores:
         signals = Signals(profile, offer)
-        total = signals.weighed(self.term_weights, self.load_weights, offer.stretch(self.importance))
+        stretch = offer.stretch(self.importance)
+        total = signals.weighed(self.term_weights, self.load_weights, stretch)
         return Scores(signals, self, total, 100 * self.chance(total, profile.depth))
 
-    def chance(self, total: Floats | Singles, depth: Any) -> Floats:
+    def chance(self, total: Floats | Singles, depth: Floats | float) -> Floats:
         slope, offset = self.scale_at(depth)
-        return np.asarray(self.ceiling * expit(total * slope + offset - np.log(ONE_IN * self.ceiling - 1)))
+        log_odds = total * slope + offset - np.log(ONE_IN * self.ceiling - 1)
+        return np.asarray(self.ceiling * expit(log_odds))
 
-    def scale_at(self, depth: Any) -> list[Any]:
+    def scale_at(self, depth: Floats | float) -> list[Floats | float]:
         """The slope and the offset for a carrier with so many past loads."""
-        return [np.interp(np.log1p(depth), np.log1p(DEPTHS), own) for own in self.scale]
+        return [np.interp(np.log1p(depth), np.log1p(DEPTHS), row) for row in self.scale]
 
     def to_json(self) -> dict[str, Any]:
-        rows = zip(self.layout.facets, self.term_weights.round(5).tolist(), strict=True)
+        facets = {}
+        for facet, weights in zip(self.layout.facets, self.term_weights, strict=True):
+            facets[facet] = _by_name(TERM_SIGNALS, weights)
         return {
             "layout": asdict(self.layout),
-            "facets": {facet: dict(zip(TERM_SIGNALS, own, strict=True)) for facet, own in rows},
-            "loads": dict(zip(LOAD_SIGNALS, self.load_weights.round(5).tolist(), strict=True)),
+            "facets": facets,
+            "loads": _by_name(LOAD_SIGNALS, self.load_weights),
             "scale": self.scale.round(5).tolist(),
             "ceiling": round(self.ceiling, 5),
         }
@@ -121,11 +150,18 @@ class Model:
     @classmethod
     def from_json(cls, stored: dict[str, Any], layout: Layout | None = None) -> Self:
         """On another layout than its own, the facets that it does not know count for nothing."""
-        own = stored["layout"]
-        layout = layout or Layout(**own | {name: tuple(own[name]) for name in ("categories", "quantities")})
-        weights = [stored["facets"].get(facet, {}).get(name, 0) for facet in layout.facets for name in TERM_SIGNALS]
-        weights += [stored["loads"][name] for name in LOAD_SIGNALS]
-        return cls(layout, np.array(weights, dtype=float), np.array(stored["scale"]), stored["ceiling"])
+        layout = layout or Layout.from_json(stored["layout"])
+        weights = []
+        for facet in layout.facets:
+            by_signal = stored["facets"].get(facet, {})
+            weights += [by_signal.get(signal, 0) for signal in TERM_SIGNALS]
+        weights += [stored["loads"][signal] for signal in LOAD_SIGNALS]
+        scale = np.array(stored["scale"])
+        return cls(layout, np.array(weights, dtype=float), scale, stored["ceiling"])
+
+
+def _by_name(signals: tuple[str, ...], weights: Floats) -> dict[str, float]:
+    return dict(zip(signals, weights.round(5).tolist(), strict=True))
 
 
 def whole_percent(match: Floats) -> Integers:

@@ -20,16 +20,31 @@ TOPICS = {
 
 def points(scores: Scores, position: int) -> list[tuple[str, int]]:
     """Each topic gets its share of the change in log odds."""
-    [adds], (slope, offset) = scores.adds(np.array([position])), scores.model.scale_at(scores.profile.depth)
-    parts = {topic: slope * sum(map(adds.pop, names)) for topic, names in TOPICS.items()}
+    parts = _log_odds_by_topic(scores, position)
+    start = 100 // ONE_IN
+    match = int(whole_percent(scores.match[position]))
+    total = sum(parts.values())
+    points_for_one = (match - start) / total if total else 0
+    # Running totals are rounded, so that the steps add up exactly.
+    running = np.rint(np.cumsum([0, *parts.values()]) * points_for_one)
+    steps = np.diff(running).astype(int).tolist()
+    listed = [(topic, step) for topic, step in zip(parts, steps, strict=True) if step]
+    return [("Any load starts at", start), *listed]
+
+
+def _log_odds_by_topic(scores: Scores, position: int) -> dict[str, float]:
+    [adds] = scores.adds(np.array([position]))
+    slope, offset = map(float, scores.model.scale_at(scores.profile.depth))
+    parts = {}
+    for topic, names in TOPICS.items():
+        parts[topic] = slope * sum(adds.pop(name) for name in names)
     parts["Other details"] = slope * sum(adds.values())
+
     # The offset allows for likeness by chance, so it comes out of whatever counts in favour.
     in_favour = sum(part for part in parts.values() if part > 0)
     kept = max(1 + offset / in_favour, 0) if in_favour else 0
-    parts = {topic: part * kept if part > 0 else part for topic, part in parts.items()}
+    for topic, part in parts.items():
+        if part > 0:
+            parts[topic] = part * kept
     parts[LIKENESS] += offset + in_favour * (1 - kept)
-
-    start, match, total = 100 // ONE_IN, int(whole_percent(scores.match[position])), sum(parts.values())
-    steps = np.diff(np.rint(np.cumsum([0, *parts.values()]) * ((match - start) / total if total else 0)))
-    listed = zip(parts, steps.astype(int).tolist(), strict=True)
-    return [("Any load starts at", start), *((topic, step) for topic, step in listed if step)]
+    return parts

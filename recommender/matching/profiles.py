@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property
 from math import isnan, nan
 
 import numpy as np
 
 from core.arrays import Flags, Floats, Integers
+from core.caching import cached
 from recommender.matching import places
 from recommender.matching.index import Index, Market, fading
 from recommender.matching.places import Place
@@ -38,13 +38,22 @@ class Stated:
 
 
 class Profile:
-    """Its loads are rows of the index: those that it has booked, oldest first, and then those that it has saved."""
+    """Its loads are rows of the index: its bookings, oldest first, and then those that it saved."""
 
-    def __init__(self, index: Index, market: Market, carrier: str, stated: Stated, moment: float) -> None:
+    def __init__(
+        self,
+        index: Index,
+        market: Market,
+        carrier: str,
+        stated: Stated,
+        moment: float,
+    ) -> None:
         if moment < stated.since:
             # Preferences that were written after a booking must not seem to have foretold it.
             stated = Stated(saved=stated.saved, dismissed=stated.dismissed)
-        self.index, self.market, self.stated = index, market, stated
+        self.index = index
+        self.market = market
+        self.stated = stated
         self.booked = index.bookings_of(carrier, moment)
         saved, saved_at = self._reacted(stated.saved, moment)
         is_extra = np.isin(saved, self.booked, invert=True, kind="table")
@@ -62,7 +71,7 @@ class Profile:
         """What is left of each load under each half-life, as later loads push it back."""
         self.by_time = self.worth * fading(market.latest - times)
 
-    @cached_property
+    @cached
     def home(self) -> Place:
         return self.index.vocabulary.place(self.stated.home)
 
@@ -72,19 +81,31 @@ class Profile:
 
     @property
     def radius_km(self) -> float:
-        unit = places.KILOMETRES_IN[self.index.vocabulary.layout.unit]
-        return USUAL_RADIUS_KM if isnan(self.stated.radius) else max(self.stated.radius * unit, 1)
+        if isnan(self.stated.radius):
+            return USUAL_RADIUS_KM
+        return max(self.stated.radius * self.index.vocabulary.layout.km_in_a_unit, 1)
 
     def has_equipment(self, terms: Integers) -> Flags:
         """By words, so `Van` also covers `Dry van`, and the other way round."""
-        own = [words for name in self.stated.equipment_names if (words := _words(name))]
-        needs = (_words(self.index.vocabulary.labels[term]) for term in terms.tolist())
-        return np.array([bool(need) and any(need <= has or has <= need for has in own) for need in needs], dtype=bool)
+        owned = [_words(name) for name in self.stated.equipment_names]
+
+        def is_owned(term: int) -> bool:
+            needed = _words(self.index.vocabulary.labels[term])
+            return any(_are_alike(needed, words) for words in owned)
+
+        return np.array([is_owned(term) for term in terms.tolist()], dtype=bool)
 
     def _reacted(self, times: dict[int, float], moment: float) -> tuple[Integers, Floats]:
-        rows, when = self.index.rows_of(list(times)), np.array(list(times.values()), dtype=float)
+        rows = self.index.rows_of(list(times))
+        when = np.array(list(times.values()), dtype=float)
         known = (rows >= 0) & (when <= moment)
         return rows[known], when[known]
+
+
+def _are_alike(words: set[str], other_words: set[str]) -> bool:
+    if not words or not other_words:
+        return False
+    return words <= other_words or other_words <= words
 
 
 def _words(name: str) -> set[str]:

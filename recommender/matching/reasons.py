@@ -6,24 +6,27 @@ from functools import cache
 
 import numpy as np
 
-from core.arrays import Integers
+from core.arrays import Floats, Integers
 from recommender.matching import places
 from recommender.matching.model import Scores
 from recommender.matching.signals import NEAR_KM, PREFERENCES
-from recommender.matching.terms import ATTRIBUTE, ENDS
+from recommender.matching.terms import ATTRIBUTE
 
 MOST_REASONS = 3
+MOST_ABOUT_THE_ROUTE = 2
 WORTH_SAYING = 0.05
 LATEST_STOPS = 200
 LOADS_AT_ONCE = 2000
-CLOSE, NOT_FAR = 0.79, 0.25
-"""A stated place's signal at the edge of its radius, and half as far again."""
+CLOSE = 0.79
+"""A stated place's signal at the edge of its radius."""
+NOT_FAR = 0.25
+"""And half as far again."""
 BANDS = {"weight": "A weight", "distance": "A distance", "rate": "A rate"}
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """About one load."""
+class LoadFit:
+    """How one load stands to the carrier's record."""
 
     position: int
     terms: dict[str, int]
@@ -38,106 +41,148 @@ class Reasons:
     """Speaks to the carrier, or about it to staff. Given `shown_attributes`, it names no others."""
 
     def __init__(
-        self, scores: Scores, *, to_staff: bool = False, shown_attributes: Collection[str] | None = None
+        self,
+        scores: Scores,
+        *,
+        to_staff: bool = False,
+        shown_attributes: Collection[str] | None = None,
     ) -> None:
-        self._scores, self._profile, self._offer = scores, scores.profile, scores.offer
-        self._index, self._vocabulary = scores.profile.index, scores.profile.index.vocabulary
-        self._you, self._your = ("They", "their") if to_staff else ("You", "your")
+        self._scores = scores
+        self._profile = scores.profile
+        self._offer = scores.offer
+        self._index = scores.profile.index
+        self._vocabulary = self._index.vocabulary
+        self._you = "They" if to_staff else "You"
+        self._your = "their" if to_staff else "your"
         self._attributes = [facet for facet in self._vocabulary.facets if facet.startswith(ATTRIBUTE)]
         self._shown = shown_attributes
+
         booked = len(self._profile.booked)
-        self._hauled = self._offer.tally(self._profile.terms[:booked], np.ones((1, booked)))[0].astype(np.int64)
+        [hauled] = self._offer.tally(self._profile.terms[:booked], np.ones((1, booked)))
+        self._hauled = hauled.astype(np.int64)
         lanes = self._index.facet("lane")
-        self._saved_lanes = dict(zip(lanes[self._profile.saved].tolist(), self._profile.saved.tolist(), strict=True))
+        self._saved_lanes = {int(lanes[row]): row for row in self._profile.saved.tolist()}
         self._dismissed_lanes = set(lanes[self._profile.dismissed].tolist())
-        self._near = cache(self._nearest_stop)
+        self._near = cache(self._near_its_stops)
 
     def of(self, positions: Integers) -> Iterator[list[str]]:
-        """For each load: the route, then whatever else adds the most, and last what counts against it."""
-        facets, signals = self._vocabulary.facets, self._scores.signals
+        """For each load: the route, then whatever else adds most, and last what is against it."""
         for start in range(0, len(positions), LOADS_AT_ONCE):
-            some = positions[start : start + LOADS_AT_ONCE]
-            fits = signals.of(some)[:, -len(PREFERENCES) :] / signals.fade
-            arrays = some, self._offer.loads.terms[some], self._hauled[self._offer.cells[some]], fits
-            for position, terms, hauled, fit, adds in zip(
-                *(own.tolist() for own in arrays), self._scores.adds(some), strict=True
-            ):
-                by_facet = (dict(zip(facets, own, strict=True)) for own in (terms, hauled))
-                yield self._in_words(Evidence(position, next(by_facet), next(by_facet), adds, fit))
+            for load in self._fits(positions[start : start + LOADS_AT_ONCE]):
+                yield self._in_words(load)
 
-    def _in_words(self, load: Evidence) -> list[str]:
+    def _fits(self, positions: Integers) -> Iterator[LoadFit]:
+        facets = self._vocabulary.facets
+        signals = self._scores.signals
+        terms = self._offer.loads.terms[positions].tolist()
+        hauled = self._hauled[self._offer.cells[positions]].tolist()
+        adds = self._scores.adds(positions)
+        fits = (signals.of(positions)[:, -len(PREFERENCES) :] / signals.fade).tolist()
+        for row, position in enumerate(positions.tolist()):
+            yield LoadFit(
+                position,
+                terms=dict(zip(facets, terms[row], strict=True)),
+                hauled=dict(zip(facets, hauled[row], strict=True)),
+                adds=adds[row],
+                fits=fits[row],
+            )
+
+    def _in_words(self, load: LoadFit) -> list[str]:
         others = sorted([*self._habits(load), *self._preferences(load)], key=lambda pair: -pair[0])
-        found = [*self._route(load)][:2] + [words for added, words in others if added > WORTH_SAYING]
-        if not found and self._profile.booked.size:
-            found = [f"Little in common with {self._your} loads"]
+        in_favour = list(self._route(load))[:MOST_ABOUT_THE_ROUTE]
+        in_favour += [words for added, words in others if added > WORTH_SAYING]
+        if not in_favour and self._profile.booked.size:
+            in_favour = [f"Little in common with {self._your} loads"]
         against = []
         if load.fits[0] < 0 and not load.hauled["equipment"]:
             against.append(f"Not {self._your} stated equipment")
         if load.terms["lane"] in self._dismissed_lanes:
             against.append(f"{self._you} dismissed a load on this lane")
-        return [*found[: MOST_REASONS - len(against)], *against] or ["No bookings or preferences speak for it yet"]
+        reasons = in_favour[: MOST_REASONS - len(against)] + against
+        return reasons or ["No bookings or preferences speak for it yet"]
 
-    def _route(self, load: Evidence) -> Iterator[str]:
-        you, hauled, stops = self._you, load.hauled, self._offer.stops
-        pickup, delivery = (int(stops[end].of_load[load.position]) for end in ENDS)
-        start = self._vocabulary.places[stops["origin"].places[pickup]].parts
-        end = self._vocabulary.places[stops["destination"].places[delivery]].parts
+    def _route(self, load: LoadFit) -> Iterator[str]:
+        you = self._you
+        hauled = load.hauled
+        start = self._vocabulary.places[self._offer.loads.origin[load.position]].parts
+        end = self._vocabulary.places[self._offer.loads.destination[load.position]].parts
         if hauled["lane"]:
             yield f"{you} hauled {start[0]} to {end[0]} {_times(hauled['lane'])}"
             return
-        if (saved := self._saved_lanes.get(load.terms["lane"])) is not None:
-            yield f"{you} saved {'it' if saved == self._offer.rows[load.position] else 'a load on this lane'}"
+        saved = self._saved_lanes.get(load.terms["lane"])
+        if saved == self._offer.rows[load.position]:
+            yield f"{you} saved it"
+        elif saved is not None:
+            yield f"{you} saved a load on this lane"
+
         if hauled["origin"]:
             yield f"{you} loaded in {start[0]} {_times(hauled['origin'])}"
-        elif near := self._near("origin", pickup, "origin") or self._near("origin", pickup, "destination"):
+        elif near := self._near("origin", self._stop_of(load, "origin")):
             yield f"Picks up {near}"
         if hauled["destination"]:
             yield f"{you} delivered to {end[0]} {_times(hauled['destination'])}"
-        elif near := self._near("destination", delivery, "destination") or self._near(
-            "destination", delivery, "origin"
-        ):
+        elif near := self._near("destination", self._stop_of(load, "destination")):
             yield f"Delivers {near}"
+
         if hauled["lane region"]:
-            way = f"within {end[-1]}" if start[-1].casefold() == end[-1].casefold() else f"{start[-1]} to {end[-1]}"
+            is_local = start[-1].casefold() == end[-1].casefold()
+            way = f"within {end[-1]}" if is_local else f"{start[-1]} to {end[-1]}"
             yield f"{you} hauled {way} {_times(hauled['lane region'])}"
 
-    def _nearest_stop(self, end: str, stop: int, own_end: str) -> str:
-        rows, load = self._profile.booked[-LATEST_STOPS:], self._offer.stops[end].example[stop]
-        points = getattr(self._index, f"{own_end}_point")[rows]
-        away = places.kilometres(points, getattr(self._offer.loads, f"{end}_point")[load])
+    def _stop_of(self, load: LoadFit, end: str) -> int:
+        return int(self._offer.stops[end].of_load[load.position])
+
+    def _near_its_stops(self, end: str, stop: int) -> str:
+        """A pickup is best placed by the carrier's past pickups, and a delivery by its deliveries."""
+        point = self._offer.loads.points_at(end)[self._offer.stops[end].example[stop]]
+        other_end = "destination" if end == "origin" else "origin"
+        return self._nearest_stop(point, end) or self._nearest_stop(point, other_end)
+
+    def _nearest_stop(self, point: Floats, end: str) -> str:
+        rows = self._profile.booked[-LATEST_STOPS:]
+        away = places.kilometres(self._index.points_at(end)[rows], point)
         if not (away <= NEAR_KM).any():
             return ""
-        nearest, unit = np.nanargmin(away), self._vocabulary.layout.unit
-        town = self._vocabulary.places[getattr(self._index, own_end)[rows[nearest]]].parts[0]
-        distance = round(away[nearest] / places.KILOMETRES_IN[unit])
-        where = f"{distance} {unit} from {town}" if distance else f"in {town}"
-        return f"{where}, where {self._you.lower()} have {'loaded' if own_end == 'origin' else 'delivered'}"
+        nearest = np.nanargmin(away)
+        layout = self._vocabulary.layout
+        town = self._vocabulary.places[self._index.places_at(end)[rows[nearest]]].parts[0]
+        distance = round(away[nearest] / layout.km_in_a_unit)
+        where = f"{distance} {layout.unit} from {town}" if distance else f"in {town}"
+        done = "loaded" if end == "origin" else "delivered"
+        return f"{where}, where {self._you.lower()} have {done}"
 
-    def _habits(self, load: Evidence) -> Iterator[tuple[float, str]]:
-        labels, unnamed = self._vocabulary.labels, []
+    def _habits(self, load: LoadFit) -> Iterator[tuple[float, str]]:
+        unnamed = []
         for facet in ("shipper", "equipment", "mode", *BANDS, *self._attributes):
-            if not (count := load.hauled[facet]):
+            count = load.hauled[facet]
+            if not count:
                 continue
-            label, name, added = labels[load.terms[facet]], facet.removeprefix(ATTRIBUTE), load.adds[facet]
+            added = load.adds[facet]
+            label = self._vocabulary.labels[load.terms[facet]]
+            name = facet.removeprefix(ATTRIBUTE)
             alike = f"like {count:,} of {self._your} loads"
             if facet == "shipper":
                 yield added, f"{self._you} hauled for {label} {_times(count)}"
+            elif facet in BANDS:
+                yield added, f"{BANDS[facet]} {alike}"
             elif facet not in self._attributes:
-                yield added, f"{BANDS.get(facet) or label + ','} {alike}"
+                yield added, f"{label}, {alike}"
             elif self._shown is None or name in self._shown:
-                yield added, f"{name[:1].upper()}{name[1:]}{f': {label},' if label else ''} {alike}"
+                title = name[:1].upper() + name[1:]
+                yield added, f"{title}: {label}, {alike}" if label else f"{title} {alike}"
             else:
                 unnamed.append((added, f"In other details, {alike}"))
         if unnamed:
             yield max(unnamed)
 
-    def _preferences(self, load: Evidence) -> Iterator[tuple[float, str]]:
+    def _preferences(self, load: LoadFit) -> Iterator[tuple[float, str]]:
         equipment, home, destination = load.fits
         if equipment > 0 and not load.hauled["equipment"]:
             yield load.adds["stated equipment"], f"Fits {self._your} equipment"
         if home > NOT_FAR:
             how = "near" if home >= CLOSE else "not far from"
-            yield load.adds["stated home"], f"Picks up {how} {self._your} home, {self._profile.home.parts[0]}"
+            town = self._profile.home.parts[0]
+            yield load.adds["stated home"], f"Picks up {how} {self._your} home, {town}"
         if destination >= CLOSE:
             yield load.adds["stated destination"], f"Goes where {self._you.lower()} want to go"
 

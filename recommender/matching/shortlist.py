@@ -8,25 +8,48 @@ from recommender.matching import places
 from recommender.matching.index import Index, Market
 from recommender.matching.profiles import Stated
 
-BY_HISTORY, BY_HOME = 60, 30
+BY_HISTORY = 60
+BY_HOME = 30
+FEW_LOADS = 5
+"""Added to a carrier's count of loads, so that one lucky load does not put it first."""
 
 
-def shortlist(index: Index, market: Market, row: int, stated: Mapping[str, Stated], moment: float) -> list[str]:
-    """Those whose loads are most like it, and those based nearest to it. A small market is scored whole."""
+def shortlist(
+    index: Index,
+    market: Market,
+    row: int,
+    stated: Mapping[str, Stated],
+    moment: float,
+) -> list[str]:
+    """Those whose loads are most like it, and those based nearest. A small market is scored whole."""
     if len(stated) <= BY_HISTORY + BY_HOME:
         return list(stated)
-    booked, names = np.flatnonzero(index.is_booked(moment)), list(index.vocabulary.carriers)
-    likeness = ((index.terms == index.terms[row]) @ market.squared_rarity(index.terms[row]))[booked]
-    # Squared, so that a few loads that are very like it outweigh many that are a little.
-    sums, counts = (np.bincount(index.carrier[booked], own, len(names)) for own in (likeness**2, None))
-    alike = [names[number] for number in np.argsort(-sums / (counts + 5), kind="stable")[:BY_HISTORY]]
+    alike = _most_alike(index, market, row, moment)
+    nearest = _nearest(index, row, stated)
+    return [name for name in dict.fromkeys([*alike, *nearest]) if name in stated]
 
-    homes = {name: index.vocabulary.place(own.home) for name, own in stated.items() if own.home}
+
+def _most_alike(index: Index, market: Market, row: int, moment: float) -> list[str]:
+    names = list(index.vocabulary.carriers)
+    booked = np.flatnonzero(index.is_booked(moment))
+    terms = index.terms[row]
+    likeness = ((index.terms == terms) @ market.squared_rarity(terms))[booked]
+    # Squared, so that a few loads that are very like it outweigh many that are a little.
+    sums = np.bincount(index.carrier[booked], likeness**2, len(names))
+    counts = np.bincount(index.carrier[booked], minlength=len(names))
+    best_first = np.argsort(-sums / (counts + FEW_LOADS), kind="stable")
+    return [names[number] for number in best_first[:BY_HISTORY]]
+
+
+def _nearest(index: Index, row: int, stated: Mapping[str, Stated]) -> list[str]:
     origin = index.vocabulary.places[index.origin[row]]
 
     def distance(name: str) -> float:
-        if homes[name].key in origin.names:
+        home = index.vocabulary.place(stated[name].home)
+        if home.key in origin.names:
             return 0
-        return float(np.nan_to_num(places.kilometres(index.locate(homes[name]), index.origin_point[row]), nan=np.inf))
+        away = places.kilometres(index.locate(home), index.origin_point[row])
+        return float(np.nan_to_num(away, nan=np.inf))
 
-    return [name for name in dict.fromkeys([*alike, *sorted(homes, key=distance)[:BY_HOME]]) if name in stated]
+    with_a_home = [name for name in stated if stated[name].home]
+    return sorted(with_a_home, key=distance)[:BY_HOME]

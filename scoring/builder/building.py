@@ -1,11 +1,9 @@
 """A file in, a model and its report out."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
 from math import isinf
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import pandas as pd
 
@@ -14,7 +12,7 @@ from core.arrays import Integers
 from core.refusal import Refusal
 from core.words import counted, quoted
 from intake.parsing.findings import Findings
-from scoring.builder.columns import Columns
+from scoring.builder.columns import ColumnSummary, Reading, TableReader
 from scoring.ml.builder import build_model, collinearity, selection
 from scoring.ml.builder.variables import cells
 
@@ -44,67 +42,96 @@ class Options:
 
     def among(self, names: list[str]) -> "Options":
         """With each column spelt as the file spells it."""
-        named = partial(cells.column_named, names=names)
-        ignore, keep = list(map(named, self.ignore)), list(map(named, self.keep))
-        return replace(self, target=named(self.target), date=self.date and named(self.date), ignore=ignore, keep=keep)
+        return replace(
+            self,
+            target=cells.column_named(self.target, names),
+            date=cells.column_named(self.date, names) if self.date else self.date,
+            ignore=[cells.column_named(name, names) for name in self.ignore],
+            keep=[cells.column_named(name, names) for name in self.keep],
+        )
 
 
-@dataclass(frozen=True)
-class Result:
-    build: dict[str, Any]
-    """The fields of a Build."""
-    upload: dict[str, Any]
-    """Those of its Upload."""
+class UploadFields(TypedDict):
+    rows: int
+    columns: list[ColumnSummary]
 
 
-def describe(path: Path, reading: Mapping[str, Any], progress: Progress) -> dict[str, Any]:
-    return _described(Columns.of_file(path, reading, [], cells.BLANK_WORDS, progress))
+class BuildFields(TypedDict):
+    options: dict[str, object]
+    formula: dict[str, object]
+    report: dict[str, object]
 
 
-def build(path: Path, reading: Mapping[str, Any], options: Options, progress: Progress) -> Result:
+def describe(path: Path, reading: Reading, progress: Progress) -> UploadFields:
+    return _described(TableReader.of_file(path, reading, [], cells.BLANK_WORDS, progress))
+
+
+def build(
+    path: Path,
+    reading: Reading,
+    options: Options,
+    progress: Progress,
+) -> tuple[UploadFields, BuildFields]:
     options.check()
-    columns = Columns.of_file(path, reading, [options.target], cells.blank_words(options.missing), progress)
-    described, options = _described(columns), options.among(columns.table.names)
-    table, notes = _frame(columns, options, progress), columns.findings.notes
+    blanks = cells.blank_words(options.missing)
+    reader = TableReader.of_file(path, reading, [options.target], blanks, progress)
+    described = _described(reader)
+    options = options.among(reader.table.names)
+    table = _frame(reader, options, progress)
+    notes = reader.findings.notes
     # The file's text takes as much memory as the fitting will.
-    del columns
-    built = build_model(
-        table, **asdict(options), progress=lambda message, share: progress(message, READING + (1 - READING) * share)
-    )
-    report = built.report | {"notes": [*notes, *built.report["notes"]]}
-    return Result({"options": asdict(options), "formula": built.model.to_json(), "report": report}, described)
+    del reader
+
+    def after_reading(message: str, share: float) -> None:
+        progress(message, READING + (1 - READING) * share)
+
+    built = build_model(table, **asdict(options), progress=after_reading)
+    report = {**built.report, "notes": [*notes, *built.report["notes"]]}
+    fields = BuildFields(options=asdict(options), formula=built.model.to_json(), report=report)
+    return described, fields
 
 
-def _described(columns: Columns) -> dict[str, Any]:
-    if not (rows := len(columns.table.lines)):
+def _described(reader: TableReader) -> UploadFields:
+    rows = len(reader.table.lines)
+    if not rows:
         raise Refusal("The file has a header and no rows.")
-    if len(columns.table.names) == 1:
-        raise Refusal("The file has only one column. It needs the outcome, and something to predict that from.")
-    return {"rows": rows, "columns": [columns.describe(name) for name in columns.table.names]}
+    if len(reader.table.names) == 1:
+        raise Refusal(
+            "The file has only one column. It needs the outcome, and something to predict that from.",
+        )
+    return {"rows": rows, "columns": [reader.describe(name) for name in reader.table.names]}
 
 
-def _frame(columns: Columns, options: Options, progress: Progress) -> pd.DataFrame:
-    columns.table = columns.table.without(_broken_lines(columns.findings, len(columns.table.lines)))
-    names, read = columns.table.names, {}
+def _frame(reader: TableReader, options: Options, progress: Progress) -> pd.DataFrame:
+    reader.table = reader.table.without(_broken_lines(reader.findings, len(reader.table.lines)))
+    names = reader.table.names
+    columns = {}
     for done, name in enumerate(names):
         progress("Reading the columns", READING * (1 + done / len(names)) / 2)
         if name == options.target:
-            read[name] = columns.words(name)
+            columns[name] = reader.words(name)
         elif name == options.date:
-            read[name] = columns.dates(name)
+            columns[name] = reader.dates(name)
+        elif name in options.ignore:
+            columns[name] = pd.Series(False, reader.table.lines)
         else:
-            read[name] = pd.Series(False, columns.table.lines) if name in options.ignore else columns.as_it_looks(name)
-    for name, unread in columns.unread.items():
+            columns[name] = reader.as_it_looks(name)
+    for name, unread in reader.unread.items():
         if len(unread):
-            note = f"In {name}, what is not a number counts as blank, such as {quoted(unread.iloc[0])}"
-            columns.findings.note_rows(unread.index.to_numpy(), note)
-    return pd.DataFrame(read, copy=False)
+            example = quoted(unread.iloc[0])
+            note = f"In {name}, what is not a number counts as blank, such as {example}"
+            reader.findings.note_rows(unread.index.to_numpy(), note)
+    return pd.DataFrame(columns, copy=False)
 
 
 def _broken_lines(findings: Findings, rows: int) -> Integers:
     """A few can be spared. Many mean that the file is not what it seems."""
-    lines, first = findings.bad_lines, next(findings.problems(), None)
+    lines = findings.bad_lines
     if len(lines) > max(MOST_BROKEN * rows, 1):
-        raise Refusal(f"{first} {counted(len(lines), 'row')} are broken, which is too many to leave out.")
-    findings.note_rows(lines, "A row whose cells don't line up with the header was left out")
+        first = next(findings.problems())
+        raise Refusal(
+            f"{first} {counted(len(lines), 'row')} are broken, which is too many to leave out.",
+        )
+    note = "A row whose cells don't line up with the header was left out"
+    findings.note_rows(lines, note)
     return lines

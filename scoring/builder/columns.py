@@ -3,135 +3,194 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self, TypedDict
 
 import numpy as np
 import pandas as pd
 from django.conf import settings
 
 from background.catalogue import Progress
+from core.caching import cached
 from core.spelling import canonical, plain_name
+from core.text import Text
 from intake.files.reading import read_file
 from intake.files.table import JOINT, Cells, Table
 from intake.parsing import quantities, times
+from intake.parsing.column_types import holds_numbers, is_written_as_numbers, is_written_as_times
 from intake.parsing.findings import Findings
 from intake.parsing.quantities import DecimalMark, NumberStyle
 from intake.parsing.totals import without_any_totals
 from scoring.ml.builder.variables import cells
+from scoring.ml.builder.variables.target import YES_AND_NO
 
 VALUES_LISTED = 12
 EXAMPLES = 3
 EXAMPLE_LENGTH = 40
 
+Reading = Mapping[str, Any]
+"""What a person has said of a file's `sheet`, `decimal` mark and `dates`."""
+
+
+class ColumnSummary(TypedDict):
+    """Enough for a person to choose by."""
+
+    name: str
+    examples: list[str]
+    values: int | None
+    """How many there are, if they are few."""
+    holds_dates: bool
+
 
 @dataclass
-class Columns:
+class TableReader:
     table: Table
     findings: Findings
-    reading: Mapping[str, Any]
+    reading: Reading
     blanks: Collection[str] = cells.BLANK_WORDS
     unread: dict[str, pd.Series] = field(default_factory=dict)
-    """For each column that was read as numbers, the cells that were neither a number nor a blank."""
+    """For each column that was read as numbers, the cells that were neither numbers nor blanks."""
 
     @classmethod
     def of_file(
-        cls, path: Path, reading: Mapping[str, Any], wanted: Iterable[str], blanks: Collection[str], progress: Progress
-    ) -> "Columns":
+        cls,
+        path: Path,
+        reading: Reading,
+        wanted: Iterable[str],
+        blanks: Collection[str],
+        progress: Progress,
+    ) -> Self:
         progress("Reading the file")
         findings = Findings()
-        table = read_file(path, set(map(plain_name, wanted)), findings, reading.get("sheet", ""), progress).table
+        names = set(map(plain_name, wanted))
+        table = read_file(path, names, findings, reading.get("sheet", ""), progress).table
         return cls(without_any_totals(table, findings), findings, reading, blanks)
 
-    @cached_property
+    @cached
     def mark(self) -> DecimalMark | None:
         """The decimal mark of the file as a whole, if it shows one."""
-        return self.reading.get("decimal") or quantities.mark_of_file(self._evidence.values(), self.table.separator)
+        if self.reading.get("decimal"):
+            return self.reading["decimal"]
+        return quantities.mark_of_file(self._styles.values(), self.table.separator)
 
     def as_it_looks(self, name: str) -> pd.Series:
-        if name not in self._evidence:
-            return self.words(name)
-        if len(currencies := self._evidence[name].currencies) > 1:
-            self.findings.note(f"{name} mixes currencies ({', '.join(sorted(currencies))}), so it is taken as text")
+        if name not in self._styles:
+            return self._words(name)
+        currencies = sorted(self._styles[name].currencies)
+        if len(currencies) > 1:
+            self.findings.note(
+                f"{name} mixes currencies ({', '.join(currencies)}), so it is taken as text",
+            )
             return self._words(name)
         sample = quantities.respelt(self._samples[name], self._likely_mark(name))
-        return self.numbers(name) if cells.are_quantities(sample) else self.words(name)
+        if holds_numbers(Text.of(sample)):
+            return self.numbers(name)
+        return self.words(name)
 
     def numbers(self, name: str) -> pd.Series:
-        evidence = self._evidence.get(name) or quantities.style_of(self.table, name)
-        mark = quantities.mark_of_column(evidence, self.mark, self.table.column(name), self.reading.get("decimal"))
-        numbers = pd.Series(quantities.numbers_in(self.table, name, mark), index=self.table.lines, copy=False)
+        style = self._styles.get(name) or quantities.style_of(self.table, name)
+        told = self.reading.get("decimal")
+        mark = quantities.mark_of_column(style, self.mark, self.table.column(name), told)
+        values = quantities.numbers_in(self.table, name, mark)
+        numbers = pd.Series(values, index=self.table.lines, copy=False)
         unread = self.table.rows(numbers.index[~np.isfinite(numbers)], [name])[name]
         self.unread[name] = unread[~cells.words_of(unread, self.blanks).isna()]
         return numbers
 
     def words(self, name: str, known: Collection[str] = ()) -> pd.Series:
         """Numbers among them get their plain spelling, unless they are `known` as they stand."""
-        if not known and name not in self._evidence:
+        if not known and name not in self._styles:
             return self._words(name)
 
         def respelt(distinct: Cells) -> list[str]:
             plain = quantities.respelt(distinct.values, self._likely_mark(name))
-            return [old if canonical(old) in known else new for old, new in zip(distinct.values, plain, strict=True)]
+            pairs = zip(distinct.values, plain, strict=True)
+            return [old if canonical(old) in known else new for old, new in pairs]
 
         return self._words(name, respelt)
 
     def dates(self, name: str) -> pd.Series:
-        if name in self._evidence and not times.holds_times(self._samples[name]):
+        if name in self._styles and not self._holds_dates(name):
             return self.numbers(name)
-        order = self.reading.get("dates") or times.evident_order(self.table, name)
-        if order is None:
-            dated = (own for own, sample in self._samples.items() if times.holds_times(sample))
-            others = {times.evident_order(self.table, own) for own in dated} - {None}
-            order = others.pop() if len(others) == 1 else None
+        order = self.reading.get("dates") or times.evident_order(self.table, name) or self._order_of_file()
         return self._words(name, partial(times.respelt, zone=settings.TIME_ZONE, order=order))
 
-    def describe(self, name: str) -> dict[str, Any]:
-        """Enough for a person to choose by. `values` is empty if there are many."""
-        distinct = set(self._samples[name])
-        for _, packed in self.table.packed(name):
-            # A rare outcome may be missing from the sample.
-            if sum(canonical(cell) not in self.blanks for cell in islice(distinct, VALUES_LISTED)) > len(("yes", "no")):
-                break
-            distinct.update(packed.split(JOINT))
-        filled = sorted(cell for cell in distinct if canonical(cell) not in self.blanks)
-        values = list(dict(zip(cells.meanings_of(filled), filled, strict=True)).values())
-        are_few = len(values) <= VALUES_LISTED
-        examples = values if are_few else list(dict.fromkeys(self._samples[name]))[:EXAMPLES]
+    def describe(self, name: str) -> ColumnSummary:
+        filled = sorted(self._filled(self._distinct_cells(name)))
+        by_meaning = dict(zip(cells.meanings_of(filled), filled, strict=True))
+        are_few = len(by_meaning) <= VALUES_LISTED
+        first_seen = list(dict.fromkeys(self._samples[name]))
+        examples = list(by_meaning.values()) if are_few else first_seen[:EXAMPLES]
         return {
             "name": name,
-            "examples": [cell if len(cell) <= EXAMPLE_LENGTH else f"{cell[:EXAMPLE_LENGTH]}…" for cell in examples],
-            "values": len(values) if are_few else None,
-            "holds_dates": times.holds_times(self._samples[name]),
+            "examples": [_shortened(cell) for cell in examples],
+            "values": len(by_meaning) if are_few else None,
+            "holds_dates": self._holds_dates(name),
         }
 
-    @cached_property
-    def _samples(self) -> dict[str, list[str]]:
+    def _distinct_cells(self, name: str) -> set[str]:
+        """A rare outcome may be missing from the sample, so a column that could be one is read on."""
+        distinct = set(self._samples[name])
+        for _, packed in self.table.packed(name):
+            if len(self._filled(islice(distinct, VALUES_LISTED))) > YES_AND_NO:
+                break
+            distinct.update(packed.split(JOINT))
+        return distinct
+
+    def _filled(self, sample: Iterable[str]) -> list[str]:
         blanks = set(self.blanks)
-        return {name: [c for c in self.table.sample(name) if canonical(c) not in blanks] for name in self.table.names}
+        return [cell for cell in sample if canonical(cell) not in blanks]
 
-    @cached_property
-    def _evidence(self) -> dict[str, NumberStyle]:
-        return {
-            name: quantities.style_of(self.table, name)
-            for name, sample in self._samples.items()
-            if quantities.holds_numbers(sample) or quantities.holds_numbers(list(set(sample)))
-        }
+    @cached
+    def _samples(self) -> dict[str, list[str]]:
+        return {name: self._filled(self.table.sample(name)) for name in self.table.names}
+
+    @cached
+    def _styles(self) -> dict[str, NumberStyle]:
+        """For the columns that are written as numbers, in most rows or in most values."""
+        styles = {}
+        for name, sample in self._samples.items():
+            if is_written_as_numbers(sample) or is_written_as_numbers(list(set(sample))):
+                styles[name] = quantities.style_of(self.table, name)
+        return styles
+
+    def _holds_dates(self, name: str) -> bool:
+        return is_written_as_times(self._samples[name])
+
+    def _order_of_file(self) -> times.DateOrder | None:
+        """That of day and month, if the columns that show one agree."""
+        dated = filter(self._holds_dates, self.table.names)
+        orders = {times.evident_order(self.table, name) for name in dated} - {None}
+        return orders.pop() if len(orders) == 1 else None
 
     def _likely_mark(self, name: str) -> DecimalMark:
-        return self.reading.get("decimal") or self._evidence.get(name, NumberStyle()).mark or self.mark or "point"
+        of_column = self._styles[name].mark if name in self._styles else None
+        return self.reading.get("decimal") or of_column or self.mark or "point"
 
-    def _words(self, name: str, respelt: Callable[[Cells], list[str]] | None = None) -> pd.Series:
+    def _words(
+        self,
+        name: str,
+        respelt: Callable[[Cells], list[str]] | None = None,
+    ) -> pd.Series:
         # Each new word takes the next code, so a word that is repeated is held once.
-        seen = defaultdict(count().__next__, {"": -1})
-        blocks = (map(seen.__getitem__, packed.split(JOINT)) for _, packed in self.table.packed(name))
-        codes, lines = np.fromiter(chain.from_iterable(blocks), np.int32), self.table.lines
-        words = np.array(list(seen)[1:], dtype=object)
+        code_of = defaultdict(count().__next__, {"": -1})
+        blocks = (packed.split(JOINT) for _, packed in self.table.packed(name))
+        codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(blocks)), np.int32)
+        words = np.array(list(code_of)[1:], dtype=object)
+        lines = self.table.lines
         if respelt and len(words):
             # By the line of its first cell, which a question about a word will name.
-            firsts = np.unique(codes, return_index=True)[1][-len(words) :]
-            merged, words = pd.factorize(np.array(respelt(Cells(name, lines[firsts], words.tolist())), dtype=object))
+            _, firsts = np.unique(codes, return_index=True)
+            distinct = Cells(name, lines[firsts[-len(words) :]], words.tolist())
+            merged, words = pd.factorize(np.array(respelt(distinct), dtype=object))
             codes = np.append(merged, -1)[codes]
-        return pd.Series(pd.Categorical.from_codes(codes, pd.Index(words, dtype=object)), index=lines)
+        return pd.Series(
+            pd.Categorical.from_codes(codes, pd.Index(words, dtype=object)),
+            index=lines,
+        )
+
+
+def _shortened(cell: str) -> str:
+    return cell if len(cell) <= EXAMPLE_LENGTH else f"{cell[:EXAMPLE_LENGTH]}…"

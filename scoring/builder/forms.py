@@ -1,12 +1,19 @@
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, cast
 
 from django import forms
+from django.http import QueryDict
 
 from intake.imports.forms import UploadForm
 from scoring.builder.building import Options
 from scoring.builder.models import Upload
+from scoring.ml.builder.variables.target import YES_AND_NO
 
-TWO_VALUES = 2
+Choices = Sequence[tuple[str, str | list[tuple[str, str]]]]
+
+
+def _as_choices(names: list[str], prefix: str = "") -> list[tuple[str, str]]:
+    return [(name, prefix + name) for name in names]
 
 
 class FileForm(forms.Form):
@@ -27,7 +34,7 @@ class OptionsForm(forms.Form):
         label="Test on",
         required=False,
         empty_value=None,
-        help_text="If the table has a date, use it: a model is used on later rows than it learnt from.",
+        help_text=("If the table has a date, use it: a model is used on later rows than it learnt from."),
     )
     ignore = forms.MultipleChoiceField(required=False)
     keep = forms.MultipleChoiceField(required=False, widget=forms.MultipleHiddenInput)
@@ -54,44 +61,61 @@ class OptionsForm(forms.Form):
         help_text="One on each line, such as Select or -999. NA, N/A, NULL, ? and - do already.",
     )
 
-    def __init__(self, upload: Upload, data: Any, earlier: dict[str, Any]) -> None:
+    def __init__(self, upload: Upload, data: QueryDict | None, earlier: dict[str, Any]) -> None:
         super().__init__(data, initial=earlier | {"missing": "\n".join(earlier.get("missing", []))})
-        self._columns = upload.columns
-        names = [(own["name"], own["name"]) for own in upload.columns]
-        likely = [(own["name"], own["name"]) for own in upload.columns if own["values"] == TWO_VALUES]
-        dated = [own["name"] for own in upload.columns if own["holds_dates"]]
-        choices: dict[str, list[Any]] = {
-            "target": [
-                ("", "Choose a column"),
-                ("With two values", likely),
-                ("Others", [pair for pair in names if pair not in likely]),
-            ],
-            "date": [
-                ("", "Rows drawn by lot"),
-                ("The latest rows by a date", [(name, f"The latest by {name}") for name in dated]),
-                ("Or by a number, such as a year", [(n, f"The latest by {n}") for n, _ in names if n not in dated]),
-            ],
-            "ignore": names,
-            "keep": names,
-        }
-        for name, own in choices.items():
-            self.fields[name].choices = [choice for choice in own if choice[1]]  # type: ignore[attr-defined]
+        self._columns = {column["name"]: column for column in upload.columns}
+        every_column = _as_choices(list(self._columns))
+        self._offer("target", self._target_choices())
+        self._offer("date", self._date_choices())
+        self._offer("ignore", every_column)
+        self._offer("keep", every_column)
+
+    def _offer(self, name: str, choices: Choices) -> None:
+        """Without any group that is empty."""
+        field = cast(forms.ChoiceField, self.fields[name])
+        field.choices = [(key, label) for key, label in choices if label]
+
+    def _target_choices(self) -> Choices:
+        likely = [name for name, column in self._columns.items() if column["values"] == YES_AND_NO]
+        others = [name for name in self._columns if name not in likely]
+        return [
+            ("", "Choose a column"),
+            ("With two values", _as_choices(likely)),
+            ("Others", _as_choices(others)),
+        ]
+
+    def _date_choices(self) -> Choices:
+        dated = [name for name, column in self._columns.items() if column["holds_dates"]]
+        others = [name for name in self._columns if name not in dated]
+        return [
+            ("", "Rows drawn by lot"),
+            ("The latest rows by a date", _as_choices(dated, "The latest by ")),
+            ("Or by a number, such as a year", _as_choices(others, "The latest by ")),
+        ]
 
     @property
-    def columns(self) -> list[dict[str, Any]]:
+    def columns(self) -> list[dict[str, object]]:
         ignored = self["ignore"].value() or []
-        return [own | {"is_ignored": own["name"] in ignored} for own in self._columns]
+        return [column | {"is_ignored": name in ignored} for name, column in self._columns.items()]
 
     def clean_missing(self) -> list[str]:
-        return [word for line in self.cleaned_data["missing"].splitlines() if (word := line.strip())]
+        words = [line.strip() for line in self.cleaned_data["missing"].splitlines()]
+        return [word for word in words if word]
 
     def clean(self) -> None:
-        target, values = self.cleaned_data.get("target"), {own["name"]: own["values"] for own in self._columns}
-        if target and target == self.cleaned_data.get("date"):
+        target = self.cleaned_data.get("target")
+        if not target:
+            return
+        if target == self.cleaned_data.get("date"):
             self.add_error("date", "That is the outcome.")
+        values = self._columns[target]["values"]
+        has_many_values = values is None or values > YES_AND_NO
         said_more = self.cleaned_data.get("positive") or self.cleaned_data.get("missing")
-        if target and values[target] not in range(TWO_VALUES + 1) and not said_more:
-            self.add_error("positive", f"{target} has more than two values, so name the one that counts as yes.")
+        if has_many_values and not said_more:
+            self.add_error(
+                "positive",
+                f"{target} has more than two values, so name the one that counts as yes.",
+            )
 
     def options(self) -> Options:
         return Options(**self.cleaned_data)

@@ -1,6 +1,6 @@
 from datetime import datetime
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar, TypeVar
 from uuid import uuid4
 
 from django.conf import settings
@@ -10,21 +10,28 @@ from django.utils import timezone
 
 from accounts.models import User
 from intake.models import Import
+from scoring.ml.builder.figures import ColumnQuestion
 
 KEEP_FILES_FOR = Import.KEEP_FILES_FOR
 
 
 class Task(models.Model):
-    """Background work on a file. It ends with a result, a refusal, or a question about how to read the file."""
+    """Background work on a file. It ends with a result, a refusal, or a question about the file."""
 
     work: ClassVar[str]
 
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     finished_at = models.DateTimeField(null=True)
-    reading = models.JSONField(default=dict, help_text="What a person has said of the sheet, decimals and dates.")
+    reading = models.JSONField(
+        default=dict,
+        help_text="What a person has said of the sheet, decimals and dates.",
+    )
     refusal = models.TextField(blank=True)
-    question = models.JSONField(null=True, help_text="The option of `reading` that would help, and its answers.")
+    question = models.JSONField(
+        null=True,
+        help_text="The option of `reading` that would help, and its answers.",
+    )
 
     class Meta:
         abstract = True
@@ -36,6 +43,9 @@ class Task(models.Model):
     @property
     def has_result(self) -> bool:
         return bool(self.finished_at and not self.refusal)
+
+
+SomeTask = TypeVar("SomeTask", bound=Task)
 
 
 class WithFile(Task):
@@ -82,11 +92,11 @@ class Build(Task):
         return f"Model {self.pk}: {self.options['target']}"
 
     @property
-    def open_questions(self) -> list[dict[str, Any]]:
+    def open_questions(self) -> list[ColumnQuestion]:
         return self.unanswered(self.report["questions"] if self.report else [])
 
-    def unanswered(self, questions: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        return [own for own in questions if own["column"] not in self.options["keep"]]
+    def unanswered(self, questions: list[ColumnQuestion]) -> list[ColumnQuestion]:
+        return [asked for asked in questions if asked["column"] not in self.options["keep"]]
 
     @property
     def can_score(self) -> bool:

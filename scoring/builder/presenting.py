@@ -1,24 +1,18 @@
 """A stored report, as the page, the terminal and a spreadsheet show it."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from math import log
-from typing import Any
+from typing import Any, cast
 
 from scoring.builder.models import Build
 from scoring.ml.builder import removal
+from scoring.ml.builder.figures import BuildReport, PartFigures, VariableFigures
 from scoring.ml.builder.removal import Step
 from scoring.ml.builder.report import QUESTION
 from scoring.registry import charts
 
-Report = dict[str, Any]
-
-LISTS = {
-    "variables": [
-        *("name", "column", "coefficient", "standard_error", "p", "vif"),
-        *("per", "odds_ratio", "odds_low", "odds_high", "separated"),
-    ],
-    "removed": removal.COLUMNS,
-}
+LISTS = {"variables": list(VariableFigures.__annotations__), "removed": removal.COLUMNS}
 STEPS = {
     Step.IGNORED: "Left out",
     Step.DATE: "Dates",
@@ -32,22 +26,73 @@ STEPS = {
 WAYS_BACK = {Step.ID: "It is no id", Step.LEAK: "It is known before the outcome"}
 FIGURES = {
     "rate": ("Share that are yes", ""),
-    "mean_probability": ("Mean probability", "If the probabilities are true, this is near the share above."),
+    "mean_probability": (
+        "Mean probability",
+        "If the probabilities are true, this is near the share above.",
+    ),
     "recall": ("Recall", "Of those that are yes, the share that it says yes to."),
     "precision": ("Precision", "Of those that it says yes to, the share that are."),
     "specificity": ("Specificity", "Of those that are no, the share that it says no to."),
     "accuracy": ("Accuracy", "The share that it gets right."),
 }
 COUNTS = {"tp": "Yes, found", "fn": "Yes, missed", "fp": "No, called yes", "tn": "No, called no"}
-PARTS = {"train": "Training", "test": "Test"}
+FAVOURABLE = ("useful", "weak", "needs trees")
 LEAST_P_SHOWN = 0.001
 WIDEST_RATIO = 50
 PLAIN_RATIOS = (99.5, 1e6)
 
 
-def for_page(build: Build) -> dict[str, Any]:
-    report: Report = build.report or {}
-    train, test = report["train"], report["test"]
+@dataclass(frozen=True)
+class ShownVariable:
+    figures: VariableFigures
+    reach: float
+    """The log of the odds ratio at the edge of the chart."""
+
+    @property
+    def name(self) -> str:
+        return self.figures["name"]
+
+    @property
+    def step(self) -> str:
+        per = self.figures["per"]
+        return f"for each {per:,.10g} more" if per else ""
+
+    @property
+    def ratio(self) -> str:
+        return f"×{_ratio(self.figures['odds_ratio'])}"
+
+    @property
+    def interval(self) -> str:
+        return f"{_ratio(self.figures['odds_low'])} to {_ratio(self.figures['odds_high'])}"
+
+    @property
+    def p_words(self) -> str:
+        p = self.figures["p"]
+        return f"{p:.3f}" if p >= LEAST_P_SHOWN else f"<{LEAST_P_SHOWN}"
+
+    @property
+    def places(self) -> list[str]:
+        """Across the chart: the interval's start, the odds ratio, and the interval's end."""
+        ratios = (self.figures["odds_low"], self.figures["odds_ratio"], self.figures["odds_high"])
+        return [self._place(ratio) for ratio in ratios]
+
+    def _place(self, ratio: float) -> str:
+        from_the_middle = max(min(log(ratio) / self.reach, 1), -1)
+        return f"{50 + 47 * from_the_middle:.1f}%"
+
+
+@dataclass(frozen=True)
+class ShownColumn:
+    column: str
+    share: float
+    prepared: str
+    variables: list[ShownVariable]
+
+
+def for_page(build: Build) -> dict[str, object]:
+    report = _report_of(build)
+    train = report["train"]
+    test = report["test"]
     roc = charts.lines(
         "ROC curve",
         ("Of the no rows, called yes", "percent"),
@@ -55,91 +100,115 @@ def for_page(build: Build) -> dict[str, Any]:
         {"Test": test["roc"], "Training": train["roc"]},
         ("Chance", [(0, 0), (1, 1)]),
     )
+    removed = []
+    for record in report["removed"]:
+        step = Step(record["step"])
+        removed.append({**record, "title": STEPS[step], "way_back": WAYS_BACK.get(step)})
     return {
-        "figures": [(*words, train[name], test[name]) for name, words in FIGURES.items()],
-        "parts": [(title, report[part]["confusion"]) for part, title in PARTS.items()],
+        "figures": list(_side_by_side(train, test)),
+        "parts": [("Training", train["confusion"]), ("Test", test["confusion"])],
         "roc": roc | {"chosen": [1 - train["specificity"], train["recall"]]},
         "lift": charts.lift("Lift", {"Test": test["cuts"], "Training": train["cuts"]}),
         "columns": _by_column(report),
-        "removed": [
-            own | {"title": STEPS[own["step"]], "way_back": WAYS_BACK.get(own["step"])} for own in report["removed"]
-        ],
-        "is_favourable": report["verdict"]["grade"] in ("useful", "weak", "needs trees"),
+        "removed": removed,
+        "is_favourable": report["verdict"]["grade"] in FAVOURABLE,
         "change": _change(build),
     }
 
 
-def rows_of(build: Build, name: str) -> list[list[Any]]:
-    return [LISTS[name], *([own[key] for key in LISTS[name]] for own in (build.report or {})[name])]
+def rows_of(build: Build, name: str) -> list[list[object]]:
+    """One of the `LISTS`, under its header."""
+    header = LISTS[name]
+    rows: list[list[object]] = [list(header)]
+    for record in (build.report or {})[name]:
+        rows.append([record[key] for key in header])
+    return rows
 
 
-def as_json(build: Build) -> Report:
-    return {"id": build.pk, **(build.report or {}), "questions": build.open_questions, "formula": build.formula}
+def as_json(build: Build) -> dict[str, Any]:
+    return {
+        "id": build.pk,
+        **(build.report or {}),
+        "questions": build.open_questions,
+        "formula": build.formula,
+    }
 
 
 def as_lines(build: Build) -> Iterator[str]:
     """The verdict comes first."""
-    report: Report = build.report or {}
-    verdict, train, test = report["verdict"], report["train"], report["test"]
-    yield verdict["headline"]
-    yield from [*verdict["reasons"], *verdict["warnings"]]
-    for own in build.open_questions:
-        yield f"{own['column']} carries {own['share']:.0%} of the model. {QUESTION} If not, --ignore it."
-    yield f"\nIt predicts whether {report['outcome']['column']} is {report['outcome']['positive']}."
-    yield f"{report['split']['words']} It says yes at a probability of {report['threshold']:.3g} or more."
+    report = _report_of(build)
+    yield report["verdict"]["headline"]
+    yield from report["verdict"]["reasons"]
+    yield from report["verdict"]["warnings"]
+    for question in build.open_questions:
+        yield (f"{question['column']} carries {question['share']:.0%} of the model. {QUESTION} If not, --ignore it.")
+    outcome = report["outcome"]
+    yield f"\nIt predicts whether {outcome['column']} is {outcome['positive']}."
+    yield (f"{report['split']['words']} It says yes at a probability of {report['threshold']:.3g} or more.")
     yield from report["notes"]
-    compared = [
-        ["", *PARTS.values()],
-        ["Rows", f"{train['rows']:,}", f"{test['rows']:,}"],
-        ["AUC", f"{train['auc']:.3f}", f"{test['auc']:.3f}"],
-        *([title, f"{train[name]:.1%}", f"{test[name]:.1%}"] for name, (title, _) in FIGURES.items()),
-        *([title, f"{train['confusion'][name]:,}", f"{test['confusion'][name]:,}"] for name, title in COUNTS.items()),
-    ]
-    yield from _aligned(compared)
-    if variables := [own for column in _by_column(report) for own in column["variables"]]:
-        kept = [[f"{own['name']} {own['step']}", own["ratio"], own["interval"], own["p_words"]] for own in variables]
-        yield from _aligned([["Kept", "Odds ratio", "95% interval", "p"], *kept])
+    yield from _aligned(list(_comparison(report["train"], report["test"])))
+    if report["variables"]:
+        yield from _aligned(list(_kept(report)))
     if report["removed"]:
         yield "\nRemoved, in order"
-        yield from (f"{own['name']} [{own['step']}]: {own['reason']}" for own in report["removed"])
+    for record in report["removed"]:
+        yield f"{record['name']} [{record['step']}]: {record['reason']}"
 
 
-def _by_column(report: Report) -> list[dict[str, Any]]:
+def _report_of(build: Build) -> BuildReport:
+    return cast(BuildReport, build.report)
+
+
+def _side_by_side(
+    train: PartFigures,
+    test: PartFigures,
+) -> Iterator[tuple[str, str, object, object]]:
+    for name, (title, explanation) in FIGURES.items():
+        yield title, explanation, train.get(name), test.get(name)
+
+
+def _comparison(train: PartFigures, test: PartFigures) -> Iterator[list[str]]:
+    yield ["", "Training", "Test"]
+    yield ["Rows", f"{train['rows']:,}", f"{test['rows']:,}"]
+    yield ["AUC", f"{train['auc']:.3f}", f"{test['auc']:.3f}"]
+    for title, _, in_training, in_test in _side_by_side(train, test):
+        yield [title, f"{in_training:.1%}", f"{in_test:.1%}"]
+    for name, title in COUNTS.items():
+        yield [title, f"{train['confusion'].get(name):,}", f"{test['confusion'].get(name):,}"]
+
+
+def _kept(report: BuildReport) -> Iterator[list[str]]:
+    yield ["Kept", "Odds ratio", "95% interval", "p"]
+    for column in _by_column(report):
+        for shown in column.variables:
+            yield [f"{shown.name} {shown.step}", shown.ratio, shown.interval, shown.p_words]
+
+
+def _by_column(report: BuildReport) -> list[ShownColumn]:
     """The column that carries most comes first."""
-    logs = [abs(log(own[end])) for own in report["variables"] for end in ("odds_low", "odds_high")]
-    reach = min(max(logs, default=1), log(WIDEST_RATIO))
-    prepared = {own["column"]: own["words"] for own in report["prepared"]}
-
-    def place(ratio: float) -> str:
-        return f"{50 + 47 * max(min(log(ratio) / reach, 1), -1):.1f}%"
-
-    def shown(own: dict[str, Any]) -> dict[str, Any]:
-        return own | {
-            "step": f"for each {own['per']:,.10g} more" if own["per"] else "",
-            "ratio": f"×{_ratio(own['odds_ratio'])}",
-            "interval": f"{_ratio(own['odds_low'])} to {_ratio(own['odds_high'])}",
-            "p_words": f"{own['p']:.3f}" if own["p"] >= LEAST_P_SHOWN else f"<{LEAST_P_SHOWN}",
-            "places": [place(own[key]) for key in ("odds_low", "odds_ratio", "odds_high")],
-        }
-
-    return [
-        share
-        | {
-            "prepared": prepared.get(share["column"], ""),
-            "variables": [shown(own) for own in report["variables"] if own["column"] == share["column"]],
-        }
-        for share in report["shares"]
-    ]
+    variables = report["variables"]
+    ends = [max(-log(figures["odds_low"]), log(figures["odds_high"])) for figures in variables]
+    reach = min(max(ends, default=1), log(WIDEST_RATIO))
+    prepared = {note["column"]: note["words"] for note in report["prepared"]}
+    columns = []
+    for share in report["shares"]:
+        name = share["column"]
+        shown = [ShownVariable(figures, reach) for figures in variables if figures["column"] == name]
+        columns.append(ShownColumn(name, share["share"], prepared.get(name, ""), shown))
+    return columns
 
 
 def _ratio(ratio: float) -> str:
-    return f"{ratio:,.0f}" if PLAIN_RATIOS[0] <= ratio < PLAIN_RATIOS[1] else f"{ratio:#.3g}"
+    least, most = PLAIN_RATIOS
+    return f"{ratio:,.0f}" if least <= ratio < most else f"{ratio:#.3g}"
 
 
-def _change(build: Build) -> dict[str, Any] | None:
+def _change(build: Build) -> dict[str, object] | None:
     """How a rebuild stands to the model that it came from, if the two predict the same thing."""
-    parent, report = build.parent, build.report or {}
-    if not (parent and parent.report and parent.report["outcome"] == report["outcome"]):
+    parent = build.parent
+    if parent is None or not parent.report:
+        return None
+    if parent.report["outcome"] != _report_of(build)["outcome"]:
         return None
     without = [name for name in build.options["ignore"] if name not in parent.options["ignore"]]
     return {"parent": parent, "auc": parent.report["test"]["auc"], "without": without}
@@ -148,5 +217,5 @@ def _change(build: Build) -> dict[str, Any] | None:
 def _aligned(rows: list[list[str]]) -> Iterator[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     yield ""
-    for first, *others in rows:
-        yield "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])])
+    for title, *figures in rows:
+        yield "  ".join([title.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])

@@ -7,7 +7,17 @@ from core.refusal import Refusal
 from scoring.builder.models import Build, Task, Upload
 from scoring.ml.builder import Model
 
-SUMMARY = ["id", "outcome", "file", "by", "created_at", "verdict", "test_auc", "open_questions", "refusal"]
+SUMMARY = [
+    "id",
+    "outcome",
+    "file",
+    "by",
+    "created_at",
+    "verdict",
+    "test_auc",
+    "open_questions",
+    "refusal",
+]
 
 
 def builds() -> QuerySet[Build]:
@@ -15,21 +25,25 @@ def builds() -> QuerySet[Build]:
     return (
         Build.objects.select_related("upload", "actor")
         .defer("formula", "report", "upload__columns")
-        .annotate(verdict=F("report__verdict"), test_auc=F("report__test__auc"), asked=F("report__questions"))
+        .annotate(
+            verdict=F("report__verdict"),
+            test_auc=F("report__test__auc"),
+            asked=F("report__questions"),
+        )
     )
 
 
-def summary(build: Any) -> dict[str, Any]:
+def summary(build: Any) -> dict[str, object]:
     """Of one of `builds()`."""
     return {
         "id": build.pk,
         "outcome": build.options["target"],
         "file": build.upload.file_name,
-        "by": build.actor and str(build.actor),
+        "by": str(build.actor) if build.actor else None,
         "created_at": build.created_at,
-        "verdict": build.verdict and build.verdict["headline"],
+        "verdict": build.verdict["headline"] if build.verdict else None,
         "test_auc": build.test_auc,
-        "open_questions": [own["column"] for own in build.unanswered(build.asked or [])],
+        "open_questions": [asked["column"] for asked in build.unanswered(build.asked or [])],
         "refusal": build.refusal or None,
     }
 
@@ -40,7 +54,8 @@ def unused_uploads() -> QuerySet[Upload]:
 
 def model_of(build: Build) -> Model:
     if not build.can_score:
-        raise Refusal(f"{build} cannot score, because it {'has no variables' if build.formula else 'is not built'}.")
+        reason = "has no variables" if build.formula else "is not built"
+        raise Refusal(f"{build} cannot score, because it {reason}.")
     return Model.from_json(build.formula or {})
 
 

@@ -1,14 +1,15 @@
 """Keeping tables, models and scored files, and doing the work on them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import IO, Any
+from typing import IO
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts import audit
@@ -37,10 +38,14 @@ def receive(task: WithFile, content: IO[bytes]) -> None:
 
 @transaction.atomic
 def request_build(
-    upload: Upload, options: Options, reading: dict[str, str], actor: User | None, parent: Build | None = None
+    upload: Upload,
+    options: Options,
+    reading: dict[str, str],
+    actor: User | None,
+    parent: Build | None = None,
 ) -> Build:
-    """The same table and choices give the same model, so a second click leads to the first one's build."""
-    if not Upload.objects.select_for_update().filter(pk=upload.pk).first() or not upload.path.exists():
+    """The same table and choices give the same model, so a second click leads to the same build."""
+    if not _lock(upload) or not upload.path.exists():
         raise Refusal(GONE)
     asked = {"options": asdict(options), "reading": upload.reading | reading}
     for build in upload.builds.filter(parent=parent, refusal="").defer("formula", "report"):
@@ -54,19 +59,24 @@ def request_build(
 def rebuild(build: Build, column: str, actor: User, *, is_known: bool) -> Build:
     """Without a column or, if it is known before the outcome, with one that was left out."""
     options = Options(**build.options)
-    ignore, keep = ([name for name in names if name != column] for names in (options.ignore, options.keep))
-    (keep if is_known else ignore).append(column)
-    return request_build(build.upload, replace(options, ignore=ignore, keep=keep), build.reading, actor, build)
+    ignore = [name for name in options.ignore if name != column]
+    keep = [name for name in options.keep if name != column]
+    if is_known:
+        keep.append(column)
+    else:
+        ignore.append(column)
+    options = replace(options, ignore=ignore, keep=keep)
+    return request_build(build.upload, options, build.reading, actor, parent=build)
 
 
 @transaction.atomic
 def vouch_for(build: Build, column: str, actor: User) -> None:
-    """Answers a question with yes. The column was in the model already, so nothing has to be built."""
-    for own in Build.objects.select_for_update().filter(pk=build.pk):
-        if column in (question["column"] for question in own.open_questions):
-            own.options["keep"].append(column)
-            own.save(update_fields=["options"])
-            audit.record(actor, "Said that a column is known in time", own, column=column)
+    """Answers a question with yes. The column is in the model already, so nothing is built."""
+    locked = Build.objects.select_for_update().filter(pk=build.pk).first()
+    if locked and any(question["column"] == column for question in locked.open_questions):
+        locked.options["keep"].append(column)
+        locked.save(update_fields=["options"])
+        audit.record(actor, "Said that a column is known in time", locked, column=column)
 
 
 @transaction.atomic
@@ -74,25 +84,37 @@ def try_again(task: Task, answer: str) -> None:
     """After a crash, or with the answer to a question."""
     if task.question and answer in task.question["answers"]:
         reading = task.reading | {task.question["option"]: answer}
-        _row_of(task).exclude(refusal="").update(reading=reading, finished_at=None, refusal="", question=None)
+        refused = _row_of(task).exclude(refusal="")
+        refused.update(reading=reading, finished_at=None, refusal="", question=None)
     if _row_of(task).filter(finished_at=None).exists():
         _start(task)
 
 
-def build_at_once(upload: Upload, content: IO[bytes], options: Options, progress: Progress) -> Build:
+def build_at_once(
+    upload: Upload,
+    content: IO[bytes],
+    options: Options,
+    progress: Progress,
+) -> Build:
     """For a command, which leaves nothing behind if it is refused."""
     options.check()
     _keep(content, upload.path)
     try:
-        result = building.build(upload.path, upload.reading, options, progress)
+        described, fields = building.build(upload.path, upload.reading, options, progress)
     except BaseException:
         upload.path.unlink(missing_ok=True)
         raise
-    upload.rows, upload.columns, upload.finished_at = result.upload["rows"], result.upload["columns"], timezone.now()
+    upload.rows = described["rows"]
+    upload.columns = described["columns"]
+    upload.finished_at = timezone.now()
     with transaction.atomic():
         upload.save()
         build = Build.objects.create(
-            upload=upload, actor=upload.actor, reading=upload.reading, finished_at=upload.finished_at, **result.build
+            upload=upload,
+            actor=upload.actor,
+            reading=upload.reading,
+            finished_at=upload.finished_at,
+            **fields,
         )
         _record(build)
     return build
@@ -103,22 +125,31 @@ def read_table(upload: Upload, progress: Progress) -> None:
 
 
 def build_model(build: Build, progress: Progress) -> None:
-    path, options = build.upload.path, Options(**build.options)
-    _finish(build, path, lambda: building.build(path, build.reading, options, progress).build)
+    def work() -> building.BuildFields:
+        options = Options(**build.options)
+        _, fields = building.build(build.upload.path, build.reading, options, progress)
+        return fields
+
+    _finish(build, build.upload.path, work)
 
 
 def score_file(scoring: Scoring, progress: Progress) -> None:
-    def work() -> dict[str, Any]:
+    def work() -> dict[str, object]:
         model = selectors.model_of(scoring.build)
         scored = applying.score_file(model, scoring.path, scoring.reading, progress)
-        # Under another name until it is whole, so that a second worker or a crash cannot leave half of it.
+        # Under another name until it is whole, so that no crash or second worker leaves half of it.
         with NamedTemporaryFile(
-            "w", encoding="utf-8", newline="", dir=settings.UPLOADS_DIR, prefix=f"{scoring.token}.", delete=False
+            "w",
+            encoding="utf-8",
+            newline="",
+            dir=settings.UPLOADS_DIR,
+            prefix=f"{scoring.token}.",
+            delete=False,
         ) as draft:
             draft.write(exports.BYTE_ORDER_MARK)
             draft.writelines(scored.csv_lines(progress))
         Path(draft.name).replace(scoring.scored_path)
-        said_yes = int((scored.probability >= model.threshold).sum())
+        said_yes = int(scored.says_yes.sum())
         return {"rows": len(scored.probability), "said_yes": said_yes, "notes": scored.notes}
 
     try:
@@ -132,9 +163,9 @@ def score_file(scoring: Scoring, progress: Progress) -> None:
 
 @transaction.atomic
 def delete(doomed: Build | Upload, actor: User) -> None:
-    """A build goes with its scored files, and its table goes with the last build that was made from it."""
+    """A build goes with its scored files, and a table with the last build that was made from it."""
     upload = doomed.upload if isinstance(doomed, Build) else doomed
-    if not Upload.objects.select_for_update().filter(pk=upload.pk).first():
+    if not _lock(upload):
         return
     if isinstance(doomed, Build):
         for scoring in doomed.scorings.all():
@@ -148,7 +179,8 @@ def delete(doomed: Build | Upload, actor: User) -> None:
 
 def discard_old_files() -> None:
     oldest = timezone.now() - KEEP_FILES_FOR
-    uploads, scorings = Upload.objects.filter(created_at__lt=oldest), Scoring.objects.filter(created_at__lt=oldest)
+    uploads = Upload.objects.filter(created_at__lt=oldest)
+    scorings = Scoring.objects.filter(created_at__lt=oldest)
     for task in [*uploads.only("token"), *scorings.only("token")]:
         _discard_files(task)
     scorings.delete()
@@ -157,7 +189,7 @@ def discard_old_files() -> None:
     uploads.update(columns=[])
 
 
-def _finish(task: Task, path: Path, work: Callable[[], dict[str, Any]]) -> None:
+def _finish(task: Task, path: Path, work: Callable[[], Mapping[str, object]]) -> None:
     """Only the first of two workers finds the task unfinished, so it alone stores a result."""
     unfinished = _row_of(task).filter(finished_at=None)
     try:
@@ -165,12 +197,20 @@ def _finish(task: Task, path: Path, work: Callable[[], dict[str, Any]]) -> None:
             raise Refusal(GONE)
         fields = work()
     except Refusal as refusal:
-        asked = {"option": refusal.option, "answers": refusal.answers} if isinstance(refusal, Question) else None
+        asked = None
+        if isinstance(refusal, Question):
+            asked = {"option": refusal.option, "answers": refusal.answers}
         unfinished.update(finished_at=timezone.now(), refusal=str(refusal), question=asked)
         raise
     with transaction.atomic():
-        if unfinished.update(finished_at=timezone.now(), **fields) and isinstance(task, Build):
+        is_first = unfinished.update(finished_at=timezone.now(), **fields)
+        if is_first and isinstance(task, Build):
             _record(task)
+
+
+def _lock(upload: Upload) -> bool:
+    """False if it has been deleted."""
+    return Upload.objects.select_for_update().filter(pk=upload.pk).first() is not None
 
 
 def _record(build: Build) -> None:
@@ -181,7 +221,7 @@ def _start(task: Task) -> None:
     background.start(task.work, str(task.pk), actor=task.actor)
 
 
-def _row_of(task: Task) -> Any:
+def _row_of(task: Task) -> QuerySet[Task]:
     return type(task)._default_manager.filter(pk=task.pk)
 
 

@@ -1,19 +1,19 @@
 """The builder's background work, and when it falls due."""
 
 from collections.abc import Callable
-from typing import Any
 
 from background import services as background
 from background.catalogue import SLOW, Progress, Work, schedules, works
 from background.models import Run
 from intake.tasks import LANE as FILES
 from scoring.builder import services
-from scoring.builder.models import Build, Scoring, Task, Upload
+from scoring.builder.models import Build, Scoring, SomeTask, Upload
 
 
-def work_on(kind: type[Task], service: Callable[[Any, Progress], None], lane: str) -> Work:
+def work_on(kind: type[SomeTask], service: Callable[[SomeTask, Progress], None], lane: str) -> Work:
     def perform(run: Run, progress: Progress) -> str:
-        if (task := kind._default_manager.filter(pk=int(run.subject), finished_at=None).first()) is None:
+        task = kind._default_manager.filter(pk=int(run.subject), finished_at=None).first()
+        if task is None:
             return "It had already been dealt with."
         service(task, progress)
         return f"Done: {task}."

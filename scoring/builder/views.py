@@ -1,5 +1,5 @@
 from pathlib import PurePath
-from typing import Any, TypeVar
+from typing import cast
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
@@ -18,13 +18,17 @@ from core import exports
 from core.refusal import Refusal
 from scoring.builder import presenting, selectors, services
 from scoring.builder.forms import FileForm, OptionsForm
-from scoring.builder.models import KEEP_FILES_FOR, Build, Scoring, Task, Upload, WithFile
+from scoring.builder.models import KEEP_FILES_FOR, Build, Scoring, SomeTask, Task, Upload, WithFile
 
 PER_PAGE = 25
 LATEST = 10
-ANSWERS = {"point": "A decimal point", "comma": "A decimal comma", "dmy": "Day first", "mdy": "Month first"}
+ANSWERS = {
+    "point": "A decimal point",
+    "comma": "A decimal comma",
+    "dmy": "Day first",
+    "mdy": "Month first",
+}
 
-SomeTask = TypeVar("SomeTask", bound=Task)
 for_analysts = open_to(Role.ANALYST)
 
 
@@ -32,9 +36,8 @@ for_analysts = open_to(Role.ANALYST)
 @require_http_methods(["GET", "POST"])
 def builds(request: SignedInRequest) -> HttpResponseBase:
     if request.GET.get("format") == "csv":
-        return exports.download(
-            "models", exports.flattened(map(selectors.summary, selectors.builds()), [], selectors.SUMMARY)
-        )
+        summaries = map(selectors.summary, selectors.builds())
+        return exports.download("models", exports.flattened(summaries, [], selectors.SUMMARY))
     form, upload = _file_form(request, Upload())
     if upload.pk:
         return redirect(upload)
@@ -62,7 +65,9 @@ def one_upload(request: SignedInRequest, pk: int, like: int | None = None) -> Ht
         if form.is_valid():
             try:
                 reading = earlier.reading if earlier else {}
-                return redirect(services.request_build(upload, form.options(), reading, request.user, earlier))
+                return redirect(
+                    services.request_build(upload, form.options(), reading, request.user, earlier),
+                )
             except Refusal as refusal:
                 form.add_error(None, str(refusal))
     context |= {"upload": upload, "form": form, "gone": services.GONE}
@@ -90,16 +95,20 @@ def one_build(request: SignedInRequest, pk: int) -> HttpResponse:
         "rebuilds": build.rebuilds.only("options", "parent")[:LATEST],
         "api_url": request.build_absolute_uri(reverse("v1:builder_score", args=[pk])),
     }
-    return render(request, "scoring/builder/build.html", context | (presenting.for_page(build) if build.report else {}))
+    if build.report:
+        context |= presenting.for_page(build)
+    return render(request, "scoring/builder/build.html", context)
 
 
 @for_analysts
 @require_POST
 def answer(request: SignedInRequest, pk: int) -> HttpResponse:
     """Whether a column is known before the outcome."""
-    build, column = get_object_or_404(Build, pk=pk, report__isnull=False), request.POST.get("column", "")
-    is_in_the_model = column in (term["column"] for term in build.formula["terms"])
-    if not (is_in_the_model or column in (own["name"] for own in build.report["removed"])):
+    build = get_object_or_404(Build, pk=pk, report__isnull=False)
+    column = request.POST.get("column", "")
+    is_in_the_model = any(term["column"] == column for term in build.formula["terms"])
+    was_removed = any(removal["name"] == column for removal in build.report["removed"])
+    if not (is_in_the_model or was_removed):
         raise Http404
     is_known = request.POST.get("known") == "yes"
     if is_known and is_in_the_model:
@@ -122,12 +131,12 @@ def export(request: SignedInRequest, pk: int, name: str) -> HttpResponseBase:
         raise Http404
     model = selectors.model_of(build)
     if name == "json":
-        response: HttpResponse = JsonResponse(model.to_json(), json_dumps_params={"indent": 2, "ensure_ascii": False})
+        readable = {"indent": 2, "ensure_ascii": False}
+        response: HttpResponse = JsonResponse(model.to_json(), json_dumps_params=readable)
     else:
         response = HttpResponse(model.to_sql(), content_type="application/sql; charset=utf-8")
-    response["Content-Disposition"] = (
-        content_disposition_header(as_attachment=True, filename=f"model {pk}.{name}") or ""
-    )
+    disposition = content_disposition_header(as_attachment=True, filename=f"model {pk}.{name}")
+    response["Content-Disposition"] = disposition or ""
     return response
 
 
@@ -147,7 +156,12 @@ def scored_file(request: SignedInRequest, pk: int) -> FileResponse:
     if not (scoring.has_result and scoring.scored_path.exists()):
         raise Http404
     name = f"{PurePath(scoring.file_name.removesuffix('.gz')).stem} scored.csv"
-    return FileResponse(scoring.scored_path.open("rb"), as_attachment=True, filename=name, content_type="text/csv")
+    return FileResponse(
+        scoring.scored_path.open("rb"),
+        as_attachment=True,
+        filename=name,
+        content_type="text/csv",
+    )
 
 
 @for_analysts
@@ -161,7 +175,7 @@ def try_again(request: SignedInRequest, pk: int, kind: type[Task]) -> HttpRespon
 @for_analysts
 @require_POST
 def delete(request: SignedInRequest, pk: int, kind: type[Build | Upload]) -> HttpResponse:
-    doomed: Any = get_object_or_404(kind, pk=pk)
+    doomed = cast(Build | Upload, get_object_or_404(kind, pk=pk))
     if not _may_delete(request.user, doomed):
         raise PermissionDenied
     services.delete(doomed, request.user)
@@ -172,7 +186,8 @@ def _file_form(request: SignedInRequest, task: WithFile) -> tuple[FileForm, With
     """If a file was sent, and could be taken, the task has been saved."""
     form = FileForm(request.POST, request.FILES) if request.method == "POST" else FileForm()
     if form.is_valid():
-        task.actor, task.file_name = request.user, form.cleaned_data["file"].name
+        task.actor = request.user
+        task.file_name = form.cleaned_data["file"].name
         try:
             services.receive(task, form.cleaned_data["file"])
         except Refusal as refusal:
@@ -180,12 +195,17 @@ def _file_form(request: SignedInRequest, task: WithFile) -> tuple[FileForm, With
     return form, task
 
 
-def _followed(kind: type[SomeTask], pk: int) -> tuple[SomeTask, dict[str, Any]]:
+def _followed(kind: type[SomeTask], pk: int) -> tuple[SomeTask, dict[str, object]]:
     # The run is read first: if it ends in between, the page merely follows for a moment longer.
     run = selectors.run_of(kind, pk)
     task = get_object_or_404(kind, pk=pk)
-    answers = [(own, ANSWERS.get(own, own)) for own in task.question["answers"]] if task.question else []
-    return task, {"task": task, "run": run, "answers": answers, "is_busy": bool(run and run.is_unfinished)}
+    offered = task.question["answers"] if task.question else []
+    return task, {
+        "task": task,
+        "run": run,
+        "answers": [(answer, ANSWERS.get(answer, answer)) for answer in offered],
+        "is_busy": bool(run and run.is_unfinished),
+    }
 
 
 def _may_delete(user: User, task: Task) -> bool:

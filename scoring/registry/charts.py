@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
+from scoring.ml.judging.lift import LiftPoint
+
 Chart = dict[str, Any]
 Scale = Literal["number", "percent", "times", "day", "name"]
 Axis = tuple[str, Scale]
@@ -36,7 +38,7 @@ def calibration(title: str, bands: Sequence[Mapping[str, float]]) -> Chart:
     )
 
 
-def lift(title: str, curves: Mapping[str, Sequence[Mapping[str, float]]]) -> Chart:
+def lift(title: str, curves: Mapping[str, Sequence[LiftPoint]]) -> Chart:
     series = {name: [(0, 0), *((cut["share"], cut["recall"]) for cut in cuts)] for name, cuts in curves.items()}
     return lines(
         title, ("Share worked on", "percent"), ("Share found", "percent"), series, ("Chance", [(0, 0), (1, 1)])

@@ -22,7 +22,7 @@ from intake.storing.records import RecordKind
 from triage import selectors
 from triage.items import deciding, listing, routing
 from triage.items.columns import COLUMNS, SPELLINGS
-from triage.ml import readings
+from triage.ml.leaks import leaks_in
 from triage.ml.sampling import draws
 from triage.models import JOB, Decision, Item, Outcome, OutcomeSource, Thresholds
 from triage.thresholds import tuning
@@ -145,7 +145,7 @@ class ItemKind(RecordKind):
             "is_bad": typed["outcome"] == Outcome.BAD,
             "received_at": typed["received_at"].fillna(at),
         }
-        return readings.leaks_in(pd.DataFrame(facts), sample.attribute_frame(), {}, settings.TIME_ZONE)
+        return leaks_in(pd.DataFrame(facts), sample.attribute_frame(), {}, settings.TIME_ZONE)
 
     def representations(self, records: models.QuerySet[Any]) -> list[dict[str, Any]]:
         rows = super().representations(records)

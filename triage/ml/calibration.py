@@ -1,4 +1,4 @@
-"""Turning any score into true log odds, by a rising curve that bends only as far as the verdicts demand."""
+"""Turning any score into true log odds, by a rising curve that bends only as verdicts demand."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -32,66 +32,117 @@ class Curve:
 
     @classmethod
     def fit(
-        cls, scores: Floats, good: Flags, weight: Floats, stiffness: float = USUAL_STIFFNESS, *, any_scale: bool = False
+        cls,
+        scores: Floats,
+        good: Flags,
+        weight: Floats,
+        stiffness: float = USUAL_STIFFNESS,
+        *,
+        any_scale: bool = False,
     ) -> Self:
-        """It is drawn towards a straight line: in the scores if they are log odds already, and else in their ranks."""
+        """Drawn towards a straight line: in the scores if they are log odds, else in their ranks."""
         knots = np.unique(np.quantile(scores, LEVELS, method="nearest"))
         if any_scale and len(knots) > 1:
-            ordered = np.sort(scores)
-            middle_rank = (np.searchsorted(ordered, knots) + np.searchsorted(ordered, knots, side="right")) / 2
-            places = scipy.special.ndtri(middle_rank / len(scores))
+            places = _normal_scores(knots, scores)
         else:
-            places = knots = np.array([knots[0] - FAR, *knots, knots[-1] + FAR])
+            knots = np.array([knots[0] - FAR, *knots, knots[-1] + FAR])
+            places = knots
         position = np.interp(scores, knots, np.arange(len(knots)))
-        return cls(knots.tolist(), _heights(places, position, good, weight, stiffness).tolist())
+        heights = _heights(places, position, good, weight, stiffness)
+        return cls(knots.tolist(), heights.tolist())
 
     @classmethod
-    def choose(cls, scores: Floats, good: Flags, weight: Floats, folds: Integers, *, any_scale: bool = False) -> Self:
+    def choose(
+        cls,
+        scores: Floats,
+        good: Flags,
+        weight: Floats,
+        folds: Integers,
+        *,
+        any_scale: bool = False,
+    ) -> Self:
         """As stiff as unseen verdicts allow."""
-        losses, counted = [], as_observations(weight, np.zeros(len(weight), dtype=np.int64))
+        observations = as_observations(weight, np.zeros(len(weight), dtype=np.int64))
+        losses = {}
         for stiffness in STIFFNESSES:
             log_odds = np.empty(len(scores))
             for fold in np.unique(folds):
                 seen = folds != fold
-                curve = cls.fit(scores[seen], good[seen], weight[seen], stiffness, any_scale=any_scale)
+                curve = cls.fit(
+                    scores[seen],
+                    good[seen],
+                    weight[seen],
+                    stiffness,
+                    any_scale=any_scale,
+                )
                 log_odds[~seen] = curve(scores[~seen])
-            losses.append(counted @ np.logaddexp(0, np.where(good, -log_odds, log_odds)))
-        chosen = int(np.argmax(np.array(losses) <= min(losses) + WORTH_BENDING))
-        return cls.fit(scores, good, weight, STIFFNESSES[chosen], any_scale=any_scale)
+            losses[stiffness] = observations @ np.logaddexp(0, np.where(good, -log_odds, log_odds))
+        good_enough = min(losses.values()) + WORTH_BENDING
+        stiffest = max(stiffness for stiffness, loss in losses.items() if loss <= good_enough)
+        return cls.fit(scores, good, weight, stiffest, any_scale=any_scale)
 
 
 def as_observations(weight: Floats, groups: Integers) -> Floats:
-    """Rescales each group to its effective size: an audit speaks for fifty items, but it is still one observation."""
-    return weight * np.bincount(groups, weight)[groups] / np.bincount(groups, weight**2)[groups]
+    """Scales each group to its effective size. An audit speaks for fifty, but is seen only once."""
+    totals = np.bincount(groups, weight)
+    squares = np.bincount(groups, weight**2)
+    return weight * totals[groups] / squares[groups]
 
 
-def _heights(places: Floats, position: Floats, good: Flags, weight: Floats, stiffness: float) -> Floats:
-    """Newton's method on each stretch's slope and the height of the middle knot, with the slopes kept positive."""
+def _normal_scores(knots: Floats, scores: Floats) -> Floats:
+    """Where each knot would lie if the scores kept their order and formed a bell curve."""
+    ordered = np.sort(scores)
+    below = np.searchsorted(ordered, knots, side="left")
+    up_to = np.searchsorted(ordered, knots, side="right")
+    return scipy.special.ndtri((below + up_to) / 2 / len(scores))
+
+
+def _heights(
+    places: Floats,
+    position: Floats,
+    good: Flags,
+    weight: Floats,
+    stiffness: float,
+) -> Floats:
+    """Newton's method on each stretch's slope, which stays positive, and on the middle's height."""
     size = len(places)
+    # Each verdict lies between two knots, and bears on both.
     left = np.minimum(position.astype(np.int64), size - 2)
-    rightness, weight = position - left, as_observations(weight, left)
+    on_right = position - left
+    on_left = 1 - on_right
+    weight = as_observations(weight, left)
+
     climbs = np.tri(size, size - 1, -1) * np.diff(places)
     to_heights = np.column_stack([climbs - climbs[size // 2], np.ones(size)])
     bends = np.diff(np.eye(size - 1, size), axis=0)
     penalty = stiffness * bends.T @ bends + RIDGE * np.eye(size)
     least = np.append(np.full(size - 1, LEAST_SLOPE), -np.inf)
 
-    def at_knots(on_left: Floats, on_right: Floats) -> Floats:
-        return np.add(np.bincount(left, on_left, size), np.bincount(left + 1, on_right, size), dtype=float)
+    def by_knot(for_left: Floats, for_right: Floats) -> Floats:
+        from_left = np.bincount(left, for_left, size)
+        from_right = np.bincount(left + 1, for_right, size)
+        return np.add(from_left, from_right, dtype=float)
 
     terms = np.zeros(size)
     for _ in range(MOST_STEPS):
         chance = expit(np.interp(position, np.arange(size), to_heights @ terms))
-        error, spread = weight * (good - chance), weight * chance * (1 - chance)
-        beside = np.diag(np.bincount(left, spread * rightness * (1 - rightness), size - 1), 1)
-        curvature = np.diag(at_knots(spread * (1 - rightness) ** 2, spread * rightness**2)) + beside + beside.T
-        curvature = to_heights.T @ curvature @ to_heights
-        target = curvature @ terms + to_heights.T @ at_knots(error * (1 - rightness), error * rightness)
-        root = scipy.linalg.cholesky(curvature + penalty)
+        error = weight * (good - chance)
+        gradient = to_heights.T @ by_knot(error * on_left, error * on_right)
+
+        spread = weight * chance * (1 - chance)
+        diagonal = np.diag(by_knot(spread * on_left**2, spread * on_right**2))
+        beside = np.diag(np.bincount(left, spread * on_right * on_left, size - 1), 1)
+        curvature = to_heights.T @ (diagonal + beside + beside.T) @ to_heights
+
         before = terms
-        terms = scipy.optimize.lsq_linear(
-            root, scipy.linalg.solve_triangular(root, target, trans="T"), (least, np.inf), method="bvls"
-        ).x
+        terms = _solve_above(least, curvature + penalty, curvature @ terms + gradient)
         if np.abs(terms - before).max() < SETTLED:
             break
     return to_heights @ terms
+
+
+def _solve_above(least: Floats, matrix: Floats, target: Floats) -> Floats:
+    """Solves `matrix @ x = target` as nearly as the bounds allow."""
+    root = scipy.linalg.cholesky(matrix)
+    reduced = scipy.linalg.solve_triangular(root, target, trans="T")
+    return scipy.optimize.lsq_linear(root, reduced, (least, np.inf), method="bvls").x

@@ -13,11 +13,11 @@ from core.arrays import Floats
 from core.odds import expit
 from scoring.ml import predictors
 from scoring.ml.attributes.values import in_one_spelling, numbers_in
-from scoring.ml.encoding import Encoder, Number
+from scoring.ml.encoding import Category, Encoder, Number
 from triage.ml.calibration import Curve
 
 STEPS = 10_000
-"""A chance is a whole number of these, and never 0 or 1. Thresholds of 0 and 1 therefore check everything."""
+"""A chance is a whole number of these, never 0 or 1. So thresholds of 0 and 1 check everything."""
 FAULT_CODES = 2
 """How many values at each end of a range may be one."""
 LEAST_DISTINCT = 10
@@ -27,24 +27,28 @@ COMMON = 0.02
 CODE = " (as a code)"
 NO_SCORE = "It has no scanner score."
 UNREADABLE_SCORE = "Its scanner score is unreadable."
+UNUSUAL_SCORE = "Its scanner score is outside the usual range."
 
 
 def as_chance(log_odds: Floats) -> Floats:
-    return np.clip(np.rint(expit(log_odds) * STEPS), 1, STEPS - 1) / STEPS
+    steps = np.rint(expit(log_odds) * STEPS)
+    return np.clip(steps, 1, STEPS - 1) / STEPS
 
 
 def believable(values: Floats) -> tuple[float, float]:
-    """The range seen, and a little more. The model knows nothing of what lies beyond, which is most often a fault.
+    """The range seen, and a little more. What lies beyond is most often a fault.
 
-    Items with a fault code are checked and so get verdicts, which must not make the code believable.
+    Items with a fault code are checked and so get verdicts, which must not make it believable.
     """
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
     if len(distinct) >= LEAST_DISTINCT:
         inner = distinct[FAULT_CODES:-FAULT_CODES]
         width = inner[-1] - inner[0]
-        # The last grades of a coarse scale are no strays, and nor is a common value that stands somewhat apart.
+        # The last grades of a coarse scale are no strays.
         near = max(MARGIN * width, FAULT_CODES * np.diff(inner).max())
-        low, high = _widened(inner, np.where(counts >= COMMON * counts.sum(), max(width, near), near))
+        # Nor is a common value that stands somewhat apart.
+        is_common = counts >= COMMON * counts.sum()
+        low, high = _widened(inner, np.where(is_common, max(width, near), near))
         distinct = distinct[(distinct >= low) & (distinct <= high)]
     low, high = _widened(distinct, MARGIN * (distinct[-1] - distinct[0]))
     return float(low), float(high)
@@ -56,8 +60,13 @@ def _widened(ordered: Floats, margin: Floats) -> tuple[Floats, Floats]:
     return np.maximum(ordered[0] - margin, floor), ordered[-1] + margin
 
 
+def _share_blank(term: Number | Category) -> float:
+    return term.share_missing if isinstance(term, Number) else 1 - sum(term.shares)
+
+
 def cells_of(items: pd.DataFrame, names: list[str] | None = None) -> pd.DataFrame:
-    return pd.DataFrame(items["attributes"].tolist(), index=items.index, columns=names, dtype=object)
+    rows = items["attributes"].tolist()
+    return pd.DataFrame(rows, index=items.index, columns=names, dtype=object)
 
 
 @dataclass(frozen=True)
@@ -66,9 +75,13 @@ class Scanner:
     limits: tuple[float, float]
 
     def score(self, items: pd.DataFrame) -> pd.DataFrame:
-        is_believable = items["score"].between(*self.limits)
-        concern = np.where(is_believable, "", "Its scanner score is outside the usual range.")
-        return pd.DataFrame({"chance": as_chance(self.curve(items["score"])), "concern": concern}, index=items.index)
+        chance = as_chance(self.curve(items["score"]))
+        concern = np.where(items["score"].between(*self.limits), "", UNUSUAL_SCORE)
+        return pd.DataFrame({"chance": chance, "concern": concern}, index=items.index)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(Curve(**stored["curve"]), stored["limits"])
 
 
 @dataclass(frozen=True)
@@ -79,7 +92,7 @@ class Readings:
     """With the believable range of each."""
     categories: list[str]
     required_since: dict[str, float]
-    """Items received from then on must have it. The others are so often blank that a blank is an ordinary value."""
+    """Items received from then on must have it. For the others, a blank is an ordinary value."""
     known_values: dict[str, list[str]]
     """For the categories that seldom get a new one."""
 
@@ -87,13 +100,22 @@ class Readings:
     def names(self) -> list[str]:
         return sorted({*self.numbers, *self.categories})
 
+    @property
+    def optional(self) -> list[str]:
+        return [name for name in self.names if name not in self.required_since]
+
     def features(self, cells: pd.DataFrame) -> pd.DataFrame:
         numbers = {name: numbers_in(cells[name]) for name in sorted(self.numbers)}
         labels = in_one_spelling(cells[self.categories]).astype(object)
         labels = labels.rename(columns={name: name + CODE for name in self.numbers})
         return pd.concat([pd.DataFrame(numbers, index=cells.index), labels], axis="columns")
 
-    def concerns(self, cells: pd.DataFrame, features: pd.DataFrame, received_at: pd.Series) -> pd.Series:
+    def concerns(
+        self,
+        cells: pd.DataFrame,
+        features: pd.DataFrame,
+        received_at: pd.Series,
+    ) -> pd.Series:
         """Each item's first fault, if it has one."""
         found = np.full(len(cells), "", dtype=object)
         for name in reversed(self.names):
@@ -106,13 +128,14 @@ class Readings:
                 is_known = features[name].isin(self.known_values[name])
                 found[~is_blank & ~is_known] = f"Its {name} is not one that the model knows."
             if name in self.required_since:
-                found[is_blank & (received_at >= self.required_since[name])] = f"Its {name} is blank."
+                is_required = received_at >= self.required_since[name]
+                found[is_blank & is_required] = f"Its {name} is blank."
         found[cells.isna().all(axis="columns")] = "It has no readings."
         return pd.Series(found, index=cells.index, dtype=object)
 
 
 @dataclass(frozen=True)
-class Learned:
+class ReadingsModel:
     readings: Readings
     encoder: Encoder
     predictor: predictors.Predictor
@@ -123,59 +146,80 @@ class Learned:
     def score(self, items: pd.DataFrame) -> pd.DataFrame:
         cells = cells_of(items, self.readings.names)
         features = self.readings.features(cells)
-        chance = as_chance(self.curve(self._log_odds(self.encoder.encode(features))))
-        return pd.DataFrame(
-            {"chance": chance, "concern": self.readings.concerns(cells, features, items["received_at"])}
-        )
+        chance = as_chance(self.curve(self._log_odds(features)))
+        concern = self.readings.concerns(cells, features, items["received_at"])
+        return pd.DataFrame({"chance": chance, "concern": concern})
 
     @property
     def usual_blanks(self) -> dict[str, float]:
         """For each reading that may be blank, the share of the verdicts in which it was."""
-        optional = set(self.readings.names) - set(self.readings.required_since)
-        return {
-            term.name: term.share_missing if isinstance(term, Number) else 1 - sum(term.shares)
-            for term in self.encoder.terms
-            if term.name in optional
-        }
+        optional = self.readings.optional
+        shares = {}
+        for term in self.encoder.terms:
+            if term.name in optional:
+                shares[term.name] = _share_blank(term)
+        return shares
 
     def parts(self, features: pd.DataFrame) -> pd.DataFrame:
         """What each attribute adds to the log odds, before calibration."""
         matrix = self.encoder.encode(features)
         names = [name.removesuffix(CODE) for name in self.encoder.feature_of_column]
-        parts = pd.DataFrame(self.predictor.parts(matrix, np.zeros(len(matrix))), index=features.index)
-        return parts.T.groupby(np.array(names)).sum().T
+        by_column = self.predictor.parts(matrix, age=np.zeros(len(matrix)))
+        return pd.DataFrame(by_column, index=features.index).T.groupby(np.array(names)).sum().T
 
     def explain(self, item: pd.DataFrame) -> tuple[float, pd.Series]:
-        """The chance of an average item, and what each attribute adds to it for this one, the largest first."""
+        """The chance of an average item, and what each attribute adds for this one, largest first."""
         features = self.readings.features(cells_of(item, self.readings.names))
-        parts, own = self.parts(features).iloc[0], self._log_odds(self.encoder.encode(features))[0]
-        usual, chance = as_chance(self.curve(np.array([own - parts.sum(), own])))
-        parts *= (chance - usual) / parts.sum() if chance != usual else 0
-        return float(usual), parts.sort_values(key=abs, ascending=False)
+        parts = self.parts(features).iloc[0]
+        log_odds = self._log_odds(features)[0]
+        usual, chance = as_chance(self.curve(np.array([log_odds - parts.sum(), log_odds])))
+        scale = 0 if chance == usual else (chance - usual) / parts.sum()
+        return float(usual), (parts * scale).sort_values(key=abs, ascending=False)
 
-    def _log_odds(self, matrix: Floats) -> Floats:
-        return self.predictor.log_odds(matrix, np.zeros(len(matrix)))
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "readings": asdict(self.readings),
+            "terms": self.encoder.to_json(),
+            "predictor": self.predictor.to_json(),
+            "curve": asdict(self.curve),
+            "held_out": self.held_out,
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(
+            Readings(**stored["readings"]),
+            Encoder.from_json(stored["terms"]),
+            predictors.from_json(stored["predictor"]),
+            Curve(**stored["curve"]),
+            stored["held_out"],
+        )
+
+    def _log_odds(self, features: pd.DataFrame) -> Floats:
+        return self.predictor.log_odds(self.encoder.encode(features), age=np.zeros(len(features)))
 
 
 @dataclass(frozen=True)
 class QualityModel:
     scanner: Scanner | None
-    learned: Learned | None
+    learned: ReadingsModel | None
 
     def score(self, items: pd.DataFrame, *, unseen: bool = False) -> pd.DataFrame:
         """Each item's `chance` or, if it must be checked whatever the thresholds, the `concern`.
 
         With `unseen`, items that it learned from are scored as if it had not.
         """
-        scored = pd.DataFrame({"chance": np.nan, "concern": NO_SCORE}, index=items.index).astype({"concern": object})
+        scored = pd.DataFrame({"chance": np.nan, "concern": NO_SCORE}, index=items.index)
+        scored = scored.astype({"concern": object})
         scanned = self.is_scanned(items)
         if self.scanner and scanned.any():
             scored.loc[scanned] = self.scanner.score(items[scanned])
         if self.learned and not scanned.all():
-            own = self.learned.score(items[~scanned])
+            by_readings = self.learned.score(items[~scanned])
             if unseen:
-                own["chance"] = items["reference"][~scanned].map(self.learned.held_out).fillna(own["chance"])
-            scored.loc[~scanned] = own
+                held_out = items["reference"][~scanned].map(self.learned.held_out)
+                by_readings["chance"] = held_out.fillna(by_readings["chance"])
+            scored.loc[~scanned] = by_readings
         scored.loc[items["score_unreadable"], "concern"] = UNREADABLE_SCORE
         return scored.assign(chance=scored["chance"].where(scored["concern"] == ""))
 
@@ -183,26 +227,13 @@ class QualityModel:
         return items["score"].notna() & (self.scanner is not None)
 
     def to_json(self) -> dict[str, Any]:
-        learned = self.learned and {
-            "readings": asdict(self.learned.readings),
-            "terms": self.learned.encoder.to_json(),
-            "predictor": self.learned.predictor.to_json(),
-            "curve": asdict(self.learned.curve),
-            "held_out": self.learned.held_out,
+        return {
+            "scanner": asdict(self.scanner) if self.scanner else None,
+            "learned": self.learned.to_json() if self.learned else None,
         }
-        return {"scanner": self.scanner and asdict(self.scanner), "learned": learned}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        scanner, learned = stored["scanner"], stored["learned"]
-        return cls(
-            scanner and Scanner(Curve(**scanner["curve"]), scanner["limits"]),
-            learned
-            and Learned(
-                Readings(**learned["readings"]),
-                Encoder.from_json(learned["terms"]),
-                predictors.from_json(learned["predictor"]),
-                Curve(**learned["curve"]),
-                learned["held_out"],
-            ),
-        )
+        scanner = Scanner.from_json(stored["scanner"]) if stored["scanner"] else None
+        learned = ReadingsModel.from_json(stored["learned"]) if stored["learned"] else None
+        return cls(scanner, learned)

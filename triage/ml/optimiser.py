@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from core.arrays import Flags, Floats, Integers
 
-SELL, CHECK, RECYCLE = "sell", "check", "recycle"
+SELL = "sell"
+CHECK = "check"
+RECYCLE = "recycle"
 ROUNDING = 1e-12
 
 
@@ -45,7 +47,7 @@ class Cuts:
 
 @dataclass(frozen=True)
 class Ladder:
-    """Items in order of score. There is a rung below each distinct score, and one above them all."""
+    """Items in order of score, with a rung below each distinct score and one above them all."""
 
     scores: Floats
     items_below: Floats
@@ -54,13 +56,17 @@ class Ladder:
     @classmethod
     def of_items(cls, scores: Floats, is_bad: Flags) -> Self:
         # Two plain sorts are several times faster than one that carries the outcomes along.
-        ordered, bad = np.sort(scores), np.compress(is_bad, scores)
+        ordered = np.sort(scores)
+        bad = np.compress(is_bad, scores)
         bad.sort()
         items_below = np.arange(len(ordered) + 1.0)
-        if not (is_new := ordered[1:] != ordered[:-1]).all():
-            ordered, items_below = ordered[np.append(True, is_new)], items_below[np.r_[True, is_new, True]]
+        is_new = ordered[1:] != ordered[:-1]
+        if not is_new.all():
+            ordered = ordered[np.append(True, is_new)]
+            items_below = items_below[np.r_[True, is_new, True]]
         run_lengths = np.diff(np.searchsorted(ordered, bad), prepend=-1, append=len(ordered))
-        return cls(ordered, items_below, np.repeat(np.arange(len(bad) + 1.0), run_lengths))
+        bad_below = np.repeat(np.arange(len(bad) + 1.0), run_lengths)
+        return cls(ordered, items_below, bad_below)
 
     @classmethod
     def of_groups(cls, scores: Floats, items: Floats, bad: Floats) -> Self:
@@ -75,7 +81,11 @@ class Ladder:
         return np.searchsorted(self.scores, np.asarray(threshold))
 
     def threshold(self, rung: int) -> float:
-        return -np.inf if rung == 0 else np.inf if rung == len(self.scores) else float(self.scores[rung])
+        if rung == 0:
+            return -np.inf
+        if rung == len(self.scores):
+            return np.inf
+        return float(self.scores[rung])
 
     def share_checked(self, low: ArrayLike, high: ArrayLike) -> Floats:
         return (self.items_below[self.rung(high)] - self.items_below[self.rung(low)]) / self.size
@@ -89,45 +99,57 @@ class Ladder:
 
 
 def best(ladder: Ladder, costs: Costs, cap: float = 1.0, policy: Policy = Policy.ALL_THREE) -> Cuts:
-    """The cheapest thresholds that check at most a share `cap`. Checking everything pays the cap no heed."""
-    items, bad, top = ladder.items_below, ladder.bad_below, len(ladder.scores)
+    """The cheapest thresholds that check at most a share `cap`. Checking everything ignores it."""
+    items = ladder.items_below
+    top = len(ladder.scores)
     room = (cap + ROUNDING) * ladder.size
     # But for a constant, the cost is the sum of a term for each threshold.
-    of_low = (costs.good_recycled - costs.check) * items - costs.good_recycled * bad
-    of_high = costs.check * items - costs.bad_sold * bad
+    of_low = (costs.good_recycled - costs.check) * items - costs.good_recycled * ladder.bad_below
+    of_high = costs.check * items - costs.bad_sold * ladder.bad_below
     match policy:
         case Policy.CHECK_ALL:
-            low, high = 0, top
+            low = 0
+            high = top
         case Policy.SELL_RECYCLE:
             low = high = int((of_low + of_high).argmin())
         case Policy.SELL_CHECK:
-            low, high = 0, int(of_high[: np.searchsorted(items, room, side="right")].argmin())
+            out_of_reach = np.searchsorted(items, room, side="right")
+            low = 0
+            high = int(of_high[:out_of_reach].argmin())
         case Policy.CHECK_RECYCLE:
             first = int(np.searchsorted(items, ladder.size - room))
-            low, high = first + int(of_low[first:].argmin()), top
+            low = first + int(of_low[first:].argmin())
+            high = top
         case Policy.ALL_THREE:
             low, high = _best_pair(of_low, of_high, items, room)
     return Cuts(ladder.threshold(low), ladder.threshold(high))
 
 
 def _best_pair(of_low: Floats, of_high: Floats, items: Floats, room: float) -> tuple[int, int]:
-    low, high = int(of_low.argmin()), int(of_high.argmin())
+    low = int(of_low.argmin())
+    high = int(of_high.argmin())
     if low <= high and items[high] - items[low] <= room:
         return low, high
+
     both = int((of_low + of_high).argmin())
-    pairs = [(both, both)]
-    # A band must beat having none, so neither end may be further from its own best than having none is in all.
+    # A band must beat having none, which limits how far each end can be from its best.
     leeway = (of_low[both] - of_low[low]) + (of_high[both] - of_high[high])
     last_low = len(items) - 1 - (of_low <= of_low[low] + leeway)[::-1].argmax()
     within = of_high[: np.searchsorted(items, items[last_low] + room, side="right")]
     # Nor does it gain by ending on a rung that is no cheaper than the one below.
-    highs = np.flatnonzero((within[1:] <= of_high[high] + leeway) & (within[1:] < within[:-1])) + 1
-    if highs.size:
-        starts = np.searchsorted(items, items[highs] - room)
-        chosen = (_least_between(of_low, starts, highs) + of_high[highs]).argmin()
-        start, high = int(starts[chosen]), int(highs[chosen])
-        pairs.append((start + int(of_low[start : high + 1].argmin()), high))
-    return min(pairs, key=lambda pair: of_low[pair[0]] + of_high[pair[1]])
+    is_worth_trying = (within[1:] <= of_high[high] + leeway) & (within[1:] < within[:-1])
+    highs = np.flatnonzero(is_worth_trying) + 1
+    if not highs.size:
+        return both, both
+
+    starts = np.searchsorted(items, items[highs] - room)
+    chosen = (_least_between(of_low, starts, highs) + of_high[highs]).argmin()
+    start = int(starts[chosen])
+    high = int(highs[chosen])
+    low = start + int(of_low[start : high + 1].argmin())
+    if of_low[low] + of_high[high] < of_low[both] + of_high[both]:
+        return low, high
+    return both, both
 
 
 def _least_between(values: Floats, starts: Integers, ends: Integers) -> Floats:
@@ -135,12 +157,16 @@ def _least_between(values: Floats, starts: Integers, ends: Integers) -> Floats:
 
     All the windows that hold one pivot are served by two running minimums, outwards from it.
     """
-    least, first = np.empty(len(ends)), 0
+    least = np.empty(len(ends))
+    first = 0
     while first < len(ends):
         pivot = ends[first]
         last = int(np.searchsorted(starts, pivot, side="right"))
         leftwards = np.fmin.accumulate(values[starts[first] : pivot + 1][::-1])
         rightwards = np.fmin.accumulate(values[pivot : ends[last - 1] + 1])
-        least[first:last] = np.minimum(leftwards[pivot - starts[first:last]], rightwards[ends[first:last] - pivot])
+        windows = slice(first, last)
+        on_the_left = leftwards[pivot - starts[windows]]
+        on_the_right = rightwards[ends[windows] - pivot]
+        least[windows] = np.minimum(on_the_left, on_the_right)
         first = last
     return least

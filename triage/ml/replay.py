@@ -1,8 +1,7 @@
-"""Training and tuning on earlier verdicts, and costing every policy on later ones."""
+"""Tuning on earlier verdicts, and costing every policy on later ones."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -16,26 +15,60 @@ from triage.ml.quotes import Evidence, Quote, cost_of
 RECOMMENDED = "recommended"
 
 
+class CostedPolicy(TypedDict):
+    title: str
+    promised: float
+    cost: float
+    """Per item, on the later verdicts."""
+    interval: list[float]
+    share_checked: float
+    low: float
+    high: float
+
+
 def replay(
-    model: QualityModel, earlier: History, later: pd.DataFrame, costs: Costs, cap: float, effort: float
-) -> dict[str, dict[str, Any]]:
-    """For each policy: its thresholds, the cost that it promised, and its cost on the later verdicts."""
-    evidence, chance = Evidence.gather(model, earlier), model.score(later)["chance"].to_numpy()
-    is_bad, weight = later["is_bad"].to_numpy(), later["weight"].to_numpy()
+    model: QualityModel,
+    earlier: History,
+    later: pd.DataFrame,
+    costs: Costs,
+    cap: float,
+    effort: float,
+) -> dict[str, CostedPolicy]:
+    evidence = Evidence.gather(model, earlier)
+    chance = model.score(later)["chance"].to_numpy()
+    is_bad = later["is_bad"].to_numpy()
+    weight = later["weight"].to_numpy()
 
-    def judged(title: str, quote: Quote) -> dict[str, Any]:
+    def costed(title: str, quote: Quote) -> CostedPolicy:
         decision = quote.cuts.decide(chance)
-        sold, checked, recycled = (float(np.average(decision == own, weights=weight)) for own in (SELL, CHECK, RECYCLE))
-        bad_sold = Estimate.of_share(is_bad[decision == SELL], weight[decision == SELL])
-        good_recycled = Estimate.of_share(~is_bad[decision == RECYCLE], weight[decision == RECYCLE])
+        is_sold = decision == SELL
+        is_recycled = decision == RECYCLE
+        sold = float(np.average(is_sold, weights=weight))
+        checked = float(np.average(decision == CHECK, weights=weight))
+        recycled = float(np.average(is_recycled, weights=weight))
+        bad_sold = Estimate.of_share(is_bad[is_sold], weight[is_sold])
+        good_recycled = Estimate.of_share(~is_bad[is_recycled], weight[is_recycled])
         cost = cost_of(costs, (sold, checked, recycled), bad_sold, good_recycled, weight.sum())
-        found = {"cost": cost.value, "interval": [cost.low, cost.high], "share_checked": checked}
-        return {"title": title, "promised": quote.cost.value} | found | asdict(quote.cuts)
+        return {
+            "title": title,
+            "promised": quote.cost.value,
+            "cost": cost.value,
+            "interval": [cost.low, cost.high],
+            "share_checked": checked,
+            "low": quote.cuts.low,
+            "high": quote.cuts.high,
+        }
 
-    return {key: judged(title, quote) for key, title, quote in _policies(evidence, costs, cap, effort)}
+    policies = _policies(evidence, costs, cap, effort)
+    return {key: costed(title, quote) for key, title, quote in policies}
 
 
-def _policies(evidence: Evidence, costs: Costs, cap: float, effort: float) -> Iterator[tuple[str, str, Quote]]:
+def _policies(
+    evidence: Evidence,
+    costs: Costs,
+    cap: float,
+    effort: float,
+) -> Iterator[tuple[str, str, Quote]]:
     yield RECOMMENDED, "As recommended", evidence.recommended(costs, cap)
     for policy in Policy:
         yield policy.name.lower(), policy.value, evidence.tuned(costs, cap, policy)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from scoring.ml.attributes.values import holds_numbers, holds_times, in_one_spelling, numbers_in
+from intake.parsing.column_types import holds_numbers, holds_times
+from scoring.ml.attributes.values import in_one_spelling, numbers_in
 from scoring.ml.judging.estimates import Estimate
 from triage.ml.model import cells_of
 

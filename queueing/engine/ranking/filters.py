@@ -9,9 +9,9 @@ import pandas as pd
 from core.arrays import Flags
 from core.columns import Columns
 from core.spelling import canonical
+from intake.parsing.column_types import holds_numbers, holds_times
 from queueing.engine.ranking.conditions import contains
 from queueing.engine.ranking.lists import OpenItems
-from scoring.ml.attributes.values import holds_numbers, holds_times
 
 MOST_FACETS = 4
 MOST_CHOICES = 80

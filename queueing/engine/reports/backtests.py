@@ -1,7 +1,8 @@
 """Training on the past, replaying the days that followed, and saying what came of it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any
@@ -19,103 +20,139 @@ from core.words import counted
 from queueing.engine import selectors, wording
 from queueing.engine.models import RuleData
 from queueing.engine.queue import Queue
+from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.priority import Term
 from queueing.engine.reports import replay
-from queueing.engine.reports.replay import Mornings
+from queueing.engine.reports.replay import ReplayDays
+from scoring.ml.judging.replays import REPLAYED_SHARE, USUAL_DAYS, Comparison, ReplayPeriod
 from scoring.registry.models import Study
 
-PRIORITY, MODEL_ALONE = "priority", "model_alone"
+PRIORITY = "priority"
+MODEL_ALONE = "model_alone"
 HOUR_OF_REPLAY = 9
-SHARE_REPLAYED = 0.3
-USUAL_DAYS = 180
 LEAST_DAYS = 10
 MOST_ROWS = 3_000_000
 EFFORTS = (0.25, 0.5, 1, 2, 4)
 SEARCH_STEPS = (20, 10, 10, 5)
 
 
+@dataclass(frozen=True)
+class Replayed:
+    days: ReplayDays
+    first_morning: datetime
+    notice: float
+    leaks: list[str]
+
+
 def backtest(
-    queue: Queue, at: datetime | None, days: int | None, effort: float, progress: Progress
-) -> tuple[dict[str, Any], Mornings]:
+    queue: Queue,
+    period: ReplayPeriod,
+    effort: float,
+    progress: Progress,
+) -> tuple[dict[str, Any], ReplayDays]:
     progress(f"Reading the {queue.name}")
     until = queue.record_ends(time.time())
     if not np.isfinite(until):
         raise Refusal(f"There are no {queue.name} to replay. Load some history first.")
-    at = at or _usual_start(queue, until)
+    cut = period.cut or _usual_cut(queue, until)
     rules = selectors.rules(queue)
-    mornings, about = _replay(queue, at, days or USUAL_DAYS, until, effort, progress)
-    scores = {PRIORITY: priority(queue, mornings, queue.terms(rules), about["leaks"])}
-    scores |= {key: mornings.rows[f"rule {key}"].to_numpy() for key in [*queue.simple_rules, MODEL_ALONE]}
+    replayed = _replay(queue, cut, period.days, until, effort, progress)
+    days = replayed.days
+    scores = {PRIORITY: priority(queue, days, queue.terms(rules), replayed.leaks)}
+    rivals = [*queue.simple_rules, MODEL_ALONE]
+    for key in rivals:
+        scores[key] = days.rows[f"rule {key}"].to_numpy()
 
-    def caught(own: Mornings, key: str) -> Floats:
-        return own.caught_by_day(scores[key]) if key == PRIORITY else own.caught_with_ties_by_lot(scores[key])
+    def caught(key: str, times_the_effort: float = 1) -> Floats:
+        at_effort = days.at_effort(times_the_effort)
+        if key == PRIORITY:
+            return at_effort.caught_by_day(scores[key])
+        return at_effort.caught_with_ties_by_lot(scores[key])
 
-    by_day = {key: caught(mornings, key) for key in scores}
-    rival = max(queue.simple_rules, key=lambda key: by_day[key].sum())
-    judged = verdict("Today's rules", by_day[PRIORITY], f"“{titles(queue)[rival]}”", by_day[rival], queue)
-    if mornings.days >= LEAST_DAYS and replay.interval(by_day[MODEL_ALONE] - by_day[PRIORITY])[0] > 0:
-        judged += f" The model alone caught {by_day[MODEL_ALONE].sum():,.0f}, so its rule may deserve more weight."
-    result = about | {
-        "at": timezone.localtime(at).isoformat(timespec="seconds"),
-        "days": mornings.days,
+    def by_effort(key: str) -> list[list[float]]:
+        return [[effort * times, round(caught(key, times).sum())] for times in EFFORTS]
+
+    by_day = {key: caught(key) for key in scores}
+    result = {
+        "notice_hours": replayed.notice / HOUR,
+        "leaks": replayed.leaks,
+        "first_day": replayed.first_morning.date().isoformat(),
+        "per_day": days.turns,
+        "at": _written(cut),
+        "days": days.days,
         "effort": effort,
-        "acted_on": len(mornings.picks(scores[PRIORITY])),
-        "catchable": mornings.catchable,
+        "acted_on": len(days.picks(scores[PRIORITY])),
+        "catchable": days.catchable,
         # A list, because PostgreSQL does not keep the order of an object's keys.
         "titles": list(titles(queue).items()),
-        "caught": {key: round(own.sum()) for key, own in by_day.items()},
-        "intervals": {key: replay.interval(own) for key, own in by_day.items()},
-        "lead_over": {key: replay.interval(by_day[PRIORITY] - own) for key, own in by_day.items() if key != PRIORITY},
-        "verdict": judged,
-        "by_day": {key: own.tolist() for key, own in by_day.items()},
-        "by_effort": {
-            key: [[effort * times, round(caught(mornings.at_effort(times), key).sum())] for times in EFFORTS]
-            for key in scores
-        },
+        "caught": {key: round(by_day[key].sum()) for key in scores},
+        "intervals": {key: replay.interval(by_day[key]) for key in scores},
+        "lead_over": {key: replay.interval(by_day[PRIORITY] - by_day[key]) for key in rivals},
+        "verdict": _verdict_on_the_rules(queue, by_day),
+        "by_day": {key: by_day[key].tolist() for key in scores},
+        "by_effort": {key: by_effort(key) for key in scores},
         "rules": rules,
     }
-    return result | {"lines": _in_words(queue, result)}, mornings
+    result["lines"] = list(_lines(queue, result))
+    return result, days
 
 
-def suggest(queue: Queue, result: dict[str, Any], later: Mornings, progress: Progress) -> dict[str, Any]:
-    """Searches the days before a replay, with a model from before those, and reports on the replay's own days."""
-    at, rules = datetime.fromisoformat(result["at"]), selectors.rules(queue)
-    start = _usual_start(queue, at.timestamp())
-    earlier, _ = _replay(queue, start, USUAL_DAYS, at.timestamp(), result["effort"], progress)
+def suggest(
+    queue: Queue,
+    result: dict[str, Any],
+    later: ReplayDays,
+    progress: Progress,
+) -> dict[str, Any]:
+    """Searches the days before a replay, with a still earlier model, and reports on its own days."""
+    until = datetime.fromisoformat(result["at"]).timestamp()
+    cut = _usual_cut(queue, until)
+    rules = selectors.rules(queue)
+    earlier = _replay(queue, cut, USUAL_DAYS, until, result["effort"], progress).days
     progress("Searching for better weights")
-    # Rules with conditions are the admin's policy, and not a forecast, so their weights are left alone.
-    free = [rule for rule in rules if rule["enabled"] and rule["signal"] and not rule["conditions"]]
-    fixed = priority(queue, earlier, queue.terms([rule for rule in rules if rule not in free]), result["leaks"])
-    measures = earlier.rows[[f"signal {rule['signal']}" for rule in free]].to_numpy(float)
-    weights = replay.best_weights(earlier, fixed, measures, np.array([rule["weight"] for rule in free]), SEARCH_STEPS)
-    found = {rule["id"]: float(weight) for rule, weight in zip(free, weights, strict=True)}
-    suggested = [rule | {"weight": found.get(rule["id"], rule["weight"])} for rule in rules]
+    suggested = _with_best_weights(queue, earlier, rules, result["leaks"])
 
-    def caught(mornings: Mornings, own: list[RuleData]) -> Floats:
-        return mornings.caught_by_day(priority(queue, mornings, queue.terms(own), result["leaks"]))
+    def caught(days: ReplayDays, tried: list[RuleData]) -> Floats:
+        return days.caught_by_day(priority(queue, days, queue.terms(tried), result["leaks"]))
 
-    now, then = caught(later, rules), caught(later, suggested)
+    def totals(days: ReplayDays) -> dict[str, int]:
+        return {
+            "present": int(caught(days, rules).sum()),
+            "suggested": int(caught(days, suggested).sum()),
+        }
+
+    if suggested == rules:
+        words = "On the earlier days, no weights did clearly better than the present ones."
+    else:
+        subject = "On the later days, the suggested weights"
+        words = verdict(
+            subject,
+            caught(later, suggested),
+            "the present ones",
+            caught(later, rules),
+            queue,
+        )
     return {
-        "searched_from": timezone.localtime(start).isoformat(timespec="seconds"),
+        "searched_from": _written(cut),
         "at": result["at"],
         "rules": rules,
         "suggested": suggested,
-        "earlier": {"present": int(caught(earlier, rules).sum()), "suggested": int(caught(earlier, suggested).sum())},
-        "later": {"present": int(now.sum()), "suggested": int(then.sum())},
-        "verdict": "On the earlier days, no weights did clearly better than the present ones."
-        if suggested == rules
-        else verdict("On the later days, the suggested weights", then, "the present ones", now, queue),
+        "earlier": totals(earlier),
+        "later": totals(later),
+        "verdict": words,
     }
 
 
-def priority(queue: Queue, mornings: Mornings, terms: Sequence[Term], leaks: Sequence[str]) -> Floats:
+def priority(queue: Queue, days: ReplayDays, terms: Sequence[Term], leaks: Sequence[str]) -> Floats:
     for term in terms:
-        if leaked := [test.attribute for test in term.tests if test.attribute in leaks and term.weight]:
+        leaked = [test.attribute for test in term.tests if test.attribute in leaks]
+        if leaked and term.weight:
             raise Refusal(
-                f"The rule “{term.name}” tests {leaked[0]}, which is filled in afterwards, so a replay would see the "
-                "future. Switch the rule off, or mark the attribute as known at the start."
+                f"The rule “{term.name}” tests {leaked[0]}, which is filled in afterwards, so a "
+                "replay would see the future. Switch the rule off, or mark the attribute as known "
+                "at the start.",
             )
-    return mornings.priority(terms, {id(signal): f"signal {key}" for key, signal in queue.signals.items()})
+    signal_names = {id(signal): f"signal {key}" for key, signal in queue.signals.items()}
+    return days.priority(terms, signal_names)
 
 
 def titles(queue: Queue) -> dict[str, str]:
@@ -123,91 +160,161 @@ def titles(queue: Queue) -> dict[str, str]:
     return {PRIORITY: "Today's rules", **simple, MODEL_ALONE: "The model alone"}
 
 
-def verdict(subject: str, own: Floats, rival_name: str, rival: Floats, queue: Queue) -> str:
-    (low, high), lead = replay.interval(own - rival), round(own.sum()) - round(rival.sum())
-    noun = queue.positives.removesuffix("s") if round(own.sum()) == 1 else queue.positives
-    counts = f"{subject} caught {own.sum():,.0f} {noun}, against {rival.sum():,.0f} for {rival_name}"
-    if len(own) < LEAST_DAYS:
-        return f"{counts}. That is too few days to tell."
-    if lead < 0:
-        return f"{counts}. That is worse" + ("." if high < 0 else ", though it could be chance.")
-    if lead == 0:
-        return f"{counts}. That is no better."
-    return f"{counts}. That is clearly better." if low > 0 else f"{counts}. That is better, but it could be chance."
+def verdict(subject: str, caught: Floats, rival_name: str, rival: Floats, queue: Queue) -> str:
+    """Both catches are by day."""
+    total = round(caught.sum())
+    rival_total = round(rival.sum())
+    noun = queue.positives.removesuffix("s") if total == 1 else queue.positives
+    counts = f"{subject} caught {total:,} {noun}, against {rival_total:,} for {rival_name}."
+    if len(caught) < LEAST_DAYS:
+        return f"{counts} That is too few days to tell."
+    if total == rival_total:
+        return f"{counts} That is no better."
+    comparison = Comparison.of(*replay.interval(caught - rival))
+    if total < rival_total:
+        doubt = "" if comparison is Comparison.WORSE else ", though it could be chance"
+        return f"{counts} That is worse{doubt}."
+    if comparison is Comparison.BETTER:
+        return f"{counts} That is clearly better."
+    return f"{counts} That is better, but it could be chance."
 
 
 @lru_cache(maxsize=2)
-def mornings_of(study_id: int, made_at: datetime) -> Mornings:
-    return Mornings.from_bytes(bytes(Study.objects.values_list("data", flat=True).get(pk=study_id)))
+def replay_days_of(study_id: int, made_at: datetime) -> ReplayDays:
+    data = Study.objects.values_list("data", flat=True).get(pk=study_id)
+    return ReplayDays.from_bytes(bytes(data))
 
 
-def _in_words(queue: Queue, result: dict[str, Any]) -> list[str]:
-    notice = f" with at least {wording.duration(result['notice_hours'] * HOUR)} of notice" * bool(
-        result["notice_hours"]
+def _with_best_weights(
+    queue: Queue,
+    days: ReplayDays,
+    rules: list[RuleData],
+    leaks: list[str],
+) -> list[RuleData]:
+    # Rules with conditions are the admin's policy, not a forecast, so their weights are left alone.
+    free = [rule for rule in rules if rule["enabled"] and rule["signal"] and not rule["conditions"]]
+    fixed = [rule for rule in rules if rule not in free]
+    weights = replay.best_weights(
+        days,
+        fixed=priority(queue, days, queue.terms(fixed), leaks),
+        measures=days.rows[[f"signal {rule['signal']}" for rule in free]].to_numpy(float),
+        start=np.array([rule["weight"] for rule in free]),
+        steps=SEARCH_STEPS,
     )
-    return [
-        f"Replayed {counted(result['days'], 'day')} from {result['first_day']}, acting on {result['per_day']:.1f} "
-        f"{queue.name} a day{notice}. "
-        f"{result['catchable']:,} {queue.positives} could have been caught.",
-        *(
-            f"{title:<32}{result['caught'][key]:>7,}  (95%: {' to '.join(f'{n:,}' for n in result['intervals'][key])})"
-            for key, title in result["titles"]
-        ),
-        result["verdict"],
-    ]
+    found = {rule["id"]: float(weight) for rule, weight in zip(free, weights, strict=True)}
+    return [rule | {"weight": found.get(rule["id"], rule["weight"])} for rule in rules]
 
 
-def _usual_start(queue: Queue, until: float) -> datetime:
-    """The midnight after which three in ten of the items came, or half a year back if that is later."""
+def _verdict_on_the_rules(queue: Queue, by_day: dict[str, Floats]) -> str:
+    by_rules = by_day[PRIORITY]
+    by_model = by_day[MODEL_ALONE]
+    rival = max(queue.simple_rules, key=lambda key: by_day[key].sum())
+    words = verdict("Today's rules", by_rules, f"“{titles(queue)[rival]}”", by_day[rival], queue)
+    model_alone = Comparison.of(*replay.interval(by_model - by_rules))
+    if len(by_rules) >= LEAST_DAYS and model_alone is Comparison.BETTER:
+        words += f" The model alone caught {by_model.sum():,.0f}, so its rule may deserve more weight."
+    return words
+
+
+def _lines(queue: Queue, result: dict[str, Any]) -> Iterator[str]:
+    notice = ""
+    if result["notice_hours"]:
+        notice = f" with at least {wording.duration(result['notice_hours'] * HOUR)} of notice"
+    yield (
+        f"Replayed {counted(result['days'], 'day')} from {result['first_day']}, "
+        f"acting on {result['per_day']:.1f} {queue.name} a day{notice}. "
+        f"{result['catchable']:,} {queue.positives} could have been caught."
+    )
+    for key, title in result["titles"]:
+        low, high = result["intervals"][key]
+        yield f"{title:<32}{result['caught'][key]:>7,}  (95%: {low:,} to {high:,})"
+    yield result["verdict"]
+
+
+def _written(moment: datetime) -> str:
+    return timezone.localtime(moment).isoformat(timespec="seconds")
+
+
+def _at_hour(moment: datetime, hour: int) -> datetime:
+    return timezone.localtime(moment).replace(hour=hour, minute=0, second=0, microsecond=0)
+
+
+def _usual_cut(queue: Queue, until: float) -> datetime:
+    """The midnight after which three in ten items came, or half a year back if that is later."""
     opened = queue.schema.opened
-    times = queue.schema.items.filter(**{f"{opened}__lte": datetime.fromtimestamp(until, UTC)}).order_by(f"-{opened}")
-    divide = times.values_list(opened, flat=True)[int(SHARE_REPLAYED * times.count()) :].first()
-    start = max(divide.timestamp() if divide else until, until - USUAL_DAYS * DAY)
-    return timezone.localtime(datetime.fromtimestamp(start, UTC)).replace(hour=0, minute=0, second=0, microsecond=0)
+    items = queue.schema.items.filter(**{f"{opened}__lte": datetime.fromtimestamp(until, UTC)})
+    latest_first = items.order_by(f"-{opened}").values_list(opened, flat=True)
+    divide = latest_first[int(REPLAYED_SHARE * items.count()) :].first()
+    cut = max(divide.timestamp() if divide else until, until - USUAL_DAYS * DAY)
+    return _at_hour(datetime.fromtimestamp(cut, UTC), 0)
 
 
 def _replay(
-    queue: Queue, at: datetime, days: int, until: float, effort: float, progress: Progress
-) -> tuple[Mornings, dict[str, Any]]:
-    first = timezone.localtime(at).replace(hour=HOUR_OF_REPLAY, minute=0, second=0, microsecond=0)
-    first += timedelta(days=first < at)
-    days = min(days, int((until - first.timestamp()) // DAY) + 1)
-    if days < 1:
-        raise Refusal(f"The {queue.name} on record end before {first:%Y-%m-%d %H:%M}. Replay from an earlier day.")
-    candidate, facts = queue.fit(at, progress), queue.facts_since(at.timestamp())
-    moments = [(first + timedelta(days=day)).timestamp() for day in range(days)]
-    settings, outcomes = queue.settings_model.current(), queue.hindsight(facts, until)
-    rows, attributes, notices = [], [], []
-    for day, (moment, scores) in enumerate(
-        zip(moments, queue.score(facts, candidate.parameters, moments), strict=True)
-    ):
-        progress(f"Replaying day {day + 1:,} of {days:,}", day / days)
+    queue: Queue,
+    cut: datetime,
+    most_days: int,
+    until: float,
+    effort: float,
+    progress: Progress,
+) -> Replayed:
+    first = _at_hour(cut, HOUR_OF_REPLAY)
+    if first < cut:
+        first += timedelta(days=1)
+    count = min(most_days, int((until - first.timestamp()) // DAY) + 1)
+    if count < 1:
+        raise Refusal(
+            f"The {queue.name} on record end before {first:%Y-%m-%d %H:%M}. Replay from an earlier day.",
+        )
+    candidate = queue.fit(cut, progress)
+    facts = queue.facts_since(cut.timestamp())
+    settings = queue.settings_model.current()
+    outcomes = queue.hindsight(facts, until)
+    moments = [(first + timedelta(days=day)).timestamp() for day in range(count)]
+
+    rows = []
+    attributes = []
+    notices = []
+    for day, scores in enumerate(queue.score(facts, candidate.parameters, moments)):
+        progress(f"Replaying day {day + 1:,} of {count:,}", day / count)
+        moment = moments[day]
         context = queue.context(facts, moment)
         items = queue.open_items(facts, moment, context, scores, candidate.parameters, settings)
         notices += items.state.notice[:1].tolist()
         outcome = outcomes(items.keys, moment)
-        is_candidate = queue.can_be_saved(items.state) & ~np.isnan(outcome)
-        items = items.take(is_candidate)
-        rows.append(_candidates(queue, items.state, outcome[is_candidate]).assign(day=day))
+        counts = queue.can_be_saved(items.state) & ~np.isnan(outcome)
+        items = items.take(counts)
+        rows.append(_rows(queue, items.state, outcome[counts]).assign(day=day))
         attributes.append(items.attributes.adding(items.state.only(queue.measures).arrays).frame)
         if sum(map(len, rows)) > MOST_ROWS:
             break
-    days, opened = len(rows), facts.items[queue.schema.opened]
-    arrivals = (opened >= at.timestamp()) & (opened <= at.timestamp() + days * DAY) & ~queue.is_void(facts.items)
-    mornings = Mornings(
+
+    days = ReplayDays(
         pd.concat(rows).rename_axis("item").reset_index(),
         pd.concat(attributes, ignore_index=True).astype("category"),
-        days,
-        turns=effort * int(arrivals.sum()) / days,
+        days=len(rows),
+        turns=effort * _arrivals(queue, facts, cut.timestamp(), len(rows)) / len(rows),
     )
-    if not mornings.catchable:
-        raise Refusal(f"On those days there were no {queue.positives} to catch with enough notice. Replay other days.")
-    about = {"notice_hours": float(np.median(notices)) / HOUR, "leaks": list(candidate.figures["leaks"])}
-    return mornings, about | {"first_day": first.date().isoformat(), "per_day": mornings.turns}
+    if not days.catchable:
+        raise Refusal(
+            f"On those days there were no {queue.positives} to catch with enough notice. Replay other days.",
+        )
+    return Replayed(days, first, float(np.median(notices)), list(candidate.figures["leaks"]))
 
 
-def _candidates(queue: Queue, state: Columns, outcome: Floats) -> pd.DataFrame:
-    columns = {"outcome": outcome, "tie_break": state["tie_break"], f"rule {MODEL_ALONE}": state["probability"]}
-    columns |= {f"rule {key}": rule.score(state) for key, rule in queue.simple_rules.items()}
-    columns |= {f"signal {key}": signal.values(state) for key, signal in queue.signals.items()}
+def _arrivals(queue: Queue, facts: Facts, since: float, days: int) -> int:
+    opened = facts.items[queue.schema.opened]
+    is_in_those_days = (opened >= since) & (opened <= since + days * DAY)
+    return int((is_in_those_days & ~queue.is_void(facts.items)).sum())
+
+
+def _rows(queue: Queue, state: Columns, outcome: Floats) -> pd.DataFrame:
+    columns = {
+        "outcome": outcome,
+        "tie_break": state["tie_break"],
+        f"rule {MODEL_ALONE}": state["probability"],
+    }
+    for key, rule in queue.simple_rules.items():
+        columns[f"rule {key}"] = rule.score(state)
+    for key, signal in queue.signals.items():
+        columns[f"signal {key}"] = signal.values(state)
     return pd.DataFrame(columns, index=state.keys)

@@ -1,4 +1,4 @@
-"""Whether a model still fits: its probabilities against what has happened since, and its inputs against today's."""
+"""Whether a model still fits: its probabilities against outcomes, its inputs against today's."""
 
 import time
 from typing import Any
@@ -17,14 +17,21 @@ INPUTS_BEFORE = 90 * DAY
 
 
 def check(queue: Queue, version: ModelVersion) -> dict[str, Any]:
-    until, learned_until = queue.record_ends(time.time()), version.learned_until.timestamp()
+    until = queue.record_ends(time.time())
+    learned_until = version.learned_until.timestamp()
     facts = queue.facts_since(min(learned_until, until - INPUTS_SINCE) - INPUTS_BEFORE)
-    probability, outcome = queue.trial(facts, version.parameters, max(learned_until, until - OUTCOMES_SINCE), until)
-    calibration, shifts = drift.calibration(outcome, probability), _shifts(queue, facts, version, until)
-    warnings = [f"{name} has changed: {words}." for name, words in shifts.items()]
+    since = max(learned_until, until - OUTCOMES_SINCE)
+    probability, outcome = queue.trial(facts, version.parameters, since, until)
+    calibration = drift.calibration(outcome, probability)
+
+    warnings = []
     if calibration and calibration["is_off"]:
-        expected, actual = calibration["predicted"], calibration["actual"]
-        warnings.insert(0, f"Lately it expected {expected:.1%} to be {queue.outcome}, and {actual:.1%} were.")
+        warnings.append(
+            f"Lately it expected {calibration['predicted']:.1%} to be {queue.outcome}, "
+            f"and {calibration['actual']:.1%} were.",
+        )
+    for name, words in _shifts(queue, facts, version, until).items():
+        warnings.append(f"{name} has changed: {words}.")
     return {"calibration": calibration, "warnings": warnings}
 
 
@@ -34,6 +41,9 @@ def _shifts(queue: Queue, facts: Facts, version: ModelVersion, until: float) -> 
     before = np.flatnonzero((opened > divide - INPUTS_BEFORE) & (opened <= divide))
     lately = np.flatnonzero((opened > until - INPUTS_SINCE) & (opened <= until))
     values = queue.first_values(facts).frame
-    used = values.columns.intersection(version.figures["used"])
-    shifts = {name: drift.shift(values[name].take(before), values[name].take(lately)) for name in used}
-    return {name: words for name, words in shifts.items() if words}
+    shifts = {}
+    for name in values.columns.intersection(version.figures["used"]):
+        words = drift.shift(values[name].take(before), values[name].take(lately))
+        if words:
+            shifts[name] = words
+    return shifts

@@ -4,29 +4,31 @@ import io
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from core.arrays import Floats, Integers
+from core.caching import cached
 from core.columns import Array, Columns
 from core.text import Text
 from queueing.engine.ranking.priority import Term, in_order
+from scoring.ml.judging.replays import interval_of_total
 
-RESAMPLES = 2000
 DRAWS = 8
 DAYS_IN_A_BLOCK = 7
 LEAST_BLOCKS = 8
+EFFORTS_SEARCHED = (0.5, 1, 2)
 
 
 @dataclass(frozen=True)
-class Mornings:
-    """Each morning's candidates: the open items that there was still time to save, and whose outcome is now known."""
+class ReplayDays:
+    """Each morning's open items that there was still time to save, and whose outcome is known."""
 
     rows: pd.DataFrame
-    """`day`, `item`, `outcome` and `tie_break`, then each signal's value and each simple rule's score."""
+    """`day`, `item`, `outcome`, `tie_break`, and the value of each signal and simple rule."""
     attributes: pd.DataFrame
     """What conditions can test, as it was on the day."""
     days: int
@@ -42,32 +44,41 @@ class Mornings:
 
     def signal(self, name: str) -> Floats:
         """A stored replay may be older than a signal, which it then never saw."""
-        return self.rows[name].to_numpy(float) if name in self.rows else np.zeros(len(self.rows))
+        if name not in self.rows:
+            return np.zeros(len(self.rows))
+        return self.rows[name].to_numpy(float)
 
     def picks(self, score: Floats, tie_break: Floats | None = None) -> Integers:
-        """The rows that staff act on, going down each day's list and never taking an item twice."""
-        codes, items = self._codes, self.rows["item"].to_numpy()
-        tie_break = self.rows["tie_break"].to_numpy() if tie_break is None else tie_break
-        acted, credit, picks = np.zeros(len(codes) + 1, dtype=bool), 0.0, [np.array([], dtype=np.int64)]
-        for start, end in zip(self._starts, self._starts[1:], strict=False):
-            turns, credit = divmod(credit + self.turns, 1)
-            rows = start + np.flatnonzero(~acted[codes[start:end]])
+        """The rows that staff act on, going down each day's list and taking no item twice."""
+        items = self.rows["item"].to_numpy()
+        if tie_break is None:
+            tie_break = self.rows["tie_break"].to_numpy()
+        is_acted_on = np.zeros(len(items), dtype=bool)
+        credit = 0.0
+        picks = [np.array([], dtype=np.int64)]
+        for start, end in pairwise(self._starts):
+            whole_turns, credit = divmod(credit + self.turns, 1)
+            turns = int(whole_turns)
+            rows = start + np.flatnonzero(~is_acted_on[self._codes[start:end]])
             if 0 < turns < len(rows):
-                rows = rows[score[rows] >= np.partition(score[rows], -int(turns))[-int(turns)]]
-            picks.append(rows[in_order(score[rows], tie_break[rows], items[rows])[: int(turns)]])
-            acted[codes[picks[-1]]] = True
+                least = np.partition(score[rows], -turns)[-turns]
+                rows = rows[score[rows] >= least]
+            picked = rows[in_order(score[rows], tie_break[rows], items[rows])[:turns]]
+            is_acted_on[self._codes[picked]] = True
+            picks.append(picked)
         return np.concatenate(picks)
 
     def caught_by_day(self, score: Floats, tie_break: Floats | None = None) -> Floats:
         picks = self.picks(score, tie_break)
-        return np.bincount(
-            self.rows["day"].to_numpy()[picks], self.rows["outcome"].to_numpy()[picks], self.days
-        ).astype(float)
+        days = self.rows["day"].to_numpy()[picks]
+        outcomes = self.rows["outcome"].to_numpy()[picks]
+        return np.bincount(days, outcomes, self.days).astype(float)
 
     def caught_with_ties_by_lot(self, score: Floats, draws: int = DRAWS) -> Floats:
-        """The mean of some draws. The order in which items were loaded would be a rule of its own."""
+        """The mean of some draws. The order of loading would be a rule of its own."""
         random = np.random.default_rng(0)
-        return np.mean([self.caught_by_day(score, random.random(len(score))) for _ in range(draws)], axis=0)
+        caught = [self.caught_by_day(score, random.random(len(score))) for _ in range(draws)]
+        return np.mean(caught, axis=0)
 
     def at_effort(self, times: float) -> Self:
         return replace(self, turns=self.turns * times)
@@ -77,31 +88,35 @@ class Mornings:
         return int(self.rows["item"][self.rows["outcome"] > 0].nunique())
 
     def to_bytes(self) -> bytes:
-        columns = [column.astype("category").array for _, column in self.attributes.items()]
+        arrays = [column.to_numpy() for _, column in self.rows.items()]
+        values = {}
+        for name, column in self.attributes.items():
+            categorical = column.astype("category").array
+            arrays.append(categorical.codes)
+            values[name] = categorical.categories.tolist()
         outline = {
             "rows": list(self.rows),
-            "attributes": {name: own.categories.tolist() for name, own in zip(self.attributes, columns, strict=True)},
+            "attributes": values,
             "days": self.days,
             "turns": self.turns,
         }
-        arrays = [*(column.to_numpy() for _, column in self.rows.items()), *(own.codes for own in columns)]
-        np.savez_compressed(
-            file := io.BytesIO(), *arrays, outline=np.frombuffer(json.dumps(outline).encode(), np.uint8)
-        )
+        encoded_outline = np.frombuffer(json.dumps(outline).encode(), np.uint8)
+        file = io.BytesIO()
+        np.savez_compressed(file, *arrays, outline=encoded_outline)
         return file.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         stored = np.load(io.BytesIO(data))
-        outline, arrays = json.loads(stored["outline"].tobytes()), (stored[f"arr_{n}"] for n in range(len(stored)))
+        outline = json.loads(stored["outline"].tobytes())
+        arrays = (stored[f"arr_{number}"] for number in range(len(stored)))
         rows = pd.DataFrame({name: next(arrays) for name in outline["rows"]})
-        attributes = {
-            name: pd.Categorical.from_codes(next(arrays), pd.Index(values, dtype=object))
-            for name, values in outline["attributes"].items()
-        }
-        return cls(rows, pd.DataFrame(attributes, index=rows.index), outline["days"], outline["turns"])
+        columns = {}
+        for name, values in outline["attributes"].items():
+            columns[name] = pd.Categorical.from_codes(next(arrays), pd.Index(values, dtype=object))
+        return cls(rows, pd.DataFrame(columns, index=rows.index), outline["days"], outline["turns"])
 
-    @cached_property
+    @cached
     def _testable(self) -> Columns:
         columns: dict[str, Array] = {}
         for name, column in self.attributes.items():
@@ -109,39 +124,50 @@ class Mornings:
             columns[name] = column.to_numpy(float) if is_a_measure else Text.from_series(column)
         return Columns(self.rows.index.to_numpy(), columns)
 
-    @cached_property
+    @cached
     def _starts(self) -> list[int]:
         return np.searchsorted(self.rows["day"].to_numpy(), np.arange(self.days + 1)).tolist()
 
-    @cached_property
+    @cached
     def _codes(self) -> Integers:
         return pd.factorize(self.rows["item"].to_numpy())[0]
 
 
 def interval(by_day: Floats) -> list[int]:
-    """The 95% interval of a total. Whole weeks are resampled where there are enough, because trouble comes in runs."""
+    """The 95% interval of a total. Trouble comes in runs, so weeks go together if there are enough."""
     size = DAYS_IN_A_BLOCK if len(by_day) >= LEAST_BLOCKS * DAYS_IN_A_BLOCK else 1
-    blocks = np.bincount(np.arange(len(by_day)) // size, by_day)
-    totals = np.random.default_rng(0).choice(blocks, (RESAMPLES, len(blocks))).sum(axis=1)
-    return [round(bound) for bound in np.quantile(totals, [0.025, 0.975])]
+    low, high = interval_of_total(by_day, blocks=np.arange(len(by_day)) // size)
+    return [round(low), round(high)]
 
 
-def best_weights(mornings: Mornings, fixed: Floats, measures: Floats, start: Floats, steps: Sequence[float]) -> Floats:
-    """Changes one weight at a time while that clearly helps. `measures` has a column for each weight."""
+def best_weights(
+    days: ReplayDays,
+    fixed: Floats,
+    measures: Floats,
+    start: Floats,
+    steps: Sequence[float],
+) -> Floats:
+    """Changes one weight at a time while that clearly helps. `measures` has a column for each."""
     # Three efforts at once, so that the search follows a slope and not the luck of one cut-off.
-    efforts = [mornings.at_effort(times) for times in (0.5, 1, 2)]
+    at_efforts = {times: days.at_effort(times) for times in EFFORTS_SEARCHED}
 
-    def caught(weights: Floats) -> float:
+    def merit(weights: Floats) -> float:
         priority = fixed + measures @ weights
-        return sum(own.caught_by_day(priority).sum() / np.sqrt(own.turns / mornings.turns) for own in efforts)
+        total = 0.0
+        for times, at_effort in at_efforts.items():
+            total += at_effort.caught_by_day(priority).sum() / np.sqrt(times)
+        return total
 
-    weights, best = start, caught(start)
+    weights = start
+    best = merit(start)
     for step in steps:
         for place in np.flatnonzero(measures.any(axis=0)):
             for change in (step, -step):
-                trial = weights.copy()
-                trial[place] = max(trial[place] + change, min(start[place], 0))
-                if (own := caught(trial)) > best + np.sqrt(best) / 4:
-                    weights, best = trial, own
+                tried = weights.copy()
+                tried[place] = max(tried[place] + change, min(start[place], 0))
+                reached = merit(tried)
+                if reached > best + np.sqrt(best) / 4:
+                    weights = tried
+                    best = reached
                     break
     return weights

@@ -77,7 +77,7 @@ def _exclusions(rules: list[RuleData]) -> list[list[list[str]]]:
 
 
 def _verdict(queue: Queue, replay: Study, present: list[RuleData], proposed: list[RuleData]) -> str:
-    days = backtests.mornings_of(replay.pk, replay.created_at)
+    days = backtests.replay_days_of(replay.pk, replay.created_at)
     leaks = replay.result["leaks"]
     try:
         now = days.caught_by_day(backtests.priority(queue, days, queue.terms(present), leaks))

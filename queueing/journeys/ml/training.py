@@ -2,136 +2,155 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from core.arrays import Flags, Floats
-from core.clock import local_times
 from core.odds import expit
 from core.refusal import Refusal
 from core.units import HOUR
 from queueing.engine.wording import duration
-from queueing.journeys.ml.features import Inputs
 from queueing.journeys.ml.model import AGE, JourneyModel, days_old
-from queueing.journeys.ml.snapshots import Snapshots
-from scoring.ml.attributes.values import auc
+from queueing.journeys.ml.training_set import JourneyTrainingSet, JudgedModel
+from scoring.ml.attributes.strength import GUESSING, auc, rarer_count
 from scoring.ml.encoding import Encoder
 from scoring.ml.fitting.learners import Contenders, Examples, slope_of
-from scoring.ml.fitting.splits import LEAST_HELD_OUT, TooFewDaysError, split_by_day
+from scoring.ml.fitting.splits import LEAST_TO_FIT, Split, TooFewDaysError, days_of, split_by_day
+from scoring.ml.fitting.threads import one_thread
 from scoring.ml.fitting.undersampling import true_intercept
 from scoring.ml.judging.effects import Topic, strongest
-from scoring.ml.judging.metrics import Ranked, lead_over_guessing, loss, probability_figures, ranking_figures
+from scoring.ml.judging.held_out import HeldOutAuc, held_out_figures, lead_over_guessing
+from scoring.ml.judging.metrics import loss
 from scoring.ml.predictors import Predictor
 
 ROWS_FOR_EFFECTS = 5000
+DIRECTIONS = {1.0: "gone up", -1.0: "gone down", 0.0: "not moved"}
 
 
 @dataclass(frozen=True)
-class Lesson:
-    plan: Inputs
-    snapshots: Snapshots
-    table: pd.DataFrame
-    outcome: Flags
-    dated: Floats
-    """The time by which each row is split."""
-    overlap: float
-    """How far past that time its outcome reaches into the same item's later rows."""
+class Attempt:
+    """How one kind of model did on the validation days."""
+
+    name: str
+    loss: float
+    ranking: HeldOutAuc
+    slope: float
+
+    def to_json(self) -> dict[str, str | float]:
+        return {"name": self.name, "loss": self.loss, "auc": self.ranking.auc, "slope": self.slope}
 
 
-@dataclass(frozen=True)
-class Learned:
-    model: JourneyModel
-    figures: dict[str, Any]
-    test: Flags
-    held_out: Floats
-    """The test rows' probabilities, from a fit that had not seen them."""
+class EncodedSet:
+    """A training set as a matrix, and what can be measured on some of its rows."""
 
-    def on_the_serving_scale(self, table: pd.DataFrame, rows: Flags) -> tuple[Floats, Floats]:
-        """For some test rows: the serving model's probabilities in the held-out order, and in its own.
+    def __init__(self, training_set: JourneyTrainingSet) -> None:
+        table = training_set.table
+        self._set = training_set
+        self.outcome = training_set.outcome
+        self.weight = training_set.snapshots.weight
+        self.encoder = Encoder.learn(table)
+        matrix = self.encoder.encode(table, np.float32)
+        self.examples = Examples(matrix, self.outcome, days_old(table), training_set.snapshots.rows)
 
-        A threshold is applied to the model that serves, whose scale is not that of the fit that was tested. But that
-        model has seen these rows, so only the tested fit says honestly which of them come first.
-        """
-        serving = self.model.probability(table[self.test][rows])
-        held_out = self.held_out[rows]
-        places = np.searchsorted(np.sort(held_out), held_out)
-        return np.sort(serving)[places], serving
-
-
-def train(lesson: Lesson, contenders: Callable[[Examples], Contenders], progress: Callable[[str], None]) -> Learned:
-    table, outcome, weight = lesson.table, lesson.outcome, lesson.snapshots.weight
-    days = local_times(lesson.dated, lesson.plan.zone).to_numpy().astype("datetime64[D]")
-    try:
-        split = split_by_day(days.astype(np.int64), outcome)
-    except TooFewDaysError as error:
-        raise Refusal(
-            "The outcomes are bunched into too few days to learn from and to check against. Load a longer history."
-        ) from error
-    encoder = Encoder.learn(table)
-    everything = Examples(encoder.encode(table, np.float32), outcome, days_old(table), lesson.snapshots.rows)
-
-    def before(later: Flags) -> Examples:
+    def before(self, later: Flags) -> Examples:
         """Where there are enough, without the rows whose outcome was decided on the later days."""
-        clear = lesson.dated < lesson.dated[later].min() - lesson.overlap
-        is_enough = min(outcome[clear].sum(), (~outcome[clear]).sum()) >= 2 * LEAST_HELD_OUT
-        return everything.among(clear if is_enough else lesson.dated < lesson.dated[later].min())
+        dated = self._set.dated
+        start = dated[later].min()
+        is_clear = dated < start - self._set.overlap
+        if rarer_count(self.outcome[is_clear]) >= LEAST_TO_FIT:
+            return self.examples.among(is_clear)
+        return self.examples.among(dated < start)
 
-    def log_odds(predictor: Predictor, rows: Flags) -> Floats:
-        return predictor.log_odds(everything.matrix[rows], everything.age[rows])
+    def log_odds(self, predictor: Predictor, rows: Flags) -> Floats:
+        return predictor.log_odds(self.examples.matrix[rows], self.examples.age[rows])
 
-    def intercept(predictor: Predictor, slope: float, rows: Flags) -> float:
-        rate = float(np.average(outcome[rows], weights=weight[rows]))
-        return true_intercept(slope * log_odds(predictor, rows), rate, weight[rows])
+    def rate(self, rows: Flags) -> float:
+        return float(np.average(self.outcome[rows], weights=self.weight[rows]))
 
-    def ranked(rows: Flags, score: Floats) -> Ranked:
-        return Ranked.of(outcome[rows], score, weight[rows], lesson.snapshots.rows[rows])
+    def intercept(self, predictor: Predictor, slope: float, rows: Flags) -> float:
+        log_odds = slope * self.log_odds(predictor, rows)
+        return true_intercept(log_odds, self.rate(rows), self.weight[rows])
 
-    tried: dict[str, Floats] = {}
-    trials, validation, test = [], split.validation, split.test
-    for name, fit in contenders(before(validation)).items():
-        progress(f"Trying: {name.lower()}")
-        own = log_odds(predictor := fit(), validation)
-        tried[name] = own
-        slope = slope_of(own, outcome[validation], weight[validation])
-        probability = expit(slope * own + intercept(predictor, slope, validation))
-        ranking = ranking_figures(outcome[validation], own, weight[validation])
-        trials.append(
-            {
-                "name": name,
-                "loss": loss(outcome[validation], probability, weight[validation]),
-                "auc": ranking["auc"],
-                "slope": slope,
-            }
+    def ranking(self, score: Floats, rows: Flags) -> HeldOutAuc:
+        return HeldOutAuc.of(self.outcome[rows], score, self.weight[rows], self.examples.item[rows])
+
+    def attempt(self, name: str, predictor: Predictor, rows: Flags) -> Attempt:
+        outcome = self.outcome[rows]
+        weight = self.weight[rows]
+        log_odds = self.log_odds(predictor, rows)
+        slope = slope_of(log_odds, outcome, weight)
+        intercept = true_intercept(slope * log_odds, self.rate(rows), weight)
+        probability = expit(slope * log_odds + intercept)
+        return Attempt(
+            name,
+            loss(outcome, probability, weight),
+            self.ranking(log_odds, rows),
+            slope,
         )
-    best = min(trials, key=lambda trial: trial["loss"])
+
+
+@one_thread()
+def train(
+    training_set: JourneyTrainingSet,
+    contenders: Callable[[Examples], Contenders],
+    progress: Callable[[str], None],
+) -> JudgedModel:
+    split = _split(training_set)
+    test = split.test
+    encoded = EncodedSet(training_set)
+
+    attempts = []
+    for name, fit in contenders(encoded.before(split.validation)).items():
+        progress(f"Trying: {name.lower()}")
+        attempts.append(encoded.attempt(name, fit(), split.validation))
+    best = min(attempts, key=lambda attempt: attempt.loss)
 
     progress("Testing on the latest days")
-    predictor, slope = contenders(before(test))[best["name"]](), best["slope"]
-    held_out = expit(slope * log_odds(predictor, test) + intercept(predictor, slope, validation))
-    usual_rate = float(np.average(outcome[~test], weights=weight[~test]))
+    tested = contenders(encoded.before(test))[best.name]()
+    intercept = encoded.intercept(tested, best.slope, split.validation)
+    held_out = expit(best.slope * encoded.log_odds(tested, test) + intercept)
 
     progress("Fitting on all days")
-    predictor = contenders(everything)[best["name"]]()
+    predictor = contenders(encoded.examples)[best.name]()
     # Rates drift, so the level is set by the later days.
-    model = JourneyModel(lesson.plan, encoder, predictor, slope, intercept(predictor, slope, validation | test))
+    intercept = encoded.intercept(predictor, best.slope, split.validation | test)
+    model = JourneyModel(training_set.inputs, encoded.encoder, predictor, best.slope, intercept)
+
+    table = training_set.table
+    outcome = training_set.outcome
     age = table[AGE].to_numpy()
-    oldest_first = auc(outcome[~test], age[~test]) > auc(outcome[~test], -age[~test])
+    oldest_first = auc(outcome[~test], age[~test]) > GUESSING
+    explained = table.sample(min(ROWS_FOR_EFFECTS, len(table)), random_state=0)
     figures = {
         "rows": len(outcome),
-        "learned_from": len(np.unique(lesson.snapshots.rows)),
-        "rate": float(np.average(outcome, weights=weight)),
-        "days": {name: [str(days[part].min()), str(days[part].max())] for name, part in vars(split).items()},
-        "trials": trials,
-        "chosen": best["name"],
-        "held_out": probability_figures(outcome[test], held_out, usual_rate, weight[test]),
-        "lead_over_guessing": lead_over_guessing(ranked(test, held_out), ranked(validation, tried[best["name"]])),
-        "obvious_rule": ranking_figures(outcome[test], (age if oldest_first else -age)[test], weight[test]),
+        "learned_from": len(np.unique(training_set.snapshots.rows)),
+        "rate": float(np.average(outcome, weights=encoded.weight)),
+        "days": split.periods,
+        "trials": [attempt.to_json() for attempt in attempts],
+        "chosen": best.name,
+        **held_out_figures(
+            outcome[test],
+            held_out,
+            obvious_rule=age[test] if oldest_first else -age[test],
+            usual_rate=encoded.rate(~test),
+            lead=lead_over_guessing(encoded.ranking(held_out, test), best.ranking),
+            weight=encoded.weight[test],
+        ),
         "rule_title": "Oldest first" if oldest_first else "Youngest first",
-        "effects": strongest(_topics(model, table.sample(min(ROWS_FOR_EFFECTS, len(table)), random_state=0))),
+        "effects": strongest(_topics(model, explained)),
     }
-    return Learned(model, figures, test, held_out)
+    return JudgedModel(model, figures, test, held_out)
+
+
+def _split(training_set: JourneyTrainingSet) -> Split:
+    days = days_of(training_set.dated, training_set.inputs.zone)
+    try:
+        return split_by_day(days, training_set.outcome)
+    except TooFewDaysError as error:
+        raise Refusal(
+            "The outcomes are bunched into too few days to learn from and to check against. Load a longer history.",
+        ) from error
 
 
 def _topics(model: JourneyModel, table: pd.DataFrame) -> Iterator[Topic]:
@@ -141,11 +160,16 @@ def _topics(model: JourneyModel, table: pd.DataFrame) -> Iterator[Topic]:
         if topic in ("age", "silence"):
             yield Topic(topic.capitalize(), log_odds, np.expm1(values) * HOUR, duration)
         elif topic == "direction":
-            yield Topic(name, log_odds, values.map({1.0: "gone up", -1.0: "gone down", 0.0: "not moved"}))
+            yield Topic(name, log_odds, values.map(DIRECTIONS))
         elif topic in ("attribute", "last event"):
             yield Topic(name or "Last event", log_odds, values)
         elif topic not in ("opened", "time"):
-            title = {"event": f"“{name}” events", "changes": f"Changes of {name}"}.get(
-                topic, f"{topic.capitalize()} {name}"
-            )
-            yield Topic(title, log_odds, np.expm1(values).round())
+            yield Topic(_title_of_count(topic, name), log_odds, np.expm1(values).round())
+
+
+def _title_of_count(topic: str, name: str) -> str:
+    if topic == "event":
+        return f"“{name}” events"
+    if topic == "changes":
+        return f"Changes of {name}"
+    return f"{topic.capitalize()} {name}"

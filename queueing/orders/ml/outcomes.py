@@ -19,14 +19,14 @@ HAPPENINGS = ["placed_at", "accepted_at", "completed_at", "cancelled_at", "unkno
 
 
 def is_late(orders: Columns | pd.DataFrame) -> Flags:
-    """Not completed by the first deadline. An extension is often the first sign of lateness, so it excuses nothing."""
+    """Not completed by the first deadline. An extension, often a sign of lateness, is no excuse."""
     return ~np.asarray(orders["completed_at"] <= orders["due_at"])
 
 
 def judged_at(orders: Columns | pd.DataFrame) -> Floats:
-    """When each order's outcome becomes known: at its deadline, or never if it had left the board by then.
+    """When each outcome becomes known: at the deadline, or never if the order had left by then.
 
-    Counting an order as soon as it is completed would let the punctual ones in ahead of the late ones.
+    Counting an order as soon as it is completed would let the punctual in ahead of the late.
     """
     due = np.asarray(orders["due_at"], dtype=float)
     late = is_late(orders)
@@ -34,23 +34,23 @@ def judged_at(orders: Columns | pd.DataFrame) -> Floats:
     cancelled = late & np.asarray(orders["cancelled_at"] <= due)
     fair = ~unknown & ~cancelled
     if unknown.any():
-        # Where exports list open orders only, the punctual ones vanish, and those that remain are all late.
-        lately = [count_until(times, due) - count_until(times, due - UNKNOWN_WINDOW) for times in (due[unknown], due)]
-        fair &= lately[0] <= MOST_UNKNOWN_SHARE * lately[1]
+        # Where exports list open orders only, the punctual vanish, and all that remain are late.
+        fair &= _count_lately(due[unknown], due) <= MOST_UNKNOWN_SHARE * _count_lately(due, due)
     return np.where(fair, due, np.nan)
 
 
 def is_judged(orders: pd.DataFrame, until: float, reported_until: Mapping[int, float]) -> Flags:
     """The orders that count towards training and late rates."""
-    if not (orders["completed_at"] <= until).any():
+    if not _has_any(orders, ["completed_at"], until).any():
         return np.zeros(len(orders), dtype=bool)
-    judged = (judged_at(orders) <= until) & ~(orders["unknown_at"] <= until).to_numpy()
-    # Monday's export says nothing of Tuesday's deadlines, whatever has come in from elsewhere since.
-    unreported = (orders["due_at"] > orders["source"].map(reported_until).astype(float)).to_numpy()
-    unfinished = ~(orders[["completed_at", "cancelled_at"]] <= until).any(axis="columns").to_numpy()
+    judged = (judged_at(orders) <= until) & ~_has_any(orders, ["unknown_at"], until)
+    # Monday's export says nothing of Tuesday's deadlines, whatever has come from elsewhere since.
+    source = orders["source"]
+    unreported = (orders["due_at"] > source.map(reported_until).astype(float)).to_numpy()
+    unfinished = ~_has_any(orders, ["completed_at", "cancelled_at"], until)
     # The source's finished orders wait too, or only the punctual ones would count.
-    behind = orders["source"].isin(orders["source"][judged & unreported & unfinished].unique()).to_numpy()
-    return judged & ~(unreported & behind)
+    is_behind = source.isin(source[judged & unreported & unfinished].unique()).to_numpy()
+    return judged & ~(unreported & is_behind)
 
 
 def last_news(orders: pd.DataFrame, at: float) -> float:
@@ -63,11 +63,19 @@ def last_news(orders: pd.DataFrame, at: float) -> float:
     return float(times[times <= at].max(initial=-np.inf))
 
 
-def cases(orders: pd.DataFrame, attributes: pd.DataFrame, judged: Flags, until: float, zone: str) -> Cases:
+def cases(
+    orders: pd.DataFrame,
+    attributes: pd.DataFrame,
+    judged: Flags,
+    until: float,
+    zone: str,
+) -> Cases:
     orders = orders.assign(outcome=np.where(judged, is_late(orders), np.nan))
-    orders = orders[orders["placed_at"] <= until].sort_values(["placed_at", "reference"]).tail(MOST_CASES)
-    placed, due = orders["placed_at"].to_numpy(), orders["due_at"].to_numpy()
-    is_open = ~(orders[["completed_at", "cancelled_at", "unknown_at"]] <= until).any(axis="columns").to_numpy()
+    orders = orders[orders["placed_at"] <= until]
+    orders = orders.sort_values(["placed_at", "reference"]).tail(MOST_CASES)
+    placed = orders["placed_at"].to_numpy()
+    due = orders["due_at"].to_numpy()
+    is_open = ~_has_any(orders, ["completed_at", "cancelled_at", "unknown_at"], until)
     return Cases(
         attributes=attributes.loc[orders.index],
         source=orders["source"].fillna(0).to_numpy(),
@@ -78,3 +86,11 @@ def cases(orders: pd.DataFrame, attributes: pd.DataFrame, judged: Flags, until: 
         is_open=is_open,
         overdue_by=np.where(is_open & (due < until), until - due, np.nan),
     )
+
+
+def _has_any(orders: pd.DataFrame, happenings: list[str], until: float) -> Flags:
+    return (orders[happenings] <= until).any(axis="columns").to_numpy()
+
+
+def _count_lately(times: Floats, moments: Floats) -> Floats:
+    return count_until(times, moments) - count_until(times, moments - UNKNOWN_WINDOW)

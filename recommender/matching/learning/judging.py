@@ -1,16 +1,18 @@
 """How well an order of loads foretold the bookings."""
 
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import scipy
 
-from core.arrays import Floats
+from core.arrays import Flags, Floats
 from recommender.matching.learning.trials import Trials
 from recommender.matching.model import ONE_IN, Model
+from scoring.ml.judging.replays import interval_of_mean
 
 TOP = 10
 WAYS = {"match": "Match", "tfidf": "Plain TF-IDF", "popularity": "Popularity"}
+BASELINES = ["tfidf", "popularity"]
 HISTORIES = {
     "none": (0, 0),
     "1 to 9": (1, 9),
@@ -19,7 +21,42 @@ HISTORIES = {
     "1,000 or more": (1000, np.inf),
 }
 BAND_EDGES = (0.05, 0.15, 0.3, 0.5, 0.7, 0.9)
-RESAMPLES = 1000
+
+
+class RankFigures(TypedDict):
+    hit_rate: float
+    mrr: float
+
+
+class MatchBand(TypedDict):
+    predicted: float
+    actual: float
+    loads: int
+
+
+class BookingGroup(TypedDict):
+    bookings: int
+    match: RankFigures
+    tfidf: RankFigures
+    popularity: RankFigures
+
+
+class Advantage(TypedDict):
+    """The match's lead in mean reciprocal rank over the better baseline, with a 95% interval."""
+
+    over: str
+    mrr: float
+    low: float
+    high: float
+
+
+class MatchReport(TypedDict):
+    all: BookingGroup
+    by_history: dict[str, BookingGroup]
+    by_lane: dict[str, BookingGroup]
+    lead: Advantage
+    rivals: int
+    bands: list[MatchBand]
 
 
 def ways(model: Model, trials: Trials) -> dict[str, Floats]:
@@ -29,13 +66,15 @@ def ways(model: Model, trials: Trials) -> dict[str, Floats]:
 def reciprocal_ranks(trials: Trials, scores: Floats) -> Floats:
     """A tie takes its expected value, as if it were broken by lot."""
     above, tied = trials.places(scores)
-    return np.asarray((scipy.special.digamma(above + tied + 2) - scipy.special.digamma(above + 1)) / (tied + 1))
+    over_tied_places = scipy.special.digamma(above + tied + 2) - scipy.special.digamma(above + 1)
+    return np.asarray(over_tied_places / (tied + 1))
 
 
-def figures(trials: Trials, scores: Floats) -> dict[str, float]:
+def figures(trials: Trials, scores: Floats) -> RankFigures:
     above, tied = trials.places(scores)
     hits = np.clip((TOP - above) / (tied + 1), 0, 1)
-    return {"hit_rate": round(float(hits.mean()), 4), "mrr": round(float(reciprocal_ranks(trials, scores).mean()), 4)}
+    ranks = reciprocal_ranks(trials, scores)
+    return {"hit_rate": _rounded(hits.mean()), "mrr": _rounded(ranks.mean())}
 
 
 def lead_over_guessing(trials: Trials, scores: Floats) -> float:
@@ -47,51 +86,61 @@ def lead_over_guessing(trials: Trials, scores: Floats) -> float:
     return float((reciprocal_ranks(trials, scores) - means).sum() / np.sqrt(variances.sum()))
 
 
-def calibration(model: Model, trials: Trials) -> list[dict[str, float]]:
+def calibration(model: Model, trials: Trials) -> list[MatchBand]:
     """For each band of the match, how often a load in it was the booked one of its ten."""
     chance = model.chance(trials.totals(model), trials.depth[:, None])
     weights = (ONE_IN - 1) * trials.rival_shares
     weights[:, 0] = 1
-    band = np.digitize(chance, BAND_EDGES)
-    loads, predicted, booked = (
-        np.bincount(bands.ravel(), own.ravel(), len(BAND_EDGES) + 1)
-        for bands, own in ((band, weights), (band, weights * chance), (band[:, 0], weights[:, 0]))
-    )
-    return [
-        {
-            "predicted": round(predicted[b] / loads[b], 4),
-            "actual": round(booked[b] / loads[b], 4),
-            "loads": round(loads[b]),
-        }
-        for b in np.flatnonzero(loads >= ONE_IN)
-    ] or [{"predicted": 1 / ONE_IN, "actual": 1 / ONE_IN, "loads": 0}]
+    band_of_load = np.digitize(chance, BAND_EDGES)
+    bands = []
+    for band in range(len(BAND_EDGES) + 1):
+        is_in_band = band_of_load == band
+        loads = weights[is_in_band].sum()
+        if loads >= ONE_IN:
+            predicted = _rounded((weights * chance)[is_in_band].sum() / loads)
+            actual = _rounded(is_in_band[:, 0].sum() / loads)
+            bands.append(MatchBand(predicted=predicted, actual=actual, loads=round(loads)))
+    return bands or [MatchBand(predicted=1 / ONE_IN, actual=1 / ONE_IN, loads=0)]
 
 
-def report(model: Model, trials: Trials) -> dict[str, Any]:
+def report(model: Model, trials: Trials) -> MatchReport:
     scores = ways(model, trials)
 
-    def among(rows: Any) -> dict[str, Any]:
+    def among(rows: Flags) -> BookingGroup:
         some = trials.only(rows)
-        return {"bookings": len(some)} | {way: figures(some, own[rows]) for way, own in scores.items()}
+        return {
+            "bookings": len(some),
+            "match": figures(some, scores["match"][rows]),
+            "tfidf": figures(some, scores["tfidf"][rows]),
+            "popularity": figures(some, scores["popularity"][rows]),
+        }
 
-    sizes = {name: (trials.history >= least) & (trials.history <= most) for name, (least, most) in HISTORIES.items()}
+    histories = {}
+    for name, (least, most) in HISTORIES.items():
+        histories[name] = (trials.history >= least) & (trials.history <= most)
     lanes = {"known": trials.is_known_lane, "new": ~trials.is_known_lane}
     return {
         "all": among(np.ones(len(trials), dtype=bool)),
-        "by_history": {name: among(rows) for name, rows in sizes.items() if rows.any()},
+        "by_history": {name: among(rows) for name, rows in histories.items() if rows.any()},
         "by_lane": {name: among(rows) for name, rows in lanes.items() if rows.any()},
-        "lead": _lead(trials, scores),
+        "lead": _advantage(trials, scores),
         "rivals": int(np.median(trials.is_real.sum(axis=1))) - 1,
         "bands": calibration(model, trials),
     }
 
 
-def _lead(trials: Trials, scores: dict[str, Floats]) -> dict[str, Any]:
-    """Over the better baseline, with a 95% interval. Carriers are resampled whole, since their bookings are alike."""
-    ranks = {way: reciprocal_ranks(trials, own) for way, own in scores.items()}
-    rival = max(["tfidf", "popularity"], key=lambda way: ranks[way].mean())
-    _, carrier = np.unique(trials.carrier, return_inverse=True)
-    gains, counts = np.bincount(carrier, ranks["match"] - ranks[rival]), np.bincount(carrier)
-    drawn = np.random.default_rng(0).integers(len(counts), size=(RESAMPLES, len(counts)))
-    low, high = np.quantile(gains[drawn].sum(axis=1) / counts[drawn].sum(axis=1), [0.025, 0.975]).round(4).tolist()
-    return {"over": rival, "mrr": round(float(gains.sum() / counts.sum()), 4), "low": low, "high": high}
+def _advantage(trials: Trials, scores: dict[str, Floats]) -> Advantage:
+    ranks = {way: reciprocal_ranks(trials, scores[way]) for way in WAYS}
+    baseline = max(BASELINES, key=lambda way: ranks[way].mean())
+    gains = ranks["match"] - ranks[baseline]
+    low, high = interval_of_mean(gains, blocks=trials.carrier)
+    return {
+        "over": baseline,
+        "mrr": _rounded(gains.mean()),
+        "low": _rounded(low),
+        "high": _rounded(high),
+    }
+
+
+def _rounded(figure: float) -> float:
+    return round(float(figure), 4)

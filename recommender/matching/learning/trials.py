@@ -1,5 +1,6 @@
-"""Past bookings as questions: given what was known that morning, which of these loads did the carrier take?"""
+"""Past bookings as questions: given what was known that morning, which load did a carrier take?"""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from itertools import pairwise
@@ -72,12 +73,13 @@ class Trials:
 
     def places(self, scores: Floats) -> tuple[Integers, Integers]:
         """How many rivals score above the booked load, and how many the same."""
-        lead, is_rival = np.round(scores[:, 1:] - scores[:, :1], 5), self.is_real[:, 1:]
+        lead = np.round(scores[:, 1:] - scores[:, :1], 5)
+        is_rival = self.is_real[:, 1:]
         return ((lead > 0) & is_rival).sum(axis=1), ((lead == 0) & is_rival).sum(axis=1)
 
 
 def rounds(index: Index, since: float, until: float, zone: str) -> list[tuple[float, float]]:
-    """Spans of whole days, each with enough bookings to choose among. A span holds its end and not its start."""
+    """Spans of whole days, each with enough bookings. A span holds its end and not its start."""
     times = np.sort(index.booked_at[index.is_booked(until) & (index.booked_at > since)])
     if not times.size:
         return []
@@ -102,11 +104,17 @@ def trials(
     progress: Callable[[float], None] = lambda share: None,
 ) -> Trials | None:
     """At most so many, drawn evenly from the rounds."""
-    random, rows = np.random.default_rng(0), list[tuple[object, ...]]()
+    random = np.random.default_rng(0)
+    rows: list[dict[str, object]] = []
     for number, (start, end) in enumerate(spans):
         progress(number / len(spans))
-        rows.extend(_round(index, stated, start, end, -(-most // len(spans)), rivals, random))
-    return Trials(*map(np.array, zip(*rows, strict=True))) if rows else None
+        rows += _round(index, stated, start, end, math.ceil(most / len(spans)), rivals, random)
+    if not rows:
+        return None
+    arrays = {}
+    for field in fields(Trials):
+        arrays[field.name] = np.array([row[field.name] for row in rows])
+    return Trials(**arrays)
 
 
 def _round(
@@ -117,38 +125,43 @@ def _round(
     most: int,
     rivals: int,
     random: np.random.Generator,
-) -> Iterator[tuple[object, ...]]:
+) -> Iterator[dict[str, object]]:
+    """A row of `Trials` for each of some of its bookings."""
     is_taken = index.is_booked(end) & (index.booked_at > start)
-    # A history of bookings alone shows no load waiting, so the rivals are all that were on offer during the round.
+    # A history of bookings shows no load waiting, so rivals are all that the round had on offer.
     was_offered = (index.posted_at <= end) & (index.closes_at > start) & ~(index.booked_at <= start)
     asked = random.permutation(np.flatnonzero(is_taken))[:most]
     others = random.permutation(np.flatnonzero(was_offered | is_taken))[:MOST_ON_OFFER]
     market = Market.of(index, start)
     offer = Offer(index, market, np.union1d(asked, others))
     taker = np.where(offer.loads.booked_at <= end, offer.loads.carrier, -1)
-    lanes, names = offer.loads.facet("lane"), list(index.vocabulary.carriers)
+    lanes = offer.loads.facet("lane")
     popularity = market.counts[0].take(lanes, mode="clip")
+    names = list(index.vocabulary.carriers)
 
-    for carrier, own in pd.Series(np.searchsorted(offer.rows, asked)).groupby(index.carrier[asked], sort=False):
+    positions = pd.Series(np.searchsorted(offer.rows, asked))
+    for carrier, bookings in positions.groupby(index.carrier[asked], sort=False):
         pool = np.flatnonzero(taker != carrier)
         if not pool.size:
             continue
-        profile = Profile(index, market, names[carrier], stated.get(names[carrier], Stated()), start)
+        name = names[carrier]
+        profile = Profile(index, market, name, stated.get(name, Stated()), start)
         signals = Signals(profile, offer)
         known_lanes = index.facet("lane")[profile.booked]
-        for booked in own:
+        for booked in bookings:
             drawn = random.choice(pool, min(rivals, len(pool)), replace=False)
-            loads = np.concatenate([[booked], drawn, np.full(rivals - len(drawn), booked)])
-            yield (
-                signals.of(loads),
-                offer.is_stated[loads],
-                market.stated,
-                np.arange(len(loads)) <= len(drawn),
-                signals.cosine[loads],
-                popularity[loads],
-                carrier,
-                profile.depth,
-                len(profile.booked),
-                lanes[booked] in known_lanes,
-                start,
-            )
+            padding = np.full(rivals - len(drawn), booked)
+            loads = np.concatenate([[booked], drawn, padding])
+            yield {
+                "signals": signals.of(loads),
+                "is_stated": offer.is_stated[loads],
+                "usually_stated": market.stated,
+                "is_real": np.arange(len(loads)) <= len(drawn),
+                "cosine": signals.cosine[loads],
+                "popularity": popularity[loads],
+                "carrier": carrier,
+                "depth": profile.depth,
+                "history": len(profile.booked),
+                "is_known_lane": lanes[booked] in known_lanes,
+                "start": start,
+            }

@@ -13,9 +13,11 @@ ROWS = 6000
 
 
 def prepare(say: Progress) -> None:
-    if any(build.upload.path.exists() for build in Build.objects.select_related("upload").only("upload__token")):
+    builds = Build.objects.select_related("upload").only("upload__token")
+    if any(build.upload.path.exists() for build in builds):
         return
     say("Building a model on a simulated table")
-    upload = Upload(file_name="simulated subscribers.csv", actor=User.objects.filter(role=Role.ANALYST).first())
+    analyst = User.objects.filter(role=Role.ANALYST).first()
+    upload = Upload(file_name="simulated subscribers.csv", actor=analyst)
     content = io.BytesIO(subscribers(ROWS).to_csv(index=False).encode())
     services.build_at_once(upload, content, Options("cancelled", date="joined"), silently)

@@ -17,15 +17,18 @@ def subscribers(count: int, seed: int = 0) -> pd.DataFrame:
     plan = random.choice(list(PLANS), count, p=[0.55, 0.3, 0.15])
     channel = random.choice(list(CHANNELS), count, p=[0.4, 0.2, 0.25, 0.15])
     price = random.normal(30, 8, count).clip(8).round(2)
-    visits, calls = random.gamma(3, 3, count).round(), random.poisson(0.9, count)
-    age, pays_by_card = random.integers(18, 80, count), random.random(count) < 2 / 3
+    visits = random.gamma(3, 3, count).round()
+    calls = random.poisson(0.9, count)
+    age = random.integers(18, 80, count)
+    pays_by_card = random.random(count) < 2 / 3
     log_odds = -1 + 0.04 * (price - 30) - 0.13 * (visits - 9) + 0.45 * calls - 0.5 * pays_by_card
     log_odds += pd.Series(plan).map(PLANS).to_numpy() + pd.Series(channel).map(CHANNELS).to_numpy()
     cancelled = random.random(count) < expit(log_odds)
+    joined = FIRST_DAY + pd.to_timedelta(np.sort(random.integers(0, 540, count)), "D")
     return pd.DataFrame(
         {
             "subscriber": [f"S-{10_000 + number}" for number in range(count)],
-            "joined": (FIRST_DAY + pd.to_timedelta(np.sort(random.integers(0, 540, count)), "D")).strftime("%Y-%m-%d"),
+            "joined": joined.strftime("%Y-%m-%d"),
             "plan": plan,
             "channel": channel,
             "region": random.choice(REGIONS, count),
@@ -39,5 +42,5 @@ def subscribers(count: int, seed: int = 0) -> pd.DataFrame:
             "exit_calls": random.poisson(np.where(cancelled, 1.3, 0.3)),
             "refund": np.where(cancelled & (random.random(count) < 1 / 2), (price / 2).round(2), 0),
             "cancelled": np.where(cancelled, "yes", "no"),
-        }
+        },
     )

@@ -1,4 +1,4 @@
-"""The model builder's maths. docs/analyst.md describes what is exported here, none of which needs Django."""
+"""The model builder's maths, which needs no Django. docs/analyst.md describes these names."""
 
 from core.refusal import Refusal
 from scoring.ml.builder.collinearity import remove_collinear

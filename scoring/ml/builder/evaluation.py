@@ -1,57 +1,60 @@
-"""How good a model is: its threshold, its figures on each part, and what boosted trees would make of the same."""
-
-from typing import Any
+"""How good a model is: its threshold, its figures, and what boosted trees make of the same."""
 
 import numpy as np
+import pandas as pd
 import xgboost
 from sklearn.metrics import roc_curve
 
-from core.arrays import Flags, Floats
-from scoring.ml.attributes.values import auc
+from core.arrays import Flags, Floats, Integers
+from scoring.ml.attributes.strength import auc
+from scoring.ml.builder import rows
+from scoring.ml.builder.figures import BoostedFigures, PartFigures
 from scoring.ml.builder.selection import Z_95
-from scoring.ml.judging.metrics import CUTS, TOP_SHARE
+from scoring.ml.builder.variables.candidates import Variable, design_of
+from scoring.ml.fitting.learners import EVERY_BOOSTER
+from scoring.ml.judging.lift import lift_curve, top_point
 
 ROC_POINTS = np.linspace(0, 1, 101)
-TREES = {
-    "objective": "binary:logistic",
-    "max_depth": 5,
-    "eta": 0.12,
-    "lambda": 5,
-    "colsample_bytree": 0.7,
-    "max_bin": 64,
-    "seed": 0,
-    # Several threads that wait on each other crawl as soon as the machine has other work.
-    "nthread": 1,
-}
+BINS = 64
+TREES = {"max_depth": 5, "eta": 0.12, "lambda": 5, "colsample_bytree": 0.7, "max_bin": BINS}
 MOST_ROUNDS = 300
 PATIENCE = 15
 WATCHED = 6
 """One training row in so many tells the trees when to stop."""
+CELLS_BOOSTED = 6_000_000
+"""Rows times variables. Past this, a sample of the rows serves."""
+ROWS_BOOSTED = 150_000
 
 
 def best_threshold(is_yes: Flags, probability: Floats) -> float:
     """The point of the ROC curve that is furthest above chance (Youden's J)."""
     false_rate, true_rate, scores = roc_curve(is_yes, probability, drop_intermediate=False)
-    if not (best := int(np.argmax(true_rate - false_rate))):
+    best = int(np.argmax(true_rate - false_rate))
+    if best == 0:
         return 1.0
     # Half-way to the next score, so that rounding in a database cannot tip a common score over it.
     return float(scores[best : best + 2].mean())
 
 
-def figures_of(is_yes: Flags, probability: Floats, threshold: float) -> dict[str, Any]:
+def figures_of(is_yes: Flags, probability: Floats, threshold: float) -> PartFigures:
     """All from one sort, since there may be millions of rows."""
-    true_no, false_yes, false_no, true_yes = np.bincount(2 * is_yes + (probability >= threshold), minlength=4).tolist()
+    says_yes = probability >= threshold
+    true_no, false_yes, false_no, true_yes = np.bincount(
+        2 * is_yes + says_yes,
+        minlength=4,
+    ).tolist()
+    yes = true_yes + false_no
+    no = true_no + false_yes
+    rate = float(is_yes.mean())
+
     false_rate, true_rate, _ = roc_curve(is_yes, probability)
-    area, rate = float(np.trapezoid(true_rate, false_rate)), float(is_yes.mean())
-    margin = Z_95 * _error_of(area, true_yes + false_no, true_no + false_yes)
-    found = np.interp(CUTS, rate * true_rate + (1 - rate) * false_rate, true_rate).tolist()
-    cuts = [
-        {"share": share, "precision": own * rate / share, "recall": own, "lift": own / share}
-        for share, own in zip(CUTS, found, strict=True)
-    ]
+    area = float(np.trapezoid(true_rate, false_rate))
+    margin = Z_95 * _error_of(area, yes, no)
+    cuts = lift_curve(rate * true_rate + (1 - rate) * false_rate, true_rate, rate)
+    roc = np.column_stack([ROC_POINTS, np.interp(ROC_POINTS, false_rate, true_rate)])
     return {
         "rows": len(is_yes),
-        "positives": true_yes + false_no,
+        "positives": yes,
         "rate": rate,
         "mean_probability": float(probability.mean()),
         "auc": area,
@@ -59,34 +62,66 @@ def figures_of(is_yes: Flags, probability: Floats, threshold: float) -> dict[str
         "auc_high": min(area + margin, 1),
         "confusion": {"tp": true_yes, "fp": false_yes, "fn": false_no, "tn": true_no},
         "accuracy": (true_yes + true_no) / len(is_yes),
-        "recall": true_yes / (true_yes + false_no),
-        "specificity": true_no / (true_no + false_yes),
+        "recall": true_yes / yes,
+        "specificity": true_no / no,
         "precision": true_yes / max(true_yes + false_yes, 1),
-        "top_precision": cuts[CUTS.index(TOP_SHARE)]["precision"],
+        "top_precision": top_point(cuts)["precision"],
         "cuts": cuts,
-        "roc": [[0, 0], *np.column_stack([ROC_POINTS, np.interp(ROC_POINTS, false_rate, true_rate)]).round(4).tolist()],
+        "roc": [[0, 0], *roc.round(4).tolist()],
     }
 
 
-def boosted_scores(train: Floats, is_yes: Flags, test: Floats) -> Floats:
-    """Both designs have a row for each variable."""
-    is_watched = np.zeros(len(is_yes), dtype=bool)
-    for own in (is_yes, ~is_yes):
-        is_watched[np.flatnonzero(own)[::WATCHED]] = True
-    fitted = xgboost.QuantileDMatrix(train.T[~is_watched], is_yes[~is_watched], max_bin=64, nthread=1)
-    watched = xgboost.DMatrix(train.T[is_watched], is_yes[is_watched], nthread=1)
-    booster = xgboost.train(
-        TREES, fitted, MOST_ROUNDS, evals=[(watched, "watched")], early_stopping_rounds=PATIENCE, verbose_eval=False
+def boosted_figures(
+    offered: list[Variable],
+    table: pd.DataFrame,
+    parts: rows.Parts,
+    is_yes: Flags,
+    blanks: list[str],
+) -> BoostedFigures | None:
+    """On every variable that the logistic model was offered."""
+    if not offered:
+        return None
+
+    def matrix_of(places: Integers) -> Floats:
+        return design_of(offered, table, places, blanks, np.float32)[1:].T
+
+    most = min(CELLS_BOOSTED // len(offered), ROWS_BOOSTED)
+    train = rows.favouring_the_rarer(most, parts.train, is_yes)
+    test = rows.favouring_the_rarer(most, parts.test, is_yes)
+    booster = _boost(matrix_of(train), is_yes[train])
+    scores = booster.inplace_predict(
+        np.ascontiguousarray(matrix_of(test)),
+        iteration_range=(0, booster.best_iteration + 1),
     )
-    return booster.inplace_predict(np.ascontiguousarray(test.T), iteration_range=(0, booster.best_iteration + 1))
+    area = auc(is_yes[test], scores)
+    yes = int(is_yes[test].sum())
+    return {"auc": area, "auc_low": area - Z_95 * _error_of(area, yes, len(test) - yes)}
 
 
-def boosted_figures(is_yes: Flags, scores: Floats) -> dict[str, float]:
-    area = auc(is_yes, scores)
-    return {"auc": area, "auc_low": area - Z_95 * _error_of(area, int(is_yes.sum()), int((~is_yes).sum()))}
+def _boost(matrix: Floats, is_yes: Flags) -> xgboost.Booster:
+    is_watched = np.zeros(len(is_yes), dtype=bool)
+    is_watched[np.flatnonzero(is_yes)[::WATCHED]] = True
+    is_watched[np.flatnonzero(~is_yes)[::WATCHED]] = True
+    fitted = xgboost.QuantileDMatrix(
+        matrix[~is_watched],
+        is_yes[~is_watched],
+        max_bin=BINS,
+        nthread=1,
+    )
+    watched = xgboost.DMatrix(matrix[is_watched], is_yes[is_watched], nthread=1)
+    return xgboost.train(
+        TREES | EVERY_BOOSTER,
+        fitted,
+        MOST_ROUNDS,
+        evals=[(watched, "watched")],
+        early_stopping_rounds=PATIENCE,
+        verbose_eval=False,
+    )
 
 
 def _error_of(area: float, yes: int, no: int) -> float:
     """The standard error of an AUC, after Hanley and McNeil."""
-    spread = (yes - 1) * (area / (2 - area) - area**2) + (no - 1) * (2 * area**2 / (1 + area) - area**2)
-    return float(np.sqrt(max(area * (1 - area) + spread, 0) / (yes * no)))
+    among_yes = (yes - 1) * (area / (2 - area) - area**2)
+    among_no = (no - 1) * (2 * area**2 / (1 + area) - area**2)
+    variance = max(area * (1 - area) + among_yes + among_no, 0) / (yes * no)
+    return float(np.sqrt(variance))

@@ -1,11 +1,13 @@
 """A built model: plain data that scores rows without the table that it came from."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from core.arrays import Floats
 from core.odds import expit
 from scoring.ml.builder import sql
 from scoring.ml.builder.variables import cells
@@ -30,13 +32,12 @@ class Model:
 
     def contributions(self, table: pd.DataFrame) -> pd.DataFrame:
         """What each column adds to the log odds. With the intercept, they are all of it."""
-        parts = {term.column: term.adds(column, self.blanks) for term, column in self._paired(table)}
-        return pd.DataFrame(parts, index=table.index, dtype=float)
+        return pd.DataFrame(dict(self._adds(table)), index=table.index, dtype=float)
 
     def probability(self, table: pd.DataFrame) -> pd.Series:
         log_odds = np.full(len(table), float(self.intercept))
-        for term, column in self._paired(table):
-            log_odds += term.adds(column, self.blanks)
+        for _, adds in self._adds(table):
+            log_odds += adds
         return pd.Series(expit(log_odds), index=table.index, name="probability")
 
     def to_json(self) -> dict[str, Any]:
@@ -50,6 +51,8 @@ class Model:
     def to_sql(self, table: str = "your_table") -> str:
         return sql.query(self.terms, self.intercept, self.threshold, self.blanks, table)
 
-    def _paired(self, table: pd.DataFrame) -> list[tuple[Term, pd.Series]]:
+    def _adds(self, table: pd.DataFrame) -> Iterator[tuple[str, Floats]]:
         table = cells.with_text_names(table)
-        return [(term, table[cells.column_named(term.column, list(table.columns))]) for term in self.terms]
+        for term in self.terms:
+            column = table[cells.column_named(term.column, list(table.columns))]
+            yield term.column, term.adds(column, self.blanks)

@@ -6,6 +6,8 @@ from enum import StrEnum
 
 import pandas as pd
 
+from scoring.ml.builder.figures import RemovalRecord
+
 COLUMNS = ["name", "step", "reason", "figure"]
 
 
@@ -29,6 +31,15 @@ class Removal:
     """The VIF or the p-value that decided it."""
     can_be_kept: bool = False
     """Whether a person who knows better can overrule it."""
+
+    def to_json(self) -> RemovalRecord:
+        return {
+            "name": self.name,
+            "step": self.step.value,
+            "reason": self.reason,
+            "figure": self.figure,
+            "can_be_kept": self.can_be_kept,
+        }
 
 
 def as_frame(removals: Iterable[Removal]) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from textwrap import dedent
 
-from scoring.ml.builder.variables.terms import Category, Number, Term
+from scoring.ml.builder.variables.terms import CategoryTerm, NumberTerm, Term
 
 DIGITS = "'0123456789'"
 LONGEST_NUMBER = 100
@@ -31,15 +31,28 @@ QUERY = dedent("""\
     """)
 
 
-def query(terms: Sequence[Term], intercept: float, threshold: float, blanks: Sequence[str], table: str) -> str:
-    # Short names of our own, because PostgreSQL cuts long ones off.
-    named = {f"x{number}": term for number, term in enumerate(terms, start=1)}
-    # SQLite would take an unknown column for a piece of text, unless it is qualified.
-    cells = [
-        f"lower(trim(coalesce(CAST(source.{_name(term.column)} AS TEXT), ''))) AS {x}" for x, term in named.items()
-    ]
-    values = [f"{_as_number(x, blanks)} AS {x}" if isinstance(term, Number) else x for x, term in named.items()]
-    adds = [_number(x, term) if isinstance(term, Number) else _category(x, term) for x, term in named.items()]
+def query(
+    terms: Sequence[Term],
+    intercept: float,
+    threshold: float,
+    blanks: Sequence[str],
+    table: str,
+) -> str:
+    cells = []
+    values = []
+    adds = []
+    for number, term in enumerate(terms, start=1):
+        # Short names of our own, because PostgreSQL cuts long ones off.
+        x = f"x{number}"
+        # SQLite would take an unknown column for a piece of text, unless it is qualified.
+        column = f"source.{_name(term.column)}"
+        cells.append(f"lower(trim(coalesce(CAST({column} AS TEXT), ''))) AS {x}")
+        if isinstance(term, NumberTerm):
+            values.append(f"{_as_number(x, blanks)} AS {x}")
+            adds.append(_number(x, term))
+        else:
+            values.append(x)
+            adds.append(_category(x, term))
     return QUERY.format(
         threshold=threshold,
         most=MOST_LOG_ODDS,
@@ -52,37 +65,43 @@ def query(terms: Sequence[Term], intercept: float, threshold: float, blanks: Seq
 
 
 def _as_number(x: str, blanks: Sequence[str]) -> str:
-    """A plain cast would read "unknown" as 0 in SQLite and fail in PostgreSQL, and the two share no regex."""
-    placeholders = [word for word in blanks if any(map(str.isdigit, word))]
+    """A cast would read "unknown" as 0 in SQLite and fail in PostgreSQL. They share no regex."""
     unsigned = f"ltrim({x}, '+-')"
     exponent = f"ltrim({unsigned}, '.0123456789')"
     mantissa = f"substr({unsigned}, 1, length({unsigned}) - length({exponent}))"
-    is_an_exponent = f"rtrim({exponent}, {DIGITS}) IN ('e', 'e-', 'e+') AND ltrim({exponent}, 'e+-') <> ''"
+    digits_of_power = f"ltrim({exponent}, 'e+-')"
+    is_an_exponent = f"rtrim({exponent}, {DIGITS}) IN ('e', 'e-', 'e+') AND {digits_of_power} <> ''"
     tests = [
         f"length({x}) <= {LONGEST_NUMBER} AND length({x}) - length({unsigned}) <= 1",
         f"trim({mantissa}, {DIGITS}) IN ('', '.') AND trim({mantissa}, '.') <> ''",
         f"({exponent} = '' OR {is_an_exponent})",
     ]
     is_a_number = "\n          AND ".join(tests)
-    # PostgreSQL also fails on a number that is too large or too small to hold. Only a CASE fixes the order of tests.
-    power = f"CAST('0' || ltrim({exponent}, 'e+-') AS DOUBLE PRECISION)"
-    number = f"CASE WHEN {power} + length({mantissa}) <= {HIGHEST_POWER} THEN CAST({x} AS DOUBLE PRECISION) END"
+    # PostgreSQL also fails on a number that it cannot hold. Only a CASE fixes the order of tests.
+    power = f"CAST('0' || {digits_of_power} AS DOUBLE PRECISION)"
+    fits = f"{power} + length({mantissa}) <= {HIGHEST_POWER}"
+    number = f"CASE WHEN {fits} THEN CAST({x} AS DOUBLE PRECISION) END"
+    placeholders = [word for word in blanks if any(map(str.isdigit, word))]
     blank = f" WHEN {x} IN ({_texts(placeholders)}) THEN NULL" if placeholders else ""
     return f"CASE{blank} WHEN {is_a_number}\n          THEN {number} END"
 
 
-def _number(x: str, term: Number) -> str:
+def _number(x: str, term: NumberTerm) -> str:
     if not term.coefficient:
         return f"CASE WHEN {x} IS NULL THEN {term.if_blank} ELSE 0 END"
-    held = f"CASE WHEN {x} < {term.low} THEN {term.low} WHEN {x} > {term.high} THEN {term.high} ELSE {x} END"
-    return f"coalesce({term.coefficient} * {held}, {term.coefficient * term.fill + term.if_blank})"
+    too_low = f"WHEN {x} < {term.low} THEN {term.low}"
+    too_high = f"WHEN {x} > {term.high} THEN {term.high}"
+    held = f"CASE {too_low} {too_high} ELSE {x} END"
+    return f"coalesce({term.coefficient} * {held}, {term.blank_adds})"
 
 
-def _category(x: str, term: Category) -> str:
+def _category(x: str, term: CategoryTerm) -> str:
     # A CASE needs a WHEN, even if every weight has come out as zero.
     levels = [level for level in term.levels if level.adds != term.otherwise] or term.levels[:1]
-    cases = "".join(f"\n          WHEN {x} IN ({_texts(level.values)}) THEN {level.adds}" for level in levels)
-    return f"CASE{cases}\n          ELSE {term.otherwise} END"
+    lines = ["CASE"]
+    lines += [f"WHEN {x} IN ({_texts(level.values)}) THEN {level.adds}" for level in levels]
+    lines.append(f"ELSE {term.otherwise} END")
+    return "\n          ".join(lines)
 
 
 def _name(name: str) -> str:

@@ -10,10 +10,12 @@ from sklearn.linear_model import LogisticRegression
 
 from core.arrays import Flags, Floats, Integers
 from core.odds import expit
+from scoring.ml.attributes.strength import rarer_count
 from scoring.ml.encoding import Encoder
 from scoring.ml.formula import Formula
 
 UNDERSAMPLES = 5
+CERTAIN_LOG_ODDS = 30
 
 
 @dataclass(frozen=True)
@@ -33,24 +35,33 @@ class Fitter:
         self._outcome = outcome
 
     def fit(self, recipe: Recipe) -> Formula:
-        # Each undersample throws most rows away. Averaging weights wins them back and is still one formula.
-        regression = LogisticRegression(C=1 / recipe.penalty, solver="newton-cholesky", warm_start=True)
-        fits = [
-            regression.fit(self._matrix[rows], self._outcome[rows]).coef_[0].copy()
-            for rows in undersamples(self._outcome, recipe.ratio)
-        ]
+        regression = LogisticRegression(
+            C=1 / recipe.penalty,
+            solver="newton-cholesky",
+            warm_start=True,
+        )
+        fits = []
+        for rows in undersamples(self._outcome, recipe.ratio):
+            regression.fit(self._matrix[rows], self._outcome[rows])
+            fits.append(regression.coef_[0].copy())
+        # Each undersample throws most rows away. The mean wins them back, and is still one formula.
         weights = np.mean(fits, axis=0)
-        return Formula(self._encoder, weights, true_intercept(self._matrix @ weights, float(self._outcome.mean())))
+        intercept = true_intercept(self._matrix @ weights, float(self._outcome.mean()))
+        return Formula(self._encoder, weights, intercept)
 
 
 def undersamples(outcome: Flags, ratio: int) -> list[Integers]:
-    """Seeded sets of rows: every one of the rare outcome, and `ratio` times as many of the other."""
+    """Seeded sets of rows: all of the rare outcome, and `ratio` times as many of the other."""
     rows = np.arange(len(outcome))
-    rare, common = sorted([int(outcome.sum()), int((~outcome).sum())])
-    if rare * ratio >= common:
+    rare = rarer_count(outcome)
+    if rare * ratio >= len(outcome) - rare:
         return [rows]
-    samplers = (RandomUnderSampler(sampling_strategy=1 / ratio, random_state=seed) for seed in range(UNDERSAMPLES))
-    return [sampler.fit_resample(rows[:, None], outcome)[0].ravel() for sampler in samplers]
+    samples = []
+    for seed in range(UNDERSAMPLES):
+        sampler = RandomUnderSampler(sampling_strategy=1 / ratio, random_state=seed)
+        sample, _ = sampler.fit_resample(rows[:, None], outcome)
+        samples.append(sample.ravel())
+    return samples
 
 
 def true_intercept(log_odds: Floats, rate: float, weight: Floats | None = None) -> float:
@@ -58,7 +69,9 @@ def true_intercept(log_odds: Floats, rate: float, weight: Floats | None = None) 
 
     At 1:1 the fitted intercept would make a 2.6% risk read as 50%.
     """
-    reach = float(np.abs(log_odds).max()) + 30
-    return float(
-        brentq(lambda intercept: np.average(expit(intercept + log_odds), weights=weight) - rate, -reach, reach)
-    )
+
+    def excess(intercept: float) -> float:
+        return np.average(expit(intercept + log_odds), weights=weight) - rate
+
+    reach = float(np.abs(log_odds).max()) + CERTAIN_LOG_ODDS
+    return float(brentq(excess, -reach, reach))

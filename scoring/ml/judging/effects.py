@@ -1,8 +1,8 @@
-"""What raises and lowers a model's odds, in terms that a reader can check against their own experience."""
+"""What raises and lowers a model's odds, in terms that readers can check against experience."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
@@ -26,27 +26,52 @@ class Topic:
     written: Callable[[float], str] = "{:,.6g}".format
 
 
-def strongest(topics: Iterable[Topic]) -> list[dict[str, Any]]:
+class Effect(TypedDict):
+    words: str
+    odds: float
+    share: float
+
+
+@dataclass(frozen=True, order=True)
+class _Group:
+    log_odds: float
+    words: str
+    share: float
+
+    def as_effect(self) -> Effect:
+        return Effect(words=self.words, odds=float(np.exp(self.log_odds)), share=self.share)
+
+
+def strongest(topics: Iterable[Topic]) -> list[Effect]:
     """From the group of rows whose odds are raised most, to the one whose odds are lowered most."""
-    raising, lowering = [], []
+    raising = []
+    lowering = []
     for topic in topics:
-        groups = sorted(
-            (float(topic.log_odds[rows].mean()), words, float(rows.mean())) for words, rows in _groups(topic)
-        )
-        raising += [group for group in groups[-FOR_ONE_TOPIC:] if group[0] >= LEAST_LOG_ODDS]
-        lowering += [group for group in groups[:FOR_ONE_TOPIC] if group[0] <= -LEAST_LOG_ODDS]
-    chosen = sorted([*sorted(raising)[-EACH_WAY:], *sorted(lowering)[:EACH_WAY]], reverse=True)
-    return [{"words": words, "odds": float(np.exp(log_odds)), "share": share} for log_odds, words, share in chosen]
+        groups = sorted(_groups(topic))
+        raising += [group for group in groups[-FOR_ONE_TOPIC:] if group.log_odds >= LEAST_LOG_ODDS]
+        lowering += [group for group in groups[:FOR_ONE_TOPIC] if group.log_odds <= -LEAST_LOG_ODDS]
+    chosen = sorted(raising)[-EACH_WAY:] + sorted(lowering)[:EACH_WAY]
+    return [group.as_effect() for group in sorted(chosen, reverse=True)]
 
 
-def _groups(topic: Topic) -> Iterator[tuple[str, np.ndarray]]:
+def _groups(topic: Topic) -> Iterator[_Group]:
+    for label, rows in _rows_by_label(topic).items():
+        share = float(rows.mean())
+        if LEAST_SHARE <= share < 1:
+            log_odds = float(topic.log_odds[rows.to_numpy()].mean())
+            yield _Group(log_odds, f"{topic.name}: {label}", share)
+
+
+def _rows_by_label(topic: Topic) -> dict[str, pd.Series]:
     values = topic.values
+    rows = {}
     if pd.api.types.is_float_dtype(values):
         low, high = values.quantile([TAIL, 1 - TAIL], interpolation="nearest")
-        groups = {f"{topic.written(low)} or less": values <= low, f"over {topic.written(high)}": values > high}
+        rows[f"{topic.written(low)} or less"] = values <= low
+        rows[f"over {topic.written(high)}"] = values > high
     else:
-        common = values.value_counts()
-        groups = {str(value): values == value for value in common.index[common >= LEAST_SHARE * len(values)]}
-    for words, rows in (groups | {"blank": values.isna()}).items():
-        if LEAST_SHARE <= rows.mean() < 1:
-            yield f"{topic.name}: {words}", rows.to_numpy()
+        counts = values.value_counts()
+        for value in counts.index[counts >= LEAST_SHARE * len(values)]:
+            rows[str(value)] = values == value
+    rows["blank"] = values.isna()
+    return rows

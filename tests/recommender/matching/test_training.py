@@ -98,11 +98,11 @@ def test_the_best_match_allows_for_other_loads_that_suit_as_well():
     signals[..., 0] = suits * random.uniform(5, 50, suits.shape)
     flat = np.zeros(len(suits))
     is_stated = np.ones((*suits.shape, len(usual.layout.facets)), dtype=bool)
-    lessons = Trials(
+    bookings = Trials(
         signals, is_stated, is_stated[:, 0] * 1.0, np.ones_like(suits), flat, flat, flat, flat + 30, flat, flat, flat
     )
-    model = training.fit(usual, lessons)
-    assert model.chance(lessons.totals(model).max(), 30) == pytest.approx(2 / 3, abs=0.04)
+    model = training.fit(usual, bookings)
+    assert model.chance(bookings.totals(model).max(), 30) == pytest.approx(2 / 3, abs=0.04)
     assert Model.from_json(model.to_json()).ceiling == pytest.approx(model.ceiling, abs=1e-4)
 
 

@@ -7,7 +7,8 @@ import pytest
 from tests.helpers import hours
 from tests.triage.helpers import COSTS, SURE, configure, decisions, history, item, load_items, scanned, train
 from triage import selectors
-from triage.ml import readings, training
+from triage.ml import fitting
+from triage.ml.leaks import leaks_in
 from triage.ml.model import believable
 
 SIZE = 600
@@ -21,7 +22,7 @@ PITS = np.where(IS_BAD, 2 + 9 * LOT, LOT < 0.1).astype(int)
 
 @pytest.fixture(autouse=True)
 def few_trees(monkeypatch):
-    monkeypatch.setattr(training, "ROUNDS", (30,))
+    monkeypatch.setattr(fitting, "ROUNDS", (30,))
 
 
 def inspected(**columns):
@@ -32,7 +33,7 @@ def is_a_leak(values, while_open=(), said=None):
     cells = pd.DataFrame({"own": [*values, *while_open]}, dtype=object).map(str).replace({"": None, "nan": None})
     has_outcome = cells.index < SIZE
     items = pd.DataFrame({"has_outcome": has_outcome, "is_bad": np.resize(IS_BAD, len(cells)) & has_outcome})
-    return "own" in readings.leaks_in(items.assign(received_at=0.0), cells.assign(site="A"), said or {}, "UTC")
+    return "own" in leaks_in(items.assign(received_at=0.0), cells.assign(site="A"), said or {}, "UTC")
 
 
 def test_a_reading_that_separates_well_gives_a_good_model(db):
@@ -210,5 +211,5 @@ def test_noise_beats_guessing_no_more_often_than_chance_allows():
     for seed in range(60):
         random = np.random.default_rng(seed)
         matrix, good, folds = random.normal(size=(400, 4)), random.random(400) < 0.75, np.arange(400) % 5
-        leads.append(training.lead_fold_by_fold(matrix, good, np.ones(400), folds))
+        leads.append(fitting.lead_fold_by_fold(matrix, good, np.ones(400), folds))
     assert (np.std(leads), np.mean(leads)) == pytest.approx((1, 0), abs=0.3)

@@ -20,7 +20,7 @@ from tests.triage.helpers import (
 )
 from triage import selectors
 from triage.items.reasons import reasons_for
-from triage.ml import training
+from triage.ml import fitting
 
 FINE = {
     "line": "A",
@@ -35,7 +35,7 @@ FINE = {
 
 @pytest.fixture(autouse=True)
 def few_trees(monkeypatch):
-    monkeypatch.setattr(training, "ROUNDS", (30, 60))
+    monkeypatch.setattr(fitting, "ROUNDS", (30, 60))
 
 
 def test_it_learns_from_readings_and_checks_whatever_it_cannot_read(db, admin, client_of):
@@ -67,9 +67,9 @@ def test_the_kind_of_model_is_chosen_by_unseen_items(db):
     x, y, luck = random.normal(size=(3, 800)).round(3)
     rows = pd.DataFrame({"id": range(800), "x": x, "y": y})
     load_items(rows.assign(outcome=np.where(x + y + luck > 1, "bad", "good")))
-    assert train().version.figures["chosen"] != training.BOOSTED
+    assert train().version.figures["chosen"] != fitting.BOOSTED
     load_items(rows.assign(outcome=np.where(x * y + luck / 4 > 0.3, "bad", "good")))
-    assert train().version.figures["chosen"] == training.BOOSTED
+    assert train().version.figures["chosen"] == fitting.BOOSTED
 
 
 def test_columns_that_inspection_fills_in_are_left_out(db):

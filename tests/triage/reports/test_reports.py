@@ -13,7 +13,7 @@ from tests.triage.helpers import (
 )
 from triage import selectors
 from triage.demo import loading
-from triage.ml import training
+from triage.ml import fitting
 from triage.models import Item
 from triage.reports.results import RealisedCosts
 
@@ -55,7 +55,7 @@ def test_the_promise_is_not_judged_by_checks_alone_while_the_rest_wait_for_relea
 
 
 def test_a_column_that_restates_the_verdict_does_not_stand_out_among_defects(inspector, client_of, monkeypatch):
-    monkeypatch.setattr(training, "ROUNDS", (30,))
+    monkeypatch.setattr(fitting, "ROUNDS", (30,))
     rows = gadgets(400)[0]
     load_items(rows.assign(grade=rows["outcome"]))
     train()
@@ -93,7 +93,7 @@ def test_every_page_and_export_works_on_an_empty_installation(admin, client_of, 
 
 
 def test_the_demo_factory_has_a_quarter_defective_and_fills_every_page(admin, client_of, monkeypatch):
-    monkeypatch.setattr(training, "ROUNDS", (30,))
+    monkeypatch.setattr(fitting, "ROUNDS", (30,))
     monkeypatch.setattr(loading, "DAYS_CHECKED_IN_FULL", 8)
     monkeypatch.setattr(loading, "DAYS_OF_TRIAGE", 7)
     loading.prepare(lambda message, share=None: None)

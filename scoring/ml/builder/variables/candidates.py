@@ -1,16 +1,18 @@
 """The variables that the training rows offer to a model."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
 from core.arrays import Flags, Floats, Integers
-from scoring.ml.attributes.leaks import OUTCOME_AUC
+from scoring.ml.attributes.leak_tests import OUTCOME_AUC
+from scoring.ml.attributes.strength import rarer_count
 from scoring.ml.builder.removal import Removal, Step
-from scoring.ml.builder.variables import screening, terms
+from scoring.ml.builder.variables import preparing, screening
+from scoring.ml.builder.variables.terms import Term
 
 MOST_VARIABLES = 500
 LEAST_VARIABLES = 10
@@ -19,76 +21,112 @@ ROWS_FOR_A_VARIABLE = 2
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Variable:
     name: str
-    term: terms.Term
+    term: Term
     slot: int
 
 
-@dataclass(frozen=True)
-class Offer:
-    candidates: list[Candidate]
-    removals: list[Removal]
-    prepared: dict[str, str]
+@dataclass
+class Shortlist:
+    variables: list[Variable] = field(default_factory=list)
+    removals: list[Removal] = field(default_factory=list)
+    prepared: dict[str, str] = field(default_factory=dict)
     """What was done to each column."""
-    strong: list[str]
-    """Measurements that come near to giving the outcome away. Only a person can tell if they are honest."""
+    strong: list[str] = field(default_factory=list)
+    """Measurements that nearly give the outcome away. Only a person can tell if they are honest."""
+
+    def add(self, column: pd.Series, blanks: list[str]) -> None:
+        if screening.holds_categories(column):
+            prepared = preparing.as_categories(column, blanks)
+        else:
+            prepared = preparing.as_numbers(column)
+        for slot, name in prepared.variables.items():
+            self.variables.append(Variable(name, prepared.term, slot))
+        if not prepared.variables:
+            reason = "It has no two values that are common enough to compare."
+            self.removals.append(Removal(prepared.term.column, Step.CONSTANT, reason))
+        elif prepared.words:
+            self.prepared[prepared.term.column] = prepared.words
+
+    def cut_to(self, room: int, strengths: list[float]) -> None:
+        offered = self.variables
+        ranked = sorted(
+            range(len(offered)),
+            key=lambda place: (-strengths[place], offered[place].name),
+        )
+        reason = f"These rows can bear {room} variables, and by itself it was among the weakest of {len(offered):,}."
+        for place in reversed(ranked[room:]):
+            self.removals.append(Removal(offered[place].name, Step.TOO_MANY, reason))
+        self.variables = [offered[place] for place in sorted(ranked[:room])]
 
 
-def offer_of(table: pd.DataFrame, train: Integers, is_yes: Flags, keep: Collection[str], blanks: list[str]) -> Offer:
+def shortlist(
+    table: pd.DataFrame,
+    train: Integers,
+    is_yes: Flags,
+    keep: Collection[str],
+    blanks: list[str],
+) -> Shortlist:
     """The columns are typed. Those to `keep` are never taken for ids or leaks."""
-    candidates, removals, prepared, strong = [], [], {}, []
-    for name, whole in table.items():
-        column = whole.iloc[train]
-        found = screening.unusable(column)
-        if not found and name not in keep:
-            found = screening.as_an_id(column, len(table))
-        if not found and name not in keep:
-            auc = screening.auc_alone(column, is_yes[train])
-            found = screening.as_a_leak(column, is_yes[train], auc)
-            strong += [name] if auc >= OUTCOME_AUC and not found else []
-        if found:
-            removals.append(found)
-            continue
-        is_category = screening.holds_categories(column)
-        recipe = terms.for_categories(column, blanks) if is_category else terms.for_numbers(column)
-        candidates += [Candidate(variable, recipe.term, slot) for slot, variable in recipe.variables.items()]
-        if not recipe.variables:
-            removals.append(Removal(name, Step.CONSTANT, "It has no two values that are common enough to compare."))
-        elif recipe.words:
-            prepared[name] = recipe.words
-    removals.sort(key=lambda own: list(Step).index(own.step))
+    outcome = is_yes[train]
+    found = Shortlist()
+    for name in table.columns:
+        column = table[name].iloc[train]
+        removal = screening.unusable(column)
+        if not removal and name not in keep:
+            removal = screening.as_an_id(column, len(table))
+        if not removal and name not in keep:
+            auc = screening.auc_alone(column, outcome)
+            removal = screening.as_a_leak(column, outcome, auc)
+            if not removal and auc >= OUTCOME_AUC:
+                found.strong.append(name)
+        if removal:
+            found.removals.append(removal)
+        else:
+            found.add(column, blanks)
+    found.removals.sort(key=lambda removal: list(Step).index(removal.step))
 
-    rarer = int(min(is_yes[train].sum(), (~is_yes[train]).sum()))
-    room = int(np.clip(rarer // ROWS_FOR_A_VARIABLE, LEAST_VARIABLES, MOST_VARIABLES))
-    if len(candidates) > room:
-        centred = is_yes[train] - is_yes[train].mean()
-        strength = [abs(own @ centred) / own.std() for own in values_of(candidates, table, train, blanks)]
-        ranked = sorted(range(len(candidates)), key=lambda place: (-strength[place], candidates[place].name))
-        reason = f"These rows can bear {room} variables, and by itself it was among the weakest of {len(candidates):,}."
-        removals += [Removal(candidates[place].name, Step.TOO_MANY, reason) for place in reversed(ranked[room:])]
-        candidates = [candidates[place] for place in sorted(ranked[:room])]
-    return Offer(candidates, removals, prepared, strong)
+    room = int(
+        np.clip(rarer_count(outcome) // ROWS_FOR_A_VARIABLE, LEAST_VARIABLES, MOST_VARIABLES),
+    )
+    if len(found.variables) > room:
+        centred = outcome - outcome.mean()
+        every_variable = values_of(found.variables, table, train, blanks)
+        found.cut_to(room, [abs(values @ centred) / values.std() for values in every_variable])
+    return found
 
 
 def values_of(
-    candidates: Sequence[Candidate], table: pd.DataFrame, rows: Integers, blanks: list[str]
+    variables: Sequence[Variable],
+    table: pd.DataFrame,
+    rows: Integers,
+    blanks: list[str],
 ) -> Iterator[Floats]:
-    for term, own in groupby(candidates, key=lambda candidate: candidate.term):
+    for term, of_term in groupby(variables, key=lambda variable: variable.term):
         read = term.read(table[term.column].iloc[rows], blanks)
-        yield from (term.variable(read, candidate.slot) for candidate in own)
+        for variable in of_term:
+            yield term.variable(read, variable.slot)
 
 
 def design_of(
-    candidates: Sequence[Candidate], table: pd.DataFrame, rows: Integers, blanks: list[str], dtype: type = float
+    variables: Sequence[Variable],
+    table: pd.DataFrame,
+    rows: Integers,
+    blanks: list[str],
+    dtype: type = float,
 ) -> Floats:
-    """A row of ones, and then a row for each candidate."""
-    design: Floats = np.ones((len(candidates) + 1, len(rows)), dtype)
-    for place, values in enumerate(values_of(candidates, table, rows, blanks), start=1):
+    """A row of ones, and then a row for each variable."""
+    design: Floats = np.ones((len(variables) + 1, len(rows)), dtype)
+    for place, values in enumerate(values_of(variables, table, rows, blanks), start=1):
         design[place] = values
     return design
 
 
-def weighted(candidates: Sequence[Candidate], coefficients: Sequence[float]) -> list[terms.Term]:
-    by_term = groupby(zip(candidates, coefficients, strict=True), key=lambda pair: pair[0].term)
-    return [term.weighted({own.slot: float(weight) for own, weight in pairs}) for term, pairs in by_term]
+def weighted(variables: Sequence[Variable], coefficients: Sequence[float]) -> list[Term]:
+    terms = []
+    pairs = zip(variables, coefficients, strict=True)
+    for term, of_term in groupby(pairs, key=lambda pair: pair[0].term):
+        weights = {variable.slot: float(coefficient) for variable, coefficient in of_term}
+        terms.append(term.weighted(weights))
+    return terms

@@ -14,9 +14,10 @@ from queueing.engine import selectors
 from queueing.engine.models import Rule
 from queueing.engine.ranking.priority import in_order
 from queueing.engine.reports import backtests, replay
-from queueing.engine.reports.replay import Mornings
+from queueing.engine.reports.replay import ReplayDays
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
+from scoring.ml.judging.replays import ReplayPeriod
 from scoring.registry.models import ModelVersion
 from tests.helpers import act, board, command, csv_rows, history, load_events, load_orders, perform_waiting_runs, train
 
@@ -61,11 +62,11 @@ def test_the_live_board_and_the_replay_give_the_same_order_for_the_same_moment(p
     morning = datetime.fromisoformat(START) + timedelta(hours=9)
     waiting = past[(pd.to_datetime(past.placed_at) < morning)].id.iloc[-3]
     load_events({"order_id": waiting, "at": morning.isoformat(), "kind": "declined", "kind of job": "slow"})
-    result, mornings = backtests.backtest(orders, datetime.fromisoformat(START), 3, 0.2, silently)
-    first = (mornings.rows["day"] == 0).to_numpy()
-    priority = backtests.priority(orders, mornings, orders.terms(selectors.rules(orders)), result["leaks"])[first]
-    items = mornings.rows["item"].to_numpy()[first]
-    replayed = items[in_order(priority, mornings.rows["tie_break"].to_numpy()[first], items)]
+    result, days = backtests.backtest(orders, ReplayPeriod(datetime.fromisoformat(START), 3), 0.2, silently)
+    first = (days.rows["day"] == 0).to_numpy()
+    priority = backtests.priority(orders, days, orders.terms(selectors.rules(orders)), result["leaks"])[first]
+    items = days.rows["item"].to_numpy()[first]
+    replayed = items[in_order(priority, days.rows["tie_break"].to_numpy()[first], items)]
 
     time_machine.move_to(morning, tick=False)
     train(datetime.fromisoformat(START))
@@ -112,7 +113,7 @@ def test_the_page_replays_suggests_and_leaves_the_choice_to_the_admin(past, admi
 
 def test_the_search_sees_nothing_of_the_later_days(past):
     def suggested():
-        return backtests.suggest(orders, *backtests.backtest(orders, start, 20, 0.2, silently), silently)
+        return backtests.suggest(orders, *backtests.backtest(orders, ReplayPeriod(start, 20), 0.2, silently), silently)
 
     start = datetime.fromisoformat(START)
     first, later = suggested(), past[pd.to_datetime(past.placed_at) > start]
@@ -124,9 +125,9 @@ def test_the_search_sees_nothing_of_the_later_days(past):
 
 def test_each_item_counts_once_and_spare_effort_carries_over():
     rows = pd.DataFrame({"day": [0, 0, 1, 1, 2, 2, 3, 3], "item": [1, 2] * 4, "outcome": 1.0, "tie_break": 0.0})
-    mornings = Mornings(rows, pd.DataFrame(index=rows.index), days=4, turns=0.5)
-    assert mornings.caught_by_day(np.array([9.0, 1] * 4)).tolist() == [0, 1, 0, 1]
-    assert Mornings.from_bytes(mornings.to_bytes()).rows.equals(rows)
+    days = ReplayDays(rows, pd.DataFrame(index=rows.index), days=4, turns=0.5)
+    assert days.caught_by_day(np.array([9.0, 1] * 4)).tolist() == [0, 1, 0, 1]
+    assert ReplayDays.from_bytes(days.to_bytes()).rows.equals(rows)
 
 
 def test_intervals_cover_the_truth_about_as_often_as_they_say():
