@@ -1,15 +1,15 @@
 from functools import partial
-from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest
 
-from accounts.access import Screen, screens_for
+from accounts.access import Screen, job_titles, screens_for
 from background import pulses
+from operations.demo import preparations
 from operations.health import problems
 
 
-def site(request: HttpRequest) -> dict[str, Any]:
+def site(request: HttpRequest) -> dict[str, object]:
     user = getattr(request, "user", None)
     screens = screens_for(user) if user and user.is_authenticated else []
     within = [screen for screen in screens if request.path.startswith(screen.url)]
@@ -19,10 +19,11 @@ def site(request: HttpRequest) -> dict[str, Any]:
         sections.setdefault(screen.section, []).append(screen)
     return {
         "simulated": settings.DEMO,
-        # Called only by the templates that show it.
+        # Called only by the templates that show them.
         "stalled_since": pulses.stalled_since if screens else None,
         "problems": partial(_problems_for, request) if screens else None,
-        "sections": [own[0] for own in sections.values()],
+        "preparation": partial(_unfinished_preparation, request) if settings.DEMO else None,
+        "sections": [first for first, *_ in sections.values()],
         "section": sections[current.section] if current else [],
         "current_screen": current,
     }
@@ -30,5 +31,20 @@ def site(request: HttpRequest) -> dict[str, Any]:
 
 def _problems_for(request: HttpRequest) -> list[str]:
     """Those of the whole installation, and of the job whose page this is."""
-    job = request.resolver_match.namespace if request.resolver_match else ""
+    job = _job_of(request)
     return [problem.words for problem in problems.found() if problem.job in ("", job)]
+
+
+def _unfinished_preparation(request: HttpRequest) -> preparations.Preparation | None:
+    job = _job_of(request)
+    if job not in job_titles:
+        return None
+    preparation = preparations.of(job)
+    return None if preparation.is_done else preparation
+
+
+def _job_of(request: HttpRequest) -> str:
+    match = request.resolver_match
+    if match is None:
+        return ""
+    return match.kwargs.get("job_name", match.namespace)

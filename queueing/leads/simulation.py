@@ -1,9 +1,8 @@
-"""A simulated travel agency's leads, as a log with one row for each event. Each day always comes out the same."""
+"""A simulated travel agency's leads, as a log with one row for each event. A day is always the same."""
 
 from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,44 +28,60 @@ ANSWERED_BY_HOUR = {
     19: 0.6,
 }
 LONGEST = 35 * DAY
+CHANCE_OF_A_CALL = 0.3
+"""On any one day."""
 
 
 @lru_cache(maxsize=64)
 def day_of(day: date, zone: str) -> pd.DataFrame:
-    random, midnight = (
-        np.random.default_rng([5, day.toordinal()]),
-        pd.Timestamp(f"{day} 12:00", tz=zone).timestamp() - 12 * HOUR,
-    )
-    creations = np.sort(midnight + random.uniform(1, 23, random.poisson(LEADS_PER_DAY)) * HOUR)
-    rows = [
-        {"lead_id": f"L{day:%y%m%d}-{number:02}"}
-        | row
-        | {name: round(at) for name, at in row.items() if name.endswith("at")}
-        for number, created in enumerate(creations, start=1)
-        for row in _lead(random, created, midnight)
-    ]
+    random = np.random.default_rng([5, day.toordinal()])
+    # Counted from noon, because some zones skip midnight when the clocks change.
+    midnight = pd.Timestamp(f"{day} 12:00", tz=zone).timestamp() - 12 * HOUR
+    count = random.poisson(LEADS_PER_DAY)
+    creations = np.sort(midnight + random.uniform(1, 23, count) * HOUR)
+    rows = []
+    for number, created in enumerate(creations, start=1):
+        for event in _lead(random, created, midnight):
+            rows.append({"lead_id": f"L{day:%y%m%d}-{number:02}", **event})
     return pd.DataFrame(rows)
 
 
-def _lead(random: np.random.Generator, created: float, midnight: float) -> Iterator[dict[str, Any]]:
-    source, trip, budget = (
-        str(random.choice(list(SOURCES))),
-        str(random.choice(list(TRIPS))),
-        random.lognormal(7.5, 0.5),
-    )
-    keen = random.random() < expit(-1.2 + SOURCES[source] + TRIPS[trip] + np.log(budget) - 7.5)
-    yield {"at": created, "kind": "enquired", "source": source, "trip": trip, "budget": f"{round(budget, -2):.0f}"}
-    converts = random.random() < (0.6 if keen else 0.03)
+def _lead(
+    random: np.random.Generator,
+    created: float,
+    midnight: float,
+) -> Iterator[dict[str, str | int]]:
+    source = str(random.choice(list(SOURCES)))
+    trip = str(random.choice(list(TRIPS)))
+    budget = random.lognormal(7.5, 0.5)
+    is_keen = random.random() < expit(-1.2 + SOURCES[source] + TRIPS[trip] + np.log(budget) - 7.5)
+    yield {
+        "at": round(created),
+        "kind": "enquired",
+        "source": source,
+        "trip": trip,
+        "budget": f"{round(budget, -2):.0f}",
+    }
+
+    converts = random.random() < (0.6 if is_keen else 0.03)
     end = created + min(random.gamma(3, 2.5 if converts else 3.5) * DAY, LONGEST)
-    for kind, per_day in {"viewed quote": 0.45 if keen else 0.12, "asked a question": 0.18 if keen else 0.04}.items():
-        for at in random.uniform(created, end, random.poisson(per_day * (end - created) / DAY)):
-            yield {"at": at, "kind": kind}
-    for day in np.flatnonzero(random.random(round(LONGEST / DAY)) < 0.3):  # noqa: PLR2004
+    daily_rates = {
+        "viewed quote": 0.45 if is_keen else 0.12,
+        "asked a question": 0.18 if is_keen else 0.04,
+    }
+    for kind, rate in daily_rates.items():
+        count = random.poisson(rate * (end - created) / DAY)
+        for at in random.uniform(created, end, count):
+            yield {"at": round(at), "kind": kind}
+
+    for day in np.flatnonzero(random.random(round(LONGEST / DAY)) < CHANCE_OF_A_CALL):
         hour = int(random.choice(list(ANSWERED_BY_HOUR)))
-        if created < (at := midnight + day * DAY + (hour + random.random()) * HOUR) < end:
-            yield {
-                "at": at,
-                "kind": "call",
-                "answered": "yes" if random.random() < ANSWERED_BY_HOUR[hour] * (1.25 if keen else 0.85) else "no",
-            }
-    yield {"at": end, "kind": "booked" if converts else "gave up", "converted_at" if converts else "lost_at": end}
+        at = midnight + day * DAY + (hour + random.random()) * HOUR
+        if created < at < end:
+            is_answered = random.random() < ANSWERED_BY_HOUR[hour] * (1.25 if is_keen else 0.85)
+            yield {"at": round(at), "kind": "call", "answered": "yes" if is_answered else "no"}
+
+    if converts:
+        yield {"at": round(end), "kind": "booked", "converted_at": round(end)}
+    else:
+        yield {"at": round(end), "kind": "gave up", "lost_at": round(end)}

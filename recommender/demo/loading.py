@@ -2,17 +2,19 @@
 
 import time
 
+import pandas as pd
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
 from accounts.models import Role, User
-from background.catalogue import Progress, silently
+from background.catalogue import Progress
 from core.units import DAY
 from intake.storing.simulated import load
 from recommender.demo import simulation
 from recommender.job import shipments
 from recommender.models import JOB, Carrier, Member, Shipment
+from recommender.shipments.columns import BOOKING
 from scoring.registry import configuration, selectors, services, studies
 
 HISTORY_DAYS = 42
@@ -20,31 +22,52 @@ LONGEST_OFFER_DAYS = 6
 NUMBERS = ["weight", "length", "distance", "rate"]
 
 
-def prepare(say: Progress) -> None:
-    say("Simulating the freight market up to now")
+@transaction.atomic
+def set_up() -> None:
+    load("carriers", simulation.carriers().astype(str))
+    in_reno = Carrier.objects.get(reference=simulation.IN_RENO)
+    for user in User.objects.filter(role=Role.CARRIER):
+        Member.objects.create(user=user, carrier=in_reno)
+    configuration.configure(shipments, {"shown_attributes": "commodity"})
+
+
+def prepare(progress: Progress) -> None:
     if not Member.objects.exists():
-        load("carriers", simulation.carriers().astype(str))
-        with transaction.atomic():
-            for user in User.objects.filter(role=Role.CARRIER):
-                Member.objects.create(user=user, carrier=Carrier.objects.get(reference=simulation.IN_RENO))
-            configuration.configure(shipments, {"shown_attributes": "commodity"})
-    catch_up()
+        set_up()
     if selectors.published_id(shipments) is None:
-        say(str(services.train(shipments, timezone.now(), silently)))
-        studies.request(shipments, "replay", actor=None)
+        progress("Simulating the freight market")
+        _load_history()
+        services.train(shipments, timezone.now(), progress)
+    studies.request(shipments, "replay", actor=None)
 
 
 def catch_up() -> bool:
-    """Loads what has been posted and booked since the last time, and says whether that was anything."""
+    """Loads what has been posted and booked since the last time, and says if that was anything."""
+    simulated = Shipment.objects.filter(source__isnull=False)
+    last_posted = simulated.aggregate(last=Max("posted_at"))["last"]
+    if last_posted is None:
+        return _load_history()
+    since = max(last_posted.timestamp(), time.time() - HISTORY_DAYS * DAY)
+    loads = _loads_from(since - LONGEST_OFFER_DAYS * DAY)
+    # From the first start on, whoever signs in as the carrier does its booking.
+    loads.loc[loads["carrier"] == simulation.IN_RENO, BOOKING] = None
+    return _load_news(loads, since)
+
+
+def _load_history() -> bool:
+    since = time.time() - HISTORY_DAYS * DAY
+    return _load_news(_loads_from(since), since)
+
+
+def _loads_from(start: float) -> pd.DataFrame:
+    """What has been posted from that day on, as it stands now."""
     now = time.time()
-    last = Shipment.objects.filter(source__isnull=False).aggregate(last=Max("posted_at"))["last"]
-    since = max(last.timestamp() if last else 0, now - HISTORY_DAYS * DAY)
-    loads = simulation.loads_of(range(int(since // DAY) - LONGEST_OFFER_DAYS * bool(last), int(now // DAY) + 1))
-    is_booked = loads["booked_at"] <= now
-    if last:
-        # From the first start on, whoever signs in as the carrier does its booking.
-        is_booked &= loads["carrier"] != simulation.IN_RENO
-    loads[["carrier", "booked_at"]] = loads[["carrier", "booked_at"]].where(is_booked, axis="index")
-    is_news = (loads["posted_at"] > since) | (loads["booked_at"] > since)
+    loads = simulation.loads_of(range(int(start // DAY), int(now // DAY) + 1))
+    loads.loc[loads["booked_at"] > now, BOOKING] = None
     loads[NUMBERS] = loads[NUMBERS].astype(int).astype(str)
-    return load(JOB, loads[(loads["posted_at"] <= now) & is_news]).changes_anything
+    return loads[loads["posted_at"] <= now]
+
+
+def _load_news(loads: pd.DataFrame, since: float) -> bool:
+    is_news = (loads["posted_at"] > since) | (loads["booked_at"] > since)
+    return load(JOB, loads[is_news]).changes_anything

@@ -64,9 +64,11 @@ def fill():
     """Simulated businesses, as small as will still train, and some of what people do."""
     from accounts.models import Role, User
     from background.catalogue import silently
-    from operations import demo
+    from operations.demo.businesses import BUSINESSES
+    from operations.demo.people import USERNAMES
     from queueing.engine.actions import acting, moving
     from queueing.engine.actions.acts import Answer
+    from queueing.engine.queue import queues
     from queueing.journeys import demo as journeys
     from queueing.leads import simulation as travel_agency
     from queueing.orders.demo import loading as editing_business
@@ -81,17 +83,18 @@ def fill():
     freight_market.HISTORY_DAYS, analysts_table.ROWS = 10, 500
     gadget_factory.DAYS_CHECKED_IN_FULL, gadget_factory.DAYS_OF_TRIAGE = 4, 2
     editing_business_days.ORDERS_PER_DAY, travel_agency.LEADS_PER_DAY, help_desk.TICKETS_PER_DAY = 60, 8, [32] * 7
-    people = {role: User.objects.create_user(name, PASSWORD, role=role) for role, name in demo.USERNAMES.items()}
+    people = {role: User.objects.create_user(name, PASSWORD, role=role) for role, name in USERNAMES.items()}
     program(people[Role.ADMIN])
     editing_business.set_up()
-    for queue, catch_up in demo.QUEUES.items():
-        catch_up()
+    editing_business.load_history()
+    for queue in queues().values():
+        BUSINESSES[queue.name].catch_up()
         trained(queue)
         first, second, *_, last = queue.live.current().rankings[queue.tabs[0].key].keys.tolist()
         moving.move_beside(queue, people[queue.role], last, second, "above", seen={})
         acting.act(queue, people[queue.role], queue.act("note"), [first], Answer(text="Zoë’s \\ note, with\ta tab"))
-    for prepare in demo.OTHERS.values():
-        prepare(silently)
+    for job in ("shipments", "triage", "builder"):
+        BUSINESSES[job].prepare(silently)
 
 
 def make(version):

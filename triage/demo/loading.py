@@ -7,11 +7,10 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 from django.conf import settings
-from django.db import transaction
-from django.db.models import Max, Min
+from django.db.models import Max, Min, QuerySet
 from django.utils import timezone
 
-from background.catalogue import Progress, silently
+from background.catalogue import Progress
 from core import bulk
 from core.units import DAY, HOUR
 from intake.storing import revisions, simulated
@@ -31,62 +30,89 @@ SETTLED_AFTER = 9 * HOUR
 RETURNED_WITHIN = 6 * DAY
 
 
-def prepare(say: Progress) -> None:
-    say("Simulating the gadget factory up to now")
+def prepare(progress: Progress) -> None:
     if selectors.publication() is None:
+        progress("Simulating the gadget factory")
+        configuration.configure(
+            triage,
+            SETTINGS | {"defect_reasons": ", ".join(simulation.REASONS)},
+        )
         began = time.time() - DAYS_OF_TRIAGE * DAY
-        configuration.configure(triage, SETTINGS | {"defect_reasons": ", ".join(simulation.REASONS)})
         made = _made(began - DAYS_CHECKED_IN_FULL * DAY, began)
         simulated.load("items", _as_sent(made).join(_verdicts(made)))
-        say(str(services.train(triage, datetime.fromtimestamp(began, UTC), silently)))
-        catch_up()
-        tuning.retune()
-        studies.request(triage, "replay", actor=None, effort=studies.USUAL_EFFORT)
+        services.train(triage, _moment(began), progress)
+    progress("Sorting the gadgets made since")
+    # An interruption may have come between publishing the model and tuning its thresholds.
+    triage.rescore(only_stale=True)
+    catch_up()
+    tuning.retune()
+    studies.request(triage, "replay", actor=None, effort=studies.USUAL_EFFORT)
     catch_up()
 
 
 def catch_up() -> bool:
-    """Loads whatever has happened since the last gadget was made, and says whether that was anything."""
-    gadgets = Item.objects.filter(reference__startswith=simulation.PREFIX, received_at__lte=timezone.now())
-    if (last := gadgets.aggregate(last=Max("received_at"))["last"]) is None:
+    """Loads what has happened since the last gadget was made, and says if that was anything."""
+    gadgets = Item.objects.filter(
+        reference__startswith=simulation.PREFIX,
+        received_at__lte=timezone.now(),
+    )
+    last = gadgets.aggregate(last=Max("received_at"))["last"]
+    if last is None:
         return False
-    now, oldest_open = time.time(), gadgets.filter(is_open=True).aggregate(at=Min("received_at", default=last))["at"]
-    made = _made(max(oldest_open, last - timedelta(days=DAYS_OF_TRIAGE)).timestamp() - RETURNED_WITHIN, now)
-    is_new = made["received_at"] > last.timestamp()
-    simulated.load("items", _as_sent(made[is_new]))
-    return bool(is_new.any() | _settle(made, now))
+    oldest_open = gadgets.filter(is_open=True).aggregate(at=Min("received_at", default=last))["at"]
+    since = max(oldest_open, last - timedelta(days=DAYS_OF_TRIAGE))
+    now = time.time()
+    made = _made(since.timestamp() - RETURNED_WITHIN, now)
+    new = made[made["received_at"] > last.timestamp()]
+    simulated.load("items", _as_sent(new))
+
+    due = Item.objects.filter(
+        outcome="",
+        received_at__gte=_moment(made["received_at"].min()),
+        received_at__lt=_moment(now - SETTLED_AFTER),
+    ).exclude(held_until__gt=timezone.now())
+    released = _release(due)
+    judged = _judge(due, made, now)
+    return len(new) + released + judged > 0
 
 
-def _settle(made: pd.DataFrame, now: float) -> bool:
-    """Releases and inspects what has waited long enough, and has customers send back bad gadgets."""
-    unsettled = Item.objects.filter(outcome="", received_at__gte=datetime.fromtimestamp(made["received_at"].min(), UTC))
-    due = unsettled.filter(received_at__lt=datetime.fromtimestamp(now - SETTLED_AFTER, UTC))
-    due = due.exclude(held_until__gt=timezone.now())
-    if (waiting := bulk.read(due.filter(decided_at=None), ["received_at"])["received_at"]).size:
-        with transaction.atomic():
-            deciding.finalise(waiting.index.tolist(), revisions.advance(JOB), at=waiting + SETTLED_AFTER)
-    own = bulk.read(due, ["reference", "decision", "is_audit"]).reset_index(names="key")
-    own = own.merge(made, left_on="reference", right_on="id")
-    comes_back = own["received_at"] + own["returns_after"]
-    is_inspected = deciding.goes_to_the_bench(own)
-    own["at"] = np.where(is_inspected, own["received_at"] + SETTLED_AFTER, comes_back)
-    own["outcome_source"] = np.select(
-        [own["is_audit"], is_inspected],
+def _release(due: QuerySet[Item]) -> int:
+    received_at = bulk.read(due.filter(decided_at=None), ["received_at"])["received_at"]
+    if received_at.size:
+        with revisions.writing(JOB) as revision:
+            deciding.finalise(received_at.index.tolist(), revision, at=received_at + SETTLED_AFTER)
+    return received_at.size
+
+
+def _judge(due: QuerySet[Item], made: pd.DataFrame, now: float) -> int:
+    """Inspects what goes to the bench, and has customers send back the bad gadgets that were sold."""
+    items = bulk.read(due, ["reference", "decision", "is_audit"]).reset_index(names="key")
+    items = items.merge(made, left_on="reference", right_on="id")
+    comes_back_at = items["received_at"] + items["returns_after"]
+    is_inspected = deciding.goes_to_the_bench(items)
+    is_returned = (items["decision"] == "sell") & (comes_back_at < now)
+    items["judged_at"] = np.where(is_inspected, items["received_at"] + SETTLED_AFTER, comes_back_at)
+    items["outcome_source"] = np.select(
+        [items["is_audit"], is_inspected],
         [OutcomeSource.AUDIT.value, OutcomeSource.CHECK.value],
         OutcomeSource.RETURN.value,
     )
-    own = own[is_inspected | ((own["decision"] == "sell") & (comes_back < now))]
-    simulated.load("items", own[["id", "outcome_source"]].join(_verdicts(own)))
+    judged = items[is_inspected | is_returned]
+    simulated.load("items", judged[["id", "outcome_source"]].join(_verdicts(judged)))
     # The loader dates an outcome when it hears of it, and these were heard of long ago.
-    bulk.update(Item, own.set_index("key")[["at"]].rename(columns={"at": "judged_at"}))
-    return bool(waiting.size or own.size)
+    bulk.update(Item, judged.set_index("key")[["judged_at"]])
+    return len(judged)
 
 
 def _made(after: float, until: float) -> pd.DataFrame:
-    first, last = (timezone.localdate(datetime.fromtimestamp(moment, UTC)) for moment in (after, until))
-    days = (_day_of(first + timedelta(days=offset)) for offset in range((last - first).days + 1))
-    made = pd.concat(days, ignore_index=True)
+    first_day = timezone.localdate(_moment(after))
+    last_day = timezone.localdate(_moment(until))
+    made = pd.concat(map(_day_of, pd.date_range(first_day, last_day).date), ignore_index=True)
     return made[made["received_at"].between(after, until, inclusive="right")]
+
+
+def _moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
 
 
 @lru_cache(maxsize=16)
@@ -95,9 +121,9 @@ def _day_of(day: date) -> pd.DataFrame:
 
 
 def _as_sent(made: pd.DataFrame) -> pd.DataFrame:
-    return made.drop(columns=simulation.TRUTH).astype(
-        dict.fromkeys(made.columns.drop([*simulation.TRUTH, "received_at"]), "str")
-    )
+    sent = made.drop(columns=simulation.TRUTH)
+    readings = sent.columns.drop("received_at")
+    return sent.astype(dict.fromkeys(readings, "str"))
 
 
 def _verdicts(made: pd.DataFrame) -> pd.DataFrame:

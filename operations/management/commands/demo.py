@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 
 from core.refusal import Refusal
-from operations import demo
+from operations.demo import people, running
 from operations.management import base
 from operations.serving import server
 
@@ -17,13 +17,19 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if not settings.DEMO:
-            raise Refusal("The demo must be started from the command line, so that it gets a data folder of its own.")
+            raise Refusal(
+                "The demo must be started from the command line, so that it gets a data folder of its own.",
+            )
         listener = server.listen(server.LOOPBACK, options["port"])
-        demo.prepare()
-        self.stdout.write(f"\nThe demo is at {server.address(listener)}/ and all of its data is simulated.\n\n")
+        running.open_for_orders()
+        address = server.address(listener)
+        self.stdout.write(f"The demo is at {address}/ and all of its data is simulated.")
+        self.stdout.write(
+            "Start as the editor. A job that is still being prepared says so on its pages.\n\n",
+        )
         self.stdout.write(f"{'Role':14}{'Username':12}Password")
-        for role, username in demo.USERNAMES.items():
-            self.stdout.write(f"{role.label:14}{username:12}{demo.password()}")
+        for role, username in people.USERNAMES.items():
+            self.stdout.write(f"{role.label:14}{username:12}{people.password()}")
         self.stdout.flush()
-        demo.keep_moving()
+        running.start_in_the_background()
         server.serve(listener)

@@ -5,8 +5,9 @@ import stat
 import pytest
 
 from tests.helpers import PASSWORD, history
-from tests.operations.processes import ADDRESS, COMPOSE, FIRST_ADMIN, Visitor, eventually, free_port
+from tests.operations.processes import ADDRESS, COMPOSE, FIRST_ADMIN, Visitor, eventually, free_port, query
 
+PREPARING = "still preparing this job"
 WORK = {
     **dict.fromkeys(["editor", "support", "sales"], 'class="reference"'),
     "dispatcher": "/shipments/loads/",
@@ -31,16 +32,6 @@ def test_a_new_installation_goes_from_nothing_to_a_scored_queue(installation):
 
     installation.started[0].terminate()
     assert installation.started[0].wait(timeout=30) == 0
-
-
-def test_the_demo_gives_every_role_work_to_do_and_never_touches_real_data(installation):
-    installation.env["DATABASE_URL"] = "postgresql:///the-real-one?host=/nowhere"
-    address, password = installation.start("demo", "--port=0", until=rf"{ADDRESS}.*analyst +(\w+)\n").groups()
-    for username, work in WORK.items():
-        page = Visitor(address).submit("/sign-in/", username=username, password=password)
-        assert ("Simulated data" in page, work in page, "Not scored" in page) == (True, True, False), username
-    assert "--paper" in Visitor(address).read("/static/css/site.css")
-    assert [path.name for path in (installation.folder / "data").iterdir()] == ["demo"]
 
 
 def test_the_first_start_remembers_its_zone_and_keeps_its_secret_private(installation):
@@ -100,3 +91,29 @@ def test_with_an_https_address_only_the_health_check_is_served_in_the_clear(inst
 def test_it_listens_on_loopback_and_answers_to_no_other_name(installation):
     address = installation.start("serve", "--port=0", until=ADDRESS)[1]
     assert Visitor("").get(f"{address}/sign-in/", headers={"Host": "elsewhere.invalid"}).status_code == 400
+
+
+def test_the_demo_opens_with_orders_carries_on_when_interrupted_and_never_touches_real_data(installation):
+    installation.env["DATABASE_URL"] = "postgresql:///the-real-one?host=/nowhere"
+    database = installation.folder / "data/demo/ordersite.sqlite3"
+
+    def start():
+        return installation.start("demo", "--port=0", until=rf"{ADDRESS}.*analyst +(\w+)\n").groups()
+
+    address, password = start()
+    board = Visitor(address).submit("/sign-in/", username="editor", password=password)
+    assert (WORK["editor"] in board, PREPARING in board) == (True, True)
+    eventually(lambda: query(database, "SELECT 1 FROM tickets_ticket LIMIT 1"))
+    installation.kill()
+
+    address, password = start()
+    for username, work in WORK.items():
+        visitor = Visitor(address)
+        visitor.submit("/sign-in/", username=username, password=password)
+        eventually(lambda visitor=visitor: PREPARING not in visitor.read("/"), every=1)
+        page = visitor.read("/")
+        assert ("Simulated data" in page, work in page, "Not scored" in page) == (True, True, False), username
+    assert query(database, "SELECT count(DISTINCT job), count(*) FROM registry_modelversion") == [(5, 5)]
+    assert query(database, "SELECT count(*) FROM orders_order")[0][0] > 50_000
+    assert "--paper" in Visitor(address).read("/static/css/site.css")
+    assert [path.name for path in (installation.folder / "data").iterdir()] == ["demo"]
