@@ -14,10 +14,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from django.conf import settings
 from django.db import DatabaseError
+from isal import isal_zlib
 
 from accounts.models import AuditEntry, User
 from background import pulses
@@ -32,7 +33,6 @@ DATABASE = "ordersite.sqlite3"
 SECRET_KEY = "secret-key"
 TIME_ZONE = "time-zone"
 UPLOADS = "uploads"
-QUICKEST_COMPRESSION = 1
 
 
 def back_up(path: Path, progress: Progress) -> None:
@@ -49,7 +49,7 @@ def back_up(path: Path, progress: Progress) -> None:
         unfinished = Path(beside, "unfinished")
         unfinished.touch(mode=0o600)
         with unfinished.open("wb") as file:
-            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=QUICKEST_COMPRESSION) as archive:
+            with ZipFile(file, "w", ZIP_DEFLATED) as archive:
                 _pack(archive, folder / DATABASE)
             os.fsync(file.fileno())
         unfinished.replace(path)
@@ -110,7 +110,12 @@ def _is_in_use() -> bool:
 
 
 def _pack(archive: ZipFile, database: Path) -> None:
-    archive.write(database, DATABASE)
+    entry = ZipInfo.from_file(database, DATABASE)
+    entry.compress_type = ZIP_DEFLATED
+    with database.open("rb") as source, archive.open(entry, "w") as packed:
+        # ISA-L writes the same format six times as fast, and zipfile has no public way to choose it.
+        packed._compressor = isal_zlib.compressobj(wbits=-zlib.MAX_WBITS)  # type: ignore[attr-defined]
+        shutil.copyfileobj(source, packed, 2**20)
     archive.writestr(TIME_ZONE, settings.TIME_ZONE)
     # A key that is given by the environment is kept wherever the environment is.
     if not os.environ.get("ORDERSITE_SECRET_KEY"):
