@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 from urllib.parse import urlsplit
 
 from django.contrib import messages
@@ -10,12 +10,13 @@ from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseRedirect
+from django.http.response import HttpResponseBase
 from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 
 from accounts.models import Role, User
 
-View = TypeVar("View", bound=Callable[..., Any])
+View = TypeVar("View", bound=Callable[..., object])
 
 
 class SignedInRequest(HttpRequest):
@@ -42,6 +43,11 @@ job_titles: dict[str, str] = {}
 """The jobs to which a key can be limited."""
 
 
+def signed_in(request: HttpRequest) -> User:
+    """For Django's own hooks, which are given a plain request."""
+    return cast(SignedInRequest, request).user
+
+
 def screens_for(user: User) -> list[Screen]:
     """The first is where the person lands."""
     return [screen for screen in screens if has_role(user, screen.role)]
@@ -60,18 +66,33 @@ def open_to(*roles: Role) -> Callable[[View], View]:
 
 
 class SignInMiddleware(LoginRequiredMiddleware):
-    def handle_no_permission(self, request: HttpRequest, view_func: Callable[..., Any]) -> HttpResponseRedirect:
-        """A form cannot be sent again after signing in, so the person goes back to the page that it was on."""
+    def handle_no_permission(
+        self,
+        request: HttpRequest,
+        view_func: Callable[..., HttpResponseBase],
+    ) -> HttpResponseRedirect:
+        """A form cannot be sent again after signing in, so the person goes back to its page."""
         if request.method in ("GET", "HEAD"):
             return super().handle_no_permission(request, view_func)
-        messages.warning(request, "You had been signed out, so that was not done. Sign in, and try it again.")
-        page = urlsplit(request.headers.get("Referer", ""))._replace(scheme="", netloc="").geturl()
+        messages.warning(
+            request,
+            "You had been signed out, so that was not done. Sign in, and try it again.",
+        )
+        referrer = urlsplit(request.headers.get("Referer", ""))
+        page = referrer._replace(scheme="", netloc="").geturl()
         return redirect_to_login(page or reverse("home"))
 
 
 class RoleMiddleware(MiddlewareMixin):
     """Runs after SignInMiddleware, which has turned strangers away."""
 
-    def process_view(self, request: SignedInRequest, view: Callable[..., Any], *arguments: object) -> None:
-        if getattr(view, "login_required", True) and not has_role(request.user, *getattr(view, "roles", ())):
+    def process_view(
+        self,
+        request: SignedInRequest,
+        view: Callable[..., HttpResponseBase],
+        *arguments: object,
+    ) -> None:
+        if not getattr(view, "login_required", True):
+            return
+        if not has_role(request.user, *getattr(view, "roles", ())):
             raise PermissionDenied

@@ -1,5 +1,5 @@
 import json
-from typing import Any
+from typing import Any, cast
 
 from axes.admin import AccessAttemptAdmin
 from axes.models import AccessAttempt
@@ -9,10 +9,11 @@ from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
 from django.db import connection
 from django.db.models import Model
-from django.forms import ModelForm
+from django.forms import BaseModelFormSet, ModelForm
 from django.http import HttpRequest, HttpResponse
 
 from accounts import audit
+from accounts.access import signed_in
 from accounts.forms import ApiKeyForm, PasswordResetForm, PersonCreationForm, PersonForm
 from accounts.merging import MergingForm, MergingRows
 from accounts.models import ApiKey, AuditEntry, User
@@ -33,28 +34,38 @@ class ReadOnlyAdmin(admin.ModelAdmin):
 
 
 class MergingAdmin(admin.ModelAdmin):
-    """Every admin page that edits is one of these, so that no page that was left open undoes a colleague's work."""
+    """Every admin page that edits is one, so that no page left open undoes a colleague's work."""
 
-    form: Any = MergingForm
+    form: type[ModelForm] = MergingForm
 
-    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+    def get_object(
+        self,
+        request: HttpRequest,
+        object_id: str,
+        from_field: str | None = None,
+    ) -> Any:
         found = super().get_object(request, object_id, from_field)
         if found and request.method == "POST" and connection.in_atomic_block:
             # Two who save at the same moment take turns, so that the second merges with the first.
-            found.refresh_from_db(from_queryset=self.model._base_manager.select_for_update(no_key=True))
+            locked = self.model._base_manager.select_for_update(no_key=True)
+            found.refresh_from_db(from_queryset=locked)
         return found
 
-    def get_changelist_form(self, request: HttpRequest, **kwargs: Any) -> Any:
+    def get_changelist_form(self, request: HttpRequest, **kwargs: Any) -> type[ModelForm]:
         return super().get_changelist_form(request, form=MergingForm, **kwargs)
 
-    def get_changelist_formset(self, request: HttpRequest, **kwargs: Any) -> Any:
+    def get_changelist_formset(self, request: HttpRequest, **kwargs: Any) -> type[BaseModelFormSet]:
         return super().get_changelist_formset(request, formset=MergingRows, **kwargs)
 
-    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+    def changelist_view(
+        self,
+        request: HttpRequest,
+        extra_context: dict[str, Any] | None = None,
+    ) -> HttpResponse:
         response = super().changelist_view(request, extra_context)
         table = getattr(response, "context_data", {}).get("cl")
         if table and table.formset and table.formset.is_bound:
-            # Django pairs rows and forms by position, and rows may have come or gone since the page was opened.
+            # Django pairs rows and forms by position, and rows may have come or gone meanwhile.
             table.result_list = [form.instance for form in table.formset]
         return response
 
@@ -63,12 +74,14 @@ class AuditedAdmin(MergingAdmin):
     unlogged: tuple[str, ...] = ()
     """Fields whose values are secret."""
 
-    def save_model(self, request: Any, obj: Model, form: ModelForm, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Model, form: ModelForm, change: bool) -> None:
         super().save_model(request, obj, form, change)
-        if changes := {
-            name: "…" if name in self.unlogged else str(form.cleaned_data[name]) for name in form.changed_data
-        }:
-            audit.record(request.user, f"{'Changed' if change else 'Added'}: {self.opts.verbose_name}", obj, **changes)
+        changes = {}
+        for name in form.changed_data:
+            changes[name] = "…" if name in self.unlogged else str(form.cleaned_data[name])
+        if changes:
+            verb = "Changed" if change else "Added"
+            audit.record(signed_in(request), f"{verb}: {self.opts.verbose_name}", obj, **changes)
 
 
 @admin.register(ApiKey)
@@ -78,13 +91,13 @@ class ApiKeyAdmin(AuditedAdmin):
     list_display = ["name", "prefix", "owner", "allowed_to", "expiry_date", "revoked"]
     list_filter = ["revoked"]
 
-    def save_model(self, request: Any, obj: Any, form: ModelForm, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Model, form: ModelForm, change: bool) -> None:
         if not change:
-            key = ApiKey.objects.assign_key(obj)
+            key = ApiKey.objects.assign_key(cast(ApiKey, obj))
             messages.warning(request, f"Copy this key now, because it cannot be shown again: {key}")
         super().save_model(request, obj, form, change)
 
-    def get_changeform_initial_data(self, request: Any) -> dict[str, Any]:
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"owner": request.user}
 
     def has_change_permission(self, request: HttpRequest, obj: ApiKey | None = None) -> bool:
@@ -105,7 +118,9 @@ class PersonAdmin(MergingAdmin, UserAdmin):
     add_form = PersonCreationForm
     change_password_form = PasswordResetForm
     add_fieldsets = [(None, {"fields": ["username", "name", "role", "password1", "password2"]})]
-    fieldsets = [(None, {"fields": ["username", "name", "role", "is_active", "password", "last_login"]})]
+    fieldsets = [
+        (None, {"fields": ["username", "name", "role", "is_active", "password", "last_login"]}),
+    ]
     list_display = ["username", "name", "role", "is_active", "last_login"]
     list_filter = ["role", "is_active"]
     search_fields = ["username", "name"]
@@ -121,14 +136,20 @@ class PersonAdmin(MergingAdmin, UserAdmin):
 
     # Django calls these two for every change, a new password included.
 
-    def log_addition(self, request: Any, obj: User, message: Any) -> LogEntry:
-        audit.record(request.user, "Added a person", obj.username, role=obj.role, active=obj.is_active)
+    def log_addition(self, request: HttpRequest, obj: User, message: object) -> LogEntry:
+        audit.record(
+            signed_in(request),
+            "Added a person",
+            obj.username,
+            role=obj.role,
+            active=obj.is_active,
+        )
         return super().log_addition(request, obj, message)
 
-    def log_change(self, request: Any, obj: User, message: Any) -> LogEntry:
+    def log_change(self, request: HttpRequest, obj: User, message: object) -> LogEntry:
         entry = super().log_change(request, obj, message)
         details = {"role": obj.role, "active": obj.is_active, "change": entry.get_change_message()}
-        audit.record(request.user, "Changed a person", obj.username, **details)
+        audit.record(signed_in(request), "Changed a person", obj.username, **details)
         return entry
 
 
@@ -146,4 +167,7 @@ class AuditEntryAdmin(ReadOnlyAdmin):
 
     @admin.display(description="Details")
     def what(self, entry: AuditEntry) -> str:
-        return "; ".join(f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in entry.details.items())
+        details = []
+        for key, value in entry.details.items():
+            details.append(f"{key}: {json.dumps(value, ensure_ascii=False)}")
+        return "; ".join(details)

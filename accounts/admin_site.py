@@ -16,14 +16,24 @@ class AdminSite(admin.AdminSite):
     index_title = "Rules, settings and people"
 
     @method_decorator(login_not_required)
-    def login(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+    def login(
+        self,
+        request: HttpRequest,
+        extra_context: dict[str, Any] | None = None,
+    ) -> HttpResponse:
         """There is one sign-in page for everybody."""
-        return redirect(reverse("accounts:sign_in", query={"next": request.GET.get("next", reverse("admin:index"))}))
+        next_page = request.GET.get("next", reverse("admin:index"))
+        return redirect(reverse("accounts:sign_in", query={"next": next_page}))
 
-    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[dict[str, Any]]:
+    def get_app_list(
+        self,
+        request: HttpRequest,
+        app_label: str | None = None,
+    ) -> list[dict[str, Any]]:
         """In the order of INSTALLED_APPS, which puts the jobs before the plumbing."""
         labels = [config.label for config in apps.get_app_configs()]
-        return sorted(super().get_app_list(request, app_label), key=lambda app: labels.index(app["app_label"]))
+        listed = super().get_app_list(request, app_label)
+        return sorted(listed, key=lambda app: labels.index(app["app_label"]))
 
 
 class AdminConfig(DjangoAdminConfig):

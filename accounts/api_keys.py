@@ -1,10 +1,9 @@
 """How the API recognises a key, and what it lets one do."""
 
-from typing import Any
-
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication, exceptions, permissions, throttling
 from rest_framework.request import Request
+from rest_framework.views import APIView
 
 from accounts.models import Ability, ApiKey, Role, User
 
@@ -23,7 +22,7 @@ class KeyAuthentication(authentication.TokenAuthentication):
 
 
 class KeyAllows(permissions.BasePermission):
-    def has_permission(self, request: Request, view: Any) -> bool:
+    def has_permission(self, request: Request, view: APIView) -> bool:
         if request.auth is None:
             return False
         if request.user.role == Role.CARRIER and not view.open_to_carriers:
@@ -39,12 +38,17 @@ class KeyRate(throttling.UserRateThrottle):
 
     rate = "3000/minute"
 
-    def get_cache_key(self, request: Request, view: Any) -> str:
+    def get_cache_key(self, request: Request, view: APIView) -> str:
         return f"rate-{request.auth.prefix}"
 
 
 class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
-    target_class, name = KeyAuthentication, "key"
+    target_class = KeyAuthentication
+    name = "key"
 
-    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer", "description": "Admins make keys under Admin → API keys."}
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {
+            "type": "http",
+            "scheme": "bearer",
+            "description": "Admins make keys under Admin → API keys.",
+        }

@@ -34,5 +34,12 @@ class PasswordResetForm(AdminPasswordChangeForm):
 
 
 class ApiKeyForm(MergingForm):
-    jobs = forms.MultipleChoiceField(choices=lambda: list(job_titles.items()), widget=forms.CheckboxSelectMultiple)
-    abilities = forms.MultipleChoiceField(label="It may", choices=Ability.choices, widget=forms.CheckboxSelectMultiple)
+    jobs = forms.MultipleChoiceField(
+        choices=lambda: list(job_titles.items()),
+        widget=forms.CheckboxSelectMultiple,
+    )
+    abilities = forms.MultipleChoiceField(
+        label="It may",
+        choices=Ability.choices,
+        widget=forms.CheckboxSelectMultiple,
+    )

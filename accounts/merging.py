@@ -1,7 +1,8 @@
 """Forms that save only what the person changed, however long their page has been open.
 
-Each field carries the value that the page showed. A field that the person left alone takes the value that is stored
-now. One that they and somebody else have both changed is an error, which keeps their typing and names the other value.
+Each field carries the value that the page showed. A field that the person left alone takes the
+value that is stored now. One that they and somebody else have both changed is an error, which keeps
+their typing and names the other value.
 """
 
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 from django.utils.functional import cached_property
+from django.utils.safestring import SafeString
 from django.utils.text import normalize_newlines
 
 
@@ -21,19 +23,19 @@ def clash(theirs: str, yours: str) -> str:
 
 class MergingField(forms.BoundField):
     @property
-    def stored(self) -> Any:
+    def stored(self) -> object:
         return self.field.prepare_value(self.initial)
 
     @property
-    def shown(self) -> Any:
-        """A request that doesn't say what its page showed is taken to have seen the stored value."""
+    def shown(self) -> object:
+        """A request that doesn't say what its page showed is taken to have seen what is stored."""
         if self.html_initial_name not in self.form.data:
             return self.stored
         widget = self.field.hidden_widget()
         return widget.value_from_datadict(self.form.data, self.form.files, self.html_initial_name)
 
     @property
-    def typed(self) -> Any:
+    def typed(self) -> object:
         return super().data
 
     @cached_property
@@ -41,7 +43,7 @@ class MergingField(forms.BoundField):
         return self._was_on_the_page() and self._differ(self.shown, self.typed)
 
     @property
-    def data(self) -> Any:
+    def data(self) -> object:
         return self.typed if self.is_edited else self.stored
 
     @property
@@ -52,7 +54,7 @@ class MergingField(forms.BoundField):
     def clashes(self) -> bool:
         return self.is_edited and self.is_outdated and self._differ(self.stored, self.typed)
 
-    def in_words(self, value: Any) -> str:
+    def in_words(self, value: object) -> str:
         if isinstance(self.field, forms.BooleanField):
             return "ticked" if self.field.to_python(value) else "not ticked"
         labels = {str(key): str(label) for key, label in getattr(self.field, "choices", ())}
@@ -60,11 +62,12 @@ class MergingField(forms.BoundField):
         words = [labels.get(str(part), _plain(part)) for part in parts if part not in (None, "")]
         return f"“{' '.join(words)}”" if words else "blank"
 
-    def as_hidden(self, attrs: Any = None, **kwargs: Any) -> Any:
+    def as_hidden(self, attrs: dict[str, str | bool] | None = None, **kwargs: Any) -> SafeString:
         """A form that comes back has shown the stored values, so saving it again overrides them."""
         if not kwargs.get("only_initial"):
             return super().as_hidden(attrs, **kwargs)
-        return self.field.hidden_widget().render(self.html_initial_name, self.stored, renderer=self.form.renderer)
+        widget = self.field.hidden_widget()
+        return widget.render(self.html_initial_name, self.stored, renderer=self.form.renderer)
 
     def _was_on_the_page(self) -> bool:
         posted = self.form.data
@@ -75,18 +78,19 @@ class MergingField(forms.BoundField):
     def _has_changed(self) -> bool:
         return self.is_edited and self._differ(self.stored, self.typed)
 
-    def _differ(self, one: Any, other: Any) -> bool:
+    def _differ(self, one: object, other: object) -> bool:
         try:
             return self._comparable(one) != self._comparable(other)
         except ValidationError:
             return True
 
-    def _comparable(self, value: Any) -> Any:
+    def _comparable(self, value: object) -> object:
         if isinstance(value, str):
             # Browsers post every line end as CRLF.
             value = normalize_newlines(value)
         if isinstance(self.field, forms.SplitDateTimeField):
-            return self.field.clean(value if isinstance(value, list) else self.field.widget.decompress(value))
+            parts = value if isinstance(value, list) else self.field.widget.decompress(value)
+            return self.field.clean(parts)
         value = self.field.to_python(value)
         if isinstance(value, list):
             return sorted(value) or None
@@ -94,7 +98,7 @@ class MergingField(forms.BoundField):
 
 
 class Merging(forms.BaseForm):
-    """Make it with the values that are stored now as `initial`. `changed_data` then names what saving would alter."""
+    """Give it what is stored now as `initial`. `changed_data` names what saving would alter."""
 
     def __getitem__(self, name: str) -> forms.BoundField:
         # Settled here, because subclasses and formsets add fields after the form is made.
@@ -123,7 +127,9 @@ class Merging(forms.BaseForm):
             return
         for field in self.edited:
             if field.clashes:
-                self.add_error(field.name, clash(field.in_words(field.stored), field.in_words(field.typed)))
+                theirs = field.in_words(field.stored)
+                yours = field.in_words(field.typed)
+                self.add_error(field.name, clash(theirs, yours))
 
 
 class MergingForm(Merging, forms.ModelForm):
@@ -134,17 +140,18 @@ class MergingRows(forms.BaseModelFormSet):
     """Leaves out the rows that somebody has deleted since the page was opened."""
 
     @cached_property
-    def forms(self) -> list[Any]:
+    def forms(self) -> list[MergingForm]:
         posted = super().forms
-        self._deleted_meanwhile = [form for form in posted[: self.initial_form_count()] if form.instance._state.adding]
+        of_stored_rows = posted[: self.initial_form_count()]
+        self._deleted_meanwhile = [form for form in of_stored_rows if form.instance._state.adding]
         return [form for form in posted if form not in self._deleted_meanwhile]
 
     @property
-    def initial_forms(self) -> list[Any]:
+    def initial_forms(self) -> list[MergingForm]:
         return [form for form in self.forms if not form.instance._state.adding]
 
     @property
-    def extra_forms(self) -> list[Any]:
+    def extra_forms(self) -> list[MergingForm]:
         return [form for form in self.forms if form.instance._state.adding]
 
     def clean(self) -> None:
@@ -153,13 +160,15 @@ class MergingRows(forms.BaseModelFormSet):
             # Once a page has come back without the row, nothing more is posted for it.
             if form.add_prefix("id") not in self.data:
                 continue
-            typed = [f"{field.label} {field.in_words(field.typed)}" for field in form.edited if field.name != "DELETE"]
+            edited = [field for field in form.edited if field.name != "DELETE"]
+            typed = ", ".join(f"{field.label} {field.in_words(field.typed)}" for field in edited)
             if typed:
                 raise ValidationError(
-                    f"While this page was open, somebody deleted the row in which you entered {', '.join(typed)}. "
-                    "Nothing was saved. Save again to keep your other changes."
+                    "While this page was open, somebody deleted the row in which you entered "
+                    f"{typed}. "
+                    "Nothing was saved. Save again to keep your other changes.",
                 )
 
 
-def _plain(value: Any) -> str:
+def _plain(value: object) -> str:
     return f"{value:.15g}" if isinstance(value, float) else str(value)

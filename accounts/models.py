@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Any, ClassVar
 
 from axes.models import AccessAttempt
@@ -9,6 +10,8 @@ from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from rest_framework_api_key.models import AbstractAPIKey
+
+SUBMISSIONS_KEPT_FOR = timedelta(days=1)
 
 deactivated = Signal()
 """Sent with the `user`, so that whatever else would let them back in can be ended."""
@@ -26,28 +29,45 @@ class Role(models.TextChoices):
 
 
 class UserManager(BaseUserManager["User"]):
-    def create_user(self, username: str, password: str | None = None, **fields: Any) -> "User":
+    def create_user(self, username: str, password: str | None = None, **fields: object) -> "User":
         user = self.model(username=username, **fields)
         user.set_password(password)
         user.save()
         return user
 
-    def create_superuser(self, username: str, password: str | None = None, **fields: Any) -> "User":
+    def create_superuser(
+        self,
+        username: str,
+        password: str | None = None,
+        **fields: object,
+    ) -> "User":
         return self.create_user(username, password, role=Role.ADMIN, **fields)
 
 
 class User(AbstractBaseUser):
-    """A person's role is all that decides their access, so there are no groups or permissions to keep in step."""
+    """A person's role is all that decides their access. There are no groups or permissions."""
 
-    username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
-    name = models.CharField(max_length=150, blank=True, help_text="Shown to colleagues, such as beside a moved order.")
+    username = models.CharField(
+        max_length=150,
+        unique=True,
+        validators=[UnicodeUsernameValidator()],
+    )
+    name = models.CharField(
+        max_length=150,
+        blank=True,
+        help_text="Shown to colleagues, such as beside a moved order.",
+    )
     role = models.CharField(max_length=20, choices=Role)
     is_active = models.BooleanField(
         "active",
         default=True,
         help_text="Untick to stop this person from signing in. That also revokes their API keys, for good.",
     )
-    deactivated_at = models.DateTimeField(null=True, editable=False, help_text="The last time, even if active again.")
+    deactivated_at = models.DateTimeField(
+        null=True,
+        editable=False,
+        help_text="The last time, even if active again.",
+    )
 
     objects: ClassVar[UserManager] = UserManager()
 
@@ -59,8 +79,10 @@ class User(AbstractBaseUser):
         ordering = ["username"]
         constraints = [
             models.UniqueConstraint(
-                Lower("username"), name="username_in_any_case", violation_error_message="That username is taken."
-            )
+                Lower("username"),
+                name="username_in_any_case",
+                violation_error_message="That username is taken.",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -84,7 +106,8 @@ class User(AbstractBaseUser):
         by_password = super().get_session_auth_hash()
         if self.deactivated_at is None:
             return by_password
-        return salted_hmac("session after deactivation", f"{by_password} {self.deactivated_at.timestamp()}").hexdigest()
+        with_deactivation = f"{by_password} {self.deactivated_at.timestamp()}"
+        return salted_hmac("session after deactivation", with_deactivation).hexdigest()
 
     @property
     def is_admin(self) -> bool:
@@ -141,13 +164,20 @@ class AuditEntry(models.Model):
 
 
 class Submission(models.Model):
-    """A form or a request that has been carried out, with its answer, so that a repeat is not carried out again."""
+    """A form or a request that has been carried out, with the answer that a repeat will get."""
 
     digest = models.CharField(max_length=64, unique=True)
     at = models.DateTimeField(default=timezone.now)
-    status = models.PositiveSmallIntegerField(null=True, help_text="None while it is being carried out.")
+    status = models.PositiveSmallIntegerField(
+        null=True,
+        help_text="None while it is being carried out.",
+    )
     location = models.TextField(blank=True)
     body = models.TextField(blank=True)
 
     def __str__(self) -> str:
         return f"Submission at {self.at}"
+
+    @classmethod
+    def forget_old(cls) -> None:
+        cls.objects.filter(at__lt=timezone.now() - SUBMISSIONS_KEPT_FOR).delete()

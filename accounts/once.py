@@ -1,7 +1,8 @@
 """Carries out each submission once, however often a double click or a retry delivers it.
 
-A form is known by its fields and its page's CSRF token, which Django masks afresh for every page that it serves.
-Scripts and programs name each intention with an Idempotency-Key header. A repeat gets the first one's answer.
+A form is known by its fields and its page's CSRF token, which Django masks afresh for every page
+that it serves. Scripts and programs name each intention with an Idempotency-Key header. A repeat
+gets the first one's answer.
 """
 
 import hashlib
@@ -11,7 +12,6 @@ import zlib
 from collections.abc import Callable
 from datetime import timedelta
 from http import HTTPStatus
-from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import RequestDataTooBig
@@ -27,7 +27,6 @@ from accounts.models import Submission
 KEY_HEADER = "Idempotency-Key"
 REPEAT_HEADER = "Idempotent-Replayed"
 JSON = "application/json"
-KEPT_FOR = timedelta(days=1)
 LONGEST_WAIT = timedelta(seconds=30)
 SECONDS_BETWEEN_LOOKS = 0.05
 UNSURE = "This was sent before, and may have been carried out. Check before you send it again."
@@ -63,17 +62,15 @@ class OnceMiddleware:
         return response
 
 
-def forget_old() -> None:
-    Submission.objects.filter(at__lt=timezone.now() - KEPT_FOR).delete()
-
-
 def _digest(request: HttpRequest) -> str:
-    """Blank for a request that changes nothing, or that cannot be told from a later one just like it."""
+    """Blank for a request that changes nothing, or that cannot be told from a later one like it."""
     if request.method != "POST":
         return ""
     key = request.headers.get(KEY_HEADER)
-    sender = _sender(request) if key or request.user.is_authenticated else ""
-    if not sender or not (key or "csrfmiddlewaretoken" in request.POST):
+    if not key and not _is_a_persons_form(request):
+        return ""
+    sender = _sender(request)
+    if not sender:
         return ""
     try:
         said = [sender, key, request.get_full_path(), _content(request)]
@@ -82,7 +79,11 @@ def _digest(request: HttpRequest) -> str:
     return hashlib.sha256(json.dumps(said).encode()).hexdigest()
 
 
-def _sender(request: Any) -> str:
+def _is_a_persons_form(request: HttpRequest) -> bool:
+    return request.user.is_authenticated and "csrfmiddlewaretoken" in request.POST
+
+
+def _sender(request: HttpRequest) -> str:
     try:
         with_a_key = KeyAuthentication().authenticate(request)
     except AuthenticationFailed:
@@ -96,7 +97,9 @@ def _sender(request: Any) -> str:
 def _content(request: HttpRequest) -> object:
     if request.content_type == JSON:
         return request.body.hex()
-    files = [(file.name, _checksum(file)) for name in request.FILES for file in request.FILES.getlist(name)]
+    files = []
+    for name in request.FILES:
+        files += [(file.name, _checksum(file)) for file in request.FILES.getlist(name)]
     return [sorted(request.POST.lists()), files]
 
 
@@ -109,7 +112,7 @@ def _checksum(file: UploadedFile) -> int:
 
 
 def _reports_success(response: HttpResponse) -> bool:
-    """A form that has been carried out redirects. One that is shown again was refused, and may be sent again."""
+    """A form that has been carried out redirects. One that is shown again was refused."""
     if response.status_code >= HTTPStatus.BAD_REQUEST:
         return False
     return response.has_header("Location") or response.get("Content-Type") == JSON

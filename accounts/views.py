@@ -31,6 +31,10 @@ def create_first_admin(request: HttpRequest, token: str) -> HttpResponse:
         return redirect("accounts:sign_in")
     form = FirstAdminForm(request.POST or None)
     if form.is_valid():
-        login(request, first_admin.create(form), backend="django.contrib.auth.backends.ModelBackend")
+        login(
+            request,
+            first_admin.create(form),
+            backend="django.contrib.auth.backends.ModelBackend",
+        )
         return redirect("home")
     return render(request, "accounts/first_admin.html", {"form": form})

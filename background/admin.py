@@ -13,5 +13,14 @@ class RunAdmin(ReadOnlyAdmin):
 
 @admin.register(Message)
 class MessageAdmin(ReadOnlyAdmin):
-    fields = ["created_at", "recipient", "subject", "body", "sent_at", "attempts", "error", "due_at"]
+    fields = [
+        "created_at",
+        "recipient",
+        "subject",
+        "body",
+        "sent_at",
+        "attempts",
+        "error",
+        "due_at",
+    ]
     list_display = ["created_at", "recipient", "subject", "sent_at", "attempts", "error", "due_at"]

@@ -8,7 +8,7 @@ from background.models import Run
 
 SLOW = "slow"
 SLOTS = 3
-"""One for training, one for files, and one that is therefore always free for quick work such as scoring."""
+"""One for training, one for files, and one that is always free for quick work such as scoring."""
 
 
 class Progress(Protocol):
@@ -24,7 +24,7 @@ class Work:
     perform: Callable[[Run, Progress], str]
     """Returns a sentence about the result. It must be safe to repeat after a crash."""
     lane: str = ""
-    """Long work names a lane, in which it takes turns. Quick work waits only for a run with the same subject."""
+    """Long work takes turns in a lane. Quick work waits only for a run with the same subject."""
 
 
 works: dict[str, Work] = {}

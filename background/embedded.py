@@ -2,18 +2,19 @@
 
 import threading
 
-from celery import current_app
 from celery.beat import Service
 from django.utils import timezone
 
 from background import pulses
 from background.catalogue import SLOTS
 from background.models import Run, RunState
+from background.services import celery_app
 
 
 def start_threads() -> None:
-    current_app.loader.import_default_modules()
-    worker = current_app.WorkController(
+    app = celery_app()
+    app.loader.import_default_modules()
+    worker = app.WorkController(
         pool="threads",
         concurrency=SLOTS,
         # With a limit, this broker pauses for seconds whenever the limit is reached.
@@ -22,7 +23,7 @@ def start_threads() -> None:
         without_mingle=True,
         without_heartbeat=True,
     )
-    scheduler = Service(current_app, scheduler_cls="celery.beat:Scheduler")
+    scheduler = Service(app, scheduler_cls="celery.beat:Scheduler")
     # Messages do not cross processes, so those of any runs that are waiting were lost.
     Run.objects.filter(state=RunState.QUEUED).update(lease_until=timezone.now())
     pulses.keep_up(pulses.Part.WORKER)

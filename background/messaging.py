@@ -1,10 +1,10 @@
-"""Email and webhooks. A message is a row, so that it survives a restart and is tried again after a failure."""
+"""Email and webhooks. A message is a row, so that it survives a restart and can be tried again."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from http import HTTPStatus
 from smtplib import SMTPDataError, SMTPRecipientsRefused
-from typing import Any
 
 from django.conf import settings
 from django.core.mail import EmailMessage
@@ -37,15 +37,31 @@ class Failure:
 
 
 def send(
-    channel: str, address: str, subject: str, body: str, data: dict[str, Any] | None = None, secret: str = ""
+    channel: str,
+    address: str,
+    subject: str,
+    body: str,
+    data: Mapping[str, object] | None = None,
+    secret: str = "",
 ) -> None:
     subject = " ".join(subject.split())
-    message = Message(channel=channel, address=address, subject=subject, body=body, data=data or {}, secret=secret)
+    message = Message(
+        channel=channel,
+        address=address,
+        subject=subject,
+        body=body,
+        data=data or {},
+        secret=secret,
+    )
     # What the receiver last said still holds: that it has gone for good, or when to come back.
     earlier = _unsent().filter(address=address)
-    if gone := earlier.filter(status=HTTPStatus.GONE).first():
-        message.status, message.error, message.due_at = gone.status, gone.error, None
-    elif put_off := earlier.filter(not_before__gt=timezone.now()).first():
+    gone = earlier.filter(status=HTTPStatus.GONE).first()
+    put_off = earlier.filter(not_before__gt=timezone.now()).first()
+    if gone:
+        message.status = gone.status
+        message.error = gone.error
+        message.due_at = None
+    elif put_off:
         message.due_at = put_off.not_before
     message.save()
     services.start(WORK)
@@ -55,10 +71,15 @@ def deliver(run: Run, progress: Progress) -> str:
     sent = 0
     failures: dict[str, Failure] = {}
     for message in _due():
-        # One receiver that is down must not hold up the others with a timeout for each of its messages.
+        # A receiver that is down must not hold up the others with a timeout for each message.
         failure = failures.get(message.address) or _attempt(message)
         if failure is None:
-            _row_of(message).update(attempts=message.attempts + 1, sent_at=timezone.now(), due_at=None, error="")
+            _row_of(message).update(
+                attempts=message.attempts + 1,
+                sent_at=timezone.now(),
+                due_at=None,
+                error="",
+            )
             sent += 1
             continue
         _put_off(message, failure, was_tried=message.address not in failures)
@@ -72,7 +93,7 @@ def waiting() -> QuerySet[Message]:
 
 
 def failing() -> QuerySet[Message]:
-    """Newest first. A single failure that will be tried again in a minute is not worth anybody's attention."""
+    """Newest first. A single failure that will be tried again in a minute doesn't count."""
     return _unsent().filter(Q(due_at=None) | Q(attempts__gt=1))
 
 
@@ -95,9 +116,12 @@ def dismiss(actor: User, up_to: int) -> None:
 
 @transaction.atomic
 def resume(actor: User | None, *, discard: bool = False) -> None:
-    if not Pause.objects.all().delete()[0]:
+    pauses_lifted, _ = Pause.objects.all().delete()
+    if not pauses_lifted:
         return
-    discarded = waiting().update(is_dismissed=True, due_at=None, error="It was discarded.") if discard else 0
+    discarded = 0
+    if discard:
+        discarded = waiting().update(is_dismissed=True, due_at=None, error="It was discarded.")
     audit.record(actor, "Started sending messages", "After a backup", discarded=discarded)
 
 
@@ -128,7 +152,8 @@ def _row_of(message: Message) -> QuerySet[Message]:
 
 def _put_off(message: Message, failure: Failure, *, was_tried: bool) -> None:
     # Waiting in line at a receiver that takes only so many a second is no failure.
-    attempts = message.attempts + (was_tried or failure.status != HTTPStatus.TOO_MANY_REQUESTS)
+    is_in_line = not was_tried and failure.status == HTTPStatus.TOO_MANY_REQUESTS
+    attempts = message.attempts if is_in_line else message.attempts + 1
     after_a_pause = timezone.now() + FIRST_PAUSE * 2 ** max(attempts - 1, 0)
     due_at = max(after_a_pause, failure.not_before or after_a_pause)
     is_the_last = failure.is_final or attempts >= MOST_ATTEMPTS
@@ -149,7 +174,8 @@ def _attempt(message: Message) -> Failure | None:
         return _email(message) if message.channel == Message.Channel.EMAIL else _post(message)
     except Exception as error:
         # Whatever one receiver does, the messages behind this one must still go.
-        return Failure(_printable(f"{type(error).__name__}: {getattr(error, 'strerror', None) or error}"))
+        cause = getattr(error, "strerror", None) or error
+        return Failure(_printable(f"{type(error).__name__}: {cause}"))
 
 
 def _email(message: Message) -> Failure | None:
@@ -159,24 +185,34 @@ def _email(message: Message) -> Failure | None:
         EmailMessage(message.subject, message.body, to=[message.address]).send()
     except SMTPRecipientsRefused as refusal:
         [(code, reason)] = refusal.recipients.values()
+        return _refused_by_the_mail_server(code, reason)
     except SMTPDataError as refusal:
-        code, reason = refusal.smtp_code, refusal.smtp_error  # type: ignore[assignment]
-    else:
-        return None
+        return _refused_by_the_mail_server(refusal.smtp_code, refusal.smtp_error)
+    return None
+
+
+def _refused_by_the_mail_server(code: int, reason: bytes | str) -> Failure:
     words = _printable(f"The mail server refused it: {code} {force_str(reason, errors='replace')}")
     return Failure(words, is_final=code >= SMTP_PERMANENT, concerns_the_receiver=False)
 
 
 def _post(message: Message) -> Failure | None:
-    answer = webhooks.call(message)
-    status = answer.status
+    reply = webhooks.call(message)
+    status = reply.status
     if HTTPStatus.OK <= status < HTTPStatus.MULTIPLE_CHOICES:
         return None
     if status == HTTPStatus.GONE:
-        return Failure("The receiver answered 410: the webhook no longer exists.", status, is_final=True)
+        return Failure(
+            "The receiver answered 410: the webhook no longer exists.",
+            status,
+            is_final=True,
+        )
     is_busy_or_down = status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR
     return Failure(
-        f"The receiver answered {status}.", status, concerns_the_receiver=is_busy_or_down, not_before=answer.not_before
+        f"The receiver answered {status}.",
+        status,
+        concerns_the_receiver=is_busy_or_down,
+        not_before=reply.not_before,
     )
 
 

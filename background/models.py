@@ -22,26 +22,47 @@ class Run(models.Model):
     work = models.CharField(max_length=50)
     subject = models.CharField(max_length=200, blank=True)
     lane = models.CharField(max_length=255, help_text="Runs in the same lane take turns.")
-    occasion = models.CharField(max_length=50, blank=True, help_text="What a scheduled run is for, such as a night.")
+    occasion = models.CharField(
+        max_length=50,
+        blank=True,
+        help_text="What a scheduled run is for, such as a night.",
+    )
     requested_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     state = models.CharField(max_length=10, choices=RunState, default=RunState.QUEUED)
     message = models.TextField(blank=True, help_text="Progress while it runs, and then the result.")
-    share = models.FloatField(null=True, help_text="How much of its present step is done, if that is known.")
+    share = models.FloatField(
+        null=True,
+        help_text="How much of its present step is done, if that is known.",
+    )
     attempts = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
-    lease_until = models.DateTimeField(null=True, help_text="When to presume that its message or worker was lost.")
+    lease_until = models.DateTimeField(
+        null=True,
+        help_text="When to presume that its message or worker was lost.",
+    )
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["-id"]
-        indexes = [models.Index(fields=["state", "lease_until"]), models.Index(fields=["work", "subject"])]
+        indexes = [
+            models.Index(fields=["state", "lease_until"]),
+            models.Index(fields=["work", "subject"]),
+        ]
         constraints = [
-            models.UniqueConstraint(fields=["lane"], condition=Q(state=RunState.RUNNING), name="one_run_in_a_lane"),
             models.UniqueConstraint(
-                fields=["work", "subject"], condition=Q(state=RunState.QUEUED, attempts=0), name="one_request_waiting"
+                fields=["lane"],
+                condition=Q(state=RunState.RUNNING),
+                name="one_run_in_a_lane",
             ),
             models.UniqueConstraint(
-                fields=["work", "subject", "occasion"], condition=~Q(occasion=""), name="one_run_for_an_occasion"
+                fields=["work", "subject"],
+                condition=Q(state=RunState.QUEUED, attempts=0),
+                name="one_request_waiting",
+            ),
+            models.UniqueConstraint(
+                fields=["work", "subject", "occasion"],
+                condition=~Q(occasion=""),
+                name="one_run_for_an_occasion",
             ),
         ]
 
@@ -63,7 +84,10 @@ class Message(models.Model):
         TEAMS = "teams", "Microsoft Teams"
         GOOGLE_CHAT = "googlechat", "Google Chat"
 
-    token = models.UUIDField(default=uuid4, help_text="The same at every attempt, so that a receiver can drop repeats.")
+    token = models.UUIDField(
+        default=uuid4,
+        help_text="The same at every attempt, so that a receiver can drop repeats.",
+    )
     channel = models.CharField(max_length=10, choices=Channel)
     address = models.CharField(max_length=500)
     secret = models.CharField(max_length=60)
@@ -76,12 +100,24 @@ class Message(models.Model):
     attempts = models.PositiveSmallIntegerField(default=0)
     error = models.TextField(blank=True)
     status = models.PositiveSmallIntegerField(null=True, help_text="What a webhook last answered.")
-    not_before = models.DateTimeField(null=True, help_text="When its receiver last asked to be called again.")
-    is_dismissed = models.BooleanField(default=False, help_text="An admin knows that it was not delivered.")
+    not_before = models.DateTimeField(
+        null=True,
+        help_text="When its receiver last asked to be called again.",
+    )
+    is_dismissed = models.BooleanField(
+        default=False,
+        help_text="An admin knows that it was not delivered.",
+    )
 
     class Meta:
         ordering = ["-id"]
-        indexes = [models.Index(fields=["address"], condition=Q(sent_at=None, is_dismissed=False), name="unsent")]
+        indexes = [
+            models.Index(
+                fields=["address"],
+                condition=Q(sent_at=None, is_dismissed=False),
+                name="unsent",
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.subject
@@ -93,7 +129,7 @@ class Message(models.Model):
 
 
 class Pause(models.Model):
-    """While there is one, no message leaves. Every backup has one, so that a copy tells nobody anything twice."""
+    """While there is one, no message leaves. Every backup has one, so a copy repeats no alert."""
 
     def __str__(self) -> str:
         return "Messages are paused"
@@ -106,7 +142,7 @@ class Pulse(models.Model):
         WEB = "web", "Web server"
         WORKER = "worker", "Worker"
         SCHEDULER = "scheduler", "Scheduler"
-        # This one is no process. It shows that the scheduler, the broker and a worker function together.
+        # This is no process. It shows that the scheduler, the broker and a worker work together.
         TICK = "tick", "Scheduled checks"
 
     part = models.CharField(max_length=10, choices=Part)

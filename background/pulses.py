@@ -1,4 +1,4 @@
-"""Each long-running process says in the database that it is alive, so that no page has to ask Redis."""
+"""Each long-running process says in the database that it is alive, so no page has to ask Redis."""
 
 import atexit
 import logging
@@ -28,7 +28,7 @@ def keep_up(part: Part) -> None:
     def for_ever() -> None:
         while True:
             try:
-                note(part, _own_name())
+                note(part, _process_name())
             except Error as error:
                 logger.warning("The database did not take a sign of life: %s", error)
             finally:
@@ -41,12 +41,17 @@ def keep_up(part: Part) -> None:
 
 def note(part: Part, name: str = "") -> None:
     pulse = Pulse(part=part, name=name, seen_at=timezone.now())
-    Pulse.objects.bulk_create([pulse], update_conflicts=True, unique_fields=["part", "name"], update_fields=["seen_at"])
+    Pulse.objects.bulk_create(
+        [pulse],
+        update_conflicts=True,
+        unique_fields=["part", "name"],
+        update_fields=["seen_at"],
+    )
 
 
 def sign_off() -> None:
     with suppress(Error):
-        Pulse.objects.filter(name=_own_name()).delete()
+        Pulse.objects.filter(name=_process_name()).delete()
 
 
 def alive() -> QuerySet[Pulse]:
@@ -58,14 +63,17 @@ def last_tick() -> datetime | None:
 
 
 def stalled_since() -> datetime | None:
-    """When background work last ran, if that is too long ago. Where it never has, when the server started."""
-    since = last_tick() or min(Pulse.objects.values_list("started_at", flat=True), default=None)
+    """When background work last ran, or else when the server started, if that is too long ago."""
+    starts = Pulse.objects.values_list("started_at", flat=True)
+    since = last_tick() or min(starts, default=None)
     return since if since and timezone.now() - since > STALLED_AFTER else None
 
 
 def forget_the_dead() -> None:
-    Pulse.objects.exclude(part=Part.TICK).filter(seen_at__lt=timezone.now() - FORGOTTEN_AFTER).delete()
+    Pulse.objects.exclude(part=Part.TICK).filter(
+        seen_at__lt=timezone.now() - FORGOTTEN_AFTER,
+    ).delete()
 
 
-def _own_name() -> str:
+def _process_name() -> str:
     return f"{socket.gethostname()} {os.getpid()}"

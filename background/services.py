@@ -3,15 +3,19 @@
 import logging
 from concurrent.futures import ThreadPoolExecutor
 from datetime import time, timedelta
+from typing import TYPE_CHECKING
 
-from celery import current_app
+from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
-from kombu.exceptions import OperationalError
+from django.utils.module_loading import import_string
 
 from accounts.models import User
 from background.catalogue import works
 from background.models import Run, RunState
+
+if TYPE_CHECKING:
+    from celery import Celery
 
 logger = logging.getLogger(__name__)
 
@@ -63,17 +67,29 @@ def sweep() -> None:
     now = timezone.now()
     lapsed = Run.objects.filter(lease_until__lt=now)
     lapsed.filter(state=RunState.RUNNING, attempts__gte=MOST_ATTEMPTS).update(
-        state=RunState.FAILED, finished_at=now, message=f"It was interrupted {MOST_ATTEMPTS} times. The log says why."
+        state=RunState.FAILED,
+        finished_at=now,
+        message=f"It was interrupted {MOST_ATTEMPTS} times. The log says why.",
     )
-    lapsed.filter(state=RunState.RUNNING).update(state=RunState.QUEUED, message="It was interrupted; trying again.")
+    lapsed.filter(state=RunState.RUNNING).update(
+        state=RunState.QUEUED,
+        message="It was interrupted; trying again.",
+    )
     for run_id in lapsed.filter(state=RunState.QUEUED).values_list("pk", flat=True):
         if lapsed.filter(pk=run_id).update(lease_until=now + RESEND_AFTER):
             send(run_id)
     Run.objects.filter(created_at__lt=now - KEEP_FOR, finished_at__isnull=False).delete()
 
 
+def celery_app() -> "Celery":
+    """Imported on first use, which most commands never reach."""
+    return import_string(settings.BACKGROUND_APP)
+
+
 def _publish(run_id: int) -> None:
+    from kombu.exceptions import OperationalError  # noqa: PLC0415
+
     try:
-        current_app.send_task("background.tasks.perform", args=[run_id])
+        celery_app().send_task("background.tasks.perform", args=[run_id])
     except OperationalError as error:
         logger.warning("Run %s could not be sent, and will be sent again: %s", run_id, error)

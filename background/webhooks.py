@@ -12,7 +12,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from http.client import HTTPConnection, HTTPSConnection
-from typing import Any
 from urllib.parse import urlsplit
 
 from django.utils.http import parse_http_date_safe
@@ -24,7 +23,7 @@ TIMEOUT = 10
 SECRET_PREFIX = "whsec_"
 LONGEST_WAIT_ASKED = 24 * 60 * 60
 LONGEST_BODY = 12_000
-"""In bytes of text. Teams takes about 28 KB with its card's own markup, Google Chat 32 KB and Slack 40,000 letters."""
+"""In bytes. Teams takes about 28 KB with its card, Google Chat 32 KB and Slack 40,000 letters."""
 HOSTS = {
     "hooks.slack.com": Channel.SLACK,
     "chat.googleapis.com": Channel.GOOGLE_CHAT,
@@ -42,16 +41,21 @@ class Reply:
 
 def channel_of(address: str) -> str:
     host = f".{urlsplit(address).hostname}"
-    return next((channel for name, channel in HOSTS.items() if host.endswith(f".{name}")), Channel.WEBHOOK)
+    for domain, channel in HOSTS.items():
+        if host.endswith(f".{domain}"):
+            return channel
+    return Channel.WEBHOOK
 
 
 def call(message: Message) -> Reply:
     """Signed as standardwebhooks.com describes. Redirects are not followed."""
     url = urlsplit(message.address)
-    for *_, (address, *_) in socket.getaddrinfo(url.hostname, url.port, type=socket.SOCK_STREAM):
-        found = ipaddress.ip_address(address)
+    for *_, socket_address in socket.getaddrinfo(url.hostname, url.port, type=socket.SOCK_STREAM):
+        found = ipaddress.ip_address(socket_address[0])
         if (getattr(found, "ipv4_mapped", None) or found).is_link_local:
-            raise ValueError("Its address is link-local, which is where cloud machines keep their credentials.")
+            raise ValueError(
+                "Its address is link-local, which is where cloud machines keep their credentials.",
+            )
     body = json.dumps(BODIES[message.channel](message), ensure_ascii=False).encode()
     headers = _signature(message, body) | {"Content-Type": "application/json; charset=utf-8"}
     connect = HTTPSConnection if url.scheme == "https" else HTTPConnection
@@ -65,36 +69,43 @@ def call(message: Message) -> Reply:
 def _signature(message: Message, body: bytes) -> dict[str, str]:
     sent_at = str(int(time.time()))
     key = base64.b64decode(message.secret.removeprefix(SECRET_PREFIX))
-    signature = base64.b64encode(hmac.digest(key, f"{message.token}.{sent_at}.".encode() + body, "sha256")).decode()
-    return {"webhook-id": str(message.token), "webhook-timestamp": sent_at, "webhook-signature": f"v1,{signature}"}
+    signed = f"{message.token}.{sent_at}.".encode() + body
+    signature = base64.b64encode(hmac.digest(key, signed, "sha256")).decode()
+    return {
+        "webhook-id": str(message.token),
+        "webhook-timestamp": sent_at,
+        "webhook-signature": f"v1,{signature}",
+    }
 
 
 def _moment(retry_after: str) -> datetime | None:
     """It is given in seconds, or as a date."""
-    now, text = time.time(), retry_after.strip()
+    now = time.time()
+    text = retry_after.strip()
     moment = now + float(text) if text.isascii() and text.isdigit() else parse_http_date_safe(text)
     if moment is None:
         return None
     return datetime.fromtimestamp(min(max(moment, now), now + LONGEST_WAIT_ASKED), UTC)
 
 
-def _for_slack(message: Message) -> dict[str, Any]:
-    # Slack reads <...> as a link or a mention, and asks for just these three characters to be escaped.
+def _for_slack(message: Message) -> dict[str, object]:
+    # Slack reads <...> as a link or a mention, and asks for just three characters to be escaped.
     return {"text": html.escape(f"{message.subject}\n{message.body}", quote=False)}
 
 
-def _for_a_program(message: Message) -> dict[str, Any]:
+def _for_a_program(message: Message) -> dict[str, object]:
     """Many chat tools take Slack's `text`, and pass over the rest."""
     return _for_slack(message) | message.data
 
 
-def _for_google_chat(message: Message) -> dict[str, Any]:
-    # It refuses any key that it doesn't know. It too reads <...>, and has no escape, so the bracket is set apart.
+def _for_google_chat(message: Message) -> dict[str, object]:
+    # It refuses any key that it doesn't know.
+    # It too reads <...>, and has no escape, so the bracket is set apart.
     return {"text": f"{message.subject}\n{message.body}".replace("<", "<\N{ZERO WIDTH SPACE}")}
 
 
-def _for_teams(message: Message) -> dict[str, Any]:
-    def paragraph(text: str, **style: str) -> dict[str, Any]:
+def _for_teams(message: Message) -> dict[str, object]:
+    def paragraph(text: str, **style: str) -> dict[str, object]:
         # Unlike a TextBlock, a TextRun is never read as Markdown.
         return {"type": "RichTextBlock", "inlines": [{"type": "TextRun", "text": text, **style}]}
 
@@ -102,13 +113,20 @@ def _for_teams(message: Message) -> dict[str, Any]:
         "$schema": "http://adaptivecards.io/schemas/adaptive-card.json",
         "type": "AdaptiveCard",
         "version": "1.2",
-        "body": [paragraph(message.subject, weight="bolder"), *map(paragraph, message.body.splitlines())],
+        "body": [
+            paragraph(message.subject, weight="bolder"),
+            *map(paragraph, message.body.splitlines()),
+        ],
     }
-    attachment = {"contentType": "application/vnd.microsoft.card.adaptive", "contentUrl": None, "content": card}
+    attachment = {
+        "contentType": "application/vnd.microsoft.card.adaptive",
+        "contentUrl": None,
+        "content": card,
+    }
     return {"type": "message", "attachments": [attachment]}
 
 
-BODIES: dict[str, Callable[[Message], dict[str, Any]]] = {
+BODIES: dict[str, Callable[[Message], dict[str, object]]] = {
     Channel.WEBHOOK: _for_a_program,
     Channel.SLACK: _for_slack,
     Channel.GOOGLE_CHAT: _for_google_chat,

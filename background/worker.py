@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from django.db import Error, IntegrityError, InterfaceError, OperationalError, connection, transaction
+from django.db import (
+    Error,
+    IntegrityError,
+    InterfaceError,
+    OperationalError,
+    connection,
+    transaction,
+)
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
@@ -24,7 +31,7 @@ def perform(run_id: int) -> None:
     if not _claim(run_id):
         return
     run = Run.objects.get(pk=run_id)
-    # If the lease lapses and another worker takes over, this matches nothing and our writes fall away.
+    # If the lease lapses and another worker takes over, this matches nothing any more.
     ours = Run.objects.filter(pk=run_id, attempts=run.attempts, state=RunState.RUNNING)
 
     def report(message: str, share: float | None = None, /) -> None:
@@ -32,33 +39,38 @@ def perform(run_id: int) -> None:
 
     try:
         with _renewing_lease(ours):
-            state, message = RunState.DONE, works[run.work].perform(run, report)
+            message = works[run.work].perform(run, report)
+        state = RunState.DONE
     except Refusal as refusal:
-        state, message = RunState.REFUSED, str(refusal)
+        state = RunState.REFUSED
+        message = str(refusal)
     except (OperationalError, InterfaceError):
-        # The database went away or was busy, which is no fault of the work. Its lease lapses, and it is tried again.
+        # The database went away or was busy. The lease lapses, and the work is tried again.
         logger.exception("Run %s (%s) lost the database", run_id, run)
         connection.close_if_unusable_or_obsolete()
         return
     except Exception as error:
         logger.exception("Run %s (%s) failed", run_id, run)
-        state, message = (
-            RunState.FAILED,
-            f"It stopped with an unexpected {type(error).__name__}. The log has the details.",
-        )
+        state = RunState.FAILED
+        message = f"It stopped with an unexpected {type(error).__name__}. The log has the details."
     ours.update(state=state, message=message, finished_at=timezone.now())
-    if next_in_lane := Run.objects.filter(lane=run.lane, state=RunState.QUEUED).order_by("pk").first():
+    next_in_lane = Run.objects.filter(lane=run.lane, state=RunState.QUEUED).order_by("pk").first()
+    if next_in_lane:
         send(next_in_lane.pk)
 
 
 def _claim(run_id: int) -> bool:
-    # A lane's runs go in the order in which they were asked for, such as one day's file before the next.
+    # A lane's runs go in the order of their requests, such as one day's file before the next.
     ahead = Run.objects.filter(lane=OuterRef("lane"), state=RunState.QUEUED, pk__lt=OuterRef("pk"))
     waiting = Run.objects.filter(~Exists(ahead), pk=run_id, state=RunState.QUEUED)
     try:
         with transaction.atomic():
             return bool(
-                waiting.update(state=RunState.RUNNING, attempts=F("attempts") + 1, lease_until=timezone.now() + LEASE)
+                waiting.update(
+                    state=RunState.RUNNING,
+                    attempts=F("attempts") + 1,
+                    lease_until=timezone.now() + LEASE,
+                ),
             )
     except IntegrityError:
         # The lane is busy. The run that holds it sends this one when it ends.

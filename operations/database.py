@@ -10,17 +10,21 @@ from scoring.registry.apps import set_up_jobs
 
 
 def prepare() -> None:
-    """Creates or upgrades the database. Of several commands that start together, one does it and the rest wait."""
+    """Creates or upgrades the database. Of commands that start together, one does it."""
     with FileLock(settings.DATA_DIR / "migrate.lock"):
         try:
             executor = MigrationExecutor(connection)
         except OperationalError as error:
             if storage.caused(error):
                 raise
-            raise Refusal(f"The database cannot be reached: {' '.join(str(error).split())}") from error
+            cause = " ".join(str(error).split())
+            raise Refusal(f"The database cannot be reached: {cause}") from error
         loader = executor.loader
-        if any(app in loader.migrated_apps for app, _ in set(loader.applied_migrations) - set(loader.graph.nodes)):
-            raise Refusal("This database was written by a later version of Ordersite. Install that version to use it.")
+        unknown_migrations = set(loader.applied_migrations) - set(loader.graph.nodes)
+        if any(app in loader.migrated_apps for app, _ in unknown_migrations):
+            raise Refusal(
+                "This database was written by a later version of Ordersite. Install that version to use it.",
+            )
         if executor.migration_plan(loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)
         # Migrating does this too, unless it was interrupted at the very end.

@@ -2,7 +2,7 @@
 
 from django.contrib.sessions.backends.db import SessionStore
 
-from accounts import once
+from accounts.models import Submission
 from background import pulses
 from background import services as background
 from background.catalogue import Progress, Work, schedules, works
@@ -12,7 +12,7 @@ from background.models import Run
 def tidy(run: Run, progress: Progress) -> str:
     SessionStore.clear_expired()
     pulses.forget_the_dead()
-    once.forget_old()
+    Submission.forget_old()
     return "Done."
 
 

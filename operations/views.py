@@ -26,14 +26,22 @@ from operations.health.status import Health
 @open_to(*Role)
 def home(request: SignedInRequest) -> HttpResponse:
     if request.user.is_admin and not Source.objects.filter(arrived_at__isnull=False).exists():
-        return render(request, "operations/welcome.html", {"form": UploadForm(), "waiting": Import.objects.first()})
+        return render(
+            request,
+            "operations/welcome.html",
+            {"form": UploadForm(), "waiting": Import.objects.first()},
+        )
     return redirect(screens_for(request.user)[0].url)
 
 
 @require_safe
 @never_cache
 def status(request: SignedInRequest) -> HttpResponse:
-    context = {"status": Health(), "database": connection.display_name, "on_redis": bool(settings.REDIS_URL)}
+    context = {
+        "status": Health(),
+        "database": connection.display_name,
+        "on_redis": bool(settings.REDIS_URL),
+    }
     return render(request, "operations/status.html", context)
 
 
@@ -41,16 +49,22 @@ def status(request: SignedInRequest) -> HttpResponse:
 @require_safe
 @never_cache
 def health(request: HttpRequest) -> JsonResponse:
-    """Pages work while only the database does, so any other problem is a failure only to those who ask for `all`."""
+    """Pages need only the database, so other problems fail only for those who ask for `all`."""
     if not connection.in_atomic_block:
-        # Only connecting has a time limit. A kept connection would wait for ever on a server that has frozen.
+        # Only connecting has a time limit. A kept connection would wait for ever on a frozen server.
         connection.close()
     try:
         answer = Health().as_json()
     except Error as error:
         if storage.caused(error):
-            return JsonResponse({"status": "down", "problems": [problems.DISK]}, status=HTTPStatus.SERVICE_UNAVAILABLE)
-        return JsonResponse({"status": "down", "database": "unreachable"}, status=HTTPStatus.SERVICE_UNAVAILABLE)
+            return JsonResponse(
+                {"status": "down", "problems": [problems.DISK]},
+                status=HTTPStatus.SERVICE_UNAVAILABLE,
+            )
+        return JsonResponse(
+            {"status": "down", "database": "unreachable"},
+            status=HTTPStatus.SERVICE_UNAVAILABLE,
+        )
     fails = answer["problems"] and "all" in request.GET
     return JsonResponse(answer, status=HTTPStatus.SERVICE_UNAVAILABLE if fails else HTTPStatus.OK)
 
@@ -61,7 +75,8 @@ def settle(request: SignedInRequest) -> HttpResponse:
     form = SettleForm(request.POST)
     if not form.is_valid():
         raise BadRequest
-    action, up_to = form.cleaned_data["action"], form.cleaned_data["up_to"] or 0
+    action = form.cleaned_data["action"]
+    up_to = form.cleaned_data["up_to"] or 0
     match action:
         case "retry":
             messaging.retry(request.user, up_to)
@@ -82,17 +97,35 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """A database that is restarting is worth another try, and programs can tell so from the status."""
+    """A database that is restarting is worth another try, which programs tell from the status."""
     error = sys.exception()
     if storage.caused(error):
-        return _unavailable(request, "The disk is full", storage.FULL, HTTPStatus.INSUFFICIENT_STORAGE, seconds=300)
+        return _unavailable(
+            request,
+            "The disk is full",
+            storage.FULL,
+            HTTPStatus.INSUFFICIENT_STORAGE,
+            seconds=300,
+        )
     if isinstance(error, OperationalError | InterfaceError):
         title = "The database is not answering"
-        return _unavailable(request, title, f"{title}. Try again.", HTTPStatus.SERVICE_UNAVAILABLE, seconds=5)
+        return _unavailable(
+            request,
+            title,
+            f"{title}. Try again.",
+            HTTPStatus.SERVICE_UNAVAILABLE,
+            seconds=5,
+        )
     return defaults.server_error(request)
 
 
-def _unavailable(request: HttpRequest, title: str, detail: str, status: HTTPStatus, seconds: int) -> HttpResponse:
+def _unavailable(
+    request: HttpRequest,
+    title: str,
+    detail: str,
+    status: HTTPStatus,
+    seconds: int,
+) -> HttpResponse:
     headers = {"Retry-After": str(seconds)}
     if request.path.startswith("/api/v1/") or not request.accepts("text/html"):
         return JsonResponse({"detail": detail}, status=status, headers=headers)

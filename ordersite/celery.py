@@ -1,13 +1,25 @@
 import os
+import sys
 
 from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "ordersite.settings")
 # Celery lets these override the settings, and any that are set were meant for another application.
-for name in ("BROKER_URL", "BROKER_READ_URL", "BROKER_WRITE_URL", "RESULT_BACKEND", "CONFIG_MODULE", "LOADER"):
+for name in (
+    "BROKER_URL",
+    "BROKER_READ_URL",
+    "BROKER_WRITE_URL",
+    "RESULT_BACKEND",
+    "CONFIG_MODULE",
+    "LOADER",
+):
     os.environ.pop(f"CELERY_{name}", None)
 
+# Celery puts the working folder first on the path, where somebody's own files could hide ours.
+import_path = list(sys.path)
 app = Celery("ordersite")
+sys.path[:] = import_path
+
 app.config_from_object("django.conf:settings", namespace="CELERY")
 app.autodiscover_tasks()
 # Without this, threads other than the first would talk to an unconfigured app.

@@ -10,7 +10,10 @@ from filelock import FileLock
 
 
 def keep_private(folder: Path) -> None:
-    """Makes the folder, or closes it to other accounts. An admin may still let a group in, or others pass through."""
+    """Makes the folder, or closes it to other accounts.
+
+    An admin may still let a group in, or others pass through.
+    """
     with _as_a_data_folder(folder):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         mode = stat.S_IMODE(folder.stat().st_mode)
@@ -48,5 +51,5 @@ def _as_a_data_folder(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise ImproperlyConfigured(
-            f"Ordersite cannot use {folder} as its data folder: {error.strerror}. Set ORDERSITE_DATA_DIR to another."
+            f"Ordersite cannot use {folder} as its data folder: {error.strerror}. Set ORDERSITE_DATA_DIR to another.",
         ) from error

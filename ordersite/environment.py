@@ -1,8 +1,7 @@
-"""Reading the environment's variables. No message here repeats a value that may hold a password."""
+"""Reading the environment's variables. No message repeats a value that may hold a password."""
 
 import os
 import ssl
-from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
 import environ
@@ -23,11 +22,13 @@ def items(name: str) -> list[str]:
 def host_of(url: str) -> str:
     found = urlsplit(url)
     if found.scheme not in ("http", "https") or not found.hostname or found.path:
-        raise ImproperlyConfigured("ORDERSITE_URL must look like https://orders.example.com, with no path.")
+        raise ImproperlyConfigured(
+            "ORDERSITE_URL must look like https://orders.example.com, with no path.",
+        )
     return found.hostname
 
 
-def postgresql(url: str) -> dict[str, Any]:
+def postgresql(url: str) -> dict[str, object]:
     complaint = _complaint("DATABASE_URL", "postgresql://user:password@host/database")
     if not url.startswith(("postgres://", "postgresql://")):
         raise complaint
@@ -38,24 +39,31 @@ def postgresql(url: str) -> dict[str, Any]:
     # A slash in the password is taken for the start of the database's name.
     if "@" in database["NAME"]:
         raise complaint
-    # With no limit, a server that accepts connections and says nothing would hang every page and check.
+    # With no limit, a server that accepts connections and says nothing would hang every page.
     options = {"connect_timeout": SECONDS_TO_CONNECT} | database.get("OPTIONS", {})
     return database | {"OPTIONS": options, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}
 
 
-def redis_tls(url: str) -> dict[str, Any] | None:
+def redis_tls(url: str) -> dict[str, object] | None:
     """Unless it is told to, Celery checks no certificate."""
-    if _split("REDIS_URL", url, ["redis", "rediss", "redis+socket"], "redis://:password@host/0").scheme != "rediss":
+    schemes = ["redis", "rediss", "redis+socket"]
+    server = _split("REDIS_URL", url, schemes, "redis://:password@host/0")
+    if server.scheme != "rediss":
         return None
     return {"ssl_cert_reqs": ssl.CERT_REQUIRED, "ssl_check_hostname": True}
 
 
-def mail(url: str) -> dict[str, Any]:
-    """A mail server's address has no path, so everything up to its last @ is the sign-in, whatever that holds."""
+def mail(url: str) -> dict[str, str | int | bool]:
+    """A mail server's address has no path, so everything up to its last @ is the sign-in."""
     scheme, _, rest = url.partition("://")
     sign_in, _, address = rest.rpartition("@")
     user, _, password = sign_in.partition(":")
-    server = _split("EMAIL_URL", f"{scheme}://{address}", list(MAIL_PORTS), "smtp+tls://user:password@host:587")
+    server = _split(
+        "EMAIL_URL",
+        f"{scheme}://{address}",
+        list(MAIL_PORTS),
+        "smtp+tls://user:password@host:587",
+    )
     return {
         "EMAIL_HOST": server.hostname or "localhost",
         "EMAIL_PORT": server.port or MAIL_PORTS[server.scheme],
@@ -79,5 +87,5 @@ def _split(name: str, url: str, schemes: list[str], example: str) -> SplitResult
 
 def _complaint(name: str, example: str) -> ImproperlyConfigured:
     return ImproperlyConfigured(
-        f"{name} must look like {example}. In a password, write / as %2F, ? as %3F and # as %23."
+        f"{name} must look like {example}. In a password, write / as %2F, ? as %3F and # as %23.",
     )

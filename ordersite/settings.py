@@ -29,7 +29,8 @@ DATA_DIR = _folder / "demo" if DEMO else _folder
 data_folder.keep_private(_folder)
 data_folder.keep_private(DATA_DIR)
 UPLOADS_DIR = DATA_DIR / "uploads"
-INBOX_DIR = Path(("" if DEMO else environment.text("ORDERSITE_INBOX_DIR")) or DATA_DIR / "inbox").expanduser().resolve()
+_chosen_inbox = "" if DEMO else environment.text("ORDERSITE_INBOX_DIR")
+INBOX_DIR = Path(_chosen_inbox or DATA_DIR / "inbox").expanduser().resolve()
 DATABASE_URL = "" if DEMO else environment.text("DATABASE_URL")
 REDIS_URL = "" if DEMO else environment.text("REDIS_URL")
 SITE_URL = "" if DEMO else environment.text("ORDERSITE_URL").rstrip("/")
@@ -133,11 +134,11 @@ TEMPLATES = [
 ]
 STATIC_URL = "static/"
 STATICFILES_DIRS = [ASSETS / "static"]
-# There are few enough files to serve them where they lie, which spares every installation a build step.
+# There are few enough files to serve them where they lie, which spares a build step.
 WHITENOISE_USE_FINDERS = True
 
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_MEGABYTES * limits.MEGABYTE
-# A mapping's form has a field for every column of a file, and each is posted with the value that it showed.
+# A mapping's form has a field for every column, and each is posted with the value that it showed.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 4000
 
 REST_FRAMEWORK = {
@@ -147,7 +148,7 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Ordersite API",
-    "DESCRIPTION": "Send the header `Authorization: Bearer KEY`. A time with no offset is in the site's zone.",
+    "DESCRIPTION": ("Send the header `Authorization: Bearer KEY`. A time with no offset is in the site's zone."),
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,
@@ -193,11 +194,12 @@ if SITE_URL.startswith("https:"):
     # A proxy holds the certificate, and says how each request reached it.
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
-    SECURE_SSL_HOST, SECURE_REDIRECT_EXEMPT = urlsplit(SITE_URL).netloc, ["^health/$"]
+    SECURE_SSL_HOST = urlsplit(SITE_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^health/$"]
     SECURE_HSTS_SECONDS = 180 * 24 * 60 * 60
-    # These two ask for HSTS to cover the names below this one too, which are other sites' and not ours to bind.
+    # These two ask for HSTS to cover the names below this one, which are other sites' to decide.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
-# Cookies ignore ports, so a demo on the same machine would otherwise sign people out of the real site.
+# Cookies ignore ports, so a demo on the same machine would sign people out of the real site.
 SESSION_COOKIE_NAME = "ordersite_demo_session" if DEMO else "ordersite_session"
 CSRF_COOKIE_NAME = "ordersite_csrf"
 CONTENT_SECURITY_POLICY = {
@@ -212,6 +214,7 @@ CONTENT_SECURITY_POLICY = {
 
 # Background work. The database remembers every run, so a lost message costs only a short wait.
 
+BACKGROUND_APP = "ordersite.celery.app"
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost"
 if REDIS_URL:
     CELERY_BROKER_USE_SSL = environment.redis_tls(REDIS_URL)

@@ -8,8 +8,6 @@ from functools import partial
 from itertools import islice
 from typing import IO
 
-from bs4 import UnicodeDammit
-
 from core.refusal import Refusal
 from intake import limits
 from intake.files import header
@@ -21,6 +19,9 @@ SLICE = 2**20
 
 def as_text(file: IO[bytes]) -> IO[str]:
     """Rewrites a scratch file in UTF-8, so that its text needn't stay in memory while it is parsed."""
+    # Imported here, so that a command that reads no file starts sooner.
+    from bs4 import UnicodeDammit  # noqa: PLC0415
+
     text = UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise Refusal("It holds null characters, so it is not plain text. Save it as xlsx, or as CSV in UTF-8.")

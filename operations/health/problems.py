@@ -1,4 +1,4 @@
-"""What has failed and needs a person. Status, the health check and every board's warning all read this list.
+"""What has failed and needs a person. Status, the health check and every board read this list.
 
 Anybody may read the health check, so no sentence here names a person, a file or an address.
 """
@@ -25,13 +25,17 @@ class Fault:
 def found() -> Iterator[Fault]:
     if storage.is_nearly_full():
         yield Fault(DISK)
-    if undelivered := messaging.failing().count():
+    undelivered = messaging.failing().count()
+    if undelivered:
         yield Fault(f"{counted(undelivered, 'message')} could not be delivered.")
     if messaging.is_paused() and messaging.waiting().exists():
-        yield Fault("Alerts and emails are being held back, because this installation came from a backup.")
-    held = {kinds[kind].job for kind in watching.held_files().values_list("kind", flat=True)}
-    for job in sorted(held):
-        yield Fault(f"A file from a watched folder has not been loaded, so the data for {job} may be out of date.", job)
-    unreadable = {kinds[source.kind].job for source in watching.without_a_folder()}
-    for job in sorted(unreadable):
-        yield Fault(f"A watched folder is missing or cannot be read, so no new data for {job} can arrive there.", job)
+        yield Fault(
+            "Alerts and emails are being held back, because this installation came from a backup.",
+        )
+    held_kinds = watching.held_files().values_list("kind", flat=True)
+    for job in sorted({kinds[kind].job for kind in held_kinds}):
+        words = f"A file from a watched folder has not been loaded, so the data for {job} may be out of date."
+        yield Fault(words, job)
+    for job in sorted({kinds[source.kind].job for source in watching.without_a_folder()}):
+        words = f"A watched folder is missing or cannot be read, so no new data for {job} can arrive there."
+        yield Fault(words, job)

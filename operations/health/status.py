@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cached_property
-from typing import Any
 
 from django.conf import settings
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from background import messaging, pulses
 from background.models import Message, Pulse, Run, RunState
@@ -28,6 +27,10 @@ class JobHealth:
     version: ModelVersion | None
     training: Run | None
 
+    @property
+    def model_age(self) -> int | None:
+        return _seconds_since(self.version.created_at) if self.version else None
+
 
 class Health:
     def __init__(self) -> None:
@@ -41,14 +44,21 @@ class Health:
     def failures(self) -> list[Run]:
         """Recent ones, unless the same work has gone well since."""
         mended = Run.objects.filter(
-            work=OuterRef("work"), subject=OuterRef("subject"), pk__gt=OuterRef("pk"), state=RunState.DONE
+            work=OuterRef("work"),
+            subject=OuterRef("subject"),
+            pk__gt=OuterRef("pk"),
+            state=RunState.DONE,
         )
-        failed = Run.objects.filter(state=RunState.FAILED, finished_at__gt=timezone.now() - FAILURES_COUNT_FOR)
+        failed = Run.objects.filter(
+            state=RunState.FAILED,
+            finished_at__gt=timezone.now() - FAILURES_COUNT_FOR,
+        )
         return list(failed.exclude(Exists(mended))[:RUNS_SHOWN])
 
     @cached_property
     def unfinished(self) -> list[Run]:
-        return list(Run.objects.filter(state__in=[RunState.RUNNING, RunState.QUEUED]).order_by("pk")[:RUNS_SHOWN])
+        runs = Run.objects.filter(state__in=[RunState.RUNNING, RunState.QUEUED])
+        return list(runs.order_by("pk")[:RUNS_SHOWN])
 
     @cached_property
     def jobs(self) -> list[JobHealth]:
@@ -64,7 +74,8 @@ class Health:
 
     @cached_property
     def problems(self) -> list[str]:
-        missing = [part for part in (Pulse.Part.WORKER, Pulse.Part.SCHEDULER) if not self.count(part)]
+        needed = [Pulse.Part.WORKER, Pulse.Part.SCHEDULER]
+        missing = [part for part in needed if not self.count(part)]
         found = [f"No {part} is running." for part in missing]
         if not missing and pulses.stalled_since():
             cause = "Redis may be down, or every worker busy." if settings.REDIS_URL else "Restart the server."
@@ -90,7 +101,7 @@ class Health:
         """How many messages are waiting, if sending is paused."""
         return messaging.waiting().count() if messaging.is_paused() else None
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> dict[str, object]:
         """Anybody may read this, so it has counts and ages, and no names or messages."""
         return {
             "status": "degraded" if self.problems else "ok",
@@ -102,9 +113,7 @@ class Health:
             "failed_runs": len(self.failures),
             "undelivered_messages": messaging.failing().count(),
             "held_files": watching.held_files().count(),
-            "model_age_seconds": {
-                own.job.name: _seconds_since(own.version.created_at if own.version else None) for own in self.jobs
-            },
+            "model_age_seconds": {health.job.name: health.model_age for health in self.jobs},
         }
 
 

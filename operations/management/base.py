@@ -1,6 +1,7 @@
 import argparse
 import os
 import sys
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -15,11 +16,17 @@ from operations.health import storage
 
 
 class Command(BaseCommand):
-    """Results go to standard output, messages to standard error, and a refusal is a plain sentence."""
+    """Results go to standard output, messages to standard error, and a refusal is one sentence."""
 
     requires_system_checks = []
     suppressed_base_arguments = {
-        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
     }
 
     def run_from_argv(self, argv: list[str]) -> None:
@@ -31,7 +38,7 @@ class Command(BaseCommand):
         except KeyboardInterrupt:
             sys.exit("Interrupted.")
         except BrokenPipeError:
-            # The reader, such as `head`, has all that it wants. This keeps Python from complaining on exit.
+            # The reader, such as `head`, has all that it wants. Python would complain on exit.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except (OSError, OperationalError, InterfaceError) as error:
             if storage.caused(error):
@@ -40,7 +47,7 @@ class Command(BaseCommand):
                 raise
             sys.exit(f"The database stopped answering: {' '.join(str(error).split())}")
 
-    def execute(self, *args: Any, **options: Any) -> Any:
+    def execute(self, *args: Any, **options: Any) -> str | None:
         database.prepare()
         return super().execute(*args, **options)
 
@@ -53,12 +60,25 @@ class Command(BaseCommand):
             self.stderr.write(f"{message:<40}", style_func=str, ending="\r")
 
 
+def add_repeatable(
+    parser: argparse._ActionsContainer,
+    flag: str,
+    metavar: str,
+    help: str,
+    type: Callable[[str], object] = str,
+) -> None:
+    """An option that may be given several times, whose values come as a list."""
+    parser.add_argument(flag, action="append", default=[], metavar=metavar, help=help, type=type)
+
+
 def moment(text: str) -> datetime:
     """An ISO 8601 time. With no offset, it is in the site's zone."""
     try:
         parsed = datetime.fromisoformat(text)
     except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a time such as 2025-03-31T09:00.") from None
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not a time such as 2025-03-31T09:00.",
+        ) from None
     if not FIRST_YEAR <= parsed.year <= LAST_YEAR:
         raise argparse.ArgumentTypeError(f"The year must be from {FIRST_YEAR} to {LAST_YEAR}.")
     return parsed if timezone.is_aware(parsed) else timezone.make_aware(parsed)

@@ -14,7 +14,11 @@ from operations.management import base
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help="CSV, TSV or xlsx, plain or gzipped")
-    parser.add_argument("--decimal", choices=["point", "comma"], help="how to read a number such as 1,234")
+    parser.add_argument(
+        "--decimal",
+        choices=["point", "comma"],
+        help="how to read a number such as 1,234",
+    )
     parser.add_argument("--sheet", help="which sheet of a workbook to read")
 
 

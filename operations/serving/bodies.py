@@ -13,7 +13,7 @@ LARGEST = (limits.FILE_MEGABYTES + limits.REQUEST_MEGABYTES) * limits.MEGABYTE
 
 
 def with_known_length(application: WSGIApplication) -> WSGIApplication:
-    """Django reads no more than Content-Length, so it takes a chunked body, which has none, to be empty."""
+    """Django reads no more than Content-Length, so it takes a chunked body to be empty."""
 
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if environ.get("CONTENT_LENGTH") or "HTTP_TRANSFER_ENCODING" not in environ:
@@ -22,13 +22,20 @@ def with_known_length(application: WSGIApplication) -> WSGIApplication:
         holds_files = environ.get("CONTENT_TYPE", "").startswith("multipart/")
         most = LARGEST if holds_files else limits.REQUEST_MEGABYTES * limits.MEGABYTE
         with SpooledTemporaryFile(limits.MEGABYTE, dir=str(settings.DATA_DIR)) as body:
-            while body.tell() <= most and (piece := environ["wsgi.input"].read(limits.MEGABYTE)):
+            while body.tell() <= most:
+                piece = environ["wsgi.input"].read(limits.MEGABYTE)
+                if not piece:
+                    break
                 body.write(piece)
             length = body.tell()
             body.seek(0)
-            return within_the_limit(environ | {"wsgi.input": body, "CONTENT_LENGTH": str(length)}, start_response)
+            measured = environ | {"wsgi.input": body, "CONTENT_LENGTH": str(length)}
+            return within_the_limit(measured, start_response)
 
-    def within_the_limit(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    def within_the_limit(
+        environ: WSGIEnvironment,
+        start_response: StartResponse,
+    ) -> Iterable[bytes]:
         if int(environ.get("CONTENT_LENGTH") or 0) <= LARGEST:
             return application(environ, start_response)
         start_response("413 Content Too Large", [("Content-Type", "text/plain")])

@@ -21,15 +21,20 @@ from django.core.wsgi import get_wsgi_application
 from django.db import Error, connection
 
 from background import embedded, pulses
+from background.services import celery_app
 from core.refusal import Refusal
 from operations.serving import bodies
 from scoring.registry.jobs import jobs
 
 LOOPBACK = "127.0.0.1"
-# For all web processes together. Most are waiting their turn, and each holds one of PostgreSQL's usual 100 connections.
+# For all web processes together. Most are waiting their turn, and each holds one of PostgreSQL's
+# usual 100 connections.
 THREADS = 64
-# Longer than a proxy keeps an idle connection, which is two minutes for Caddy. Closing first would cause a 502.
+# Longer than a proxy keeps an idle connection, which is two minutes for Caddy. Closing first would
+# cause a 502.
 IDLE_SECONDS = 150
+SPARED_BY_COMMANDS = ["bs4", "scipy.special"]
+"""Libraries that are imported on first use, for which no visitor should have to wait."""
 HIGHEST_PORT = 65535
 
 
@@ -41,35 +46,47 @@ def port(text: str) -> int:
 
 def listen(host: str, port: int) -> socket.socket:
     """Binds first, so that a port in use is reported before any slow preparation."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=family)
     except OSError as error:
-        raise Refusal(f"Ordersite cannot listen on {host}:{port}: {error.strerror}. Try another --port.") from error
-    if not settings.SITE_URL and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
-        settings.ALLOWED_HOSTS.extend(_own_names())
+        raise Refusal(
+            f"Ordersite cannot listen on {host}:{port}: {error.strerror}. Try another --port.",
+        ) from error
+    is_loopback = ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+    if not settings.SITE_URL and not is_loopback:
+        settings.ALLOWED_HOSTS.extend(_machine_names())
     return listener
 
 
-def _own_names() -> list[str]:
-    """Answering to any other name would let a web page that points its own name here read the answers."""
+def _machine_names() -> list[str]:
+    """Answering to any other would let a web page that points its name here read the answers."""
     name = socket.gethostname()
     names = [name, f"{name.partition('.')[0]}.local", socket.getfqdn()]
     for adapter in ifaddr.get_adapters():
-        names += [str(own.ip) if own.is_IPv4 else f"[{own.ip[0]}]" for own in adapter.ips]
+        for found in adapter.ips:
+            names.append(str(found.ip) if found.is_IPv4 else f"[{found.ip[0]}]")
     return names
 
 
 def address(listener: socket.socket) -> str:
+    if settings.SITE_URL:
+        return settings.SITE_URL
     host, port = listener.getsockname()[:2]
-    name = "localhost" if ipaddress.ip_address(host).is_unspecified else f"[{host}]" if ":" in host else host
-    return settings.SITE_URL or f"http://{name}:{port}"
+    if ipaddress.ip_address(host).is_unspecified:
+        host = "localhost"
+    elif ":" in host:
+        host = f"[{host}]"
+    return f"http://{host}:{port}"
 
 
 def web_application() -> WSGIApplication:
     application = bodies.with_known_length(get_wsgi_application())
     pulses.keep_up(pulses.Part.WEB)
-    import_module(settings.ROOT_URLCONF)
-    # What has been imported by now stays for good, so the garbage collector need not walk it again and again.
+    for module in (settings.ROOT_URLCONF, *SPARED_BY_COMMANDS):
+        import_module(module)
+    celery_app()
+    # What has been imported by now stays for good, so the garbage collector need not walk it.
     gc.freeze()
     threading.Thread(target=_warm_up, name="warm-up", daemon=True).start()
     return application
@@ -97,7 +114,7 @@ def serve(listener: socket.socket) -> NoReturn:
         clear_untrusted_proxy_headers=False,
     )
     pulses.sign_off()
-    # Waiting for a worker thread could take as long as a training. Its run is picked up at the next start.
+    # A worker thread could take as long as a training. Its run is picked up at the next start.
     os._exit(0)
 
 
@@ -115,8 +132,10 @@ def serve_with_gunicorn(listener: socket.socket, processes: int) -> NoReturn:
 
 def become_celery(*arguments: str) -> NoReturn:
     if not settings.REDIS_URL:
-        raise Refusal("REDIS_URL is not set. Without it, the worker and the scheduler run inside the server.")
-    _become("celery", "--app=ordersite", *arguments)
+        raise Refusal(
+            "REDIS_URL is not set. Without it, the worker and the scheduler run inside the server.",
+        )
+    _become("celery", f"--app={settings.BACKGROUND_APP}", *arguments)
 
 
 def _become(module: str, *arguments: str) -> NoReturn:

@@ -28,7 +28,7 @@ def start(tmp_path):
     def evaluate(expression, before="", **env):
         clean = {name: value for name, value in os.environ.items() if name != "DATABASE_URL"}
         clean |= {"ORDERSITE_DATA_DIR": str(tmp_path / "data"), "DJANGO_SETTINGS_MODULE": "ordersite.settings"}
-        imports = "import json, ordersite\nfrom django.conf import settings"
+        imports = "import json, ordersite.celery\nfrom django.conf import settings"
         command = [sys.executable, "-c", f"{before}\n{imports}\nprint(json.dumps({expression}))"]
         done = subprocess.run(
             command, env=clean | env, cwd=ROOT, capture_output=True, text=True, check=False, umask=0o22
@@ -102,7 +102,7 @@ def test_a_secret_key_that_starts_with_a_dollar_is_used(start):
 
 def test_another_applications_celery_variables_are_ignored(start):
     stray = dict.fromkeys(["CELERY_BROKER_URL", "CELERY_BROKER_WRITE_URL"], "redis://127.0.0.1:1/5")
-    assert start("ordersite.celery_app.conf.broker_write_url", **stray) == "memory://localhost"
+    assert start("ordersite.celery.app.conf.broker_write_url", **stray) == "memory://localhost"
 
 
 def test_an_old_zone_name_becomes_the_one_that_every_system_has(start):

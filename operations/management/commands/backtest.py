@@ -13,8 +13,16 @@ class Command(base.Command):
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("job", choices=list(jobs))
-        parser.add_argument("--at", type=base.moment, help="train up to this time (default: before the latest 30%%)")
-        parser.add_argument("--days", type=days, help="how many days to replay (default: up to 180)")
+        parser.add_argument(
+            "--at",
+            type=base.moment,
+            help="train up to this time (default: before the latest 30%%)",
+        )
+        parser.add_argument(
+            "--days",
+            type=days,
+            help="how many days to replay (default: up to 180)",
+        )
         parser.add_argument(
             "--effort",
             type=share,
@@ -24,8 +32,9 @@ class Command(base.Command):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        job, at = jobs[options["job"]], options["at"]
-        asked = {"at": at and at.isoformat(), "days": options["days"], "effort": options["effort"]}
+        job = jobs[options["job"]]
+        at = options["at"].isoformat() if options["at"] else None
+        asked = {"at": at, "days": options["days"], "effort": options["effort"]}
         result = job.studies["replay"](job, Study(asked=asked), self.show_progress)
         self.show_progress("")
         self.stdout.write(json.dumps(result) if options["json"] else "\n".join(result["lines"]))

@@ -14,16 +14,38 @@ class Command(base.Command):
     help = "Builds a logistic model from a table, tests it on rows that it has not seen, and says if it is useful."
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
-        many: dict[str, Any] = {"action": "append", "default": []}
         add = parser.add_argument
         add("--target", required=True, metavar="COLUMN", help="the outcome to predict")
-        add("--positive", metavar="VALUE", help="which value counts as yes (default: yes, true or 1, else the rarer)")
-        add("--date", metavar="COLUMN", help="test on the latest rows by this column (default: on rows drawn by lot)")
-        add("--ignore", **many, metavar="COLUMN", help="a column to leave out")
-        add("--keep", **many, metavar="COLUMN", help="it is known before the outcome, and is neither a leak nor an id")
-        add("--missing", **many, metavar="WORD", help="another word that means a blank cell")
-        add("--max-vif", type=float, default=Options.max_vif, help="the highest VIF (default: %(default)g)")
-        add("--max-p", type=float, default=Options.max_p, help="the highest p-value (default: %(default)g)")
+        add(
+            "--positive",
+            metavar="VALUE",
+            help="which value counts as yes (default: yes, true or 1, else the rarer)",
+        )
+        add(
+            "--date",
+            metavar="COLUMN",
+            help="test on the latest rows by this column (default: on rows drawn by lot)",
+        )
+        base.add_repeatable(parser, "--ignore", "COLUMN", "a column to leave out")
+        base.add_repeatable(
+            parser,
+            "--keep",
+            "COLUMN",
+            "it is known before the outcome, and is neither a leak nor an id",
+        )
+        base.add_repeatable(parser, "--missing", "WORD", "another word that means a blank cell")
+        add(
+            "--max-vif",
+            type=float,
+            default=Options.max_vif,
+            help="the highest VIF (default: %(default)g)",
+        )
+        add(
+            "--max-p",
+            type=float,
+            default=Options.max_p,
+            help="the highest p-value (default: %(default)g)",
+        )
         add("--json", action="store_true", help="write the report and the formula as JSON")
         add("--dates", choices=["dmy", "mdy"], help="how to read a date such as 04/03/2025")
         tables.add_arguments(parser)
@@ -31,14 +53,18 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         path: Path = options["file"]
         asked = Options(**{name: options[name] for name in Options.__dataclass_fields__})
-        upload = Upload(file_name=path.name.encode(errors="replace").decode(), reading=tables.reading(options))
+        upload = Upload(
+            file_name=path.name.encode(errors="replace").decode(),
+            reading=tables.reading(options),
+        )
         try:
             content = path.open("rb")
         except OSError as error:
             raise Refusal(f"{path} could not be read: {error.strerror}.") from error
         with content, tables.asking_for_options(self):
             build = services.build_at_once(upload, content, asked, self.show_progress)
-        self.stdout.write(
-            json.dumps(presenting.as_json(build)) if options["json"] else "\n".join(presenting.as_lines(build))
-        )
+        if options["json"]:
+            self.stdout.write(json.dumps(presenting.as_json(build)))
+        else:
+            self.stdout.write("\n".join(presenting.as_lines(build)))
         self.say(f"Saved as model {build.pk}.")

@@ -12,14 +12,23 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("job", choices=list(jobs))
-        parser.add_argument("pairs", nargs="*", metavar="key=value", help="an empty value means automatic")
+        parser.add_argument(
+            "pairs",
+            nargs="*",
+            metavar="key=value",
+            help="an empty value means automatic",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         job = jobs[options["job"]]
-        if malformed := [pair for pair in options["pairs"] if "=" not in pair]:
-            raise Refusal(f"{malformed[0]!r} is not of the form key=value.")
-        if options["pairs"]:
-            configuration.configure(job, dict(pair.split("=", 1) for pair in options["pairs"]))
+        changes = {}
+        for pair in options["pairs"]:
+            key, equals, text = pair.partition("=")
+            if not equals:
+                raise Refusal(f"{pair!r} is not of the form key=value.")
+            changes[key] = text
+        if changes:
+            configuration.configure(job, changes)
         for key, value in configuration.values(job).items():
             self.stdout.write(f"{key}={as_text(value)}")
 

@@ -15,10 +15,12 @@ class Command(base.Command):
         thresholds = selectors.in_force()
         if thresholds.costs is None or thresholds.version_id is None:
             self.say("Until the costs are set and a model is trained, everything is checked.")
-        if proposal := selectors.waiting():
+        proposal = selectors.waiting()
+        if proposal:
             self.say(f"A large shift waits for approval on the Tuning page. {proposal}.")
         self.stdout.write("id,score,decision,audit")
-        for keys in bulk.chunks(list(Item.objects.filter(outcome="").order_by("pk").values_list("pk", flat=True))):
+        without_an_outcome = Item.objects.filter(outcome="").order_by("pk")
+        for keys in bulk.chunks(list(without_an_outcome.values_list("pk", flat=True))):
             rows = routing.routes(Item.objects.filter(pk__among=keys), thresholds)
             rows["is_audit"] = rows["is_audit"].map({True: "true", False: "false"})
             cells = rows[["reference", "chance", "decision", "is_audit"]].itertuples(index=False)

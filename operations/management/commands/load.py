@@ -26,22 +26,54 @@ class Command(base.Command):
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("kind", choices=list(kinds))
         parser.add_argument("file", type=Path, help="CSV, TSV or xlsx, plain or gzipped")
-        parser.add_argument("--mapping", metavar="NAME", default="", help="use a saved mapping, and save changes to it")
+        parser.add_argument(
+            "--mapping",
+            metavar="NAME",
+            default="",
+            help="use a saved mapping, and save changes to it",
+        )
 
-        add = parser.add_argument_group("how to read the system's files").add_argument
-        many: dict[str, Any] = {"action": "append", "default": []}
-        add("--map", **many, type=field_and_column, metavar="FIELD=COLUMN", help="the column that holds a field")
-        add("--ignore", **many, metavar="COLUMN", help="a column not to load")
-        add("--when", **many, type=status, metavar="COLUMN=VALUE:FIELD", help="set a time from a status")
-        add("--missing", **many, metavar="WORD", help="a word that means a blank cell")
+        group = parser.add_argument_group("how to read the system's files")
+        add = group.add_argument
+        base.add_repeatable(
+            group,
+            "--map",
+            "FIELD=COLUMN",
+            "the column that holds a field",
+            field_and_column,
+        )
+        base.add_repeatable(group, "--ignore", "COLUMN", "a column not to load")
+        base.add_repeatable(
+            group,
+            "--when",
+            "COLUMN=VALUE:FIELD",
+            "set a time from a status",
+            status_rule,
+        )
+        base.add_repeatable(group, "--missing", "WORD", "a word that means a blank cell")
         add("--dates", choices=["dmy", "mdy"], help="how to read a date such as 04/03/2025")
         add("--decimal", choices=["point", "comma"], help="how to read a number such as 1,234")
         add("--sheet", help="which sheet of a workbook to read")
-        add("--lists", choices=["everything", "open"], help="with open, whatever is absent has left the board")
+        add(
+            "--lists",
+            choices=["everything", "open"],
+            help="with open, whatever is absent has left the board",
+        )
 
-        add = parser.add_argument_group("what to do with this file").add_argument
-        add("--afterwards", **many, metavar="COLUMN", help="it is filled in afterwards: keep it out of models")
-        add("--at-the-start", **many, metavar="COLUMN", help="it is known at the start, whatever it looks like")
+        group = parser.add_argument_group("what to do with this file")
+        add = group.add_argument
+        base.add_repeatable(
+            group,
+            "--afterwards",
+            "COLUMN",
+            "it is filled in afterwards: keep it out of models",
+        )
+        base.add_repeatable(
+            group,
+            "--at-the-start",
+            "COLUMN",
+            "it is known at the start, whatever it looks like",
+        )
         add("--taken-at", type=base.moment, metavar="T", help="when the export was taken")
         add("--correct", action="store_true", help="replace the values that known ids arrived with")
         add("--confirm-absences", action="store_true", help="accept that unusually many have left")
@@ -49,7 +81,9 @@ class Command(base.Command):
         add("--dry-run", action="store_true", help="check and count, but write nothing")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        kind, path, dry_run = kinds[options["kind"]], options["file"], options["dry_run"]
+        kind = kinds[options["kind"]]
+        path = options["file"]
+        dry_run = options["dry_run"]
         source = selectors.source_named(kind, options["mapping"].strip())
         try:
             facts = path.stat()
@@ -71,12 +105,18 @@ class Command(base.Command):
         try:
             tally = services.process(file, path, self.show_progress).tally
             if tally.refused and not options["skip_bad_rows"]:
-                raise Refusal(f"Nothing would be loaded, because {tally.refused:,} of the rows would be refused.")
+                raise Refusal(
+                    f"Nothing would be loaded, because {tally.refused:,} of the rows would be refused.",
+                )
         except Question as question:
             raise Refusal(f"{question} {_how_to_answer(question, file)}") from question
         except Refusal as refusal:
             if file.tally.get("refused"):
-                lines = [str(refusal), *_about_bad_rows(file), "To load the others all the same, add --skip-bad-rows."]
+                lines = [
+                    str(refusal),
+                    *_about_bad_rows(file),
+                    "To load the others all the same, add --skip-bad-rows.",
+                ]
                 raise Refusal("\n".join(lines)) from refusal
             raise
         finally:
@@ -92,7 +132,9 @@ class Command(base.Command):
         for name, evidence in report["leaks"].items():
             self.say(f"Models will leave out {name}. {evidence}")
         if report["is_older"]:
-            self.say("If it is in fact the newer, load it again with --taken-at and the time when it was taken.")
+            self.say(
+                "If it is in fact the newer, load it again with --taken-at and the time when it was taken.",
+            )
 
 
 def field_and_column(text: str) -> tuple[str, str]:
@@ -102,24 +144,31 @@ def field_and_column(text: str) -> tuple[str, str]:
     return plain_name(field), column.strip()
 
 
-def status(text: str) -> StatusRule:
-    if (parts := re.fullmatch(r"(.+?)=(.+):(\w+)", text)) is None:
+def status_rule(text: str) -> StatusRule:
+    parts = re.fullmatch(r"(.+?)=(.+):(\w+)", text)
+    if parts is None:
         raise argparse.ArgumentTypeError(f"{text!r} should look like status=canceled:cancelled_at.")
     return StatusRule(parts[1].strip(), parts[2].strip(), parts[3].lower())
 
 
 def _mapping(kind: Kind, source: Source, options: dict[str, Any]) -> Mapping:
     """The saved one, if any, with whatever the command line adds to it."""
-    saved, fields = Mapping.from_json(source.mapping), dict(options["map"])
-    if unknown := [name for name in fields if name not in kind.names]:
-        raise Refusal(f"There is no field {unknown[0]!r} in {kind.name}. The fields are {', '.join(kind.names)}.")
+    saved = Mapping.from_json(source.mapping)
+    fields = dict(options["map"])
+    for name in fields:
+        if name not in kind.names:
+            known = ", ".join(kind.names)
+            raise Refusal(f"There is no field {name!r} in {kind.name}. The fields are {known}.")
     mapping = replace(
         saved,
         fields=saved.fields | fields,
         ignored=list(dict.fromkeys(saved.ignored + options["ignore"])),
         statuses=list(dict.fromkeys(saved.statuses + options["when"])),
         missing=list(dict.fromkeys(saved.missing + options["missing"])),
-        **{option: options[option] for option in ("dates", "decimal", "sheet", "lists") if options[option]},
+        dates=options["dates"] or saved.dates,
+        decimal=options["decimal"] or saved.decimal,
+        sheet=options["sheet"] or saved.sheet,
+        lists=options["lists"] or saved.lists,
     )
     if len(source.name) > Source.NAME_LENGTH:
         raise Refusal(f"A mapping's name has at most {Source.NAME_LENGTH} characters.")
@@ -127,17 +176,20 @@ def _mapping(kind: Kind, source: Source, options: dict[str, Any]) -> Mapping:
         names = ", ".join(map(str, selectors.saved_mappings().filter(kind=kind.name))) or "none"
         raise Refusal(
             f"No mapping for {kind.name} is saved as {source.name!r} (saved: {names}). "
-            "To save a new one, add the options that describe the file, such as --map or --lists."
+            "To save a new one, add the options that describe the file, such as --map or --lists.",
         )
     return mapping
 
 
 def _choices(options: dict[str, Any]) -> Choices:
+    known = dict.fromkeys(options["afterwards"], Attribute.Known.AFTERWARDS.value)
+    known |= dict.fromkeys(options["at_the_start"], Attribute.Known.AT_THE_START.value)
     return Choices(
-        **{option: options[option] for option in ("skip_bad_rows", "correct", "confirm_absences")},
-        taken_at=options["taken_at"] and options["taken_at"].timestamp(),
-        known=dict.fromkeys(options["afterwards"], Attribute.Known.AFTERWARDS.value)
-        | dict.fromkeys(options["at_the_start"], Attribute.Known.AT_THE_START.value),
+        skip_bad_rows=options["skip_bad_rows"],
+        correct=options["correct"],
+        confirm_absences=options["confirm_absences"],
+        taken_at=options["taken_at"].timestamp() if options["taken_at"] else None,
+        known=known,
     )
 
 
@@ -145,12 +197,16 @@ def _how_to_answer(question: Question, file: Import) -> str:
     if question.option == "map":
         columns = ", ".join(column["name"] for column in file.report["columns"])
         return f"Add --map {question.answers[0]}=COLUMN. Its columns are: {columns}."
-    flags = [f"--{question.option} {shlex.quote(answer)}" for answer in question.answers] or [f"--{question.option}"]
+    if not question.answers:
+        return f"Add --{question.option}."
+    flags = [f"--{question.option} {shlex.quote(answer)}" for answer in question.answers]
     return f"Add {' or '.join(flags)}."
 
 
 def _about_bad_rows(file: Import) -> list[str]:
     if not file.tally["refused"]:
         return []
-    saved = [f"All of the refused rows are in {file.refused_path}, with their reasons."] if file.pk else []
-    return [*file.report["problems"], *saved, *file.report["differences"]]
+    lines = list(file.report["problems"])
+    if file.pk:
+        lines.append(f"All of the refused rows are in {file.refused_path}, with their reasons.")
+    return [*lines, *file.report["differences"]]

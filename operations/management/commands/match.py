@@ -16,20 +16,40 @@ class Command(base.Command):
     help = "Prints each carrier's best open loads in order, as CSV."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--carrier", action="append", metavar="NAME", help="an id or a name (default: all)")
-        parser.add_argument("--at", type=base.moment, help="use only facts dated up to this time (default: now)")
-        parser.add_argument("--all", action="store_true", help=f"not only the best {USUAL_COUNT} that reach min_match")
+        parser.add_argument(
+            "--carrier",
+            action="append",
+            metavar="NAME",
+            help="an id or a name (default: all)",
+        )
+        parser.add_argument(
+            "--at",
+            type=base.moment,
+            help="use only facts dated up to this time (default: now)",
+        )
+        parser.add_argument(
+            "--all",
+            action="store_true",
+            help=f"not only the best {USUAL_COUNT} that reach min_match",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        named = options["carrier"] and [directory.carrier_named(name) for name in options["carrier"]]
-        matcher = matchers.matcher(options["at"] and options["at"].timestamp())
-        wanted, count = (
-            (Filters(), None) if options["all"] else (Filters(least_match=matcher.settings.min_match), USUAL_COUNT)
-        )
+        carriers = None
+        if options["carrier"]:
+            carriers = [directory.carrier_named(name) for name in options["carrier"]]
+        matcher = matchers.matcher(options["at"].timestamp() if options["at"] else None)
+        wanted = Filters() if options["all"] else Filters(least_match=matcher.settings.min_match)
+        count = None if options["all"] else USUAL_COUNT
+
         self.stdout.write("carrier,rank,id,match,reasons")
-        for carrier, stated in directory.stated_by(named).items():
+        for carrier, stated in directory.stated_by(carriers).items():
             scores = matcher.scores(carrier, stated)
             best = scores.best_first(wanted.passed_by(scores), count)
-            columns = scores.offer.loads.reference[best], whole_percent(scores.match[best]), Reasons(scores).of(best)
-            rows = ((carrier, rank, *cells) for rank, cells in enumerate(zip(*columns, strict=True), 1))
+            loads = zip(
+                scores.offer.loads.reference[best],
+                whole_percent(scores.match[best]),
+                Reasons(scores).of(best),
+                strict=True,
+            )
+            rows = ((carrier, rank, *load) for rank, load in enumerate(loads, start=1))
             self.stdout.write("".join(csv_lines(rows)), ending="")

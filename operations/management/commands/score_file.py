@@ -16,11 +16,17 @@ class Command(base.Command):
         tables.add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if (build := Build.objects.filter(pk=options["model"]).first()) is None:
+        build = Build.objects.filter(pk=options["model"]).first()
+        if build is None:
             raise Refusal(f"There is no model {options['model']}.")
         model = selectors.model_of(build)
         with tables.asking_for_options(self):
-            scored = applying.score_file(model, options["file"], tables.reading(options), self.show_progress)
+            scored = applying.score_file(
+                model,
+                options["file"],
+                tables.reading(options),
+                self.show_progress,
+            )
         for line in scored.csv_lines(silently):
             self.stdout.write(line, ending="")
         for note in scored.notes:

@@ -14,13 +14,21 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parts = [Pulse.Part.WORKER.value, Pulse.Part.SCHEDULER.value]
-        parser.add_argument("part", nargs="?", choices=parts, help="only check that one runs on this host")
+        parser.add_argument(
+            "part",
+            nargs="?",
+            choices=parts,
+            help="only check that one runs on this host",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        status, part = Health(), options["part"]
+        health = Health()
+        part = options["part"]
         if part is None:
-            self.stdout.write(json.dumps(status.as_json(), indent=1))
-            if status.problems:
-                raise Refusal(" ".join(status.problems))
-        elif not any(own.part == part and own.host == socket.gethostname() for own in status.processes):
+            self.stdout.write(json.dumps(health.as_json(), indent=1))
+            if health.problems:
+                raise Refusal(" ".join(health.problems))
+            return
+        hosts = [process.host for process in health.processes if process.part == part]
+        if socket.gethostname() not in hosts:
             raise Refusal(f"No {part} is running on this host.")

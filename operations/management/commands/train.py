@@ -13,7 +13,11 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("job", choices=list(jobs))
-        parser.add_argument("--at", type=base.moment, help="use only facts dated up to this time (default: now)")
+        parser.add_argument(
+            "--at",
+            type=base.moment,
+            help="use only facts dated up to this time (default: now)",
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         job = jobs[options["job"]]

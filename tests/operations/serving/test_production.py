@@ -180,9 +180,7 @@ def test_redis_over_tls_must_have_a_certificate_that_is_trusted_and_its_own(inst
     server.start(
         f"--tls-port {port} --tls-cert-file {certificate.path} --tls-key-file {certificate.key} --tls-auth-clients no"
     )
-    connect = (
-        "from celery import current_app\ncurrent_app.connection().ensure_connection(max_retries=0).default_channel"
-    )
+    connect = "from ordersite.celery import app\napp.connection().ensure_connection(max_retries=0).default_channel"
 
     def connects(host, **env):
         installation.env |= {"REDIS_URL": f"rediss://{host}:{port}/0"} | env

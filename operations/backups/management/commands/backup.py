@@ -15,4 +15,6 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         archive.back_up(options["file"], self.show_progress)
         self.show_progress("")
-        self.stdout.write(f"Backed up to {options['file']}. It holds all of your data, so keep it private.")
+        self.stdout.write(
+            f"Backed up to {options['file']}. It holds all of your data, so keep it private.",
+        )

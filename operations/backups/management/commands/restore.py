@@ -19,9 +19,15 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="- reads it from standard input")
-        parser.add_argument("--replace", action="store_true", help="discard the data that this installation has")
         parser.add_argument(
-            "--send-messages", action="store_true", help="it takes the original's place, so let alerts go out"
+            "--replace",
+            action="store_true",
+            help="discard the data that this installation has",
+        )
+        parser.add_argument(
+            "--send-messages",
+            action="store_true",
+            help="it takes the original's place, so let alerts go out",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -33,10 +39,13 @@ class Command(base.Command):
                     shutil.copyfileobj(sys.stdin.buffer, copy)
             zone = archive.restore(path, self.show_progress, replace=options["replace"])
         self.show_progress("")
-        self.stdout.write("Restored the backup." if options["file"] == STANDARD_INPUT else f"Restored {path}.")
+        name = "the backup" if options["file"] == STANDARD_INPUT else path
+        self.stdout.write(f"Restored {name}.")
         if zone != settings.TIME_ZONE:
             self.say(f"The site's time zone is now the backup's, {zone}.")
         if options["send_messages"]:
             messaging.resume(actor=None)
         else:
-            self.say("Alerts and emails are paused, in case the original is still running. Start them under Status.")
+            self.say(
+                "Alerts and emails are paused, in case the original is still running. Start them under Status.",
+            )

@@ -14,7 +14,10 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "--concurrency", type=int, default=SLOTS, help=f"with {SLOTS}, scoring never waits for training or files"
+            "--concurrency",
+            type=int,
+            default=SLOTS,
+            help=f"with {SLOTS}, scoring never waits for training or files",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -24,5 +27,8 @@ class Command(base.Command):
         # Celery's own pool forks, which Windows cannot.
         pool = "prefork" if hasattr(os, "fork") else "threads"
         server.become_celery(
-            "worker", f"--pool={pool}", f"--concurrency={options['concurrency']}", "--prefetch-multiplier=1"
+            "worker",
+            f"--pool={pool}",
+            f"--concurrency={options['concurrency']}",
+            "--prefetch-multiplier=1",
         )
