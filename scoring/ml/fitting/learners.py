@@ -32,6 +32,8 @@ EVERY_BOOSTER = {"objective": "binary:logistic", "seed": 0, "nthread": 1}
 ROUNDS = 150
 FOLDS = 3
 HIDDEN_LAYERS = (12, 6)
+ROWS_FOR_THE_NETWORK = 20_000
+"""It has under 200 weights, so more rows would only take longer."""
 LEAST_FOR_A_STAGE = 10
 SLOPES = (0.25, 1.25)
 
@@ -95,12 +97,7 @@ class Examples:
         return Staged(members, list(begins))
 
     def network(self, staged: Staged) -> Predictor:
-        """It learns from opinions on items that the members had not seen, or it would trust them."""
-        opinions = np.empty((len(self.age), len(staged.members)))
-        for fold in range(FOLDS):
-            held = self.item % FOLDS == fold
-            unaware = self.among(~held).staged(staged.begins)
-            opinions[held] = unaware.opinions(self.matrix[held], self.age[held])
+        inputs, outcome = self._unseen_opinions(staged.begins)
         network = MLPClassifier(
             HIDDEN_LAYERS,
             "logistic",
@@ -112,10 +109,29 @@ class Examples:
         with warnings.catch_warnings():
             # It is judged on later days like any other, however far it has got.
             warnings.simplefilter("ignore", ConvergenceWarning)
-            network.fit(Network.inputs(opinions, self.age), self.outcome)
+            network.fit(inputs, outcome)
         fitted = zip(network.coefs_, network.intercepts_, strict=True)
         layers = [(weights.tolist(), bias.tolist()) for weights, bias in fitted]
         return Network(staged.members, staged.begins, layers)
+
+    def _unseen_opinions(self, begins: Sequence[float]) -> tuple[Floats, Flags]:
+        """From members that had not seen the items, or the network would trust them too much."""
+        inputs = []
+        outcomes = []
+        room = ROWS_FOR_THE_NETWORK
+        for fold in range(FOLDS):
+            is_held = self.item % FOLDS == fold
+            members = self.among(~is_held).staged(begins)
+            rows = np.flatnonzero(is_held)
+            if len(rows) > room:
+                rows = np.random.default_rng(0).choice(rows, room, replace=False)
+            opinions = members.opinions(self.matrix[rows], self.age[rows])
+            inputs.append(Network.inputs(opinions, self.age[rows]))
+            outcomes.append(self.outcome[rows])
+            room -= len(rows)
+            if not room:
+                break
+        return np.concatenate(inputs), np.concatenate(outcomes)
 
 
 Contenders = dict[str, Callable[[], Predictor]]
