@@ -11,6 +11,7 @@ from core.text import Text
 from intake import limits
 from intake.files.table import Cells, Table
 from intake.parsing import quantities, times
+from intake.parsing.column_types import is_written_as_numbers, is_written_as_times
 from intake.parsing.columns import Column, RowFormat, Type
 from intake.parsing.findings import Findings
 from intake.parsing.mapping import Layout, Mapping
@@ -91,7 +92,7 @@ class Reader:
         short_dates = any(map(self._has_short_dates, fields))
         attributes = []
         for name, sample in samples.items():
-            if times.holds_times(sample, short_dates=short_dates):
+            if is_written_as_times(sample, short_dates=short_dates):
                 attributes.append(name)
 
         evident = {name: told or times.evident_order(self._table, name) for name in fields + attributes}
@@ -119,7 +120,7 @@ class Reader:
         """The decimal mark of each column that holds numbers."""
         table = self._table
         names = [name for name, type_ in types.items() if type_ is Type.NUMBER]
-        names += [name for name, sample in samples.items() if quantities.holds_numbers(sample)]
+        names += [name for name, sample in samples.items() if is_written_as_numbers(sample)]
         styles = {name: quantities.style_of(table, name) for name in names}
 
         in_file = quantities.mark_of_file(styles.values(), table.separator)

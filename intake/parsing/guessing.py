@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from core.spelling import STATUS_WORDS, plain_name, words_in
 from intake.files.table import Table
-from intake.parsing import quantities, times
+from intake.parsing import times
+from intake.parsing.column_types import is_written_as_numbers, is_written_as_times
 from intake.parsing.columns import Column, RowFormat, Type
 from intake.parsing.mapping import Mapping, StatusRule
 
@@ -26,12 +27,12 @@ class Candidate:
         if column.type is Type.CLOCK:
             return True
         if column.type is Type.NUMBER:
-            return quantities.holds_numbers(self.sample)
+            return is_written_as_numbers(self.sample)
         if not column.type.is_time:
-            return not times.holds_times(self.sample)
+            return not is_written_as_times(self.sample)
         # Half of a column can be words such as "pending".
         dates = [cell for cell in self.sample if any(map(str.isdigit, cell))]
-        return not self.sample or times.holds_times(dates) or self._holds_day_counts()
+        return not self.sample or is_written_as_times(dates) or self._holds_day_counts()
 
     def resemblance(self, column: Column) -> float:
         total = 0.0

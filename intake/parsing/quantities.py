@@ -18,7 +18,6 @@ from intake.parsing.findings import Question
 
 DecimalMark = Literal["point", "comma"]
 
-NUMERIC_SHARE = 0.5
 # 1.23457E+18 is what a spreadsheet has left of a code, and writing it out would make up digits.
 LONGEST_EXPANDED = 11
 SPACERS = "'’ \N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
@@ -68,11 +67,6 @@ class NumberStyle:
     def mark(self) -> DecimalMark | None:
         proven = [mark for mark in SPELLINGS if mark in self.examples]
         return proven[0] if len(proven) == 1 else None
-
-
-def holds_numbers(sample: Sequence[str]) -> bool:
-    numbers = sum(any(spelling.fullmatch(cell) for spelling in SPELLINGS.values()) for cell in sample)
-    return numbers > NUMERIC_SHARE * len(sample)
 
 
 def style_of(table: Table, name: str) -> NumberStyle:

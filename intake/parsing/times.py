@@ -26,7 +26,6 @@ END_OF_DAY = DAY - 1
 DATE_LENGTH = len("2025-03-31")
 MONTHS_IN_A_YEAR = 12
 NOON = 12
-TIME_SHARE = 0.5
 MIDNIGHT_SHARE = 0.8
 MIDNIGHTS_FOR_A_HABIT = 10
 
@@ -117,13 +116,6 @@ class IsoTime(NamedTuple):
 
 class AmbiguousDateError(ValueError):
     pass
-
-
-def holds_times(sample: Sequence[str], *, short_dates: bool = True) -> bool:
-    """Whether a column that nobody has described is mostly dates. Bare numbers don't count."""
-    cells = (cell for cell in sample if not cell.isdigit() and (short_dates or not SHORT_DATE.fullmatch(cell)))
-    dates = sum(any(shape.fullmatch(cell) for shape in SHAPES) for cell in cells)
-    return dates > TIME_SHARE * len(sample)
 
 
 def evident_order(table: Table, name: str) -> DateOrder | None:

@@ -9,6 +9,7 @@ from core.arrays import Integers
 from core.columns import Columns
 from intake.files.table import JOINT, Table
 from intake.parsing import quantities
+from intake.parsing.column_types import is_written_as_numbers
 from intake.parsing.columns import RowFormat
 from intake.parsing.findings import Findings
 from intake.parsing.mapping import Layout
@@ -53,7 +54,7 @@ def without_totals(
         reference = row.get(layout.fields[kind.id_name], "")
         is_last = footer[-1:] == [line]
         is_remark = len(cells) == 1 and len(table.names) > 1 and REMARK.fullmatch(cells[0])
-        is_sum = not reference and quantities.holds_numbers(cells)
+        is_sum = not reference and is_written_as_numbers(cells)
         # Without a column of times to go by, "Total Wine" beside an id is a customer.
         is_total = TOTAL.fullmatch(cells[0]) and (dated or reference in ("", cells[0]))
         if is_total or (is_last and (is_remark or is_sum)):
@@ -76,7 +77,7 @@ def without_any_totals(table: Table, findings: Findings) -> Table:
     for name, cells in table.cells(usual_lines, table.names).items():
         if cells and all(cells):
             always_filled.add(name)
-        if quantities.holds_numbers(list(filter(None, cells))):
+        if is_written_as_numbers(list(filter(None, cells))):
             numeric.add(name)
 
     not_data = []
@@ -86,7 +87,7 @@ def without_any_totals(table: Table, findings: Findings) -> Table:
         label, *others = row.values()
         is_alone = line in footer and uses[labels[line]] == 1 and len(usual_lines)
         stands_out = label_column in numeric or always_filled.difference(row) or is_alone
-        is_a_sum = all(quantities.holds_numbers([cell]) for cell in others)
+        is_a_sum = all(is_written_as_numbers([cell]) for cell in others)
         if label == labels[line] and stands_out and is_a_sum:
             not_data.append(line)
             footer.pop(line, None)
