@@ -14,7 +14,7 @@ from core.arrays import Floats, Integers
 from recommender.carriers.cards import Card, Start
 from recommender.matching import filters, places
 from recommender.matching.filters import Area, Filters
-from recommender.matching.model import Scores, whole_percent
+from recommender.matching.model import MatchScores, whole_percent
 from recommender.matching.points import points
 from recommender.matching.reasons import Reasons
 from recommender.models import END_OF_DAY, Carrier, Reaction, Shipment
@@ -31,7 +31,7 @@ class Listing:
         self._unit = places.KILOMETRES_IN[self.settings.distance_unit]
 
     @cached_property
-    def scores(self) -> Scores:
+    def scores(self) -> MatchScores:
         return self.matcher.scores_of(self.carrier)
 
     @cached_property

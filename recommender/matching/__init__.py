@@ -1,1 +1,1 @@
-"""The maths of matching, without Django. Times are seconds since 1970, and lengths on the map are kilometres."""
+"""The maths of matching, without Django. Lengths on the map are kilometres."""

@@ -8,7 +8,7 @@ from core.arrays import Flags, Floats, Integers
 from core.units import HOUR
 from recommender.matching import places
 from recommender.matching.index import Index
-from recommender.matching.model import Scores, whole_percent
+from recommender.matching.model import MatchScores, whole_percent
 from recommender.matching.places import Place
 from recommender.matching.terms import BLANK
 
@@ -40,7 +40,7 @@ class Filters:
     pickup_until: float = np.inf
     least_match: float = 0
 
-    def passed_by(self, scores: Scores) -> Integers:
+    def passed_by(self, scores: MatchScores) -> Integers:
         """Positions in the offer, without the loads that the carrier has dismissed."""
         loads = scores.offer.loads
         passes = np.isin(scores.offer.rows, scores.profile.dismissed, invert=True, kind="table")
@@ -58,7 +58,7 @@ class Filters:
         return np.flatnonzero(passes)
 
 
-def return_loads(scores: Scores, row: int, leaves_at: float) -> tuple[Integers, Integers]:
+def return_loads(scores: MatchScores, row: int, leaves_at: float) -> tuple[Integers, Integers]:
     """What a truck could take after one load of the index: those that head back, and the rest."""
     profile = scores.profile
     index = profile.index

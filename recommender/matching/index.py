@@ -12,7 +12,7 @@ from core.arrays import Flags, Floats, Integers
 from core.caching import cached
 from core.units import DAY, HOUR
 from recommender.matching.places import Place, on_the_globe
-from recommender.matching.terms import BLANK, ENDS, Layout, Vocabulary
+from recommender.matching.terms import BLANK, ENDS, FacetLayout, TermVocabulary
 
 SPARE_ROWS = 10_000
 HALF_LIVES = (21 * DAY, 270 * DAY)
@@ -39,7 +39,7 @@ COLUMNS = ["reference", *TEXT_COLUMNS, *NUMBER_COLUMNS, "attributes"]
 class Index:
     """Rows are in the order of their keys. It never changes, so threads can share it."""
 
-    vocabulary: Vocabulary
+    vocabulary: TermVocabulary
     key: Integers
     reference: NDArray[np.object_]
     terms: NDArray[np.int32]
@@ -60,9 +60,9 @@ class Index:
     carrier: NDArray[np.int32]
 
     @classmethod
-    def of(cls, layout: Layout, parts: Iterable[pd.DataFrame]) -> Self:
+    def of(cls, layout: FacetLayout, parts: Iterable[pd.DataFrame]) -> Self:
         """From frames of `COLUMNS`, indexed by ascending key."""
-        vocabulary = Vocabulary(layout)
+        vocabulary = TermVocabulary(layout)
         chunks = [_arrays(vocabulary, part) for part in parts]
         if not chunks:
             chunks = [_arrays(vocabulary, pd.DataFrame())]
@@ -273,7 +273,7 @@ def _extended(array: np.ndarray, cells: np.ndarray) -> np.ndarray:
     return buffer[:length]
 
 
-def _arrays(vocabulary: Vocabulary, loads: pd.DataFrame) -> dict[str, np.ndarray]:
+def _arrays(vocabulary: TermVocabulary, loads: pd.DataFrame) -> dict[str, np.ndarray]:
     loads = loads.reindex(columns=COLUMNS).astype(dict.fromkeys(NUMBER_COLUMNS, float))
     arrays = vocabulary.describe(loads)
     for name in ("weight", "posted_at", "pickup_at", "cancelled_at", "booked_at"):

@@ -10,7 +10,7 @@ from core.odds import expit
 from recommender.matching.offer import Offer, Singles
 from recommender.matching.profiles import Profile
 from recommender.matching.signals import LOAD_SIGNALS, TERM_SIGNALS, Signals
-from recommender.matching.terms import Layout
+from recommender.matching.terms import FacetLayout
 
 ONE_IN = 10
 """A match is the chance that a load is the one booked, out of so many."""
@@ -39,11 +39,11 @@ BROAD_FACETS = ("mode", "equipment", "trailer", "weight", "distance", "rate")
 
 
 @dataclass(frozen=True)
-class Scores:
+class MatchScores:
     """For one carrier, over the loads of an offer."""
 
     signals: Signals
-    model: "Model"
+    model: "MatchModel"
     total: Singles
     match: Floats
     """From 0 to 100. It rises with the total."""
@@ -82,8 +82,8 @@ class Scores:
 
 
 @dataclass(frozen=True)
-class Model:
-    layout: Layout
+class MatchModel:
+    layout: FacetLayout
     weights: Floats
     """In the order of a trial's signals."""
     scale: Floats
@@ -92,7 +92,7 @@ class Model:
     """The highest chance. However well a load suits, another of the ten may suit as well."""
 
     @classmethod
-    def usual(cls, layout: Layout) -> Self:
+    def usual(cls, layout: FacetLayout) -> Self:
         """Serves until there is history to learn from, and is where learning starts."""
         for_a_facet = [USUAL_TERM_WEIGHTS[signal] for signal in TERM_SIGNALS]
         by_term = np.tile(for_a_facet, (len(layout.facets), 1))
@@ -120,11 +120,11 @@ class Model:
         by_term = np.tile(np.array(TERM_SIGNALS) != "dismissed", len(self.layout.facets))
         return np.append(by_term, np.zeros(len(LOAD_SIGNALS), dtype=bool))
 
-    def score(self, profile: Profile, offer: Offer) -> Scores:
+    def score(self, profile: Profile, offer: Offer) -> MatchScores:
         signals = Signals(profile, offer)
         stretch = offer.stretch(self.importance)
         total = signals.weighed(self.term_weights, self.load_weights, stretch)
-        return Scores(signals, self, total, 100 * self.chance(total, profile.depth))
+        return MatchScores(signals, self, total, 100 * self.chance(total, profile.depth))
 
     def chance(self, total: Floats | Singles, depth: Floats | float) -> Floats:
         slope, offset = self.scale_at(depth)
@@ -148,9 +148,9 @@ class Model:
         }
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any], layout: Layout | None = None) -> Self:
+    def from_json(cls, stored: dict[str, Any], layout: FacetLayout | None = None) -> Self:
         """On another layout than its own, the facets that it does not know count for nothing."""
-        layout = layout or Layout.from_json(stored["layout"])
+        layout = layout or FacetLayout.from_json(stored["layout"])
         weights = []
         for facet in layout.facets:
             by_signal = stored["facets"].get(facet, {})

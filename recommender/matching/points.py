@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recommender.matching.model import ONE_IN, Scores, whole_percent
+from recommender.matching.model import ONE_IN, MatchScores, whole_percent
 from recommender.matching.signals import NEARNESS, PREFERENCES
 from recommender.matching.terms import BANDS_PER_DOUBLING, ROUTE_FACETS
 
@@ -18,7 +18,7 @@ TOPICS = {
 }
 
 
-def points(scores: Scores, position: int) -> list[tuple[str, int]]:
+def points(scores: MatchScores, position: int) -> list[tuple[str, int]]:
     """Each topic gets its share of the change in log odds."""
     parts = _log_odds_by_topic(scores, position)
     start = 100 // ONE_IN
@@ -32,7 +32,7 @@ def points(scores: Scores, position: int) -> list[tuple[str, int]]:
     return [("Any load starts at", start), *listed]
 
 
-def _log_odds_by_topic(scores: Scores, position: int) -> dict[str, float]:
+def _log_odds_by_topic(scores: MatchScores, position: int) -> dict[str, float]:
     [adds] = scores.adds(np.array([position]))
     slope, offset = map(float, scores.model.scale_at(scores.profile.depth))
     parts = {}

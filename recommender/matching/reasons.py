@@ -8,7 +8,7 @@ import numpy as np
 
 from core.arrays import Floats, Integers
 from recommender.matching import places
-from recommender.matching.model import Scores
+from recommender.matching.model import MatchScores
 from recommender.matching.signals import NEAR_KM, PREFERENCES
 from recommender.matching.terms import ATTRIBUTE
 
@@ -42,7 +42,7 @@ class Reasons:
 
     def __init__(
         self,
-        scores: Scores,
+        scores: MatchScores,
         *,
         to_staff: bool = False,
         shown_attributes: Collection[str] | None = None,

@@ -29,7 +29,7 @@ ATTRIBUTE = "attribute: "
 
 
 @dataclass(frozen=True)
-class Layout:
+class FacetLayout:
     """How loads are turned into terms."""
 
     categories: tuple[str, ...] = ()
@@ -54,10 +54,10 @@ class Layout:
         return cls(categories, quantities, stored["unit"], stored["in_the_us"])
 
 
-class Vocabulary:
+class TermVocabulary:
     """Numbers for terms, places and carriers. It only grows, so older indexes can go on using it."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: FacetLayout) -> None:
         self.layout = layout
         self.facets = layout.facets
         self.labels: list[str] = [""]

@@ -14,10 +14,10 @@ from intake.models import Attribute
 from intake.selectors import attribute_names, attributes_known
 from recommender.carriers import directory
 from recommender.matching.learning.screening import Screened, screen
-from recommender.matching.model import Model, Scores
+from recommender.matching.model import MatchModel, MatchScores
 from recommender.matching.offer import Offer
 from recommender.matching.profiles import Profile, Stated
-from recommender.matching.terms import Layout
+from recommender.matching.terms import FacetLayout
 from recommender.models import JOB, Carrier, Shipment, ShipmentSettings
 from recommender.shipments import selectors
 from recommender.shipments.mirror import Snapshot, mirror
@@ -34,15 +34,15 @@ class Matcher:
 
     settings: ShipmentSettings
     version: int | None
-    model: Model
+    model: MatchModel
     snapshot: Snapshot
 
-    def scores(self, carrier: str, stated: Stated, offer: Offer | None = None) -> Scores:
+    def scores(self, carrier: str, stated: Stated, offer: Offer | None = None) -> MatchScores:
         snapshot = self.snapshot
         profile = Profile(snapshot.index, snapshot.offer.market, carrier, stated, snapshot.moment)
         return self.model.score(profile, snapshot.offer if offer is None else offer)
 
-    def scores_of(self, carrier: Carrier) -> Scores:
+    def scores_of(self, carrier: Carrier) -> MatchScores:
         return self.scores(carrier.reference, directory.stated_by([carrier])[carrier.reference])
 
 
@@ -54,7 +54,7 @@ def matcher(at: float | None = None) -> Matcher:
         size = Shipment.objects.aggregate(last=Max("pk", default=0))["last"].bit_length(), selectors.on_offer().exists()
         said = tuple(attribute_names(JOB)), tuple(attributes_known(JOB).items())
         where = settings.distance_unit, settings.is_in_the_us
-        model = Model.usual(screened(at).layout if at else _layout_so_far(size, said, where))
+        model = MatchModel.usual(screened(at).layout if at else _layout_so_far(size, said, where))
     snapshot = mirror.live(model.layout, time.time()) if at is None else mirror.past(model.layout, at)
     return Matcher(settings, version, model, snapshot)
 
@@ -80,12 +80,12 @@ def forget() -> None:
 
 
 @lru_cache(maxsize=2)
-def _published(version: int, unit: str, in_the_us: bool) -> Model:
+def _published(version: int, unit: str, in_the_us: bool) -> MatchModel:
     stored = ModelVersion.objects.get(pk=version).parameters
-    return Model.from_json(stored | {"layout": stored["layout"] | {"unit": unit, "in_the_us": in_the_us}})
+    return MatchModel.from_json(stored | {"layout": stored["layout"] | {"unit": unit, "in_the_us": in_the_us}})
 
 
 @lru_cache(maxsize=1)
-def _layout_so_far(*occasion: object) -> Layout:
+def _layout_so_far(*occasion: object) -> FacetLayout:
     """With no model to name the attributes, they are screened again whenever they or the loads change much."""
     return screened().layout

@@ -13,7 +13,7 @@ from core import bulk
 from intake.storing.mirror import Mirror
 from recommender.matching.index import COLUMNS, Index, Market, settled
 from recommender.matching.offer import Offer
-from recommender.matching.terms import Layout
+from recommender.matching.terms import FacetLayout
 from recommender.models import JOB, Release, Shipment
 
 ROWS_AT_ONCE = 20_000
@@ -37,23 +37,23 @@ class Marketplace:
         self.forget()
 
     def forget(self) -> None:
-        self._layout: Layout | None = None
+        self._layout: FacetLayout | None = None
         self._mirror: Mirror[Index] | None = None
         self._market: Market | None = None
         self._offer: Offer | None = None
 
-    def index(self, layout: Layout) -> Index:
+    def index(self, layout: FacetLayout) -> Index:
         with self._lock:
             if self._mirror is None or self._layout != layout:
                 self._layout = layout
                 self._mirror = Mirror(JOB, partial(self._read_afresh, layout), self._updated)
             return self._mirror.current()
 
-    def kept_or_read(self, layout: Layout) -> Index:
+    def kept_or_read(self, layout: FacetLayout) -> Index:
         """Training may try another layout, which must not take the place of the one that serves."""
         return self.index(layout) if self._layout in (None, layout) else read(layout)
 
-    def live(self, layout: Layout, now: float) -> Snapshot:
+    def live(self, layout: FacetLayout, now: float) -> Snapshot:
         with self._lock:
             index = self.index(layout)
             if self._market is None or self._market.until != settled(now):
@@ -65,12 +65,12 @@ class Marketplace:
                 self._offer = Offer(index, self._market, rows)
             return Snapshot(now, index, self._offer)
 
-    def past(self, layout: Layout, moment: float) -> Snapshot:
+    def past(self, layout: FacetLayout, moment: float) -> Snapshot:
         index = as_it_stood(self.index(layout), moment)
         market = Market.of(index, settled(moment))
         return Snapshot(moment, index, Offer(index, market, np.flatnonzero(index.is_open(moment))))
 
-    def _read_afresh(self, layout: Layout) -> Index:
+    def _read_afresh(self, layout: FacetLayout) -> Index:
         self._market = None
         self._offer = None
         return read(layout)
@@ -90,7 +90,7 @@ class Marketplace:
         return index.updated(loads)
 
 
-def read(layout: Layout) -> Index:
+def read(layout: FacetLayout) -> Index:
     def parts() -> Iterator[pd.DataFrame]:
         remaining = Shipment.objects.order_by("pk")
         part = bulk.read(remaining[:ROWS_AT_ONCE], COLUMNS)

@@ -10,7 +10,7 @@ from django.utils import timezone
 from background.catalogue import Progress
 from core.refusal import Refusal
 from intake.selectors import attributes_known
-from scoring.ml.judging.replays import LEARNED_SHARE, REPLAYED_SHARE, Comparison, ReplayPeriod
+from scoring.ml.judging.replays import LEARNED_SHARE, REPLAYED_SHARE, Difference, ReplayPeriod
 from scoring.registry.models import Study
 from triage import selectors
 from triage.ml.history import History
@@ -20,9 +20,9 @@ from triage.models import JOB, Item, TriageSettings
 
 LEAST_LATER = 20
 AGAINST_CHECKING = {
-    Comparison.BETTER: "less than the {check:g} of checking everything",
-    Comparison.WORSE: "more than the {check:g} of checking everything",
-    Comparison.TOO_CLOSE: "too close to the {check:g} of checking everything to tell",
+    Difference.BETTER: "less than the {check:g} of checking everything",
+    Difference.WORSE: "more than the {check:g} of checking everything",
+    Difference.TOO_CLOSE: "too close to the {check:g} of checking everything to tell",
 }
 
 
@@ -84,7 +84,7 @@ def _verdict(policy: CostedPolicy, check: float | None) -> str:
     if check is None:
         return f"{found}. That is for mistakes alone, since the cost of checking is not set."
     cheapest, dearest = policy["interval"]
-    saving = Comparison.of(check - dearest, check - cheapest)
+    saving = Difference.of(check - dearest, check - cheapest)
     return f"{found}: {AGAINST_CHECKING[saving].format(check=check)}."
 
 

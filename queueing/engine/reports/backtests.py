@@ -24,7 +24,7 @@ from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.priority import Term
 from queueing.engine.reports import replay
 from queueing.engine.reports.replay import ReplayDays
-from scoring.ml.judging.replays import REPLAYED_SHARE, USUAL_DAYS, Comparison, ReplayPeriod
+from scoring.ml.judging.replays import REPLAYED_SHARE, USUAL_DAYS, Difference, ReplayPeriod
 from scoring.registry.models import Study
 
 PRIORITY = "priority"
@@ -170,11 +170,11 @@ def verdict(subject: str, caught: Floats, rival_name: str, rival: Floats, queue:
         return f"{counts} That is too few days to tell."
     if total == rival_total:
         return f"{counts} That is no better."
-    comparison = Comparison.of(*replay.interval(caught - rival))
+    difference = Difference.of(*replay.interval(caught - rival))
     if total < rival_total:
-        doubt = "" if comparison is Comparison.WORSE else ", though it could be chance"
+        doubt = "" if difference is Difference.WORSE else ", though it could be chance"
         return f"{counts} That is worse{doubt}."
-    if comparison is Comparison.BETTER:
+    if difference is Difference.BETTER:
         return f"{counts} That is clearly better."
     return f"{counts} That is better, but it could be chance."
 
@@ -210,8 +210,8 @@ def _verdict_on_the_rules(queue: Queue, by_day: dict[str, Floats]) -> str:
     by_model = by_day[MODEL_ALONE]
     rival = max(queue.simple_rules, key=lambda key: by_day[key].sum())
     words = verdict("Today's rules", by_rules, f"“{titles(queue)[rival]}”", by_day[rival], queue)
-    model_alone = Comparison.of(*replay.interval(by_model - by_rules))
-    if len(by_rules) >= LEAST_DAYS and model_alone is Comparison.BETTER:
+    model_alone = Difference.of(*replay.interval(by_model - by_rules))
+    if len(by_rules) >= LEAST_DAYS and model_alone is Difference.BETTER:
         words += f" The model alone caught {by_model.sum():,.0f}, so its rule may deserve more weight."
     return words
 

@@ -7,7 +7,7 @@ import scipy
 
 from core.arrays import Flags, Floats
 from recommender.matching.learning.trials import Trials
-from recommender.matching.model import ONE_IN, Model
+from recommender.matching.model import ONE_IN, MatchModel
 from scoring.ml.judging.replays import interval_of_mean
 
 TOP = 10
@@ -59,7 +59,7 @@ class MatchReport(TypedDict):
     bands: list[MatchBand]
 
 
-def ways(model: Model, trials: Trials) -> dict[str, Floats]:
+def ways(model: MatchModel, trials: Trials) -> dict[str, Floats]:
     return {"match": trials.totals(model), "tfidf": trials.cosine, "popularity": trials.popularity}
 
 
@@ -86,7 +86,7 @@ def lead_over_guessing(trials: Trials, scores: Floats) -> float:
     return float((reciprocal_ranks(trials, scores) - means).sum() / np.sqrt(variances.sum()))
 
 
-def calibration(model: Model, trials: Trials) -> list[MatchBand]:
+def calibration(model: MatchModel, trials: Trials) -> list[MatchBand]:
     """For each band of the match, how often a load in it was the booked one of its ten."""
     chance = model.chance(trials.totals(model), trials.depth[:, None])
     weights = (ONE_IN - 1) * trials.rival_shares
@@ -103,7 +103,7 @@ def calibration(model: Model, trials: Trials) -> list[MatchBand]:
     return bands or [MatchBand(predicted=1 / ONE_IN, actual=1 / ONE_IN, loads=0)]
 
 
-def report(model: Model, trials: Trials) -> MatchReport:
+def report(model: MatchModel, trials: Trials) -> MatchReport:
     scores = ways(model, trials)
 
     def among(rows: Flags) -> BookingGroup:

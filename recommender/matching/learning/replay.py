@@ -11,17 +11,17 @@ from recommender.matching.index import Index
 from recommender.matching.learning import judging, training
 from recommender.matching.learning.judging import TOP, WAYS, Advantage, MatchReport
 from recommender.matching.learning.trials import rounds, trials
-from recommender.matching.model import Model
+from recommender.matching.model import MatchModel
 from recommender.matching.profiles import Stated
-from scoring.ml.judging.replays import LEARNED_SHARE, Comparison
+from scoring.ml.judging.replays import LEARNED_SHARE, Difference
 
 MOST_TRIALS = 3000
 RIVALS = 99
 BASELINE_NAMES = {"tfidf": "plain TF-IDF", "popularity": "popularity"}
 VERDICTS = {
-    Comparison.BETTER: "The match beat both plain TF-IDF and popularity.",
-    Comparison.WORSE: "Ranking by {baseline} beat the match.",
-    Comparison.TOO_CLOSE: "The match and {baseline} were too close to tell apart.",
+    Difference.BETTER: "The match beat both plain TF-IDF and popularity.",
+    Difference.WORSE: "Ranking by {baseline} beat the match.",
+    Difference.TOO_CLOSE: "The match and {baseline} were too close to tell apart.",
 }
 
 
@@ -45,7 +45,7 @@ def replay(
     progress: training.Progress,
 ) -> dict[str, Any]:
     earlier = training.training_set(index, stated, cut, zone, progress)
-    model = training.fit(Model.usual(index.vocabulary.layout), earlier)
+    model = training.fit(MatchModel.usual(index.vocabulary.layout), earlier)
     later = trials(
         index,
         stated,
@@ -83,7 +83,7 @@ def groups(report: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def verdict(lead: Advantage) -> str:
-    sentence = VERDICTS[Comparison.of(lead["low"], lead["high"])]
+    sentence = VERDICTS[Difference.of(lead["low"], lead["high"])]
     return sentence.format(baseline=BASELINE_NAMES[lead["over"]])
 
 

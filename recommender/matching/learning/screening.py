@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from intake.parsing import column_types
-from recommender.matching.terms import Layout
+from recommender.matching.terms import FacetLayout
 from scoring.ml.attributes import leak_tests
 
 MOST_ATTRIBUTES = 12
@@ -15,7 +15,7 @@ ENOUGH_LOADS = 20
 
 @dataclass(frozen=True)
 class Screened:
-    layout: Layout
+    layout: FacetLayout
     leaks: dict[str, str]
     left_out: dict[str, str]
 
@@ -45,7 +45,7 @@ def screen(
             kept.append(name)
     quantities = tuple(name for name in sorted(kept) if _goes_into_bands(attributes[name]))
     categories = tuple(name for name in sorted(kept) if name not in quantities)
-    return Screened(Layout(categories, quantities, unit, in_the_us), leaks, left_out)
+    return Screened(FacetLayout(categories, quantities, unit, in_the_us), leaks, left_out)
 
 
 def _leak(cells: pd.Series, carriers: pd.Series, is_known_at_posting: bool | None) -> str:

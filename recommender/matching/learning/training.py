@@ -12,7 +12,7 @@ from recommender.matching.index import Index
 from recommender.matching.learning import judging
 from recommender.matching.learning.screening import Screened
 from recommender.matching.learning.trials import Trials, rounds, trials
-from recommender.matching.model import DEPTHS, ONE_IN, Model
+from recommender.matching.model import DEPTHS, ONE_IN, MatchModel
 from recommender.matching.profiles import Stated
 from recommender.matching.signals import LOAD_SIGNALS, TERM_SIGNALS
 from scoring.ml.fitting.candidate import Candidate, Json
@@ -49,7 +49,7 @@ def train(
     starts = np.unique(bookings.start)
     first_held_out = starts[int(len(starts) * (1 - HELD_OUT_SHARE))]
     held_out = bookings.only(bookings.start >= first_held_out)
-    usual = Model.usual(screened.layout)
+    usual = MatchModel.usual(screened.layout)
     tested = fit(usual, bookings.only(bookings.start < first_held_out))
     model = fit(usual, bookings)
     figures = {
@@ -64,7 +64,7 @@ def train(
 
     def contest(rival: Json, rival_until: float) -> tuple[float, float]:
         """On days that neither has learned from or, with too few of those, on days that both have."""
-        theirs = Model.from_json(rival, screened.layout)
+        theirs = MatchModel.from_json(rival, screened.layout)
         unseen = held_out.only(held_out.start >= rival_until)
         if len(unseen) >= LEAST_FOR_A_CONTEST:
             return _loss_of(tested, unseen), _loss_of(theirs, unseen)
@@ -101,7 +101,7 @@ def training_set(
     return found
 
 
-def fit(usual: Model, bookings: Trials) -> Model:
+def fit(usual: MatchModel, bookings: Trials) -> MatchModel:
     """No weight is negative, so hauling something more often never lowers its match."""
     pull = np.full(len(usual.weights), LOAD_PULL)
     pull[: usual.term_weights.size] = TERM_PULL
@@ -126,7 +126,7 @@ def fit(usual: Model, bookings: Trials) -> Model:
     return _calibrated(replace(usual, weights=best.x), bookings)
 
 
-def influence(model: Model, bookings: Trials) -> list[tuple[str, float]]:
+def influence(model: MatchModel, bookings: Trials) -> list[tuple[str, float]]:
     """Each topic's share of the lead that booked loads had over their rivals, the largest first."""
     signals = bookings.stretched(model)
     of_booked = signals[:, 0].sum(axis=0)
@@ -140,7 +140,7 @@ def influence(model: Model, bookings: Trials) -> list[tuple[str, float]]:
     return sorted(found, key=lambda pair: -pair[1])
 
 
-def _held_out_figures(model: Model, held_out: Trials) -> Json:
+def _held_out_figures(model: MatchModel, held_out: Trials) -> Json:
     def mrr(scores: Floats) -> float:
         return judging.figures(held_out, scores)["mrr"]
 
@@ -155,7 +155,7 @@ def _held_out_figures(model: Model, held_out: Trials) -> Json:
     }
 
 
-def _loss_of(model: Model, bookings: Trials) -> float:
+def _loss_of(model: MatchModel, bookings: Trials) -> float:
     loss, _ = _choice_loss(bookings.totals(model), bookings)
     return loss
 
@@ -169,11 +169,11 @@ def _choice_loss(totals: Floats, bookings: Trials) -> tuple[float, Floats]:
     return float((normaliser - totals[:, 0]).sum()), errors
 
 
-def _calibrated(model: Model, bookings: Trials) -> Model:
+def _calibrated(model: MatchModel, bookings: Trials) -> MatchModel:
     totals = bookings.totals(model)
     rival_weights = (ONE_IN - 1) * bookings.rival_shares
 
-    def scaled(flat: Floats) -> Model:
+    def scaled(flat: Floats) -> MatchModel:
         return replace(model, scale=flat[:-1].reshape(model.scale.shape), ceiling=float(flat[-1]))
 
     def loss(flat: Floats) -> float:

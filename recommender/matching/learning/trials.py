@@ -13,7 +13,7 @@ from core.arrays import Flags, Floats, Integers
 from core.clock import by_the_clock
 from core.units import DAY
 from recommender.matching.index import Index, Market
-from recommender.matching.model import Model
+from recommender.matching.model import MatchModel
 from recommender.matching.offer import Offer, Singles, stretch
 from recommender.matching.profiles import Profile, Stated
 from recommender.matching.signals import Signals
@@ -56,16 +56,16 @@ class Trials:
         is_rival = self.is_real & (np.arange(self.is_real.shape[1]) > 0)
         return np.asarray(is_rival / is_rival.sum(axis=1, keepdims=True))
 
-    def stretch(self, model: Model) -> Singles:
+    def stretch(self, model: MatchModel) -> Singles:
         return stretch(self.is_stated, self.usually_stated[:, None], model.importance)
 
-    def stretched(self, model: Model) -> Floats:
+    def stretched(self, model: MatchModel) -> Floats:
         """The signals as they count for a model."""
         signals = self.signals.copy()
         signals[..., model.is_stretched] *= self.stretch(model)[..., None]
         return signals
 
-    def totals(self, model: Model) -> Floats:
+    def totals(self, model: MatchModel) -> Floats:
         weights = model.weights.astype(np.float32)
         hauled = self.signals @ (weights * model.is_stretched)
         rest = self.signals @ (weights * ~model.is_stretched)

@@ -74,7 +74,7 @@ def figures_of(is_yes: Flags, probability: Floats, threshold: float) -> PartFigu
 def boosted_figures(
     offered: list[Variable],
     table: pd.DataFrame,
-    parts: rows.Parts,
+    parts: rows.TrainTestSplit,
     is_yes: Flags,
     blanks: list[str],
 ) -> BoostedFigures | None:

@@ -22,7 +22,7 @@ SEED = 0
 
 
 @dataclass(frozen=True)
-class Parts:
+class TrainTestSplit:
     train: Integers
     test: Integers
     words: str
@@ -35,7 +35,7 @@ class Parts:
         return pd.Series(part, index=index)
 
 
-def split(target: Target, inputs: pd.DataFrame, dates: pd.Series | None) -> Parts:
+def split(target: Target, inputs: pd.DataFrame, dates: pd.Series | None) -> TrainTestSplit:
     usable = target.is_known
     notes = []
     if not usable.all():
@@ -62,7 +62,7 @@ def split(target: Target, inputs: pd.DataFrame, dates: pd.Series | None) -> Part
         test = places[is_test]
         first = cells.as_text(dates.iloc[test[moments[test].argmin()]])
         words = f"The test rows are the latest {is_test.mean():.0%} by {dates.name}, from {first} on."
-    return Parts(places[~is_test], places[is_test], words, notes)
+    return TrainTestSplit(places[~is_test], places[is_test], words, notes)
 
 
 def at_most(count: int, rows: Integers) -> Integers:

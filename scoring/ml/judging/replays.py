@@ -30,7 +30,7 @@ class ReplayPeriod:
         return cls(cut, min(asked.get("days") or USUAL_DAYS, MOST_DAYS))
 
 
-class Comparison(Enum):
+class Difference(Enum):
     """What the 95% interval of a lead shows."""
 
     BETTER = auto()
@@ -38,7 +38,7 @@ class Comparison(Enum):
     TOO_CLOSE = auto()
 
     @classmethod
-    def of(cls, low: float, high: float) -> "Comparison":
+    def of(cls, low: float, high: float) -> "Difference":
         if low > 0:
             return cls.BETTER
         if high < 0:

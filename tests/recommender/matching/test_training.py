@@ -14,8 +14,8 @@ from recommender.job import shipments
 from recommender.matching.learning import judging, replay, training
 from recommender.matching.learning.screening import screen
 from recommender.matching.learning.trials import Trials, rounds, trials
-from recommender.matching.model import Model
-from recommender.matching.terms import Layout
+from recommender.matching.model import MatchModel
+from recommender.matching.terms import FacetLayout
 from recommender.models import Carrier, Shipment
 from recommender.shipments import matchers, selectors
 from tests.helpers import command, csv_rows, perform_waiting_runs, trained
@@ -92,7 +92,7 @@ def test_a_booking_is_never_in_the_history_that_ranks_it():
 def test_the_best_match_allows_for_other_loads_that_suit_as_well():
     """One rival in 18 suits too, so of the loads that suit, 1 in 1 + 9/18 is the one booked."""
     random = np.random.default_rng(0)
-    usual, suits = Model.usual(Layout()), random.random((2000, 30)) < 1 / 18
+    usual, suits = MatchModel.usual(FacetLayout()), random.random((2000, 30)) < 1 / 18
     suits[:, 0] = True
     signals = np.zeros((*suits.shape, len(usual.weights)), dtype=np.float32)
     signals[..., 0] = suits * random.uniform(5, 50, suits.shape)
@@ -103,7 +103,7 @@ def test_the_best_match_allows_for_other_loads_that_suit_as_well():
     )
     model = training.fit(usual, bookings)
     assert model.chance(bookings.totals(model).max(), 30) == pytest.approx(2 / 3, abs=0.04)
-    assert Model.from_json(model.to_json()).ceiling == pytest.approx(model.ceiling, abs=1e-4)
+    assert MatchModel.from_json(model.to_json()).ceiling == pytest.approx(model.ceiling, abs=1e-4)
 
 
 def test_a_replay_needs_bookings():
