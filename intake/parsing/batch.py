@@ -28,6 +28,7 @@ class Batch:
     """Those that no earlier file had."""
     read_attributes: Callable[[Integers], Columns]
     part_size: int
+    """The most rows whose attributes should be read at once."""
     findings: Findings
     ending_rules: list[StatusRule]
     """Those that give the ending which the kind `reopens`, by their columns' stored names."""
@@ -86,12 +87,12 @@ class Batch:
     def on_lines(self, lines: Integers) -> Self:
         return self if len(lines) == len(self) else self.take(self.lines.searchsorted(lines))
 
-    def parts(self) -> Iterator[Self]:
-        if len(self) <= self.part_size:
+    def parts(self, size: int) -> Iterator[Self]:
+        if len(self) <= size:
             yield self
             return
-        for start in range(0, len(self), self.part_size):
-            yield self.take(slice(start, start + self.part_size))
+        for start in range(0, len(self), size):
+            yield self.take(slice(start, start + size))
 
     def sample(self, size: int) -> Self:
         shuffled = np.random.RandomState(0).permutation(len(self))

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from core.arrays import Flags, Integers
+from core.clock import by_the_clock
 from core.words import quoted
 from intake.files.table import Cells, Table
 from intake.parsing import zones
@@ -100,11 +101,11 @@ class Times:
             moments[is_local] = zones.from_clock(moments[is_local], zone)
         return moments
 
-    def by_the_clock(self, zone: str) -> Integers:
+    def on_the_wall(self, zone: str) -> Integers:
         """What the site's clock showed."""
         clock = self.written - self.offset
         if self.has_offset.any():
-            clock[self.has_offset] = zones.to_clock(clock[self.has_offset], zone)
+            clock[self.has_offset] = by_the_clock(clock[self.has_offset].astype(float), zone)
         return clock
 
 
@@ -160,7 +161,7 @@ def as_deadlines(
 
     `usual` says whether midnights did so in earlier files. It is returned as this file leaves it.
     """
-    clock = times.by_the_clock(zone)
+    clock = times.on_the_wall(zone)
     day = np.where(clock % DAY == 0, clock, times.written)
     starts_a_day = day % DAY == 0
     if not starts_a_day.any():
@@ -192,7 +193,7 @@ def respelt(cells: Cells, zone: str, order: DateOrder | None) -> list[str]:
     """An attribute's times in the one stored spelling. Anything else stays as it is."""
     times = _parse(cells, order, bare_numbers=False)
     positions = cells.lines.searchsorted(times.lines).tolist()
-    written = np.datetime_as_string(times.by_the_clock(zone).astype("datetime64[s]")).tolist()
+    written = np.datetime_as_string(times.on_the_wall(zone).astype("datetime64[s]")).tolist()
     values = list(cells.values)
     for position, time in zip(positions, written, strict=True):
         values[position] = time.replace("T", " ").removesuffix(" 00:00:00")

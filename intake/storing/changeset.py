@@ -55,8 +55,16 @@ class Comparison:
     """Does whatever else can be done for them without the lock."""
 
 
+@dataclass
+class PendingRows:
+    """As many as one transaction takes."""
+
+    lines: Integers
+    draft: Draft | None
+
+
 class Changeset(ABC):
-    """Making one compares the whole batch. It keeps only the lines that have anything to write."""
+    """Making one compares the whole batch, and notes the lines that have anything to write."""
 
     def __init__(self, kind: RowFormat, model: type[Record], batch: Batch) -> None:
         self.job = kind.job
@@ -71,18 +79,8 @@ class Changeset(ABC):
         """Writes that the rows rely on."""
         self.after: list[Write] = []
         self._inserted = 0
-
-        seen = revisions.current(self.job)
-        pending = []
-        for part in batch.parts():
-            comparison = self.compare(part)
-            pending.append(comparison.lines)
-            self.tally.added += comparison.added
-            self.tally.changed += comparison.changed
-            self.tally.unchanged += int(part.is_good.sum()) - comparison.added - comparison.changed
-        self._pending = np.concatenate(pending)
-        # A few rows, as in a request, need not be compared twice.
-        self._kept = (comparison, seen) if len(batch) <= min(batch.part_size, bulk.CHUNK) else None
+        self._pending: list[PendingRows] = []
+        self._compare_all()
 
     @abstractmethod
     def compare(self, batch: Batch) -> Comparison:
@@ -94,10 +92,11 @@ class Changeset(ABC):
 
     @property
     def is_empty(self) -> bool:
-        return not (len(self._pending) or self.before or self.after)
+        return not (self._pending or self.before or self.after)
 
-    def forget_comparison(self) -> None:
-        self._kept = None
+    def forget_drafts(self) -> None:
+        for rows in self._pending:
+            rows.draft = None
 
     def writes(self, progress: Progress) -> Iterator[Write]:
         """Each is short, and is prepared only when the one before it is done.
@@ -107,26 +106,38 @@ class Changeset(ABC):
         for writes in self.before:
             progress(f"Writing the {self.job}")
             yield from writes
-            self.forget_comparison()
-        total = len(self._pending)
-        size = min(self.batch.part_size, bulk.CHUNK)
-        for start in range(0, total, size):
-            yield self._write_of(self._pending[start : start + size])
-            written = min(start + size, total)
+            self.forget_drafts()
+        total = sum(len(rows.lines) for rows in self._pending)
+        written = 0
+        for rows in self._pending:
+            yield self._write_of(rows)
+            written += len(rows.lines)
             progress(f"Written {written:,} of {total:,}", written / total)
         yield from self.after
         # Somebody else may have added some of the same rows since these were checked.
         self.tally.unchanged += self.tally.added - self._inserted
         self.tally.added = self._inserted
 
-    def _write_of(self, lines: Integers) -> Write:
-        rows = self.batch.on_lines(lines)
-        ready = None
-        if self._kept:
-            comparison, seen = self._kept
-            ready = Draft(self._counted(comparison), seen)
+    def _compare_all(self) -> None:
+        seen = revisions.current(self.job)
+        pending_rows = 0
+        for part in self.batch.parts(min(self.batch.part_size, bulk.CHUNK)):
+            comparison = self.compare(part)
+            self.tally.added += comparison.added
+            self.tally.changed += comparison.changed
+            self.tally.unchanged += int(part.is_good.sum()) - comparison.added - comparison.changed
+            if not len(comparison.lines):
+                continue
+            pending_rows += len(comparison.lines)
+            # Beyond this, drafts would fill the memory, and the rows are compared again when written.
+            is_kept = pending_rows <= self.batch.part_size
+            draft = Draft(self._counted(comparison), seen) if is_kept else None
+            self._pending.append(PendingRows(comparison.lines, draft))
+
+    def _write_of(self, pending: PendingRows) -> Write:
+        rows = self.batch.on_lines(pending.lines)
         ids = rows.typed[self.id_name].tolist()
-        return drafts.guarded(self.job, self.model, ids, partial(self._prepare, rows), ready)
+        return drafts.guarded(self.job, self.model, ids, partial(self._prepare, rows), pending.draft)
 
     def _prepare(self, rows: Batch) -> Write:
         # What there is to say of these rows has been said.
@@ -134,9 +145,10 @@ class Changeset(ABC):
 
     def _counted(self, comparison: Comparison) -> Write:
         prepared = comparison.prepare()
+        added = comparison.added
 
         def write(revision: int) -> None:
             prepared(revision)
-            self._inserted += comparison.added
+            self._inserted += added
 
         return write

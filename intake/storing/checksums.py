@@ -14,10 +14,10 @@ from django.conf import settings
 from numpy.typing import NDArray
 
 from core.arrays import Flags, Floats
+from core.clock import by_the_clock
 from core.spelling import canonical
 from core.text import Text
 from intake.models import Source
-from intake.parsing import zones
 from intake.parsing.batch import DENIES_ENDING, Batch
 from intake.parsing.columns import UNDATED, RowFormat, Type
 
@@ -126,15 +126,15 @@ def _of_field(cells: np.ndarray, type_: Type) -> Checksums:
 def _of_times(times: Floats, type_: Type) -> Checksums:
     """In minutes, because a spreadsheet drops the seconds when it saves a file again."""
     is_blank = np.isnan(times)
-    seconds = np.where(is_blank, 0, times).astype(np.int64)
+    seconds = np.where(is_blank, 0, times)
     if type_ is Type.DEADLINE:
-        minutes = zones.to_clock(seconds, settings.TIME_ZONE) // 60
+        minutes = by_the_clock(seconds, settings.TIME_ZONE) // 60
         # Other rows decide whether midnight is read as the end of its day, so the two are one.
         is_last_minute = minutes % MINUTES_IN_A_DAY == MINUTES_IN_A_DAY - 1
         minutes[is_last_minute] -= MINUTES_IN_A_DAY - 1
     else:
         minutes = seconds // 60
-    sums = (minutes + 2).astype(np.uint32)
+    sums = (minutes + 2).astype(np.int64).astype(np.uint32)
     sums[is_blank] = 0
     sums[times == UNDATED] = HAS_HAPPENED
     return sums

@@ -68,7 +68,7 @@ class CheckedRows:
             source.columns = list(dict.fromkeys([*stored, *source.columns]))
             source.save(update_fields=["columns"])
         # Checksums go by the source's key and the order of its columns, which were not yet settled.
-        self.changeset.forget_comparison()
+        self.changeset.forget_drafts()
 
     def _store_attributes(self) -> None:
         job = self.kind.catalogue

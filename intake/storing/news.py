@@ -14,7 +14,7 @@ from intake.parsing.columns import RowFormat
 from intake.storing import checksums
 from intake.storing.checksums import Given
 from intake.storing.delivery import Delivery
-from intake.storing.merge import Amendment
+from intake.storing.merge import Amendment, only
 
 HELD_BACK = "Values that a newer file has replaced were not applied"
 
@@ -87,9 +87,9 @@ class News:
                 names = [name for name in names if name in allowed]
 
             given = {name: cell for name, cell in typed[number].items() if cell is not None}
-            news = {name: given[name] for name in names if name in given and name in field_names}
+            news = only(given, [name for name in names if name in field_names])
             given["attributes"] = attributes[number]
-            news["attributes"] = _among(attributes[number], set(names))
+            news["attributes"] = only(attributes[number], names)
             reopens = self._kind.reopens if is_taken_back[position] and not is_outdated else ""
             amendments.append(
                 Amendment(
@@ -137,7 +137,3 @@ class News:
             if stored[name] is None and said != checksums.HAS_NOT_HAPPENED:
                 names.add(name)
         return names
-
-
-def _among(attributes: dict[str, str], names: set[str]) -> dict[str, str]:
-    return {name: value for name, value in attributes.items() if name in names}

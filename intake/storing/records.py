@@ -92,9 +92,22 @@ class Update:
     key: int
     record: Row
     """With the `MEMORY`, and with the kind's fields too if the row has changed any."""
-    is_a_change: bool = False
-    changed_names: list[str] = field(default_factory=list)
-    related: list[tuple[Model, Row]] = field(default_factory=list)
+    amendment: Amendment | None = None
+    """None if the record only learns what its source has said."""
+
+    @property
+    def is_a_change(self) -> bool:
+        return self.amendment is not None
+
+    @property
+    def changed_names(self) -> list[str]:
+        if self.amendment is None:
+            return []
+        return [name for name, before in self.amendment.stored.items() if self.record[name] != before]
+
+    @property
+    def related(self) -> list[tuple[Model, Row]]:
+        return self.amendment.related if self.amendment else []
 
 
 class RecordChangeset(Changeset):
@@ -137,23 +150,24 @@ class RecordChangeset(Changeset):
     def _updates(self, batch: Batch, known: Columns) -> dict[int, Update]:
         """By line."""
         news = News(self.kind, batch, known["given"].tolist(), self.delivery)
-        remembered = bulk.as_rows(known.only(MEMORY))
-        keys = known.keys.tolist()
-        lines = batch.lines.tolist()
-        updates = {}
-        for position, learned in news.to_remember().items():
-            updates[lines[position]] = Update(keys[position], remembered[position] | learned)
-
         needs_merging = news.in_rows | self.kind.always_merged(batch) | self.delivery.choices.correct
         positions = np.flatnonzero(needs_merging)
         merged = self._merged(batch, known, news, positions)
+        memories = news.to_remember()
+        keys = known.keys.tolist()
+        lines = batch.lines.tolist()
+
+        def memory_of(position: int) -> Row:
+            stored = {name: known[name][position] for name in MEMORY}
+            return stored | memories.get(position, {})
+
+        updates = {}
         for position, (row, record) in zip(positions.tolist(), merged, strict=True):
             if row.changes(record):
-                update = updates.setdefault(row.line, Update(row.key, remembered[position]))
-                update.record |= record
-                update.is_a_change = True
-                update.changed_names = [name for name in record if record[name] != row.stored[name]]
-                update.related = row.related
+                updates[row.line] = Update(row.key, record | memory_of(position), row)
+        for position in memories:
+            if lines[position] not in updates:
+                updates[lines[position]] = Update(keys[position], memory_of(position))
         return dict(sorted(updates.items()))
 
     def _merged(
@@ -216,12 +230,6 @@ def find(model: type[Record], ids: np.ndarray, names: list[str]) -> tuple[Flags,
     positions = np.array([place.get(reference, -1) for reference in references], dtype=np.int64)
     is_known = positions >= 0
     return is_known, found.take(positions[is_known])
-
-
-def filled_cells(attributes: pd.DataFrame) -> list[dict[str, str]]:
-    """A dict for each row, without its blanks."""
-    texts = {name: Text.from_series(column) for name, column in attributes.items()}
-    return Columns(attributes.index.to_numpy(), texts).filled()
 
 
 def stamped(records: Columns, revision: int) -> Columns:

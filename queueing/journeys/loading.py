@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from core.words import counted
 from intake.parsing.batch import DENIES_ENDING, Batch
 from intake.parsing.columns import UNDATED
 from intake.parsing.findings import Findings
+from intake.parsing.mapping import StatusRule
 from intake.storing import drafts
 from intake.storing.delivery import Delivery
 from intake.storing.drafts import Write
@@ -142,6 +143,7 @@ class LogMerger:
         self._source = delivery.source
         # Several rows speak for an item, so there is no one line to make a note of.
         self._chronology = Chronology(kind.schema, delivery, Findings())
+        self._matches = lru_cache(StatusRule.matches)
         self._names = [*kind.schema.times, *kind.schema.plain_names]
         self._later_times = [name for name in kind.schema.times[1:] if name in kind.item_names]
 
@@ -159,15 +161,15 @@ class LogMerger:
         keys = dict(zip(found["reference"].tolist(), found.keys.tolist(), strict=True))
         stored = dict(zip(keys, bulk.as_rows(found), strict=True))
         may_move = set(found.keys[self._kind.openings_may_move(found, self._batch)].tolist())
-        with_a_state = [key for reference, key in keys.items() if self._states(logs[reference])]
-        openings = self._stored_openings(with_a_state)
+        states = {reference: self._states(log) for reference, log in logs.items()}
+        openings = self._stored_openings([key for reference, key in keys.items() if states[reference]])
 
         changes = ItemChanges()
         for reference, log in logs.items():
             key = keys.get(reference, 0)
             before = stored.get(reference) or dict.fromkeys(self._names)
             item = self._merge(before, log, opening_may_move=key in may_move)
-            turns = self._follow_ending(item, before, [*openings.get(key, []), *self._states(log)])
+            turns = self._follow_ending(item, before, [*openings.get(key, []), *states[reference]])
             self._chronology.put_in_order(item, line=0)
             if not key:
                 changes.new[reference] = item | {"reference": reference}
@@ -242,7 +244,7 @@ class LogMerger:
         for rule in self._batch.ending_rules:
             status = event["kind"] if rule.column == "kind" else event["attributes"].get(rule.column)
             if status is not None:
-                says_closed.append(rule.matches(status))
+                says_closed.append(self._matches(rule, status))
         return bool(says_closed) and not any(says_closed)
 
     def _unstored(self, turns: dict[str, list[State]], keys: dict[str, int]) -> dict[str, list[State]]:

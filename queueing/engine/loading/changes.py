@@ -48,6 +48,7 @@ class ItemMerger:
         self._events = events
         self._chronology = Chronology(schema, delivery, batch.findings)
         self._times = schema.times
+        self._endings = schema.endings
         self._deadlines = schema.deadlines
 
     def merge(self, row: Amendment) -> Row:
@@ -106,13 +107,15 @@ class ItemMerger:
         for name, time in only(cells, self._times).items():
             if not _says_less(time, item[name]):
                 times[name] = time
-        if any(name in times for name in self._schema.endings):
+        if any(name in times for name in self._endings):
             item[UNKNOWN.name] = None
             item["absent"] = False
         item |= times
 
     def _changes(self, item: Row, row: Amendment, at: float) -> Row:
         """The news that differs from how the item stood when the file was taken."""
+        if not _may_be_a_change(self._schema, row.news):
+            return {}
         names = self._schema.changing_names
         stood = only(item, names)
         attributes = dict(item["attributes"])

@@ -22,7 +22,8 @@ PACKED = np.dtype(f"S{SIZE}")
 
 def of_batch(batch: Batch, kind: RowFormat, event_names: list[str]) -> np.ndarray:
     """Packed, since a file may have millions."""
-    digests = b"".join(_digests(part, kind, event_names) for part in batch.parts())
+    parts = batch.parts(batch.part_size)
+    digests = b"".join(_digests(part, kind, event_names) for part in parts)
     words = np.frombuffer(digests, ">u4").reshape(len(batch), DIGEST_SIZE // 4)
     numbered = np.empty((len(batch), SIZE // 4), ">u4")
     numbered[:, :-1] = words
