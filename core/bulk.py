@@ -49,7 +49,12 @@ class Seconds(models.Func):
     template = "FLOOR(DATE_PART('epoch', %(expressions)s))"
     output_field = models.BigIntegerField()
 
-    def as_sqlite(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper, **context: Any) -> Any:
+    def as_sqlite(
+        self,
+        compiler: SQLCompiler,
+        connection: BaseDatabaseWrapper,
+        **context: Any,
+    ) -> Any:
         template = "CAST(strftime('%%%%s', substr(%(expressions)s, 1, 19)) AS INTEGER)"
         return self.as_sql(compiler, connection, template=template, **context)
 
@@ -83,7 +88,7 @@ def read_columns(queryset: models.QuerySet, names: Sequence[str]) -> Columns:
 
 
 def look_up(model: Model, field: str, values: Iterable[int | str], names: Sequence[str]) -> Columns:
-    """The rows whose `field` has one of the values, oldest first. It is quick enough for a request."""
+    """The rows whose `field` has one of the values, oldest first. It is quick for one row."""
     sql, fields = _look_up_sql(model, field, tuple(names))
     found = _fetch(sql, [lookups.as_parameter(values, connection)], fields)
     if len(found) <= 1:
@@ -140,7 +145,12 @@ def as_rows(columns: Columns) -> list[Row]:
     return [dict(zip(names, row, strict=True)) for row in zip(*cells, strict=True)]
 
 
-def as_columns(model: Model, keys: Sequence[int], rows: Sequence[Row], names: Iterable[str]) -> Columns:
+def as_columns(
+    model: Model,
+    keys: Sequence[int],
+    rows: Sequence[Row],
+    names: Iterable[str],
+) -> Columns:
     """The reverse of `as_rows`. A field that a row lacks is blank."""
     arrays = {}
     for field in _fields(model, names):
@@ -149,7 +159,7 @@ def as_columns(model: Model, keys: Sequence[int], rows: Sequence[Row], names: It
 
 
 def as_json(texts: Columns) -> np.ndarray:
-    """Each row of text as a JSON object without its blanks. A value that repeats is encoded once."""
+    """Each row of text as a JSON object without its blanks. A repeated value is encoded once."""
     columns = []
     for name in texts:
         key = f"{encode_basestring(name)}: "
@@ -171,7 +181,11 @@ def _fields(model: Model, names: Iterable[str]) -> list[models.Field]:
 
 
 @cache
-def _look_up_sql(model: Model, field: str, names: tuple[str, ...]) -> tuple[str, list[models.Field]]:
+def _look_up_sql(
+    model: Model,
+    field: str,
+    names: tuple[str, ...],
+) -> tuple[str, list[models.Field]]:
     """Building a query takes the ORM five times as long as running it takes the database."""
     fields = _fields(model, names)
     queryset = model._default_manager.filter(**{f"{field}__among": []})

@@ -25,8 +25,8 @@ class Among(models.Lookup):
 def condition(column: str, field: models.Field, connection: BaseDatabaseWrapper) -> str:
     if connection.vendor == "sqlite":
         return f"{column} IN (SELECT value FROM json_each(%s))"
-    # An array is searched by index or by hash. A subquery is a join, which compares every value with
-    # every row while the statistics take the table to be small, as they do just after a large file.
+    # An array is searched by index or by hash. A subquery is a join, which compares each value with
+    # each row while the statistics take the table to be small, as they do after a large file.
     element = "text" if isinstance(field, models.CharField) else field.db_type(connection)
     return f"{column} = ANY(%s::{element}[])"
 

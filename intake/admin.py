@@ -16,11 +16,15 @@ from intake.parsing.mapping import Mapping
 
 @admin.action(description="Export the selected rows as CSV")
 def export_as_csv(
-    model_admin: admin.ModelAdmin, request: HttpRequest, queryset: QuerySet[Any]
+    model_admin: admin.ModelAdmin,
+    request: HttpRequest,
+    queryset: QuerySet,
 ) -> StreamingHttpResponse:
     columns: list[Any] = list(model_admin.get_list_display(request))
     header = [label_for_field(column, model_admin.model, model_admin) for column in columns]
-    rows = [[lookup_field(column, row, model_admin)[2] for column in columns] for row in queryset]
+    rows = []
+    for record in queryset:
+        rows.append([lookup_field(column, record, model_admin)[2] for column in columns])
     return exports.download(str(model_admin.opts.verbose_name_plural), [header, *rows])
 
 
@@ -33,7 +37,7 @@ class LoadedAdmin(AuditedAdmin):
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+    def has_delete_permission(self, request: HttpRequest, obj: object = None) -> bool:
         return False
 
 
@@ -49,8 +53,9 @@ class AttributeAdmin(LoadedAdmin):
 
 class SourceForm(MergingForm):
     def clean_name(self) -> str:
-        name, source = self.cleaned_data["name"], self.instance
-        if not name or selectors.saved_mappings().filter(kind=source.kind, name__iexact=name).exclude(pk=source.pk):
+        name = self.cleaned_data["name"]
+        others = selectors.saved_mappings().exclude(pk=self.instance.pk)
+        if not name or others.filter(kind=self.instance.kind, name__iexact=name):
             self.add_error("name", "Choose a name that no other mapping has.")
         return name
 
@@ -82,10 +87,12 @@ class SourceAdmin(LoadedAdmin):
     def reads(self, source: Source) -> str:
         mapping = Mapping.from_json(source.mapping)
         lines = [f"{name} from “{column}”" for name, column in mapping.fields.items() if column]
-        lines += [f"{status.sets} when “{status.column}” is “{status.value}”" for status in mapping.statuses]
+        for rule in mapping.statuses:
+            lines.append(f"{rule.sets} when “{rule.column}” is “{rule.value}”")
         lines += [f"“{column}” is not loaded" for column in mapping.ignored]
         lines += [f"“{word}” means missing" for word in mapping.missing]
-        lines += [
-            f"{key}: {value}" for key in ("dates", "decimal", "sheet", "lists") if (value := getattr(mapping, key))
-        ]
-        return format_html_join("", "{}<br>", ([line] for line in [*lines, "To change it, upload a file with it."]))
+        for option in ("dates", "decimal", "sheet", "lists"):
+            if getattr(mapping, option):
+                lines.append(f"{option}: {getattr(mapping, option)}")
+        lines.append("To change it, upload a file with it.")
+        return format_html_join("", "{}<br>", ([line] for line in lines))

@@ -14,5 +14,7 @@ def in_this_era(when: date) -> None:
 
 class SinceForm(forms.Form):
     since = forms.DateTimeField(
-        required=False, validators=[in_this_era], widget=forms.DateTimeInput({"type": "datetime-local"})
+        required=False,
+        validators=[in_this_era],
+        widget=forms.DateTimeInput({"type": "datetime-local"}),
     )

@@ -38,7 +38,7 @@ class Kind(RowFormat, ABC):
 
     @property
     def catalogue(self) -> str:
-        """The name under which its attributes are listed. Only a job's own reach models and rules."""
+        """The name that its attributes are listed under. Only a job's reach models and rules."""
         return self.job
 
     def cleaned(self, batch: Batch) -> Batch:

@@ -1,7 +1,6 @@
 import shutil
 from datetime import timedelta
 from pathlib import Path
-from typing import Any
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -20,9 +19,19 @@ class Record(models.Model):
 
     reference = models.CharField("id", max_length=limits.NAME_LENGTH)
     attributes = models.JSONField(default=dict)
-    given = models.JSONField(default=dict, help_text="For each source, checksums of the cells that it last gave.")
-    source = models.BigIntegerField(null=True, editable=False, help_text="The one that keeps its times up to date.")
-    revision = models.BigIntegerField(db_index=True, help_text="The job's revision when it last changed.")
+    given = models.JSONField(
+        default=dict,
+        help_text="For each source, checksums of the cells that it last gave.",
+    )
+    source = models.BigIntegerField(
+        null=True,
+        editable=False,
+        help_text="The one that keeps its times up to date.",
+    )
+    revision = models.BigIntegerField(
+        db_index=True,
+        help_text="The job's revision when it last changed.",
+    )
 
     class Meta:
         abstract = True
@@ -34,7 +43,7 @@ class Record(models.Model):
 
 
 class Revision(models.Model):
-    """Counts the changes to a job's data, so that every process can tell cheaply what it has yet to see."""
+    """Counts the changes to a job's data, so that a process can tell what it has yet to see."""
 
     job = models.CharField(max_length=30, primary_key=True)
     number = models.BigIntegerField(default=0)
@@ -64,7 +73,7 @@ class Attribute(models.Model):
 
 
 class Source(models.Model):
-    """Where a kind's rows keep coming from: a saved mapping, an API key, or files loaded under no name."""
+    """Where rows keep coming from: a saved mapping, an API key, or files with no mapping."""
 
     NAME_LENGTH = 80
 
@@ -72,10 +81,20 @@ class Source(models.Model):
     name = models.CharField(max_length=NAME_LENGTH, blank=True)
     api_key = models.ForeignKey("accounts.ApiKey", models.PROTECT, null=True, related_name="+")
     mapping = models.JSONField(default=dict)
-    header = models.JSONField(default=list, help_text="Of its last file, by which to recognise the next.")
-    columns = models.JSONField(default=list, help_text="The order of its checksums. It is only ever added to.")
+    header = models.JSONField(
+        default=list,
+        help_text="Of its last file, by which to recognise the next.",
+    )
+    columns = models.JSONField(
+        default=list,
+        help_text="The order of its checksums. It is only ever added to.",
+    )
     arrived_at = models.DateTimeField("last arrived", null=True)
-    watched = models.BooleanField("watch its folder", default=False, help_text="Load each new file that appears there.")
+    watched = models.BooleanField(
+        "watch its folder",
+        default=False,
+        help_text="Load each new file that appears there.",
+    )
     due_every = models.FloatField(
         "hours between files",
         null=True,
@@ -88,7 +107,12 @@ class Source(models.Model):
         verbose_name = "saved mapping"
         ordering = ["kind", "name"]
         constraints = [
-            models.UniqueConstraint("kind", Lower("name"), condition=Q(api_key=None), name="source_name"),
+            models.UniqueConstraint(
+                "kind",
+                Lower("name"),
+                condition=Q(api_key=None),
+                name="source_name",
+            ),
             models.UniqueConstraint(fields=["kind", "api_key"], name="source_key"),
         ]
 
@@ -140,11 +164,23 @@ class Import(models.Model):
     size = models.BigIntegerField()
     saved_at = models.DateTimeField(help_text="When the file was last written.")
     digest = models.CharField(max_length=64, blank=True)
-    latest_time = models.FloatField(null=True, help_text="Of those in the file, in seconds since 1970.")
-    taken_at = models.FloatField(null=True, help_text="When the export is reckoned to have been taken.")
-    is_older = models.BooleanField(default=False, help_text="Than a file that was loaded before it.")
+    latest_time = models.FloatField(
+        null=True,
+        help_text="Of those in the file, in seconds since 1970.",
+    )
+    taken_at = models.FloatField(
+        null=True,
+        help_text="When the export is reckoned to have been taken.",
+    )
+    is_older = models.BooleanField(
+        default=False,
+        help_text="Than a file that was loaded before it.",
+    )
     absent_share = models.FloatField(null=True)
-    is_dismissed = models.BooleanField(default=False, help_text="An admin knows that it was not loaded.")
+    is_dismissed = models.BooleanField(
+        default=False,
+        help_text="An admin knows that it was not loaded.",
+    )
 
     class Meta:
         ordering = ["-id"]
@@ -164,5 +200,5 @@ class Import(models.Model):
         return settings.UPLOADS_DIR / f"{self.pk}.refused.csv"
 
     @property
-    def tally(self) -> dict[str, Any]:
+    def tally(self) -> dict[str, int]:
         return self.report.get("tally", {})

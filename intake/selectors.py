@@ -37,7 +37,7 @@ def attributes_known(job: str) -> dict[str, str]:
 
 
 def reported_until(kind: str) -> dict[int, float]:
-    """For each source of files, the latest time in any of them. It has said nothing of what followed."""
+    """For each source of files, the latest time in any. It has said nothing of later ones."""
     loaded = Import.objects.filter(kind=kind, state=Import.State.LOADED, latest_time__isnull=False)
     by_source = loaded.order_by().values("source").annotate(latest=Max("latest_time"))
     return dict(by_source.values_list("source", "latest"))

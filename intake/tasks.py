@@ -12,7 +12,8 @@ LANE = "files"
 
 
 def process(run: Run, progress: Progress) -> str:
-    file = Import.objects.filter(pk=int(run.subject), state__in=[Import.State.CHECKING, Import.State.LOADING]).first()
+    unfinished = Import.objects.filter(state__in=[Import.State.CHECKING, Import.State.LOADING])
+    file = unfinished.filter(pk=int(run.subject)).first()
     if file is None:
         return "It had already been dealt with."
     return f"{file}: {services.process(file, file.path, progress).tally}"
@@ -28,7 +29,7 @@ def discard(run: Run, progress: Progress) -> str:
 
 
 def look_in_watched_folders() -> None:
-    # Anywhere else, a missing folder may be a share that is not mounted, and making it would hide that.
+    # Elsewhere, a missing folder may be a share that is not mounted, and making it would hide that.
     if settings.INBOX_DIR.is_relative_to(settings.DATA_DIR):
         watching.make_folders()
     if watching.any_new_files():
@@ -40,7 +41,7 @@ def discard_nightly() -> None:
 
 
 def register() -> None:
-    works.update(
-        {"import": Work(process, LANE), "collect files": Work(collect, LANE), "discard old files": Work(discard)}
-    )
+    works["import"] = Work(process, LANE)
+    works["collect files"] = Work(collect, LANE)
+    works["discard old files"] = Work(discard)
     schedules.extend([look_in_watched_folders, discard_nightly])

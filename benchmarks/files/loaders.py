@@ -2,7 +2,6 @@
 
 import io
 from pathlib import Path
-from typing import Any
 
 import tablib
 from django.core.management import call_command
@@ -21,11 +20,14 @@ class OrderResource(resources.ModelResource):
         model = Order
         fields = ["reference", "placed_at", "due_at", "accepted_at", "completed_at"]
         import_id_fields = ["reference"]
-        use_bulk, batch_size, skip_diff = True, 1000, True
+        use_bulk = True
+        batch_size = 1000
+        skip_diff = True
         instance_loader_class = instance_loaders.CachedInstanceLoader
 
-    def before_save_instance(self, instance: Order, row: dict[str, str], **kwargs: Any) -> None:
-        instance.attributes, instance.revision = {name: row[name] for name in ATTRIBUTES}, 1
+    def before_save_instance(self, instance: Order, row: dict[str, str], **kwargs: object) -> None:
+        instance.attributes = {name: row[name] for name in ATTRIBUTES}
+        instance.revision = 1
 
 
 def ordersite(path: Path) -> None:
@@ -33,7 +35,8 @@ def ordersite(path: Path) -> None:
 
 
 def import_export(path: Path) -> None:
-    OrderResource().import_data(tablib.Dataset().load(path.read_text(), format="csv"), raise_errors=True)
+    dataset = tablib.Dataset().load(path.read_text(), format="csv")
+    OrderResource().import_data(dataset, raise_errors=True)
 
 
 def count() -> int:

@@ -47,7 +47,8 @@ class Parser(parsers.JSONParser):
             if b"\\u0000" in json.dumps(data, ensure_ascii=False).encode().replace(b"\\\\", b""):
                 raise ValueError("text cannot hold a null character")
         except (ValueError, RecursionError) as error:
-            raise exceptions.ParseError(f"The body is not JSON that can be stored: {error}") from error
+            cause = f"The body is not JSON that can be stored: {error}"
+            raise exceptions.ParseError(cause) from error
         return data
 
 
@@ -73,7 +74,7 @@ class Endpoint(APIView):
     changes_need = Ability.WRITE
     """What a key must be able to do for any method but GET."""
     open_to_carriers = False
-    """Carriers work for other companies, so their keys reach only what keeps each to its own data."""
+    """Carriers are other companies, so their keys reach only what keeps each to its own data."""
 
     authentication_classes = [KeyAuthentication]
     permission_classes = [KeyAllows]
@@ -83,7 +84,7 @@ class Endpoint(APIView):
 
     @classmethod
     def view(cls, attributes: dict[str, Any], **operations: Mapping[str, Any]) -> Any:
-        """A view for one job, with each HTTP method's description. It needs a key, and not a sign-in."""
+        """A view for one job, with each method's description. It needs a key, not a sign-in."""
         schemas = {method: extend_schema(**operation) for method, operation in operations.items()}
         view_class: Any = extend_schema_view(**schemas)(type(cls.__name__, (cls,), attributes))
         return login_not_required(view_class.as_view())

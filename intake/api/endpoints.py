@@ -50,7 +50,7 @@ class Upsert(base.Endpoint):
         attributes = given.get("attributes")
         if not isinstance(attributes, dict):
             return given
-        # The shape in which records are read, so what only Ordersite can say of them is passed over.
+        # This is the shape in which records are read, so what Ordersite adds is passed over.
         passed_over = {"attributes", *self.kind.computed}
         return attributes | {name: given[name] for name in given if name not in passed_over}
 

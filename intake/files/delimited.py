@@ -14,17 +14,19 @@ from intake.files import header
 from intake.files.table import Row
 
 SEPARATORS = ",;\t|"
+ENCODINGS = ["utf-8", "windows-1252"]
 SLICE = 2**20
 
 
 def as_text(file: IO[bytes]) -> IO[str]:
-    """Rewrites a scratch file in UTF-8, so that its text needn't stay in memory while it is parsed."""
+    """Rewrites a scratch file in UTF-8, so that its text needn't stay in memory meanwhile."""
     # Imported here, so that a command that reads no file starts sooner.
     from bs4 import UnicodeDammit  # noqa: PLC0415
 
-    text = UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = UnicodeDammit(file.read(), user_encodings=ENCODINGS).unicode_markup or ""
     if "\0" in text:
-        raise Refusal("It holds null characters, so it is not plain text. Save it as xlsx, or as CSV in UTF-8.")
+        advice = "Save it as xlsx, or as CSV in UTF-8."
+        raise Refusal(f"It holds null characters, so it is not plain text. {advice}")
     file.seek(0)
     file.truncate()
     file.writelines(text[start : start + SLICE].encode() for start in range(0, len(text), SLICE))
@@ -33,20 +35,10 @@ def as_text(file: IO[bytes]) -> IO[str]:
 
 
 def separator_of(text: IO[str], wanted: Collection[str]) -> str:
-    """The one that splits a header into wanted names or, failing that, most lines alike and one into most words."""
-    lines = list(islice(_lines(text), header.ROWS_SEARCHED))
+    top = islice(_lines(text), header.ROWS_SEARCHED)
+    lines = [line[: limits.CELL_LENGTH] for line in top if line.strip()]
     text.seek(0)
-
-    def fit(separator: str) -> tuple[int, int, int]:
-        rows = [next(csv.reader([line[: limits.CELL_LENGTH]], delimiter=separator)) for line in lines if line.strip()]
-        split = [(len(row), header.likeness(row, wanted)) for row in rows if len(row) > 1]
-        if not split:
-            return 0, 0, 0
-        [(usual, alike)] = Counter(width for width, _ in split).most_common(1)
-        words = max(words for width, (_, words) in split if width == usual) if 2 * alike > len(rows) else 0
-        return max(names for _, (names, _) in split), words, alike
-
-    return max(SEPARATORS, key=fit)
+    return max(SEPARATORS, key=lambda separator: _fit(separator, lines, wanted))
 
 
 def rows(text: IO[str], separator: str) -> Iterator[Row]:
@@ -60,12 +52,31 @@ def rows(text: IO[str], separator: str) -> Iterator[Row]:
     except csv.Error as error:
         cause = "a stray quotation mark"
         if "limit" in str(error):
-            cause = f"a cell of more than {limits.CELL_LENGTH:,} characters, or a quotation mark that is never closed"
+            long_cell = f"a cell of more than {limits.CELL_LENGTH:,} characters"
+            cause = f"{long_cell}, or a quotation mark that is never closed"
         raise Refusal(f"The row on line {line} has {cause}.") from error
 
 
+def _fit(separator: str, lines: list[str], wanted: Collection[str]) -> tuple[int, int, int]:
+    """First by wanted names in a header, then by its words, and then by lines of one width."""
+    rows = [next(csv.reader([line], delimiter=separator)) for line in lines]
+    split = [row for row in rows if len(row) > 1]
+    if not split:
+        return 0, 0, 0
+    usual_width, alike = Counter(map(len, split)).most_common(1)[0]
+    most_names = 0
+    most_words = 0
+    for row in split:
+        names, words = header.likeness(row, wanted)
+        most_names = max(most_names, names)
+        if len(row) == usual_width and 2 * alike > len(rows):
+            most_words = max(most_words, words)
+    return most_names, most_words, alike
+
+
 def _lines(text: IO[str]) -> Iterator[str]:
-    for number, line in enumerate(iter(partial(text.readline, limits.LINE_LENGTH + 1), ""), start=1):
+    read_line = partial(text.readline, limits.LINE_LENGTH + 1)
+    for number, line in enumerate(iter(read_line, ""), start=1):
         if len(line) > limits.LINE_LENGTH:
             raise Refusal(f"Line {number} is longer than {limits.LINE_LENGTH:,} characters.")
         yield line

@@ -11,6 +11,7 @@ from intake import limits
 
 ROWS_SEARCHED = 30
 UNNAMED = "Column {}"
+NUMBERED_LENGTH = limits.NAME_LENGTH - len(f" ({limits.COLUMNS})")
 WORDY = re.compile(r"[^\W\d_]")
 
 
@@ -21,29 +22,36 @@ def likeness(cells: Sequence[str], wanted: Collection[str]) -> tuple[int, int]:
 
 
 def place_among(rows: Sequence[Sequence[str]], wanted: Collection[str]) -> int:
-    """Which row is the header. A word that comes again in its column is a value, and so doesn't count as a name."""
-    times = Counter(cell for row in set(map(tuple, rows)) for cell in enumerate(row[: limits.COLUMNS + 1]))
+    """Which row is the header. A word that comes again in its column is a value, and not a name."""
+    uses: Counter[tuple[int, str]] = Counter()
+    for row in set(map(tuple, rows)):
+        uses.update(enumerate(row[: limits.COLUMNS + 1]))
 
     def fit(place: int) -> tuple[int, int]:
-        once = [cell for position, cell in enumerate(rows[place]) if times[position, cell] == 1]
         names, words = likeness(rows[place], wanted)
-        return names, words if names else likeness(once, wanted)[1]
+        if names:
+            return names, words
+        once = [cell for position, cell in enumerate(rows[place]) if uses[position, cell] == 1]
+        return likeness(once, wanted)
 
     return max(range(len(rows)), key=fit)
 
 
 def column_names(cells: Sequence[str]) -> list[str]:
-    """The second of two columns named Date becomes `Date (2)`, and one with no name goes by its position."""
+    """A second column named Date becomes `Date (2)`, and one with no name goes by its position."""
     if len(cells) > limits.COLUMNS:
-        raise Refusal(f"The file has {len(cells):,} columns, and the most allowed is {limits.COLUMNS}.")
+        limit = f"the most allowed is {limits.COLUMNS}"
+        raise Refusal(f"The file has {len(cells):,} columns, and {limit}.")
     names: dict[str, str] = {}
     for position, cell in enumerate(cells, start=1):
-        name = first = " ".join(tidy(cell).split()) or UNNAMED.format(position)
-        if len(name) > limits.NAME_LENGTH:
-            raise Refusal(f"The column name {quoted(name)} is longer than {limits.NAME_LENGTH} characters.")
+        title = " ".join(tidy(cell).split()) or UNNAMED.format(position)
+        if len(title) > limits.NAME_LENGTH:
+            limit = f"longer than {limits.NAME_LENGTH} characters"
+            raise Refusal(f"The column name {quoted(title)} is {limit}.")
+        name = title
         number = 1
         while plain_name(name) in names:
             number += 1
-            name = f"{first[: limits.NAME_LENGTH - len(' (500)')]} ({number})"
+            name = f"{title[:NUMBERED_LENGTH]} ({number})"
         names[plain_name(name)] = name
     return list(names.values())

@@ -4,7 +4,7 @@ import gzip
 import hashlib
 import io
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
@@ -20,9 +20,13 @@ from intake.files import delimited, header
 from intake.files.table import JOINT, Block, Row, Table
 from intake.parsing.findings import WHOLE_ROW, Findings
 
-GZIP, ZIP, OLD_OFFICE = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+GZIP = b"\x1f\x8b"
+ZIP = b"PK\x03\x04"
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 ROWS_BETWEEN_REPORTS = 20_000
-TOO_LARGE = f"The file is larger than {limits.FILE_MEGABYTES} MB. Gzip it, or split it and load the parts in turn."
+ROW_NUMBERS = "The first column has no name and only numbers the rows, so it was passed over"
+SPLIT_IT = "Gzip it, or split it and load the parts in turn."
+TOO_LARGE = f"The file is larger than {limits.FILE_MEGABYTES} MB. {SPLIT_IT}"
 
 
 @dataclass(frozen=True)
@@ -33,24 +37,31 @@ class Contents:
 
 
 def read_file(
-    path: Path, wanted: Collection[str], findings: Findings, sheet: str = "", progress: Progress = silently
+    path: Path,
+    wanted: Collection[str],
+    findings: Findings,
+    sheet: str = "",
+    progress: Progress = silently,
 ) -> Contents:
-    """`wanted` holds plain names that the header is expected to have. They help to find it, but are not required."""
+    """`wanted` holds plain names that help to find the header. None of them is required."""
     with TemporaryFile(dir=settings.DATA_DIR) as file:
         digest = _unpack(path, file)
         start = file.read(len(ZIP))
         file.seek(0)
         if start == OLD_OFFICE:
-            raise Refusal("It is an xls workbook, or has a password. Save it as xlsx or CSV, with no password.")
+            advice = "Save it as xlsx or CSV, with no password."
+            raise Refusal(f"It is an xls workbook, or has a password. {advice}")
         if start == ZIP:
-            # Importing openpyxl takes longer than loading a small CSV file.
+            # Importing the workbook readers takes longer than loading a small CSV file.
             from intake.files import workbooks  # noqa: PLC0415
 
-            return Contents(_table(workbooks.rows(file, sheet, wanted), wanted, findings, progress), digest)
+            rows = workbooks.rows(file, sheet, wanted)
+            return Contents(_table(rows, wanted, findings, progress), digest)
         text = delimited.as_text(file)
         separator = delimited.separator_of(text, wanted)
         rows = delimited.rows(text, separator)
-        table = _table(rows, wanted, findings, progress, may_be_cut_off=not _ends_with_a_line_break(text, file))
+        may_be_cut_off = not _ends_with_a_line_break(text, file)
+        table = _table(rows, wanted, findings, progress, may_be_cut_off=may_be_cut_off)
         return Contents(replace(table, separator=separator), digest)
 
 
@@ -60,14 +71,17 @@ def _unpack(path: Path, into: IO[bytes]) -> str:
         if path.stat().st_size > limits.FILE_MEGABYTES * limits.MEGABYTE:
             raise Refusal(TOO_LARGE)
         with path.open("rb") as file:
-            unpacked = gzip.GzipFile(fileobj=file) if file.peek(len(GZIP)).startswith(GZIP) else file
+            is_packed = file.peek(len(GZIP)).startswith(GZIP)
+            unpacked = gzip.GzipFile(fileobj=file) if is_packed else file
             while piece := unpacked.read(limits.MEGABYTE):
                 digest.update(piece)
                 into.write(piece)
                 if into.tell() > limits.UNPACKED_MEGABYTES * limits.MEGABYTE:
-                    raise Refusal(f"The file unpacks to more than {limits.UNPACKED_MEGABYTES:,} MB. Split it.")
+                    limit = f"{limits.UNPACKED_MEGABYTES:,} MB"
+                    raise Refusal(f"The file unpacks to more than {limit}. Split it.")
     except (OSError, EOFError, zlib.error) as error:
-        raise Refusal(f"The file could not be read: {getattr(error, 'strerror', None) or error}.") from error
+        cause = getattr(error, "strerror", None) or error
+        raise Refusal(f"The file could not be read: {cause}.") from error
     into.seek(0)
     return digest.hexdigest()
 
@@ -87,54 +101,73 @@ def _table(
     *,
     may_be_cut_off: bool = False,
 ) -> Table:
-    top = list(islice((row for row in rows if "".join(row[1]).strip()), header.ROWS_SEARCHED))
+    filled = ((line, cells) for line, cells in rows if not _is_blank(cells))
+    top = list(islice(filled, header.ROWS_SEARCHED))
     if not top:
         raise Refusal("The file is empty.")
     place = header.place_among([cells for _, cells in top], wanted)
+    header_line, header_cells = top[place]
     if place:
-        findings.note(f"The header is on line {top[place][0]}, and what is above it was passed over")
-    titles = list(top[place][1])
+        findings.note(f"The header is on line {header_line}, and what is above it was passed over")
+    titles = list(header_cells)
     while not titles[-1].strip():
         titles.pop()
+
+    below = chain(top[place + 1 :], rows)
+    evened = _evened(below, titles, findings, progress, may_be_cut_off=may_be_cut_off)
+    return _without_filler(Table.of(header.column_names(titles), evened), titles, findings)
+
+
+def _evened(
+    rows: Iterator[Row],
+    titles: list[str],
+    findings: Findings,
+    progress: Progress,
+    *,
+    may_be_cut_off: bool,
+) -> Iterator[Row]:
+    """The rows that hold data, each with as many cells as the header."""
     width = len(titles)
-    names = header.column_names(titles)
-
-    def evened() -> Iterator[Row]:
-        overlong, short = [], None
-        for count, (line, cells) in enumerate(chain(top[place + 1 :], rows), start=1):
-            if not count % ROWS_BETWEEN_REPORTS:
-                progress(f"Read {count:,} rows")
-            if len(cells) == width and cells[0].strip() and cells[0] != titles[0]:
-                short = None
-                yield line, cells
-                continue
-            if not "".join(cells).strip():
-                continue
-            if cells[0] == titles[0] and cells[:width] == titles:
-                findings.note("The header is repeated further down, and was passed over there")
-                continue
-            short = line if len(cells) < width else None
-            if len(cells) > width and any(map(str.strip, cells[width:])):
+    overlong = []
+    short_last_line = None
+    for count, (line, cells) in enumerate(rows, start=1):
+        if not count % ROWS_BETWEEN_REPORTS:
+            progress(f"Read {count:,} rows")
+        if len(cells) == width and cells[0].strip() and cells[0] != titles[0]:
+            short_last_line = None
+            yield line, cells
+        elif cells[:width] == titles:
+            findings.note("The header is repeated further down, and was passed over there")
+        elif not _is_blank(cells):
+            short_last_line = line if len(cells) < width else None
+            if not _is_blank(cells[width:]):
                 overlong.append(line)
-            yield line, cells if len(cells) == width else [*cells[:width], *[""] * (width - len(cells))]
-        findings.reject(overlong, WHOLE_ROW, f"has more cells than the header, which has {width}.")
-        if short and may_be_cut_off:
-            findings.reject([short], WHOLE_ROW, "stops part-way, as if the file had been cut off.")
+            padding = [""] * (width - len(cells))
+            yield line, [*cells[:width], *padding]
+    findings.reject(overlong, WHOLE_ROW, f"has more cells than the header, which has {width}.")
+    if short_last_line and may_be_cut_off:
+        fault = "stops part-way, as if the file had been cut off."
+        findings.reject([short_last_line], WHOLE_ROW, fault)
 
-    return _without_filler(Table.of(names, evened()), titles, findings)
+
+def _is_blank(cells: Sequence[str]) -> bool:
+    return not "".join(cells).strip()
 
 
 def _without_filler(table: Table, titles: list[str], findings: Findings) -> Table:
     """Drops unnamed columns that are empty, or that only number the rows."""
-
-    def is_filler(position: int) -> bool:
-        if not any(block.columns[position].strip(JOINT) for block in table.blocks):
-            return True
-        if position == 0 and all(map(str.isdigit, table.sample(table.names[0]))):
-            findings.note("The first column has no name and only numbers the rows, so it was passed over")
-            return True
-        return False
-
-    kept = [position for position, title in enumerate(titles) if title.strip() or not is_filler(position)]
-    blocks = [Block(block.lines, [block.columns[position] for position in kept]) for block in table.blocks]
-    return replace(table, names=[table.names[position] for position in kept], blocks=blocks, is_from_a_file=True)
+    kept = []
+    for place, title in enumerate(titles):
+        if title.strip():
+            kept.append(place)
+        elif not any(block.columns[place].strip(JOINT) for block in table.blocks):
+            continue
+        elif place == 0 and all(map(str.isdigit, table.sample(table.names[0]))):
+            findings.note(ROW_NUMBERS)
+        else:
+            kept.append(place)
+    blocks = []
+    for block in table.blocks:
+        blocks.append(Block(block.lines, [block.columns[place] for place in kept]))
+    names = [table.names[place] for place in kept]
+    return replace(table, names=names, blocks=blocks, is_from_a_file=True)

@@ -24,7 +24,8 @@ ROWS_IN_A_BLOCK = 20_000
 CELLS_IN_A_BLOCK = 500_000
 SAMPLE = 500
 BLOCKS_SAMPLED = 25
-TOO_MANY_ROWS = f"The file has more than {limits.ROWS:,} rows. Split it, and load the parts in turn."
+SPLIT_IT = "Split it, and load the parts in turn."
+TOO_MANY_ROWS = f"The file has more than {limits.ROWS:,} rows. {SPLIT_IT}"
 # Exports, ours among them, keep a spreadsheet from reinterpreting a cell by writing ="007" or '=x.
 KEPT_AS_TEXT = re.compile(r'(?<![^\0])(?:="([^"\0]*)"(?![^\0])|\'(?=[=+@\d-]))')
 
@@ -92,7 +93,8 @@ class Table:
             if kept.all():
                 blocks.append(block)
             elif kept.any():
-                columns = [JOINT.join(compress(cells.split(JOINT), kept)) for cells in block.columns]
+                remaining = (compress(packed.split(JOINT), kept) for packed in block.columns)
+                columns = list(map(JOINT.join, remaining))
                 blocks.append(Block(block.lines[kept], columns))
         return replace(self, blocks=blocks)
 

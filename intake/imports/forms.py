@@ -1,29 +1,58 @@
+"""Uploading a file, and saying how it is to be read."""
+
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
+from django.http import QueryDict
 from django.utils import timezone
 
 from accounts.merging import Merging
 from core.spelling import plain_name
 from intake import limits, selectors
 from intake.files.reading import TOO_LARGE
-from intake.kinds import kinds
+from intake.imports.preview import ColumnPreview
+from intake.kinds import Column, kinds
 from intake.models import Attribute, Import, Source
 from intake.parsing.mapping import Mapping, StatusRule
 from intake.storing.delivery import Choices
 
+Options = list[tuple[str, str]]
+
 IGNORE = "ignore"
-USES = [
+USES: Options = [
     (Attribute.Known.UNSAID, "Attribute"),
     (Attribute.Known.AFTERWARDS, "Filled in afterwards"),
     (Attribute.Known.AT_THE_START, "Known at the start"),
     (IGNORE, "Don't load it"),
 ]
+COMPARED = "each is compared with the last under that name."
 AS_THE_FILE_SHOWS = ("", "As the file shows")
+
+
+@dataclass(frozen=True)
+class MappedColumn:
+    """One of the kind's columns, with the choice of the file's column for it."""
+
+    column: Column
+    field: forms.BoundField
+    examples: list[str]
+
+
+@dataclass(frozen=True)
+class OtherColumn:
+    """One of the file's other columns, with the choice of its use."""
+
+    name: str
+    field: forms.BoundField
+    examples: list[str]
+    leak: str | None
+
+
+def _kind_choices() -> Options:
+    return [(kind.name, kind.title) for kind in kinds.values()]
 
 
 class UploadForm(forms.Form):
@@ -38,9 +67,12 @@ class UploadForm(forms.Form):
             }
         ),
     )
-    kind = forms.ChoiceField(label="It holds", choices=lambda: [(kind.name, kind.title) for kind in kinds.values()])
+    kind = forms.ChoiceField(label="It holds", choices=_kind_choices)
     source = forms.ModelChoiceField(
-        selectors.saved_mappings(), required=False, label="Mapping", empty_label="Recognise or guess it"
+        selectors.saved_mappings(),
+        required=False,
+        label="Mapping",
+        empty_label="Recognise or guess it",
     )
     saved_at = forms.FloatField(required=False, min_value=0, widget=forms.HiddenInput)
 
@@ -50,20 +82,22 @@ class UploadForm(forms.Form):
         return self.cleaned_data["file"]
 
     def clean_saved_at(self) -> datetime:
-        return datetime.fromtimestamp(min(self.cleaned_data["saved_at"] or time.time(), time.time()), UTC)
+        now = time.time()
+        return datetime.fromtimestamp(min(self.cleaned_data["saved_at"] or now, now), UTC)
 
     def clean(self) -> None:
-        if (source := self.cleaned_data.get("source")) and source.kind != self.cleaned_data.get("kind"):
+        source = self.cleaned_data.get("source")
+        if source and source.kind != self.cleaned_data.get("kind"):
             self.add_error("source", f"That mapping is for {kinds[source.kind].title.lower()}.")
 
 
 class MappingForm(Merging, forms.Form):
-    """Everything that can be said about one file. It starts from what the file was last checked with."""
+    """All that can be said about one file. It starts from what the file was last checked with."""
 
     name = forms.CharField(
         label="Save this mapping as",
         max_length=Source.NAME_LENGTH,
-        help_text="Keep one name for all the files from one system: each is compared with the last under that name.",
+        help_text=f"Keep one name for all the files from one system: {COMPARED}",
     )
     missing = forms.CharField(
         label="Words that mean “missing”",
@@ -84,12 +118,20 @@ class MappingForm(Merging, forms.Form):
     dates = forms.ChoiceField(
         label="04/03/2025 means",
         required=False,
-        choices=[AS_THE_FILE_SHOWS, ("dmy", "4 March (day first)"), ("mdy", "3 April (month first)")],
+        choices=[
+            AS_THE_FILE_SHOWS,
+            ("dmy", "4 March (day first)"),
+            ("mdy", "3 April (month first)"),
+        ],
     )
     decimal = forms.ChoiceField(
         label="1,234 means",
         required=False,
-        choices=[AS_THE_FILE_SHOWS, ("point", "1234 (decimal point)"), ("comma", "A little over 1 (decimal comma)")],
+        choices=[
+            AS_THE_FILE_SHOWS,
+            ("point", "1234 (decimal point)"),
+            ("comma", "A little over 1 (decimal comma)"),
+        ],
     )
     sheet = forms.CharField(required=False, max_length=200, widget=forms.HiddenInput)
     taken_at = forms.DateTimeField(
@@ -104,27 +146,35 @@ class MappingForm(Merging, forms.Form):
         help_text="They replace what was known at the start, and are not dated. Use it after a misread file.",
     )
     confirm_absences = forms.BooleanField(label="Yes, they have really left", required=False)
-    skip_bad_rows = forms.BooleanField(label="Skip the refused rows, and load the rest", required=False)
+    skip_bad_rows = forms.BooleanField(
+        label="Skip the refused rows, and load the rest",
+        required=False,
+    )
 
-    def __init__(self, file: Import, data: Any = None) -> None:
-        self.file, self.kind = file, kinds[file.kind]
-        self._mapping, self._choices = Mapping.from_json(file.mapping or {}), Choices(**file.choices)
-        self._columns: list[dict[str, Any]] = file.report.get("columns", [])
+    def __init__(self, file: Import, data: QueryDict | None = None) -> None:
+        self.file = file
+        self.kind = kinds[file.kind]
+        self.question = file.report.get("question", {})
+        self._mapping = Mapping.from_json(file.mapping or {})
+        self._choices = Choices(**file.choices)
+        self._columns: list[ColumnPreview] = file.report.get("columns", [])
         self._names = {plain_name(column["name"]): column["name"] for column in self._columns}
+        self._known = _by_plain_name(selectors.attributes_known(self.kind.catalogue))
+
         initial = self._mapping.to_json() | file.choices | {"name": file.mapping_name}
         initial["missing"] = "\n".join(self._mapping.missing)
-        initial["taken_at"] = self._choices.taken_at and datetime.fromtimestamp(self._choices.taken_at, UTC)
+        if self._choices.taken_at:
+            initial["taken_at"] = datetime.fromtimestamp(self._choices.taken_at, UTC)
         super().__init__(data, initial=initial, label_suffix="")
+
         self.fields["name"].required = bool(self._columns)
-        self._said = {
-            plain_name(name): known for name, known in selectors.attributes_known(self.kind.catalogue).items()
-        }
-        self.question: dict[str, Any] = file.report.get("question", {})
         if self.question.get("option") == "sheet":
             sheets = [(sheet, sheet) for sheet in self.question["answers"]]
             self.fields["sheet"] = forms.ChoiceField(label="Read the sheet", choices=sheets)
         if self._columns:
-            self._add_column_fields()
+            self._add_column_choices()
+            self._add_use_choices()
+            self._add_status_rows()
 
     @property
     def asked(self) -> forms.BoundField | None:
@@ -133,32 +183,29 @@ class MappingForm(Merging, forms.Form):
         return self[option] if option in self.fields else None
 
     @property
-    def own_columns(self) -> list[dict[str, Any]]:
+    def mapped_columns(self) -> list[MappedColumn]:
         examples = {column["name"]: column["examples"] for column in self._columns}
-        fields = {column: self[f"field_{column.name}"] for column in self.kind.columns}
-        return [
-            {"column": c, "field": field, "examples": examples.get(field.value(), [])} for c, field in fields.items()
-        ]
+        mapped = []
+        for column in self.kind.columns:
+            field = self[f"field_{column.name}"]
+            mapped.append(MappedColumn(column, field, examples.get(field.value(), [])))
+        return mapped
 
     @property
-    def other_columns(self) -> list[dict[str, Any]]:
-        taken = {own["field"].value() for own in self.own_columns}
-        leaks = {plain_name(name): evidence for name, evidence in self.file.report.get("leaks", {}).items()}
-        return [
-            column | {"field": self[f"use_{place}"], "leak": leaks.get(plain_name(column["name"]))}
-            for place, column in enumerate(self._columns)
-            if column["name"] not in taken
-        ]
+    def other_columns(self) -> list[OtherColumn]:
+        taken = self._taken_names()
+        return [column for column in self._all_columns() if column.name not in taken]
 
     @property
     def unseen_uses(self) -> list[forms.BoundField]:
         """Those of the mapped columns, which come back into view if they are unmapped."""
-        seen = {other["name"] for other in self.other_columns}
-        return [self[f"use_{place}"] for place, column in enumerate(self._columns) if column["name"] not in seen]
+        taken = self._taken_names()
+        return [column.field for column in self._all_columns() if column.name in taken]
 
     @property
     def statuses(self) -> list[list[forms.BoundField]]:
-        return [[self[f"{part}_{row}"] for part in ("when", "is", "sets")] for row in self._status_rows]
+        rows = self._status_rows
+        return [[self[f"when_{row}"], self[f"is_{row}"], self[f"sets_{row}"]] for row in rows]
 
     @property
     def was_checked_as_it_is(self) -> bool:
@@ -166,7 +213,8 @@ class MappingForm(Merging, forms.Form):
         return set(self.changed_data) <= {"skip_bad_rows"} and not self.is_outdated
 
     def clean_taken_at(self) -> datetime | None:
-        if (taken_at := self.cleaned_data["taken_at"]) and taken_at > timezone.now():
+        taken_at = self.cleaned_data["taken_at"]
+        if taken_at and taken_at > timezone.now():
             raise forms.ValidationError("That is in the future.")
         return taken_at
 
@@ -187,82 +235,127 @@ class MappingForm(Merging, forms.Form):
         )
         if not self._columns:
             return mapping
-        # "None" is worth saving only against a column that has the field's own name.
-        fields = {name: column for name in self.kind.names if (column := data[f"field_{name}"]) or name in self._names}
-        # What a saved mapping says about columns that this file lacks is kept for the files that have them.
-        absent = {name: column for name, column in mapping.fields.items() if self._is_kept_absent(column)}
-        return replace(
-            mapping,
-            fields=fields | {name: column for name, column in absent.items() if not fields.get(name)},
-            ignored=[name for name, use in self._uses().items() if use == IGNORE]
-            + list(filter(self._is_kept_absent, mapping.ignored)),
-            statuses=[
-                StatusRule(data[f"when_{row}"], data[f"is_{row}"], data[f"sets_{row}"])
-                for row in self._status_rows
-                if data[f"is_{row}"]
-            ]
-            + [status for status in mapping.statuses if self._is_kept_absent(status.column)],
-        )
+        ignored = [name for name, use in self._uses().items() if use == IGNORE]
+        ignored += filter(self._is_kept_absent, mapping.ignored)
+        return replace(mapping, fields=self._fields(), ignored=ignored, statuses=self._rules())
 
     def choices(self) -> Choices:
         data = self.cleaned_data
+        known = {}
+        for name, use in self._uses().items():
+            if use != IGNORE and (use or plain_name(name) in self._known):
+                known[name] = use
         return Choices(
             # Skipping is a decision about rows that have been seen, so it doesn't outlast a change.
             skip_bad_rows=data["skip_bad_rows"] and self.was_checked_as_it_is,
             correct=data["correct"],
             confirm_absences=data["confirm_absences"],
             taken_at=data["taken_at"] and data["taken_at"].timestamp(),
-            known={
-                name: use
-                for name, use in self._uses().items()
-                if use != IGNORE and (use or plain_name(name) in self._said)
-            },
+            known=known,
         )
+
+    def _taken_names(self) -> set[str]:
+        return {mapped.field.value() for mapped in self.mapped_columns}
+
+    def _all_columns(self) -> list[OtherColumn]:
+        leaks = _by_plain_name(self.file.report.get("leaks", {}))
+        columns = []
+        for place, column in enumerate(self._columns):
+            name = column["name"]
+            leak = leaks.get(plain_name(name))
+            columns.append(OtherColumn(name, self[f"use_{place}"], column["examples"], leak))
+        return columns
+
+    def _fields(self) -> dict[str, str]:
+        fields = {}
+        for name in self.kind.names:
+            column = self.cleaned_data[f"field_{name}"]
+            saved = self._mapping.fields.get(name, "")
+            if not column and self._is_kept_absent(saved):
+                column = saved
+            # "None" is worth saving only against a column that has the field's own name.
+            if column or name in self._names:
+                fields[name] = column
+        return fields
+
+    def _rules(self) -> list[StatusRule]:
+        data = self.cleaned_data
+        rules = []
+        for row in self._status_rows:
+            rule = StatusRule(data[f"when_{row}"], data[f"is_{row}"], data[f"sets_{row}"])
+            if rule.value:
+                rules.append(rule)
+        rules += [rule for rule in self._mapping.statuses if self._is_kept_absent(rule.column)]
+        return rules
 
     def _uses(self) -> dict[str, str]:
         mapped = {self.cleaned_data.get(f"field_{name}") for name in self.kind.names}
-        uses = {column["name"]: self.cleaned_data[f"use_{place}"] for place, column in enumerate(self._columns)}
-        return {name: use for name, use in uses.items() if name not in mapped}
+        uses = {}
+        for place, column in enumerate(self._columns):
+            if column["name"] not in mapped:
+                uses[column["name"]] = self.cleaned_data[f"use_{place}"]
+        return uses
 
     def _is_kept_absent(self, column: str) -> bool:
-        return bool(column) and plain_name(column) not in self._names and "tally" in self.file.report
+        """What a saved mapping says of a column that this file lacks is kept for other files."""
+        was_checked = "tally" in self.file.report
+        return bool(column) and plain_name(column) not in self._names and was_checked
 
     @property
     def _status_rows(self) -> range:
         """One for each status so far, and a spare."""
         return range(sum(name.startswith("when_") for name in self.fields))
 
-    def _add_column_fields(self) -> None:
-        def choice(name: str, label: str, choices: list[Any], initial: str) -> None:
-            widget = forms.Select({"aria-label": label})
-            self.fields[name] = forms.ChoiceField(required=False, choices=choices, initial=initial, widget=widget)
+    def _add_choice(self, name: str, label: str, choices: Options, initial: str) -> None:
+        self.fields[name] = forms.ChoiceField(
+            required=False,
+            choices=choices,
+            initial=initial,
+            widget=forms.Select({"aria-label": label}),
+        )
 
-        columns = [(name, name) for name in self._names.values()]
+    def _add_choice_of_column(self, name: str, label: str, nothing: str, column: str) -> None:
+        choices = [("", nothing), *((title, title) for title in self._names.values())]
+        self._add_choice(name, label, choices, self._names.get(plain_name(column), ""))
+
+    def _add_column_choices(self) -> None:
         for name in self.kind.names:
-            chosen = self._names.get(plain_name(self._mapping.fields.get(name, name)), "")
-            choice(f"field_{name}", f"Column for {name}", [("", "Not in this file"), *columns], chosen)
+            column = self._mapping.fields.get(name, name)
+            label = f"Column for {name}"
+            self._add_choice_of_column(f"field_{name}", label, "Not in this file", column)
 
-        uses = {
-            plain_name(status.column): Attribute.Known.AFTERWARDS.value
-            for status in self._mapping.statuses
-            if not self.kind.rows_are_dated
-        }
-        uses |= self._said | {plain_name(name): known for name, known in self._choices.known.items()}
+    def _add_use_choices(self) -> None:
+        uses = {}
+        if not self.kind.rows_are_dated:
+            for rule in self._mapping.statuses:
+                uses[plain_name(rule.column)] = Attribute.Known.AFTERWARDS.value
+        uses |= self._known | _by_plain_name(self._choices.known)
         uses |= {plain_name(name): IGNORE for name in self._mapping.ignored}
         for place, (plain, name) in enumerate(self._names.items()):
-            choice(f"use_{place}", f"Use of {name}", USES, uses.get(plain, ""))
+            self._add_choice(f"use_{place}", f"Use of {name}", USES, uses.get(plain, ""))
 
-        settable = [(c.name, c.name.removesuffix("_at")) for c in self.kind.columns if c.status_hints is not None]
-        statuses = [status for status in self._mapping.statuses if plain_name(status.column) in self._names]
-        if settable:
-            spare = (
-                StatusRule(statuses[-1].column, "", statuses[-1].sets)
-                if statuses
-                else StatusRule("", "", self.kind.usual_status)
+    def _add_status_rows(self) -> None:
+        meanings = [(name, name.removesuffix("_at")) for name in self.kind.status_names]
+        if not meanings:
+            return
+        rules = [rule for rule in self._mapping.statuses if plain_name(rule.column) in self._names]
+        last = rules[-1] if rules else StatusRule("", "", self.kind.usual_status)
+        spare = replace(last, value="")
+        for row, rule in enumerate([*rules, spare]):
+            label = f"Status {row + 1}"
+            self._add_choice_of_column(
+                f"when_{row}",
+                f"{label}: column",
+                "Choose a column",
+                rule.column,
             )
-            for row, status in enumerate([*statuses, spare]):
-                column = self._names.get(plain_name(status.column), "")
-                choice(f"when_{row}", f"Status {row + 1}: column", [("", "Choose a column"), *columns], column)
-                widget = forms.TextInput({"aria-label": f"Status {row + 1}: value"})
-                self.fields[f"is_{row}"] = forms.CharField(required=False, initial=status.value, widget=widget)
-                choice(f"sets_{row}", f"Status {row + 1}: meaning", settable, status.sets)
+            self.fields[f"is_{row}"] = forms.CharField(
+                required=False,
+                initial=rule.value,
+                widget=forms.TextInput({"aria-label": f"{label}: value"}),
+            )
+            self._add_choice(f"sets_{row}", f"{label}: meaning", meanings, rule.sets)
+
+
+def _by_plain_name(values: dict[str, str]) -> dict[str, str]:
+    return {plain_name(name): value for name, value in values.items()}

@@ -56,9 +56,10 @@ def describe_columns(table: Table) -> list[ColumnPreview]:
 
 
 def without_examples(report: dict[str, Any]) -> dict[str, Any]:
-    """They help to map a file, and some are from columns that were left out so as not to be kept."""
+    """They help to map a file, but some are from columns that are not to be kept."""
     kept = {part: said for part, said in report.items() if part != "first_rows"}
-    kept["columns"] = [{"name": column["name"], "examples": []} for column in report.get("columns", [])]
+    columns = report.get("columns", [])
+    kept["columns"] = [{"name": column["name"], "examples": []} for column in columns]
     return kept
 
 
@@ -88,7 +89,7 @@ def describe(checked: CheckedRows) -> dict[str, object]:
         "first_rows": _first_rows(kind, good),
         "rate": _rate(outcomes[outcomes.index.isin(good.lines)], kind.outcome),
         "leaks": _leaks(checked, good),
-        "problems": [str(problem) for problem in islice(checked.findings.problems(), PROBLEMS_SHOWN)],
+        "problems": list(map(str, islice(checked.findings.problems(), PROBLEMS_SHOWN))),
         "differences": differences,
     }
 

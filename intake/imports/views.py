@@ -1,5 +1,4 @@
 from datetime import UTC, datetime
-from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -10,40 +9,37 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import SignedInRequest
+from accounts.models import User
 from background import services as background
 from background.models import Run
 from core import exports
 from core.refusal import Refusal
 from intake.imports import services
 from intake.imports.forms import MappingForm, UploadForm
+from intake.imports.preview import FieldPreview, FirstRows
 from intake.kinds import kinds
 from intake.models import Import
 from intake.parsing.columns import UNDATED
 
 IMPORTS_PER_PAGE = 25
 COUNTS = ["added", "changed", "unchanged", "refused", "absent", "returned"]
+HEADER = ["arrived", "file", "kind", "mapping", "via", "by", "state", *COUNTS]
 
 
 @require_http_methods(["GET", "POST"])
 def imports(request: SignedInRequest) -> HttpResponseBase:
     files = Import.objects.select_related("actor")
     if request.GET.get("format") == "csv":
-        header = ["arrived", "file", "kind", "mapping", "via", "by", "state", *COUNTS]
-        rows = (
-            [f.created_at, f.file_name, f.kind, f.mapping_name, f.via, f.actor, f.state, *map(f.tally.get, COUNTS)]
-            for f in files
-        )
-        return exports.download("imports", [header, *rows])
-    form = UploadForm(initial={"kind": request.GET.get("kind")})
-    if request.method == "POST" and (form := UploadForm(request.POST, request.FILES)).is_valid():
-        asked = form.cleaned_data
-        try:
-            kind, content = kinds[asked["kind"]], asked["file"]
-            return redirect(
-                services.receive(kind, content, content.name, asked["saved_at"], asked["source"], request.user)
-            )
-        except Refusal as refusal:
-            form.add_error("file", str(refusal))
+        return exports.download("imports", [HEADER, *map(_as_csv_row, files)])
+    if request.method == "POST":
+        form = UploadForm(request.POST, request.FILES)
+        if form.is_valid():
+            try:
+                return redirect(_receive(form, request.user))
+            except Refusal as refusal:
+                form.add_error("file", str(refusal))
+    else:
+        form = UploadForm(initial={"kind": request.GET.get("kind")})
     page = Paginator(files, IMPORTS_PER_PAGE).get_page(request.GET.get("page"))
     return render(request, "intake/imports/imports.html", {"form": form, "page": page})
 
@@ -55,31 +51,28 @@ def one_import(request: SignedInRequest, pk: int) -> HttpResponse:
     run = Run.objects.filter(work="import", subject=str(pk)).first()
     file = get_object_or_404(Import.objects.select_related("actor", "source"), pk=pk)
     kind = kinds[file.kind]
-    form = (
-        MappingForm(file, request.POST or None) if file.state == Import.State.WAITING and file.path.exists() else None
-    )
-    if request.method == "POST" and (form is None or form.is_valid()):
-        if form:
-            load = "load" in request.POST and form.was_checked_as_it_is
-            try:
-                services.resubmit(
-                    file, request.user, form.cleaned_data["name"], form.mapping(), form.choices(), to_load=load
-                )
-            except Refusal as refusal:
-                messages.warning(request, str(refusal))
-        return redirect(file)
+    form = None
+    if file.state == Import.State.WAITING and file.path.exists():
+        form = MappingForm(file, request.POST or None)
+    if request.method == "POST":
+        if form is None:
+            return redirect(file)
+        if form.is_valid():
+            _resubmit(request, form)
+            return redirect(file)
     training = None
     if file.loaded_at and file.via == Import.Via.BROWSER:
-        training = Run.objects.filter(work="train", subject=kind.job, created_at__gte=file.loaded_at).last()
+        trainings = Run.objects.filter(work="train", subject=kind.job)
+        training = trainings.filter(created_at__gte=file.loaded_at).last()
     context = {
         "file": file,
         "kind": kind,
         "report": file.report,
-        "first_rows": _first_rows(file.report),
+        "first_rows": _first_rows(file.report.get("first_rows")),
         "form": form,
         "run": run,
         "training": training,
-        "is_busy": any(own and own.is_unfinished for own in (run, training)),
+        "is_busy": any(work and work.is_unfinished for work in (run, training)),
     }
     return render(request, "intake/imports/import.html", context)
 
@@ -97,14 +90,45 @@ def refused_rows(request: SignedInRequest, pk: int) -> FileResponse:
     if not (file.tally.get("refused") and file.refused_path.exists()):
         raise Http404
     name = f"{file.file_name.partition('.')[0]} refused.csv"
-    return FileResponse(file.refused_path.open("rb"), as_attachment=True, filename=name, content_type="text/csv")
+    content = file.refused_path.open("rb")
+    return FileResponse(content, as_attachment=True, filename=name, content_type="text/csv")
 
 
-def _first_rows(report: dict[str, Any]) -> list[list[Any]]:
-    def shown(cell: Any, column: dict[str, Any]) -> Any:
-        if cell is None or not column["is_time"]:
-            return cell
-        return "By its status" if cell == UNDATED else datetime.fromtimestamp(cell, UTC)
+def _as_csv_row(file: Import) -> list[object]:
+    facts = [file.created_at, file.file_name, file.kind, file.mapping_name]
+    return [*facts, file.via, file.actor, file.state, *map(file.tally.get, COUNTS)]
 
-    first = report.get("first_rows", {"rows": []})
-    return [list(map(shown, row, first["columns"])) for row in first["rows"]]
+
+def _receive(form: UploadForm, actor: User) -> Import:
+    asked = form.cleaned_data
+    upload = asked["file"]
+    kind = kinds[asked["kind"]]
+    return services.receive(kind, upload, upload.name, asked["saved_at"], asked["source"], actor)
+
+
+def _resubmit(request: SignedInRequest, form: MappingForm) -> None:
+    try:
+        services.resubmit(
+            form.file,
+            request.user,
+            form.cleaned_data["name"],
+            form.mapping(),
+            form.choices(),
+            to_load="load" in request.POST and form.was_checked_as_it_is,
+        )
+    except Refusal as refusal:
+        messages.warning(request, str(refusal))
+
+
+def _first_rows(first: FirstRows | None) -> list[list[object]]:
+    if first is None:
+        return []
+    return [list(map(_shown, row, first["columns"])) for row in first["rows"]]
+
+
+def _shown(cell: str | float | None, column: FieldPreview) -> object:
+    if cell is None or not column["is_time"]:
+        return cell
+    if cell == UNDATED:
+        return "By its status"
+    return datetime.fromtimestamp(float(cell), UTC)

@@ -1,4 +1,4 @@
-"""Loading the files that appear in saved mappings' folders. The files themselves are never moved or changed."""
+"""Loading the files that appear in saved mappings' folders. They are never moved or changed."""
 
 import os
 import time
@@ -32,7 +32,8 @@ def new_files(source: Source) -> list[tuple[datetime, Path]]:
             status = path.stat()
             saved_at = datetime.fromtimestamp(status.st_mtime, UTC)
             # Copying can keep a file's modification time, but not the time of its last change.
-            if (_name(path), saved_at) not in seen and time.time() - status.st_ctime >= QUIET_SECONDS:
+            is_quiet = time.time() - status.st_ctime >= QUIET_SECONDS
+            if is_quiet and (_name(path), saved_at) not in seen:
                 found.append((saved_at, path))
     return sorted(found)
 
@@ -42,7 +43,7 @@ def any_new_files() -> bool:
 
 
 def make_folders() -> None:
-    """They are in no backup, and can be deleted by mistake. Status names one that cannot be made."""
+    """They are in no backup, and can be deleted by mistake. Status names any that fails."""
     for source in _watched():
         with suppress(OSError):
             source.make_folder()
@@ -53,32 +54,42 @@ def without_a_folder() -> list[Source]:
 
 
 def held_files() -> QuerySet[Import]:
-    """Those that wait for a person, newest first. One that was mended and written again no longer does."""
+    """Those that wait for a person, newest first. One that was mended since no longer does."""
     mended = Import.objects.filter(
-        source=OuterRef("source"), file_name=OuterRef("file_name"), pk__gt=OuterRef("pk"), state=Import.State.LOADED
+        source=OuterRef("source"),
+        file_name=OuterRef("file_name"),
+        pk__gt=OuterRef("pk"),
+        state=Import.State.LOADED,
     )
-    held = Import.objects.filter(via=Import.Via.FOLDER, state=Import.State.WAITING, is_dismissed=False)
-    return held.exclude(Exists(mended))
+    waiting = Import.objects.filter(via=Import.Via.FOLDER, state=Import.State.WAITING)
+    return waiting.filter(is_dismissed=False).exclude(Exists(mended))
 
 
 @transaction.atomic
 def dismiss(actor: User, up_to: int) -> None:
-    if count := held_files().filter(pk__lte=up_to).update(is_dismissed=True):
+    count = held_files().filter(pk__lte=up_to).update(is_dismissed=True)
+    if count:
         audit.record(actor, "Left watched files unloaded", counted(count, "file"))
 
 
 def collect() -> int:
-    found = [(source, *file) for source in _watched() for file in new_files(source)]
-    for source, saved_at, path in found:
-        try:
-            if path.stat().st_size > limits.FILE_MEGABYTES * limits.MEGABYTE:
-                _turn_away(source, path, saved_at, TOO_LARGE)
-                continue
-            with path.open("rb") as content:
-                services.receive(kinds[source.kind], content, _name(path), saved_at, source, actor=None)
-        except OSError as error:
-            _turn_away(source, path, saved_at, f"The file could not be read: {error.strerror}.")
-    return len(found)
+    count = 0
+    for source in _watched():
+        for saved_at, path in new_files(source):
+            _collect(source, path, saved_at)
+            count += 1
+    return count
+
+
+def _collect(source: Source, path: Path, saved_at: datetime) -> None:
+    try:
+        if path.stat().st_size > limits.FILE_MEGABYTES * limits.MEGABYTE:
+            _turn_away(source, path, saved_at, TOO_LARGE)
+            return
+        with path.open("rb") as content:
+            services.receive(kinds[source.kind], content, _name(path), saved_at, source, actor=None)
+    except OSError as error:
+        _turn_away(source, path, saved_at, f"The file could not be read: {error.strerror}.")
 
 
 def _watched() -> QuerySet[Source]:

@@ -20,7 +20,7 @@ DENIES_ENDING = "denies_ending"
 @dataclass(frozen=True)
 class Batch:
     typed: Columns
-    """Each of the kind's columns, by line. Times are whole seconds since 1970, and blanks are NaN."""
+    """The kind's columns, by line. Times are whole seconds since 1970, and blanks are NaN."""
     present: set[str]
     """The kind's columns that the file has."""
     attribute_names: list[str]
@@ -47,7 +47,7 @@ class Batch:
 
     @cached
     def attributes(self) -> Columns:
-        """Every other column, as text. Ask a part for these: a whole file's may not fit in memory."""
+        """Every other column, as text. Ask a part: a whole file's may not fit in memory."""
         return self.read_attributes(self.lines)
 
     def attribute_frame(self) -> pd.DataFrame:

@@ -95,7 +95,8 @@ class Reader:
             if is_written_as_times(sample, short_dates=short_dates):
                 attributes.append(name)
 
-        evident = {name: told or times.evident_order(self._table, name) for name in fields + attributes}
+        names = fields + attributes
+        evident = {name: told or times.evident_order(self._table, name) for name in names}
         agreed = {order for order in evident.values() if order}
         if len(agreed) == 1:
             self.habits["dates"] = agreed.pop()
@@ -135,7 +136,8 @@ class Reader:
         for name, style in styles.items():
             if len(style.currencies) > 1:
                 currencies = ", ".join(sorted(style.currencies))
-                self._findings.note(f"{name} mixes currencies ({currencies}), so it is kept as text")
+                words = f"{name} mixes currencies ({currencies}), so it is kept as text"
+                self._findings.note(words)
             else:
                 marks[name] = quantities.mark_of_column(style, in_file, table.column(name), told)
         return marks
@@ -154,7 +156,7 @@ class Reader:
             read, usual = times.as_deadlines(read, name, self._zone, self._findings, usual=usual)
             self.habits["midnights"] = usual
             return read
-        # A request is too short to show a habit. A midnight is exact with an offset, and else a date.
+        # A request is too short to show a habit, so a midnight with no offset is a date.
         if read.has_offset.all():
             return read
         local = read.where(~read.has_offset)
@@ -186,7 +188,8 @@ class Reader:
         distinct = {cell: cell for cell in cells.values}
         values = np.array([distinct[cell] for cell in cells.values], dtype=object)
         too_long = {cell for cell in distinct if len(cell) > limits.NAME_LENGTH}
-        rounded = {cell for cell in distinct if "+" in cell and ROUNDED_BY_A_SPREADSHEET.fullmatch(cell)}
+        with_a_plus = [cell for cell in distinct if "+" in cell]
+        rounded = set(filter(ROUNDED_BY_A_SPREADSHEET.fullmatch, with_a_plus))
         faults = {
             f"is longer than {limits.NAME_LENGTH} characters.": too_long,
             "has lost digits in a spreadsheet. Export it as text.": rounded,

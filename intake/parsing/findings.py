@@ -123,7 +123,7 @@ class Findings:
         return is_bad
 
     def problems(self) -> Iterator[Problem]:
-        """In file order. A cell's first problem stands, because later ones tend to follow from it."""
+        """In file order. A cell's first problem stands, since later ones tend to follow from it."""
         by_line = attrgetter("line")
         for _, on_a_line in groupby(merge(*self._rejections, key=by_line), key=by_line):
             first: dict[str, Problem] = {}

@@ -42,7 +42,8 @@ class Candidate:
         return total
 
     def _holds_day_counts(self) -> bool:
-        return all(times.SERIAL.fullmatch(cell) or times.UNIX.fullmatch(cell) for cell in self.sample)
+        others = [cell for cell in self.sample if not times.SERIAL.fullmatch(cell)]
+        return all(map(times.UNIX.fullmatch, others))
 
 
 def guess(table: Table, kind: RowFormat) -> Mapping:
@@ -84,11 +85,15 @@ def _likeliest_id(candidates: list[Candidate], kind: RowFormat) -> Candidate | N
             points += 2
         return points
 
-    suitable = [candidate for candidate in candidates if candidate.sample and candidate.suits(column)]
+    filled = [candidate for candidate in candidates if candidate.sample]
+    suitable = [candidate for candidate in filled if candidate.suits(column)]
     return max(suitable, key=likelihood, default=None)
 
 
-def _likeliest_pairs(candidates: list[Candidate], kind: RowFormat) -> list[tuple[Column, Candidate]]:
+def _likeliest_pairs(
+    candidates: list[Candidate],
+    kind: RowFormat,
+) -> list[tuple[Column, Candidate]]:
     """The required columns come first."""
 
     def rank(pair: tuple[Column, Candidate]) -> tuple[bool, float]:
@@ -97,7 +102,7 @@ def _likeliest_pairs(candidates: list[Candidate], kind: RowFormat) -> list[tuple
 
     pairs = []
     for column in kind.columns[1:]:
-        # Of "delivered to carrier" and "delivered to customer", which are as alike, the later is final.
+        # Of "delivered to carrier" and "delivered to customer", the later column is final.
         for candidate in reversed(candidates):
             if candidate.resemblance(column) and candidate.suits(column):
                 pairs.append((column, candidate))

@@ -114,7 +114,12 @@ class Mapping:
                 statuses.append(replace(status, column=in_file[plain_name(status.column)]))
         return Layout(fields, attributes, statuses)
 
-    def _fields(self, in_file: dict[str, str], names: list[str], ignored: set[str]) -> dict[str, str]:
+    def _fields(
+        self,
+        in_file: dict[str, str],
+        names: list[str],
+        ignored: set[str],
+    ) -> dict[str, str]:
         fields = {}
         for name in names:
             if name in self.fields:
@@ -128,7 +133,12 @@ class Mapping:
                 fields[name] = column
         return fields
 
-    def _check_named_columns(self, in_file: Collection[str], unknown: list[str], findings: Findings) -> None:
+    def _check_named_columns(
+        self,
+        in_file: Collection[str],
+        unknown: list[str],
+        findings: Findings,
+    ) -> None:
         named = [*self.fields.values(), *self.ignored]
         named += [status.column for status in self.statuses]
         for column in named:

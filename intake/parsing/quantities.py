@@ -60,7 +60,7 @@ class NumberStyle:
     """How one column spells its numbers."""
 
     examples: dict[str, str] = field(default_factory=dict)
-    """A cell that needs a `point`, or a `comma`, one that could be `either`, and 1.234 as `dotted`."""
+    """A cell that needs a `point` or a `comma`, one that fits `either`, and 1.234 as `dotted`."""
     currencies: set[str] = field(default_factory=set)
 
     @property
@@ -205,7 +205,7 @@ def _could_add_to(style: NumberStyle, packed: str) -> bool:
 
 
 def _of_new_shapes(packed: str, seen: set[str]) -> list[str]:
-    """The first cell of each shape. Of its digits, only a leading zero says anything of its marks."""
+    """The first cell of each shape. Of its digits, only a leading zero tells of its marks."""
     marked = f"{JOINT}{packed}".replace(f"{JOINT}0", f"{JOINT}O").replace("-0", "-O")
     shapes = marked[1:].translate(SAME_SHAPE).split(JOINT)
     if seen.issuperset(shapes):

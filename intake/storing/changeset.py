@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-import numpy as np
-
 from background.catalogue import Progress
 from core import bulk
 from core.arrays import Integers
@@ -29,7 +27,7 @@ class Tally:
     returned: int = field(default=0, kw_only=True)
 
     def __str__(self) -> str:
-        counts = [f"{self.added:,} added", f"{self.changed:,} changed", f"{self.unchanged:,} unchanged"]
+        counts = [f"{self.added:,} added, {self.changed:,} changed, {self.unchanged:,} unchanged"]
         if self.refused:
             counts.append(f"{self.refused:,} skipped")
         if self.absent:
@@ -129,7 +127,7 @@ class Changeset(ABC):
             if not len(comparison.lines):
                 continue
             pending_rows += len(comparison.lines)
-            # Beyond this, drafts would fill the memory, and the rows are compared again when written.
+            # More drafts would fill the memory, so later rows are compared again when written.
             is_kept = pending_rows <= self.batch.part_size
             draft = Draft(self._counted(comparison), seen) if is_kept else None
             self._pending.append(PendingRows(comparison.lines, draft))
@@ -137,7 +135,8 @@ class Changeset(ABC):
     def _write_of(self, pending: PendingRows) -> Write:
         rows = self.batch.on_lines(pending.lines)
         ids = rows.typed[self.id_name].tolist()
-        return drafts.guarded(self.job, self.model, ids, partial(self._prepare, rows), pending.draft)
+        prepare = partial(self._prepare, rows)
+        return drafts.guarded(self.job, self.model, ids, prepare, pending.draft)
 
     def _prepare(self, rows: Batch) -> Write:
         # What there is to say of these rows has been said.

@@ -1,6 +1,6 @@
 """Check, lock, check again.
 
-Comparing rows with what is stored is the slow part of a write, so it is done without the job's lock.
+Comparing rows with what is stored is the slow part of a write, so it is done without the lock.
 It is done again under the lock only if somebody has written to one of the same records meanwhile.
 """
 
@@ -29,7 +29,7 @@ def guarded(
     prepare: Callable[[], Write],
     ready: Draft | None = None,
 ) -> Write:
-    """`prepare` may read only those records and their events. It is called now unless one is `ready`."""
+    """`prepare` reads those records and their events. It is called now unless one is `ready`."""
     draft = ready or _draft(job, prepare)
 
     def write(revision: int) -> None:

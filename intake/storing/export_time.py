@@ -23,7 +23,13 @@ ENOUGH_NEWS = 10
 CLOCKS_DIFFER_BY = timedelta(minutes=1)
 
 
-def delivery_of(file: Import, kind: Kind, source: Source, batch: Batch, lists: Lists | None) -> Delivery:
+def delivery_of(
+    file: Import,
+    kind: Kind,
+    source: Source,
+    batch: Batch,
+    lists: Lists | None,
+) -> Delivery:
     choices = Choices(**file.choices)
     newest = _loaded(source).filter(is_older=False).order_by("-loaded_at", "-pk").first()
     known_until = _latest_time(newest)
@@ -88,7 +94,7 @@ def _times_so_far(kind: Kind, batch: Batch) -> Floats:
 
 
 def _when_taken(news: int, latest: float, saved_at: float) -> float:
-    """In doubt it goes by when the file was saved: too early a date would show a replay the future."""
+    """In doubt it is when the file was saved: too early a date would show a replay the future."""
     if news < ENOUGH_NEWS:
         return max(latest, saved_at)
     clock = timezone.localtime(datetime.fromtimestamp(latest, UTC))

@@ -72,12 +72,15 @@ class CheckedRows:
 
     def _store_attributes(self) -> None:
         job = self.kind.catalogue
-        if self.batch.new_attributes:
-            new = [Attribute(job=job, name=name, known=self._when_known(name)) for name in self.batch.new_attributes]
+        new = []
+        for name in self.batch.new_attributes:
+            new.append(Attribute(job=job, name=name, known=self._when_known(name)))
+        if new:
             Attribute.objects.bulk_create(new, ignore_conflicts=True)
-        for said_of, known in self.delivery.choices.known.items():
-            names = [name for name in self.batch.attribute_names if plain_name(name) == plain_name(said_of)]
-            Attribute.objects.filter(job=job, name__in=names).update(known=known)
+        said = {plain_name(name): known for name, known in self.delivery.choices.known.items()}
+        for name in self.batch.attribute_names:
+            if said and plain_name(name) in said:
+                Attribute.objects.filter(job=job, name=name).update(known=said[plain_name(name)])
 
     def _when_known(self, name: str) -> str:
         """A status says how an item ended, so no model should see it."""

@@ -50,7 +50,7 @@ class Amendment:
 
 
 def merge(stored: Row, news: Row, reopens: str = "") -> Row:
-    """The record as it should now be stored. A kind with rules of its own chooses the news first."""
+    """The record as it should now be stored. A kind with more rules chooses the news first."""
     record = stored | news
     before = stored["attributes"]
     record["attributes"] = before | differing(news.get("attributes", {}), before)
@@ -78,7 +78,7 @@ def with_times_mended(
     needs_it: Flags,
     mend: Callable[[Row, int], None],
 ) -> Columns:
-    """Lets the few new rows that need it go through the rules for one row, which get it with its line."""
+    """Puts the few new rows that need it through `mend`, which takes a row and its line."""
     if not needs_it.any():
         return rows
     some = rows.only(names).take(needs_it)

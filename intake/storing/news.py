@@ -20,9 +20,15 @@ HELD_BACK = "Values that a newer file has replaced were not applied"
 
 
 class News:
-    """The batch's cells against the checksums that its records hold, which come in the same order."""
+    """A batch's cells against the checksums that its records hold, in the same order."""
 
-    def __init__(self, kind: RowFormat, batch: Batch, records: list[Given], delivery: Delivery) -> None:
+    def __init__(
+        self,
+        kind: RowFormat,
+        batch: Batch,
+        records: list[Given],
+        delivery: Delivery,
+    ) -> None:
         self._kind = kind
         self._batch = batch
         self._records = records
@@ -43,7 +49,7 @@ class News:
         return self._is_news.any(axis=1)
 
     def to_remember(self) -> dict[int, Row]:
-        """The `given`, and perhaps the `source`, of each record that learns anything, by position."""
+        """By position, the `given` and perhaps the `source` of each record that learns anything."""
         delivery = self._delivery
         if delivery.is_older:
             # It is remembered only where the source has said nothing.
@@ -53,8 +59,10 @@ class News:
         positions = np.flatnonzero((after != self._before).any(axis=1))
         keeps_times = isfinite(delivery.latest_time) and not delivery.is_older
         memories = {}
-        for position, digits in zip(positions.tolist(), checksums.as_digits(after[positions]), strict=True):
-            memory: Row = {"given": checksums.with_digits(self._records[position], self._source, digits)}
+        learned = checksums.as_digits(after[positions])
+        for position, digits in zip(positions.tolist(), learned, strict=True):
+            given = checksums.with_digits(self._records[position], self._source, digits)
+            memory: Row = {"given": given}
             if keeps_times:
                 memory["source"] = self._source.pk
             memories[position] = memory
@@ -123,14 +131,14 @@ class News:
         return {str(key) for key in later.values_list("source", flat=True)}
 
     def _is_outdated(self, position: int, newer_sources: set[str]) -> bool:
-        """The file is an older one, or it is the source's first word on what a newer file has listed."""
+        """The file is older, or is the source's first word on what a newer file has listed."""
         if self._delivery.is_older:
             return True
         given = self._records[position]
         return str(self._source.pk) not in given and not newer_sources.isdisjoint(given)
 
     def _may_fill(self, position: int, stored: Row, happenings: list[str]) -> set[str]:
-        """An outdated row may fill in a new column, or what has happened unless a status denies it."""
+        """An outdated row may fill a new column, or what has happened unless a status denies it."""
         names = set(self._batch.new_attributes)
         for name in happenings:
             said = self._before[position, self._source.columns.index(name)]

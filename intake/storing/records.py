@@ -1,7 +1,7 @@
 """Kinds whose rows are inserted or updated by id."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,6 @@ from core import bulk
 from core.arrays import Flags, Integers
 from core.bulk import Model, Row
 from core.columns import Columns
-from core.text import Text
 from intake.kinds import Kind
 from intake.models import Record
 from intake.parsing.batch import Batch
@@ -39,7 +38,7 @@ class RecordKind(Kind):
 
     @property
     def skimmed_names(self) -> list[str]:
-        """Numbers among them that are read of every record listed, and not only of those with news."""
+        """Those of them, all numbers, that are read even of a record whose row has no news."""
         return []
 
     @property
@@ -103,7 +102,8 @@ class Update:
     def changed_names(self) -> list[str]:
         if self.amendment is None:
             return []
-        return [name for name, before in self.amendment.stored.items() if self.record[name] != before]
+        stored = self.amendment.stored
+        return [name for name in stored if self.record[name] != stored[name]]
 
     @property
     def related(self) -> list[tuple[Model, Row]]:
@@ -150,7 +150,8 @@ class RecordChangeset(Changeset):
     def _updates(self, batch: Batch, known: Columns) -> dict[int, Update]:
         """By line."""
         news = News(self.kind, batch, known["given"].tolist(), self.delivery)
-        needs_merging = news.in_rows | self.kind.always_merged(batch) | self.delivery.choices.correct
+        is_always_merged = self.kind.always_merged(batch)
+        needs_merging = news.in_rows | is_always_merged | self.delivery.choices.correct
         positions = np.flatnonzero(needs_merging)
         merged = self._merged(batch, known, news, positions)
         memories = news.to_remember()

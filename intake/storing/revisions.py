@@ -18,7 +18,7 @@ def current(job: str) -> int:
 
 @contextmanager
 def writing(job: str) -> Iterator[int]:
-    """A transaction that changes a job's data, with the revision to stamp. Writers take turns here."""
+    """A transaction that changes a job's data, with the revision to stamp. Writers take turns."""
     with transaction.atomic():
         yield advance(job)
 
@@ -40,7 +40,7 @@ def advance(job: str) -> int:
 
 
 def lock(job: str) -> None:
-    """Makes the job's other writers wait until this transaction ends, so that a check stays true."""
+    """Makes the job's other writers wait for this transaction, so that a check stays true."""
     list(Revision.objects.select_for_update().filter(job=job))
 
 

@@ -1,4 +1,4 @@
-"""Rows that a program has written: an API request's, or the demo's. They are loaded as a file is."""
+"""Rows from a program: an API request's, or the demo's. They are loaded as a file's are."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -26,10 +26,12 @@ ARRIVALS_NOTED_EVERY = timedelta(seconds=10)
 
 
 def source_of_key(kind: Kind, key: ApiKey) -> Source:
-    """Every request asks, so it is read without the ORM, and with only the fields that loading needs."""
-    for found in bulk.look_up(Source, "api_key", [key.pk], ["kind", "columns", "arrived_at"]).rows():
+    """Every request asks, so it is read without the ORM, with only what loading needs."""
+    names = ["kind", "columns", "arrived_at"]
+    for found in bulk.look_up(Source, "api_key", [key.pk], names).rows():
         if found.kind == kind.name:
-            arrived_at = None if isnan(found.arrived_at) else datetime.fromtimestamp(found.arrived_at, UTC)
+            has_arrived = not isnan(found.arrived_at)
+            arrived_at = datetime.fromtimestamp(found.arrived_at, UTC) if has_arrived else None
             values = [found.key, found.columns, arrived_at]
             return Source.from_db(DEFAULT_DB_ALIAS, ["id", "columns", "arrived_at"], values)
     source, _ = Source.objects.get_or_create(kind=kind.name, api_key=key)

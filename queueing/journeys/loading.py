@@ -51,7 +51,7 @@ class LogKind(EventKind):
         """The columns that are about a row's item."""
         for column in queue.schema.columns[1:]:
             if column is not UNKNOWN:
-                # A guess would mistake final values, such as a closing date on every row, for the log's.
+                # A guess would mistake a final closing date, repeated on every row, for the log's.
                 hints = column.hints if column.status_hints is None else ()
                 self.columns += (replace(column, required=False, hints=hints),)
                 self.item_names.append(column.name)
@@ -92,7 +92,8 @@ class LogKind(EventKind):
         changes = (attributes.groupby(part.typed[self.id_name]).nunique() > 1).mean()
         nothing = np.full(len(part), np.nan)
         cases = screening.cases(attributes, part.typed["at"], nothing, nothing, settings.TIME_ZONE)
-        return find_leaks(cases, said={}, dated=changes.index[changes >= screening.SHARE_THAT_CHANGES])
+        dated = changes.index[changes >= screening.SHARE_THAT_CHANGES]
+        return find_leaks(cases, said={}, dated=dated)
 
     def _rows_about_items(self, events: EventChangeset) -> Columns:
         """Stored rows count too, so that a status that is added to the mapping reaches them."""
@@ -109,7 +110,8 @@ class LogKind(EventKind):
         in_file = batch.is_good & ~batch.is_blank(decided)
         if not in_file.any() and not self.schema.items.exclude(**{decided: None}).exists():
             advice = "Name a status or a column for it"
-            batch.findings.note(f"Nothing sets {decided}, so no model can learn from it yet. {advice}")
+            words = f"Nothing sets {decided}, so no model can learn from it yet. {advice}"
+            batch.findings.note(words)
 
 
 class State(NamedTuple):
@@ -157,12 +159,14 @@ class LogMerger:
         logs = defaultdict(list)
         for row in bulk.as_rows(rows):
             logs[row[self._kind.id_name]].append(row)
-        found = bulk.look_up(self._schema.item_model, "reference", logs, ["reference", "given", *self._names])
+        names = ["reference", "given", *self._names]
+        found = bulk.look_up(self._schema.item_model, "reference", logs, names)
         keys = dict(zip(found["reference"].tolist(), found.keys.tolist(), strict=True))
         stored = dict(zip(keys, bulk.as_rows(found), strict=True))
         may_move = set(found.keys[self._kind.openings_may_move(found, self._batch)].tolist())
         states = {reference: self._states(log) for reference, log in logs.items()}
-        openings = self._stored_openings([key for reference, key in keys.items() if states[reference]])
+        with_a_state = [key for reference, key in keys.items() if states[reference]]
+        openings = self._stored_openings(with_a_state)
 
         changes = ItemChanges()
         for reference, log in logs.items():
@@ -240,20 +244,26 @@ class LogMerger:
     def _shows_it_open(self, event: Row) -> bool:
         if event["kind"] in (REOPENED, CLOSED):
             return event["kind"] == REOPENED
+        cells = event["attributes"] | {"kind": event["kind"]}
         says_closed = []
         for rule in self._batch.ending_rules:
-            status = event["kind"] if rule.column == "kind" else event["attributes"].get(rule.column)
+            status = cells.get(rule.column)
             if status is not None:
                 says_closed.append(self._matches(rule, status))
         return bool(says_closed) and not any(says_closed)
 
-    def _unstored(self, turns: dict[str, list[State]], keys: dict[str, int]) -> dict[str, list[State]]:
+    def _unstored(
+        self,
+        turns: dict[str, list[State]],
+        keys: dict[str, int],
+    ) -> dict[str, list[State]]:
         known = {keys[reference] for reference in turns if reference in keys}
         stored = stored_fingerprints(self._schema.event_model, known)
         unstored = {}
         for reference, states in turns.items():
             key = keys.get(reference, 0)
-            new = [state for state in dict.fromkeys(states) if _fingerprint(key, state) not in stored]
+            distinct = dict.fromkeys(states)
+            new = [state for state in distinct if _fingerprint(key, state) not in stored]
             if new:
                 unstored[reference] = new
         return unstored
@@ -264,7 +274,8 @@ class LogMerger:
         fixed = {"attributes": "{}", "given": "{}", "source": self._source.pk}
         items = [item | fixed for item in changes.new.values()]
         new = bulk.as_columns(model, range(len(items)), items, ["reference", *self._names, *fixed])
-        changed = bulk.as_columns(model, list(changes.changed), list(changes.changed.values()), self._names)
+        items = list(changes.changed.values())
+        changed = bulk.as_columns(model, list(changes.changed), items, self._names)
 
         def write(revision: int) -> None:
             bulk.insert(model, stamped(new, revision))

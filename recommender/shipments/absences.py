@@ -1,4 +1,4 @@
-"""Which loads a file of open ones should have listed. One that it leaves out lapses there and then."""
+"""Which loads a file of open ones should have listed. One that it leaves out lapses."""
 
 from django.db.models import F
 
@@ -17,7 +17,8 @@ def add_to(changeset: Changeset, delivery: Delivery) -> None:
     unexpired = unbooked.alias(expiry=EXPIRY).filter(expiry__gt=at)
 
     on_offer = absences.ever_listed(unexpired.filter(posted_at__lte=at, lapses_at__gt=at), delivery)
-    absences.take_off(changeset, delivery, on_offer, Transition(unbooked, {"lapses_at": at}), "load")
+    leaving = Transition(unbooked, {"lapses_at": at})
+    absences.take_off(changeset, delivery, on_offer, leaving, "load")
 
     gone = absences.ever_listed(unexpired.filter(lapses_at__lt=F("expiry")), delivery)
     returned = sorted(set(gone).intersection(changeset.batch.filled("id")))

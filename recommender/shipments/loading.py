@@ -20,14 +20,24 @@ from intake.storing.merge import Amendment, merge, with_times_mended
 from intake.storing.records import RecordChangeset, RecordKind
 from recommender.carriers import naming, notices
 from recommender.matching import places
-from recommender.models import JOB, LARGEST, USUAL_LIFE, Carrier, Notice, Release, Shipment, ShipmentSettings
+from recommender.models import (
+    JOB,
+    LARGEST,
+    USUAL_LIFE,
+    Carrier,
+    Notice,
+    Release,
+    Shipment,
+    ShipmentSettings,
+)
 from recommender.shipments import absences, columns, refreshing
 from recommender.shipments.columns import BOOKING
 
 ENDS = ["origin", "destination"]
 WIDEST = {"lat": 90, "lon": 180}
 AFTER_POSTING = ["pickup_at", "expires_at", "booked_at", "cancelled_at"]
-KEEPS_BOOKINGS = "Shipments have called the carrier by its name so far, and it keeps those bookings under this id"
+KNOWN_BY_NAME = "Shipments have called the carrier by its name so far"
+KEEPS_BOOKINGS = f"{KNOWN_BY_NAME}, and it keeps those bookings under this id"
 
 
 class CarrierKind(RecordKind):
@@ -56,7 +66,8 @@ class CarrierKind(RecordKind):
         changeset.tally.added -= len(old_ids)
         changeset.tally.changed += len(old_ids)
         if old_ids:
-            changeset.before.append([partial(naming.change_id, old, new) for new, old in old_ids.items()])
+            renamings = [partial(naming.change_id, old, new) for new, old in old_ids.items()]
+            changeset.before.append(renamings)
         return changeset
 
 
@@ -177,7 +188,8 @@ def _reject_impossible_amounts(batch: Batch, names: list[str]) -> None:
 def _check_places(batch: Batch, end: str) -> None:
     for axis, widest in WIDEST.items():
         name = f"{end}_{axis}"
-        batch.reject_where(np.abs(batch.typed[name]) > widest, name, f"is not from -{widest} to {widest}.")
+        is_beyond = np.abs(batch.typed[name]) > widest
+        batch.reject_where(is_beyond, name, f"is not from -{widest} to {widest}.")
     bare = {text for text in _distinct(batch, end) if not text.strip(", ")}
     batch.reject_where(batch.is_among(end, bare), end, "names no place.")
 
@@ -198,7 +210,8 @@ def _add_carriers_first(changeset: RecordChangeset, loads: Batch) -> None:
         first_lines.setdefault(carrier, line)
     if first_lines:
         loads.findings.note_rows(list(first_lines.values()), "A carrier is new, and is added")
-        changeset.before.append([partial(_add_carriers, ids) for ids in bulk.chunks(list(first_lines))])
+        chunks = bulk.chunks(list(first_lines))
+        changeset.before.append([partial(_add_carriers, ids) for ids in chunks])
 
 
 def _add_carriers(ids: list[str], revision: int) -> None:
@@ -256,7 +269,7 @@ def _booking(row: Amendment, releases: list[Row], taken_at: float) -> Row:
             row.note("The booking has been released in Ordersite, and stays so")
             return {}
 
-    # A source that changes only the carrier of a released load still shows the first booking's time.
+    # A source that changes only a released load's carrier still shows the first booking's time.
     released_at = max((release["at"] for release in releases), default=UNDATED)
     booking = {"carrier": carrier} if carrier else {}
     if stated_at > released_at:
@@ -269,7 +282,8 @@ def _booking(row: Amendment, releases: list[Row], taken_at: float) -> Row:
 def _releases(keys: list[int]) -> defaultdict[int, list[Row]]:
     by_load = defaultdict(list)
     if keys:
-        for release in bulk.as_rows(bulk.look_up(Release, "shipment", keys, ["shipment", "carrier", "at"])):
+        releases = bulk.look_up(Release, "shipment", keys, ["shipment", "carrier", "at"])
+        for release in bulk.as_rows(releases):
             by_load[release["shipment"]].append(release)
     return by_load
 
@@ -278,7 +292,8 @@ def _put_in_order(findings: Findings, load: Row, line: int) -> None:
     for name in AFTER_POSTING:
         if load[name] is not None and load[name] < load["posted_at"]:
             load[name] = load["posted_at"]
-            words = f"{findings.name(name)} is before {findings.name('posted_at')}, and was moved up to it"
+            posted_at = findings.name("posted_at")
+            words = f"{findings.name(name)} is before {posted_at}, and was moved up to it"
             findings.note_rows([line], words)
 
 

@@ -1,4 +1,4 @@
-"""Loading items and their outcomes. What a file says never replaces a verdict given at the bench."""
+"""Loading items and their outcomes."""
 
 from typing import Any
 
@@ -55,14 +55,15 @@ class ItemKind(RecordKind):
             "is_open",
             "held_by",
         ]
-        return list(dict.fromkeys([*super().stored_names, *selectors.READ_TO_DECIDE, *deciding.FINAL, *others]))
+        names = [*super().stored_names, *selectors.READ_TO_DECIDE, *deciding.FINAL, *others]
+        return list(dict.fromkeys(names))
 
     @property
     def happenings(self) -> list[str]:
         return VERDICT
 
     def shows_an_earlier_day(self, batch: Batch, delivery: Delivery) -> bool:
-        """Verdicts and returns come after their items, so a file about earlier days is usually news."""
+        """Verdicts and returns come after their items, so a file about earlier days is news."""
         return False
 
     def cleaned(self, batch: Batch) -> Batch:
@@ -72,7 +73,7 @@ class ItemKind(RecordKind):
         is_good = outcome == Outcome.GOOD.value
         batch.reject_where(is_return & is_good, "outcome", "is good, but a return is bad.")
         outcome[is_return] = Outcome.BAD.value
-        # Otherwise these would be remembered as given, and passed over on the day that the outcome comes.
+        # Otherwise these would be remembered as given, and passed over when the outcome comes.
         source[pd.isna(outcome)] = np.nan
         reason = np.where(is_good & ~is_return, np.nan, batch.typed["defect_reason"])
         read = {
@@ -85,11 +86,13 @@ class ItemKind(RecordKind):
 
     def new_records(self, batch: Batch, delivery: Delivery) -> Columns:
         typed = batch.typed
-        received_at = np.where(batch.is_blank("received_at"), delivery.taken_at, typed["received_at"])
+        is_undated = batch.is_blank("received_at")
+        received_at = np.where(is_undated, delivery.taken_at, typed["received_at"])
         known_at = np.minimum(received_at, delivery.taken_at) if delivery.is_a_file else received_at
         has_outcome = ~batch.is_blank("outcome")
         is_return = typed["outcome_source"] == OutcomeSource.RETURN.value
-        batch.note_where(is_return, "A return is for an id that was not known, so it is in no decision's cost")
+        words = "A return is for an id that was not known, so it is in no decision's cost"
+        batch.note_where(is_return, words)
         weights = [_weight(source, audit_share=None) for source in typed["outcome_source"]]
         ids = np.where(batch.is_blank("id"), "", typed["id"])
         completed = {
@@ -115,7 +118,8 @@ class ItemKind(RecordKind):
             item = _with_readings(row)
             if any(name in row.news for name in VERDICT):
                 _take_outcome(item, row, at)
-            if _is_first_outcome(item, row.stored) and item["outcome_source"] != OutcomeSource.RETURN:
+            is_a_return = item["outcome_source"] == OutcomeSource.RETURN
+            if _is_first_outcome(item, row.stored) and not is_a_return:
                 inspected.append(item)
             items.append(item)
 
@@ -160,7 +164,8 @@ class ItemKind(RecordKind):
     def answers(self, ids: list[str]) -> list[dict[str, Any]]:
         """Whoever is told a decision may act on it, so from then on it is final."""
         items = Item.objects.filter(reference__in=ids)
-        undecided = list(selectors.undecided().filter(reference__in=ids).values_list("pk", flat=True))
+        not_final = selectors.undecided().filter(reference__in=ids)
+        undecided = list(not_final.values_list("pk", flat=True))
         if undecided:
             with revisions.writing(JOB) as revision:
                 deciding.finalise(undecided, revision)
@@ -174,17 +179,20 @@ class ItemKind(RecordKind):
         thresholds = selectors.in_force()
         items = bulk.as_columns(Item, range(len(inspected)), inspected, self.stored_names).frame
         items = deciding.as_final(routing.decided(items, thresholds), thresholds, at)
-        final = Columns.from_frame(items.loc[~items["is_final"] & deciding.goes_to_the_bench(items), deciding.FINAL])
+        is_acted_on = ~items["is_final"] & deciding.goes_to_the_bench(items)
+        final = Columns.from_frame(items.loc[is_acted_on, deciding.FINAL])
         for position, decision in zip(final.keys.tolist(), bulk.as_rows(final), strict=True):
             inspected[position] |= decision
 
 
 def _in_stored_words(batch: Batch, name: str, fault: str) -> np.ndarray:
     written = batch.typed[name]
-    meanings = {cell: SPELLINGS[name].get(canonical(cell), np.nan) for cell in set(batch.filled(name))}
+    distinct = set(batch.filled(name))
+    meanings = {cell: SPELLINGS[name].get(canonical(cell), np.nan) for cell in distinct}
     read = np.array([meanings.get(cell, np.nan) for cell in written], dtype=object)
     is_unknown = pd.isna(read) & ~batch.is_blank(name)
-    batch.findings.reject_cells(Cells(name, batch.lines[is_unknown], written[is_unknown].tolist()), fault)
+    unknown = Cells(name, batch.lines[is_unknown], written[is_unknown].tolist())
+    batch.findings.reject_cells(unknown, fault)
     return read
 
 
@@ -231,7 +239,7 @@ def _take_outcome(item: Row, row: Amendment, at: float) -> None:
 
     if verdict.get("outcome_source") == OutcomeSource.RETURN:
         item["returned_at"] = stored["returned_at"] or at
-        # A return is an event of its own. The verdict before it stays, since that is what was sampled.
+        # A return is a separate event. The verdict before it stays, since that was sampled.
         had_verdict = stored["outcome"] and stored["outcome_source"] != OutcomeSource.RETURN
         if was_inspected or had_verdict:
             item["return_reason"] = verdict.get("defect_reason", stored["return_reason"])
@@ -255,10 +263,11 @@ def _take_outcome(item: Row, row: Amendment, at: float) -> None:
 
 
 def _is_an_unmarked_return(stored: Row, verdict: Row) -> bool:
-    """Nobody here looked at an item that was sold unchecked, so only a customer can have found it bad."""
+    """Only a customer can have found an item bad that was sold unchecked."""
     was_sold = _was_automatic(stored) and stored["decision"] == Decision.SELL
     has_no_source = "outcome_source" not in verdict and stored["outcome_source"] is None
-    return was_sold and stored["inspector"] is None and has_no_source and verdict.get("outcome") == Outcome.BAD
+    is_bad = verdict.get("outcome") == Outcome.BAD
+    return was_sold and stored["inspector"] is None and has_no_source and is_bad
 
 
 def _was_automatic(item: Row) -> bool:
@@ -279,7 +288,7 @@ def _settle_verdict(item: Row, stored: Row, audit_shares: dict[int, float], at: 
     is_first = _is_first_outcome(item, stored)
     source = item["outcome_source"]
     if is_first or source != stored["outcome_source"]:
-        # Audits speak for the automatic decisions. Any other outcome of one was picked out, and is no sample.
+        # Audits speak for the automatic decisions. Any other outcome of one is no sample.
         if _was_automatic(stored) and source != OutcomeSource.AUDIT:
             item["weight"] = 0.0
         else:

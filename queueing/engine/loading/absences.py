@@ -26,11 +26,11 @@ SHARED_WITH_A_KEY = 0.5
 
 
 def add_to(changeset: RecordChangeset, queue: Queue, delivery: Delivery) -> None:
-    """Takes the absent off the board if the file lists open items only, and brings back the listed."""
+    """Takes off those that a file of open items lacks, and brings back those listed again."""
     schema = queue.schema
     batch = changeset.batch
     if delivery.is_older:
-        _take_off_what_is_gone_since(changeset, schema, delivery)
+        _take_off_the_new(changeset, schema, delivery)
         return
 
     lists_open = delivery.lists == "open"
@@ -47,13 +47,14 @@ def add_to(changeset: RecordChangeset, queue: Queue, delivery: Delivery) -> None
         batch.findings.note(words)
     elif lists_open:
         leaving = _leaving(schema, delivery.moment)
-        absences.take_off(changeset, delivery, _expected(schema, batch, delivery), leaving, queue.noun)
+        expected = _expected(schema, batch, delivery)
+        absences.take_off(changeset, delivery, expected, leaving, queue.noun)
     elif has_openings and is_unfinished.all():
         _ask_what_it_lists(queue, batch, delivery)
 
 
 def shows_an_earlier_day(schema: Schema, batch: Batch, delivery: Delivery) -> bool:
-    """It lacks what has happened since to its rows, or it lists all that was open then and still is."""
+    """It lacks what has since happened to its rows, or lists all that has been open since."""
     then = datetime.fromtimestamp(delivery.latest_time, UTC)
     for name in schema.times[1:]:
         if name in batch.present or name == UNKNOWN.name:
@@ -80,7 +81,7 @@ def _leaving(schema: Schema, moment: datetime) -> Transition:
     return Transition(_open(schema), {UNKNOWN.name: moment, "absent": True})
 
 
-def _take_off_what_is_gone_since(changeset: RecordChangeset, schema: Schema, delivery: Delivery) -> None:
+def _take_off_the_new(changeset: RecordChangeset, schema: Schema, delivery: Delivery) -> None:
     """A newer file of open items has already shown that whatever is new in this one is gone."""
     newer_mapping = delivery.newest and delivery.newest.mapping
     if not newer_mapping or newer_mapping.get("lists") != "open":
@@ -97,12 +98,13 @@ def _bring_back(changeset: RecordChangeset, schema: Schema, delivery: Delivery) 
     had_left = (stored["absent"] == 1) & (stored[UNKNOWN.name] <= delivery.taken_at)
     if had_left.any():
         ids = _ids(batch, had_left & batch.are_blank(schema.endings) & batch.is_good)
-        returning = Transition(schema.items.filter(absent=True), {UNKNOWN.name: None, "absent": False})
+        gone = schema.items.filter(absent=True)
+        returning = Transition(gone, {UNKNOWN.name: None, "absent": False})
         absences.bring_back(changeset, ids, returning)
 
 
 def _expected(schema: Schema, batch: Batch, delivery: Delivery) -> list[str]:
-    """The open items of the file's system. Another source is of it if the file repeats its items."""
+    """The open items of the file's source, and of any other whose items the file repeats."""
     items = absences.given_by_id(_open_since(schema, delivery.moment))
     listed = set(batch.filled("id"))
     given_by: Counter[str] = Counter()

@@ -20,11 +20,12 @@ from queueing.engine.models import Event
 from queueing.engine.ranking.facts import CLOSED, REOPENED
 from queueing.engine.schema import UNKNOWN, Schema
 
-DATED_NOTE = "Different values were recorded as dated changes. What was known at the start stays as it was"
+STARTS_STAY = "What was known at the start stays as it was"
+DATED_NOTE = f"Different values were recorded as dated changes. {STARTS_STAY}"
 
 
 def merged(schema: Schema, rows: list[Amendment], batch: Batch, delivery: Delivery) -> list[Row]:
-    """Each row's item as it should now be stored. Its new events are added to the row's `related`."""
+    """Each row's item as it should now be stored. New events go in the row's `related`."""
     with_changes = [row.key for row in rows if _may_be_a_change(schema, row.news)]
     merger = ItemMerger(schema, batch, delivery, _events_by_item(schema, with_changes))
     items = [merger.merge(row) for row in rows]
@@ -40,7 +41,13 @@ def merged(schema: Schema, rows: list[Amendment], batch: Batch, delivery: Delive
 
 
 class ItemMerger:
-    def __init__(self, schema: Schema, batch: Batch, delivery: Delivery, events: dict[int, list[Row]]) -> None:
+    def __init__(
+        self,
+        schema: Schema,
+        batch: Batch,
+        delivery: Delivery,
+        events: dict[int, list[Row]],
+    ) -> None:
         self._schema = schema
         self._batch = batch
         self._taken_at = delivery.taken_at
@@ -83,8 +90,9 @@ class ItemMerger:
         if self._corrects:
             attributes = row.given["attributes"]
         else:
-            # A column that no file had before is no change, and is trusted as it would have been at first.
-            unseen = [name for name in self._batch.new_attributes if name not in row.stored["attributes"]]
+            # A column that no file had before is no change, so it counts as known from the start.
+            new = self._batch.new_attributes
+            unseen = [name for name in new if name not in row.stored["attributes"]]
             attributes = only(row.given["attributes"], unseen)
         return only(cells, self._schema.plain_names) | {"attributes": attributes}
 

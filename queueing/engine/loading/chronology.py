@@ -13,8 +13,16 @@ from intake.storing.delivery import Delivery
 from intake.storing.merge import with_times_mended
 from queueing.engine.schema import UNKNOWN, Schema
 
+MOVED_UP = "{} was before {}, and was moved up to it"
+MOVED_BACK = "{} was after {}, and was moved back to it"
 
-def reject_early_deadlines(schema: Schema, rows: Columns, opened: Floats, findings: Findings) -> None:
+
+def reject_early_deadlines(
+    schema: Schema,
+    rows: Columns,
+    opened: Floats,
+    findings: Findings,
+) -> None:
     for name in schema.deadlines:
         fault = f"is before {findings.name(schema.opened)}."
         findings.reject(rows.keys[rows[name] < opened], name, fault)
@@ -43,7 +51,7 @@ class Chronology:
         return with_times_mended(items, names, needs_mending, self._mend_new_item)
 
     def date_statuses(self, item: Row, *, seen_before: bool) -> None:
-        """What happened between two exports is dated at the second, unless that would decide lateness.
+        """What happened between two exports is dated at the second, unless a deadline is between.
 
         Otherwise it takes the earliest moment that it could have, and an outcome becomes unknown.
         """
@@ -55,7 +63,8 @@ class Chronology:
         is_watched = self._was_watched(item, seen_before=seen_before)
         if is_watched:
             earliest = max(earliest, delivery.previous)
-        if any(earliest <= item[name] < delivery.taken_at for name in self._deadlines if item[name]):
+        deadlines = [item[name] for name in self._deadlines if item[name] is not None]
+        if any(earliest <= deadline < delivery.taken_at for deadline in deadlines):
             is_watched = False
         at = max(earliest, delivery.taken_at) if is_watched else earliest
 
@@ -69,15 +78,15 @@ class Chronology:
                 item[name] = at
 
     def put_in_order(self, item: Row, line: int) -> None:
-        """Real exports have hand-overs before the purchase. Such a time is clamped, and the row kept."""
+        """Real exports have hand-overs before the purchase. Such a time is clamped."""
         opened = self._schema.opened
         for name in self._times[1:]:
-            if item[name] is not None and item[name] < item[opened]:
-                self._clamp(item, line, name, opened, "{} was before {}, and was moved up to it")
+            if _is_before(item[name], item[opened]):
+                self._clamp(item, line, name, opened, MOVED_UP)
         for name in self._schema.milestones:
             for ending in self._endings:
-                if item[name] is not None and item[ending] is not None and item[name] > item[ending]:
-                    self._clamp(item, line, name, ending, "{} was after {}, and was moved back to it")
+                if _is_before(item[ending], item[name]):
+                    self._clamp(item, line, name, ending, MOVED_BACK)
 
     def _mend_new_item(self, item: Row, line: int) -> None:
         if item[self._schema.opened] is not None:
@@ -95,3 +104,7 @@ class Chronology:
         item[name] = item[bound]
         called = self._findings.name
         self._findings.note_rows([line], note.format(called(name), called(bound)))
+
+
+def _is_before(time: float | None, other: float | None) -> bool:
+    return time is not None and other is not None and time < other

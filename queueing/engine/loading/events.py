@@ -114,7 +114,7 @@ class EventChangeset(Changeset):
         return self._adding(self._unstored(events.take(batch.is_good)), batch)
 
     def _as_events(self, batch: Batch) -> tuple[Columns, Flags]:
-        """Every row as it would be stored, but for its attributes, and whether it sets an opening."""
+        """Each row as it would be stored, without attributes, and whether it sets an opening."""
         schema = self.schema
         findings = batch.findings
         ids = batch.typed[self.id_name]
@@ -149,7 +149,7 @@ class EventChangeset(Changeset):
         return events.take(np.array(is_new, dtype=bool))
 
     def _only_fill_in(self, events: Columns, batch: Batch) -> Flags:
-        """A later export may fill in more columns on a row that is stored. That makes it no new event."""
+        """A later export may fill in more columns on a stored row, which makes it no new event."""
         fills_in = np.zeros(len(events), dtype=bool)
         unlisted = self._unlisted_events(events)
         if not unlisted:
@@ -170,7 +170,7 @@ class EventChangeset(Changeset):
         return has_its_columns and not differing(stored["attributes"], attributes)
 
     def _unlisted_events(self, events: Columns) -> dict[tuple[int, float], list[Row]]:
-        """The stored ones that share an item and a time with one of these, and that the file lacks."""
+        """Stored ones that the file lacks, and that share an item and a time with one of these."""
         logged = self.schema.events.filter(
             Q(item__among=set(events["item"].tolist())),
             origin=Event.Origin.LOG,

@@ -43,13 +43,14 @@ def of_turn(item: int, at: float, kind: str) -> str:
 
 
 def _digests(batch: Batch, kind: RowFormat, event_names: list[str]) -> bytes:
-    """Of each row's filled cells, whatever the order of the columns and the spelling of the values."""
+    """Of each row's filled cells, whatever the columns' order and the values' spelling."""
     cells = {" id": Text.of(batch.typed[kind.id_name].tolist())}
     for column in kind.columns[1:]:
         values = batch.typed[column.name]
         if column.type.is_text:
             # By the file's name for it, so that mapping a column later doesn't make its rows new.
-            cells[plain_name(batch.findings.name(column.name))] = _canonical(Text.of(values.tolist()))
+            name = plain_name(batch.findings.name(column.name))
+            cells[name] = _canonical(Text.of(values.tolist()))
         elif column.name in event_names:
             cells[f" {column.name}"] = numbers_as_text(values)
     for name in batch.attributes:

@@ -71,7 +71,7 @@ class ItemKind(RecordKind):
         self.queue.rescore(only_stale=True)
 
     def after_loading(self, tally: Tally) -> None:
-        # New history changes what was known when other items arrived, so all open ones are scored afresh.
+        # New history changes what was known when other items arrived, so all are scored afresh.
         self.queue.rescore(only_stale=not tally.changes_anything)
 
     def shows_an_earlier_day(self, batch: Batch, delivery: Delivery) -> bool:
