@@ -19,9 +19,9 @@ from accounts.models import Ability, ApiKey
 from background import worker
 from background.catalogue import silently
 from background.models import Run, RunState
+from intake import simulated
 from intake.kinds import kinds
 from intake.selectors import source_named
-from intake.storing import simulated
 from intake.storing.rows import check_rows, write_rows
 from queueing.engine.actions import acting, moving
 from queueing.engine.actions.acts import Answer

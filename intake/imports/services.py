@@ -4,6 +4,7 @@ import re
 import shutil
 from dataclasses import asdict
 from datetime import datetime
+from functools import partial
 from math import isfinite
 from pathlib import Path
 from typing import IO
@@ -19,11 +20,12 @@ from background import services as background
 from background.catalogue import Progress, silently
 from core import exports
 from core.refusal import Refusal
+from core.spelling import plain_name
 from core.words import counted
 from intake import selectors
 from intake.files.reading import read_file
 from intake.files.table import Table
-from intake.imports import preview
+from intake.imports import export_time, preview
 from intake.kinds import Kind, kinds
 from intake.models import Import, Source
 from intake.parsing import guessing
@@ -145,7 +147,9 @@ def _check(file: Import, kind: Kind, path: Path, progress: Progress) -> CheckedR
     if file.via == Import.Via.BROWSER and not file.mapping_name:
         mapping = _first_mapping(file, kind, table, mapping)
     source = selectors.source_named(kind, file.mapping_name)
-    checked = loading.check(kind, source, table, mapping, findings, file, progress)
+    _require_named_columns(file, table)
+    deliver = partial(export_time.delivery_of, file, kind, source, lists=mapping.lists)
+    checked = loading.check(kind, source, table, mapping, findings, deliver, progress)
     file.report |= preview.describe(checked)
     if checked.tally.refused and file.pk:
         settings.UPLOADS_DIR.mkdir(mode=0o700, exist_ok=True)
@@ -153,6 +157,13 @@ def _check(file: Import, kind: Kind, path: Path, progress: Progress) -> CheckedR
         with file.refused_path.open("w", encoding="utf-8-sig", newline="") as refused:
             refused.writelines(lines)
     return checked
+
+
+def _require_named_columns(file: Import, table: Table) -> None:
+    in_file = set(map(plain_name, table.names))
+    for name in map(plain_name, file.choices.get("known", {})):
+        if name not in in_file:
+            raise Refusal(f"The file has no column {name!r}.")
 
 
 def _write(file: Import, checked: CheckedRows, progress: Progress) -> None:

@@ -1,22 +1,22 @@
 """One path from a table to the database, for files, API requests and the demo alike."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import transaction
 
 from background.catalogue import Progress, silently
-from core.refusal import Refusal
 from core.spelling import plain_name
 from intake import selectors
 from intake.files.table import Table
 from intake.kinds import Kind
-from intake.models import Attribute, Import, Source
+from intake.models import Attribute, Source
 from intake.parsing.batch import Batch
 from intake.parsing.findings import Findings
 from intake.parsing.mapping import Mapping
 from intake.parsing.validation import validate
-from intake.storing import export_time, revisions
+from intake.storing import revisions
 from intake.storing.changeset import Changeset, Tally
 from intake.storing.delivery import Delivery
 
@@ -96,30 +96,20 @@ def check(
     table: Table,
     mapping: Mapping,
     findings: Findings,
-    file: Import | None = None,
+    deliver: Callable[[Batch], Delivery],
     progress: Progress = silently,
 ) -> CheckedRows:
+    """`deliver` places the rows in time, which for a file depends on the times in it."""
     progress("Checking the columns")
     known_attributes = selectors.attribute_names(kind.catalogue)
     batch, mapping = validate(table, kind, mapping, known_attributes, settings.TIME_ZONE, findings)
     columns = list(dict.fromkeys([*source.columns, *kind.names[1:], *batch.attribute_names]))
     adds_columns = columns != source.columns
     source.columns = columns
-    if file is None:
-        delivery = Delivery.of_this_moment(source)
-    else:
-        _require_named_columns(file, table)
-        delivery = export_time.delivery_of(file, kind, source, batch, mapping.lists)
+    delivery = deliver(batch)
 
     progress("Comparing with what is stored")
     batch = kind.cleaned(batch)
     changeset = kind.changeset(batch, delivery)
     changeset.tally.refused = len(findings.bad_lines)
     return CheckedRows(kind, mapping, batch, delivery, changeset, adds_columns)
-
-
-def _require_named_columns(file: Import, table: Table) -> None:
-    in_file = set(map(plain_name, table.names))
-    for name in map(plain_name, file.choices.get("known", {})):
-        if name not in in_file:
-            raise Refusal(f"The file has no column {name!r}.")

@@ -20,6 +20,7 @@ from intake.parsing.findings import Findings
 from intake.parsing.mapping import Mapping
 from intake.storing import loading
 from intake.storing.changeset import Tally
+from intake.storing.delivery import Delivery
 from intake.storing.loading import CheckedRows
 
 ARRIVALS_NOTED_EVERY = timedelta(seconds=10)
@@ -48,7 +49,9 @@ def check_rows(kind: Kind, source: Source, rows: Sequence[dict[str, str]]) -> Ch
         return [by_plain_name.get(plain, "") for plain in header]
 
     table = Table.of(list(header.values()), enumerate(map(cells_of, rows), start=1))
-    return loading.check(kind, source, table, Mapping(decimal="point"), Findings())
+    mapping = Mapping(decimal="point")
+    delivery = Delivery.of_this_moment(source)
+    return loading.check(kind, source, table, mapping, Findings(), lambda batch: delivery)
 
 
 def store_request(checked: CheckedRows) -> list[dict[str, Any]]:

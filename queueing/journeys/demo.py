@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import Max, Min
 from django.utils import timezone
 
-from intake.storing.simulated import load
+from intake.simulated import load
 from queueing.engine.models import Event
 from queueing.engine.queue import Queue
 

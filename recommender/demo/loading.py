@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts.models import Role, User
 from background.catalogue import Progress
 from core.units import DAY
-from intake.storing.simulated import load
+from intake.simulated import load
 from recommender.demo import simulation
 from recommender.job import shipments
 from recommender.models import JOB, Carrier, Member, Shipment

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from accounts.models import Role, User
 from core.units import DAY
-from intake.storing import simulated
+from intake import simulated
 from recommender.carriers.listing import Listing
 from recommender.demo import simulation
 from recommender.matching.filters import Filters

@@ -13,7 +13,8 @@ from django.utils import timezone
 from background.catalogue import Progress
 from core import bulk
 from core.units import DAY, HOUR
-from intake.storing import revisions, simulated
+from intake import simulated
+from intake.storing import revisions
 from scoring.registry import configuration, services, studies
 from triage import selectors
 from triage.demo import simulation

@@ -7,7 +7,6 @@ import pandas as pd
 from django.conf import settings
 from django.db import models
 
-from core import bulk
 from core.arrays import Flags
 from core.bulk import Row
 from core.columns import Columns
@@ -17,19 +16,17 @@ from intake.parsing.batch import Batch
 from intake.storing import revisions
 from intake.storing.changeset import Tally
 from intake.storing.delivery import Delivery
-from intake.storing.merge import Amendment, merge, only
+from intake.storing.merge import Amendment
 from intake.storing.records import RecordKind
 from triage import selectors
-from triage.items import deciding, listing, routing
+from triage.items import deciding, listing, merging
 from triage.items.columns import COLUMNS, SPELLINGS
 from triage.ml.leaks import leaks_in
 from triage.ml.sampling import draws
-from triage.models import JOB, Decision, Item, Outcome, OutcomeSource, Thresholds
+from triage.models import JOB, Item, Outcome, OutcomeSource
 from triage.thresholds import tuning
 
 ROWS_FOR_LEAK_TESTS = 10_000
-VERDICT = ["outcome", "outcome_source", "defect_reason"]
-READINGS = ["score", "score_unreadable", "attributes"]
 
 
 class ItemKind(RecordKind):
@@ -60,7 +57,7 @@ class ItemKind(RecordKind):
 
     @property
     def happenings(self) -> list[str]:
-        return VERDICT
+        return merging.VERDICT
 
     def shows_an_earlier_day(self, batch: Batch, delivery: Delivery) -> bool:
         """Verdicts and returns come after their items, so a file about earlier days is news."""
@@ -93,7 +90,7 @@ class ItemKind(RecordKind):
         is_return = typed["outcome_source"] == OutcomeSource.RETURN.value
         words = "A return is for an id that was not known, so it is in no decision's cost"
         batch.note_where(is_return, words)
-        weights = [_weight(source, audit_share=None) for source in typed["outcome_source"]]
+        weights = [merging.weight(source, audit_share=None) for source in typed["outcome_source"]]
         ids = np.where(batch.is_blank("id"), "", typed["id"])
         completed = {
             "received_at": received_at,
@@ -111,24 +108,7 @@ class ItemKind(RecordKind):
         return batch.typed["score_unreadable"]
 
     def merged(self, amendments: list[Amendment], batch: Batch, delivery: Delivery) -> list[Row]:
-        at = delivery.taken_at
-        items = []
-        inspected = []
-        for row in amendments:
-            item = _with_readings(row)
-            if any(name in row.news for name in VERDICT):
-                _take_outcome(item, row, at)
-            is_a_return = item["outcome_source"] == OutcomeSource.RETURN
-            if _is_first_outcome(item, row.stored) and not is_a_return:
-                inspected.append(item)
-            items.append(item)
-
-        self._finalise(inspected, at)
-        audit_shares = _audit_shares(items)
-        for row, item in zip(amendments, items, strict=True):
-            _settle_verdict(item, row.stored, audit_shares, at)
-            _mark_unreadable_score(item, row)
-        return items
+        return merging.merged(amendments, delivery.taken_at)
 
     def after_rows(self) -> None:
         deciding.score_whatever_is_stale(only_new=True)
@@ -154,7 +134,7 @@ class ItemKind(RecordKind):
     def representations(self, records: models.QuerySet[Any]) -> list[dict[str, Any]]:
         rows = super().representations(records)
         for row in rows:
-            for name in VERDICT:
+            for name in merging.VERDICT:
                 row[name] = row[name] or None
         return rows
 
@@ -171,18 +151,6 @@ class ItemKind(RecordKind):
                 deciding.finalise(undecided, revision)
         found = {row["id"]: row for row in listing.rows(items)}
         return [found[reference] for reference in ids]
-
-    def _finalise(self, inspected: list[Row], at: float) -> None:
-        """A check or an audit that was done away from the bench has been acted on all the same."""
-        if not inspected:
-            return
-        thresholds = selectors.in_force()
-        items = bulk.as_columns(Item, range(len(inspected)), inspected, self.stored_names).frame
-        items = deciding.as_final(routing.decided(items, thresholds), thresholds, at)
-        is_acted_on = ~items["is_final"] & deciding.goes_to_the_bench(items)
-        final = Columns.from_frame(items.loc[is_acted_on, deciding.FINAL])
-        for position, decision in zip(final.keys.tolist(), bulk.as_rows(final), strict=True):
-            inspected[position] |= decision
 
 
 def _in_stored_words(batch: Batch, name: str, fault: str) -> np.ndarray:
@@ -210,98 +178,3 @@ def _excuse_scores(batch: Batch) -> Flags:
     is_unreadable = np.isin(batch.lines, list(in_the_score))
     batch.note_where(is_unreadable, "A score is not a number, so its item will be checked")
     return is_unreadable
-
-
-def _with_readings(row: Amendment) -> Row:
-    item = merge(row.stored, only(row.news, ["received_at", "score", "attributes"]))
-    if "score" in row.news:
-        item["score_unreadable"] = False
-    if item["decision"] is None and only(item, READINGS) != only(row.stored, READINGS):
-        item["scored_by"] = None
-    return item
-
-
-def _mark_unreadable_score(item: Row, row: Amendment) -> None:
-    stored = row.stored
-    is_undecided = stored["is_open"] and stored["decision"] is None
-    if row.given["score_unreadable"] and is_undecided and not stored["score_unreadable"]:
-        item["score_unreadable"] = True
-        item["scored_by"] = None
-
-
-def _take_outcome(item: Row, row: Amendment, at: float) -> None:
-    stored = row.stored
-    verdict = only(row.given, VERDICT)
-    if _is_an_unmarked_return(stored, verdict):
-        row.note("An item that was sold unchecked is bad, which counts as a return")
-        verdict["outcome_source"] = OutcomeSource.RETURN.value
-    was_inspected = stored["inspector"] is not None
-
-    if verdict.get("outcome_source") == OutcomeSource.RETURN:
-        item["returned_at"] = stored["returned_at"] or at
-        # A return is a separate event. The verdict before it stays, since that was sampled.
-        had_verdict = stored["outcome"] and stored["outcome_source"] != OutcomeSource.RETURN
-        if was_inspected or had_verdict:
-            item["return_reason"] = verdict.get("defect_reason", stored["return_reason"])
-            return
-    elif was_inspected:
-        if verdict.get("outcome", stored["outcome"]) != stored["outcome"]:
-            row.note("An outcome differs from the verdict given at the bench, which stays")
-        return
-    if "outcome" not in verdict and stored["outcome"] is None:
-        return
-
-    item |= verdict
-    if item["outcome_source"] is None and stored["is_audit"]:
-        item["outcome_source"] = OutcomeSource.AUDIT.value
-    if item["outcome"] == Outcome.GOOD:
-        item["defect_reason"] = None
-        # A return that is then called good was no return.
-        if item["outcome_source"] == OutcomeSource.RETURN:
-            item["outcome_source"] = None
-            item["returned_at"] = None
-
-
-def _is_an_unmarked_return(stored: Row, verdict: Row) -> bool:
-    """Only a customer can have found an item bad that was sold unchecked."""
-    was_sold = _was_automatic(stored) and stored["decision"] == Decision.SELL
-    has_no_source = "outcome_source" not in verdict and stored["outcome_source"] is None
-    is_bad = verdict.get("outcome") == Outcome.BAD
-    return was_sold and stored["inspector"] is None and has_no_source and is_bad
-
-
-def _was_automatic(item: Row) -> bool:
-    return item["decision"] in (Decision.SELL, Decision.RECYCLE) and not item["is_audit"]
-
-
-def _is_first_outcome(item: Row, stored: Row) -> bool:
-    return stored["outcome"] is None and item["outcome"] is not None
-
-
-def _audit_shares(items: list[Row]) -> dict[int, float]:
-    """By the key of the thresholds under which any of them was drawn."""
-    keys = {int(item["thresholds"]) for item in items if item["is_audit"] and item["thresholds"]}
-    return dict(Thresholds.objects.filter(pk__in=keys).values_list("pk", "audit_share"))
-
-
-def _settle_verdict(item: Row, stored: Row, audit_shares: dict[int, float], at: float) -> None:
-    is_first = _is_first_outcome(item, stored)
-    source = item["outcome_source"]
-    if is_first or source != stored["outcome_source"]:
-        # Audits speak for the automatic decisions. Any other outcome of one is no sample.
-        if _was_automatic(stored) and source != OutcomeSource.AUDIT:
-            item["weight"] = 0.0
-        else:
-            drawn_at = audit_shares.get(item["thresholds"]) if item["is_audit"] else None
-            item["weight"] = _weight(source, drawn_at)
-    if is_first:
-        item |= {"judged_at": at, "is_open": False, "held_by": None, "held_until": None}
-
-
-def _weight(source: str | None, audit_share: float | None) -> float | None:
-    """How many items a verdict speaks for. It is unknown for an audit that was not drawn here."""
-    if source == OutcomeSource.RETURN:
-        return 0.0
-    if source == OutcomeSource.AUDIT:
-        return 1 / audit_share if audit_share else None
-    return 1.0

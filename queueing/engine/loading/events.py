@@ -60,7 +60,12 @@ class EventKind(Kind):
             *queue.schema.event_columns,
         )
         self.event_names = self.names[1:]
-        """The columns that are stored on an event. A log has more, which are about its item."""
+        """The columns that are stored on an event."""
+
+    @property
+    def item_names(self) -> list[str]:
+        """A log's further columns, which are about a row's item."""
+        return [name for name in self.names[1:] if name not in self.event_names]
 
     def changeset(self, batch: Batch, delivery: Delivery) -> "EventChangeset":
         for name in batch.attribute_names:

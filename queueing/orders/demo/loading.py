@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Max, Min
 from django.utils import timezone
 
-from intake.storing.simulated import load
+from intake.simulated import load
 from queueing.engine.models import Rule
 from queueing.engine.rules import rulebook
 from queueing.orders.demo.simulation import roster, simulate
