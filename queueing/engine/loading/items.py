@@ -86,7 +86,8 @@ class ItemKind(RecordKind):
         """By the file's own evidence, or else by what training has found in the whole history."""
         version = published(self.queue)
         in_history = version.figures["leaks"] if version else {}
-        sample = batch.sample(ROWS_FOR_LEAK_TESTS)
+        # The tests need an item's opening time, which a row that only amends may lack.
+        sample = batch.where(~batch.is_blank(self.schema.opened)).sample(ROWS_FOR_LEAK_TESTS)
         in_file = self.queue.leaks(self._as_items(sample), sample.attribute_frame(), at)
         found = in_history | in_file
         return {name: found[name] for name in batch.attribute_names if name in found}

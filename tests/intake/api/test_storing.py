@@ -1,9 +1,13 @@
 """A request is one revision, which it stamps on all that it touches."""
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
+from accounts.models import ApiKey
 from intake.kinds import kinds
 from intake.storing import revisions
+from intake.storing.rows import check_rows, source_of_key, store_request
 from queueing.orders.models import Order
 from queueing.tickets.models import Ticket
 from tests.helpers import hours, order
@@ -29,3 +33,27 @@ def test_a_request_stamps_one_revision_on_all_that_it_touches(api, six_orders):
     before = revisions.current("tickets")
     api.post("/api/v1/ticket_events/", {"ticket_id": "T", "at": hours(-1), "kind": "note"})
     assert Ticket.objects.get().revision == before + 1
+
+
+def test_checking_and_writing_a_row_takes_few_statements(api, monkeypatch):
+    def store(kind, row):
+        def without_scoring(ids, write):
+            with revisions.writing(kinds[kind].job) as revision:
+                write(revision)
+
+        monkeypatch.setattr(kinds[kind], "store_request", without_scoring)
+        with CaptureQueriesContext(connection) as queries:
+            store_request(check_rows(kinds[kind], source_of_key(kinds[kind], key), [row]))
+        return sum("SAVEPOINT" not in query["sql"] for query in queries)
+
+    def counts(name):
+        return [
+            store("orders", {"id": name, "placed_at": hours(-2), "due_at": hours(9), "size": "S"}),
+            store("orders", {"id": name, "due_at": hours(20), "size": "XL"}),
+            store("tickets", {"id": name, "opened_at": hours(-2)}),
+            store("ticket_events", {"ticket_id": name, "at": hours(-1), "kind": "note"}),
+        ]
+
+    key = ApiKey.objects.get()
+    counts("first of its source")
+    assert max(counts("A")) <= 8

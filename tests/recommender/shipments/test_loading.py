@@ -167,3 +167,13 @@ def test_a_carrier_is_told_once_when_an_export_cancels_or_changes_what_it_booked
     for options in (["--dry-run"], [], []):
         load([{"id": "usual"} | cells], *options)
     assert all(words in message.body for words, message in zip(news, Message.objects.all(), strict=True))
+
+
+def test_a_list_of_open_loads_that_was_cut_short_needs_confirming(load):
+    route = {"posted_at": hours(-2), "origin": "Reno, NV", "destination": "Tulsa, OK"}
+    loads = [{"id": f"L{number}"} | route for number in range(8)]
+    load(loads, "--lists=open", kind="shipments")
+    with pytest.raises(Refusal, match=r"6 of the 8 open loads .* Add --confirm-absences"):
+        load(loads[:2], "--lists=open", kind="shipments")
+    report = load(loads[:2], "--lists=open", "--confirm-absences", kind="shipments")
+    assert report.endswith("6 no longer listed.")

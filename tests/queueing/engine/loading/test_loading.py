@@ -120,3 +120,9 @@ def test_memory_refreshed_from_changed_rows_equals_a_fresh_read(six_orders):
     for part in ("items", "attributes", "events", "changes"):
         ours, theirs = (getattr(facts, part).frame.astype(object) for facts in (kept, fresh))
         pd.testing.assert_frame_equal(ours, theirs, check_like=True)
+
+
+@pytest.mark.parametrize(("kind", "opened"), [("tickets", "opened_at"), ("leads", "created_at")])
+def test_a_file_that_only_amends_needs_no_opening_times(load, kind, opened):
+    load(f"id,{opened}\nA,2026-06-01 09:00\n", kind=kind)
+    assert load("id,colour\nA,red\n", kind=kind) == "0 added, 1 changed, 0 unchanged."
