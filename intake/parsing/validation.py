@@ -32,7 +32,7 @@ def validate(
     layout = mapping.layout(table.names, kind.names, known_attributes, findings)
     findings.names = layout.fields
     if kind.id_name not in layout.fields:
-        raise _lacks(kind, kind.id_name)
+        raise missing_column(kind, kind.id_name)
 
     reader = Reader(table, kind, layout, mapping, zone, findings)
     typed = Columns(table.lines, {column.name: reader.field(column) for column in kind.columns})
@@ -57,21 +57,17 @@ def validate(
     return batch, replace(mapping, fields=mapping.fields | layout.fields, habits=reader.habits)
 
 
-def require(batch: Batch, kind: RowFormat, name: str, is_new: Flags | None = None) -> None:
-    """Insists on a value in a column: for all rows, or only for those whose ids are new."""
-    is_lacking = batch.is_blank(name)
-    if is_new is not None:
-        is_lacking &= is_new
-    if not is_lacking.any():
-        return
-    if name in batch.present:
-        batch.reject_where(is_lacking, name, "needs a value.")
-    elif is_new is None:
-        raise _lacks(kind, name)
-    elif is_lacking.all():
-        raise _lacks(kind, name, " None of its ids is stored yet.")
-    else:
-        batch.reject_where(is_lacking, name, "needs a value, because this id is new.")
+def require(batch: Batch, kind: RowFormat, name: str) -> None:
+    """Insists on a value in every row."""
+    if len(batch) and name not in batch.present:
+        raise missing_column(kind, name)
+    batch.reject_where(batch.is_blank(name), name, "needs a value.")
+
+
+def missing_column(kind: RowFormat, name: str, remark: str = "") -> Question:
+    required = ", ".join(kind.required_names)
+    cause = f"No column is known to hold {name}. New {kind.name} need {required}.{remark}"
+    return Question(cause, "map", [name])
 
 
 def _with_statuses(
@@ -123,9 +119,3 @@ def _ending_rules(kind: RowFormat, layout: Layout) -> list[StatusRule]:
         if stored_name and rule.sets == kind.reopens:
             rules.append(replace(rule, column=stored_name))
     return rules
-
-
-def _lacks(kind: RowFormat, name: str, remark: str = "") -> Question:
-    required = ", ".join(kind.required_names)
-    cause = f"No column is known to hold {name}. New {kind.name} need {required}.{remark}"
-    return Question(cause, "map", [name])

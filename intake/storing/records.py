@@ -16,7 +16,7 @@ from core.columns import Columns
 from intake.kinds import Kind
 from intake.models import Record
 from intake.parsing.batch import Batch
-from intake.parsing.validation import require
+from intake.parsing.validation import missing_column
 from intake.storing import checksums
 from intake.storing.changeset import Changeset, Comparison
 from intake.storing.delivery import Delivery
@@ -116,7 +116,11 @@ class RecordChangeset(Changeset):
         self.delivery = delivery
         self.skimmed = {name: np.full(len(batch), np.nan) for name in kind.skimmed_names}
         """For each of the batch's rows, as they were stored. They are NaN for a new id."""
+        self._knows_any_id = False
         super().__init__(kind, kind.model, batch)
+        for name in kind.required_names:
+            if len(batch) and name not in batch.present and not self._knows_any_id:
+                raise missing_column(kind, name, " None of its ids is stored yet.")
 
     def compare(self, batch: Batch) -> Comparison:
         kind = self.kind
@@ -125,14 +129,14 @@ class RecordChangeset(Changeset):
         is_known, known = find(kind.model, batch.typed["id"], [*MEMORY, *names])
         for name, values in self.skimmed.items():
             values[self.batch.lines.searchsorted(batch.lines[is_known])] = known[name]
-        # Rows about known records may leave out any column but the id.
-        for name in kind.required_names:
-            require(batch, kind, name, is_new=~is_known)
 
         new = None
         if not is_known.all():
-            new = kind.new_records(batch.where(~is_known), self.delivery)
-        updates = self._updates(batch.where(is_known), known) if len(known) else {}
+            new = self._new_records(batch.where(~is_known))
+        updates = {}
+        if len(known):
+            self._knows_any_id = True
+            updates = self._updates(batch.where(is_known), known)
 
         is_good = batch.is_good
         if not is_good.all():
@@ -146,6 +150,13 @@ class RecordChangeset(Changeset):
             changed=sum(update.is_a_change for update in updates.values()),
             prepare=partial(self._prepare_rows, batch, new, list(updates.values())),
         )
+
+    def _new_records(self, batch: Batch) -> Columns:
+        """Unlike rows about known records, these must have every required column."""
+        for name in self.kind.required_names:
+            reason = "" if name in batch.present else ", because this id is new"
+            batch.reject_where(batch.is_blank(name), name, f"needs a value{reason}.")
+        return self.kind.new_records(batch, self.delivery)
 
     def _updates(self, batch: Batch, known: Columns) -> dict[int, Update]:
         """By line."""

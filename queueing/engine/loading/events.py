@@ -104,6 +104,8 @@ class EventChangeset(Changeset):
         self.delivery = delivery
         self.opening_lines: list[Integers] = []
         """Of a log's rows that create their item, or show that it opened earlier."""
+        self._filled_in: set[str] = set()
+        """The fingerprints of the stored events that some row has been taken to repeat."""
         super().__init__(kind, kind.schema.item_model, batch)
 
     def compare(self, batch: Batch) -> Comparison:
@@ -162,10 +164,10 @@ class EventChangeset(Changeset):
         rows = bulk.as_rows(events)
         attributes = batch.on_lines(events.keys).attributes.filled()
         for position, row in enumerate(rows):
-            at_the_same_time = unlisted.get((row["item"], row["at"]), [])
-            for stored in at_the_same_time:
-                if self._is_part_of(stored, row, attributes[position]):
-                    at_the_same_time.remove(stored)
+            for stored in unlisted.get((row["item"], row["at"]), []):
+                is_free = stored["fingerprint"] not in self._filled_in
+                if is_free and self._is_part_of(stored, row, attributes[position]):
+                    self._filled_in.add(stored["fingerprint"])
                     fills_in[position] = True
                     break
         return fills_in

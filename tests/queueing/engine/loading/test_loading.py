@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 from django.utils import timezone
 
+from core import bulk
 from core.refusal import Refusal
 from intake.storing import revisions
 from intake.storing.changeset import Tally
@@ -126,3 +127,17 @@ def test_memory_refreshed_from_changed_rows_equals_a_fresh_read(six_orders):
 def test_a_file_that_only_amends_needs_no_opening_times(load, kind, opened):
     load(f"id,{opened}\nA,2026-06-01 09:00\n", kind=kind)
     assert load("id,colour\nA,red\n", kind=kind) == "0 added, 1 changed, 0 unchanged."
+
+
+def test_a_run_of_new_ids_spoils_only_its_own_rows(six_orders, load, monkeypatch):
+    monkeypatch.setattr(bulk, "CHUNK", 1)
+    report = load("id,colour\nZ,red\nA,red\n", "--skip-bad-rows")
+    assert report == "0 added, 1 changed, 0 unchanged, 1 skipped."
+
+
+def test_a_stored_event_is_filled_in_by_one_row_only(six_orders, load, monkeypatch):
+    monkeypatch.setattr(bulk, "CHUNK", 1)
+    at = hours(-1)
+    load(f"order_id,at,kind\nA,{at},declined\n", kind="order_events")
+    later = f"order_id,at,kind,by\nA,{at},declined,Ann\nA,{at},declined,Bo\n"
+    assert load(later, kind="order_events") == "1 added, 0 changed, 1 unchanged."
