@@ -207,11 +207,12 @@ def _post(message: Message) -> Failure | None:
             status,
             is_final=True,
         )
-    is_busy_or_down = status == HTTPStatus.TOO_MANY_REQUESTS or status >= HTTPStatus.INTERNAL_SERVER_ERROR
+    is_busy = status == HTTPStatus.TOO_MANY_REQUESTS
+    is_down = status >= HTTPStatus.INTERNAL_SERVER_ERROR
     return Failure(
         f"The receiver answered {status}.",
         status,
-        concerns_the_receiver=is_busy_or_down,
+        concerns_the_receiver=is_busy or is_down,
         not_before=reply.not_before,
     )
 

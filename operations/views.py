@@ -51,7 +51,7 @@ def status(request: SignedInRequest) -> HttpResponse:
 def health(request: HttpRequest) -> JsonResponse:
     """Pages need only the database, so other problems fail only for those who ask for `all`."""
     if not connection.in_atomic_block:
-        # Only connecting has a time limit. A kept connection would wait for ever on a frozen server.
+        # Only connecting has a time limit. A kept connection to a frozen server would hang.
         connection.close()
     try:
         answer = Health().as_json()

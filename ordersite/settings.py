@@ -148,7 +148,7 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Ordersite API",
-    "DESCRIPTION": ("Send the header `Authorization: Bearer KEY`. A time with no offset is in the site's zone."),
+    "DESCRIPTION": "Send the header `Authorization: Bearer KEY`. A time with no offset is in the site's zone.",
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,
@@ -241,9 +241,8 @@ EMAIL_URL = "" if DEMO else environment.text("EMAIL_URL")
 if EMAIL_URL:
     vars().update(environment.mail(EMAIL_URL))
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = (
-    environment.text("ORDERSITE_EMAIL_FROM") or f"ordersite@{urlsplit(SITE_URL).hostname or 'localhost'}"
-)
+_mail_domain = urlsplit(SITE_URL).hostname or "localhost"
+DEFAULT_FROM_EMAIL = environment.text("ORDERSITE_EMAIL_FROM") or f"ordersite@{_mail_domain}"
 
 LOGGING = {
     "version": 1,

@@ -1,4 +1,4 @@
-"""Time zones, from the pinned tzdata package, so that every machine agrees on what a local time means."""
+"""Time zones, from the pinned tzdata package, so that every machine agrees on local times."""
 
 import zoneinfo
 from importlib.resources import files

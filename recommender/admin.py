@@ -1,6 +1,8 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import ForeignKey
+from django.forms import ModelChoiceField
 from django.http import HttpRequest
 
 from accounts.admin import AuditedAdmin
@@ -25,12 +27,22 @@ class MemberAdmin(AuditedAdmin):
     search_fields = ["user__username", "carrier__reference", "carrier__name"]
     ordering = ["user__username"]
 
-    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+    def formfield_for_foreignkey(
+        self,
+        db_field: ForeignKey,
+        request: HttpRequest,
+        **kwargs: Any,
+    ) -> ModelChoiceField | None:
         choices = {
             "user": User.objects.filter(role=Role.CARRIER),
             "carrier": Carrier.objects.order_by("name", "reference"),
         }
-        return super().formfield_for_foreignkey(db_field, request, queryset=choices[db_field.name], **kwargs)
+        return super().formfield_for_foreignkey(
+            db_field,
+            request,
+            queryset=choices[db_field.name],
+            **kwargs,
+        )
 
     def has_delete_permission(self, request: HttpRequest, obj: Member | None = None) -> bool:
         """The person is deactivated instead."""

@@ -19,7 +19,12 @@ LARGEST = 1e12
 NOTICE_LENGTH = 4000
 USUAL_LIFE = timedelta(days=7)
 END_OF_DAY = time(23, 59, 59)
-EXPIRY = Coalesce("expires_at", "pickup_at", F("posted_at") + USUAL_LIFE, output_field=models.DateTimeField())
+EXPIRY = Coalesce(
+    "expires_at",
+    "pickup_at",
+    F("posted_at") + USUAL_LIFE,
+    output_field=models.DateTimeField(),
+)
 
 
 def text(help_text: str = "", *, blank: bool = True) -> models.CharField:
@@ -38,8 +43,14 @@ class Carrier(Record):
     home = text("Such as: Reno, NV")
     radius = number("How far from home a load may start.")
     destinations = text("Towns or regions, separated by semicolons, such as: Boise, ID; UT")
-    preferences_at = models.DateTimeField(null=True, help_text="When they were last changed in Ordersite.")
-    invited_at = models.DateTimeField(null=True, help_text="Of the one invitation that can still be accepted.")
+    preferences_at = models.DateTimeField(
+        null=True,
+        help_text="When they were last changed in Ordersite.",
+    )
+    invited_at = models.DateTimeField(
+        null=True,
+        help_text="Of the one invitation that can still be accepted.",
+    )
 
     def __str__(self) -> str:
         return self.name or self.reference
@@ -50,7 +61,8 @@ class Carrier(Record):
     @property
     def unseen_notices(self) -> models.QuerySet["Notice"]:
         """Oldest first."""
-        return Notice.objects.filter(carrier=self.reference, seen_by_carrier=False).select_related("shipment").reverse()
+        unseen = Notice.objects.filter(carrier=self.reference, seen_by_carrier=False)
+        return unseen.select_related("shipment").reverse()
 
     @property
     def has_preferences(self) -> bool:
@@ -60,7 +72,12 @@ class Carrier(Record):
 class Member(models.Model):
     """A person who signs in for a carrier."""
 
-    user = models.OneToOneField(User, models.CASCADE, related_name="membership", verbose_name="person")
+    user = models.OneToOneField(
+        User,
+        models.CASCADE,
+        related_name="membership",
+        verbose_name="person",
+    )
     carrier = models.ForeignKey(Carrier, models.CASCADE, related_name="members")
 
     class Meta:
@@ -98,14 +115,29 @@ class Shipment(Record):
     carrier = text("The carrier's id.")
     booked_at = models.DateTimeField(null=True)
     booked_by = models.ForeignKey(
-        User, models.PROTECT, null=True, related_name="+", db_index=False, help_text="If it was booked in Ordersite."
+        User,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        db_index=False,
+        help_text="If it was booked in Ordersite.",
     )
-    lapses_at = models.DateTimeField(help_text="When it expires, or when its source stopped listing it.")
+    lapses_at = models.DateTimeField(
+        help_text="When it expires, or when its source stopped listing it.",
+    )
 
     class Meta(Record.Meta):
         indexes = [
-            models.Index(fields=["lapses_at"], condition=Q(booked_at=None), name="shipment_unbooked"),
-            models.Index(fields=["booked_at"], condition=Q(booked_at__isnull=False), name="shipment_booked"),
+            models.Index(
+                fields=["lapses_at"],
+                condition=Q(booked_at=None),
+                name="shipment_unbooked",
+            ),
+            models.Index(
+                fields=["booked_at"],
+                condition=Q(booked_at__isnull=False),
+                name="shipment_booked",
+            ),
             models.Index(fields=["carrier", "booked_at"], name="shipment_carrier"),
         ]
 
@@ -136,7 +168,7 @@ class Shipment(Record):
 
 
 class Release(models.Model):
-    """A booking that staff undid. It keeps an export that still shows the booking from making it again."""
+    """A booking that staff undid. An export that still shows it will not make it again."""
 
     shipment = models.ForeignKey(Shipment, models.CASCADE, related_name="releases")
     carrier = models.CharField(max_length=limits.NAME_LENGTH, blank=True, db_index=True)
@@ -149,20 +181,28 @@ class Release(models.Model):
 
 
 class Notice(models.Model):
-    """Something that has happened to a carrier's booking, and that the carrier did not do itself."""
+    """Something that has happened to a carrier's booking, which the carrier did not do itself."""
 
     shipment = models.ForeignKey(Shipment, models.CASCADE, related_name="notices")
     carrier = models.CharField(max_length=limits.NAME_LENGTH, db_index=True)
     at = models.DateTimeField()
     words = models.CharField(max_length=NOTICE_LENGTH, help_text="To the carrier.")
-    is_from_a_source = models.BooleanField(db_default=False, help_text="Then it is news to the dispatchers too.")
-    is_emailed = models.BooleanField(db_default=False, help_text="Or has been found to need no email.")
+    is_from_a_source = models.BooleanField(
+        db_default=False,
+        help_text="Then it is news to the dispatchers too.",
+    )
+    is_emailed = models.BooleanField(
+        db_default=False,
+        help_text="Or has been found to need no email.",
+    )
     seen_by_carrier = models.BooleanField(db_default=False)
     seen_by_dispatchers = models.BooleanField(db_default=False)
 
     class Meta:
         ordering = ["-id"]
-        indexes = [models.Index(fields=["id"], condition=Q(is_emailed=False), name="notices_to_email")]
+        indexes = [
+            models.Index(fields=["id"], condition=Q(is_emailed=False), name="notices_to_email"),
+        ]
 
     def __str__(self) -> str:
         return self.words
@@ -231,10 +271,20 @@ class ShipmentSettings(JobSettings):
         default="mi",
         help_text="Of the distances and radiuses that you load. Changing it converts nothing.",
     )
-    weight_unit = models.CharField(max_length=10, blank=True, help_text="Leave it blank for lb with miles, or kg.")
-    currency = models.CharField(max_length=5, blank=True, help_text="Leave it blank for $ with miles, or no sign.")
+    weight_unit = models.CharField(
+        max_length=10,
+        blank=True,
+        help_text="Leave it blank for lb with miles, or kg.",
+    )
+    currency = models.CharField(
+        max_length=5,
+        blank=True,
+        help_text="Leave it blank for $ with miles, or no sign.",
+    )
     shown_attributes = models.CharField(
-        max_length=500, blank=True, help_text="The attributes of a load that carriers may see, separated by commas."
+        max_length=500,
+        blank=True,
+        help_text="The attributes of a load that carriers may see, separated by commas.",
     )
 
     class Meta:
@@ -257,10 +307,12 @@ class ShipmentSettings(JobSettings):
 
     @property
     def shown_attribute_names(self) -> list[str]:
-        return list(dict.fromkeys(name.strip() for name in self.shown_attributes.split(",") if name.strip()))
+        names = [name.strip() for name in self.shown_attributes.split(",")]
+        return list(dict.fromkeys(name for name in names if name))
 
     def clean(self) -> None:
         known = attribute_names(JOB)
-        if known and (unknown := [name for name in self.shown_attribute_names if name not in known]):
+        unknown = [name for name in self.shown_attribute_names if name not in known]
+        if known and unknown:
             words = f"No attribute is named {unknown[0]}. There are: {', '.join(known)}."
             raise ValidationError({"shown_attributes": words})

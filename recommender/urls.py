@@ -1,7 +1,7 @@
 from django.urls import path
 
 from recommender.carriers import views as carriers
-from recommender.dispatch import views as dispatch
+from recommender.dispatch import carrier_views, load_views, replay_views
 
 app_name = "shipments"
 
@@ -16,13 +16,13 @@ urlpatterns = [
     path("<int:key>/book/", carriers.book, name="book"),
     path("<int:key>/react/", carriers.react, name="react"),
     path("join/<int:key>/<token>/", carriers.join, name="join"),
-    path("loads/", dispatch.loads, name="loads"),
-    path("loads/new/", dispatch.edit_load, name="post"),
-    path("loads/notices/seen/", dispatch.notices_seen, name="staff_notices_seen"),
-    path("loads/<int:key>/", dispatch.load, name="load"),
-    path("loads/<int:key>/edit/", dispatch.edit_load, name="edit"),
-    path("loads/<int:key>/act/", dispatch.act_on_load, name="act"),
-    path("carriers/", dispatch.carriers, name="carriers"),
-    path("carriers/<int:key>/", dispatch.carrier, name="carrier"),
-    path("replay/", dispatch.replay, name="replay"),
+    path("loads/", load_views.loads, name="loads"),
+    path("loads/new/", load_views.edit_load, name="post"),
+    path("loads/notices/seen/", load_views.notices_seen, name="staff_notices_seen"),
+    path("loads/<int:key>/", load_views.load, name="load"),
+    path("loads/<int:key>/edit/", load_views.edit_load, name="edit"),
+    path("loads/<int:key>/act/", load_views.act_on_load, name="act"),
+    path("carriers/", carrier_views.carriers, name="carriers"),
+    path("carriers/<int:key>/", carrier_views.carrier, name="carrier"),
+    path("replay/", replay_views.replay, name="replay"),
 ]

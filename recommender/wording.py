@@ -33,7 +33,8 @@ def money(amount: float, settings: ShipmentSettings) -> str:
 
 def cents(amount: float, settings: ShipmentSettings) -> str:
     sign = settings.currency_sign
-    return f"{sign}{' ' * sign.isalpha()}{amount:,.2f}"
+    space = " " if sign.isalpha() else ""
+    return f"{sign}{space}{amount:,.2f}"
 
 
 def amount(number: float) -> str:
@@ -41,5 +42,5 @@ def amount(number: float) -> str:
 
 
 def _with_time(day: str, local: datetime) -> str:
-    """A deadline that was given as a bare date is shown as one. A time names its zone, as trucks cross them."""
+    """A deadline on a bare date is shown as one. A time names its zone, as trucks cross them."""
     return day if local.time() == END_OF_DAY else f"{day}, {local:%H:%M %Z}"

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.contrib import admin
 from django.http import HttpRequest
 
@@ -13,6 +11,6 @@ from triage.models import Terms, TriageSettings
 class TriageSettingsAdmin(SettingsAdmin):
     job = triage
 
-    def get_fields(self, request: HttpRequest, obj: JobSettings | None = None) -> Any:
+    def get_fields(self, request: HttpRequest, obj: JobSettings | None = None) -> tuple[str, ...]:
         terms = [field.name for field in Terms._meta.fields]
-        return [*terms, "largest_shift", "defect_reasons", "hold_minutes", "retrain_nightly"]
+        return (*terms, "largest_shift", "defect_reasons", "hold_minutes", "retrain_nightly")

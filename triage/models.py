@@ -17,7 +17,15 @@ USUAL_AUDIT_SHARE = 0.02
 LEAST_AUDIT_SHARE = 0.001
 MOST_REASONS = 9
 BENCH_ORDER = ["received_at", "id"]
-READ_BY_THE_BENCH = ["scored_by", "chance", "draw", "decided_at", "held_until", "skipped_at", "is_open"]
+READ_BY_THE_BENCH = [
+    "scored_by",
+    "chance",
+    "draw",
+    "decided_at",
+    "held_until",
+    "skipped_at",
+    "is_open",
+]
 COST = [MinValueValidator(0), MaxValueValidator(10**9)]
 SHARE = [MinValueValidator(0), MaxValueValidator(1)]
 
@@ -49,7 +57,12 @@ class Terms(models.Model):
         validators=COST,
         help_text="Until the costs are set, everything is checked.",
     )
-    good_recycled = models.FloatField("cost of recycling a good item", null=True, blank=True, validators=COST)
+    good_recycled = models.FloatField(
+        "cost of recycling a good item",
+        null=True,
+        blank=True,
+        validators=COST,
+    )
     check = models.FloatField(  # type: ignore[assignment]
         "cost of checking an item",
         null=True,
@@ -83,8 +96,10 @@ class Terms(models.Model):
 
     @property
     def costs(self) -> optimiser.Costs | None:
-        """None until enough is known to tune. Under a cap that is used in full, checking costs the same regardless."""
-        if self.bad_sold is None or self.good_recycled is None or (self.check is None and self.max_checked is None):
+        """None until enough is known to tune. With a cap, the cost of a check may be blank."""
+        if self.bad_sold is None or self.good_recycled is None:
+            return None
+        if self.check is None and self.max_checked is None:
             return None
         return optimiser.Costs(self.bad_sold, self.good_recycled, self.check or 0.0)
 
@@ -124,11 +139,12 @@ class TriageSettings(Terms, JobSettings):
 
     @property
     def reasons(self) -> list[str]:
-        return list(dict.fromkeys(filter(None, map(str.strip, self.defect_reasons.split(",")))))
+        reasons = [reason.strip() for reason in self.defect_reasons.split(",")]
+        return list(dict.fromkeys(reason for reason in reasons if reason))
 
 
 class Thresholds(Terms):
-    """Two thresholds on one model's scores, and what they promised. The latest that was applied is in force."""
+    """Two thresholds on one model's scores, and their promise. The latest applied is in force."""
 
     class State(models.TextChoices):
         APPLIED = "applied"
@@ -148,10 +164,16 @@ class Thresholds(Terms):
     version = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+")
     low = models.FloatField(default=0.0)
     high = models.FloatField(default=1.0)
-    is_by_hand = models.BooleanField(default=False, help_text="Workers leave such thresholds as they are.")
+    is_by_hand = models.BooleanField(
+        default=False,
+        help_text="Workers leave such thresholds as they are.",
+    )
     promised = models.FloatField(null=True, help_text="The cost per item, audits included.")
     share_checked = models.FloatField(default=1.0)
-    shift = models.FloatField(null=True, help_text="The share of items moved since a person last had a say.")
+    shift = models.FloatField(
+        null=True,
+        help_text="The share of items moved since a person last had a say.",
+    )
 
     class Meta:
         ordering = ["-id"]
@@ -161,19 +183,21 @@ class Thresholds(Terms):
         if self.low == 0 and self.high == 1:
             return "Check everything"
         recycle = f"Recycle below {100 * self.low:g}%" if self.low else "Recycle nothing"
-        return recycle + (f", sell from {100 * self.high:g}%" if self.high < 1 else ", sell nothing unchecked")
+        sell = f"sell from {100 * self.high:g}%" if self.high < 1 else "sell nothing unchecked"
+        return f"{recycle}, {sell}"
 
     @property
     def cuts(self) -> optimiser.Cuts:
         return optimiser.Cuts(self.low, self.high)
 
 
-# The field `check` hides Django's `Model.check()`. Instances keep their value, and the classes get the method back.
+# The field `check` hides Django's `Model.check()`. Instances keep their value, and the classes get
+# the method back.
 del Terms.check, TriageSettings.check, Thresholds.check
 
 
 class Item(Record):
-    """Until its decision is final, an item has only a chance, and the thresholds in force say where it goes."""
+    """Until its decision is final, its chance and the thresholds in force say where it goes."""
 
     received_at = models.DateTimeField()
     score = models.FloatField(null=True, help_text="From an outside scanner.")
@@ -187,7 +211,13 @@ class Item(Record):
     decision = models.CharField(max_length=10, choices=Decision, db_default="")
     is_audit = models.BooleanField(db_default=False)
     decided_at = models.DateTimeField(null=True)
-    thresholds = models.ForeignKey(Thresholds, models.PROTECT, null=True, related_name="+", db_index=False)
+    thresholds = models.ForeignKey(
+        Thresholds,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        db_index=False,
+    )
 
     is_open = models.BooleanField(help_text="It has no outcome, and has not been sold or recycled.")
     held_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -200,23 +230,50 @@ class Item(Record):
     judged_at = models.DateTimeField(null=True)
     inspector = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     weight = models.FloatField(
-        null=True, help_text="How many items its verdict speaks for. None if that goes by the audit share."
+        null=True,
+        help_text="How many items its verdict speaks for. None if that goes by the audit share.",
     )
     returned_at = models.DateTimeField(null=True)
     return_reason = models.CharField(
-        max_length=limits.NAME_LENGTH, db_default="", help_text="For a return that came after a verdict."
+        max_length=limits.NAME_LENGTH,
+        db_default="",
+        help_text="For a return that came after a verdict.",
     )
 
     class Meta(Record.Meta):
         indexes = [
             models.Index(fields=["received_at", "draw"]),
-            models.Index(fields=["scored_by", "chance"], condition=Q(is_open=True), name="open_items"),
+            models.Index(
+                fields=["scored_by", "chance"],
+                condition=Q(is_open=True),
+                name="open_items",
+            ),
             # It has all that the bench asks about, so counting a long backlog reads no rows.
-            models.Index(fields=BENCH_ORDER + READ_BY_THE_BENCH, condition=Q(is_open=True), name="bench_items"),
-            models.Index(fields=["held_until"], condition=Q(held_until__isnull=False), name="held_items"),
-            models.Index(fields=["decided_at"], condition=Q(decided_at__isnull=False), name="decided_items"),
-            models.Index(fields=["judged_at"], condition=Q(judged_at__isnull=False), name="judged_items"),
-            models.Index(fields=["returned_at"], condition=Q(returned_at__isnull=False), name="returned_items"),
+            models.Index(
+                fields=BENCH_ORDER + READ_BY_THE_BENCH,
+                condition=Q(is_open=True),
+                name="bench_items",
+            ),
+            models.Index(
+                fields=["held_until"],
+                condition=Q(held_until__isnull=False),
+                name="held_items",
+            ),
+            models.Index(
+                fields=["decided_at"],
+                condition=Q(decided_at__isnull=False),
+                name="decided_items",
+            ),
+            models.Index(
+                fields=["judged_at"],
+                condition=Q(judged_at__isnull=False),
+                name="judged_items",
+            ),
+            models.Index(
+                fields=["returned_at"],
+                condition=Q(returned_at__isnull=False),
+                name="returned_items",
+            ),
             models.Index(fields=["id"], condition=Q(weight=None), name="unweighted_audits"),
         ]
 

@@ -13,7 +13,15 @@ from scoring.registry.models import ModelVersion, Publication, Study
 from triage.ml.history import History
 from triage.ml.model import QualityModel
 from triage.ml.quotes import Evidence
-from triage.models import JOB, USUAL_AUDIT_SHARE, Decision, Item, Outcome, Thresholds, TriageSettings
+from triage.models import (
+    JOB,
+    USUAL_AUDIT_SHARE,
+    Decision,
+    Item,
+    Outcome,
+    Thresholds,
+    TriageSettings,
+)
 
 MOST_VERDICTS = 30_000
 LATEST_ITEMS = 5000
@@ -42,7 +50,7 @@ def model(version: int) -> QualityModel:
 
 
 def survey() -> Study | None:
-    """The stored evidence. Its result names the publication and the revision that it was gathered at."""
+    """The stored evidence. Its result names the publication and revision that it is from."""
     return Study.objects.filter(job=JOB, kind=EVIDENCE).defer("data").last()
 
 
@@ -72,8 +80,16 @@ def history(at: datetime) -> History:
 
 
 def facts(items: QuerySet[Item], most: int, at: datetime) -> pd.DataFrame:
-    """The latest of some items, as `History` holds them, in an order that doesn't depend on how they were loaded."""
-    names = [*READ_BY_MODELS, "draw", "outcome", "outcome_source", "defect_reason", "judged_at", "weight"]
+    """The latest of some items, for `History`, in an order that doesn't depend on their loading."""
+    names = [
+        *READ_BY_MODELS,
+        "draw",
+        "outcome",
+        "outcome_source",
+        "defect_reason",
+        "judged_at",
+        "weight",
+    ]
     rows = bulk.read(items.order_by("-received_at", "-draw")[:most], names)[::-1]
     has_outcome = rows.pop("judged_at") <= at.timestamp()
     return rows.assign(
@@ -89,10 +105,13 @@ def undecided() -> QuerySet[Item]:
 
 def unscored(thresholds: Thresholds) -> QuerySet[Item]:
     """They are on no list until they have been scored."""
-    if (version := thresholds.version_id) is None:
+    version = thresholds.version_id
+    if version is None:
         return Item.objects.none()
     # Spelt out so that the index serves it.
-    return undecided().filter(Q(scored_by=None) | Q(scored_by__lt=version) | Q(scored_by__gt=version))
+    return undecided().filter(
+        Q(scored_by=None) | Q(scored_by__lt=version) | Q(scored_by__gt=version),
+    )
 
 
 def for_the_bench(thresholds: Thresholds) -> QuerySet[Item]:
@@ -102,18 +121,21 @@ def for_the_bench(thresholds: Thresholds) -> QuerySet[Item]:
         return still_open
     unsure = Q(chance=None) | Q(chance__gte=thresholds.low, chance__lt=thresholds.high)
     drawn = Q(draw__lt=thresholds.audit_share)
-    return still_open.filter(Q(decided_at__isnull=False) | (Q(scored_by=thresholds.version_id) & (unsure | drawn)))
+    is_final = Q(decided_at__isnull=False)
+    is_scored = Q(scored_by=thresholds.version_id)
+    return still_open.filter(is_final | (is_scored & (unsure | drawn)))
 
 
 def held_by(inspector: User) -> QuerySet[Item]:
-    """One item at most. It is still theirs after the hold has lapsed, until somebody else takes it."""
+    """One item at most. It is still theirs after the hold has lapsed, until another takes it."""
     return Item.objects.filter(held_by=inspector, held_until__isnull=False)
 
 
 def scanned(reference: str) -> Item | None:
     exact = Item.objects.filter(reference=reference).first()
     # A scanner types as a keyboard does, so Caps Lock turns its letters over.
-    return exact or Item.objects.filter(reference__in=[reference.upper(), reference.swapcase()]).first()
+    turned_over = [reference.upper(), reference.swapcase()]
+    return exact or Item.objects.filter(reference__in=turned_over).first()
 
 
 def beginnings() -> list[str]:
@@ -124,9 +146,12 @@ def beginnings() -> list[str]:
 
 def to_release(thresholds: Thresholds, decision: str) -> QuerySet[Item]:
     """The sell list or the recycle list."""
-    sure = Q(chance__gte=thresholds.high) if decision == Decision.SELL else Q(chance__lt=thresholds.low)
-    own = undecided().filter(sure, scored_by=thresholds.version_id or 0, draw__gte=thresholds.audit_share)
-    return own.exclude(held_until__gt=timezone.now())
+    scored = undecided().filter(scored_by=thresholds.version_id or 0)
+    if decision == Decision.SELL:
+        sure = scored.filter(chance__gte=thresholds.high)
+    else:
+        sure = scored.filter(chance__lt=thresholds.low)
+    return sure.filter(draw__gte=thresholds.audit_share).exclude(held_until__gt=timezone.now())
 
 
 def all_thresholds() -> QuerySet[Thresholds]:

@@ -21,7 +21,8 @@ def retune(run: Run, progress: Progress) -> str:
 
 
 def retune_when_due() -> None:
-    if (survey := selectors.survey()) and survey.result["revision"] != revisions.current(JOB):
+    survey = selectors.survey()
+    if survey and survey.result["revision"] != revisions.current(JOB):
         background.start("retune", JOB, occasion=f"{time.time() // SECONDS_BETWEEN_TUNINGS:.0f}")
 
 

@@ -113,7 +113,7 @@ def _pack(archive: ZipFile, database: Path) -> None:
     entry = ZipInfo.from_file(database, DATABASE)
     entry.compress_type = ZIP_DEFLATED
     with database.open("rb") as source, archive.open(entry, "w") as packed:
-        # ISA-L writes the same format six times as fast, and zipfile has no public way to choose it.
+        # ISA-L writes the same format several times as fast. Zipfile has no option for it.
         packed._compressor = isal_zlib.compressobj(wbits=-zlib.MAX_WBITS)  # type: ignore[attr-defined]
         shutil.copyfileobj(source, packed, 2**20)
     archive.writestr(TIME_ZONE, settings.TIME_ZONE)

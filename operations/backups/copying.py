@@ -41,7 +41,7 @@ def to_file(path: Path, progress: Progress) -> None:
 
 
 def from_file(path: Path, progress: Progress) -> None:
-    """In one transaction, so that a failure changes nothing. The file must have the present tables."""
+    """In one transaction, so that a failure changes nothing. The file must be up to date."""
     connection.ensure_connection()
     with closing(sqlite3.connect(path)) as file, connection.wrap_database_errors:
         if connection.vendor == "sqlite":

@@ -1,4 +1,4 @@
-"""Moving one table's rows between PostgreSQL and an SQLite file, in the spellings that Django uses."""
+"""Moving rows between PostgreSQL and an SQLite file, spelt as Django stores them in each."""
 
 import csv
 import io
@@ -18,7 +18,7 @@ NULL = f"null-{secrets.token_hex(4)}"
 
 AS_SQLITE_STORES_IT = {
     "BooleanField": "{}::int",
-    "DateTimeField": ("replace(to_char({} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US'), '.000000', '')"),
+    "DateTimeField": "replace(to_char({} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US'), '.000000', '')",
     "GenericIPAddressField": "host({})",
     "JSONField": "{}::text",
     "UUIDField": "replace({}::text, '-', '')",
@@ -43,7 +43,7 @@ REBUILDABLE = """
 
 
 class CsvStream:
-    """Rows as a file that COPY can read, so that the server stores some while others are written."""
+    """Rows as a file that COPY can read, so the server stores some while more are written."""
 
     def __init__(self, rows: sqlite3.Cursor) -> None:
         self._rows = rows
@@ -93,7 +93,7 @@ def copy_in(model: type[models.Model], file: sqlite3.Connection) -> None:
 
 @contextmanager
 def indexes_set_aside(tables: list[str]) -> Iterator[None]:
-    """Inside a transaction. Building indexes and checking foreign keys once is quicker than by row."""
+    """For a transaction. Indexes and foreign keys are quicker built once than kept up by row."""
     with connection.cursor() as cursor:
         cursor.execute(REBUILDABLE, {"tables": tables})
         statements = cursor.fetchall()

@@ -78,7 +78,9 @@ class Health:
         missing = [part for part in needed if not self.count(part)]
         found = [f"No {part} is running." for part in missing]
         if not missing and pulses.stalled_since():
-            cause = "Redis may be down, or every worker busy." if settings.REDIS_URL else "Restart the server."
+            cause = "Restart the server."
+            if settings.REDIS_URL:
+                cause = "Redis may be down, or every worker busy."
             found.append(f"Scheduled work is not being done. {cause}")
         if self.failures:
             found.append("Background work has failed in the last day.")

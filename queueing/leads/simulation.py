@@ -1,4 +1,4 @@
-"""A simulated travel agency's leads, as a log with one row for each event. A day is always the same."""
+"""A simulated travel agency's leads, with a row for each event. A day is always the same."""
 
 from collections.abc import Iterator
 from datetime import date

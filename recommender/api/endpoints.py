@@ -282,4 +282,4 @@ def urls() -> list[URLPattern]:
         "top-matches/": TopMatches,
         "invitations/": Invitations,
     }
-    return [path(f"matching/{address}", endpoint.view({"job": JOB})) for address, endpoint in endpoints.items()]
+    return [path(f"matching/{tail}", view.view({"job": JOB})) for tail, view in endpoints.items()]

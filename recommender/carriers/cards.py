@@ -1,13 +1,24 @@
 """One load, as a carrier is shown it."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Self
 
 from core.arrays import Floats
+from recommender.matching.places import Place
 from recommender.models import Shipment, ShipmentSettings
 from recommender.shipments import agreements
 
-PUBLIC_COLUMNS = ["origin", "destination", "equipment", "mode", "pickup_at", "weight", "length", "rate", "shipper"]
+PUBLIC_COLUMNS = [
+    "origin",
+    "destination",
+    "equipment",
+    "mode",
+    "pickup_at",
+    "weight",
+    "length",
+    "rate",
+    "shipper",
+]
 
 
 @dataclass(frozen=True)
@@ -16,6 +27,11 @@ class Start:
 
     name: str
     point: Floats
+
+    @classmethod
+    def at(cls, place: Place, point: Floats) -> Self:
+        """Named by its narrowest part, such as the town."""
+        return cls(place.parts[0] if place.parts else "", point)
 
 
 @dataclass(frozen=True)
@@ -36,7 +52,9 @@ class Card:
 
     @property
     def unit_rate(self) -> float | None:
-        return round(self.load.rate / self.distance, 2) if self.load.rate and self.distance else None
+        if not self.load.rate or not self.distance:
+            return None
+        return round(self.load.rate / self.distance, 2)
 
     @property
     def terms(self) -> str:
@@ -45,17 +63,22 @@ class Card:
     @property
     def details(self) -> list[tuple[str, str]]:
         """The attributes that carriers may see."""
-        own = self.load.attributes
-        return [(name, own[name]) for name in self.settings.shown_attribute_names if name in own]
+        attributes = self.load.attributes
+        names = [name for name in self.settings.shown_attribute_names if name in attributes]
+        return [(name, attributes[name]) for name in names]
 
-    def as_row(self) -> dict[str, Any]:
+    def as_row(self) -> dict[str, object]:
         """All that a carrier may know of a load."""
+        columns = {}
+        for name in PUBLIC_COLUMNS:
+            value = getattr(self.load, name)
+            columns[name] = None if value == "" else value
         return {
             "id": self.load.reference,
             "state": self.load.state.value,
             "match": self.match,
             "reasons": self.reasons,
-            **{name: None if (value := getattr(self.load, name)) == "" else value for name in PUBLIC_COLUMNS},
+            **columns,
             "expires_at": self.load.lapses_at,
             "distance": self.distance,
             "rate_per_distance": self.unit_rate,

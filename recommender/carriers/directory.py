@@ -19,7 +19,8 @@ def stated_by(carriers: Iterable[Carrier] | None = None) -> dict[str, Stated]:
     else:
         reactions = reactions.filter(carrier__among=[carrier.pk for carrier in carriers])
     times: dict[tuple[int, str], dict[int, float]] = defaultdict(dict)
-    for key, kind, shipment, at in reactions.order_by("pk").values_list("carrier", "kind", "shipment", "at"):
+    rows = reactions.order_by("pk").values_list("carrier", "kind", "shipment", "at")
+    for key, kind, shipment, at in rows:
         times[key, kind][shipment] = at.timestamp()
     return {
         carrier.reference: Stated(
@@ -36,18 +37,21 @@ def stated_by(carriers: Iterable[Carrier] | None = None) -> dict[str, Stated]:
 
 
 def carrier_of(user: User) -> Carrier | None:
-    return Carrier.objects.filter(members__user=user).first() if user.role == Role.CARRIER else None
+    if user.role != Role.CARRIER:
+        return None
+    return Carrier.objects.filter(members__user=user).first()
 
 
 def carrier_named(name: str) -> Carrier:
     """By its id, or by a name that no other has."""
     found = naming.ids_meant([name], or_names=True)[name]
-    if len(found) != 1:
-        raise Refusal(
-            f"Several carriers are named {name!r}. Give an id." if found else f"There is no carrier {name!r}."
-        )
+    if not found:
+        raise Refusal(f"There is no carrier {name!r}.")
+    if len(found) > 1:
+        raise Refusal(f"Several carriers are named {name!r}. Give an id.")
     return Carrier.objects.get(reference=found[0])
 
 
 def carrier_names(references: Iterable[str]) -> dict[str, Carrier]:
-    return {own.reference: own for own in Carrier.objects.filter(reference__among=list(set(references)))}
+    carriers = Carrier.objects.filter(reference__among=list(set(references)))
+    return {carrier.reference: carrier for carrier in carriers}

@@ -32,4 +32,5 @@ class JoinForm(BaseUserCreationForm):
     class Meta:
         model = User
         fields = ["username", "name"]
-        labels, help_texts = {"name": "Your name"}, {"name": "", "username": ""}
+        labels = {"name": "Your name"}
+        help_texts = {"name": "", "username": ""}

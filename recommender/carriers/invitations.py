@@ -27,7 +27,8 @@ class Tokens(PasswordResetTokenGenerator):
 
     def _make_hash_value(self, user: Any, timestamp: int) -> str:
         # Accepting clears `invited_at` and inviting again changes it, and either ends the link.
-        return f"{user.pk} {user.invited_at and user.invited_at.timestamp()} {timestamp}"
+        invited_at = user.invited_at.timestamp() if user.invited_at else None
+        return f"{user.pk} {invited_at} {timestamp}"
 
 
 tokens: Any = Tokens()
@@ -40,7 +41,8 @@ def invite(request: HttpRequest, actor: User, carrier: Carrier) -> bool:
     carrier.save(update_fields=["invited_at"])
     body = (
         f"{actor} invites {carrier} to find and book loads.\n\n"
-        f"Choose a username and a password here. The link works once, within {_lifetime().days} days.\n\n"
+        "Choose a username and a password here. "
+        f"The link works once, within {_lifetime().days} days.\n\n"
         f"{link(request, carrier)}\n"
     )
     is_emailed = notices.email(carrier, SUBJECT, body)
@@ -59,8 +61,9 @@ def is_open(carrier: Carrier) -> bool:
 
 def email_of(carrier: Carrier) -> Message | None:
     """That of the latest invitation."""
-    own_link = reverse("shipments:join", args=[carrier.pk, "token"]).removesuffix("token/")
-    return Message.objects.filter(subject=SUBJECT, body__contains=own_link, created_at__gte=carrier.invited_at).first()
+    start_of_link = reverse("shipments:join", args=[carrier.pk, "token"]).removesuffix("token/")
+    since_then = Message.objects.filter(subject=SUBJECT, created_at__gte=carrier.invited_at)
+    return since_then.filter(body__contains=start_of_link).first()
 
 
 def invited(key: int, token: str) -> Carrier | None:
@@ -85,11 +88,18 @@ def accept(carrier: Carrier, form: BaseUserCreationForm) -> User:
     user: User = form.save(commit=False)
     try:
         with transaction.atomic():
-            if not Carrier.objects.filter(pk=carrier.pk, invited_at=carrier.invited_at).update(invited_at=None):
+            still_invited = Carrier.objects.filter(pk=carrier.pk, invited_at=carrier.invited_at)
+            if not still_invited.update(invited_at=None):
                 raise Refusal(SPENT)
             user.save()
             Member.objects.create(user=user, carrier=carrier)
-            audit.record(user, "Added a person", user.username, role=user.role, carrier=carrier.reference)
+            audit.record(
+                user,
+                "Added a person",
+                user.username,
+                role=user.role,
+                carrier=carrier.reference,
+            )
     except IntegrityError as error:
         raise Refusal("That username is taken.") from error
     return user

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import cached_property
 from math import isnan
-from typing import Any
 
 import numpy as np
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from core.arrays import Floats, Integers
 from recommender.carriers.cards import Card, Start
@@ -26,8 +25,11 @@ LOADS_THAT_VOUCH = 2
 
 class Listing:
     def __init__(self, carrier: Carrier, *, for_staff: bool = False) -> None:
-        self.carrier, self.matcher, self._for_staff = carrier, matchers.matcher(), for_staff
-        self.settings, self.index = self.matcher.settings, self.matcher.snapshot.index
+        self.carrier = carrier
+        self.matcher = matchers.matcher()
+        self.settings = self.matcher.settings
+        self.index = self.matcher.snapshot.index
+        self._for_staff = for_staff
         self._unit = places.KILOMETRES_IN[self.settings.distance_unit]
 
     @cached_property
@@ -42,20 +44,23 @@ class Listing:
     @cached_property
     def equipment_on_offer(self) -> list[str]:
         terms = self.matcher.snapshot.offer.equipment[0]
-        return sorted(filter(None, (self.index.vocabulary.labels[term] for term in terms)), key=str.casefold)
+        labels = [self.index.vocabulary.labels[term] for term in terms]
+        return sorted(filter(None, labels), key=str.casefold)
 
     def start_before(self, pickup_at: float) -> Start:
-        """The end of the last load that it picks up before then, if that is recent, or else its home."""
+        """The end of the last load that it picks up before then, if recent, or else its home."""
         rows, leaves = self._in_hand
-        if (earlier := rows[~(leaves > pickup_at)]).size:
+        earlier = rows[~(leaves > pickup_at)]
+        if earlier.size:
             return self.end_of(earlier[-1])
         home = self.scores.profile.home
-        return Start("".join(home.parts[:1]), self.index.locate(home))
+        return Start.at(home, self.index.locate(home))
 
     @cached_property
     def _in_hand(self) -> tuple[Integers, Floats]:
         """Its loads that pick up lately or later, in that order, and when."""
-        booked, since = self.scores.profile.booked, (timezone.now() - STILL_OUT_FOR).timestamp()
+        booked = self.scores.profile.booked
+        since = (timezone.now() - STILL_OUT_FOR).timestamp()
         leaves = np.fmax(self.index.pickup_at[booked], self.index.booked_at[booked])
         order = np.argsort(leaves, kind="stable")
         order = order[leaves[order] > since]
@@ -68,7 +73,7 @@ class Listing:
 
     def end_of(self, row: int) -> Start:
         place = self.index.vocabulary.places[self.index.destination[row]]
-        return Start("".join(place.parts[:1]), self.index.destination_point[row])
+        return Start.at(place, self.index.destination_point[row])
 
     def area(self, text: str, radius: float | None) -> Area:
         """With no radius, it is the named place alone."""
@@ -83,7 +88,8 @@ class Listing:
         """How many loads pass every filter but the least match."""
         if not wanted.least_match:
             return 0
-        return len(replace(wanted, least_match=0).passed_by(self.scores)) - len(wanted.passed_by(self.scores))
+        at_any_match = replace(wanted, least_match=0)
+        return len(at_any_match.passed_by(self.scores)) - len(wanted.passed_by(self.scores))
 
     def reacted(self, kind: str) -> Integers:
         stated = self.scores.profile.stated
@@ -106,42 +112,64 @@ class Listing:
         loads = {load.pk: load for load in Shipment.objects.filter(pk__among=keys).defer("given")}
         positions = self.scores.offer.loads.rows_of(keys)
         reasons = self.reasons.of(positions[positions >= 0])
-        cards = (
-            self._card(loads[key], position, start, next(reasons)) if position >= 0 else self.bare_card(loads[key])
-            for key, position in zip(keys, positions.tolist(), strict=True)
-        )
-        # A load can be taken between the snapshot and this query.
-        return [card for card in cards if card.load.is_on_offer or card.load.carrier == self.carrier.reference]
+        cards = []
+        for key, position in zip(keys, positions.tolist(), strict=True):
+            load = loads[key]
+            card = self.bare_card(load)
+            if position >= 0:
+                card = self._with_match(card, position, start, next(reasons))
+            # A load can be taken between the snapshot and this query.
+            if load.is_on_offer or load.carrier == self.carrier.reference:
+                cards.append(card)
+        return cards
 
-    def rows(self, keys: Sequence[int], start: Start | None = None) -> list[dict[str, Any]]:
+    def rows(self, keys: Sequence[int], start: Start | None = None) -> list[dict[str, object]]:
         return [card.as_row() for card in self.cards(keys, start)]
 
     def bare_card(self, load: Shipment) -> Card:
         """For a load that is no longer on offer."""
         row = int(self.index.rows_of(load.pk))
         direct = float(self.index.distance[row]) if row >= 0 else np.nan
-        return Card(load, self.settings, load.distance or (None if isnan(direct) else round(direct)))
+        return Card(
+            load,
+            self.settings,
+            load.distance or (None if isnan(direct) else round(direct)),
+        )
 
-    def _card(self, load: Shipment, position: int, start: Start | None, reasons: list[str]) -> Card:
+    def _with_match(
+        self,
+        card: Card,
+        position: int,
+        start: Start | None,
+        reasons: list[str],
+    ) -> Card:
         if start is None or np.isnan(start.point).any():
             start = self.start_before(self.scores.offer.loads.pickup_at[position])
-        stated = self.scores.profile.stated
-        empty = float(places.kilometres(start.point, self.scores.offer.loads.origin_point[position])) / self._unit
+        origin = self.scores.offer.loads.origin_point[position]
+        empty = float(places.kilometres(start.point, origin)) / self._unit
         return replace(
-            self.bare_card(load),
+            card,
             match=int(whole_percent(self.scores.match[position])),
             reasons=reasons,
             empty_distance=None if isnan(empty) else round(empty),
             empty_from=start.name,
-            reaction="saved" if load.pk in stated.saved else "dismissed" if load.pk in stated.dismissed else "",
+            reaction=self._reaction_to(card.load),
         )
+
+    def _reaction_to(self, load: Shipment) -> str:
+        stated = self.scores.profile.stated
+        if load.pk in stated.saved:
+            return Reaction.Kind.SAVED.value
+        if load.pk in stated.dismissed:
+            return Reaction.Kind.DISMISSED.value
+        return ""
 
     def _keys(self, positions: Integers) -> Integers:
         return self.scores.offer.loads.key[positions]
 
 
 def _earliest_departure(load: Shipment) -> datetime:
-    """A pickup that was given as a bare date is stored as the end of its day, but can be at any time in it."""
+    """A pickup on a bare date is stored as the end of its day, but can be at any time in it."""
     booked_at = load.booked_at or timezone.now()
     pickup_at = timezone.localtime(load.pickup_at or booked_at)
     if pickup_at.time() == END_OF_DAY:
@@ -150,7 +178,7 @@ def _earliest_departure(load: Shipment) -> datetime:
 
 
 def unknown_places(texts: Iterable[str]) -> list[str]:
-    """Those that are probably misspelt. They are not on the map, and hardly any load names them."""
+    """Those that are probably misspelt: they are not on the map, and hardly any load names them."""
     index = matchers.matcher().snapshot.index
     vocabulary = index.vocabulary
     unknown = []

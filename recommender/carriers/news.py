@@ -1,7 +1,6 @@
 """What has changed since a carrier's page was drawn. Its script asks every few seconds."""
 
 from math import inf
-from typing import Any
 
 from django.http import HttpRequest
 from django.template.loader import render_to_string
@@ -13,28 +12,39 @@ from recommender.shipments import agreements, selectors
 
 MOST_CARDS = 40
 LONGEST_KEY = 18
-OWN_PARAMETERS = ("format", "shown", "latest")
+
+
+POLLING_PARAMETERS = ("format", "shown", "latest")
 
 
 def since_the_page(
-    request: HttpRequest, listing: Listing, keys: list[int], start: Start | None, alone: int = 0
-) -> dict[str, Any]:
-    """`keys` are the loads that the page would show now, and `alone` is the one that it is about, if any."""
+    request: HttpRequest,
+    listing: Listing,
+    keys: list[int],
+    start: Start | None,
+    alone: int = 0,
+) -> dict[str, object]:
+    """`keys` are the loads that the page would show now. `alone` is the one that it is about."""
     shown = _terms_shown(request.GET.get("shown", ""))
     on_offer = selectors.on_offer().filter(pk__in=list(shown)).defer("given")
     terms = {load.pk: agreements.terms_of(load, listing.settings) for load in on_offer}
-    changed = [key for key in terms if shown[key] not in ("", terms[key])]
     latest = _key(request.GET["latest"]) if request.GET.get("latest") else inf
     context = {"carrier": listing.carrier, "here": _page_address(request)}
 
-    def drawn(key: int) -> str:
-        cards = listing.cards([key], None if key == alone else start)
-        own = {"card": next(iter(cards), None), "alone": key == alone, "has_changed": True}
-        return render_to_string("recommender/carriers/_card.html", context | own, request) if cards else ""
-
+    changed = {}
+    for key, terms_now in terms.items():
+        if shown[key] in ("", terms_now):
+            continue
+        for card in listing.cards([key], None if key == alone else start):
+            card_context = context | {"card": card, "alone": key == alone, "has_changed": True}
+            changed[key] = render_to_string(
+                "recommender/carriers/_card.html",
+                card_context,
+                request,
+            )
     return {
         "gone": [key for key in shown if key not in terms],
-        "changed": {key: html for key in changed if (html := drawn(key))},
+        "changed": changed,
         "new": sum(int(key) > latest for key in keys),
         "notices": render_to_string("recommender/carriers/_notices.html", context, request),
         "at": f"{timezone.localtime():%H:%M}",
@@ -53,6 +63,6 @@ def _key(text: str) -> int:
 
 def _page_address(request: HttpRequest) -> str:
     query = request.GET.copy()
-    for name in OWN_PARAMETERS:
+    for name in POLLING_PARAMETERS:
         query.pop(name, None)
     return f"{request.path}?{query.urlencode()}"

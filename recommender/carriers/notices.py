@@ -1,4 +1,4 @@
-"""Telling a carrier what others have done to its bookings: on its screens, and by email where that is set up."""
+"""Telling a carrier what others have done to its bookings, on its screens and by email."""
 
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, timedelta
@@ -15,11 +15,19 @@ from django.utils.text import Truncator
 from background import messaging
 from background.models import Message
 from intake.storing import revisions
-from recommender.models import JOB, NOTICE_LENGTH, Carrier, Member, Notice, Shipment, ShipmentSettings
+from recommender.models import (
+    JOB,
+    NOTICE_LENGTH,
+    Carrier,
+    Member,
+    Notice,
+    Shipment,
+    ShipmentSettings,
+)
 from recommender.shipments import agreements
 
 HISTORY_AFTER = timedelta(days=30)
-"""Once its pickup and expiry are this far behind, a file that tidies up another system's booking is no news."""
+"""This long after a load's pickup and expiry, tidying up another system's booking is no news."""
 SHOWN = 20
 KEPT_FOR = timedelta(days=90)
 BOOKED = "It has been booked for you."
@@ -36,7 +44,7 @@ def tell(load: Shipment, news: str) -> None:
 
 
 def tell_of_arrivals(loads: pd.DataFrame) -> None:
-    """A load that arrives booked is news to a carrier who works in Ordersite, unless it is only history."""
+    """A load that arrives booked is news to a carrier who works in Ordersite, unless it is past."""
     now = timezone.now()
     is_ahead = np.fmax(loads["pickup_at"], loads["lapses_at"]) > now.timestamp()
     booked = loads[is_ahead & loads["carrier"].notna() & loads["cancelled_at"].isna()]
@@ -60,21 +68,34 @@ def tell_of_arrivals(loads: pd.DataFrame) -> None:
 
 
 def of_changes(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
-    """The notices that some rows of a file or a request call for, indexed by line. `before` has the loads' keys."""
-    now, settings = timezone.now(), ShipmentSettings.current()
-    times = [rows[name] for rows in (before, after) for name in ("lapses_at", "pickup_at")]
+    """The notices that some incoming rows call for, by line. `before` has the loads' keys."""
+    now = timezone.now()
+    settings = ShipmentSettings.current()
+    times = [before["lapses_at"], before["pickup_at"], after["lapses_at"], after["pickup_at"]]
     is_recent = np.fmax.reduce(times) > (now - HISTORY_AFTER).timestamp()
-    matters = (is_recent | before["booked_by"].notna()) & after["carrier"].notna() & before["cancelled_at"].isna()
+    was_booked_here = before["booked_by"].notna()
+    has_a_booking = after["carrier"].notna() & before["cancelled_at"].isna()
+    matters = (is_recent | was_booked_here) & has_a_booking
     with_a_sign_in = set(Member.objects.values_list("carrier__reference", flat=True))
-    lines, notices = [], []
-    for line, old, new in zip(after.index[matters], _loads(before[matters]), _loads(after[matters]), strict=True):
+    lines = []
+    notices = []
+    for line, old, new in zip(
+        after.index[matters],
+        _loads(before[matters]),
+        _loads(after[matters]),
+        strict=True,
+    ):
         is_routine = _is_routine(old, new, settings)
         if is_routine and new["carrier"] not in with_a_sign_in and not old["booked_by"]:
             continue
         for carrier, words in _news(old, new, settings):
             lines.append(line)
             notices.append([old["key"], carrier, Truncator(words).chars(NOTICE_LENGTH), is_routine])
-    found = pd.DataFrame(notices, index=lines, columns=["shipment", "carrier", "words", "seen_by_dispatchers"])
+    found = pd.DataFrame(
+        notices,
+        index=lines,
+        columns=["shipment", "carrier", "words", "seen_by_dispatchers"],
+    )
     return found.assign(at=now.timestamp(), is_from_a_source=True)
 
 
@@ -85,16 +106,24 @@ def email_new() -> None:
         revisions.lock(JOB)
         new = Notice.objects.filter(is_emailed=False)
         for notice in new.select_related("shipment").reverse():
-            load, carrier = notice.shipment, Carrier.objects.filter(reference=notice.carrier).first()
+            load = notice.shipment
+            carrier = Carrier.objects.filter(reference=notice.carrier).first()
+            if carrier is None:
+                continue
             # A carrier that only appears in another system's exports hears from that system.
-            if carrier and (not notice.is_from_a_source or load.booked_by_id or carrier.members.exists()):
-                email(carrier, f"Your booking of load {load}", f"Load {load}, {load.route}: {notice}")
+            if not notice.is_from_a_source or load.booked_by_id or carrier.members.exists():
+                email(
+                    carrier,
+                    f"Your booking of load {load}",
+                    f"Load {load}, {load.route}: {notice}",
+                )
         new.update(is_emailed=True)
 
 
 def email(carrier: Carrier, subject: str, body: str) -> bool:
     """Whether there is an address, and a mail server to send it with."""
-    if can_send := bool(site.EMAIL_URL and carrier.email):
+    can_send = bool(site.EMAIL_URL and carrier.email)
+    if can_send:
         messaging.send(Message.Channel.EMAIL, carrier.email, subject, body)
     return can_send
 
@@ -109,7 +138,8 @@ def to(carrier: Carrier) -> QuerySet[Notice]:
 
 def for_dispatchers() -> QuerySet[Notice]:
     """What files and requests have done to standing bookings, until a dispatcher has seen it."""
-    return Notice.objects.filter(is_from_a_source=True, seen_by_dispatchers=False).select_related("shipment")
+    unseen = Notice.objects.filter(is_from_a_source=True, seen_by_dispatchers=False)
+    return unseen.select_related("shipment")
 
 
 def _loads(rows: pd.DataFrame) -> list[dict[str, Any]]:
@@ -120,16 +150,21 @@ def _loads(rows: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _is_routine(old: Mapping[str, Any], new: Mapping[str, Any], settings: ShipmentSettings) -> bool:
-    """Booking an open load, or filling in a blank, is news only to a carrier who works in Ordersite."""
+    """Booking an open load, or filling in a blank, is news only to a carrier with a sign-in."""
     if old["carrier"] is None:
         return True
     if new["cancelled_at"] or old["carrier"] != new["carrier"]:
         return False
-    was, now = agreements.in_words(old, settings), agreements.in_words(new, settings)
+    was = agreements.in_words(old, settings)
+    now = agreements.in_words(new, settings)
     return all(was[term] in (agreements.BLANK, now[term]) for term in was)
 
 
-def _news(old: Mapping[str, Any], new: Mapping[str, Any], settings: ShipmentSettings) -> Iterator[tuple[str, str]]:
+def _news(
+    old: Mapping[str, Any],
+    new: Mapping[str, Any],
+    settings: ShipmentSettings,
+) -> Iterator[tuple[str, str]]:
     """Who is to be told, and what."""
     if new["cancelled_at"]:
         if old["carrier"]:
@@ -139,7 +174,9 @@ def _news(old: Mapping[str, Any], new: Mapping[str, Any], settings: ShipmentSett
             yield old["carrier"], MOVED
         yield new["carrier"], BOOKED
     else:
-        was, now = agreements.in_words(old, settings), agreements.in_words(new, settings)
-        changes = [f"The {term} has changed from {was[term]} to {now[term]}." for term in was if was[term] != now[term]]
+        was = agreements.in_words(old, settings)
+        now = agreements.in_words(new, settings)
+        changed = [term for term in was if was[term] != now[term]]
+        changes = [f"The {term} has changed from {was[term]} to {now[term]}." for term in changed]
         if changes:
             yield old["carrier"], " ".join(changes)

@@ -1,6 +1,6 @@
-"""The carrier's screens. Each view gets the carrier from the sign-in, and never from the request."""
+"""The carrier's screens. Each gets the carrier from the sign-in, and never from the request."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from functools import wraps
 from http import HTTPStatus
@@ -43,8 +43,9 @@ def for_a_carrier(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRe
     @open_to(Role.CARRIER)
     @never_cache
     @wraps(view)
-    def with_carrier(request: SignedInRequest, **arguments: Any) -> HttpResponseBase:
-        if (carrier := directory.carrier_of(request.user)) is None:
+    def with_carrier(request: SignedInRequest, **arguments: object) -> HttpResponseBase:
+        carrier = directory.carrier_of(request.user)
+        if carrier is None:
             return render(request, "recommender/carriers/no_carrier.html")
         return view(request, carrier, **arguments)
 
@@ -57,10 +58,15 @@ def find(request: SignedInRequest, carrier: Carrier) -> HttpResponseBase:
     listing = Listing(carrier)
     form = FilterForm(request.GET, listing)
     if not form.is_valid():
-        return render(request, "recommender/carriers/find.html", {"carrier": carrier, "form": form, "tab": "find"})
-    keys, hidden = listing.matches(form.filters), listing.count_below(form.filters)
-    context = {"form": form, "chips": form.chips(), "hidden": hidden, "is_new": not listing.scores.profile.depth}
-    return _listed(request, listing, "find", keys, form.start, context)
+        context = {"carrier": carrier, "form": form, "tab": "find"}
+        return render(request, "recommender/carriers/find.html", context)
+    context = {
+        "form": form,
+        "chips": form.chips(),
+        "hidden": listing.count_below(form.filters),
+        "is_new": not listing.scores.profile.depth,
+    }
+    return _listed(request, listing, "find", listing.matches(form.filters), form.start, context)
 
 
 @for_a_carrier
@@ -91,12 +97,18 @@ def offer(request: SignedInRequest, carrier: Carrier, key: int) -> HttpResponse:
     try:
         load = selectors.visible_or_404(carrier, pk=key)
     except Http404:
-        return render(request, "recommender/carriers/gone.html", {"carrier": carrier}, status=HTTPStatus.NOT_FOUND)
+        return render(
+            request,
+            "recommender/carriers/gone.html",
+            {"carrier": carrier},
+            status=HTTPStatus.NOT_FOUND,
+        )
     listing = Listing(carrier)
     back, onward, start = listing.return_loads(load)
     stamp = f"{load.state} {_stamp(carrier)}"
     if request.GET.get("format") == "news":
-        return JsonResponse(news.since_the_page(request, listing, [], start, alone=key) | {"stamp": stamp})
+        changes = news.since_the_page(request, listing, [], start, alone=key)
+        return JsonResponse(changes | {"stamp": stamp})
     context = {
         "carrier": carrier,
         "tab": "booked" if load.carrier else "find",
@@ -107,9 +119,8 @@ def offer(request: SignedInRequest, carrier: Carrier, key: int) -> HttpResponse:
         "start": start,
         "stamp": stamp,
     }
-    return render(
-        request, "recommender/carriers/offer.html" if context["card"] else "recommender/carriers/gone.html", context
-    )
+    template = "offer.html" if context["card"] else "gone.html"
+    return render(request, f"recommender/carriers/{template}", context)
 
 
 @for_a_carrier
@@ -127,7 +138,8 @@ def book(request: SignedInRequest, carrier: Carrier, key: int) -> HttpResponse:
 @for_a_carrier
 @require_POST
 def react(request: SignedInRequest, carrier: Carrier, key: int) -> HttpResponse:
-    kind, is_a_script = request.POST.get("kind", ""), not request.accepts("text/html")
+    kind = request.POST.get("kind", "")
+    is_a_script = not request.accepts("text/html")
     try:
         services.react(carrier, key, kind if kind in Reaction.Kind.values else "")
     except Refusal as refusal:
@@ -148,19 +160,29 @@ def preferences(request: SignedInRequest, carrier: Carrier) -> HttpResponse:
             services.change_carrier(request.user, carrier, form.changes)
     if is_saved:
         messages.success(request, "Your preferences are saved.")
-        if unknown := unknown_places([carrier.home, carrier.destinations]):
-            messages.warning(request, f"No load or map knows “{unknown[0]}”. Write a place as in: Reno, NV")
+        unknown = unknown_places([carrier.home, carrier.destinations])
+        if unknown:
+            messages.warning(
+                request,
+                f"No load or map knows “{unknown[0]}”. Write a place as in: Reno, NV",
+            )
             return redirect("shipments:preferences")
         return redirect("shipments:find")
     listing = Listing(carrier)
-    context = {"carrier": carrier, "form": form, "tab": "preferences", "equipment": listing.equipment_on_offer}
+    context = {
+        "carrier": carrier,
+        "form": form,
+        "tab": "preferences",
+        "equipment": listing.equipment_on_offer,
+    }
     return render(request, "recommender/carriers/preferences.html", context)
 
 
 @for_a_carrier
 @require_POST
 def notices_seen(request: SignedInRequest, carrier: Carrier) -> HttpResponse:
-    if (form := NoticesSeenForm(request.POST)).is_valid():
+    form = NoticesSeenForm(request.POST)
+    if form.is_valid():
         notices.to(carrier).filter(pk__lte=form.cleaned_data["up_to"]).update(seen_by_carrier=True)
     return _back(request)
 
@@ -170,43 +192,59 @@ def notices_seen(request: SignedInRequest, carrier: Carrier) -> HttpResponse:
 @sensitive_post_parameters()
 @require_http_methods(["GET", "POST"])
 def join(request: HttpRequest, key: int, token: str) -> HttpResponse:
-    if (carrier := invitations.invited(key, token)) is None:
+    carrier = invitations.invited(key, token)
+    if carrier is None:
         messages.warning(request, invitations.SPENT)
         return redirect("accounts:sign_in")
     form = JoinForm(request.POST or None)
     if form.is_valid():
         try:
-            login(request, invitations.accept(carrier, form), backend="django.contrib.auth.backends.ModelBackend")
-            return redirect("shipments:find" if carrier.has_preferences else "shipments:preferences")
+            user = invitations.accept(carrier, form)
+            login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+            return redirect(
+                "shipments:find" if carrier.has_preferences else "shipments:preferences",
+            )
         except Refusal as refusal:
             form.add_error(None, str(refusal))
     return render(request, "recommender/carriers/join.html", {"form": form, "carrier": carrier})
 
 
 def _listed(
-    request: HttpRequest, listing: Listing, tab: str, keys: Any, start: Start | None, context: dict[str, Any]
+    request: HttpRequest,
+    listing: Listing,
+    tab: str,
+    keys: Any,
+    start: Start | None,
+    context: Mapping[str, object],
 ) -> HttpResponseBase:
+    """`keys` is an array or a query, of which only one page is read."""
     if request.GET.get("format") == "csv":
         rows = chain.from_iterable(listing.rows(some, start) for some in bulk.chunks(list(keys)))
         return exports.download(f"loads, {tab}", exports.flattened(rows, attributes=[]))
     page = Paginator(keys, LOADS_PER_PAGE).get_page(request.GET.get("page"))
     if request.GET.get("format") == "news":
-        return JsonResponse(news.since_the_page(request, listing, list(page), start) | {"stamp": context.get("stamp")})
-    own = {"carrier": listing.carrier, "tab": tab, "page": page, "cards": listing.cards(page, start)}
-    return render(
-        request,
-        f"recommender/carriers/{'find' if tab == 'find' else 'list'}.html",
-        context | own | {"latest": listing.latest},
-    )
+        changes = news.since_the_page(request, listing, list(page), start)
+        return JsonResponse(changes | {"stamp": context.get("stamp")})
+    context = {
+        **context,
+        "carrier": listing.carrier,
+        "tab": tab,
+        "page": page,
+        "cards": listing.cards(page, start),
+        "latest": listing.latest,
+    }
+    template = "find.html" if tab == "find" else "list.html"
+    return render(request, f"recommender/carriers/{template}", context)
 
 
 def _stamp(carrier: Carrier) -> str:
-    """Changes whenever anything happens to one of the carrier's bookings. A page that shows them then reloads."""
+    """Changes whenever anything happens to one of its bookings. A page that shows them reloads."""
     last_notice = notices.to(carrier).values_list("pk", flat=True).first()
     return f"{last_notice} {selectors.bookings_of(carrier).count()}"
 
 
 def _back(request: HttpRequest) -> HttpResponse:
     asked = request.POST.get("next", "")
-    is_ours = asked.startswith("/") and asked.isprintable() and url_has_allowed_host_and_scheme(asked, None)
+    is_a_path = asked.startswith("/") and asked.isprintable()
+    is_ours = is_a_path and url_has_allowed_host_and_scheme(asked, None)
     return redirect(asked if is_ours else reverse("shipments:find"))

@@ -130,7 +130,7 @@ def _day(day: int) -> pd.DataFrame:
         - 9 * (fleet["equipment"].to_numpy()[:, None] != shippers["equipment"].to_numpy())
         + random.gumbel(size=(CARRIERS, count))
     )
-    # Newcomers keep arriving: each of the later carriers works for some weeks, and rests for longer.
+    # Newcomers keep arriving: each later carrier works for some weeks, and then rests for longer.
     numbers = np.arange(CARRIERS)
     comes_and_goes = numbers >= 2 * CARRIERS / 3
     is_resting = (day + 11 * numbers) % NEWCOMERS_CYCLE_DAYS >= NEWCOMERS_WORKING_DAYS

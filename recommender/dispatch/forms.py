@@ -36,12 +36,21 @@ class CarrierFileForm(forms.Form):
 
     def clean_file(self) -> UploadedFile:
         if self.cleaned_data["file"].size > CARRIER_FILE_MEGABYTES * limits.MEGABYTE:
-            raise forms.ValidationError(f"Ask an admin to load a file of more than {CARRIER_FILE_MEGABYTES} MB.")
+            raise forms.ValidationError(
+                f"Ask an admin to load a file of more than {CARRIER_FILE_MEGABYTES} MB.",
+            )
         return self.cleaned_data["file"]
 
 
 class ReplayPeriodForm(forms.Form):
-    at = day_field("Learn from the days before", "Leave it blank to replay the latest 30% of bookings.")
+    at = day_field(
+        "Learn from the days before",
+        "Leave it blank to replay the latest 30% of bookings.",
+    )
     days = forms.IntegerField(
-        label="Days to replay", required=False, min_value=1, max_value=3650, help_text="Up to 180 unless given."
+        label="Days to replay",
+        required=False,
+        min_value=1,
+        max_value=3650,
+        help_text="Up to 180 unless given.",
     )

@@ -1,4 +1,4 @@
-"""A dispatcher's file of carriers. It is small and uses the product's own column names, so it needs no preview."""
+"""A dispatcher's file of carriers. It is small and uses our column names, so it has no preview."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,11 +27,15 @@ def load_carriers(actor: User, upload: UploadedFile) -> str:
         saved_at=timezone.now(),
     )
     with TemporaryDirectory() as folder:
-        (path := Path(folder) / "carriers").write_bytes(upload.read())
+        path = Path(folder) / "carriers"
+        path.write_bytes(upload.read())
         try:
             load = services.process(file, path)
         except Refusal as refusal:
-            raise Refusal("\n".join([str(refusal), *file.report.get("problems", [])])) from refusal
+            lines = [str(refusal), *file.report.get("problems", [])]
+            raise Refusal("\n".join(lines)) from refusal
     others = ", ".join(load.batch.attribute_names)
-    unused = [f"These columns are kept, but play no part in matching: {others}."] if others else []
-    return " ".join([f"Carriers: {load.tally}", *load.findings.notes, *unused])
+    sentences = [f"Carriers: {load.tally}", *load.findings.notes]
+    if others:
+        sentences.append(f"These columns are kept, but play no part in matching: {others}.")
+    return " ".join(sentences)

@@ -15,7 +15,7 @@ from recommender.models import Shipment, ShipmentSettings
 class ValuesForm(MergingForm):
     """Checks values for a service, which does the saving."""
 
-    def get_initial_for_field(self, field: forms.Field, field_name: str) -> Any:
+    def get_initial_for_field(self, field: forms.Field, field_name: str) -> object:
         value = super().get_initial_for_field(field, field_name)
         if isinstance(value, datetime):
             # The widget has no seconds, and dropping them is no change.
@@ -23,7 +23,8 @@ class ValuesForm(MergingForm):
         return int(value) if isinstance(value, float) and value.is_integer() else value
 
     def insist_on_one_place(self, name: str) -> None:
-        found = places.towns_in(self.cleaned_data.get(name, ""), ShipmentSettings.current().is_in_the_us)
+        in_the_us = ShipmentSettings.current().is_in_the_us
+        found = places.towns_in(self.cleaned_data.get(name, ""), in_the_us)
         if len(found) > 1 and name in self.changed_data:
             self.add_error(name, f"This names both {found[0]} and {found[1]}. Give one place.")
 
@@ -31,10 +32,23 @@ class ValuesForm(MergingForm):
 class LoadForm(ValuesForm):
     class Meta:
         model = Shipment
-        fields = ["origin", "destination", "pickup_at", "rate", "equipment", "length", "mode", "weight", "distance"]
-        fields += ["shipper", "expires_at", "reference"]
+        fields = [
+            "origin",
+            "destination",
+            "pickup_at",
+            "rate",
+            "equipment",
+            "length",
+            "mode",
+            "weight",
+            "distance",
+            "shipper",
+            "expires_at",
+            "reference",
+        ]
         widgets = dict.fromkeys(
-            ["pickup_at", "expires_at"], forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M")
+            ["pickup_at", "expires_at"],
+            forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
         )
         help_texts = {
             "expires_at": "If blank: at the pickup, or else after seven days.",
@@ -49,8 +63,9 @@ class LoadForm(ValuesForm):
         self.fields["distance"].label = f"Distance, {settings.distance_unit}"
         self.fields["reference"].required = False
         for name in ("pickup_at", "expires_at"):
-            self.fields[name].validators.append(in_this_era)
-            self.fields[name].label = f"{self.fields[name].label}, {timezone.get_current_timezone_name()} time"
+            field = self.fields[name]
+            field.validators.append(in_this_era)
+            field.label = f"{field.label}, {timezone.get_current_timezone_name()} time"
         if self.instance.pk:
             del self.fields["reference"]
 

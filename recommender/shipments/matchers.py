@@ -1,6 +1,7 @@
 """Scoring carriers against the stored loads, with the model that serves."""
 
 import time
+from collections.abc import Hashable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -43,31 +44,36 @@ class Matcher:
         return self.model.score(profile, snapshot.offer if offer is None else offer)
 
     def scores_of(self, carrier: Carrier) -> MatchScores:
-        return self.scores(carrier.reference, directory.stated_by([carrier])[carrier.reference])
+        stated = directory.stated_by([carrier])[carrier.reference]
+        return self.scores(carrier.reference, stated)
 
 
 def matcher(at: float | None = None) -> Matcher:
-    settings, version = ShipmentSettings.current(), registry.published_id(jobs[JOB])
+    settings = ShipmentSettings.current()
+    version = registry.published_id(jobs[JOB])
     if version:
         model = _published(version, settings.distance_unit, settings.is_in_the_us)
+    elif at:
+        model = MatchModel.usual(screened(at).layout)
     else:
-        size = Shipment.objects.aggregate(last=Max("pk", default=0))["last"].bit_length(), selectors.on_offer().exists()
-        said = tuple(attribute_names(JOB)), tuple(attributes_known(JOB).items())
-        where = settings.distance_unit, settings.is_in_the_us
-        model = MatchModel.usual(screened(at).layout if at else _layout_so_far(size, said, where))
-    snapshot = mirror.live(model.layout, time.time()) if at is None else mirror.past(model.layout, at)
-    return Matcher(settings, version, model, snapshot)
+        model = MatchModel.usual(_layout_so_far(_circumstances(settings)))
+    if at is None:
+        return Matcher(settings, version, model, mirror.live(model.layout, time.time()))
+    return Matcher(settings, version, model, mirror.past(model.layout, at))
 
 
 def screened(at: float | None = None) -> Screened:
     """Judged on the loads that were posted last.
 
-    Attributes are not dated, so a load that was booked after `at` shows nothing of what was known before its booking.
+    Attributes are not dated, so a load that was booked after `at` shows nothing of what was known
+    before its booking.
     """
     until = timezone.now() if at is None else datetime.fromtimestamp(at, UTC)
     latest = Shipment.objects.filter(posted_at__lte=until).order_by("-posted_at", "-pk")
-    loads = bulk.read(latest[: LOADS_SCREENED if attribute_names(JOB) else 1], ["carrier", "attributes"])
-    said = {name: known == Attribute.Known.AT_THE_START for name, known in attributes_known(JOB).items()}
+    count = LOADS_SCREENED if attribute_names(JOB) else 1
+    loads = bulk.read(latest[:count], ["carrier", "attributes"])
+    when_known = attributes_known(JOB)
+    said = {name: known == Attribute.Known.AT_THE_START for name, known in when_known.items()}
     attributes = pd.DataFrame(loads["attributes"].tolist(), index=loads.index, dtype=object)
     settings = ShipmentSettings.current()
     return screen(attributes, loads["carrier"], said, settings.distance_unit, settings.is_in_the_us)
@@ -82,10 +88,24 @@ def forget() -> None:
 @lru_cache(maxsize=2)
 def _published(version: int, unit: str, in_the_us: bool) -> MatchModel:
     stored = ModelVersion.objects.get(pk=version).parameters
-    return MatchModel.from_json(stored | {"layout": stored["layout"] | {"unit": unit, "in_the_us": in_the_us}})
+    layout = stored["layout"] | {"unit": unit, "in_the_us": in_the_us}
+    return MatchModel.from_json(stored | {"layout": layout})
 
 
 @lru_cache(maxsize=1)
-def _layout_so_far(*occasion: object) -> FacetLayout:
-    """With no model to name the attributes, they are screened again whenever they or the loads change much."""
+def _layout_so_far(circumstances: Hashable) -> FacetLayout:
+    """With no model to name the attributes, they are screened whenever the circumstances change."""
     return screened().layout
+
+
+def _circumstances(settings: ShipmentSettings) -> Hashable:
+    last_key = Shipment.objects.aggregate(last=Max("pk", default=0))["last"]
+    return (
+        # This changes whenever the loads have doubled.
+        last_key.bit_length(),
+        selectors.on_offer().exists(),
+        tuple(attribute_names(JOB)),
+        tuple(attributes_known(JOB).items()),
+        settings.distance_unit,
+        settings.is_in_the_us,
+    )

@@ -1,4 +1,4 @@
-"""Reading the marketplace. Whatever a carrier is shown comes through a function here that takes that carrier."""
+"""Finding loads. Whatever a carrier is shown comes through a function that takes that carrier."""
 
 from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
@@ -12,11 +12,11 @@ def in_state(state: str) -> QuerySet[Shipment]:
     now = timezone.now()
     if state == LoadState.CANCELLED:
         return Shipment.objects.filter(cancelled_at__lte=now).order_by("-pk")
-    standing = Shipment.objects.exclude(cancelled_at__lte=now)
+    not_cancelled = Shipment.objects.exclude(cancelled_at__lte=now)
     if state == LoadState.BOOKED:
-        return standing.filter(booked_at__isnull=False).order_by("-booked_at", "-pk")
+        return not_cancelled.filter(booked_at__isnull=False).order_by("-booked_at", "-pk")
     lapses = Q(lapses_at__gt=now) if state == LoadState.OPEN else Q(lapses_at__lte=now)
-    return standing.filter(lapses, booked_at=None).order_by("-pk")
+    return not_cancelled.filter(lapses, booked_at=None).order_by("-pk")
 
 
 def on_offer() -> QuerySet[Shipment]:

@@ -1,10 +1,12 @@
-from typing import Any
+from typing import Any, cast
 
+from django.contrib.admin.utils import flatten
+from django.db.models import Model
 from django.forms import ModelForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from accounts.access import SignedInRequest
+from accounts.access import signed_in
 from accounts.admin import MergingAdmin
 from scoring.registry import configuration
 from scoring.registry.jobs import Job
@@ -16,10 +18,12 @@ class SettingsAdmin(MergingAdmin):
 
     job: Job
 
-    def get_fields(self, request: HttpRequest, obj: JobSettings | None = None) -> Any:
+    def get_fields(self, request: HttpRequest, obj: JobSettings | None = None) -> tuple[str, ...]:
         """The job's own come first."""
-        shared = {field.name for field in self.model.__mro__[1]._meta.fields}  # type: ignore[attr-defined]
-        return sorted(super().get_fields(request, obj), key=lambda name: name in shared)
+        parent = cast(type[JobSettings], self.model.__base__)
+        shared = {field.name for field in parent._meta.fields}
+        names = flatten(super().get_fields(request, obj))
+        return tuple(sorted(names, key=lambda name: name in shared))
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -27,13 +31,22 @@ class SettingsAdmin(MergingAdmin):
     def has_delete_permission(self, request: HttpRequest, obj: JobSettings | None = None) -> bool:
         return False
 
-    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> JobSettings:
+    def get_object(
+        self,
+        request: HttpRequest,
+        object_id: str,
+        from_field: str | None = None,
+    ) -> JobSettings:
         if request.method == "POST":
             return configuration.locked(self.job)
         return self.job.settings_model.current()
 
-    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+    def changelist_view(
+        self,
+        request: HttpRequest,
+        extra_context: dict[str, Any] | None = None,
+    ) -> HttpResponse:
         return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_change", 1)
 
-    def save_model(self, request: SignedInRequest, obj: JobSettings, form: ModelForm, change: bool) -> None:  # type: ignore[override]
-        configuration.save(self.job, form, request.user)
+    def save_model(self, request: HttpRequest, obj: Model, form: ModelForm, change: bool) -> None:
+        configuration.save(self.job, form, signed_in(request))

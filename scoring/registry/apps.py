@@ -18,8 +18,12 @@ def set_up_jobs(**signal: object) -> None:
     from scoring.registry.jobs import installed, jobs
 
     # The signal also follows a partial migration, after which there may be no tables to fill.
-    if set(connection.introspection.django_table_names()) <= set(connection.introspection.table_names()):
-        for job in jobs.values():
+    needed = set(connection.introspection.django_table_names())
+    if not needed <= set(connection.introspection.table_names()):
+        return
+    known = set(Revision.objects.values_list("job", flat=True))
+    for job in jobs.values():
+        if job.name not in known:
             with transaction.atomic():
-                if Revision.objects.get_or_create(job=job.name)[1]:
-                    installed.send(job)
+                Revision.objects.create(job=job.name)
+                installed.send(job)

@@ -8,17 +8,25 @@ from scoring.ml.judging.lift import LiftPoint
 Chart = dict[str, Any]
 Scale = Literal["number", "percent", "times", "day", "name"]
 Axis = tuple[str, Scale]
-Points = Iterable[Sequence[Any]]
+Points = Iterable[Sequence[object]]
 
 
-def lines(title: str, x: Axis, y: Axis, series: Mapping[str, Points], guide: tuple[str, Points] | None = None) -> Chart:
+def lines(
+    title: str,
+    x: Axis,
+    y: Axis,
+    series: Mapping[str, Points],
+    guide: tuple[str, Points] | None = None,
+) -> Chart:
     """The guide is a dashed line to judge the others against."""
-    drawn: list[dict[str, Any]] = [
-        {"name": name, "points": [list(point) for point in points]} for name, points in series.items()
-    ]
+    drawn = [_line(name, points) for name, points in series.items()]
     if guide:
-        drawn.append({"name": guide[0], "points": [list(point) for point in guide[1]], "isGuide": True})
+        drawn.append(_line(*guide) | {"isGuide": True})
     return {"type": "lines", "title": title, "x": x, "y": y, "series": drawn}
+
+
+def _line(name: str, points: Points) -> dict[str, object]:
+    return {"name": name, "points": [list(point) for point in points]}
 
 
 def with_choice(chart: Chart, chosen: Sequence[float], links: Sequence[str]) -> Chart:
@@ -27,19 +35,34 @@ def with_choice(chart: Chart, chosen: Sequence[float], links: Sequence[str]) -> 
 
 
 def odds(title: str, effects: Sequence[Mapping[str, Any]]) -> Chart:
-    return {"type": "odds", "title": title, "bars": [[effect["words"], effect["odds"]] for effect in effects]}
+    return {
+        "type": "odds",
+        "title": title,
+        "bars": [[effect["words"], effect["odds"]] for effect in effects],
+    }
 
 
 def calibration(title: str, bands: Sequence[Mapping[str, float]]) -> Chart:
     top = max(max(band["predicted"], band["actual"]) for band in bands)
     points = [(band["predicted"], band["actual"]) for band in bands]
     return lines(
-        title, ("Predicted", "percent"), ("Actual", "percent"), {"Model": points}, ("True", [(0, 0), (top, top)])
+        title,
+        ("Predicted", "percent"),
+        ("Actual", "percent"),
+        {"Model": points},
+        ("True", [(0, 0), (top, top)]),
     )
 
 
 def lift(title: str, curves: Mapping[str, Sequence[LiftPoint]]) -> Chart:
-    series = {name: [(0, 0), *((cut["share"], cut["recall"]) for cut in cuts)] for name, cuts in curves.items()}
+    series = {}
+    for name, cuts in curves.items():
+        points = [(cut["share"], cut["recall"]) for cut in cuts]
+        series[name] = [(0, 0), *points]
     return lines(
-        title, ("Share worked on", "percent"), ("Share found", "percent"), series, ("Chance", [(0, 0), (1, 1)])
+        title,
+        ("Share worked on", "percent"),
+        ("Share found", "percent"),
+        series,
+        ("Chance", [(0, 0), (1, 1)]),
     )

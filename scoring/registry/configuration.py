@@ -1,7 +1,5 @@
 """Changing a job's settings, from the admin or the command line."""
 
-from typing import Any
-
 from django.db import transaction
 from django.forms import BooleanField, ModelForm, model_to_dict, modelform_factory
 
@@ -12,10 +10,19 @@ from intake.storing import revisions
 from scoring.registry.jobs import Job
 from scoring.registry.models import JobSettings
 
-SWITCHES = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+SWITCHES = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
 
 
-def values(job: Job) -> dict[str, Any]:
+def values(job: Job) -> dict[str, object]:
     return model_to_dict(job.settings_model.current(), exclude=["id"])
 
 
@@ -33,15 +40,13 @@ def configure(job: Job, texts: dict[str, str], actor: User | None = None) -> Non
     form_class = modelform_factory(job.settings_model, fields=list(data))
     for key, text in texts.items():
         if key not in data:
-            raise Refusal(f"There is no setting {key!r} for {job.name}. The settings are {', '.join(data)}.")
-        data[key] = _switch(key, text) if isinstance(form_class.base_fields[key], BooleanField) else text
+            known = ", ".join(data)
+            raise Refusal(f"There is no setting {key!r} for {job.name}. The settings are {known}.")
+        is_a_switch = isinstance(form_class.base_fields[key], BooleanField)
+        data[key] = _switch(key, text) if is_a_switch else text
     form = form_class(data, instance=settings)
     if not form.is_valid():
-        raise Refusal(
-            " ".join(
-                f"{key}: {error}".removeprefix("__all__: ") for key, errors in form.errors.items() for error in errors
-            )
-        )
+        raise Refusal(_complaints(form))
     save(job, form, actor)
 
 
@@ -49,9 +54,18 @@ def configure(job: Job, texts: dict[str, str], actor: User | None = None) -> Non
 def save(job: Job, form: ModelForm, actor: User | None) -> None:
     if form.has_changed():
         form.save()
-        changes = {key: {"from": form.initial[key], "to": form.cleaned_data[key]} for key in form.changed_data}
+        changes = {}
+        for key in form.changed_data:
+            changes[key] = {"from": form.initial[key], "to": form.cleaned_data[key]}
         audit.record(actor, "Changed settings", job.title, **changes)
         job.settings_changed()
+
+
+def _complaints(form: ModelForm) -> str:
+    complaints = []
+    for key, errors in form.errors.items():
+        complaints += [f"{key}: {error}".removeprefix("__all__: ") for error in errors]
+    return " ".join(complaints)
 
 
 def _switch(key: str, text: str) -> bool:

@@ -22,7 +22,7 @@ class Job(ABC):
     """Completes "No model is published, so"."""
 
     studies: Mapping[str, Callable[[Any, Study, Progress], dict[str, Any]]] = {}
-    """The slow reports that it can make, by kind. A "replay" says what it found in a list of `lines`."""
+    """The slow reports that it can make, by kind. A "replay" gives its findings as `lines`."""
 
     def warm_up(self) -> None:  # noqa: B027
         """Reads into a new web process what its first visitor would otherwise wait for."""
@@ -44,7 +44,7 @@ class Job(ABC):
         """Called inside the transaction that changes them."""
 
     def key_figures(self, figures: dict[str, Any]) -> dict[str, str]:
-        """A version's cells in the list of versions, by heading. These, like `summary`, suit a classifier."""
+        """A version's cells in the list, by heading. These, like `summary`, suit a classifier."""
         held_out = figures["held_out"]
         return {
             "AUC": f"{held_out['auc']:.2f}",

@@ -7,10 +7,11 @@ from accounts.models import User
 
 
 class JobSettings(models.Model):
-    """A job's settings, as the only row of its own table. Admin and `configure` edit it through the same form."""
+    """A job's settings, as the only row of a table. Admin and `configure` use the same form."""
 
     retrain_nightly = models.BooleanField(
-        default=True, help_text="Train a new model each night, and publish it if it holds up."
+        default=True,
+        help_text="Train a new model each night, and publish it if it holds up.",
     )
 
     class Meta:
@@ -29,8 +30,13 @@ class ModelVersion(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     learned_until = models.DateTimeField(help_text="It knows no fact dated later than this.")
     parameters = models.JSONField()
-    digest = models.CharField(max_length=64, help_text="Of the parameters, so that the same model is stored once.")
-    figures = models.JSONField(help_text="How it was chosen, and how it did on days that it had not seen.")
+    digest = models.CharField(
+        max_length=64,
+        help_text="Of the parameters, so that the same model is stored once.",
+    )
+    figures = models.JSONField(
+        help_text="How it was chosen, and how it did on days that it had not seen.",
+    )
     objection = models.TextField(blank=True, help_text="Why training did not publish it.")
 
     class Meta:
@@ -50,7 +56,10 @@ class Publication(models.Model):
     version = models.ForeignKey(ModelVersion, models.PROTECT, related_name="publications")
     at = models.DateTimeField(default=timezone.now)
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    holds = models.BooleanField(default=False, help_text="It was a rollback, which training must not undo.")
+    holds = models.BooleanField(
+        default=False,
+        help_text="It was a rollback, which training must not undo.",
+    )
 
     def __str__(self) -> str:
         return f"Publication of {self.version}"

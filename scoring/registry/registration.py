@@ -4,15 +4,16 @@ from intake.kinds import Kind, kinds
 from scoring.registry.jobs import Job, jobs
 
 
-def register(job: Job, own_kinds: list[Kind], own_screens: list[tuple[str, Role, str]]) -> None:
-    """Makes a job known to the layers below. Each screen is a title, a role and the name of a URL."""
-    jobs[job.name], job_titles[job.name] = job, job.title
-    kinds.update({kind.name: kind for kind in own_kinds})
+def register(job: Job, job_kinds: list[Kind], job_screens: list[tuple[str, Role, str]]) -> None:
+    """Makes a job known to the layers below. A screen is a title, a role and the name of a URL."""
+    jobs[job.name] = job
+    job_titles[job.name] = job.title
+    for kind in job_kinds:
+        kinds[kind.name] = kind
+    for title, role, url_name in job_screens:
+        screens.append(Screen(job.title, title, role, url_name))
+
     settings = job.settings_model._meta
-    screens.extend(
-        [
-            *(Screen(job.title, *own) for own in own_screens),
-            Screen(job.title, "Model", Role.ADMIN, "registry:versions", (job.name,)),
-            Screen(job.title, "Settings", Role.ADMIN, f"admin:{settings.app_label}_{settings.model_name}_changelist"),
-        ]
-    )
+    settings_page = f"admin:{settings.app_label}_{settings.model_name}_changelist"
+    screens.append(Screen(job.title, "Model", Role.ADMIN, "registry:versions", (job.name,)))
+    screens.append(Screen(job.title, "Settings", Role.ADMIN, settings_page))

@@ -12,11 +12,13 @@ def job_or_404(name: str) -> Job:
 
 
 def last_publication(job: Job) -> Publication | None:
-    return Publication.objects.filter(version__job=job.name).select_related("actor").order_by("pk").last()
+    publications = Publication.objects.filter(version__job=job.name)
+    return publications.select_related("actor").order_by("pk").last()
 
 
 def published_id(job: Job) -> int | None:
-    return Publication.objects.filter(version__job=job.name).order_by("-pk").values_list("version", flat=True).first()
+    latest_first = Publication.objects.filter(version__job=job.name).order_by("-pk")
+    return latest_first.values_list("version", flat=True).first()
 
 
 def published(job: Job) -> ModelVersion | None:
@@ -25,7 +27,7 @@ def published(job: Job) -> ModelVersion | None:
 
 
 def last_training(job: Job) -> Run | None:
-    """None if a version has been published since, because what it says of which one serves is then out of date."""
+    """None if a version has been published since, because its message is then out of date."""
     run = Run.objects.filter(work="train", subject=job.name).first()
     publication = last_publication(job)
     if run and run.finished_at and publication and publication.at > run.finished_at:

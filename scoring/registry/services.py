@@ -28,8 +28,8 @@ class Trained:
     def __str__(self) -> str:
         number = self.version.number
         if not self.is_new:
-            standing = "is published" if self.serves else "stays unpublished"
-            return f"These facts give the same model as version {number}, which {standing}."
+            state = "is published" if self.serves else "stays unpublished"
+            return f"These facts give the same model as version {number}, which {state}."
         if self.serves:
             return f"Version {number} is published."
         return f"Version {number} was kept but not published. {self.version.objection}"
@@ -39,8 +39,10 @@ def train(job: Job, at: datetime, progress: Progress, actor: User | None = None)
     """Trains a model, publishes it if it holds up, and writes its scores back."""
     candidate = job.fit(at, progress)
     serving = selectors.published(job)
-    rival = None if serving is None or candidate.outdates(serving.figures) else serving
-    objection = candidate.objection((rival.parameters, rival.learned_until.timestamp()) if rival else None)
+    rival = None
+    if serving and not candidate.outdates(serving.figures):
+        rival = (serving.parameters, serving.learned_until.timestamp())
+    objection = candidate.objection(rival)
     with transaction.atomic():
         # An admin may roll back while this is training.
         revisions.lock(job.name)
@@ -48,7 +50,8 @@ def train(job: Job, at: datetime, progress: Progress, actor: User | None = None)
         if last and last.holds and not objection:
             objection = f"An admin had rolled back to version {last.version.number}."
         version, is_new = _store(job, candidate, objection)
-        # One that has served before was put aside on purpose. One that a rollback held back may serve now.
+        # One that has served before was put aside on purpose.
+        # One that a rollback held back may serve now.
         if not objection and not version.publications.exists():
             ModelVersion.objects.filter(pk=version.pk).update(objection="")
             _publish(version, actor)
@@ -59,9 +62,10 @@ def train(job: Job, at: datetime, progress: Progress, actor: User | None = None)
 
 @transaction.atomic
 def publish(version: ModelVersion, actor: User) -> None:
-    """Makes any version the one that serves. One that is older than another that has served is a rollback."""
+    """Makes any version the one that serves. If a later one has served, this is a rollback."""
     revisions.lock(version.job)
-    is_rollback = Publication.objects.filter(version__job=version.job, version__number__gt=version.number).exists()
+    publications = Publication.objects.filter(version__job=version.job)
+    is_rollback = publications.filter(version__number__gt=version.number).exists()
     _publish(version, actor, holds=is_rollback)
     background.start("rescore", version.job, actor=actor)
 

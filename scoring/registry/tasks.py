@@ -24,9 +24,11 @@ def rescore(run: Run, progress: Progress) -> str:
 
 def check_health(run: Run, progress: Progress) -> str:
     job = jobs[run.subject]
-    if version := selectors.published(job):
-        studies.request(job, "health", actor=None, version=version)
-    return "Asked for." if version else "No model is published."
+    version = selectors.published(job)
+    if version is None:
+        return "No model is published."
+    studies.request(job, "health", actor=None, version=version)
+    return "Asked for."
 
 
 def retrain_nightly() -> None:
@@ -40,13 +42,19 @@ def retrain_nightly() -> None:
 
 def _has_trained_today(job: Job) -> bool:
     """A server that is started by day makes up for the night, unless somebody already has."""
-    night_ended = datetime.combine(timezone.localdate(), background.NIGHT_ENDS, timezone.get_current_timezone())
+    night_ended = datetime.combine(
+        timezone.localdate(),
+        background.NIGHT_ENDS,
+        timezone.get_current_timezone(),
+    )
     return ModelVersion.objects.filter(job=job.name, created_at__gte=night_ended).exists()
 
 
 def score_whatever_is_stale() -> None:
     failures = Run.objects.filter(
-        work="rescore", state=RunState.FAILED, finished_at__gt=timezone.now() - PAUSE_AFTER_FAILURE
+        work="rescore",
+        state=RunState.FAILED,
+        finished_at__gt=timezone.now() - PAUSE_AFTER_FAILURE,
     )
     for job in jobs.values():
         if job.has_stale_scores() and not failures.filter(subject=job.name).exists():
@@ -54,6 +62,8 @@ def score_whatever_is_stale() -> None:
 
 
 def register() -> None:
-    works.update(train=Work(train, SLOW), rescore=Work(rescore), study=Work(studies.perform, SLOW))
+    works["train"] = Work(train, SLOW)
+    works["rescore"] = Work(rescore)
+    works["study"] = Work(studies.perform, SLOW)
     works["check health"] = Work(check_health, SLOW)
     schedules.extend([retrain_nightly, score_whatever_is_stale])

@@ -17,15 +17,25 @@ VERSION_STUDIES = ("health", "alternatives")
 
 
 @require_GET
-def versions(request: SignedInRequest, job_name: str, number: int | None = None) -> HttpResponseBase:
+def versions(
+    request: SignedInRequest,
+    job_name: str,
+    number: int | None = None,
+) -> HttpResponseBase:
     job = selectors.job_or_404(job_name)
     stored = ModelVersion.objects.filter(job=job.name).defer("parameters")
     if request.GET.get("format") == "csv":
-        return exports.download(f"{job.name} models", exports.flattened(map(_summary, stored), attributes=[]))
+        rows = exports.flattened(map(_summary, stored), attributes=[])
+        return exports.download(f"{job.name} models", rows)
     serving = stored.filter(pk=selectors.published_id(job) or 0).first()
-    shown = (serving or stored.first()) if number is None else get_object_or_404(stored, number=number)
+    shown = serving or stored.first()
+    if number is not None:
+        shown = get_object_or_404(stored, number=number)
     run = selectors.last_training(job)
-    made = {kind: studies.status(job, kind, shown) for kind in VERSION_STUDIES if shown and kind in job.studies}
+    made = {}
+    for kind in VERSION_STUDIES:
+        if shown and kind in job.studies:
+            made[kind] = studies.status(job, kind, shown)
     context = {
         "job": job,
         "serving": serving,
@@ -48,7 +58,8 @@ def formula(request: SignedInRequest, job_name: str, number: int) -> JsonRespons
 
 @require_POST
 def study(request: SignedInRequest, job_name: str, number: int, kind: str) -> HttpResponse:
-    job, version = selectors.job_or_404(job_name), get_object_or_404(ModelVersion, job=job_name, number=number)
+    job = selectors.job_or_404(job_name)
+    version = get_object_or_404(ModelVersion, job=job_name, number=number)
     if kind not in VERSION_STUDIES or kind not in job.studies:
         raise Http404
     studies.request(job, kind, request.user, version)
@@ -78,9 +89,12 @@ def lift_rollback(request: SignedInRequest, job_name: str) -> HttpResponse:
 
 
 def _summary(version: ModelVersion) -> dict[str, object]:
-    own = {"version": version.number, "trained": version.created_at, "facts_up_to": version.learned_until}
-    return (
-        own
-        | {name: value for name, value in version.figures["held_out"].items() if not isinstance(value, list)}
-        | {"objection": version.objection}
-    )
+    held_out = version.figures["held_out"]
+    numbers = {name: value for name, value in held_out.items() if not isinstance(value, list)}
+    return {
+        "version": version.number,
+        "trained": version.created_at,
+        "facts_up_to": version.learned_until,
+        **numbers,
+        "objection": version.objection,
+    }

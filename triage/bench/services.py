@@ -1,8 +1,7 @@
-"""What inspectors do. Each takes the job's lock first, so that an item has one holder and one verdict."""
+"""What inspectors do. Each holds the job's lock, so that an item has one holder and one verdict."""
 
 from datetime import timedelta
 
-from django.db import transaction
 from django.utils import timezone
 
 from accounts import audit
@@ -18,96 +17,127 @@ UNDO_WITHIN = timedelta(hours=12)
 """For an inspector. An admin can undo any verdict at any time."""
 
 
-@transaction.atomic
 def take_next(inspector: User, other_than: int = 0) -> Item | None:
     """The one that they hold already, or else the oldest that nobody holds."""
-    revision, now = revisions.advance(JOB), timezone.now()
-    free = selectors.for_the_bench(selectors.in_force()).exclude(held_until__gt=now).exclude(pk=other_than)
-    own = selectors.held_by(inspector).filter(held_until__gt=now).first()
-    item = own or free.filter(skipped_at=None).order_by(*BENCH_ORDER).first() or free.order_by("skipped_at").first()
-    return item and _hold(inspector, item, revision)
+    with revisions.writing(JOB) as revision:
+        now = timezone.now()
+        waiting = selectors.for_the_bench(selectors.in_force())
+        free = waiting.exclude(held_until__gt=now).exclude(pk=other_than)
+        item = (
+            selectors.held_by(inspector).filter(held_until__gt=now).first()
+            or free.filter(skipped_at=None).order_by(*BENCH_ORDER).first()
+            or free.order_by("skipped_at").first()
+        )
+        return _hold(inspector, item, revision) if item else None
 
 
-@transaction.atomic
 def take(inspector: User, reference: str) -> Item:
-    revision = revisions.advance(JOB)
-    if (item := selectors.scanned(reference)) is None:
-        raise Refusal(f"There is no item {quoted(reference)}.")
-    _must_be_free(item, inspector)
-    return _hold(inspector, item, revision)
+    with revisions.writing(JOB) as revision:
+        item = selectors.scanned(reference)
+        if item is None:
+            raise Refusal(f"There is no item {quoted(reference)}.")
+        _must_be_free(item, inspector)
+        return _hold(inspector, item, revision)
 
 
-@transaction.atomic
 def put_back(inspector: User, key: int) -> str:
     """Returns a sentence that says where it has gone."""
-    revision, thresholds = revisions.advance(JOB), selectors.in_force()
-    if (item := selectors.held_by(inspector).filter(pk=key).first()) is None:
-        raise Refusal("You no longer hold that item.")
-    stored = Item.objects.filter(pk=key)
-    stored.update(held_by=None, held_until=None, revision=revision)
-    if selectors.for_the_bench(thresholds).filter(pk=key).exists():
-        stored.update(skipped_at=timezone.now())
-        return f"{item} is back at the end of the line."
-    if not item.is_open:
-        return f"{item} stays released to {item.decision}."
-    return f"{item} is back on the {routing.routes(stored, thresholds)['decision'].item()} list."
+    with revisions.writing(JOB) as revision:
+        item = selectors.held_by(inspector).filter(pk=key).first()
+        if item is None:
+            raise Refusal("You no longer hold that item.")
+        stored = Item.objects.filter(pk=key)
+        stored.update(held_by=None, held_until=None, revision=revision)
+        thresholds = selectors.in_force()
+        if selectors.for_the_bench(thresholds).filter(pk=key).exists():
+            stored.update(skipped_at=timezone.now())
+            return f"{item} is back at the end of the line."
+        if not item.is_open:
+            return f"{item} stays released to {item.decision}."
+        decision = routing.routes(stored, thresholds)["decision"].item()
+        return f"{item} is back on the {decision} list."
 
 
-@transaction.atomic
 def judge(inspector: User, key: int, outcome: str, reason: str = "") -> Item:
     """A verdict stands even if the hold has lapsed, as long as nobody else has taken the item."""
-    revision = revisions.advance(JOB)
-    if (item := Item.objects.filter(pk=key).first()) is None:
-        raise Refusal("There is no such item.")
-    _must_be_free(item, inspector)
-    if item.held_by != inspector:
-        raise Refusal(f"You no longer hold {item}. Scan it again.")
-    item.outcome, item.defect_reason = outcome, reason if outcome == Outcome.BAD else ""
-    item.outcome_source = OutcomeSource.AUDIT if item.is_audit else OutcomeSource.CHECK
-    item.weight = _weight(item)
-    item.inspector, item.judged_at, item.is_open = inspector, timezone.now(), False
-    item.held_by, item.held_until, item.revision = None, None, revision
-    item.save()
-    audit.record(inspector, "Gave a verdict", item, outcome=outcome, reason=item.defect_reason)
+    with revisions.writing(JOB) as revision:
+        item = Item.objects.filter(pk=key).first()
+        if item is None:
+            raise Refusal("There is no such item.")
+        _must_be_free(item, inspector)
+        if item.held_by != inspector:
+            raise Refusal(f"You no longer hold {item}. Scan it again.")
+        item.outcome = outcome
+        item.defect_reason = reason if outcome == Outcome.BAD else ""
+        item.outcome_source = OutcomeSource.AUDIT if item.is_audit else OutcomeSource.CHECK
+        item.weight = _weight(item)
+        item.inspector = inspector
+        item.judged_at = timezone.now()
+        item.is_open = False
+        item.held_by = None
+        item.held_until = None
+        item.revision = revision
+        item.save()
+        audit.record(inspector, "Gave a verdict", item, outcome=outcome, reason=item.defect_reason)
     return item
 
 
-@transaction.atomic
 def undo(actor: User, key: int, *, to_judge_again: bool = True) -> Item:
-    revision = revisions.advance(JOB)
+    with revisions.writing(JOB) as revision:
+        item = _verdict_to_undo(actor, key)
+        audit.record(
+            actor,
+            "Undid a verdict",
+            item,
+            outcome=item.outcome,
+            reason=item.defect_reason,
+        )
+        item.outcome = ""
+        item.outcome_source = ""
+        item.defect_reason = ""
+        item.inspector = None
+        item.judged_at = None
+        item.weight = 0
+        item.is_open = item.is_audit or item.decision in ("", Decision.CHECK)
+        item.revision = revision
+        item.save()
+        return _hold(actor, item, revision) if to_judge_again else item
+
+
+def _verdict_to_undo(actor: User, key: int) -> Item:
     item = Item.objects.filter(pk=key, inspector__isnull=False).first()
     if item is None or item.judged_at is None:
         raise Refusal("There is no verdict to undo.")
-    if not actor.is_admin and (item.inspector != actor or item.judged_at < timezone.now() - UNDO_WITHIN):
+    is_recent = item.judged_at >= timezone.now() - UNDO_WITHIN
+    if not actor.is_admin and not (item.inspector == actor and is_recent):
         raise Refusal(f"Only an admin can undo the verdict on {item} now.")
     if item.returned_at:
         raise Refusal(f"A customer has returned {item} since, so its verdict stays.")
-    audit.record(actor, "Undid a verdict", item, outcome=item.outcome, reason=item.defect_reason)
-    item.outcome = item.outcome_source = item.defect_reason = ""
-    item.inspector, item.judged_at, item.weight, item.revision = None, None, 0, revision
-    item.is_open = item.is_audit or item.decision in ("", Decision.CHECK)
-    item.save()
-    return _hold(actor, item, revision) if to_judge_again else item
+    return item
 
 
 def _must_be_free(item: Item, inspector: User) -> None:
     if item.outcome_source == OutcomeSource.RETURN:
         raise Refusal(f"{item} was returned by a customer.")
     if item.outcome:
-        raise Refusal(f"{item} has already been found {item.outcome}{f' by {item.inspector}' * bool(item.inspector)}.")
-    if (holder := item.holder(timezone.now())) not in (None, inspector):
+        by_whom = f" by {item.inspector}" if item.inspector else ""
+        raise Refusal(f"{item} has already been found {item.outcome}{by_whom}.")
+    holder = item.holder(timezone.now())
+    if holder not in (None, inspector):
         raise Refusal(f"{holder} has {item} until {timezone.localtime(item.held_until):%H:%M}.")
 
 
 def _hold(inspector: User, item: Item, revision: int) -> Item:
-    """Taking a check or an audit makes that decision final, so that new thresholds cannot sell it meanwhile."""
-    own = Item.objects.filter(pk=item.pk)
+    """Taking a check or an audit makes that decision final, so new thresholds cannot sell it."""
+    stored = Item.objects.filter(pk=item.pk)
     selectors.held_by(inspector).update(held_by=None, held_until=None, revision=revision)
-    if not item.decision and deciding.goes_to_the_bench(routing.routes(own, selectors.in_force())).all():
-        deciding.finalise([item.pk], revision)
+    if not item.decision:
+        route = routing.routes(stored, selectors.in_force())
+        if deciding.goes_to_the_bench(route).all():
+            deciding.finalise([item.pk], revision)
     until = timezone.now() + timedelta(minutes=TriageSettings.current().hold_minutes)
-    own.update(held_by=inspector, held_until=until, revision=revision)
-    return own.get()
+    stored.update(held_by=inspector, held_until=until, revision=revision)
+    return stored.get()
 
 
 def _weight(item: Item) -> float:

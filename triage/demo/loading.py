@@ -1,4 +1,4 @@
-"""Feeds the simulated gadget factory in through the same loader as real files, and plays its staff."""
+"""Feeds the simulated factory in through the same loader as real files, and plays its staff."""
 
 import time
 from datetime import UTC, date, datetime, timedelta
@@ -86,7 +86,7 @@ def _release(due: QuerySet[Item]) -> int:
 
 
 def _judge(due: QuerySet[Item], made: pd.DataFrame, now: float) -> int:
-    """Inspects what goes to the bench, and has customers send back the bad gadgets that were sold."""
+    """Inspects what goes to the bench, and has customers send back bad gadgets."""
     items = bulk.read(due, ["reference", "decision", "is_audit"]).reset_index(names="key")
     items = items.merge(made, left_on="reference", right_on="id")
     comes_back_at = items["received_at"] + items["returns_after"]

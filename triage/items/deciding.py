@@ -1,12 +1,10 @@
-"""Scoring open items, and making decisions final. The job's revision is the lock for every change to an item."""
+"""Scoring open items, and making decisions final."""
 
 import time
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
@@ -22,23 +20,28 @@ FINAL = ["decision", "is_audit", "decided_at", "thresholds"]
 
 def score_whatever_is_stale(*, only_new: bool = False) -> int:
     """A request scores only what is new, and leaves the work of a new model to the workers."""
-    thresholds, count = selectors.in_force(), 0
-    stale = selectors.unscored(thresholds).filter(scored_by=None) if only_new else selectors.unscored(thresholds)
+    thresholds = selectors.in_force()
+    stale = selectors.unscored(thresholds)
+    if only_new:
+        stale = stale.filter(scored_by=None)
+    count = 0
     for keys in bulk.chunks(list(stale.values_list("pk", flat=True))):
-        seen, own = revisions.current(JOB), selectors.undecided().filter(pk__among=keys)
-        scores = routing.scores(bulk.read(own, selectors.READ_BY_MODELS), thresholds.version_id)
-        with transaction.atomic():
-            revision = revisions.advance(JOB)
+        revision_seen = revisions.current(JOB)
+        items = selectors.undecided().filter(pk__among=keys)
+        scores = routing.scores(bulk.read(items, selectors.READ_BY_MODELS), thresholds.version_id)
+        with revisions.writing(JOB) as revision:
             # An item whose readings have changed meanwhile is left for the next round.
-            scores = scores[scores.index.isin(own.filter(revision__lte=seen).values_list("pk", flat=True))]
+            unchanged = items.filter(revision__lte=revision_seen).values_list("pk", flat=True)
+            scores = scores[scores.index.isin(unchanged)]
             bulk.update(Item, scores.assign(revision=revision))
         count += len(scores)
     return count
 
 
 def finalise(keys: Sequence[int], revision: int, at: float | pd.Series | None = None) -> int:
-    """Fixes the decisions of those that have none yet. Call it in the transaction that advanced the revision."""
-    thresholds, now = selectors.in_force(), time.time()
+    """Fixes the decisions of those that have none yet. Call it inside `revisions.writing`."""
+    thresholds = selectors.in_force()
+    now = time.time()
     rows = routing.routes(selectors.undecided().filter(pk__among=keys), thresholds)
     # An item that an inspector has picked up is being checked, whatever its score.
     rows.loc[(rows["held_until"] > now) & ~rows["is_audit"], "decision"] = Decision.CHECK.value
@@ -57,39 +60,58 @@ def goes_to_the_bench(rows: pd.DataFrame) -> pd.Series:
 
 
 def release(actor: User, decision: str, keys: Sequence[int]) -> tuple[int, dict[str, str]]:
-    """Releases items from the sell or the recycle list. Returns how many, and why any others were not on it."""
-    with transaction.atomic():
-        revision = revisions.advance(JOB)
+    """Releases items from the sell or the recycle list.
+
+    Returns how many, and by id why any others were not on it.
+    """
+    with revisions.writing(JOB) as revision:
         released = _release(actor, decision, keys, revision, seen=revision)
     others = Item.objects.filter(pk__among=list(set(keys) - set(released)))
-    rows = routing.routes(others, selectors.in_force(), "outcome")
-    return len(released), {row.reference: _why_not(row) for row in rows.itertuples()}
+    routes = routing.routes(others, selectors.in_force(), "outcome")
+    return len(released), {route["reference"]: _why_not(route) for _, route in routes.iterrows()}
 
 
 def release_all(actor: User, decision: str, thresholds_seen: int, revision_seen: int) -> int:
     """Releases the list as it was shown: nothing that has arrived or changed since."""
-    thresholds, count = selectors.in_force(), 0
+    thresholds = selectors.in_force()
     if thresholds.pk != thresholds_seen:
-        raise Refusal("The thresholds have changed since this list was shown. Look at it again before releasing it.")
-    for keys in bulk.chunks(list(selectors.to_release(thresholds, decision).values_list("pk", flat=True))):
-        with transaction.atomic():
-            count += len(_release(actor, decision, keys, revisions.advance(JOB), revision_seen))
+        raise Refusal(
+            "The thresholds have changed since this list was shown. Look at it again before releasing it.",
+        )
+    listed = selectors.to_release(thresholds, decision)
+    count = 0
+    for keys in bulk.chunks(list(listed.values_list("pk", flat=True))):
+        with revisions.writing(JOB) as revision:
+            count += len(_release(actor, decision, keys, revision, revision_seen))
     return count
 
 
-def _release(actor: User, decision: str, keys: Sequence[int], revision: int, seen: int) -> list[int]:
+def _release(
+    actor: User,
+    decision: str,
+    keys: Sequence[int],
+    revision: int,
+    seen: int,
+) -> list[int]:
     listed = selectors.to_release(selectors.in_force(), decision).filter(revision__lte=seen)
     released = dict(listed.filter(pk__among=keys).values_list("pk", "reference"))
     if finalise(list(released), revision):
-        audit.record(actor, f"Released to {decision}", f"{len(released):,} items", ids=list(released.values()))
+        audit.record(
+            actor,
+            f"Released to {decision}",
+            f"{len(released):,} items",
+            ids=list(released.values()),
+        )
     return list(released)
 
 
-def _why_not(row: Any) -> str:
-    if isinstance(row.outcome, str):
-        return f"It has been found {row.outcome}."
-    if row.held_until > time.time():
+def _why_not(route: pd.Series) -> str:
+    if isinstance(route["outcome"], str):
+        return f"It has been found {route['outcome']}."
+    if route["held_until"] > time.time():
         return "An inspector has it."
-    if row.decision == Decision.CHECK or row.is_audit:
+    if route["decision"] == Decision.CHECK or route["is_audit"]:
         return "It now goes to the bench."
-    return f"It was already released to {row.decision}." if row.is_final else f"It is now on the {row.decision} list."
+    if route["is_final"]:
+        return f"It was already released to {route['decision']}."
+    return f"It is now on the {route['decision']} list."

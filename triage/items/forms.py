@@ -12,7 +12,7 @@ class ItemKeysField(forms.TypedMultipleChoiceField):
 
 
 class ReleaseForm(forms.Form):
-    decision = forms.ChoiceField(choices=[(own, own) for own in (Decision.SELL, Decision.RECYCLE)])
+    decision = forms.ChoiceField(choices=[(Decision.SELL, "Sell"), (Decision.RECYCLE, "Recycle")])
     items = ItemKeysField(coerce=int, required=False)
     everything = forms.BooleanField(required=False)
     thresholds = forms.IntegerField(min_value=0, max_value=LARGEST_KEY)

@@ -6,35 +6,52 @@ from typing import Any
 from django.db.models import QuerySet
 
 from core import bulk
+from intake.selectors import attribute_names
 from triage import selectors
 from triage.items import routing
 from triage.items.columns import COLUMNS
-from triage.models import Item, Thresholds
+from triage.models import JOB, Item, Thresholds
 
-OWN = [column.name for column in COLUMNS[1:]]
+FILE_COLUMNS = [column.name for column in COLUMNS[1:]]
+READ = [
+    "pk",
+    "reference",
+    *FILE_COLUMNS,
+    "decided_at",
+    "returned_at",
+    "return_reason",
+    "attributes",
+]
 
 
 def rows(items: QuerySet[Item]) -> list[dict[str, Any]]:
-    standing = routing.routes(items, selectors.in_force())
-    found = standing.astype(object).where(standing.notna(), None).to_dict("index")
-    stored = items.filter(pk__among=list(found))
+    found = routing.routes(items, selectors.in_force())
+    routes = found.astype(object).where(found.notna(), None).to_dict("index")
     shown = []
-    for item in stored.values("pk", "reference", *OWN, "decided_at", "returned_at", "return_reason", "attributes"):
-        own = found[item["pk"]]
-        shown.append(
-            {"id": item["reference"]}
-            | {name: None if item[name] == "" else item[name] for name in OWN}
-            | {
-                "decision": own["decision"] if own["is_final"] else None,
-                "audit": own["is_audit"],
-                "provisional": None if own["is_final"] else own["decision"],
-                "chance_good": own["chance"],
-                "concern": own["concern"] or None,
-            }
-            | {name: item[name] for name in ("decided_at", "returned_at")}
-            | {"return_reason": item["return_reason"] or None, "attributes": item["attributes"]}
-        )
+    for item in items.filter(pk__among=list(routes)).values(*READ):
+        route = routes[item["pk"]]
+        row = {"id": item["reference"]}
+        for name in FILE_COLUMNS:
+            row[name] = None if item[name] == "" else item[name]
+        row |= {
+            "decision": route["decision"] if route["is_final"] else None,
+            "audit": route["is_audit"],
+            "provisional": None if route["is_final"] else route["decision"],
+            "chance_good": route["chance"],
+            "concern": route["concern"] or None,
+            "decided_at": item["decided_at"],
+            "returned_at": item["returned_at"],
+            "return_reason": item["return_reason"] or None,
+            "attributes": item["attributes"],
+        }
+        shown.append(row)
     return shown
+
+
+def readings_of(item: Item) -> list[tuple[str, str]]:
+    """In the order in which files gave the attributes."""
+    names = [name for name in attribute_names(JOB) if name in item.attributes]
+    return [(name, item.attributes[name]) for name in names]
 
 
 def in_parts(items: QuerySet[Item]) -> Iterator[dict[str, Any]]:
@@ -42,7 +59,7 @@ def in_parts(items: QuerySet[Item]) -> Iterator[dict[str, Any]]:
         yield from rows(items.filter(pk__among=keys))
 
 
-def of_thresholds(thresholds: Thresholds) -> dict[str, Any]:
+def of_thresholds(thresholds: Thresholds) -> dict[str, object]:
     return {
         "at": thresholds.created_at,
         "state": thresholds.state,
@@ -54,4 +71,5 @@ def of_thresholds(thresholds: Thresholds) -> dict[str, Any]:
         "by_hand": thresholds.is_by_hand,
         "promised_cost": thresholds.promised,
         "share_checked": thresholds.share_checked,
-    } | thresholds.terms
+        **thresholds.terms,
+    }

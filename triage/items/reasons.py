@@ -18,16 +18,24 @@ class Reason:
 
 
 def reasons_for(item: Item) -> list[Reason]:
-    """The first is what the others start from. There are none if it has no chance, or its readings have changed."""
+    """The first is what the others start from.
+
+    There are none if the item has no chance, or if its readings have changed since it was scored.
+    """
     if item.chance is None or item.scored_by is None:
         return []
-    model, own = selectors.model(item.scored_by), bulk.read(Item.objects.filter(pk=item.pk), selectors.READ_BY_MODELS)
-    if model.score(own)["chance"].item() != item.chance:
+    model = selectors.model(item.scored_by)
+    readings = bulk.read(Item.objects.filter(pk=item.pk), selectors.READ_BY_MODELS)
+    if model.score(readings)["chance"].item() != item.chance:
         return []
-    if model.learned is None or model.is_scanned(own).item():
+    if model.learned is None or model.is_scanned(readings).item():
         return [Reason(f"Items with a scanner score of {item.score:g}", 100 * item.chance)]
-    usual, parts = model.learned.explain(own)
-    points = 100 * parts[100 * parts.abs() >= LEAST_POINTS].head(NAMED)
-    named = [Reason(f"{name}: {item.attributes.get(name, 'blank')}", own) for name, own in points.items()]
-    rest = 100 * (item.chance - usual) - points.sum()
-    return [Reason("An average item", 100 * usual), *named, *[Reason("The rest", rest)] * (len(points) < len(parts))]
+
+    usual, parts = model.learned.explain(readings)
+    named = 100 * parts[100 * parts.abs() >= LEAST_POINTS].head(NAMED)
+    reasons = [Reason("An average item", 100 * usual)]
+    for name, points in named.items():
+        reasons.append(Reason(f"{name}: {item.attributes.get(name, 'blank')}", points))
+    if len(named) < len(parts):
+        reasons.append(Reason("The rest", 100 * (item.chance - usual) - named.sum()))
+    return reasons

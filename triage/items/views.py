@@ -1,5 +1,8 @@
 """The lists of items, from two of which decisions are released, and one item's page."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
@@ -29,30 +32,48 @@ SCORES = {"score", "chance_good"}
 """Inspectors never see them in a list, because they may yet have the item in their hands."""
 
 
+@dataclass(frozen=True)
+class ItemList:
+    title: str
+    items: QuerySet[Item]
+
+
 @open_to(Role.INSPECTOR)
 @require_GET
 def items(request: SignedInRequest) -> HttpResponseBase:
-    revision, thresholds, search = revisions.current(JOB), selectors.in_force(), SearchForm(request.GET)
-    tabs = _tabs(request.user, thresholds)
+    revision = revisions.current(JOB)
+    thresholds = selectors.in_force()
     is_automatic = thresholds.version_id and (thresholds.low > 0 or thresholds.high < 1)
-    tab = request.GET.get("tab") or (Decision.SELL.value if is_automatic or not request.user.is_admin else "all")
-    if tab not in tabs or not search.is_valid():
+    usual_tab = "all" if request.user.is_admin and not is_automatic else Decision.SELL.value
+    tab = request.GET.get("tab") or usual_tab
+    lists = _lists(request.user, thresholds)
+    search = SearchForm(request.GET)
+    if tab not in lists or not search.is_valid():
         raise Http404
-    listed, wanted = tabs[tab][1], search.cleaned_data["q"]
-    listed = listed.filter(reference__icontains=wanted) if wanted else listed
+    listed = lists[tab].items
+    wanted = search.cleaned_data["q"]
+    if wanted:
+        listed = listed.filter(reference__icontains=wanted)
     if request.GET.get("format") == "csv":
-        hidden = set() if request.user.is_admin else SCORES
-        rows = ({name: cell for name, cell in row.items() if name not in hidden} for row in listing.in_parts(listed))
-        return exports.download(f"items {tab}", exports.flattened(rows, attribute_names(JOB)))
-    page = Paginator(listed.values_list("pk", flat=True), PER_PAGE).get_page(request.GET.get("page"))
+        rows = exports.flattened(_exported(listed, request.user), attribute_names(JOB))
+        return exports.download(f"items {tab}", rows)
+
+    page = Paginator(listed.values_list("pk", flat=True), PER_PAGE).get_page(
+        request.GET.get("page"),
+    )
     shown = listed.filter(pk__among=list(page))
-    keys = dict(shown.values_list("reference", "pk"))
+    keys = dict(Item.objects.filter(pk__among=list(page)).values_list("reference", "pk"))
+    keyed_rows = [row | {"key": keys[row["id"]]} for row in listing.rows(shown)]
+    tabs = []
+    for name, item_list in lists.items():
+        count = item_list.items.count() if name in Decision.values else None
+        tabs.append((name, item_list.title, count))
     context = {
-        "tabs": [(key, title, own.count() if key in Decision.values else None) for key, (title, own) in tabs.items()],
+        "tabs": tabs,
         "tab": tab,
         "wanted": wanted,
         "page": page,
-        "rows": [row | {"key": keys[row["id"]]} for row in listing.rows(shown) if row["id"] in keys],
+        "rows": keyed_rows,
         "can_release": tab in (Decision.SELL, Decision.RECYCLE),
         "thresholds": thresholds,
         "is_automatic": is_automatic,
@@ -64,15 +85,46 @@ def items(request: SignedInRequest) -> HttpResponseBase:
     return render(request, "triage/items/items.html", context)
 
 
+def _exported(listed: QuerySet[Item], user: User) -> Iterator[dict[str, object]]:
+    hidden = set() if user.is_admin else SCORES
+    for row in listing.in_parts(listed):
+        yield {name: cell for name, cell in row.items() if name not in hidden}
+
+
+def _lists(user: User, thresholds: Thresholds) -> dict[str, ItemList]:
+    to_sell = selectors.to_release(thresholds, Decision.SELL)
+    to_recycle = selectors.to_release(thresholds, Decision.RECYCLE)
+    decided = Item.objects.filter(decided_at__isnull=False)
+    released = decided.filter(is_audit=False).exclude(decision=Decision.CHECK)
+    lists = {
+        "sell": ItemList("To sell", to_sell.order_by("received_at", "pk")),
+        "recycle": ItemList("To recycle", to_recycle.order_by("received_at", "pk")),
+        "released": ItemList("Released", released.order_by("-decided_at", "-pk")),
+    }
+    if user.is_admin:
+        to_check = selectors.for_the_bench(thresholds)
+        judged = Item.objects.filter(judged_at__isnull=False)
+        lists["check"] = ItemList("For the bench", to_check.order_by("received_at", "pk"))
+        lists["verdicts"] = ItemList("Outcomes", judged.order_by("-judged_at", "-pk"))
+        lists["all"] = ItemList("All", Item.objects.order_by("-received_at", "-draw", "-pk"))
+    return lists
+
+
 @open_to(Role.INSPECTOR)
 @require_POST
 def release(request: SignedInRequest) -> HttpResponse:
-    if not (form := ReleaseForm(request.POST)).is_valid():
+    form = ReleaseForm(request.POST)
+    if not form.is_valid():
         raise BadRequest
     asked = form.cleaned_data
     try:
         if asked["everything"]:
-            count = deciding.release_all(request.user, asked["decision"], asked["thresholds"], asked["revision"])
+            count = deciding.release_all(
+                request.user,
+                asked["decision"],
+                asked["thresholds"],
+                asked["revision"],
+            )
             others: dict[str, str] = {}
         else:
             count, others = deciding.release(request.user, asked["decision"], asked["items"])
@@ -86,7 +138,7 @@ def release(request: SignedInRequest) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 def item(request: SignedInRequest, key: int) -> HttpResponse:
-    own = get_object_or_404(Item, pk=min(key, LARGEST_KEY))
+    shown = get_object_or_404(Item, pk=min(key, LARGEST_KEY))
     if request.method == "POST":
         try:
             services.undo(request.user, key, to_judge_again=False)
@@ -95,23 +147,9 @@ def item(request: SignedInRequest, key: int) -> HttpResponse:
             messages.warning(request, str(refusal))
         return redirect("triage:item", key)
     context = {
-        "item": own,
+        "item": shown,
         "row": listing.rows(Item.objects.filter(pk=key))[0],
-        "readings": [(name, own.attributes[name]) for name in attribute_names(JOB) if name in own.attributes],
-        "reasons": reasons_for(own),
+        "readings": listing.readings_of(shown),
+        "reasons": reasons_for(shown),
     }
     return render(request, "triage/items/item.html", context)
-
-
-def _tabs(user: User, thresholds: Thresholds) -> dict[str, tuple[str, QuerySet[Item]]]:
-    released = Item.objects.filter(decided_at__isnull=False, is_audit=False).exclude(decision=Decision.CHECK)
-    tabs = {
-        "sell": ("To sell", selectors.to_release(thresholds, Decision.SELL).order_by("received_at", "pk")),
-        "recycle": ("To recycle", selectors.to_release(thresholds, Decision.RECYCLE).order_by("received_at", "pk")),
-        "released": ("Released", released.order_by("-decided_at", "-pk")),
-    }
-    if user.is_admin:
-        tabs["check"] = "For the bench", selectors.for_the_bench(thresholds).order_by("received_at", "pk")
-        tabs["verdicts"] = "Outcomes", Item.objects.filter(judged_at__isnull=False).order_by("-judged_at", "-pk")
-        tabs["all"] = "All", Item.objects.order_by("-received_at", "-draw", "-pk")
-    return tabs

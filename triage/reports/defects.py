@@ -1,9 +1,8 @@
-"""What goes wrong, and where. Rates are weighted, so they speak for everything made and not only for the bench."""
+"""What goes wrong, and where. Rates are weighted, so that they speak for everything made."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -29,42 +28,62 @@ class Group:
     commonest_reason: str
 
 
+@dataclass(frozen=True)
+class DefectReason:
+    reason: str
+    found: int
+    returned: int
+    rate: Estimate
+
+
 def with_reasons(verdicts: pd.DataFrame, returned_later: pd.Series) -> pd.DataFrame:
-    """Adds `reason`, in one spelling, for the bad items. A return that came after a verdict gets a row of its own."""
-    returns = pd.DataFrame({"defect_reason": returned_later, "is_bad": True, "is_return": True, "weight": 0.0})
+    """Adds `reason`, in one spelling, for the bad items.
+
+    A return that came after a verdict gets a row of its own.
+    """
+    returns = pd.DataFrame(
+        {"defect_reason": returned_later, "is_bad": True, "is_return": True, "weight": 0.0},
+    )
     verdicts = verdicts.assign(is_return=verdicts["outcome_source"] == "return")
-    items = pd.concat([verdicts, returns], ignore_index=True).astype({"is_bad": bool, "is_return": bool})
-    return items.assign(reason=_as_written(items["defect_reason"].fillna(NO_REASON).where(items["is_bad"])))
+    items = pd.concat([verdicts, returns], ignore_index=True)
+    items = items.astype({"is_bad": bool, "is_return": bool})
+    reasons = items["defect_reason"].fillna(NO_REASON).where(items["is_bad"])
+    return items.assign(reason=_as_written(reasons))
 
 
-def by_reason(items: pd.DataFrame) -> list[dict[str, Any]]:
+def by_reason(items: pd.DataFrame) -> list[DefectReason]:
     """Returns are counted, but they are no sample and so are in no rate."""
     sampled = items[items["weight"] > 0]
-    rows = [
-        {
-            "reason": reason,
-            "found": int((~own["is_return"]).sum()),
-            "returned": int(own["is_return"].sum()),
-            "rate": rate_of(sampled, str(reason)),
-        }
-        for reason, own in items.groupby("reason")
-    ]
-    return sorted(rows, key=lambda row: -row["rate"].value)
+    reasons = []
+    for reason, defective in items.groupby("reason"):
+        returned = int(defective["is_return"].sum())
+        rate = rate_of(sampled, str(reason))
+        reasons.append(DefectReason(str(reason), len(defective) - returned, returned, rate))
+    return sorted(reasons, key=lambda reason: -reason.rate.value)
 
 
 def rate_of(sampled: pd.DataFrame, reason: str = "") -> Estimate:
-    return Estimate.of_share(_is_defective(sampled, reason).to_numpy(), sampled["weight"].to_numpy())
+    return Estimate.of_share(
+        _is_defective(sampled, reason).to_numpy(),
+        sampled["weight"].to_numpy(),
+    )
 
 
 def by_attribute(sampled: pd.DataFrame, names: list[str], reason: str = "") -> Iterator[Group]:
     outcomes = sampled[["is_bad", "reason", "weight"]]
     for name, column in cells_of(sampled, names).items():
-        for value, own in outcomes.groupby(_labels(column), observed=True):
-            if LEAST_VERDICTS <= len(own) < len(sampled):
-                weights = own.groupby("reason")["weight"].sum()
-                commonest = str(weights.idxmax()) if weights.size else ""
-                found = int(_is_defective(own, reason).sum())
-                yield Group(str(name), str(value), len(own), found, rate_of(own, reason), commonest)
+        for value, items in outcomes.groupby(_labels(column), observed=True):
+            if not LEAST_VERDICTS <= len(items) < len(sampled):
+                continue
+            weights = items.groupby("reason")["weight"].sum()
+            yield Group(
+                attribute=str(name),
+                value=str(value),
+                inspected=len(items),
+                found=int(_is_defective(items, reason).sum()),
+                rate=rate_of(items, reason),
+                commonest_reason=str(weights.idxmax()) if weights.size else "",
+            )
 
 
 def _is_defective(items: pd.DataFrame, reason: str) -> pd.Series:
@@ -76,9 +95,10 @@ def _labels(column: pd.Series) -> pd.Series:
     if column.nunique() > MOST_VALUES and holds_numbers(column):
         numbers = numbers_in(column)
         edges = np.unique(np.nanquantile(numbers, np.arange(1, BANDS) / BANDS, method="nearest"))
-        names = [f"up to {edges[0]:g}", *(f"over {low:g}, up to {high:g}" for low, high in pairwise(edges))]
+        between = [f"over {low:g}, up to {high:g}" for low, high in pairwise(edges)]
+        names = [f"up to {edges[0]:g}", *between, f"over {edges[-1]:g}", "blank"]
         codes = np.where(np.isnan(numbers), len(edges) + 1, np.searchsorted(edges, numbers))
-        return pd.Series(pd.Categorical.from_codes(codes, [*names, f"over {edges[-1]:g}", "blank"]), column.index)
+        return pd.Series(pd.Categorical.from_codes(codes, names), column.index)
     values = _as_written(column.str[:10] if holds_times(column) else column)
     common = values.value_counts().index[:MOST_VALUES]
     return values.where(values.isin(common), "anything else").mask(values.isna(), "blank")
@@ -86,6 +106,5 @@ def _labels(column: pd.Series) -> pd.Series:
 
 def _as_written(column: pd.Series) -> pd.Series:
     """Spellings that differ only in case, or the like, all become the first."""
-    return (
-        column.groupby(in_one_spelling(column.to_frame()).iloc[:, 0], observed=True).transform("first").astype(object)
-    )
+    spellings = in_one_spelling(column.to_frame()).iloc[:, 0]
+    return column.groupby(spellings, observed=True).transform("first").astype(object)

@@ -4,7 +4,12 @@ from django import forms
 class DefectsForm(forms.Form):
     days = forms.TypedChoiceField(
         label="Verdicts from",
-        choices=[(30, "The last 30 days"), (7, "The last 7 days"), (90, "The last 90 days"), (0, "Any time")],
+        choices=[
+            (30, "The last 30 days"),
+            (7, "The last 7 days"),
+            (90, "The last 90 days"),
+            (0, "Any time"),
+        ],
         coerce=int,
         required=False,
         empty_value=None,

@@ -20,59 +20,78 @@ COUNTED = ["items", "checked", "audited", "mistakes_in_audits", "returns", "wait
 @dataclass(frozen=True)
 class RealisedCosts:
     weeks: pd.DataFrame
-    """By the week in which the items were received: the counts, and the promised and realised cost per item."""
+    """By the week of receipt: the counts, and the promised and realised cost per item."""
     promised: float
     realised: Estimate
     """Checks, audits and returns as counted, and good items recycled as audits suggest."""
     eventual: Estimate
-    """The same once the bench has caught up, if every bad item that audits suggest was sold should come back."""
+    """Once the bench has caught up, and every bad item that audits suggest was sold is back."""
     bad_among_sold: Estimate
     good_among_recycled: Estimate
 
     @classmethod
     def lately(cls) -> Self | None:
-        if (groups := _groups()).empty:
+        groups = _groups()
+        if groups.empty:
             return None
-        is_sold, is_recycled = groups["decision"] == Decision.SELL, groups["decision"] == Decision.RECYCLE
-        bad_rate, good_rate = _rate(groups[is_sold]), _rate(groups[is_recycled])
+        size = groups["items"].sum()
+        is_sold = groups["decision"] == Decision.SELL
+        is_recycled = groups["decision"] == Decision.RECYCLE
+        bad_rate = _rate(groups[is_sold])
+        good_rate = _rate(groups[is_recycled])
         # An audit puts its own item right.
-        unchecked, size = groups["items"] - groups["drawn"], groups["items"].sum()
-        if_all_good = groups["good_recycled"] * unchecked * is_recycled
-        counted = groups["check"] * (groups["checked"] + groups["audited"]) + groups["bad_sold"] * groups["returns"]
+        unchecked = groups["items"] - groups["drawn"]
+        if_all_good = (groups["good_recycled"] * unchecked).where(is_recycled, 0)
+        cost_of_checks = groups["check"] * (groups["checked"] + groups["audited"])
+        cost_of_returns = groups["bad_sold"] * groups["returns"]
+        counted = cost_of_checks + cost_of_returns
         groups = groups.assign(
-            promised=groups["promised"] * groups["items"], realised=counted + good_rate.value * if_all_good
+            promised=groups["promised"] * groups["items"],
+            realised=counted + good_rate.value * if_all_good,
         )
         weeks = groups.groupby("week")[[*COUNTED, "promised", "realised"]].sum()
-        weeks[["promised", "realised"]] = weeks[["promised", "realised"]].div(weeks["items"], axis="index")
+        weeks["promised"] /= weeks["items"]
+        weeks["realised"] /= weeks["items"]
 
         in_recycling = good_rate.times(if_all_good.sum())
         in_selling = bad_rate.times((groups["bad_sold"] * unchecked)[is_sold].sum())
-        come_back = (groups["bad_sold"] * groups["returns"])[is_sold].sum()
-        to_come = Estimate(*(max(own - come_back, 0) for own in (in_selling.value, in_selling.low, in_selling.high)))
+        come_back = cost_of_returns[is_sold].sum()
+        to_come = Estimate(
+            max(in_selling.value - come_back, 0),
+            max(in_selling.low - come_back, 0),
+            max(in_selling.high - come_back, 0),
+        )
         still_to_check = (groups["check"] * groups["waiting"]).sum()
         realised = Estimate.total([in_recycling], counted.sum()).times(1 / size)
-        eventual = Estimate.total([in_recycling, to_come], counted.sum() + still_to_check).times(1 / size)
+        in_the_end = Estimate.total([in_recycling, to_come], counted.sum() + still_to_check)
+        eventual = in_the_end.times(1 / size)
         return cls(weeks, groups["promised"].sum() / size, realised, eventual, bad_rate, good_rate)
 
 
 def other_returns() -> QuerySet[Item]:
-    """The period's returns that are in no cost, because their items have no final decision from it."""
+    """The period's returns that are in no cost, as their items have no final decision from it."""
     returned = Item.objects.filter(returned_at__gte=timezone.now() - timedelta(weeks=WEEKS))
     return returned.exclude(_is_in_the_results()).order_by("-returned_at", "-pk")
 
 
 def _is_in_the_results() -> Q:
-    return Q(decided_at__gte=timezone.now() - timedelta(weeks=WEEKS), thresholds__promised__isnull=False)
+    return Q(
+        decided_at__gte=timezone.now() - timedelta(weeks=WEEKS),
+        thresholds__promised__isnull=False,
+    )
 
 
 def _groups() -> pd.DataFrame:
-    """Counts for each week, decision and pair of thresholds, beside the costs that those were tuned for."""
-    is_wrong = Q(decision=Decision.SELL, outcome=Outcome.BAD) | Q(decision=Decision.RECYCLE, outcome=Outcome.GOOD)
+    """Counts by week, decision and thresholds, beside the costs that those were tuned for."""
+    bad_sold = Q(decision=Decision.SELL, outcome=Outcome.BAD)
+    good_recycled = Q(decision=Decision.RECYCLE, outcome=Outcome.GOOD)
+    is_wrong = bad_sold | good_recycled
     is_sampled = Q(weight__gt=0) & selectors.SAMPLED
     is_inspected = ~Q(outcome="") & ~Q(outcome_source=OutcomeSource.RETURN)
     priced = Thresholds.objects.exclude(promised=None)
     items = Item.objects.filter(_is_in_the_results())
-    groups = items.values("decision", "thresholds", week=TruncWeek("received_at", output_field=DateField())).annotate(
+    week = TruncWeek("received_at", output_field=DateField())
+    groups = items.values("decision", "thresholds", week=week).annotate(
         items=Count("pk"),
         checked=Count("pk", filter=Q(decision=Decision.CHECK) & is_inspected),
         audited=Count("pk", filter=Q(is_audit=True) & is_inspected),
@@ -84,12 +103,15 @@ def _groups() -> pd.DataFrame:
         squares=Sum(F("weight") * F("weight"), filter=is_sampled, default=0),
         wrong=Sum("weight", filter=is_sampled & is_wrong, default=0),
     )
-    if (counts := pd.DataFrame(groups)).empty:
+    counts = pd.DataFrame(groups)
+    if counts.empty:
         return counts
-    terms = pd.DataFrame(priced.values("pk", "promised", "bad_sold", "good_recycled", "check")).set_index("pk")
-    return counts.join(terms.astype(float).fillna(0), on="thresholds")
+    terms = pd.DataFrame(priced.values("pk", "promised", "bad_sold", "good_recycled", "check"))
+    return counts.join(terms.set_index("pk").astype(float).fillna(0), on="thresholds")
 
 
 def _rate(groups: pd.DataFrame) -> Estimate:
     sampled, squares, wrong = groups[["sampled", "squares", "wrong"]].sum()
-    return Estimate.of_rate(wrong / sampled, sampled**2 / squares) if sampled else Estimate.of_rate(0, 0)
+    if not sampled:
+        return Estimate.of_rate(0, 0)
+    return Estimate.of_rate(wrong / sampled, sampled**2 / squares)

@@ -1,7 +1,9 @@
 """The defect report, realised against promised cost, and the replay."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
+import pandas as pd
 from django.core.exceptions import BadRequest
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
@@ -12,6 +14,7 @@ from accounts.access import SignedInRequest, open_to
 from accounts.models import Role
 from core import bulk, exports
 from intake.selectors import attribute_names
+from scoring.ml.judging.estimates import Estimate
 from scoring.registry import charts, studies
 from triage import selectors
 from triage.items import listing
@@ -32,40 +35,71 @@ MOST_UNDECIDED = 0.1
 @open_to(Role.INSPECTOR)
 @require_GET
 def defect_report(request: SignedInRequest) -> HttpResponseBase:
-    if not (form := DefectsForm(request.GET)).is_valid():
+    form = DefectsForm(request.GET)
+    if not form.is_valid():
         raise BadRequest
-    now, asked = timezone.now(), form.cleaned_data
+    asked = form.cleaned_data
+    verdicts, returned_later = _outcomes(USUAL_DAYS if asked["days"] is None else asked["days"])
+    items = defects.with_reasons(verdicts, returned_later)
+    reasons = defects.by_reason(items)
+    if request.GET.get("format") == "reasons":
+        return _download_rates("reason", reasons)
+
+    sampled = items[items["weight"] > 0]
+    names = attribute_names(JOB)
+    chosen_names = [name for name in names if asked["attribute"] in ("", name)]
+    groups = list(defects.by_attribute(sampled, chosen_names, asked["reason"]))
+    if request.GET.get("format") == "csv":
+        return _download_rates("attribute", groups)
+
+    overall = defects.rate_of(sampled, asked["reason"])
+    reason_choices = [(row.reason, row.reason) for row in reasons]
+    attribute_choices = [(name, name) for name in names]
+    form.fields["reason"].widget.choices = [("", "Any"), *reason_choices]
+    form.fields["attribute"].widget.choices = [("", "Those that stand out"), *attribute_choices]
+    context = {
+        "form": form,
+        "asked": asked,
+        "inspected": len(sampled),
+        "overall": overall,
+        "reasons": reasons,
+        "groups": groups if asked["attribute"] else _standing_out(groups, overall),
+        "is_cut_short": len(verdicts) == selectors.MOST_VERDICTS,
+    }
+    return render(request, "triage/reports/defects.html", context)
+
+
+def _outcomes(days: int) -> tuple[pd.DataFrame, pd.Series]:
+    """The verdicts, and the reasons of returns that came after one. With 0 days, from any time."""
+    now = timezone.now()
     judged = Item.objects.filter(judged_at__isnull=False)
-    returned_later = Item.objects.filter(returned_at__isnull=False).exclude(outcome_source=OutcomeSource.RETURN)
-    if days := USUAL_DAYS if asked["days"] is None else asked["days"]:
+    returned = Item.objects.filter(returned_at__isnull=False)
+    returned_later = returned.exclude(outcome_source=OutcomeSource.RETURN)
+    if days:
         judged = judged.filter(judged_at__gt=now - timedelta(days=days))
         returned_later = returned_later.filter(returned_at__gt=now - timedelta(days=days))
     verdicts = selectors.facts(judged, selectors.MOST_VERDICTS, now)
-    items = defects.with_reasons(verdicts, bulk.read(returned_later, ["return_reason"])["return_reason"])
-    sampled, names, reason = items[items["weight"] > 0], attribute_names(JOB), asked["reason"]
-    reasons, overall = defects.by_reason(items), defects.rate_of(sampled, reason)
-    groups = list(defects.by_attribute(sampled, [name for name in names if asked["attribute"] in ("", name)], reason))
-    if (wanted := request.GET.get("format")) in ("csv", "reasons"):
-        name, rows = ("reason", reasons) if wanted == "reasons" else ("attribute", list(map(vars, groups)))
-        flat = (
-            row | {"rate": row["rate"].value, "rate_low": row["rate"].low, "rate_high": row["rate"].high}
-            for row in rows
-        )
-        return exports.download(f"defects by {name}", exports.flattened(flat, [], [name]))
-    if not asked["attribute"]:
-        # A column that inspection fills in would head the list, and explain nothing.
-        leaks = published.version.figures["leaks"] if (published := selectors.publication()) else {}
-        clusters = (group for group in groups if group.rate.low > overall.value and group.attribute not in leaks)
-        groups = sorted(clusters, key=lambda group: -group.rate.low)[:CLUSTERS_SHOWN]
-    form.fields["reason"].widget.choices = [("", "Any"), *((row["reason"],) * 2 for row in reasons)]
-    form.fields["attribute"].widget.choices = [("", "Those that stand out"), *((name, name) for name in names)]
-    context = {"form": form, "asked": asked, "inspected": len(sampled), "overall": overall}
-    is_cut_short = len(verdicts) == selectors.MOST_VERDICTS
-    return render(
-        request,
-        "triage/reports/defects.html",
-        context | {"reasons": reasons, "groups": groups, "is_cut_short": is_cut_short},
-    )
+    return verdicts, bulk.read(returned_later, ["return_reason"])["return_reason"]
+
+
+def _standing_out(groups: list[defects.Group], overall: Estimate) -> list[defects.Group]:
+    # A column that inspection fills in would head the list, and explain nothing.
+    published = selectors.publication()
+    leaks = published.version.figures["leaks"] if published else {}
+    worse = [group for group in groups if group.rate.low > overall.value]
+    clusters = [group for group in worse if group.attribute not in leaks]
+    return sorted(clusters, key=lambda group: -group.rate.low)[:CLUSTERS_SHOWN]
+
+
+def _download_rates(
+    by: str,
+    rows: Sequence[defects.Group | defects.DefectReason],
+) -> HttpResponseBase:
+    flat = []
+    for row in rows:
+        rate = {"rate": row.rate.value, "rate_low": row.rate.low, "rate_high": row.rate.high}
+        flat.append(vars(row) | rate)
+    return exports.download(f"defects by {by}", exports.flattened(flat, [], [by]))
 
 
 @require_GET
@@ -76,9 +110,16 @@ def results(request: SignedInRequest) -> HttpResponseBase:
         return exports.download("triage by week", exports.flattened(weeks, [], ["week"]))
     returns = other_returns()
     if request.GET.get("format") == "returns":
-        return exports.download("other returns", exports.flattened(listing.in_parts(returns), attribute_names(JOB)))
-    series = {name.title(): [(week["week"], week[name]) for week in weeks] for name in ("realised", "promised")}
-    items, undecided = sum(week["items"] for week in weeks), selectors.undecided().count()
+        return exports.download(
+            "other returns",
+            exports.flattened(listing.in_parts(returns), attribute_names(JOB)),
+        )
+    series = {
+        "Realised": [(week["week"], week["realised"]) for week in weeks],
+        "Promised": [(week["week"], week["promised"]) for week in weeks],
+    }
+    items = sum(week["items"] for week in weeks)
+    undecided = selectors.undecided().count()
     context = {
         "results": found,
         "weeks": weeks[::-1],
@@ -89,7 +130,12 @@ def results(request: SignedInRequest) -> HttpResponseBase:
         "items": items,
         "undecided": undecided,
         "is_too_early": items < LEAST_DECISIONS or undecided > MOST_UNDECIDED * items,
-        "by_week": charts.lines("Cost by week", ("Week", "day"), ("Cost per item", "number"), series),
+        "by_week": charts.lines(
+            "Cost by week",
+            ("Week", "day"),
+            ("Cost per item", "number"),
+            series,
+        ),
     }
     return render(request, "triage/reports/results.html", context)
 
@@ -102,8 +148,13 @@ def replay(request: SignedInRequest) -> HttpResponseBase:
     status = studies.status(triage, "replay")
     result = status.study.result if status.study else {}
     if request.GET.get("format") == "csv":
-        return exports.download("triage replay", exports.flattened(result.get("policies", []), [], ["policy"]))
+        return exports.download(
+            "triage replay",
+            exports.flattened(result.get("policies", []), [], ["policy"]),
+        )
     is_outdated = result and result["terms"] != triage.settings_model.current().terms
     return render(
-        request, "triage/reports/replay.html", {"replay": status, "result": result, "is_outdated": is_outdated}
+        request,
+        "triage/reports/replay.html",
+        {"replay": status, "result": result, "is_outdated": is_outdated},
     )

@@ -1,8 +1,7 @@
-"""The tuning page's charts as plain data, which static/triage/thresholds/tuning_charts.js draws."""
-
-from typing import Any
+"""The tuning page's charts as plain data, which tuning_charts.js draws."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from core.arrays import Floats
 from scoring.registry.charts import Axis, Chart, lines
@@ -21,26 +20,38 @@ COST: Axis = ("Cost per item", "number")
 
 
 def distribution(evidence: Evidence, cuts: Cuts) -> Chart:
-    bar, shares = (GRID * BARS).astype(int), evidence.items / evidence.size
+    bar = (GRID * BARS).astype(int)
+    shares = evidence.items / evidence.size
     bad = np.bincount(bar, shares * evidence.bad_rates[-1])
+    good = np.bincount(bar, shares) - bad
     middles = (np.arange(BARS) + 0.5) / BARS
-    return {"bad": _points(middles, bad), "good": _points(middles, np.bincount(bar, shares) - bad), **vars(cuts)}
+    return {"bad": _points(middles, bad), "good": _points(middles, good), **vars(cuts)}
 
 
 def roc(evidence: Evidence, cuts: Cuts) -> Chart:
     def passed(thresholds: Floats) -> list[list[float]]:
         order = np.argsort(evidence.chance)
         rungs = np.searchsorted(evidence.chance[order], thresholds)
-        bad, good = (
-            np.append(0, (evidence.weight * own)[order].cumsum()) for own in (evidence.is_bad, ~evidence.is_bad)
-        )
+        bad = np.append(0, np.where(evidence.is_bad, evidence.weight, 0)[order].cumsum())
+        good = np.append(0, np.where(evidence.is_bad, 0, evidence.weight)[order].cumsum())
         return _points(1 - bad[rungs] / (bad[-1] or 1), 1 - good[rungs] / (good[-1] or 1))
 
     x: Axis = ("Bad items that score higher", "percent")
     y: Axis = ("Good items that score higher", "percent")
-    chart = lines("ROC", x, y, {"Scores": passed(_ticks(evidence)[::-1])}, ("Guessing", [(0, 0), (1, 1)]))
+    chart = lines(
+        "ROC",
+        x,
+        y,
+        {"Scores": passed(_ticks(evidence)[::-1])},
+        ("Guessing", [(0, 0), (1, 1)]),
+    )
     low, high = passed(np.array([cuts.low, cuts.high]))
-    return chart | {"marks": [{"name": "Sell", "point": high}, {"name": "Recycle", "point": low, "side": "bottom"}]}
+    return chart | {
+        "marks": [
+            {"name": "Sell", "point": high},
+            {"name": "Recycle", "point": low, "side": "bottom"},
+        ],
+    }
 
 
 def surface(evidence: Evidence, costs: Costs, cap: float, best: Cuts, chosen: Cuts) -> Chart:
@@ -52,10 +63,15 @@ def surface(evidence: Evidence, costs: Costs, cap: float, best: Cuts, chosen: Cu
     below = evidence.scored_share * evidence.ladders[-1].share_checked(0, ticks)
     checked = 1 - evidence.scored_share + below[high] - below[low]
     workloads = []
-    for share in sorted([cap, *(own for own in WORKLOADS if abs(own - cap) > TOO_CLOSE)]):
-        if share < 1 and (room := share - (1 - evidence.scored_share)) > 0:
+    clear_of_the_cap = [share for share in WORKLOADS if abs(share - cap) > TOO_CLOSE]
+    for share in sorted([cap, *clear_of_the_cap]):
+        room = share - (1 - evidence.scored_share)
+        if share < 1 and room > 0:
             starts = np.linspace(0, below[-1] - room, 2 * TICKS)
-            points = _points(np.interp(starts, below, places), np.interp(starts + room, below, places))
+            points = _points(
+                np.interp(starts, below, places),
+                np.interp(starts + room, below, places),
+            )
             workloads.append({"share": share, "points": points, "isCap": share == cap})
     return {
         "ticks": ticks.tolist(),
@@ -76,17 +92,27 @@ def policies(evidence: Evidence, costs: Costs, both: Cuts) -> Chart:
         Policy.CHECK_RECYCLE: evidence.expected_cost(costs, ticks, 1),
     }
     series = {policy.value: _points(ticks, cost) for policy, cost in curves.items()}
-    guide = (Policy.CHECK_ALL.value, [(0, costs.check), (1, costs.check)]) if costs.check else None
+    guide = None
+    if costs.check:
+        guide = (Policy.CHECK_ALL.value, [(0, costs.check), (1, costs.check)])
     ceiling = HEADROOM * max(costs.check, *(cost.min() for cost in curves.values()))
-    return lines("Policies", ("Threshold", "percent"), COST, series, guide) | {"ceiling": float(f"{ceiling:.2g}")}
+    chart = lines("Policies", ("Threshold", "percent"), COST, series, guide)
+    return chart | {"ceiling": float(f"{ceiling:.2g}")}
 
 
 def capacity(evidence: Evidence, costs: Costs, chosen: Quote) -> Chart:
     caps = CAPS[1 - evidence.scored_share <= CAPS]
     pairs = [optimiser.best(evidence.ladders[-1], costs, evidence.room(cap)) for cap in caps]
-    cost = evidence.expected_cost(costs, *np.array([(pair.low, pair.high) for pair in pairs]).T)
+    lows = np.array([pair.low for pair in pairs])
+    highs = np.array([pair.high for pair in pairs])
+    cost = evidence.expected_cost(costs, lows, highs)
     here = [chosen.checked, float(evidence.expected_cost(costs, chosen.cuts.low, chosen.cuts.high))]
-    chart = lines("Capacity", ("Cap on the share checked", "percent"), COST, {"At best": _points(caps, cost)})
+    chart = lines(
+        "Capacity",
+        ("Cap on the share checked", "percent"),
+        COST,
+        {"At best": _points(caps, cost)},
+    )
     return chart | {"marks": [{"name": "Shown", "point": here, "side": "top"}]}
 
 
@@ -97,5 +123,5 @@ def _ticks(evidence: Evidence) -> Floats:
     return np.unique([0, *np.rint(inner * STEPS) / STEPS, 1])
 
 
-def _points(*columns: Any) -> list[list[float]]:
+def _points(*columns: ArrayLike) -> list[list[float]]:
     return np.column_stack(columns).round(5).tolist()

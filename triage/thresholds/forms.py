@@ -14,7 +14,7 @@ class Percent(forms.FloatField):
     def __init__(self, **options: Any) -> None:
         super().__init__(min_value=0, max_value=100, **options)
 
-    def clean(self, value: Any) -> float | None:
+    def clean(self, value: object) -> float | None:
         percent = super().clean(value)
         return None if percent is None else round(percent / 100, 4)
 
@@ -43,7 +43,8 @@ class TuningForm(MergingForm):
         help_texts = {"bad_sold": "", "check": "With a cap, it may be left blank."}
 
     def clean_audit_share(self) -> float:
-        if 0 < (share := self.cleaned_data["audit_share"]) < LEAST_AUDIT_SHARE:
+        share = self.cleaned_data["audit_share"]
+        if 0 < share < LEAST_AUDIT_SHARE:
             raise ValidationError(f"Enter 0, or at least {100 * LEAST_AUDIT_SHARE:g}.")
         return share
 
@@ -53,8 +54,12 @@ class TuningForm(MergingForm):
             if given["low"] is None or given["high"] is None:
                 raise ValidationError("Enter both thresholds.")
             if given["low"] > given["high"]:
-                raise ValidationError("The threshold for recycling cannot be above the one for selling.")
+                raise ValidationError(
+                    "The threshold for recycling cannot be above the one for selling.",
+                )
 
     @property
     def cuts(self) -> Cuts | None:
-        return Cuts(self.cleaned_data["low"], self.cleaned_data["high"]) if self.cleaned_data["by_hand"] else None
+        if not self.cleaned_data["by_hand"]:
+            return None
+        return Cuts(self.cleaned_data["low"], self.cleaned_data["high"])

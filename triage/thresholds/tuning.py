@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -24,7 +23,8 @@ WORTH_APPLYING = 0.005
 CAP_ROUNDING = 0.0005
 WORTH_A_NEW_PROMISE = 0.05
 QUIET_AFTER_DECLINING = timedelta(days=1)
-State, Cause = Thresholds.State, Thresholds.Cause
+State = Thresholds.State
+Cause = Thresholds.Cause
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,17 @@ class Draft:
     """Only thresholds that were set by hand can be."""
 
 
-def draft(evidence: Evidence, version: int | None, terms: Terms, by_hand: Cuts | None = None) -> Draft:
+def draft(
+    evidence: Evidence,
+    version: int | None,
+    terms: Terms,
+    by_hand: Cuts | None = None,
+) -> Draft:
     """The recommended thresholds for some terms, or given ones, with what they promise."""
-    if (costs := terms.costs) is None:
-        quote, promised = evidence.quote(Costs(0, 0, 0), CHECK_EVERYTHING), None
+    costs = terms.costs
+    if costs is None:
+        quote = evidence.quote(Costs(0, 0, 0), CHECK_EVERYTHING)
+        promised = None
     else:
         quote = evidence.quote(costs, by_hand) if by_hand else evidence.recommended(costs, terms.cap)
         promised = quote.with_audits(terms.audit_share, costs.check)
@@ -57,74 +64,88 @@ def draft(evidence: Evidence, version: int | None, terms: Terms, by_hand: Cuts |
 
 def follow_settings() -> None:
     """Thresholds that were set by hand stay, unless a cost or the cap has changed."""
-    revisions.advance(JOB)
-    settings, present = TriageSettings.current(), selectors.in_force()
-    if settings.terms != present.terms:
-        stays = present.is_by_hand and (settings.costs, settings.cap) == (present.costs, present.cap)
-        _apply(_for(settings, present.cuts if stays else None).thresholds, Cause.SETTINGS, actor=None)
+    with revisions.writing(JOB):
+        settings = TriageSettings.current()
+        present = selectors.in_force()
+        if settings.terms == present.terms:
+            return
+        is_same_problem = settings.costs == present.costs and settings.cap == present.cap
+        by_hand = present.cuts if present.is_by_hand and is_same_problem else None
+        _apply(_draft_for(settings, by_hand).thresholds, Cause.SETTINGS, actor=None)
 
 
-@transaction.atomic
 def apply(actor: User, terms: Terms, by_hand: Cuts | None) -> Thresholds:
     """Saves the terms as the job's settings, and puts thresholds for them in force."""
-    revisions.advance(JOB)
-    settings, new = TriageSettings.current(), _for(terms, by_hand)
-    if new.is_over_the_cap:
-        raise Refusal("Those thresholds would check more than the cap allows.")
-    changes = {key: {"from": settings.terms[key], "to": new} for key, new in terms.terms.items()}
-    if changes := {key: change for key, change in changes.items() if change["from"] != change["to"]}:
-        for key, value in terms.terms.items():
-            setattr(settings, key, value)
-        settings.save()
-        audit.record(actor, "Changed settings", "Triage", **changes)
-    return _apply(new.thresholds, Cause.SETTINGS, actor)
+    with revisions.writing(JOB):
+        new = _draft_for(terms, by_hand)
+        if new.is_over_the_cap:
+            raise Refusal("Those thresholds would check more than the cap allows.")
+        settings = TriageSettings.current()
+        changes = {}
+        for name, value in terms.terms.items():
+            if value != getattr(settings, name):
+                changes[name] = {"from": getattr(settings, name), "to": value}
+                setattr(settings, name, value)
+        if changes:
+            settings.save()
+            audit.record(actor, "Changed settings", "Triage", **changes)
+        return _apply(new.thresholds, Cause.SETTINGS, actor)
 
 
-@transaction.atomic
 def settle(actor: User, proposal: int, *, approved: bool) -> None:
-    revisions.advance(JOB)
-    if (waiting := selectors.waiting()) is None or waiting.pk != proposal:
-        raise Refusal("That proposal has been settled or replaced meanwhile.")
-    if approved:
-        waiting.pk, waiting.created_at = None, timezone.now()
-        _apply(waiting, Cause.APPROVED, actor)
-    else:
-        waiting.state, waiting.actor, waiting.created_at = State.DECLINED, actor, timezone.now()
-        waiting.save()
-        audit.record(actor, "Declined thresholds", waiting)
+    with revisions.writing(JOB):
+        waiting = selectors.waiting()
+        if waiting is None or waiting.pk != proposal:
+            raise Refusal("That proposal has been settled or replaced meanwhile.")
+        waiting.created_at = timezone.now()
+        if approved:
+            # Saved as a new row, since the latest is the one in force.
+            waiting.pk = None
+            _apply(waiting, Cause.APPROVED, actor)
+        else:
+            waiting.state = State.DECLINED
+            waiting.actor = actor
+            waiting.save()
+            audit.record(actor, "Declined thresholds", waiting)
 
 
 def is_behind_the_model() -> bool:
-    published, survey = selectors.publication(), selectors.survey()
-    return published is not None and (survey is None or survey.result["publication"] != published.pk)
+    published = selectors.publication()
+    if published is None:
+        return False
+    survey = selectors.survey()
+    return survey is None or survey.result["publication"] != published.pk
 
 
 def retune(at: datetime | None = None) -> str:
     """Gathers the evidence afresh, and moves the thresholds or proposes to."""
-    if (published := selectors.publication()) is None:
+    published = selectors.publication()
+    if published is None:
         return "No model is published."
     _pin_audit_weights()
-    revision, history = revisions.current(JOB), selectors.history(at or timezone.now())
+    revision_seen = revisions.current(JOB)
+    history = selectors.history(at or timezone.now())
     evidence = Evidence.gather(selectors.model(published.version_id), history)
-    # Many small steps make a large one, so a shift is measured from the last time that a person had a say.
-    agreed = Thresholds.objects.filter(state=State.APPLIED).exclude(cause=Cause.RETUNED).first() or Thresholds()
+    # Many small steps make a large one, so a shift counts from when a person last had a say.
+    applied = Thresholds.objects.filter(state=State.APPLIED)
+    agreed = applied.exclude(cause=Cause.RETUNED).first() or Thresholds()
     as_agreed = evidence
     if agreed.version_id not in (None, published.version_id):
         as_agreed = Evidence.gather(selectors.model(agreed.version_id), history)
-    present, settings = selectors.in_force(), TriageSettings.current()
-    new = draft(evidence, published.version_id, settings, present.cuts if present.is_by_hand else None)
-    shift, data = new.quote.shift_from(as_agreed.shares(agreed.cuts)), evidence.to_bytes()
+    present = selectors.in_force()
+    settings = TriageSettings.current()
+    by_hand = present.cuts if present.is_by_hand else None
+    new = draft(evidence, published.version_id, settings, by_hand)
+    shift = new.quote.shift_from(as_agreed.shares(agreed.cuts))
+    packed = evidence.to_bytes()
 
-    with transaction.atomic():
-        is_current = revisions.advance(JOB) == revision + 1
-        if (selectors.publication(), selectors.in_force().pk) != (published, present.pk):
+    with revisions.writing(JOB) as revision:
+        if selectors.publication() != published or selectors.in_force().pk != present.pk:
             return "Something changed meanwhile, so it will be done again."
         is_asked_for = is_behind_the_model() and _was_asked_for(published, present)
-        Study.objects.filter(job=JOB, kind=selectors.EVIDENCE).delete()
-        result = {"publication": published.pk, "revision": revision + is_current, "verdicts": len(evidence.chance)}
-        Study.objects.create(
-            job=JOB, kind=selectors.EVIDENCE, version_id=published.version_id, is_done=True, result=result, data=data
-        )
+        # If this is the only write since, the evidence is still current after it.
+        current_to = revision if revision == revision_seen + 1 else revision_seen
+        _store_evidence(packed, published, current_to, verdicts=len(evidence.chance))
         if is_asked_for:
             return f"{_apply(new.thresholds, Cause.MODEL, published.actor)}."
         new.thresholds.shift = shift
@@ -136,18 +157,34 @@ def retune(at: datetime | None = None) -> str:
         return f"{_apply(new.thresholds, Cause.RETUNED, actor=None)}."
 
 
-def _for(terms: Terms, by_hand: Cuts | None) -> Draft:
-    if (found := selectors.evidence()) is None:
+def _store_evidence(packed: bytes, published: Publication, revision: int, verdicts: int) -> None:
+    Study.objects.filter(job=JOB, kind=selectors.EVIDENCE).delete()
+    Study.objects.create(
+        job=JOB,
+        kind=selectors.EVIDENCE,
+        version_id=published.version_id,
+        is_done=True,
+        result={"publication": published.pk, "revision": revision, "verdicts": verdicts},
+        data=packed,
+    )
+
+
+def _draft_for(terms: Terms, by_hand: Cuts | None) -> Draft:
+    found = selectors.evidence()
+    if found is None:
         return draft(Evidence.none(), None, terms)
     evidence, survey = found
     return draft(evidence, survey.version_id, terms, by_hand)
 
 
 def _apply(thresholds: Thresholds, cause: str, actor: User | None) -> Thresholds:
-    if thresholds.version_id != selectors.in_force().version_id and cause in (Cause.SETTINGS, Cause.APPROVED):
+    is_another_model = thresholds.version_id != selectors.in_force().version_id
+    if is_another_model and cause in (Cause.SETTINGS, Cause.APPROVED):
         background.start("rescore", JOB, actor=actor)
     Thresholds.objects.filter(state=State.WAITING).delete()
-    thresholds.state, thresholds.cause, thresholds.actor = State.APPLIED, cause, actor
+    thresholds.state = State.APPLIED
+    thresholds.cause = cause
+    thresholds.actor = actor
     thresholds.save()
     audit.record(actor, "Applied thresholds", thresholds, cause=cause, promised=thresholds.promised)
     return thresholds
@@ -155,10 +192,12 @@ def _apply(thresholds: Thresholds, cause: str, actor: User | None) -> Thresholds
 
 def _propose(thresholds: Thresholds) -> str:
     latest = Thresholds.objects.first()
-    if latest and latest.state == State.DECLINED and latest.created_at > timezone.now() - QUIET_AFTER_DECLINING:
+    lately = timezone.now() - QUIET_AFTER_DECLINING
+    if latest and latest.state == State.DECLINED and latest.created_at > lately:
         return "A large shift was declined within the last day, so the thresholds stay."
     Thresholds.objects.filter(state=State.WAITING).delete()
-    thresholds.state, thresholds.cause = State.WAITING, Cause.RETUNED
+    thresholds.state = State.WAITING
+    thresholds.cause = Cause.RETUNED
     thresholds.save()
     return f"A large shift waits for approval. {thresholds}."
 
@@ -173,19 +212,27 @@ def _is_as_good_as(new: Draft, present: Thresholds, evidence: Evidence) -> bool:
 
 
 def _was_asked_for(published: Publication, present: Thresholds) -> bool:
-    """By a command or by publishing a version. Workers train every night and after every upload, and that is not.
+    """By a command or by publishing a version.
 
-    But whoever uploads or trains while everything is checked is waiting for thresholds.
+    Workers train every night and after every upload, which is no request. But whoever uploads or
+    trains while everything is checked is waiting for thresholds.
     """
-    if published.actor_id is not None and present.cuts == CHECK_EVERYTHING and not present.is_by_hand:
+    has_no_thresholds = present.cuts == CHECK_EVERYTHING and not present.is_by_hand
+    if published.actor_id is not None and has_no_thresholds:
         return True
-    by_workers = Run.objects.filter(work="train", subject=JOB, attempts__gt=0, requested_by=published.actor_id)
-    during = Q(created_at__lte=published.at) & (Q(finished_at=None) | Q(finished_at__gte=published.at))
-    return not by_workers.filter(during).exists()
+    by_workers = Run.objects.filter(
+        work="train",
+        subject=JOB,
+        attempts__gt=0,
+        requested_by=published.actor_id,
+    )
+    not_yet_finished = Q(finished_at=None) | Q(finished_at__gte=published.at)
+    return not by_workers.filter(not_yet_finished, created_at__lte=published.at).exists()
 
 
 def _pin_audit_weights() -> None:
-    """Once a model has counted a file's audits at today's audit share, a later change must not reweigh them."""
-    if (unweighted := Item.objects.filter(weight=None)).exists():
-        with transaction.atomic():
-            unweighted.update(revision=revisions.advance(JOB), weight=selectors.audit_weight())
+    """Once a model has counted a file's audits at today's share, no change may reweigh them."""
+    unweighted = Item.objects.filter(weight=None)
+    if unweighted.exists():
+        with revisions.writing(JOB) as revision:
+            unweighted.update(revision=revision, weight=selectors.audit_weight())

@@ -1,5 +1,6 @@
 """The tuning page. Its figures follow the form, and nothing changes until they are applied."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
@@ -23,7 +24,7 @@ from intake.storing import revisions
 from triage import selectors
 from triage.items import listing
 from triage.ml.optimiser import Costs, Cuts, Policy
-from triage.ml.quotes import CHECK_EVERYTHING, Evidence
+from triage.ml.quotes import CHECK_EVERYTHING, Evidence, Quote
 from triage.models import JOB, Item, Thresholds, TriageSettings
 from triage.thresholds import figures, tuning
 from triage.thresholds.forms import TuningForm, as_typed
@@ -33,12 +34,22 @@ LEAST_DAYS = 3
 PACE_OVER = timedelta(days=14)
 
 
+@dataclass(frozen=True)
+class PolicyRow:
+    title: str
+    quote: Quote
+    words: str
+    low: str
+    high: str
+    is_over_the_cap: bool
+    is_recommended: bool
+
+
 @require_http_methods(["GET", "POST"])
 def page(request: SignedInRequest) -> HttpResponseBase:
     if request.GET.get("format") == "csv":
-        return exports.download(
-            "thresholds", exports.flattened(map(listing.of_thresholds, selectors.all_thresholds()), [])
-        )
+        rows = map(listing.of_thresholds, selectors.all_thresholds())
+        return exports.download("thresholds", exports.flattened(rows, []))
     with revisions.held_for(request, JOB):
         form = _form(request.POST or request.GET)
         if request.method == "POST" and form.is_valid() and _apply(request, form):
@@ -60,11 +71,15 @@ def preview(request: SignedInRequest) -> JsonResponse:
 
 @require_POST
 def settle(request: SignedInRequest, proposal: int) -> HttpResponse:
-    if (answer := request.POST.get("answer")) not in ("approve", "decline"):
+    answer = request.POST.get("answer")
+    if answer not in ("approve", "decline"):
         raise BadRequest
     try:
         tuning.settle(request.user, proposal, approved=answer == "approve")
-        messages.success(request, "The new thresholds are in force." if answer == "approve" else "The thresholds stay.")
+        messages.success(
+            request,
+            "The new thresholds are in force." if answer == "approve" else "The thresholds stay.",
+        )
     except Refusal as refusal:
         messages.warning(request, str(refusal))
     return redirect("triage:tuning")
@@ -92,27 +107,52 @@ def _apply(request: SignedInRequest, form: TuningForm) -> bool:
 
 def _as_typed(present: Thresholds) -> dict[str, str]:
     settings = TriageSettings.current()
-    costs = {name: as_typed(getattr(settings, name)) for name in ("bad_sold", "good_recycled", "check")}
-    shares = {"max_checked": settings.max_checked, "audit_share": settings.audit_share} | vars(present.cuts)
-    return (
-        costs | {name: as_typed(share, 100) for name, share in shares.items()} | {"by_hand": "on" * present.is_by_hand}
-    )
+    return {
+        "bad_sold": as_typed(settings.bad_sold),
+        "good_recycled": as_typed(settings.good_recycled),
+        "check": as_typed(settings.check),
+        "max_checked": as_typed(settings.max_checked, 100),
+        "audit_share": as_typed(settings.audit_share, 100),
+        "low": as_typed(present.low, 100),
+        "high": as_typed(present.high, 100),
+        "by_hand": "on" if present.is_by_hand else "",
+    }
+
+
+def _compared(shown: tuning.Draft, present: Thresholds, evidence: Evidence) -> str:
+    drafted = shown.thresholds
+    if drafted.terms != present.terms or drafted.version_id != present.version_id:
+        return "Not applied"
+    if drafted.cuts == present.cuts:
+        return "In force"
+    shift = shown.quote.shift_from(evidence.shares(present.cuts))
+    if not drafted.is_by_hand and shift < tuning.WORTH_APPLYING:
+        return "Much as in force"
+    return "Not applied"
 
 
 def _preview(form: TuningForm) -> dict[str, Any]:
-    """`drawn` is for the page's script: the thresholds shown, the charts, and whether they can be applied."""
-    found, present = selectors.evidence(), selectors.in_force()
-    context: dict[str, Any] = {"form": form, "present": present, "has_evidence": bool(found and found[0].is_enough)}
-    if not context["has_evidence"]:
+    """`drawn` is for the page's script: the thresholds, the charts, and if they can be applied."""
+    evidence, survey = selectors.evidence() or (Evidence.none(), None)
+    present = selectors.in_force()
+    has_evidence = survey is not None and evidence.is_enough
+    context: dict[str, object] = {"form": form, "present": present, "has_evidence": has_evidence}
+    if not has_evidence:
         context["training"] = Run.objects.filter(work="train", subject=JOB).first()
-    if not form.is_valid() or found is None or not found[0].is_enough:
+    if survey is None or not has_evidence or not form.is_valid():
         return context | {"drawn": {"charts": {}, "canApply": form.is_valid()}}
-    (evidence, survey), terms = found, form.instance
+    terms = form.instance
     shown = tuning.draft(evidence, survey.version_id, terms, form.cuts)
-    quote, cuts = shown.quote, shown.quote.cuts
-    charts = {"distribution": figures.distribution(evidence, cuts), "roc": figures.roc(evidence, cuts)}
-    if costs := terms.costs:
-        best, both = evidence.recommended(costs, terms.cap), evidence.tuned(costs, terms.cap)
+    quote = shown.quote
+    cuts = quote.cuts
+    charts = {
+        "distribution": figures.distribution(evidence, cuts),
+        "roc": figures.roc(evidence, cuts),
+    }
+    costs = terms.costs
+    if costs:
+        best = evidence.recommended(costs, terms.cap)
+        both = evidence.tuned(costs, terms.cap)
         charts |= {
             "surface": figures.surface(evidence, costs, terms.cap, best.cuts, cuts),
             "policies": figures.policies(evidence, costs, both.cuts),
@@ -133,45 +173,36 @@ def _preview(form: TuningForm) -> dict[str, Any]:
             "survey": survey,
             "policies": _policies(evidence, costs, terms.cap, best.cuts),
             "is_over_the_cap": shown.is_over_the_cap,
-            "standing": _standing(shown, present, evidence),
+            "standing": _compared(shown, present, evidence),
         }
     typed = {name: as_typed(share, 100) for name, share in vars(cuts).items()}
-    return context | {"drawn": {"charts": charts, "cuts": typed, "canApply": not shown.is_over_the_cap}}
+    return context | {
+        "drawn": {"charts": charts, "cuts": typed, "canApply": not shown.is_over_the_cap},
+    }
 
 
-def _standing(shown: tuning.Draft, present: Thresholds, evidence: Evidence) -> str:
-    own = shown.thresholds
-    if (own.terms, own.version_id) == (present.terms, present.version_id):
-        if own.cuts == present.cuts:
-            return "In force"
-        if not own.is_by_hand and shown.quote.shift_from(evidence.shares(present.cuts)) < tuning.WORTH_APPLYING:
-            return "Much as in force"
-    return "Not applied"
-
-
-def _policies(evidence: Evidence, costs: Costs, cap: float, recommended: Cuts) -> list[dict[str, Any]]:
-    rows: list[dict[str, Any]] = []
+def _policies(evidence: Evidence, costs: Costs, cap: float, recommended: Cuts) -> list[PolicyRow]:
+    rows: list[PolicyRow] = []
     for policy in Policy:
         quote = evidence.tuned(costs, cap, policy)
-        rows.append(
-            {
-                "title": policy.value,
-                "quote": quote,
-                "words": Thresholds(**vars(quote.cuts)),
-                "low": as_typed(quote.cuts.low, 100),
-                "high": as_typed(quote.cuts.high, 100),
-                "is_over_the_cap": policy is Policy.CHECK_ALL and cap < 1,
-                # The most general policy may come down to a simpler one, which then takes the credit.
-                "is_recommended": quote.cuts == recommended and not any(row["is_recommended"] for row in rows),
-            }
+        # The most general policy may come down to a simpler one, which then takes the credit.
+        is_credited = any(row.is_recommended for row in rows)
+        row = PolicyRow(
+            title=policy.value,
+            quote=quote,
+            words=str(Thresholds(low=quote.cuts.low, high=quote.cuts.high)),
+            low=as_typed(quote.cuts.low, 100),
+            high=as_typed(quote.cuts.high, 100),
+            is_over_the_cap=policy is Policy.CHECK_ALL and cap < 1,
+            is_recommended=quote.cuts == recommended and not is_credited,
         )
+        rows.append(row)
     return rows
 
 
 def _verdicts_a_day() -> float:
     """On a typical working day lately."""
     lately = Item.objects.filter(judged_at__gt=timezone.now() - PACE_OVER, inspector__isnull=False)
-    counts = sorted(
-        lately.values(day=TruncDate("judged_at")).annotate(count=Count("pk")).values_list("count", flat=True)
-    )
+    days = lately.values(day=TruncDate("judged_at")).annotate(count=Count("pk"))
+    counts = sorted(days.values_list("count", flat=True))
     return counts[len(counts) // 2] if len(counts) >= LEAST_DAYS else 0

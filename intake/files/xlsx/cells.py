@@ -47,7 +47,7 @@ def as_padded_text(value: object, digits: int) -> str:
 
 def _number(value: float) -> str:
     if abs(value) >= TOO_MANY_DIGITS:
-        # Spelt as a spreadsheet shows it, so that an id that has lost its last digits is recognised.
+        # Spelt as a spreadsheet shows it, so that an id that has lost digits is recognised.
         return f"{value:.14E}"
     text = f"{value:.15g}"
     if text.isdigit():

@@ -1,4 +1,4 @@
-"""What calamine doesn't tell of a sheet, found by searching its XML. Parsing it would be too slow."""
+"""What calamine doesn't tell of a sheet, found by searching its XML. Parsing is too slow."""
 
 import re
 from collections import defaultdict
@@ -33,7 +33,7 @@ def is_compact(sheet_xml: bytes) -> bool:
 
 
 def has_unusual_dates(sheet_xml: bytes, number_formats: list[str]) -> bool:
-    """Calamine takes the format `0 kg` for a date, and misreads dates in ISO form or before 1900."""
+    """Calamine takes the format `0 kg` for a date, and misreads ISO dates and old ones."""
     date_styles = []
     for style, number_format in enumerate(number_formats):
         codes = NOT_A_FORMATS_CODE.sub("", number_format).lower()

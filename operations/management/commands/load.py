@@ -89,6 +89,7 @@ class Command(base.Command):
             facts = path.stat()
         except OSError as error:
             raise Refusal(f"{path} could not be read: {error.strerror}.") from error
+        modified_at = datetime.fromtimestamp(facts.st_mtime, UTC)
         file = Import(
             kind=kind.name,
             mapping_name=source.name,
@@ -98,7 +99,7 @@ class Command(base.Command):
             state=Import.State.CHECKING if dry_run else Import.State.LOADING,
             file_name=path.name.encode(errors="replace").decode(),
             size=facts.st_size,
-            saved_at=datetime.fromtimestamp(facts.st_mtime, UTC) if path.is_file() else timezone.now(),
+            saved_at=modified_at if path.is_file() else timezone.now(),
         )
         if not dry_run:
             file.save()

@@ -45,14 +45,19 @@ class RankedItems(QueueEndpoint):
         asked = request.query_params
         board = Board(self.queue, asked)
         problems = [f"{name}: {errors[0]}" for name, errors in board.form.errors.items()]
-        for name, choices in {"tab": list(board.snapshot.rankings), "view": list(board.views)}.items():
+        allowed = {"tab": list(board.snapshot.rankings), "view": list(board.views)}
+        for name, choices in allowed.items():
             if asked.get(name) and asked[name] not in choices:
                 problems.append(f"{name} is one of {', '.join(choices)}.")
         if problems:
             raise ParseError(" ".join(problems))
         if asked.get("format") == "csv":
             return listing.download(board.snapshot, board.tab, board.positions)
-        return self.listed(self.job, board.positions, partial(listing.entries, board.snapshot, board.tab))
+        return self.listed(
+            self.job,
+            board.positions,
+            partial(listing.entries, board.snapshot, board.tab),
+        )
 
     @staticmethod
     def description(queue: Queue) -> Operation:
@@ -69,7 +74,7 @@ class RankedItems(QueueEndpoint):
         return Operation(
             operation_id=f"{queue.name}_ranked_get",
             summary="Read the ranked queue",
-            description=(f"Filter by an attribute with `{FACET_PREFIX}NAME=VALUE`. Filters keep the ranks."),
+            description=f"Filter by an attribute with `{FACET_PREFIX}NAME=VALUE`. Filters keep the ranks.",
             parameters=[*filters, *schema.PAGING],
             responses=schema.pages_of(serializers.entry_serializer(queue)),
         )

@@ -28,7 +28,7 @@ def key_figures(version: ModelVersion) -> list[tuple[str, str]]:
 
 
 @register.inclusion_tag("scoring/registry/_chart.html")
-def chart(described: charts.Chart) -> dict[str, Any]:
+def chart(described: charts.Chart) -> dict[str, object]:
     return {"chart": described, "json": json.dumps(described, default=str)}
 
 
@@ -45,5 +45,6 @@ def calibration_chart(bands: list[dict[str, float]]) -> charts.Chart:
 @register.filter
 def lift_chart(figures: dict[str, Any]) -> charts.Chart:
     return charts.lift(
-        "Lift", {"Model": figures["held_out"]["cuts"], "The obvious rule": figures["obvious_rule"]["cuts"]}
+        "Lift",
+        {"Model": figures["held_out"]["cuts"], "The obvious rule": figures["obvious_rule"]["cuts"]},
     )

@@ -119,7 +119,7 @@ def test_a_return_of_an_item_that_was_judged_good_keeps_its_reason_and_is_among_
     load_items([{"id": "A", "outcome": "good"}])
     returned("A")
     rows = client_of(admin).get("/triage/defects/").context["reasons"]
-    assert [(row["found"], row["returned"]) for row in rows if row["reason"] == "Rust"] == [(0, 1)]
+    assert [(row.found, row.returned) for row in rows if row.reason == "Rust"] == [(0, 1)]
     assert api.get("/api/v1/items/A/").json()["return_reason"] == "Rust"
     assert RealisedCosts.lately().weeks["returns"].sum() == 1
 
