@@ -129,6 +129,7 @@ def median_seconds(action: Callable[[], object], times: int) -> float:
 
 def _peak_megabytes() -> float:
     # On Linux, getrusage would include what the parent held when it started this process.
-    if (status := Path("/proc/self/status")).exists():
+    status = Path("/proc/self/status")
+    if status.exists():
         return int(status.read_text().partition("VmHWM:")[2].split()[0]) / 2**10
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20

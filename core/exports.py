@@ -22,7 +22,9 @@ from core.text import Text
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 NEGATIVE = re.compile(r"-[\d.,]*\d(?:[eE][-+]?\d+)?", re.ASCII)
-NEEDS_QUOTES = re.compile(r'[",\r\n]')
+MAY_HOLD_A_FORMULA = re.compile(f"\0 *[{re.escape(''.join(FORMULA_STARTS))}]")
+QUOTED_CHARACTERS = '",\r\n'
+NEEDS_QUOTES = re.compile(f"[{QUOTED_CHARACTERS}]")
 BYTE_ORDER_MARK = "\N{ZERO WIDTH NO-BREAK SPACE}"
 
 Rows = Iterable[Iterable[object]]
@@ -49,17 +51,16 @@ def as_cells(values: list[Any]) -> list[str]:
         case int():
             return ["" if value is None else str(value) for value in values]
         case str():
-            return [_kept_as_text(value or "") for value in values]
+            return _all_kept_as_text([value or "" for value in values])
         case list():
-            return [_kept_as_text("; ".join(value or [])) for value in values]
+            return _all_kept_as_text(["; ".join(value or []) for value in values])
         case float():
             return ["" if value is None or isnan(value) else f"{value:.10g}" for value in values]
     return list(map(as_cell, values))
 
 
 def text_as_cells(column: Text) -> list[str]:
-    column = column.compact()
-    return column.pick(list(map(_kept_as_text, column.vocabulary.values)), "", object).tolist()
+    return _all_kept_as_text([value or "" for value in column.tolist()])
 
 
 def times_as_cells(times: Floats) -> list[str]:
@@ -135,9 +136,17 @@ def _kept_as_text(text: str) -> str:
     return text
 
 
+def _all_kept_as_text(texts: list[str]) -> list[str]:
+    """One search shows that nearly every column has nothing to change."""
+    if not MAY_HOLD_A_FORMULA.search("\0" + "\0".join(texts)):
+        return texts
+    return list(map(_kept_as_text, texts))
+
+
 def _quoted(cells: list[str]) -> list[str]:
     """As the csv module would, which takes ten times as long because it looks at each character by itself."""
-    if not NEEDS_QUOTES.search("".join(cells)):
+    joined = "".join(cells)
+    if not any(character in joined for character in QUOTED_CHARACTERS):
         return cells
     return ['"' + cell.replace('"', '""') + '"' if NEEDS_QUOTES.search(cell) else cell for cell in cells]
 

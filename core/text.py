@@ -167,9 +167,9 @@ class Text:
         """Its codes in another vocabulary, where a value that is missing becomes a blank."""
         if vocabulary is self.vocabulary:
             return self.codes
-        own = self.compact()
-        codes = [vocabulary.code_of.get(value, BLANK) for value in own.vocabulary.values]
-        return own.pick(codes, BLANK, np.int32)
+        used = self.compact()
+        codes = [vocabulary.code_of.get(value, BLANK) for value in used.vocabulary.values]
+        return used.pick(codes, BLANK, np.int32)
 
     def followed_by(self, other: "Text") -> "Text":
         vocabulary = self.vocabulary.including(other.compact().vocabulary)

@@ -83,14 +83,15 @@ class QueueSettings(JobSettings):
 
     @property
     def row_attribute_names(self) -> list[str]:
-        return list(dict.fromkeys(name.strip() for name in self.row_attributes.split(",") if name.strip()))
+        names = map(str.strip, self.row_attributes.split(","))
+        return list(dict.fromkeys(filter(None, names)))
 
     def clean(self) -> None:
         known = attribute_names(self._meta.app_label)
-        if known and (unknown := [name for name in self.row_attribute_names if name not in known]):
-            raise ValidationError(
-                {"row_attributes": f"No attribute is named {unknown[0]}. There are: {', '.join(known)}."}
-            )
+        unknown = [name for name in self.row_attribute_names if name not in known]
+        if known and unknown:
+            complaint = f"No attribute is named {unknown[0]}. There are: {', '.join(known)}."
+            raise ValidationError({"row_attributes": complaint})
 
 
 class RuleData(TypedDict):
@@ -176,7 +177,10 @@ class Condition(models.Model):
         return [self.attribute, self.operator, self.value]
 
     def clean(self) -> None:
-        if self.operator in OPERATORS and (complaint := complaint_about(self.operator, self.value)):
+        if self.operator not in OPERATORS:
+            return
+        complaint = complaint_about(self.operator, self.value)
+        if complaint:
             raise ValidationError({"value": complaint})
 
 
@@ -304,6 +308,8 @@ class Alert(models.Model):
 
 
 class Told(models.Model):
+    """An alert has been sent about an item."""
+
     alert = models.ForeignKey(Alert, models.CASCADE, related_name="told", db_index=False)
     item = models.BigIntegerField()
 

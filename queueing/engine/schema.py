@@ -97,17 +97,14 @@ class Schema:
         return [column.name for column in self.changing if column.type is Type.TEXT] + list(self.shown_names)
 
     def not_ended_by(self, moment: datetime) -> QuerySet[Item]:
-        items = self.items
-        for ending in self.endings:
-            items = items.filter(Q(**{f"{ending}__isnull": True}) | Q(**{f"{ending}__gt": moment}))
-        return items
+        return self.items.filter(self._has_not_ended_by(moment))
 
-    def current_since(self, moment: datetime) -> QuerySet[Item]:
+    def is_current_since(self, moment: datetime) -> Q:
         """An item that is finished early still counts for something at its deadline."""
-        items = self.not_ended_by(moment)
+        is_current = self._has_not_ended_by(moment)
         for deadline in self.deadlines:
-            items |= self.items.filter(**{f"{deadline}__gt": moment})
-        return items
+            is_current |= Q(**{f"{deadline}__gt": moment})
+        return is_current
 
     def last_time(self, at: float) -> float:
         """The latest of the items' times up to a moment, without reading them all."""
@@ -128,3 +125,9 @@ class Schema:
         for ending in self.endings:
             is_open &= ~(facts.items[ending] <= at)
         return is_open
+
+    def _has_not_ended_by(self, moment: datetime) -> Q:
+        has_not_ended = Q()
+        for ending in self.endings:
+            has_not_ended &= Q(**{f"{ending}__isnull": True}) | Q(**{f"{ending}__gt": moment})
+        return has_not_ended

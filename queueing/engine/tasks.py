@@ -29,7 +29,8 @@ def replay(queue: Queue, study: Study, progress: Progress) -> dict[str, Any]:
 
 
 def suggestion(queue: Queue, study: Study, progress: Progress) -> dict[str, Any]:
-    if (replayed := studies.latest(queue, "replay")) is None:
+    replayed = studies.latest(queue, "replay")
+    if replayed is None:
         raise Refusal("There is no replay to report on. Run one first.")
     return backtests.suggest(
         queue, replayed.result, backtests.replay_days_of(replayed.pk, replayed.created_at), progress

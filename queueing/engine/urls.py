@@ -29,8 +29,9 @@ def board_urls(queue: Queue) -> list[URLPattern]:
         ("replay/suggest/", reports.suggest, "suggest"),
         ("replay/adopt/", reports.adopt_suggestion, "adopt"),
     ]
-    return [
-        path(route, open_to(*roles)(partial(view, queue=queue)), name=name)
-        for roles, routes in [([queue.role], for_staff), ([], for_admins)]
-        for route, view, name in routes
-    ]
+    patterns = []
+    for route, view, name in for_staff:
+        patterns.append(path(route, open_to(queue.role)(partial(view, queue=queue)), name=name))
+    for route, view, name in for_admins:
+        patterns.append(path(route, open_to()(partial(view, queue=queue)), name=name))
+    return patterns

@@ -38,9 +38,10 @@ def trade_offs(unseen: Floats, serving: Floats, converts: Flags, weight: Floats)
         thresholds += np.unique(np.quantile(unseen[converts], GIVEN_UP[1:], method="lower")).tolist()
     points = []
     for threshold in thresholds:
-        lost = max(
-            unseen[converts] < threshold, serving[converts] < threshold, key=lambda below: below @ weight[converts]
-        )
+        lost = unseen[converts] < threshold
+        lost_by_serving = serving[converts] < threshold
+        if lost_by_serving @ weight[converts] > lost @ weight[converts]:
+            lost = lost_by_serving
         given_up = Estimate.of_share(lost, weight[converts])
         points.append(
             {
@@ -59,4 +60,7 @@ def trade_offs(unseen: Floats, serving: Floats, converts: Flags, weight: Floats)
 
 
 def chosen(points: list[Point], given_up: float) -> Point:
-    return [point for point in points if point["given_up"] <= given_up][-1] if given_up else points[0]
+    if not given_up:
+        return points[0]
+    affordable = [point for point in points if point["given_up"] <= given_up]
+    return affordable[-1]

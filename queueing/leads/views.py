@@ -19,22 +19,29 @@ class WorkableForm(forms.Form):
 @require_http_methods(["GET", "POST"])
 def workable(request: SignedInRequest) -> HttpResponse:
     """Trying a choice is a GET, and changes nothing."""
-    version, saved = published(leads), LeadSettings.current().conversions_given_up
+    saved = LeadSettings.current().conversions_given_up
     form = WorkableForm(request.POST or request.GET or None, initial={"value": round(100 * saved, 4)})
     wish = round(form.cleaned_data["value"] / 100, 6) if form.is_valid() else saved
     settings = {"conversions_given_up": str(wish)}
     if request.method == "POST" and form.is_valid() and choosing.save(request, leads, settings):
         return redirect(request.path)
-    context = {"queue": leads, "form": form, "version": version, "is_saved": wish == saved}
+
+    version = published(leads)
+    context: dict[str, object] = {"queue": leads, "form": form, "version": version, "is_saved": wish == saved}
     if version:
         points = version.parameters["trade_offs"]
-        point, curve = features.chosen(points, wish), [(own["set_aside"], own["given_up"]) for own in points]
-        chart = charts.lines(
-            "What setting leads aside costs",
-            ("Leads set aside", "percent"),
-            ("Conversions given up", "percent"),
-            {"Thresholds": curve},
-        )
-        picks = [f"?value={min(100 * own['given_up'] + 0.05, 50):.1f}" for own in points]
-        context |= {"point": point, "chart": charts.with_choice(chart, (point["set_aside"], point["given_up"]), picks)}
+        chosen = features.chosen(points, wish)
+        context |= {"point": chosen, "chart": _chart(points, chosen)}
     return render(request, "queueing/leads/workable.html", context)
+
+
+def _chart(points: list[features.Point], chosen: features.Point) -> object:
+    curve = [(point["set_aside"], point["given_up"]) for point in points]
+    chart = charts.lines(
+        "What setting leads aside costs",
+        ("Leads set aside", "percent"),
+        ("Conversions given up", "percent"),
+        {"Thresholds": curve},
+    )
+    picks = [f"?value={min(100 * given_up + 0.05, 50):.1f}" for _, given_up in curve]
+    return charts.with_choice(chart, (chosen["set_aside"], chosen["given_up"]), picks)

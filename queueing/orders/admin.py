@@ -1,7 +1,9 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db import transaction
+from django.db.models import QuerySet
+from django.forms import ModelForm
+from django.http import HttpRequest
 
 from accounts.admin import AuditedAdmin
 from intake.storing import revisions
@@ -28,21 +30,21 @@ class AssigneeAdmin(AuditedAdmin):
     search_fields = ["reference", "name", "skills"]
     ordering = ["reference"]
 
-    def get_object(self, request: Any, object_id: str, from_field: str | None = None) -> Assignee | None:
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Assignee | None:
         if request.method == "POST":
             # Loading locks the job and then the row. The other way round, the two could deadlock.
             revisions.lock(orders.name)
         return super().get_object(request, object_id, from_field)
 
-    def save_model(self, request: Any, obj: Any, form: Any, change: bool) -> None:
-        obj.revision = revisions.advance(orders.name)
-        super().save_model(request, obj, form, change)
+    def save_model(self, request: HttpRequest, obj: Any, form: ModelForm, change: bool) -> None:
+        with revisions.writing(orders.name) as revision:
+            obj.revision = revision
+            super().save_model(request, obj, form, change)
 
-    def delete_model(self, request: Any, obj: Assignee) -> None:
-        revisions.advance(orders.name)
-        obj.delete()
+    def delete_model(self, request: HttpRequest, obj: Assignee) -> None:
+        with revisions.writing(orders.name):
+            obj.delete()
 
-    @transaction.atomic
-    def delete_queryset(self, request: Any, queryset: Any) -> None:
-        revisions.advance(orders.name)
-        queryset.delete()
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Assignee]) -> None:
+        with revisions.writing(orders.name):
+            queryset.delete()

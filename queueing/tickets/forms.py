@@ -1,6 +1,5 @@
-from typing import Any
-
 from django import forms
+from django.http import QueryDict
 
 from queueing.tickets.models import TRADE_OFFS
 
@@ -20,22 +19,36 @@ class TradeOffForm(forms.Form):
     )
     value = forms.FloatField(required=False, min_value=0.1, max_value=100_000)
 
-    def __init__(self, data: Any, saved: tuple[str, float] | None) -> None:
-        by, value = saved or ("", None)
-        super().__init__(data, initial={"by": by, "value": value and round(value * _scale(by), 4)}, label_suffix="")
+    def __init__(self, data: QueryDict | None, saved: tuple[str, float] | None) -> None:
+        initial = {}
+        if saved:
+            by, value = saved
+            initial = {"by": by, "value": round(value * _scale(by), 4)}
+        super().__init__(data, initial=initial, label_suffix="")
 
     def clean(self) -> None:
-        by, value = self.cleaned_data.get("by"), self.cleaned_data.get("value")
-        if by and not self.errors and (value is None or (_scale(by) == PERCENT and value > PERCENT)):
-            self.add_error("value", "Enter a number." if value is None else "Enter at most 100.")
+        by = self.cleaned_data.get("by")
+        value = self.cleaned_data.get("value")
+        if self.errors or not by:
+            return
+        if value is None:
+            self.add_error("value", "Enter a number.")
+        elif _scale(by) == PERCENT and value > PERCENT:
+            self.add_error("value", "Enter at most 100.")
 
     def wish(self) -> tuple[str, float] | None:
         by = self.cleaned_data["by"]
-        return (by, round(self.cleaned_data["value"] / _scale(by), 6)) if by else None
+        if not by:
+            return None
+        return by, round(self.cleaned_data["value"] / _scale(by), 6)
 
     def as_settings(self) -> dict[str, str]:
+        settings = dict.fromkeys(TRADE_OFFS, "")
         wish = self.wish()
-        return dict.fromkeys(TRADE_OFFS, "") | ({wish[0]: str(wish[1])} if wish else {})
+        if wish:
+            by, value = wish
+            settings[by] = str(value)
+        return settings
 
 
 def _scale(by: str) -> int:

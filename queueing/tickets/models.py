@@ -60,7 +60,10 @@ class TicketSettings(QueueSettings):
 
     @property
     def trade_off(self) -> tuple[str, float] | None:
-        return next(((name, value) for name in TRADE_OFFS if (value := getattr(self, name))), None)
+        for name in TRADE_OFFS:
+            if getattr(self, name):
+                return name, getattr(self, name)
+        return None
 
     def clean(self) -> None:
         """A newly chosen trade-off replaces the old one."""
@@ -69,8 +72,9 @@ class TicketSettings(QueueSettings):
         chosen = [name for name in TRADE_OFFS if getattr(self, name) not in (None, getattr(stored, name))]
         if len(chosen) > 1:
             raise ValidationError(f"Set only one of {', '.join(TRADE_OFFS)}.")
-        for name in set(TRADE_OFFS) - set(chosen) if chosen else []:
-            setattr(self, name, None)
+        for name in TRADE_OFFS:
+            if chosen and name not in chosen:
+                setattr(self, name, None)
 
 
 class TicketRule(Rule):

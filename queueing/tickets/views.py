@@ -22,7 +22,8 @@ KINDS_SHOWN = 20
 @require_http_methods(["GET", "POST"])
 def trade_off(request: SignedInRequest) -> HttpResponse:
     """Trying a choice is a GET, and changes nothing."""
-    version, saved = published(tickets), TicketSettings.current().trade_off
+    version = published(tickets)
+    saved = TicketSettings.current().trade_off
     form = TradeOffForm(request.POST or request.GET or None, saved)
     wish = form.wish() if form.is_valid() else saved
     if request.method == "POST" and form.is_valid() and choosing.save(request, tickets, form.as_settings()):
@@ -30,22 +31,19 @@ def trade_off(request: SignedInRequest) -> HttpResponse:
     context: dict[str, object] = {"queue": tickets, "form": form, "version": version, "is_saved": wish == saved}
     if version:
         points = version.parameters["trade_offs"]
-        point = thresholds.chosen(points, wish)
-        curve = [(own["recall"], own["precision"]) for own in points]
-        chart = charts.lines(
-            "Precision against recall", ("Recall", "percent"), ("Precision", "percent"), {"Thresholds": curve}
-        )
-        picks = [f"?by=min_recall&value={np.floor(1000 * own['recall']) / 10}" for own in points]
-        context |= {"point": point, "chart": charts.with_choice(chart, (point["recall"], point["precision"]), picks)}
+        chosen = thresholds.chosen(points, wish)
+        context |= {"point": chosen, "chart": _chart(points, chosen)}
     return render(request, "queueing/tickets/trade_off.html", context)
 
 
 @open_to(Role.SUPPORT_LEAD)
 @require_GET
 def labels(request: SignedInRequest) -> HttpResponse:
-    until, question = tickets.record_ends(time.time()), tickets.question()
+    until = tickets.record_ends(time.time())
+    question = tickets.question()
     everything = ledger.read(tickets.schema, until)
-    escalated, left_out = features.escalated_at(everything) <= until, features.left_out(everything, until, question)
+    escalated = features.escalated_at(everything) <= until
+    left_out = features.left_out(everything, until, question)
     remaining = tickets.spans(everything, until, question).is_positive
     kinds = everything.assign(remaining=remaining)[escalated].fillna({"escalation_kind": "No kind given"})
     by_kind = kinds.groupby("escalation_kind")["remaining"].agg(["size", "sum"]).nlargest(KINDS_SHOWN, "size")
@@ -62,3 +60,12 @@ def labels(request: SignedInRequest) -> HttpResponse:
         "by_kind": list(by_kind.itertuples()),
     }
     return render(request, "queueing/tickets/labels.html", context)
+
+
+def _chart(points: list[thresholds.Point], chosen: thresholds.Point) -> object:
+    curve = [(point["recall"], point["precision"]) for point in points]
+    chart = charts.lines(
+        "Precision against recall", ("Recall", "percent"), ("Precision", "percent"), {"Thresholds": curve}
+    )
+    picks = [f"?by=min_recall&value={np.floor(1000 * recall) / 10}" for recall, _ in curve]
+    return charts.with_choice(chart, (chosen["recall"], chosen["precision"]), picks)

@@ -1,13 +1,14 @@
 """Fitted models over an encoded matrix, as plain data. Each gives log odds, and what each column adds to them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from core.arrays import Floats
+from core.caching import cached
 from core.odds import expit
 
 
@@ -21,12 +22,11 @@ class Predictor(ABC):
     def parts(self, matrix: Floats, age: Floats) -> Floats: ...
 
     def to_json(self) -> dict[str, Any]:
-        own = {field.name: getattr(self, field.name) for field in fields(self)}
-        return (
-            own
-            | {"kind": type(self).__name__}
-            | ({"members": [m.to_json() for m in own["members"]]} if "members" in own else {})
-        )
+        stored = {field.name: getattr(self, field.name) for field in fields(self)}
+        stored["kind"] = type(self).__name__
+        if "members" in stored:
+            stored["members"] = [member.to_json() for member in stored["members"]]
+        return stored
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,12 @@ class Trees(Predictor):
     def parts(self, matrix: Floats, age: Floats) -> Floats:
         from xgboost import DMatrix  # noqa: PLC0415
 
-        return self._booster.predict(DMatrix(matrix, nthread=1), pred_contribs=True, approx_contribs=True)[
-            :, :-1
-        ].astype(float)
+        rows = DMatrix(matrix, nthread=1)
+        parts = self._booster.predict(rows, pred_contribs=True, approx_contribs=True)
+        # The last column is the intercept.
+        return parts[:, :-1].astype(float)
 
-    @cached_property
+    @cached
     def _booster(self) -> Any:
         # Imported late, because a worker that forks after OpenMP has started would hang.
         from xgboost import Booster  # noqa: PLC0415
@@ -110,8 +111,8 @@ class Network(Staged):
     def log_odds(self, matrix: Floats, age: Floats) -> Floats:
         *hidden, (weights, bias) = self.layers
         values = self.inputs(self.opinions(matrix, age), age)
-        for own_weights, own_bias in hidden:
-            values = expit(values @ np.array(own_weights) + own_bias)
+        for layer_weights, layer_bias in hidden:
+            values = expit(values @ np.array(layer_weights) + layer_bias)
         return (values @ np.array(weights) + bias)[:, 0]
 
     @staticmethod
@@ -120,8 +121,11 @@ class Network(Staged):
 
 
 def from_json(stored: dict[str, Any]) -> Predictor:
-    kinds: dict[str, Any] = {kind.__name__: kind for kind in (Linear, Trees, Mean, Staged, Network)}
-    own = {name: value for name, value in stored.items() if name != "kind"}
-    return kinds[stored["kind"]](
-        **own | ({"members": list(map(from_json, own["members"]))} if "members" in own else {})
-    )
+    kinds: dict[str, Callable[..., Predictor]] = {
+        kind.__name__: kind for kind in (Linear, Trees, Mean, Staged, Network)
+    }
+    arguments = dict(stored)
+    kind = kinds[arguments.pop("kind")]
+    if "members" in arguments:
+        arguments["members"] = [from_json(member) for member in arguments["members"]]
+    return kind(**arguments)

@@ -24,7 +24,8 @@ class Survival:
         self._still_going = np.append(1.0, np.cumprod(1 - finishes / (watched - gone)))
         if len(self._durations) > MOST_STEPS:
             kept = np.linspace(0, len(self._durations) - 1, MOST_STEPS).round().astype(int)
-            self._durations, self._still_going = self._durations[kept], np.append(1.0, self._still_going[1:][kept])
+            self._durations = self._durations[kept]
+            self._still_going = np.append(1.0, self._still_going[1:][kept])
 
     def beyond(self, duration: Floats) -> Floats:
         """The share that takes longer than each duration."""

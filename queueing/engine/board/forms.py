@@ -1,9 +1,9 @@
 from datetime import datetime
-from typing import Any
 
 from django import forms
 from django.core import signing
 from django.db.models import BigIntegerField
+from django.http import QueryDict
 from django.utils import timezone
 
 from intake.parsing.times import FIRST_YEAR, LAST_YEAR
@@ -44,7 +44,7 @@ class MoveForm(forms.Form):
     rank = forms.IntegerField(required=False, min_value=1)
     seen = forms.CharField()
 
-    def clean_seen(self) -> Any:
+    def clean_seen(self) -> dict[str, object]:
         """The server signed what it showed, so the record of it can be trusted as training data."""
         try:
             return signing.loads(self.cleaned_data["seen"], salt=SEEN_SALT)
@@ -52,8 +52,11 @@ class MoveForm(forms.Form):
             raise forms.ValidationError("This page is out of date. Reload it and try again.") from error
 
     def clean(self) -> None:
-        data = self.cleaned_data
-        if not self.errors and not (data["rank"] or (data["neighbour"] and data["side"])):
+        if self.errors:
+            return
+        asked = self.cleaned_data
+        is_beside_another = asked["neighbour"] and asked["side"]
+        if not asked["rank"] and not is_beside_another:
             raise forms.ValidationError("Say where it should go.")
 
 
@@ -64,7 +67,7 @@ class UndoForm(forms.Form):
 class Keys(forms.CharField):
     """Primary keys, separated by commas."""
 
-    def clean(self, value: Any) -> list[int]:
+    def clean(self, value: object) -> list[int]:
         return [key_field().clean(key) for key in super().clean(value).split(",")]
 
 
@@ -74,31 +77,10 @@ class ActionForm(forms.Form):
     until = forms.DateTimeField(required=False)
     hours = forms.FloatField(required=False, min_value=0.01, max_value=MOST_HOURS)
 
-    def __init__(self, queue: Queue, data: Any) -> None:
+    def __init__(self, queue: Queue, data: QueryDict) -> None:
         super().__init__(data)
         self.fields["act"] = forms.ChoiceField(choices=[(act.key, act.title) for act in queue.acts])
 
 
 class UndoActionsForm(forms.Form):
     actions = Keys()
-
-
-class ReplayForm(forms.Form):
-    at = forms.DateTimeField(
-        label="Train up to",
-        required=False,
-        widget=forms.DateInput({"type": "date"}),
-        help_text="Leave it blank to replay the latest part of your history.",
-    )
-    days = forms.IntegerField(
-        label="Days to replay", required=False, min_value=1, max_value=3650, help_text="Leave it blank for up to 180."
-    )
-    effort = forms.FloatField(
-        label="Effort, in percent",
-        min_value=0.01,
-        max_value=100,
-        help_text="The share of a day's arrivals that staff can give extra attention.",
-    )
-
-    def clean_at(self) -> datetime | None:
-        return within_reach(self.cleaned_data["at"])

@@ -1,5 +1,6 @@
 """Everything that one request for the board shows, worked out for its template."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
@@ -19,7 +20,7 @@ from core.caching import cached
 from intake.selectors import Arrivals, arrivals
 from queueing.engine.board.detail import Detail, detail
 from queueing.engine.board.forms import SEEN_SALT, BoardForm
-from queueing.engine.board.rows import BoardRow, as_html, rows_of
+from queueing.engine.board.rows import PlacedRow, rows_of
 from queueing.engine.live.owner import Stamp
 from queueing.engine.live.snapshot import SNOOZED
 from queueing.engine.queue import Queue
@@ -118,17 +119,21 @@ class Board:
         return Paginator(self.positions, PAGE_SIZE).get_page(self._query.get("page"))
 
     @cached
-    def rows(self) -> list[BoardRow]:
+    def rows(self) -> list[PlacedRow]:
         first = (self.page.number - 1) * PAGE_SIZE
         before = self._key_at(first - 1)
         after = self._key_at(first + PAGE_SIZE)
         return rows_of(self.queue, self.snapshot, self.tab, self._shown, self._summary_names, before, after)
 
     @property
-    def drawn_rows(self) -> list[str]:
-        draw = partial(as_html, address=self.item_address, risk_heading=self.queue.risk_heading, is_live=not self.past)
+    def drawn_rows(self) -> Sequence[str]:
+        address = self.item_address
         open_item = self.open_item
-        return [draw(row, is_open=row.item == open_item) for row in self.rows]
+        drawn = []
+        for placed in self.rows:
+            is_open = placed.row.item == open_item
+            drawn.append(placed.as_html(address, self.queue.risk_heading, is_live=not self.past, is_open=is_open))
+        return drawn
 
     @property
     def seen(self) -> str:

@@ -8,12 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from django.template.loader import render_to_string
 from django.utils import timezone
+from django.utils.safestring import SafeString
 
 from queueing.engine import wording
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Move
 from queueing.engine.queue import Clock, Queue
 from queueing.engine.ranking.lists import OpenItems
+
+# Nothing that people send can hold a null character.
+GAPS = {name: f"\0{name}" for name in ("rank", "previous", "next")}
 
 
 class Moved(NamedTuple):
@@ -30,7 +34,6 @@ class BoardRow:
     """Its numbers are written out already, because a template is slow to format them."""
 
     item: str
-    rank: str
     reference: str
     summary: str
     clock: Clock
@@ -43,14 +46,31 @@ class BoardRow:
     move: Moved | None
     remarks: tuple[str, ...]
     """Who is on it, and whether it is snoozed."""
+    is_first: bool
+    has_previous: bool
+    has_next: bool
+
+
+@dataclass(frozen=True)
+class PlacedRow:
+    """When one item leaves, every row below it gets another place, and nothing else about them changes."""
+
+    row: BoardRow
+    rank: str
     previous: str
     """The row before it under the same filters, even if that is on another page."""
     next: str
 
+    def as_html(self, address: str, risk_heading: str, *, is_live: bool, is_open: bool) -> SafeString:
+        html = _with_gaps(self.row, address, risk_heading, is_live, is_open)
+        for name, gap in GAPS.items():
+            html = html.replace(gap, getattr(self, name))
+        return SafeString(html)
+
 
 def rows_of(
     queue: Queue, snapshot: Snapshot, tab: str, items: OpenItems, summary_names: list[str], before: str, after: str
-) -> list[BoardRow]:
+) -> list[PlacedRow]:
     """`before` and `after` are the keys of the items on either side of the page, if any."""
     states = items.state.rows()
     reasons = snapshot.reasons(tab, items, states)
@@ -65,7 +85,6 @@ def rows_of(
         summary = [wording.attribute(name, value) for name, value in summaries[place].items()]
         row = BoardRow(
             item=str(state.key),
-            rank=str(state.rank),
             reference=state.reference,
             summary=" · ".join(summary),
             clock=clock,
@@ -77,18 +96,19 @@ def rows_of(
             deadline=f"{clock.caption} {clock.moment.astimezone(zone):%a %d %b %Y, %H:%M}",
             move=_moved(snapshot.interventions.latest_move(tab, state.key)),
             remarks=tuple(remarks[place]),
-            previous=keys[place],
-            next=keys[place + 2],
+            is_first=state.rank == 1,
+            has_previous=bool(keys[place]),
+            has_next=bool(keys[place + 2]),
         )
-        rows.append(row)
+        rows.append(PlacedRow(row, str(state.rank), previous=keys[place], next=keys[place + 2]))
     return rows
 
 
 @lru_cache(maxsize=5000)
-def as_html(row: BoardRow, address: str, risk_heading: str, *, is_live: bool, is_open: bool) -> str:
+def _with_gaps(row: BoardRow, address: str, risk_heading: str, is_live: bool, is_open: bool) -> str:
     """Remembered, because few of a page's rows change from one second to the next."""
     context = {"row": row, "address": address, "risk_heading": risk_heading, "is_live": is_live, "is_open": is_open}
-    return render_to_string("queueing/engine/board/_row.html", context)
+    return render_to_string("queueing/engine/board/_row.html", context | GAPS)
 
 
 def _moved(move: Move | None) -> Moved | None:

@@ -96,6 +96,14 @@ class LiveQueue:
         self._past = (asked, snapshot)
         return snapshot
 
+    def facts_since(self, moment: float) -> Facts:
+        """Only those that are too old to be held are read, and they are not kept."""
+        schema = self._queue.schema
+        held_since = reading.as_moment(self._held_since())
+        items = schema.items.filter(schema.is_current_since(reading.as_moment(moment)))
+        older = reading.facts_of(schema, items.exclude(schema.is_current_since(held_since)))
+        return older.replacing(self._facts.current())
+
     def write(self, references: list[str], write: Callable[[int], None]) -> tuple[Facts, Snapshot]:
         """Stores a request's rows and their scores in one transaction. Returns those items, and a list with them."""
         version_id = published_id(self._queue) or 0
@@ -183,7 +191,10 @@ class LiveQueue:
         return self._queue.schema.items.filter(revision__gt=revision).values_list("pk", flat=True)[:most]
 
     def _read_recent_facts(self) -> Facts:
-        return reading.facts_between(self._queue.schema, time.time() - self._queue.lookback - PAST_HELD)
+        return reading.facts_between(self._queue.schema, self._held_since())
+
+    def _held_since(self) -> float:
+        return time.time() - self._queue.lookback - PAST_HELD
 
     def _update_facts(self, facts: Facts, revision: int) -> Facts:
         return facts.replacing(reading.facts_changed_since(self._queue.schema, revision))

@@ -27,7 +27,7 @@ def facts_among(schema: Schema, field: str, values: Iterable[int | str]) -> Fact
 
 def facts_between(schema: Schema, since: float, until: float | None = None) -> Facts:
     """Those of the items that were unfinished or due at some time in a period."""
-    items = schema.current_since(as_moment(since))
+    items = schema.items.filter(schema.is_current_since(as_moment(since)))
     if until is not None:
         items = items.filter(**{f"{schema.opened}__lte": as_moment(until)})
     return facts_of(schema, items)

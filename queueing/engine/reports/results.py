@@ -17,7 +17,6 @@ from core.clock import local_times
 from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.actions.acts import DISAGREE, NOTE, SNOOZE, UNDO
-from queueing.engine.live import reading
 from queueing.engine.live.past import UNSCORED
 from queueing.engine.models import Action, Flag, Move
 from queueing.engine.queue import Queue
@@ -54,7 +53,7 @@ class Results:
         self._earliest = record_ends - WEEKS * 7 * DAY
         first_move = Move.objects.filter(queue=queue.name).aggregate(first=Min("at"))["first"]
         since = min(self._earliest, first_move.timestamp()) if first_move else self._earliest
-        self._facts = reading.facts_between(queue.schema, since - queue.lookback)
+        self._facts = queue.live.facts_since(since - queue.lookback)
         self._until = record_ends if queue.judges_by_silence else time.time()
 
     @cached
@@ -62,14 +61,15 @@ class Results:
         """By the Monday of each week: `count`, and each of the queue's rates."""
         judged = self.queue.rates(self._facts, self._until)
         judged = judged[judged["at"] > judged["at"].max() - WEEKS * 7 * DAY]
-        mondays = local_times(judged.pop("at").to_numpy(), settings.TIME_ZONE).to_period("W").start_time.date
-        by_week = judged.groupby(mondays)
+        times = local_times(judged.pop("at").to_numpy(), settings.TIME_ZONE)
+        by_week = judged.groupby(times.to_period("W").start_time.date)
         return by_week.mean().assign(count=by_week.size()).tail(WEEKS)
 
     @cached
     def outcome_counts(self) -> OutcomeCounts | None:
         """Of the items that Ordersite could have pointed out in time, and whose outcome is known."""
-        if (since := self._watching_since()) is None:
+        since = self._watching_since()
+        if since is None:
             return None
         outcome = self._outcomes[self._outcomes.index.isin(self._watched(since))] > 0
         flags = bulk.read(Flag.objects.filter(queue=self.queue.name), ["item", "at"])
@@ -93,7 +93,8 @@ class Results:
         """Each item that was moved up counts once, against the mean of those that it passed."""
         pairs = {}
         for item, passed in self._moves_up.values_list("item", "ahead_of"):
-            pairs[item] = self._outcomes.get(item, np.nan), self._outcomes.reindex(passed).mean()
+            moved_outcome = self._outcomes.get(item, np.nan)
+            pairs[item] = (moved_outcome, self._outcomes.reindex(passed).mean())
         judged = pd.DataFrame(list(pairs.values()), columns=["moved", "passed"], dtype=float).dropna()
         if judged.empty:
             return None
@@ -126,8 +127,9 @@ class Results:
     def _outcomes(self) -> pd.Series:
         """What people have decided on the board is known at once, however old the last export is."""
         items = self._facts.items.frame
-        decided_here = items[items.index.isin(self._actions.filter(self._deciding).values_list("item", flat=True))]
-        return self.queue.outcomes(items, self._until).combine_first(self.queue.outcomes_by_hand(decided_here))
+        decided_here = self._actions.filter(self._deciding).values_list("item", flat=True)
+        by_hand = self.queue.outcomes_by_hand(items[items.index.isin(decided_here)])
+        return self.queue.outcomes(items, self._until).combine_first(by_hand)
 
     def _watching_since(self) -> datetime | None:
         first_flag = Flag.objects.filter(queue=self.queue.name).aggregate(first=Min("at"))["first"]

@@ -18,8 +18,8 @@ from intake.forms import SinceForm
 from queueing.engine import selectors
 from queueing.engine.api import listing
 from queueing.engine.board import timeline
-from queueing.engine.board.forms import ReplayForm
 from queueing.engine.queue import Queue
+from queueing.engine.reports.forms import ReplayForm
 from queueing.engine.reports.results import Results
 from queueing.engine.rules import rulebook
 from scoring.registry import charts, studies
@@ -30,18 +30,20 @@ CHANGES_PER_PAGE = 50
 @require_GET
 def changes(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
     form = SinceForm(request.GET)
-    actions = selectors.actions(queue, form.cleaned_data["since"] if form.is_valid() else None)
+    since = form.cleaned_data["since"] if form.is_valid() else None
+    actions = selectors.actions(queue, since)
     if request.GET.get("format") == "csv" and form.is_valid():
-        rows = chain.from_iterable(listing.changes(queue, some) for some in bulk.chunks(list(actions)))
-        return exports.download(f"{queue.name} changes", exports.flattened(rows, [], listing.CHANGE))
-    page = Paginator(actions.select_related("undoes").reverse(), CHANGES_PER_PAGE).get_page(request.GET.get("page"))
-    shown = [
-        {"action": action, "id": row["id"], "words": timeline.in_words(queue, action)}
-        for action, row in zip(page, listing.changes(queue, list(page)), strict=True)
-    ]
-    return render(
-        request, "queueing/engine/reports/changes.html", {"queue": queue, "form": form, "page": page, "rows": shown}
-    )
+        blocks = (listing.changes(queue, some) for some in bulk.chunks(list(actions)))
+        rows = exports.flattened(chain.from_iterable(blocks), [], listing.CHANGE)
+        return exports.download(f"{queue.name} changes", rows)
+
+    latest_first = actions.select_related("undoes").reverse()
+    page = Paginator(latest_first, CHANGES_PER_PAGE).get_page(request.GET.get("page"))
+    shown = []
+    for action, row in zip(page, listing.changes(queue, list(page)), strict=True):
+        shown.append({"action": action, "id": row["id"], "words": timeline.in_words(queue, action)})
+    context = {"queue": queue, "form": form, "page": page, "rows": shown}
+    return render(request, "queueing/engine/reports/changes.html", context)
 
 
 @require_GET
@@ -49,16 +51,19 @@ def results(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
     found = Results(queue)
     weeks = found.weeks.rename_axis("week")
     if request.GET.get("format") == "csv":
-        return exports.download(f"{queue.name} by week", exports.flattened(weeks.reset_index().to_dict("records"), []))
+        rows = weeks.reset_index().to_dict("records")
+        return exports.download(f"{queue.name} by week", exports.flattened(rows, attributes=[]))
     if request.GET.get("format") == "moves":
         return exports.download(f"{queue.name} moves", exports.flattened(found.training_pairs(), attributes=[]))
+
     rates = weeks.drop(columns="count")
     series = {title: list(rate.items()) for title, rate in rates.items()}
+    table = [(week, weeks["count"][week], shares) for week, *shares in rates.itertuples()]
     context = {
         "queue": queue,
         "results": found,
         "titles": list(rates),
-        "weeks": [(week, weeks["count"][week], list(own)) for week, *own in rates.itertuples()][::-1],
+        "weeks": table[::-1],
         "by_week": charts.lines("By week", ("Week", "day"), (f"Share {queue.outcome}", "percent"), series),
     }
     return render(request, "queueing/engine/reports/results.html", context)
@@ -66,19 +71,16 @@ def results(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
 
 @require_http_methods(["GET", "POST"])
 def replay(request: SignedInRequest, queue: Queue) -> HttpResponse:
-    status, suggestion = studies.status(queue, "replay"), studies.status(queue, "suggestion")
+    status = studies.status(queue, "replay")
     if request.method == "GET":
-        asked: dict[str, Any] = status.asked or {"effort": studies.USUAL_EFFORT}
-        initial = {
-            "at": (asked.get("at") or "")[:10],
-            "days": asked.get("days"),
-            "effort": round(100 * asked["effort"], 4),
-        }
-        form = ReplayForm(initial=initial)
-    elif (form := ReplayForm(request.POST)).is_valid():
-        at, days, effort = (form.cleaned_data[name] for name in ("at", "days", "effort"))
-        studies.request(queue, "replay", request.user, at=at and at.isoformat(), days=days, effort=effort / 100)
+        form = ReplayForm.as_last_asked(status.asked or {"effort": studies.USUAL_EFFORT})
+    else:
+        form = ReplayForm(request.POST)
+    if form.is_valid():
+        studies.request(queue, "replay", request.user, **form.asked())
         return redirect(request.path)
+
+    suggestion = studies.status(queue, "suggestion")
     context = {
         "queue": queue,
         "form": form,
@@ -88,9 +90,10 @@ def replay(request: SignedInRequest, queue: Queue) -> HttpResponse:
     }
     if status.study:
         context |= _shown(queue, status.study.result)
-        if suggestion.study and suggestion.study.pk > status.study.pk:
-            found = suggestion.study.result
-            context |= {"suggested": found, "weights": list(zip(found["rules"], found["suggested"], strict=True))}
+    if status.study and suggestion.study and suggestion.study.pk > status.study.pk:
+        found = suggestion.study.result
+        context["suggested"] = found
+        context["weights"] = list(zip(found["rules"], found["suggested"], strict=True))
     return render(request, "queueing/engine/reports/replay.html", context)
 
 
@@ -106,23 +109,20 @@ def suggest(request: SignedInRequest, queue: Queue) -> HttpResponse:
 def adopt_suggestion(request: SignedInRequest, queue: Queue) -> HttpResponse:
     study = studies.latest(queue, "suggestion")
     try:
-        if (
-            study is None
-            or str(study.pk) != request.POST.get("study")
-            or study.result["rules"] != selectors.rules(queue)
-        ):
+        is_the_one_shown = study and str(study.pk) == request.POST.get("study")
+        if not (study and is_the_one_shown and study.result["rules"] == selectors.rules(queue)):
             raise Refusal("The rules have changed since these weights were suggested. Ask for a new suggestion.")
-        rulebook.adopt(
-            queue, request.user, study.result["suggested"], request.POST.get("edition", ""), "Suggested weights"
-        )
+        edition = request.POST.get("edition", "")
+        rulebook.adopt(queue, request.user, study.result["suggested"], edition, "Suggested weights")
         messages.success(request, "The suggested weights are in use. The rules' history can take you back.")
     except Refusal as refusal:
         messages.warning(request, str(refusal))
     return redirect(f"{queue.name}:replay")
 
 
-def _shown(queue: Queue, result: dict[str, Any]) -> dict[str, Any]:
-    titles, first = dict(result["titles"]), date.fromisoformat(result["first_day"])
+def _shown(queue: Queue, result: dict[str, Any]) -> dict[str, object]:
+    titles = dict(result["titles"])
+    first = date.fromisoformat(result["first_day"])
     days = [first + timedelta(days=day) for day in range(result["days"])]
     caught: charts.Axis = (f"{queue.positives.capitalize()} caught", "number")
     so_far = {title: zip(days, accumulate(result["by_day"][key]), strict=True) for key, title in titles.items()}

@@ -7,6 +7,7 @@ from typing import Any, cast
 import numpy as np
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.options import InlineModelAdmin
 from django.core.paginator import Paginator
 from django.db import models
 from django.http import HttpRequest, HttpResponse
@@ -50,14 +51,15 @@ class ConditionInline(admin.TabularInline):
     verbose_name_plural = "Only where all of these hold. Separate alternative values with commas"
     queue: Queue
 
-    def get_extra(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> int:
+    def get_extra(self, request: HttpRequest, obj: Rule | None = None, **kwargs: Any) -> int:
         return 0 if obj else 1
 
     def formfield_for_dbfield(self, db_field: models.Field, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
         if db_field.name != "attribute":
             return super().formfield_for_dbfield(db_field, request, **kwargs)
         names = [*attribute_names(self.queue.name), *self.queue.schema.text_names, *self.queue.measures]
-        return forms.ChoiceField(choices=[("", "Choose an attribute"), *((name, name) for name in names)])
+        choices = [(name, name) for name in names]
+        return forms.ChoiceField(choices=[("", "Choose an attribute"), *choices])
 
 
 class RuleAdmin(MergingAdmin):
@@ -73,7 +75,7 @@ class RuleAdmin(MergingAdmin):
     def get_queryset(self, request: HttpRequest) -> models.QuerySet[Rule]:
         return super().get_queryset(request).filter(queue=self.queue.name).prefetch_related("conditions")
 
-    def get_inline_instances(self, request: HttpRequest, obj: Rule | None = None) -> list[Any]:
+    def get_inline_instances(self, request: HttpRequest, obj: Rule | None = None) -> list[InlineModelAdmin]:
         inline = ConditionInline(self.model, self.admin_site)
         inline.queue = self.queue
         return [inline]
@@ -81,13 +83,11 @@ class RuleAdmin(MergingAdmin):
     def formfield_for_dbfield(self, db_field: models.Field, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
         if db_field.name != "signal":
             return super().formfield_for_dbfield(db_field, request, **kwargs)
+        signals = [(key, signal.title) for key, signal in self.queue.signals.items()]
         return forms.ChoiceField(
             label="Measured by",
             required=False,
-            choices=[
-                ("", "Nothing: always the full weight"),
-                *((key, s.title) for key, s in self.queue.signals.items()),
-            ],
+            choices=[("", "Nothing: always the full weight"), *signals],
             help_text="A live signal runs from 0 to 1, and the rule adds that share of its weight.",
         )
 
@@ -110,7 +110,7 @@ class RuleAdmin(MergingAdmin):
         points = ranking.column(lambda items: term.points(items.state, items.attributes))
         return f"{np.count_nonzero(points):,} of {len(points):,}"
 
-    def save_model(self, request: HttpRequest, obj: Rule, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Rule, form: forms.ModelForm, change: bool) -> None:
         obj.queue = self.queue.name
         obj.save()
 
@@ -125,7 +125,9 @@ class RuleAdmin(MergingAdmin):
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         """A rule is deleted from its own page, which knows the edition that the admin saw."""
-        return {name: action for name, action in super().get_actions(request).items() if name != "delete_selected"}
+        actions = super().get_actions(request)
+        actions.pop("delete_selected", None)
+        return actions
 
     def changelist_view(self, request: Any, extra_context: Any = None) -> HttpResponse:
         return self._as_one_edition(request, partial(super().changelist_view, request))
@@ -150,11 +152,10 @@ class RuleAdmin(MergingAdmin):
 
     def preview_view(self, request: HttpRequest) -> HttpResponse:
         """What the rules would do as they have been typed on the list, or on one rule's page."""
-        proposed = self._typed_in_list(request) if "form-TOTAL_FORMS" in request.POST else self._typed_for_one(request)
-        context = {
-            "queue": self.queue,
-            "preview": what_if.preview(self.queue, proposed) if proposed is not None else None,
-        }
+        is_the_list = "form-TOTAL_FORMS" in request.POST
+        proposed = self._typed_in_list(request) if is_the_list else self._typed_for_one(request)
+        preview = None if proposed is None else what_if.preview(self.queue, proposed)
+        context = {"queue": self.queue, "preview": preview}
         return render(request, "queueing/engine/rules/_preview.html", context)
 
     def editions_view(self, request: Any) -> HttpResponse:
@@ -196,11 +197,12 @@ class RuleAdmin(MergingAdmin):
     def _typed_for_one(self, request: HttpRequest) -> rulebook.Rules | None:
         rule = self.get_object(request, request.POST.get("rule", "")) or self.model()
         form = self.get_form(request)(request.POST, instance=rule)
-        conditions = self.get_inline_instances(request)[0].get_formset(request, rule)(request.POST, instance=rule)
+        [inline] = self.get_inline_instances(request)
+        conditions = inline.get_formset(request, rule)(request.POST, instance=rule)
         if not (form.is_valid() and conditions.is_valid()):
             return None
         typed = cast(RuleData, {"id": rule.pk, **form.cleaned_data})
-        typed["conditions"] = conditions.kept
+        typed["conditions"] = cast(Conditions, conditions).kept
         present = selectors.rules(self.queue)
         if rule.pk is None:
             return [*present, typed]

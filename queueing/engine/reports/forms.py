@@ -1,0 +1,40 @@
+from datetime import datetime
+from typing import Any, Self
+
+from django import forms
+
+from queueing.engine.board.forms import within_reach
+
+
+class ReplayForm(forms.Form):
+    at = forms.DateTimeField(
+        label="Train up to",
+        required=False,
+        widget=forms.DateInput({"type": "date"}),
+        help_text="Leave it blank to replay the latest part of your history.",
+    )
+    days = forms.IntegerField(
+        label="Days to replay", required=False, min_value=1, max_value=3650, help_text="Leave it blank for up to 180."
+    )
+    effort = forms.FloatField(
+        label="Effort, in percent",
+        min_value=0.01,
+        max_value=100,
+        help_text="The share of a day's arrivals that staff can give extra attention.",
+    )
+
+    def clean_at(self) -> datetime | None:
+        return within_reach(self.cleaned_data["at"])
+
+    @classmethod
+    def as_last_asked(cls, asked: dict[str, Any]) -> Self:
+        day = (asked.get("at") or "").partition("T")[0]
+        return cls(initial={"at": day, "days": asked.get("days"), "effort": round(100 * asked["effort"], 4)})
+
+    def asked(self) -> dict[str, Any]:
+        at = self.cleaned_data["at"]
+        return {
+            "at": at.isoformat() if at else None,
+            "days": self.cleaned_data["days"],
+            "effort": self.cleaned_data["effort"] / 100,
+        }
