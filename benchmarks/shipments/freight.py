@@ -5,7 +5,7 @@ import time
 import numpy as np
 import pandas as pd
 import zipcodes
-from django.db import connection, transaction
+from django.db import connection
 
 from core import bulk
 from core.units import DAY
@@ -66,8 +66,8 @@ def prepare(count: int, still_open: int, carriers: int, histories: tuple[int, ..
         {"reference": names, "home": towns[home], "equipment": np.resize(EQUIPMENT, carriers)},
     )
     fleet = fleet.assign(name="", email="", radius=150.0, destinations="TX; GA", attributes="{}")
-    with transaction.atomic():
-        stamp = {"given": "{}", "revision": revisions.advance(JOB)}
+    with revisions.writing(JOB) as revision:
+        stamp = {"given": "{}", "revision": revision}
         bulk.insert(Carrier, fleet.assign(**stamp))
         for part in bulk.chunks(loads):
             bulk.insert(Shipment, part.assign(**stamp))

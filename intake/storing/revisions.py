@@ -20,10 +20,16 @@ def current(job: str) -> int:
 def writing(job: str) -> Iterator[int]:
     """A transaction that changes a job's data, with the revision to stamp. Writers take turns."""
     with transaction.atomic():
-        yield advance(job)
+        yield _advance(job)
 
 
-def advance(job: str) -> int:
+def announce(job: str) -> None:
+    """Makes boards follow a change that stamps no rows, such as one to the settings."""
+    with writing(job):
+        pass
+
+
+def _advance(job: str) -> int:
     """The row stays locked until the transaction ends.
 
     Writers to one job therefore commit in the order of their revisions, and a reader that has

@@ -11,9 +11,8 @@ from django.utils import timezone
 from background.catalogue import Progress
 from core.units import DAY
 from operations.demo import preparations
-from queueing.engine.live import past
+from queueing.engine.live import flags, past
 from queueing.engine.queue import Queue
-from queueing.engine.reports import flags
 from queueing.journeys import demo as journeys
 from queueing.leads import simulation as travel_agency
 from queueing.leads.queue import leads

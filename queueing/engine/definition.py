@@ -9,7 +9,6 @@ import numpy as np
 
 from core.arrays import Flags, Integers
 from core.columns import Array, Columns
-from queueing.engine.live import reading
 from queueing.engine.models import QueueSettings, Rule, RuleData
 from queueing.engine.ranking.conditions import Test
 from queueing.engine.ranking.facts import Facts, Scores
@@ -87,9 +86,9 @@ class QueueDefinition(Job):
     def score(self, facts: Facts, parameters: Parameters, moments: Sequence[float]) -> Iterable[Scores]:
         """For each moment, a model's scores for at least the items that were open then."""
 
+    @abstractmethod
     def facts_since(self, moment: float) -> Facts:
         """Enough to score, rank and judge whatever has been open since a moment."""
-        return reading.facts_between(self.schema, moment - self.lookback)
 
     # Ranking
 

@@ -17,7 +17,7 @@ from intake.selectors import reach
 from intake.storing import revisions
 from queueing.engine.actions.acts import Act
 from queueing.engine.definition import Parameters, QueueDefinition
-from queueing.engine.live import scores
+from queueing.engine.live import reading, scores
 from queueing.engine.live.owner import LiveQueue
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Action, Item
@@ -142,6 +142,9 @@ class Queue(QueueDefinition):
     def leaks(self, items: pd.DataFrame, attributes: pd.DataFrame, at: float) -> dict[str, str]:
         """The attributes that seem to be filled in after the fact, with the evidence."""
 
+    def facts_since(self, moment: float) -> Facts:
+        return reading.facts_between(self.schema, moment - self.lookback)
+
     def record_ends(self, at: float) -> float:
         """Closing an item by hand, long after the last export, says nothing of what happened in between."""
         reported_until = max(reach(self.name), 0)
@@ -166,7 +169,7 @@ class Queue(QueueDefinition):
         return scores.has_stale_scores(self)
 
     def settings_changed(self) -> None:
-        revisions.advance(self.name)
+        revisions.announce(self.name)
 
 
 def queues() -> dict[str, Queue]:

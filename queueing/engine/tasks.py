@@ -10,8 +10,9 @@ from background.catalogue import Progress, Work, schedules, works
 from background.models import Run
 from core.refusal import Refusal
 from queueing.engine import alerts
+from queueing.engine.live import flags
 from queueing.engine.queue import Queue, queues
-from queueing.engine.reports import backtests, flags, health
+from queueing.engine.reports import backtests, health
 from scoring.ml.judging.replays import ReplayPeriod
 from scoring.registry import studies
 from scoring.registry.models import Study

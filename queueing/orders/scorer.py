@@ -1,6 +1,7 @@
 """Scoring orders against a history that this process keeps, and appends to as orders are written."""
 
 import time
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -28,19 +29,29 @@ USUAL_REACH = 30 * DAY
 """The kept history serves orders that were placed this long ago. It reaches further once a program sends older ones."""
 
 
+@dataclass(frozen=True)
+class KeptHistory:
+    mirror: Mirror[OrderHistory]
+    reach: float
+
+    def reaches(self, placed: float) -> bool:
+        return placed >= time.time() - self.reach
+
+
 class LateScorer(Scorer):
     def __init__(self, version: ModelVersion) -> None:
         super().__init__(version)
         self._model = LateModel.from_json(version.parameters)
-        self._keep_history(reach=USUAL_REACH)
+        self._keep_history(USUAL_REACH)
 
     def warm_up(self) -> None:
-        self._history.current().prepare()
+        self._kept.mirror.current().prepare()
 
     def score(self, facts: Facts, at: float) -> Scores:
         placed = facts.items.placed_at
-        if self._history.held and self._reaches(placed.min(initial=at)):
-            history = self._history.current()
+        kept = self._kept
+        if kept.mirror.held and kept.reaches(placed.min(initial=at)):
+            history = kept.mirror.current()
         else:
             history = self._read_history(placed.min(initial=at), until=placed.max(initial=at))
         return self._model.score(facts.items, facts.attributes, history)
@@ -63,28 +74,26 @@ class LateScorer(Scorer):
 
     def score_written(self, written: Facts, wanted: Flags, at: float, revision: int) -> Scores | None:
         earliest = written.items.placed_at[wanted].min(initial=at)
-        mirror = self._history
-        held = mirror.held
-        if held is None or not self._reaches(earliest):
-            # Twice as far as is needed, so that a program that works back through its orders seldom waits for this.
-            transaction.on_commit(partial(self._keep_history, 2 * max(at - earliest, USUAL_REACH)))
-            history = self._read_history(earliest)
-        else:
+        kept = self._kept
+        held = kept.mirror.held
+        if held and kept.reaches(earliest):
             is_next = held.revision == revision - 1
             changed = written if is_next else reading.facts_changed_since(SCHEMA, held.revision)
             history = held.contents.with_changes(changed)
-            transaction.on_commit(partial(mirror.accept, history, revision))
+            transaction.on_commit(partial(kept.mirror.accept, history, revision))
+        else:
+            history = self._read_history(earliest)
+        if not kept.reaches(earliest):
+            # Twice as far, so that a program that works back through its orders seldom waits for this.
+            self._keep_history(2 * (at - earliest))
         if not wanted.any():
             return None
         orders = written.only(wanted)
         return self._model.score(orders.items, orders.attributes, history)
 
     def _keep_history(self, reach: float) -> None:
-        self._history = Mirror("orders", lambda: self._read_history(time.time() - reach), self._append_changes)
-        self._reach = reach
-
-    def _reaches(self, placed: float) -> bool:
-        return placed >= time.time() - self._reach
+        mirror = Mirror("orders", lambda: self._read_history(time.time() - reach), self._append_changes)
+        self._kept = KeptHistory(mirror, reach)
 
     def _read_history(self, first_placement: float, until: float | None = None) -> OrderHistory:
         facts = reading.facts_between(SCHEMA, first_placement - HISTORY_NEEDED, until)

@@ -12,9 +12,9 @@ from intake.parsing.times import LAST_YEAR
 from intake.storing import revisions
 from queueing.engine.actions import effects
 from queueing.engine.actions.acts import DISAGREE, NOTE, SNOOZE, UNDO, Act, Answer
+from queueing.engine.live import flags
 from queueing.engine.models import Action, Item
 from queueing.engine.queue import Queue
-from queueing.engine.reports import flags
 
 MOST_AT_ONCE = 200
 LONGEST_NOTE = 2000

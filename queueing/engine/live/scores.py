@@ -15,10 +15,9 @@ from core.columns import Array, Columns
 from core.units import HOUR
 from intake.storing import revisions
 from queueing.engine.definition import QueueDefinition, Scorer
-from queueing.engine.live import reading
+from queueing.engine.live import flags, reading
 from queueing.engine.models import Item
 from queueing.engine.ranking.facts import Factors, Facts, Scores
-from queueing.engine.reports import flags
 from queueing.engine.schema import Schema
 from scoring.registry.selectors import published_id
 

@@ -126,7 +126,8 @@ def test_an_alert_waits_for_its_items_score(receiver):
     train()
     alert(webhook=receiver.url)
     load_orders([urgent("A")])
-    Order.objects.filter(reference="A").update(probability=None, scored_by=None, revision=revisions.advance("orders"))
+    with revisions.writing("orders") as revision:
+        Order.objects.filter(reference="A").update(probability=None, scored_by=None, revision=revision)
     tick()
     assert receiver.calls == []
     orders.rescore(only_stale=True)

@@ -72,7 +72,7 @@ def test_a_write_that_is_rolled_back_leaves_no_trace_in_the_totals(send, monkeyp
     train()
     send(order("first", **SLOW))
     with monkeypatch.context() as broken:
-        broken.setattr("queueing.engine.reports.flags.note", lambda *_: 1 / 0)
+        broken.setattr("queueing.engine.live.flags.note", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             send(order("lost", placed=-2, **SLOW))
     assert send(order("next", **SLOW))["probability"] == pytest.approx(score_from_the_whole_history("next"), rel=1e-9)
