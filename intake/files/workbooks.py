@@ -20,25 +20,31 @@ DAMAGED = "It is a zip file, but not an xlsx workbook that can be read. Save it 
 
 def rows(file: IO[bytes], sheet_name: str, wanted: Collection[str]) -> Iterator[Row]:
     with _damage_refused():
-        parts = Parts(_checked_archive(file))
+        archive = ZipFile(file)
+        _refuse_if_too_large(archive)
+        parts = Parts(archive)
         all_sheets = parts.sheets()
+        _check_shared_parts(archive, all_sheets)
         named = [sheet for sheet in all_sheets if sheet.title.casefold() == sheet_name.casefold()]
         visible = [sheet for sheet in all_sheets if sheet.is_visible]
         candidates = {sheet.title: _rows(file, parts, sheet) for sheet in named or visible}
         yield from _likeliest_table(candidates, wanted)
 
 
-def _checked_archive(file: IO[bytes]) -> ZipFile:
-    archive = ZipFile(file)
+def _refuse_if_too_large(archive: ZipFile) -> None:
     unpacked_size = sum(part.file_size for part in archive.infolist())
     if unpacked_size > limits.UNPACKED_MEGABYTES * limits.MEGABYTE:
         raise Refusal(
             f"The workbook unpacks to more than {limits.UNPACKED_MEGABYTES:,} MB. Save it as CSV.",
         )
-    # This also finds a part that is larger than it claims to be.
-    if archive.testzip():
-        raise Refusal(DAMAGED)
-    return archive
+
+
+def _check_shared_parts(archive: ZipFile, all_sheets: list[Sheet]) -> None:
+    """Reading a part fails if it is larger than it claims. A sheet is checked when it is read."""
+    sheet_parts = {sheet.part for sheet in all_sheets}
+    for part in archive.infolist():
+        if part.filename not in sheet_parts:
+            archive.read(part)
 
 
 @contextmanager
@@ -76,12 +82,13 @@ def _likeliest_table(
 
 def _rows(file: IO[bytes], parts: Parts, sheet: Sheet) -> Iterator[Row]:
     for line, texts in enumerate(sheets.rows(file, parts, sheet), start=1):
-        if not any(texts):
-            continue
-        if max(map(len, texts)) > limits.CELL_LENGTH:
-            raise Refusal(
-                f"Line {line}, {WHOLE_ROW}: a cell has more than {limits.CELL_LENGTH:,} characters.",
-            )
-        while not texts[-1]:
+        whole_row = "".join(texts)
+        if len(whole_row) > limits.CELL_LENGTH and max(map(len, texts)) > limits.CELL_LENGTH:
+            limit = f"{limits.CELL_LENGTH:,} characters"
+            raise Refusal(f"Line {line}, {WHOLE_ROW}: a cell has more than {limit}.")
+        if "\0" in whole_row:
+            texts[:] = [text.replace("\0", "") for text in texts]
+        while texts and not texts[-1]:
             texts.pop()
-        yield line, texts
+        if texts:
+            yield line, texts

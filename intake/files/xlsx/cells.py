@@ -16,11 +16,13 @@ ROUNDING = timedelta(milliseconds=5)
 
 def as_text(value: object) -> str:
     if isinstance(value, str):
-        return value.replace("\0", "")
+        return value
     if isinstance(value, float):
         return _number(value)
     if isinstance(value, datetime):
-        return (value + ROUNDING).isoformat(" ", "seconds")
+        if value.microsecond:
+            value = (value + ROUNDING).replace(microsecond=0)
+        return value.isoformat(" ")
     if isinstance(value, date):
         # Calamine's way to give a time that falls on midnight.
         return f"{value} 00:00:00"
@@ -49,9 +51,9 @@ def _number(value: float) -> str:
     if abs(value) >= TOO_MANY_DIGITS:
         # Spelt as a spreadsheet shows it, so that an id that has lost digits is recognised.
         return f"{value:.14E}"
+    if value == int(value):
+        return str(int(value))
     text = f"{value:.15g}"
-    if text.isdigit():
-        return text
     if "e" in text:
         return f"{Decimal(text):f}"
     if COULD_BE_THOUSANDS.fullmatch(text):

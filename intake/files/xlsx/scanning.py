@@ -9,9 +9,7 @@ from intake.files.xlsx.cells import digits_shown
 Padding = dict[int, dict[int, int]]
 """By line, and then by column from 0, how many digits a cell shows."""
 
-# A cell's tag, with its address if that is written as spreadsheets write it.
-CELL_COLUMN = re.compile(rb'<c\b(?: r="([A-Z]{1,3})\d{1,7}")?')
-CELL_ROW = re.compile(rb'<c r="[A-Z]+(\d+)')
+ROW_NUMBER = re.compile(rb'<row r="(\d{1,7})"')
 PREFIXED_CELL = re.compile(rb":c[\s/>]")
 ISO_DATE_CELL = b' t="d"'
 NOT_A_FORMATS_CODE = re.compile(r'"[^"]*"|\[[^]]*]|[\\_*].|General|AM/PM|E[+-]', re.IGNORECASE)
@@ -24,11 +22,13 @@ SPARE_CELLS = 100_000
 
 def is_compact(sheet_xml: bytes) -> bool:
     """Whether the rectangle around the cells is known to be in proportion to their number."""
-    columns = set(CELL_COLUMN.findall(sheet_xml))
+    height = max(map(int, ROW_NUMBER.findall(sheet_xml)), default=1)
+    # A cell's tag, with its column if its address is written as spreadsheets write it.
+    cell = rf'<c\b(?: r="([A-Z]{{1,3}})\d{{1,{len(str(height))}}}")?'
+    columns = set(re.findall(cell.encode(), sheet_xml))
     if not columns or b"" in columns or PREFIXED_CELL.search(sheet_xml):
         return False
     width = max(map(_column_number, columns))
-    height = max(map(int, set(CELL_ROW.findall(sheet_xml))))
     return width * height <= len(sheet_xml) // BYTES_FOR_A_CELL + SPARE_CELLS
 
 

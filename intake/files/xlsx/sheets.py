@@ -41,7 +41,7 @@ def read_whole(file: IO[bytes], title: str, padding: scanning.Padding) -> Iterat
     margin: list[object] = [""] * sheet.start[1]
     for line, filled in enumerate(sheet.iter_rows(preserve_errors=True), start=1):
         values = margin + cast(list[object], filled)
-        texts = list(map(cells.as_text, values))
+        texts = [value if type(value) is str else cells.as_text(value) for value in values]
         for column, digits in padding.get(line, {}).items():
             if column < len(values):
                 texts[column] = cells.as_padded_text(values[column], digits)
@@ -54,7 +54,7 @@ def streamed(file: IO[bytes], title: str) -> Iterator[list[str]]:
 
     def text_of(value: object, number_format: str | None) -> str:
         if isinstance(value, str):
-            return cells.as_text(openpyxl.utils.escape.unescape(value))
+            return openpyxl.utils.escape.unescape(value)
         if type(value) is date:
             return value.isoformat()
         return cells.as_padded_text(value, cells.digits_shown(number_format or ""))
