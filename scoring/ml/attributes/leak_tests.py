@@ -68,16 +68,15 @@ def gives_the_outcome_away(auc: float) -> str:
     return f"It alone gives the outcome away (AUC {auc:.2f})."
 
 
-def marks_the_outcome(column: TypedColumn, outcome: Flags) -> str:
+def marks_the_outcome(is_usual: Flags, is_filled: Flags, outcome: Flags) -> str:
     """Such as a late fee, which most rows lack and which is not charged for every delay."""
     if outcome.sum() > COMMON * len(outcome):
         return ""
-    is_unusual = ~column.is_usual
     # A blank may be the mark, or may only be a gap in the record.
-    for departs in (is_unusual & column.is_filled, is_unusual):
+    for departs in (~is_usual & is_filled, ~is_usual):
         rows = departs.sum()
         enough = max(LEAST_ROWS, LARGE_PART * outcome.sum(), CERTAIN * rows)
-        if outcome[departs].sum() >= enough:
+        if np.count_nonzero(outcome & departs) >= enough:
             return f"Whenever it departs from its usual value, the outcome is certain ({rows:,} rows)."
     return ""
 

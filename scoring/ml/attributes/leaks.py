@@ -87,7 +87,8 @@ def _findings(column: TypedColumn, cases: Cases, rows: Flags, *, is_dated: bool)
     yield leak_tests.marks_the_open(column, is_open, is_finished)
 
     is_judged = ~np.isnan(outcome)
-    yield leak_tests.marks_the_outcome(column[is_judged], outcome[is_judged] == 1)
+    judged = column[is_judged]
+    yield leak_tests.marks_the_outcome(judged.is_usual, judged.is_filled, outcome[is_judged] == 1)
     yield leak_tests.is_the_duration(column, took, cases.allowed[rows])
     yield leak_tests.is_named_for_an_ending(column.name)
 

@@ -32,12 +32,6 @@ class TypedColumn:
             return cls(name, groups, times=text.times)
         return cls(name, groups)
 
-    @classmethod
-    def of_values(cls, column: pd.Series) -> Self:
-        """Takes each value of a typed column as a category."""
-        codes, _ = pd.factorize(column)
-        return cls(str(column.name), codes - BLANK)
-
     def __len__(self) -> int:
         return len(self.groups)
 

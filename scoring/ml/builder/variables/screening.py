@@ -8,7 +8,6 @@ from intake.parsing import column_types
 from scoring.ml.attributes import leak_tests
 from scoring.ml.attributes.screening import LIKE_AN_ID
 from scoring.ml.attributes.strength import auc_of_groups, auc_of_numbers
-from scoring.ml.attributes.typed_column import TypedColumn
 from scoring.ml.builder import rows
 from scoring.ml.builder.removal import Removal, Step
 from scoring.ml.builder.variables import cells
@@ -76,29 +75,38 @@ def auc_alone(column: pd.Series, is_yes: Flags) -> float:
     judged = np.sort(np.concatenate([yes, no]))
     sample = column.iloc[judged]
     if holds_categories(column):
-        return auc_of_groups(TypedColumn.of_values(sample).groups, is_yes[judged])
+        groups, _ = pd.factorize(sample, use_na_sentinel=False)
+        return auc_of_groups(groups, is_yes[judged])
     return auc_of_numbers(sample.to_numpy(), is_yes[judged])
 
 
 def as_a_leak(column: pd.Series, is_yes: Flags, auc: float) -> Removal | None:
-    values = TypedColumn.of_values(column)
+    is_usual = _is_usual(column)
+    is_filled = column.notna().to_numpy()
     evidence = leak_tests.gives_the_outcome_away(auc)
-    if evidence and auc < GIVES_AWAY and _is_a_measurement(column, values, is_yes):
+    if evidence and auc < GIVES_AWAY and _is_a_measurement(column, is_usual, is_yes):
         evidence = ""
     for outcome in (is_yes, ~is_yes):
-        evidence = evidence or leak_tests.marks_the_outcome(values, outcome)
+        evidence = evidence or leak_tests.marks_the_outcome(is_usual, is_filled, outcome)
     if not evidence:
         return None
     reason = f"It looks like a leak: {evidence[0].lower()}{evidence[1:]}"
-    return Removal(values.name, Step.LEAK, reason, can_be_kept=True)
+    return Removal(str(column.name), Step.LEAK, reason, can_be_kept=True)
 
 
-def _is_a_measurement(column: pd.Series, values: TypedColumn, is_yes: Flags) -> bool:
+def _is_usual(column: pd.Series) -> Flags:
+    """Which rows have the commonest value. A sample finds it, since there may be millions."""
+    sample = column.iloc[rows.at_most(2 * ROWS_JUDGED, np.arange(len(column)))]
+    usual = sample.value_counts(dropna=False).index[0]
+    return (column.isna() if pd.isna(usual) else column == usual).to_numpy()
+
+
+def _is_a_measurement(column: pd.Series, is_usual: Flags, is_yes: Flags) -> bool:
     """Its strength lies in its size, and not in a few codes or in whether it is filled in."""
-    if holds_categories(column) or values.distinct_values <= column_types.FEW_VALUES:
+    if holds_categories(column) or column.nunique() <= column_types.FEW_VALUES:
         return False
-    is_usual = pd.Series(np.where(values.is_filled, values.is_usual, np.nan))
-    return auc_alone(is_usual, is_yes) < leak_tests.OUTCOME_AUC
+    without_size = pd.Series(np.where(column.notna(), is_usual, np.nan))
+    return auc_alone(without_size, is_yes) < leak_tests.OUTCOME_AUC
 
 
 def _holds_dates(sample: list[str]) -> bool:

@@ -22,4 +22,4 @@ GAPS = ROW % 7 == 1
 )
 def test_a_value_or_a_blank_that_only_late_rows_have_marks_the_outcome(cells, is_a_leak):
     column = TypedColumn.of_text(pd.Series(cells, dtype=object))
-    assert bool(marks_the_outcome(column, LATE)) is is_a_leak
+    assert bool(marks_the_outcome(column.is_usual, column.is_filled, LATE)) is is_a_leak
