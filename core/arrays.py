@@ -11,7 +11,7 @@ Selection = Integers | Flags | slice
 
 
 def is_among(keys: Integers, wanted: Integers) -> Flags:
-    """`np.isin`, which takes twenty times as long to choose its method as to look for a request's one key."""
+    """As `np.isin`, but twenty times quicker for the one key of a request."""
     if len(wanted) == 1:
         return keys == wanted[0]
     return np.isin(keys, wanted)

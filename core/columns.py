@@ -108,4 +108,5 @@ class Columns:
         return pd.DataFrame(columns, index, copy=False)
 
     def _cells(self) -> Iterator[tuple[Any, ...]]:
-        return zip(self.keys.tolist(), *(array.tolist() for array in self.arrays.values()), strict=True)
+        columns = [array.tolist() for array in self.arrays.values()]
+        return zip(self.keys.tolist(), *columns, strict=True)

@@ -144,11 +144,15 @@ def _all_kept_as_text(texts: list[str]) -> list[str]:
 
 
 def _quoted(cells: list[str]) -> list[str]:
-    """As the csv module would, which takes ten times as long because it looks at each character by itself."""
+    """As the csv module would, in a tenth of its time."""
     joined = "".join(cells)
     if not any(character in joined for character in QUOTED_CHARACTERS):
         return cells
-    return ['"' + cell.replace('"', '""') + '"' if NEEDS_QUOTES.search(cell) else cell for cell in cells]
+    return [_in_quotes(cell) if NEEDS_QUOTES.search(cell) else cell for cell in cells]
+
+
+def _in_quotes(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"'
 
 
 def _offset_suffix(seconds: float) -> str:

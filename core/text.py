@@ -43,9 +43,10 @@ class Vocabulary:
     @cached
     def times(self) -> Floats:
         """Seconds by the site's clock, and NaN for a value that is not a time."""
-        written = np.array([value if STORED_TIME.match(value) else "" for value in self.values], dtype=object)
-        times = pd.to_datetime(written, format="ISO8601", errors="coerce", utc=True).as_unit("s")
-        return np.where(times.isna(), np.nan, times.asi8)
+        written = [value if STORED_TIME.match(value) else "" for value in self.values]
+        cells = np.array(written, dtype=object)
+        times = pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)
+        return np.where(times.isna(), np.nan, times.as_unit("s").asi8)
 
     @cached
     def cells(self) -> np.ndarray:
@@ -56,7 +57,8 @@ class Vocabulary:
     def in_one_spelling(self) -> tuple["Vocabulary", Integers]:
         """The canonical values, and each of these values' code among them. The last is a blank's."""
         merged = Vocabulary(sorted(set(self.canonical)))
-        return merged, np.array([*map(merged.code_of.__getitem__, self.canonical), BLANK], dtype=np.int32)
+        codes = [merged.code_of[value] for value in self.canonical]
+        return merged, np.array([*codes, BLANK], dtype=np.int32)
 
     def including(self, other: "Vocabulary") -> "Vocabulary":
         """Known values keep their codes."""
@@ -95,7 +97,8 @@ class Text:
     @classmethod
     def from_series(cls, column: pd.Series) -> "Text":
         if isinstance(column.dtype, pd.CategoricalDtype):
-            return cls(column.array.codes.astype(np.int32), Vocabulary(column.array.categories.tolist()))
+            vocabulary = Vocabulary(column.array.categories.tolist())
+            return cls(column.array.codes.astype(np.int32), vocabulary)
         return cls.of(column.tolist())
 
     def __len__(self) -> int:
@@ -123,7 +126,8 @@ class Text:
 
     @property
     def categorical(self) -> pd.Categorical:
-        return pd.Categorical.from_codes(self.codes, pd.Index(self.vocabulary.values, dtype=object), validate=False)
+        categories = pd.Index(self.vocabulary.values, dtype=object)
+        return pd.Categorical.from_codes(self.codes, categories, validate=False)
 
     def tolist(self) -> list[str | None]:
         values = self.vocabulary.values
@@ -158,7 +162,7 @@ class Text:
         return Text(codes[self.codes], vocabulary)
 
     def compact(self) -> "Text":
-        """With only the values that it uses, so that work on a few rows of a large column is small."""
+        """With only the values that it uses, so that a few rows of a long column are cheap."""
         if len(self) >= len(self.vocabulary):
             return self
         return Text.of(self.tolist())

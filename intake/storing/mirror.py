@@ -1,4 +1,4 @@
-"""Something that a process works out from a job's tables, and keeps current from the rows that changed."""
+"""Something that a process works out from a job's tables, and keeps current by revision."""
 
 import threading
 import time

@@ -28,7 +28,8 @@ class AlertAdmin(AuditedAdmin):
 
     def formfield_for_dbfield(self, db_field: models.Field, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
         if db_field.name == "queue":
-            return forms.ChoiceField(choices=[(queue.name, queue.title) for queue in queues().values()])
+            choices = [(queue.name, queue.title) for queue in queues().values()]
+            return forms.ChoiceField(choices=choices)
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     @admin.action(description="Send a test message")

@@ -37,12 +37,14 @@ def check(queue: Queue, alert: Alert) -> None:
 def send_a_test(queue: Queue, alert: Alert) -> None:
     for channel, address in alert.recipients:
         words = f"This is a test of the alert “{alert}” for {queue.name}."
-        messaging.send(channel, address, f"{alert}: test", words, {"alert": alert.name, "items": []}, alert.secret)
+        data = {"alert": alert.name, "items": []}
+        messaging.send(channel, address, f"{alert}: test", words, data, alert.secret)
 
 
 def _check_tab(queue: Queue, alert: Alert, snapshot: Snapshot, tab: str) -> None:
     def is_over(state: Columns) -> Flags:
-        measured = state.priority if alert.measure == Alert.Measure.PRIORITY else 100 * state.probability
+        is_by_priority = alert.measure == Alert.Measure.PRIORITY
+        measured = state.priority if is_by_priority else 100 * state.probability
         # An item is told of only once, so that must wait until its score is in.
         is_ready = ~np.isnan(state.scored_by) if snapshot.version else True
         return (measured >= alert.threshold) & is_ready
@@ -78,7 +80,7 @@ def _send(queue: Queue, alert: Alert, entries: list[Entry]) -> None:
             lines.append(f"Also: {', '.join(entry['id'] for entry in by_id)}.")
         if settings.SITE_URL:
             lines.append(settings.SITE_URL + reverse(f"{queue.name}:board"))
-        items = [{name: entry[name] for name in ("id", *listing.PLACE)} for entry in [*in_full, *by_id]]
+        items = listing.only_places([*in_full, *by_id], "id")
         data = {"alert": alert.name, "queue": queue.name, "count": count, "items": items}
         heading = subject if len(parts) == 1 else f"{subject} ({number} of {len(parts)})"
         for channel, address in alert.recipients:

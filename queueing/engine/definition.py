@@ -55,7 +55,7 @@ class Scorer(ABC):
         return self.score(facts, at)
 
     def score_written(self, written: Facts, wanted: Flags, at: float, revision: int) -> Scores | None:
-        """Called inside the transaction that has written the items, even if none of them wants a score."""
+        """Called inside the transaction that wrote the items, even if none wants a score."""
         return self.score(written.only(wanted), at) if wanted.any() else None
 
     def warm_up(self) -> None:  # noqa: B027
@@ -100,7 +100,7 @@ class QueueDefinition(Job):
 
     @abstractmethod
     def state(self, facts: Facts, at: float, attributes: Columns, settings: Any, context: Any) -> dict[str, Array]:
-        """What the signals need to know about some open items, with `tie_break` and `notice` columns.
+        """What the signals need to know of some open items, with `tie_break` and `notice`.
 
         The facts have no later events. The engine adds `reference`, `usual_rate` and the scores.
         """
@@ -147,21 +147,24 @@ class QueueDefinition(Job):
         columns = self.state(facts, at, attributes, settings, context)
         columns["reference"] = facts.items["reference"]
         columns["scored_by"] = facts.items["scored_by"]
-        columns["usual_rate"] = np.full(len(facts), parameters["usual_rate"] if parameters else np.nan)
+        usual_rate = parameters["usual_rate"] if parameters else np.nan
+        columns["usual_rate"] = np.full(len(facts), usual_rate)
         for name in self.schema.all_score_names:
             columns[name] = scores.of(facts.keys, name)
         state = Columns(facts.keys, columns)
         state = state.adding(self.verdicts(state, parameters, settings))
-        return OpenItems(state, attributes.adding({name: state[name] for name in self.schema.text_names}))
+        return OpenItems(state, attributes.adding(state.only(self.schema.text_names).arrays))
 
     def terms(self, rules: Iterable[RuleData]) -> list[Term]:
         return [self._term(rule) for rule in rules if rule["enabled"]]
 
     def exclusions(self) -> list[Term]:
         """The rules whose items are left out of training."""
-        rules = Rule.objects.filter(queue=self.name, excludes=True, conditions__isnull=False).distinct()
+        rules = Rule.objects.filter(queue=self.name, excludes=True).exclude(conditions=None)
         return self.terms(rule.as_data() for rule in rules)
 
     def _term(self, rule: RuleData) -> Term:
-        tests = [Test(name, operator, value, name in self.measures) for name, operator, value in rule["conditions"]]
+        tests = []
+        for name, operator, value in rule["conditions"]:
+            tests.append(Test(name, operator, value, is_of_a_measure=name in self.measures))
         return Term(rule["name"], rule["weight"], self.signals.get(rule["signal"]), tests)

@@ -108,7 +108,7 @@ class RuleData(TypedDict):
 
 
 class Rule(models.Model):
-    """Adds `weight` times its signal to the priority of every item that meets all of its conditions."""
+    """Adds `weight` times its signal to the priority of each item that meets its conditions."""
 
     queue = models.CharField(max_length=30)
     name = models.CharField(max_length=80, help_text="Staff see this as a reason, such as “Hard format”.")

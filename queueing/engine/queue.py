@@ -56,7 +56,7 @@ class SimpleRule:
 
 
 Hindsight = Callable[[Integers, float], Floats]
-"""For some items that were open at a moment: 1 or 0 for what became of them, or NaN if that is not known."""
+"""For some items that were open at a moment, their outcomes: 1, 0, or NaN if not known."""
 
 
 class Queue(QueueDefinition):
@@ -104,19 +104,19 @@ class Queue(QueueDefinition):
     positives: str
     """The items that are, such as "late orders"."""
     outcome_titles: tuple[str, str, str, str]
-    """For the results: positives flagged and not, and flagged negatives that were helped and not."""
+    """For the results: positives flagged and not, and flagged negatives helped and not."""
     flag_meaning = "among the top rows of the board while there was still time to act"
     decided: str
     """The time at which a positive becomes one."""
     judges_by_silence = True
-    """Whether an outcome can follow from nothing having happened, which only an export that reaches so far can say."""
+    """Whether an outcome can follow from silence. Then it waits for an export that reaches it."""
 
     @abstractmethod
     def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
         """1 or 0 for the items whose outcome was known at a moment."""
 
     def outcomes_by_hand(self, items: pd.DataFrame) -> pd.Series:
-        """For items that people have ended on the board, about which no export has anything to add."""
+        """For items that people have ended on the board, to which no export can add."""
         return self.outcomes(items, time.time())
 
     def hindsight(self, facts: Facts, until: float) -> Hindsight:
@@ -129,7 +129,7 @@ class Queue(QueueDefinition):
 
     @abstractmethod
     def rates(self, facts: Facts, until: float) -> pd.DataFrame:
-        """For each judged item, the time `at` which it counts, and 1 or 0 under the title of each rate."""
+        """For each judged item, the time `at` which it counts, and 1 or 0 for each rate."""
 
     @abstractmethod
     def trial(self, facts: Facts, parameters: Parameters, since: float, until: float) -> tuple[Floats, Flags]:
@@ -146,7 +146,7 @@ class Queue(QueueDefinition):
         return reading.facts_between(self.schema, moment - self.lookback)
 
     def record_ends(self, at: float) -> float:
-        """Closing an item by hand, long after the last export, says nothing of what happened in between."""
+        """Closing an item by hand says nothing of what happened since the last export."""
         reported_until = max(reach(self.name), 0)
         return self.schema.last_time(min(at, reported_until))
 

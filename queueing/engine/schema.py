@@ -25,7 +25,7 @@ class Schema:
     milestones: tuple[str, ...]
     """Optional times on the way, in the order in which they happen."""
     outcomes: tuple[str, ...]
-    """Endings whose time decides the outcome, so that one with no time leaves the outcome unknown."""
+    """Endings whose time decides the outcome. With no time, the outcome is unknown."""
     withdrawals: tuple[str, ...]
     """Other optional times that take an item off the board."""
     changing_names: tuple[str, ...]
@@ -94,7 +94,8 @@ class Schema:
     @cached
     def text_names(self) -> list[str]:
         """Rules, filters and search treat these like attributes."""
-        return [column.name for column in self.changing if column.type is Type.TEXT] + list(self.shown_names)
+        changing = [column.name for column in self.changing if column.type is Type.TEXT]
+        return [*changing, *self.shown_names]
 
     def not_ended_by(self, moment: datetime) -> QuerySet[Item]:
         return self.items.filter(self._has_not_ended_by(moment))

@@ -55,7 +55,8 @@ def how_often(count: int) -> str:
 
 def attribute(name: str, value: str) -> str:
     """A word such as "Thesis" can stand alone, but "SP", "no" and "1200" need their names."""
-    stands_alone = value[0].isalpha() and len(value) >= SPEAKS_FOR_ITSELF and value.casefold() not in YES_OR_NO
+    is_a_word = value[0].isalpha() and len(value) >= SPEAKS_FOR_ITSELF
+    stands_alone = is_a_word and value.casefold() not in YES_OR_NO
     return value if stands_alone else f"{name.replace('_', ' ')} {without_zero_tail(value)}"
 
 

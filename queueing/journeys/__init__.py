@@ -1,1 +1,1 @@
-"""What tickets and leads share: items whose chances change with every event, and with the time that passes."""
+"""What tickets and leads share: items whose chances change with their events and with time."""

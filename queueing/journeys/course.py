@@ -47,9 +47,11 @@ def course(history: EventHistory, until: float, probability: Callable[[Floats], 
 
     kinds = np.array(history.facts.events["kind"].tolist(), dtype=object)
     marks = []
-    for place, kind in zip(np.searchsorted(moments, events), history.of_events(kinds, None)[steps], strict=True):
+    places = np.searchsorted(moments, events)
+    for place, kind in zip(places, history.of_events(kinds, None)[steps], strict=True):
         words = f"{kind or 'Updated'}: {wording.chance(chances[place])}"
-        marks.append(Mark(across[place], down[place], datetime.fromtimestamp(moments[place], UTC), words))
+        at = datetime.fromtimestamp(moments[place], UTC)
+        marks.append(Mark(across[place], down[place], at, words))
     return Course(
         points=" ".join(f"{x},{y}" for x, y in zip(across, down, strict=True)),
         marks=marks,

@@ -44,7 +44,7 @@ class JourneyQueue(Queue):
     detail_template = "queueing/journeys/_course.html"
     clock_heading = "Age"
     splits_by_item: bool
-    """Whether days for fitting and testing are those on which items arrived, and not those of their snapshots."""
+    """Whether fitting and testing are split by items' arrival, and not by their snapshots."""
 
     @abstractmethod
     def question(self) -> dict[str, Any]:
@@ -126,12 +126,14 @@ class JourneyQueue(Queue):
         scorer = self.live.scorer(snapshot.version.pk if snapshot.version else None)
         if not isinstance(scorer, JourneyScorer):
             return {"course": None}
-        history = EventHistory(reading.facts_among(self.schema, "pk", item.keys.tolist()), self.schema.opened)
+        facts = reading.facts_among(self.schema, "pk", item.keys.tolist())
+        history = EventHistory(facts, self.schema.opened)
         extras = self.extras(history)
 
         def probability(moments: Floats) -> Floats:
             rows = np.zeros(len(moments), np.int64)
-            return scorer.model.probability(feature_table(history, extras, rows, moments, scorer.model.inputs))
+            table = feature_table(history, extras, rows, moments, scorer.model.inputs)
+            return scorer.model.probability(table)
 
         until = float(item.state.opened[0] + item.state.age[0])
         return {"course": course(history, until, probability)}
@@ -160,7 +162,8 @@ class JourneyQueue(Queue):
         opened = items[self.schema.opened].to_numpy()
         took = items[list(self.schema.endings)].min(axis="columns").to_numpy() - opened
         outcome = self.outcomes(items, at).reindex(items.index).to_numpy()
-        return find_leaks(screening.cases(attributes, opened, outcome, took, site.TIME_ZONE), said={})
+        cases = screening.cases(attributes, opened, outcome, took, site.TIME_ZONE)
+        return find_leaks(cases, said={})
 
     def opened_on(self, row: Row) -> datetime:
         return datetime.fromtimestamp(row.opened, UTC)

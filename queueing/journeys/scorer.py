@@ -56,7 +56,8 @@ def scores_at(job: Particulars, model: JourneyModel, history: EventHistory, extr
     probabilities[is_asked] = model.probability(table)
 
     def explain(some: Integers) -> list[Factors]:
-        return model.factors(table.take(np.searchsorted(keys, some)), partial(job.words, spelt=history.spelt))
+        words = partial(job.words, spelt=history.spelt)
+        return model.factors(table.take(np.searchsorted(keys, some)), words)
 
     return Scores(Columns(keys, dict(zip(moments, probabilities, strict=True))), explain)
 

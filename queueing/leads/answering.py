@@ -28,7 +28,9 @@ class Answering:
         is_recent_call = ~np.isnan(events.answered) & (events.at <= at) & (events.at > at - RECENT)
         answered = events.answered[is_recent_call]
         slots = self._slots(events.at[is_recent_call])
-        self.overall = (answered.sum() + 1) / (len(answered) + 2) if len(answered) >= LEAST_CALLS else np.nan
+        self.overall = np.nan
+        if len(answered) >= LEAST_CALLS:
+            self.overall = (answered.sum() + 1) / (len(answered) + 2)
         self._calls = np.bincount(slots, minlength=2 * HOURS)
         answers = np.bincount(slots, answered, minlength=2 * HOURS)
         self._rates = (answers + HOUR_WEIGHT * self.overall) / (self._calls + HOUR_WEIGHT)

@@ -1,4 +1,4 @@
-"""A lead's outcome and its calls, and where to draw the line between workable leads and the rest."""
+"""A lead's outcome and its calls, and where to draw the line for workable leads."""
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,8 @@ def trade_offs(unseen: Floats, serving: Floats, converts: Flags, weight: Floats)
     """
     thresholds = [0.0]
     if converts.any():
-        thresholds += np.unique(np.quantile(unseen[converts], GIVEN_UP[1:], method="lower")).tolist()
+        quantiles = np.quantile(unseen[converts], GIVEN_UP[1:], method="lower")
+        thresholds += np.unique(quantiles).tolist()
     points = []
     for threshold in thresholds:
         lost = unseen[converts] < threshold

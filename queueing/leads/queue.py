@@ -130,9 +130,11 @@ class LeadQueue(JourneyQueue):
     def spans(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Spans:
         start = items["created_at"].to_numpy()
         horizon = start + question["horizon_days"] * DAY
-        counts = (horizon <= until) & ~(items["unknown_at"] <= np.minimum(horizon, until)).to_numpy()
+        is_unknown = items["unknown_at"].to_numpy() <= np.minimum(horizon, until)
+        counts = (horizon <= until) & ~is_unknown
         end = np.fmin(items[["converted_at", "lost_at"]].min(axis="columns").to_numpy(), horizon)
-        return Spans(start, np.where(counts, end, start), counts & features.converts(items, horizon - start))
+        converts = features.converts(items, horizon - start)
+        return Spans(start, np.where(counts, end, start), counts & converts)
 
     def snapshots(self, facts: Facts, until: float, question: dict[str, Any]) -> Snapshots:
         """Also the moment just after creation, when a lead is marked workable or not."""
@@ -170,13 +172,17 @@ class LeadQueue(JourneyQueue):
         test = training_set.snapshots.among(tested.test)
         first = test.at == history.opened[test.rows] + SETTLES
         unseen, serving = tested.on_the_serving_scale(training_set.table, first)
-        return features.trade_offs(unseen, serving, training_set.outcome[tested.test][first], test.items[first])
+        converts = training_set.outcome[tested.test][first]
+        return features.trade_offs(unseen, serving, converts, test.items[first])
 
     def choice(self) -> str:
-        return f"give up at most {100 * LeadSettings.current().conversions_given_up:g}% of conversions"
+        share = LeadSettings.current().conversions_given_up
+        return f"give up at most {100 * share:g}% of conversions"
 
     def other_moments(self, opened: Floats, at: float) -> dict[str, Floats]:
-        return super().other_moments(opened, at) | {"first_probability": np.minimum(opened + SETTLES, at)}
+        moments = super().other_moments(opened, at)
+        moments["first_probability"] = np.minimum(opened + SETTLES, at)
+        return moments
 
     def context(self, facts: Facts, at: float) -> Answering:
         return Answering(facts.events, at, site.TIME_ZONE)
@@ -192,7 +198,8 @@ class LeadQueue(JourneyQueue):
     def verdicts(self, state: Columns, parameters: Parameters | None, settings: LeadSettings) -> dict[str, Array]:
         threshold = 0.0
         if parameters:
-            threshold = features.chosen(parameters["trade_offs"], settings.conversions_given_up)["threshold"]
+            point = features.chosen(parameters["trade_offs"], settings.conversions_given_up)
+            threshold = point["threshold"]
         is_set_aside = (state.first_probability < threshold) & (state.probability < threshold)
         return {"workable": ~is_set_aside}
 
@@ -205,7 +212,8 @@ class LeadQueue(JourneyQueue):
             status = "Not workable"
         else:
             status = f"Called {wording.how_often(row.calls)}" if row.calls else ""
-        return Clock(wording.duration(row.age), "Came in", self.opened_on(row), urgent=False, status=status)
+        age = wording.duration(row.age)
+        return Clock(age, "Came in", self.opened_on(row), urgent=False, status=status)
 
     def remarks(self, items: list[int], at: float) -> dict[int, str]:
         made = _calls_made_here(items, at)
@@ -215,15 +223,18 @@ class LeadQueue(JourneyQueue):
         if not self.act(action.kind).logs:
             return ""
         lately = action.at - timedelta(hours=LeadSettings.current().rest_hours)
-        earlier = _calls_made_here([item.pk], action.at.timestamp()).filter(at__gt=lately).exclude(pk=action.pk).last()
+        made = _calls_made_here([item.pk], action.at.timestamp())
+        earlier = made.filter(at__gt=lately).exclude(pk=action.pk).last()
         if earlier is None or earlier.actor == action.actor:
             return ""
-        return f"Note that {earlier.actor} called lead {item.reference} too, {_when(earlier.at.timestamp())}."
+        when = _when(earlier.at.timestamp())
+        return f"Note that {earlier.actor} called lead {item.reference} too, {when}."
 
     def about(self, snapshot: Snapshot, item: OpenItems) -> dict[str, object]:
         context: Answering = snapshot.method.context
         about = super().about(snapshot, item)
-        about["hours"] = [(f"{hour:02}:00", wording.chance(rate)) for hour, rate in context.best_hours(snapshot.at)]
+        best = context.best_hours(snapshot.at)
+        about["hours"] = [(f"{hour:02}:00", wording.chance(rate)) for hour, rate in best]
         [answers_now] = item.state.answers
         about["now"] = wording.chance(answers_now) if answers_now > 0 else ""
         return about
@@ -246,8 +257,10 @@ class LeadQueue(JourneyQueue):
 
 def _calls_made_here(leads: list[int], at: float) -> QuerySet[Action]:
     """Oldest first."""
-    made = Action.objects.filter(queue=LeadQueue.name, item__in=leads, kind__in=[call.key for call in CALLS])
-    return made.filter(at__lte=datetime.fromtimestamp(at, UTC), undone_by=None).select_related("actor")
+    kinds = [call.key for call in CALLS]
+    made = Action.objects.filter(queue=LeadQueue.name, item__in=leads, kind__in=kinds)
+    made = made.filter(at__lte=datetime.fromtimestamp(at, UTC), undone_by=None)
+    return made.select_related("actor")
 
 
 def _when(at: float) -> str:

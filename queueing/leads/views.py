@@ -20,7 +20,8 @@ class WorkableForm(forms.Form):
 def workable(request: SignedInRequest) -> HttpResponse:
     """Trying a choice is a GET, and changes nothing."""
     saved = LeadSettings.current().conversions_given_up
-    form = WorkableForm(request.POST or request.GET or None, initial={"value": round(100 * saved, 4)})
+    initial = {"value": round(100 * saved, 4)}
+    form = WorkableForm(request.POST or request.GET or None, initial=initial)
     wish = round(form.cleaned_data["value"] / 100, 6) if form.is_valid() else saved
     settings = {"conversions_given_up": str(wish)}
     if request.method == "POST" and form.is_valid() and choosing.save(request, leads, settings):

@@ -14,4 +14,5 @@ class OrdersConfig(AppConfig):
 
         register(orders)
         kinds[AssigneeKind.name] = AssigneeKind()
-        screens.append(Screen(orders.title, "Assignees", Role.ADMIN, "admin:orders_assignee_changelist"))
+        address = "admin:orders_assignee_changelist"
+        screens.append(Screen(orders.title, "Assignees", Role.ADMIN, address))

@@ -59,7 +59,8 @@ class Context:
         experience = Experience(facts, self._at)
         in_hand = rules.assignees(orders.open_facts(facts, self._at), self._at)
         labels = labels_among(facts.latest_attributes())
-        return Staff(self.roster or roster_from(experience), experience, in_hand, labels, self._at, site.TIME_ZONE)
+        roster = self.roster or roster_from(experience)
+        return Staff(roster, experience, in_hand, labels, self._at, site.TIME_ZONE)
 
 
 class OrderQueue(Queue):
@@ -139,7 +140,7 @@ class OrderQueue(Queue):
         return [LateModel.from_json(parameters).score_among(facts, ever_open)] * len(moments)
 
     def facts_since(self, moment: float) -> Facts:
-        """An order that is still open may be years old, and its score depends on the orders before it."""
+        """An open order may be years old, and its score depends on the orders before it."""
         return reading.facts_of(SCHEMA, SCHEMA.items)
 
     def context(self, facts: Facts, at: float) -> Context:
@@ -163,8 +164,9 @@ class OrderQueue(Queue):
             status = f"Offered: {row.assignee}" if row.assignee else "Not accepted"
         else:
             status = row.assignee or ("Accepted" if row.accepted else "")
+        left = wording.duration(abs(row.left))
         return Clock(
-            words=wording.duration(row.left) if row.left >= 0 else f"{wording.duration(-row.left)} over",
+            words=left if row.left >= 0 else f"{left} over",
             caption="Due",
             moment=datetime.fromtimestamp(row.due_at, UTC),
             urgent=row.left <= row.notice,
@@ -181,7 +183,8 @@ class OrderQueue(Queue):
     def answers_for(self, act: Act) -> list[str]:
         if act is not ASSIGN:
             return []
-        return list(Assignee.objects.order_by("reference").values_list("reference", flat=True)[:MOST_ANSWERS])
+        ids = Assignee.objects.order_by("reference").values_list("reference", flat=True)
+        return list(ids[:MOST_ANSWERS])
 
     def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
         judged = self._judged(items, at)
@@ -213,7 +216,8 @@ class OrderQueue(Queue):
         return pd.DataFrame(rates, dtype=float)
 
     def trial(self, facts: Facts, parameters: Parameters, since: float, until: float) -> tuple[Floats, Flags]:
-        judged = self._judged(facts.items.frame, until) & (facts.items.due_at > since) & ~self._excluded(facts)
+        judged = self._judged(facts.items.frame, until) & (facts.items.due_at > since)
+        judged &= ~self._excluded(facts)
         scores = LateModel.from_json(parameters).score_among(facts, judged)
         return scores.columns.probability, outcomes.is_late(facts.items)[judged]
 

@@ -47,7 +47,7 @@ def assignees(facts: Facts, at: float) -> Text:
 
 
 def _risk(orders: Columns) -> Floats:
-    """Even odds at the usual late rate, fading as the order's own progress says more than its placement did."""
+    """Even odds at the usual late rate, fading as the order's own progress says more."""
     return even_at(orders.probability, orders.usual_rate) * (1 - orders.used)
 
 

@@ -1,4 +1,4 @@
-"""Scoring orders against a history that this process keeps, and appends to as orders are written."""
+"""Scoring orders against a history that this process keeps, and appends to."""
 
 import time
 from dataclasses import dataclass
@@ -57,7 +57,7 @@ class LateScorer(Scorer):
         return self._model.score(facts.items, facts.attributes, history)
 
     def score_past(self, facts: Facts, at: float) -> Scores:
-        """An order's risk is fixed at placement, so only those that this version has not scored need it."""
+        """An order's risk is fixed at placement, so this version's stored scores still hold."""
         is_scored = facts.items.scored_by == self.version.pk
         stored = scores.stored_scores(SCHEMA, facts)
         if is_scored.all():
@@ -68,7 +68,8 @@ class LateScorer(Scorer):
 
         def explain(keys: Integers) -> list[Factors]:
             sources = [stored if is_scored[row] else fresh for row in facts.rows(keys)]
-            return [source.explain(key)[0] for source, key in zip(sources, keys[:, None], strict=True)]
+            pairs = zip(sources, keys, strict=True)
+            return [source.explain(np.array([key]))[0] for source, key in pairs]
 
         return Scores(Columns(facts.keys, {"probability": probability}), explain)
 
@@ -92,13 +93,17 @@ class LateScorer(Scorer):
         return self._model.score(orders.items, orders.attributes, history)
 
     def _keep_history(self, reach: float) -> None:
-        mirror = Mirror("orders", lambda: self._read_history(time.time() - reach), self._append_changes)
+        def read() -> OrderHistory:
+            return self._read_history(time.time() - reach)
+
+        mirror = Mirror("orders", read, self._append_changes)
         self._kept = KeptHistory(mirror, reach)
 
     def _read_history(self, first_placement: float, until: float | None = None) -> OrderHistory:
         facts = reading.facts_between(SCHEMA, first_placement - HISTORY_NEEDED, until)
         first_ever = Order.objects.aggregate(first=Min("placed_at"))["first"]
-        return self._model.inputs.history_in(facts, first_ever.timestamp() if first_ever else np.inf)
+        first_placed = first_ever.timestamp() if first_ever else np.inf
+        return self._model.inputs.history_in(facts, first_placed)
 
     def _append_changes(self, history: OrderHistory, revision: int) -> OrderHistory:
         return history.with_changes(reading.facts_changed_since(SCHEMA, revision))

@@ -26,7 +26,8 @@ def left_out(tickets: pd.DataFrame, until: float, question: dict[str, Any]) -> d
     escalated = escalated_at(tickets)
     too_soon = escalated - tickets["opened_at"].to_numpy() <= question["ignore_within_hours"] * HOUR
     kinds = tickets["escalation_kind"]
-    ignored = [kind for kind in kinds.dropna().unique() if canonical(kind) in question["ignored_kinds"]]
+    present = kinds.dropna().unique()
+    ignored = [kind for kind in present if canonical(kind) in question["ignored_kinds"]]
     of_a_kind = kinds.isin(ignored).to_numpy() & ~too_soon
     has_escalated = escalated <= until
     return {"too soon": too_soon & has_escalated, "of an ignored kind": of_a_kind & has_escalated}
@@ -45,7 +46,7 @@ class Customers:
         def with_turns(times: Floats, kind: str) -> Timeline:
             some = turns.take(turns.kind == kind)
             their_groups = groups[np.searchsorted(tickets.keys, some.item)]
-            return Timeline(np.concatenate([groups, their_groups]), np.concatenate([times, some.at]))
+            return Timeline(np.append(groups, their_groups), np.append(times, some.at))
 
         self._opened = with_turns(tickets.opened_at, REOPENED)
         self._ended = with_turns(np.fmin(tickets.closed_at, tickets.unknown_at), CLOSED)

@@ -69,7 +69,8 @@ class TicketSettings(QueueSettings):
         """A newly chosen trade-off replaces the old one."""
         super().clean()
         stored = self.current()
-        chosen = [name for name in TRADE_OFFS if getattr(self, name) not in (None, getattr(stored, name))]
+        filled = [name for name in TRADE_OFFS if getattr(self, name) is not None]
+        chosen = [name for name in filled if getattr(self, name) != getattr(stored, name)]
         if len(chosen) > 1:
             raise ValidationError(f"Set only one of {', '.join(TRADE_OFFS)}.")
         for name in TRADE_OFFS:

@@ -112,7 +112,8 @@ class TicketQueue(JourneyQueue):
 
     def question(self) -> dict[str, Any]:
         settings = TicketSettings.current()
-        kinds = sorted({canonical(kind.strip()) for kind in settings.ignored_kinds.split(",") if kind.strip()})
+        listed = map(str.strip, settings.ignored_kinds.split(","))
+        kinds = sorted({canonical(kind) for kind in listed if kind})
         return {
             "horizon_days": settings.horizon_days,
             "ignore_within_hours": settings.ignore_within_hours,
@@ -120,8 +121,10 @@ class TicketQueue(JourneyQueue):
         }
 
     def spans(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Spans:
-        escalated, start = features.escalated_at(items), items["opened_at"].to_numpy()
-        end = np.fmin(np.fmin(escalated, items["closed_at"].to_numpy()), until - question["horizon_days"] * DAY)
+        escalated = features.escalated_at(items)
+        start = items["opened_at"].to_numpy()
+        ended = np.fmin(escalated, items["closed_at"].to_numpy())
+        end = np.fmin(ended, until - question["horizon_days"] * DAY)
         counts = self._counts(items, until, question)
         return Spans(start, np.where(counts, end, start), counts & (escalated <= until))
 
@@ -136,8 +139,10 @@ class TicketQueue(JourneyQueue):
         named = history.facts.items.customer.compact()
         turns = SCHEMA.events.filter(kind__in=[CLOSED, REOPENED])
         if everything is None:
-            theirs = bulk.look_up(Ticket, "customer", named.vocabulary.values, ["customer", *SCHEMA.times])
-            theirs = theirs.adding({"customer": Text.of(theirs.customer).coded_by(named.vocabulary).astype(float)})
+            names = ["customer", *SCHEMA.times]
+            theirs = bulk.look_up(Ticket, "customer", named.vocabulary.values, names)
+            codes = Text.of(theirs.customer).coded_by(named.vocabulary)
+            theirs = theirs.adding({"customer": codes.astype(float)})
             turns = turns.filter(**{"item__among": theirs.keys.tolist()})
             numbers = np.where(named.is_blank, np.nan, named.codes)
         else:
@@ -162,8 +167,10 @@ class TicketQueue(JourneyQueue):
     ) -> list[dict[str, float]]:
         test = training_set.snapshots.among(tested.test)
         weeks = max(float(np.ptp(test.at)), DAY) / (7 * DAY)
-        unseen, _ = tested.on_the_serving_scale(training_set.table, np.ones(len(test.rows), dtype=bool))
-        return thresholds.trade_offs(test.rows, unseen, training_set.outcome[tested.test], test.items, weeks)
+        every_row = np.ones(len(test.rows), dtype=bool)
+        unseen, _ = tested.on_the_serving_scale(training_set.table, every_row)
+        escalates = training_set.outcome[tested.test]
+        return thresholds.trade_offs(test.rows, unseen, escalates, test.items, weeks)
 
     def choice(self) -> str:
         match TicketSettings.current().trade_off:
@@ -190,7 +197,8 @@ class TicketQueue(JourneyQueue):
 
     def clock(self, row: Row) -> Clock:
         status = "▲ Alert" if row.alert else ""
-        return Clock(wording.duration(row.age), "Opened", self.opened_on(row), urgent=False, status=status)
+        age = wording.duration(row.age)
+        return Clock(age, "Opened", self.opened_on(row), urgent=False, status=status)
 
     def flagged(self, ranking: Ranking, settings: TicketSettings) -> Integers:
         return ranking.keys[ranking.where(self.views["alerts"].holds)]
@@ -228,11 +236,13 @@ class TicketQueue(JourneyQueue):
 
     def rates(self, facts: Facts, until: float) -> pd.DataFrame:
         outcomes = self.outcomes(facts.items.frame, until)
-        decided = facts.items.frame.loc[outcomes.index, ["escalated_at", "closed_at"]].min(axis="columns")
+        judged = facts.items.frame.loc[outcomes.index]
+        decided = judged[["escalated_at", "closed_at"]].min(axis="columns")
         return pd.DataFrame({"at": decided, "Of the tickets decided that week": outcomes})
 
     def _counts(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Flags:
-        return ~np.any([*features.left_out(items, until, question).values(), items["unknown_at"] <= until], axis=0)
+        left_out = features.left_out(items, until, question).values()
+        return ~np.any([*left_out, items["unknown_at"] <= until], axis=0)
 
 
 def _threshold(parameters: dict[str, Any], settings: TicketSettings) -> float:

@@ -11,10 +11,12 @@ Point = dict[str, float]
 
 def trade_offs(ticket: Integers, probability: Floats, escalates: Flags, weight: Floats, weeks: float) -> list[Point]:
     """From the highest threshold to the lowest. `weight` is how many tickets each snapshot's ticket stands for."""
-    rows = pd.DataFrame({"highest": probability, "in_time": np.where(escalates, probability, np.nan), "weight": weight})
+    in_time = np.where(escalates, probability, np.nan)
+    rows = pd.DataFrame({"highest": probability, "in_time": in_time, "weight": weight})
     tickets = rows.groupby(ticket).agg({"highest": "max", "in_time": "max", "weight": "first"})
     escalations = tickets["weight"][tickets["in_time"].notna()].sum()
-    quantiles = np.quantile(tickets["in_time"].dropna(), np.linspace(0, 0.97, POINTS), method="lower")
+    shares = np.linspace(0, 0.97, POINTS)
+    quantiles = np.quantile(tickets["in_time"].dropna(), shares, method="lower")
     points = []
     for threshold in np.unique(quantiles)[::-1]:
         alerts = float(tickets["weight"][tickets["highest"] >= threshold].sum())

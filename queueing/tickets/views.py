@@ -26,7 +26,8 @@ def trade_off(request: SignedInRequest) -> HttpResponse:
     saved = TicketSettings.current().trade_off
     form = TradeOffForm(request.POST or request.GET or None, saved)
     wish = form.wish() if form.is_valid() else saved
-    if request.method == "POST" and form.is_valid() and choosing.save(request, tickets, form.as_settings()):
+    is_to_be_saved = request.method == "POST" and form.is_valid()
+    if is_to_be_saved and choosing.save(request, tickets, form.as_settings()):
         return redirect(request.path)
     context: dict[str, object] = {"queue": tickets, "form": form, "version": version, "is_saved": wish == saved}
     if version:
@@ -45,8 +46,10 @@ def labels(request: SignedInRequest) -> HttpResponse:
     escalated = features.escalated_at(everything) <= until
     left_out = features.left_out(everything, until, question)
     remaining = tickets.spans(everything, until, question).is_positive
-    kinds = everything.assign(remaining=remaining)[escalated].fillna({"escalation_kind": "No kind given"})
-    by_kind = kinds.groupby("escalation_kind")["remaining"].agg(["size", "sum"]).nlargest(KINDS_SHOWN, "size")
+    kinds = everything.assign(remaining=remaining)[escalated]
+    kinds = kinds.fillna({"escalation_kind": "No kind given"})
+    by_kind = kinds.groupby("escalation_kind")["remaining"].agg(["size", "sum"])
+    by_kind = by_kind.nlargest(KINDS_SHOWN, "size")
     context = {
         "question": question,
         "rules": [rule.name for rule in tickets.exclusions()],

@@ -102,12 +102,14 @@ def read(layout: FacetLayout) -> Index:
 
 
 def as_it_stood(index: Index, moment: float) -> Index:
-    """Without the loads that were posted later, and with the bookings that have been released since."""
+    """Without the loads posted later, and with the bookings that have been released since."""
     if (index.posted_at > moment).any():
         index = index.only(np.flatnonzero(index.posted_at <= moment))
     at = datetime.fromtimestamp(moment, UTC)
-    standing = bulk.read(Release.objects.filter(booked_at__lte=at, at__gt=at), ["shipment", "carrier", "booked_at"])
-    standing = standing[index.rows_of(standing["shipment"]) >= 0].drop_duplicates("shipment").set_index("shipment")
+    released_since = Release.objects.filter(booked_at__lte=at, at__gt=at)
+    standing = bulk.read(released_since, ["shipment", "carrier", "booked_at"])
+    standing = standing[index.rows_of(standing["shipment"]) >= 0]
+    standing = standing.drop_duplicates("shipment").set_index("shipment")
     if standing.empty:
         return index
     loads = bulk.read_among(Shipment.objects.all(), "pk", standing.index.tolist(), COLUMNS)

@@ -23,7 +23,7 @@ Features: TypeAlias = Columns | pd.DataFrame
 
 @dataclass(frozen=True)
 class Number:
-    """Two columns: the standardised value, held to the range seen in training, and whether it is missing."""
+    """Two columns: the standardised value, within its training range, and whether it is missing."""
 
     name: str
     low: float
@@ -45,7 +45,8 @@ class Number:
             values = np.log1p(values)
         scale = float(values.std(ddof=0)) if high > low else 1.0
         share_missing = float(column.isna().mean())
-        return cls(name, float(low), float(high), logged, float(values.mean()), scale, share_missing)
+        mean = float(values.mean())
+        return cls(name, float(low), float(high), logged, mean, scale, share_missing)
 
     @property
     def width(self) -> int:
@@ -82,7 +83,7 @@ class Category:
 
 
 class NumberBlock:
-    """Encodes all of the numbers together, so that one row costs a few steps and not a few for each."""
+    """Encodes all of the numbers together, so that one row costs only a few steps."""
 
     def __init__(self, terms: list[Number], starts: list[int]) -> None:
         self.names = [term.name for term in terms]
@@ -100,7 +101,8 @@ class NumberBlock:
         values = np.minimum(np.maximum(numbers, self._low), self._high)
         values[:, self._logged] = np.log1p(values[:, self._logged])
         matrix[:, self._starts] = np.where(is_missing, 0, (values - self._mean) / self._scale)
-        matrix[:, self._starts[self._may_be_missing] + 1] = is_missing[:, self._may_be_missing] - self._share_missing
+        flags = is_missing[:, self._may_be_missing] - self._share_missing
+        matrix[:, self._starts[self._may_be_missing] + 1] = flags
 
 
 @dataclass(frozen=True)

@@ -37,10 +37,11 @@ class Survival:
         A case older than any on record is taken to be stuck.
         """
         reached = self.beyond(elapsed)
-        return np.divide(self.beyond(elapsed + more), reached, out=np.ones(len(reached)), where=reached > 0)
+        outlasting = self.beyond(elapsed + more)
+        return np.divide(outlasting, reached, out=np.ones(len(reached)), where=reached > 0)
 
     def remaining(self, elapsed: Floats, quantiles: Sequence[float]) -> Floats:
-        """A row for each quantile of the time still to go after `elapsed`; infinite where the record doesn't say."""
+        """A row for each quantile of the time still to go. It is infinite where nobody knows."""
         levels = self._still_going * (1 - np.array(quantiles)[:, None])
         steps = np.searchsorted(-self._still_going[1:], -levels, side="left")
         ends = np.where(levels > 0, np.append(self._durations, np.inf)[steps], np.inf)

@@ -28,7 +28,8 @@ class Timeline:
         order = np.argsort(keys)
         self._keys = keys[order]
         self._running_total = np.zeros(len(keys) + 1)
-        np.cumsum(np.broadcast_to(values[happened], by_column.shape).ravel()[order], out=self._running_total[1:])
+        repeated = np.broadcast_to(values[happened], by_column.shape).ravel()
+        np.cumsum(repeated[order], out=self._running_total[1:])
 
     def window(self, groups: Integers, ends: Floats, length: float | Floats) -> tuple[Floats, Floats]:
         """The count and the sum of each group's observations in (end - length, end]. The arguments broadcast."""

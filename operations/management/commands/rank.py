@@ -21,7 +21,8 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         moments = options["at"] or [timezone.now()]
-        snapshots = past.at_each(queues()[options["queue"]], [moment.timestamp() for moment in moments])
+        queue = queues()[options["queue"]]
+        snapshots = past.at_each(queue, [moment.timestamp() for moment in moments])
         self.stdout.write("at,rank,id,priority,probability,reasons")
         for moment, snapshot in zip(moments, snapshots, strict=True):
             at = timezone.localtime(moment).isoformat(timespec="seconds")
@@ -37,4 +38,5 @@ def rows(snapshot: Snapshot) -> Iterator[tuple[object, ...]]:
         places = listing.places(snapshot, tab, ranking.at(range(len(ranking))))
         columns = (places[name] for name in ("id", "priority", "probability", "reasons"))
         for reference, priority, probability, reasons in zip(*columns, strict=True):
-            yield reference, priority, None if probability is None else float(f"{probability:.6g}"), reasons
+            rounded = None if probability is None else float(f"{probability:.6g}")
+            yield reference, priority, rounded, reasons

@@ -44,14 +44,16 @@ def act(queue: Queue, actor: User, what: Act, keys: list[int], answer: Answer) -
             if key not in items:
                 continue
             item = items[key]
-            action = Action(queue=queue.name, item=key, kind=what.key, actor=actor, at=now, column=what.sets)
+            action = Action(queue=queue.name, item=key, kind=what.key, actor=actor, at=now)
+            action.column = what.sets
             try:
                 effects.perform(queue, what, item, action, answer, snapshot)
             except Refusal as refusal:
                 results.append(Result(item.reference, None, str(refusal)))
                 continue
             _record(queue, item, action, what.done, revision)
-            results.append(Result(item.reference, action, warning=_warning(queue, what, item, action)))
+            warning = _warning(queue, what, item, action)
+            results.append(Result(item.reference, action, warning=warning))
         _score_again(queue, results, revision)
     return results
 
@@ -61,12 +63,14 @@ def undo(queue: Queue, actor: User, action_ids: list[int]) -> list[Result]:
     results = []
     with revisions.writing(queue.name) as revision:
         now = timezone.now()
-        actions = Action.objects.filter(queue=queue.name, pk__in=action_ids[:MOST_AT_ONCE]).exclude(kind=UNDO)
+        undoable = Action.objects.filter(queue=queue.name).exclude(kind=UNDO)
+        actions = undoable.filter(pk__in=action_ids[:MOST_AT_ONCE])
         if not actions:
             raise Refusal("There is no such action to undo.")
         for action in actions:
             item = queue.schema.items.get(pk=action.item)
-            undoing = Action(queue=queue.name, item=item.pk, kind=UNDO, actor=actor, at=now, column=action.column)
+            undoing = Action(queue=queue.name, item=item.pk, kind=UNDO, actor=actor, at=now)
+            undoing.column = action.column
             undoing.undoes = action
             try:
                 effects.take_back(queue, item, action, undoing)

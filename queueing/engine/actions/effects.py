@@ -137,19 +137,22 @@ def _end_early(action: Action, ends_at: datetime, now: datetime) -> None:
 
 def _restore(queue: Queue, item: Item, action: Action, undoing: Action) -> None:
     undoing.previous = _written(_current(queue, item, action.column))
-    later = _on_the_same_item(action).filter(column=action.column, pk__gt=action.pk, undone_by=None, undoes=None)
+    standing = _on_the_same_item(action).filter(undone_by=None, undoes=None)
+    later = standing.filter(column=action.column, pk__gt=action.pk)
     if undoing.previous != action.value or later.exists():
         raise Refusal("It has been changed again since.")
     if action.event:
         queue.schema.events.filter(pk=action.event).delete()
     else:
-        setattr(item, action.column, datetime.fromisoformat(action.previous) if action.previous else None)
+        before = datetime.fromisoformat(action.previous) if action.previous else None
+        setattr(item, action.column, before)
     undoing.value = _written(_current(queue, item, action.column))
 
 
 def _add_event(queue: Queue, item: Item, action: Action, columns: dict[str, object]) -> None:
     columns = columns | {"item": item, "at": _whole_second(action)}
-    event = queue.schema.events.create(**columns, origin=Event.Origin.BOARD, fingerprint=secrets.token_hex(16))
+    fingerprint = secrets.token_hex(16)
+    event = queue.schema.events.create(**columns, origin=Event.Origin.BOARD, fingerprint=fingerprint)
     action.event = event.pk
 
 
@@ -164,7 +167,8 @@ def _current(queue: Queue, item: Item, column: str) -> Value:
     arrived = getattr(item, column)
     if column in queue.schema.times:
         return arrived
-    latest_first = queue.schema.events.filter(**{"item": item}, at__lte=timezone.now()).order_by("-at", "-pk")
+    events = queue.schema.events.filter(**{"item": item}, at__lte=timezone.now())
+    latest_first = events.order_by("-at", "-pk")
     return next(filter(None, latest_first.values_list(column, flat=True)), arrived)
 
 

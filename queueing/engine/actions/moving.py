@@ -24,7 +24,7 @@ def move_beside(queue: Queue, actor: User, item: int, neighbour: int, side: str,
         raise Refusal("It cannot be moved beside itself.")
     if snapshot.tab_of(neighbour) != tab:
         raise Refusal(f"The {queue.noun} beside which you dropped it has just left this list. Please try again.")
-    move = Move(queue=queue.name, tab=tab, item=item, neighbour=neighbour, side=side, seen=seen, actor=actor)
+    move = Move(tab=tab, item=item, neighbour=neighbour, side=side, seen=seen, actor=actor)
     return _make(move, snapshot)
 
 
@@ -39,7 +39,7 @@ def move_to_rank(queue: Queue, actor: User, item: int, rank: int, seen: Seen) ->
         raise Refusal(f"It is already number {here + 1:,}.")
     side = Move.Side.ABOVE if there < here else Move.Side.BELOW
     neighbour = int(ranking.keys[there])
-    move = Move(queue=queue.name, tab=tab, item=item, neighbour=neighbour, side=side, seen=seen, actor=actor)
+    move = Move(tab=tab, item=item, neighbour=neighbour, side=side, seen=seen, actor=actor)
     return _make(move, snapshot)
 
 
@@ -51,7 +51,8 @@ def undo(queue: Queue, actor: User, move_id: int) -> Move:
         if not in_force.update(ends_at=now, undone_by=actor):
             raise Refusal("That move has already been undone, or has expired.")
         move = Move.objects.get(pk=move_id)
-        audit.record(actor, "Undid a move", selectors.name_of(queue, move.item), moved_to_rank=move.to_rank)
+        name = selectors.name_of(queue, move.item)
+        audit.record(actor, "Undid a move", name, moved_to_rank=move.to_rank)
     return move
 
 
@@ -65,7 +66,9 @@ def _tab_of(snapshot: Snapshot, item: int) -> str:
 def _make(move: Move, snapshot: Snapshot) -> Move:
     """Records the rows that the item passes, which is all that a move is."""
     ranking = snapshot.rankings[move.tab]
-    placement, position = ranking.drop(move.item, move.neighbour, above=move.side == Move.Side.ABOVE)
+    above = move.side == Move.Side.ABOVE
+    placement, position = ranking.drop(move.item, move.neighbour, above=above)
+    move.queue = snapshot.queue.name
     move.ahead_of = placement.ahead_of
     move.behind = placement.behind
     move.from_rank = ranking.position_of(move.item) + 1

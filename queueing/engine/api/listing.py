@@ -64,7 +64,8 @@ def download(snapshot: Snapshot, tab: str, positions: Integers) -> StreamingHttp
 
     def block(some: Integers) -> dict[str, list[str]]:
         items = snapshot.rankings[tab].at(some)
-        columns = {name: exports.as_cells(values) for name, values in places(snapshot, tab, items).items()}
+        placed = places(snapshot, tab, items)
+        columns = {name: exports.as_cells(values) for name, values in placed.items()}
         for name in schema.deadlines:
             columns[name] = exports.times_as_cells(items.state[name])
         for name in schema.text_names:
@@ -79,13 +80,14 @@ def download(snapshot: Snapshot, tab: str, positions: Integers) -> StreamingHttp
 
 
 def store(queue: Queue, ids: list[str], write: Callable[[int], None]) -> list[Entry]:
-    """Carries out a request's write, and says of each item what it now holds and where it stands."""
+    """Carries out a request's write, and says what each item now holds and where it stands."""
     facts, snapshot = queue.live.write(ids, write)
     return _with_places(snapshot, facts, ids)
 
 
 def look_up(queue: Queue, ids: list[str]) -> list[Entry]:
-    return _with_places(queue.live.current(), reading.facts_among(queue.schema, "reference", ids), ids)
+    facts = reading.facts_among(queue.schema, "reference", ids)
+    return _with_places(queue.live.current(), facts, ids)
 
 
 def only_places(found: list[Entry], id_name: str) -> list[Entry]:
@@ -152,8 +154,9 @@ def _with_places(snapshot: Snapshot, facts: Facts, ids: list[str]) -> list[Entry
     """One that has left the board has only its last probability."""
     queue = snapshot.queue
     found: dict[str, Entry] = {}
-    for entry, last in zip(as_they_are_now(queue.schema, facts), _or_none(facts.items.probability), strict=True):
-        found[entry["id"]] = entry | {"probability": last, "priority": None, "tab": None, "rank": None, "reasons": []}
+    last_scores = _or_none(facts.items.probability)
+    for entry, last in zip(as_they_are_now(queue.schema, facts), last_scores, strict=True):
+        found[entry["id"]] = entry | dict.fromkeys(PLACE) | {"probability": last, "reasons": []}
 
     begins = scores.moment_for(queue, facts)
     if begins > time.time():

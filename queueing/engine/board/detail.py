@@ -83,7 +83,7 @@ def detail(queue: Queue, snapshot: Snapshot, key: int, moment: datetime) -> Deta
 
 
 def tenths_that_add_up(points: Floats) -> Floats:
-    """Rounds each to a tenth so that their sum is the rounded total, as a reader with a pencil expects."""
+    """Rounds each to a tenth, so that their sum is the rounded total."""
     floors = np.floor(points * 10)
     spare = round(points.sum() * 10) - int(floors.sum())
     floors[np.argsort(floors - points * 10, kind="stable")[:spare]] += 1
@@ -120,7 +120,8 @@ def _contributions(terms: Sequence[Term], points: list[float], row: Row) -> list
     contributions = []
     for term, added in zip(terms, points, strict=True):
         if added:
-            contributions.append(Contribution(term.name, term.detail(row), added, round(100 * abs(added) / longest)))
+            bar = round(100 * abs(added) / longest)
+            contributions.append(Contribution(term.name, term.detail(row), added, bar))
     return sorted(contributions, key=lambda contribution: -contribution.points)
 
 

@@ -51,8 +51,13 @@ class Board:
         self.form.is_valid()
         asked = self.form.cleaned_data
         self.past: datetime | None = asked.get("at")
-        self.snapshot = queue.live.past(self.past.timestamp()) if self.past else queue.live.current(stamp)
-        self.tab: str = asked["tab"] if asked.get("tab") in self.snapshot.rankings else queue.tabs[0].key
+        if self.past:
+            self.snapshot = queue.live.past(self.past.timestamp())
+        else:
+            self.snapshot = queue.live.current(stamp)
+        self.tab: str = asked.get("tab", "")
+        if self.tab not in self.snapshot.rankings:
+            self.tab = queue.tabs[0].key
         self.ranking = self.snapshot.rankings[self.tab]
         self.search: str = asked.get("q", "")
         self.view: str = asked.get("view", "")
@@ -96,14 +101,16 @@ class Board:
 
     @property
     def unfiltered(self) -> str:
-        return "?" + urlencode({key: self._query[key] for key in ("tab", "at") if key in self._query})
+        kept = {key: self._query[key] for key in ("tab", "at") if key in self._query}
+        return "?" + urlencode(kept)
 
     @cached
     def positions(self) -> Integers:
         """In the ranking, of the rows that pass the filters."""
         keep = np.ones(len(self.ranking), dtype=bool)
         if self.search or self.chosen:
-            keep &= self.ranking.column(partial(filters.matching, search=self.search, chosen=self.chosen))
+            matches = partial(filters.matching, search=self.search, chosen=self.chosen)
+            keep &= self.ranking.column(matches)
         if self.view == MOVED:
             keep &= np.isin(self.ranking.keys, self.snapshot.interventions.moved_in(self.tab))
         elif self.view == TAKEN:
@@ -123,7 +130,8 @@ class Board:
         first = (self.page.number - 1) * PAGE_SIZE
         before = self._key_at(first - 1)
         after = self._key_at(first + PAGE_SIZE)
-        return rows_of(self.queue, self.snapshot, self.tab, self._shown, self._summary_names, before, after)
+        names = self._summary_names
+        return rows_of(self.queue, self.snapshot, self.tab, self._shown, names, before, after)
 
     @property
     def drawn_rows(self) -> Sequence[str]:
@@ -132,7 +140,8 @@ class Board:
         drawn = []
         for placed in self.rows:
             is_open = placed.row.item == open_item
-            drawn.append(placed.as_html(address, self.queue.risk_heading, is_live=not self.past, is_open=is_open))
+            heading = self.queue.risk_heading
+            drawn.append(placed.as_html(address, heading, is_live=not self.past, is_open=is_open))
         return drawn
 
     @property
@@ -141,7 +150,8 @@ class Board:
         rows = []
         for row in self._shown.state.only(["reference", "rank", "priority", "probability"]).rows():
             probability = None if isnan(row.probability) else round(row.probability, 4)
-            place = {"rank": row.rank, "priority": round(row.priority, 4), "probability": probability}
+            priority = round(row.priority, 4)
+            place = {"rank": row.rank, "priority": priority, "probability": probability}
             rows.append({"reference": row.reference} | place)
         version = self.snapshot.version
         seen = {
@@ -154,7 +164,7 @@ class Board:
 
     @cached
     def history(self) -> dict[str, datetime | None]:
-        """When the first and the last item opened, and a busy moment near the end, for an empty board to point to."""
+        """For an empty board to point to: the first and last openings, and a late, busy moment."""
         opened = self.queue.schema.opened
         items = self.queue.schema.items
         latest_first = items.order_by(f"-{opened}").values_list(opened, flat=True)
@@ -166,7 +176,9 @@ class Board:
     @cached
     def detail(self) -> Detail | None:
         item = self.form.cleaned_data.get("item")
-        return detail(self.queue, self.snapshot, item, self.past or timezone.now()) if item else None
+        if not item:
+            return None
+        return detail(self.queue, self.snapshot, item, self.past or timezone.now())
 
     @property
     def open_item(self) -> str:
@@ -193,7 +205,8 @@ class Board:
 
     @property
     def scoring_failed(self) -> bool:
-        runs = Run.objects.filter(work__in=["rescore", "refresh"], subject=self.queue.name, finished_at__isnull=False)
+        runs = Run.objects.filter(work__in=["rescore", "refresh"], subject=self.queue.name)
+        runs = runs.filter(finished_at__isnull=False)
         failed = runs.values_list("state", flat=True).first() == RunState.FAILED
         return failed and (self.queue.evolves or self.queue.has_stale_scores())
 

@@ -53,7 +53,7 @@ class BoardRow:
 
 @dataclass(frozen=True)
 class PlacedRow:
-    """When one item leaves, every row below it gets another place, and nothing else about them changes."""
+    """When an item leaves, each row below gets another place, and is otherwise the same."""
 
     row: BoardRow
     rank: str
@@ -75,7 +75,8 @@ def rows_of(
     states = items.state.rows()
     reasons = snapshot.reasons(tab, items, states)
     remarks = snapshot.remarks(items.keys.tolist(), tab)
-    summaries = items.attributes.only(name for name in summary_names if name in items.attributes).filled()
+    summarised = [name for name in summary_names if name in items.attributes]
+    summaries = items.attributes.only(summarised).filled()
     keys = [before, *map(str, items.keys.tolist()), after]
     zone = timezone.get_current_timezone()
 

@@ -80,7 +80,8 @@ def _events(queue: Queue, item: Item, events: list[Event]) -> Iterator[Happening
     before = dict(item.attributes)
     for event in events:
         if event.origin != Event.Origin.BOARD:
-            yield Happening(event.at, _event_words(queue, event, differing(event.attributes, before)))
+            changed = differing(event.attributes, before)
+            yield Happening(event.at, _event_words(queue, event, changed))
         before |= event.attributes
 
 

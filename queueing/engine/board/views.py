@@ -27,7 +27,7 @@ DIGEST_HEADER = "Board-Digest"
 @require_GET
 @never_cache
 def board(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
-    """The whole page or, for a script that sends the stamp of what it has, the parts that change."""
+    """The whole page or, for a script that sends its stamp, the parts that change."""
     if request.GET.get("format") == "csv":
         shown = Board(queue, request.GET)
         return listing.download(shown.snapshot, shown.tab, shown.positions)
@@ -65,8 +65,10 @@ def move(request: SignedInRequest, queue: Queue) -> dict[str, object]:
     if asked["rank"]:
         made = moving.move_to_rank(queue, actor, asked["item"], asked["rank"], asked["seen"])
     else:
-        made = moving.move_beside(queue, actor, asked["item"], asked["neighbour"], asked["side"], asked["seen"])
-    return {"message": f"{selectors.name_of(queue, made.item)} is now number {made.to_rank:,}.", "move": made.pk}
+        beside = (asked["neighbour"], asked["side"])
+        made = moving.move_beside(queue, actor, asked["item"], *beside, asked["seen"])
+    name = selectors.name_of(queue, made.item)
+    return {"message": f"{name} is now number {made.to_rank:,}.", "move": made.pk}
 
 
 @require_POST
@@ -94,13 +96,15 @@ def undo_actions(request: SignedInRequest, queue: Queue) -> dict[str, object]:
 
 @require_GET
 def answers(request: SignedInRequest, queue: Queue) -> JsonResponse:
-    return JsonResponse({act.key: queue.answers_for(act) for act in queue.acts if act.asks == "text"})
+    asking = [act for act in queue.acts if act.asks == "text"]
+    return JsonResponse({act.key: queue.answers_for(act) for act in asking})
 
 
 def _announcement(queue: Queue, results: list[acting.Result]) -> dict[str, object]:
     noun = queue.noun.capitalize()
     actions = [result.action for result in results if result.action]
-    remarks = [f"{noun} {result.reference}: {result.refusal}" for result in results if result.refusal]
+    refused = [result for result in results if result.refusal]
+    remarks = [f"{noun} {result.reference}: {result.refusal}" for result in refused]
     if not actions:
         raise Refusal(" ".join(remarks) or f"That {queue.noun} does not exist.")
     first = actions[0]

@@ -24,7 +24,8 @@ class Interventions:
         """By tab."""
         by_tab: dict[str, list[Placement]] = {}
         for move in self.moves.values():
-            placement = Placement(move.item, move.side == Move.Side.ABOVE, move.ahead_of, move.behind)
+            above = move.side == Move.Side.ABOVE
+            placement = Placement(move.item, above, move.ahead_of, move.behind)
             by_tab.setdefault(move.tab, []).append(placement)
         return by_tab
 

@@ -75,14 +75,14 @@ class LiveQueue:
             return self._catch_up(wanted.version).snapshot
 
     def recent(self) -> Snapshot:
-        """Up to a second old, as a board is, so that a run of actions needs no ranking of its own."""
+        """Up to a second old, as a board is, so that a run of actions shares one."""
         latest = self._latest
         if latest and _is_recent(latest):
             return latest.snapshot
         return self.current()
 
     def past(self, at: float) -> Snapshot:
-        """The last one is kept, so that searching and paging through a past day don't score it again."""
+        """The last one is kept, for searching and paging through a past day."""
         stamp = self.stamp()
         asked = (at, stamp.revision, stamp.version)
         kept = self._past
@@ -116,13 +116,15 @@ class LiveQueue:
             if scorer:
                 written = scores.score_written(self._queue, scorer, written, revision)
         with self._lock:
-            return written, self._with_own_write(written, Stamp(revision, _period(), version_id)).snapshot
+            latest = self._with_own_write(written, Stamp(revision, _period(), version_id))
+            return written, latest.snapshot
 
     def score_changed(self, keys: list[int], revision: int) -> None:
         """For people's actions, inside the transaction that has left these items unscored."""
         scorer = self.scorer(published_id(self._queue))
         if scorer and keys:
-            scores.score_written(self._queue, scorer, reading.facts_among(self._queue.schema, "pk", keys), revision)
+            changed = reading.facts_among(self._queue.schema, "pk", keys)
+            scores.score_written(self._queue, scorer, changed, revision)
 
     def scorer(self, version_id: int | None) -> Scorer | None:
         """The model, parsed once."""
@@ -142,7 +144,9 @@ class LiveQueue:
 
     def _with_own_write(self, written: Facts, stamp: Stamp) -> Latest:
         latest = self._latest
-        if latest is None or latest.stamp.revision >= stamp.revision or not _has_room(latest, stamp, len(written)):
+        if latest is None or latest.stamp.revision >= stamp.revision:
+            return self._catch_up(stamp.version)
+        if not _has_room(latest, stamp, len(written)):
             return self._catch_up(stamp.version)
         if latest.stamp.revision == stamp.revision - 1:
             latest = replace(latest, stamp=stamp, checked_at=time.time())
@@ -166,7 +170,8 @@ class LiveQueue:
         rules = selectors.rules(queue)
         settings = queue.settings_model.current()
         setup = (rules, model_to_dict(settings), queue.context_stamp())
-        in_force = interventions.in_force(queue.name, time.time(), latest.snapshot.interventions if latest else None)
+        earlier = latest.snapshot.interventions if latest else None
+        in_force = interventions.in_force(queue.name, time.time(), earlier)
 
         if latest and latest.setup == setup and _has_room(latest, stamp, 0):
             changed = in_force.snoozed_otherwise_than(latest.snapshot.interventions)
@@ -180,15 +185,18 @@ class LiveQueue:
         scorer = self.scorer(stamp.version)
         version = scorer.version if scorer else None
         method = Method(queue, version, settings, queue.terms(rules), queue.context(facts, now))
-        snapshot = Snapshot.of(method, facts, now, scores.stored_scores(queue.schema, facts), in_force)
+        stored = scores.stored_scores(queue.schema, facts)
+        snapshot = Snapshot.of(method, facts, now, stored, in_force)
         return Latest(snapshot, stamp, now, setup, room=int(MOST_CHANGED_SHARE * len(facts)))
 
     def _with_changes(self, latest: Latest, changed: Facts) -> Latest:
-        snapshot = latest.snapshot.with_changes(changed, scores.stored_scores(self._queue.schema, changed), time.time())
+        stored = scores.stored_scores(self._queue.schema, changed)
+        snapshot = latest.snapshot.with_changes(changed, stored, time.time())
         return replace(latest, snapshot=snapshot, room=latest.room - len(changed))
 
     def _keys_changed_since(self, revision: int, most: int) -> Iterable[int]:
-        return self._queue.schema.items.filter(revision__gt=revision).values_list("pk", flat=True)[:most]
+        changed = self._queue.schema.items.filter(revision__gt=revision)
+        return changed.values_list("pk", flat=True)[:most]
 
     def _read_recent_facts(self) -> Facts:
         return reading.facts_between(self._queue.schema, self._held_since())
@@ -209,6 +217,6 @@ def _is_recent(latest: Latest) -> bool:
 
 
 def _has_room(latest: Latest, stamp: Stamp, changes: int) -> bool:
-    """Whether so many changed items can be put into the latest ranking, or all must be ranked again."""
+    """Whether so many changed items can be put into the latest ranking."""
     is_same_ranking = latest.stamp.period == stamp.period and latest.stamp.version == stamp.version
     return is_same_ranking and latest.stamp.revision <= stamp.revision and changes <= latest.room

@@ -1,4 +1,4 @@
-"""A queue as it stood: by the facts and moves dated up to a moment, the published model and today's rules."""
+"""A queue as it stood at a moment, by the published model and today's rules."""
 
 from collections.abc import Iterable, Iterator, Sequence
 

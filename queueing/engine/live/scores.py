@@ -52,14 +52,16 @@ def rescore(queue: QueueDefinition, scorer: Scorer, *, only_stale: bool) -> int:
         return 0
 
     scores = scorer.score(facts, now)
-    must_write = np.isin(facts.keys, _keys(_stale(queue, scorer.version.pk))) | _have_moved(queue, facts, scores)
+    is_stale = np.isin(facts.keys, _keys(_stale(queue, scorer.version.pk)))
+    must_write = is_stale | _have_moved(queue, facts, scores)
     rescore_at = _next_event(facts, now)
     for rows in bulk.chunks(np.flatnonzero(must_write)):
         scored = _as_stored(queue, scorer, scores, facts.keys[rows], rescore_at[rows])
         with revisions.writing(queue.name) as revision:
             # Whoever has written to an item meanwhile has scored it on newer facts, or has left it stale.
             if queue.evolves:
-                overtaken = _keys(queue.schema.items.filter(pk__among=scored.keys.tolist(), revision__gt=seen))
+                items = queue.schema.items.filter(pk__among=scored.keys.tolist())
+                overtaken = _keys(items.filter(revision__gt=seen))
                 scored = scored.take(~np.isin(scored.keys, overtaken))
             _write(queue, scorer, facts, scored, revision)
     return int(must_write.sum())
@@ -73,7 +75,8 @@ def score_written(queue: QueueDefinition, scorer: Scorer, facts: Facts, revision
         scores = scorer.score_written(facts, is_unscored, at, revision)
         if scores is None:
             return facts
-        scored = _as_stored(queue, scorer, scores, facts.keys[is_unscored], _next_event(facts, at)[is_unscored])
+        rescore_at = _next_event(facts, at)[is_unscored]
+        scored = _as_stored(queue, scorer, scores, facts.keys[is_unscored], rescore_at)
     except DatabaseError:
         raise
     except Exception:
@@ -97,7 +100,9 @@ def moment_for(queue: QueueDefinition, facts: Facts) -> float:
 
 
 def _as_stored(queue: QueueDefinition, scorer: Scorer, scores: Scores, keys: Integers, rescore_at: Floats) -> Columns:
-    columns: dict[str, Array] = {name: scores.of(keys, name) for name in queue.schema.all_score_names}
+    columns: dict[str, Array] = {}
+    for name in queue.schema.all_score_names:
+        columns[name] = scores.of(keys, name)
     columns["factors"] = np.fromiter(scores.explain(keys), object, len(keys))
     columns["scored_by"] = np.full(len(keys), scorer.version.pk)
     if queue.evolves:
@@ -106,7 +111,8 @@ def _as_stored(queue: QueueDefinition, scorer: Scorer, scores: Scores, keys: Int
 
 
 def _write(queue: QueueDefinition, scorer: Scorer, facts: Facts, scored: Columns, revision: int) -> None:
-    bulk.update(queue.schema.item_model, scored.adding({"revision": np.full(len(scored), revision)}))
+    stamped = scored.adding({"revision": np.full(len(scored), revision)})
+    bulk.update(queue.schema.item_model, stamped)
     flagged = queue.flagged_by_score(facts, scored, scorer.version.parameters)
     flags.note(queue, flagged.tolist(), time.time())
 
@@ -115,7 +121,8 @@ def _have_moved(queue: QueueDefinition, facts: Facts, scores: Scores) -> Flags:
     have_moved = np.zeros(len(facts), dtype=bool)
     for name in queue.schema.all_score_names:
         fresh = scores.of(facts.keys, name)
-        have_moved |= ~np.isclose(fresh, facts.items[name], rtol=queue.same_within, atol=0, equal_nan=True)
+        is_same = np.isclose(fresh, facts.items[name], queue.same_within, atol=0, equal_nan=True)
+        have_moved |= ~is_same
     return have_moved
 
 

@@ -79,10 +79,12 @@ class Snapshot:
     def of(cls, method: Method, facts: Facts, at: float, scores: Scores, interventions: Interventions) -> "Snapshot":
         items, tabs = method.assess(facts, at, scores, interventions.snoozes)
         pool = Pool(items)
-        terms = {tab.key: method.terms_of(tab) for tab in method.queue.tabs} | {SNOOZED: method.terms}
+        terms = {tab.key: method.terms_of(tab) for tab in method.queue.tabs}
+        terms[SNOOZED] = method.terms
         rankings = {}
         for key, in_tab in tabs.items():
-            rankings[key] = Ranking.of(pool, in_tab, terms[key], interventions.placements.get(key, []))
+            placements = interventions.placements.get(key, [])
+            rankings[key] = Ranking.of(pool, in_tab, terms[key], placements)
         return cls(method, at, scores.explain, interventions, pool, rankings)
 
     def with_changes(self, changed: Facts, scores: Scores, until: float) -> "Snapshot":
@@ -95,7 +97,8 @@ class Snapshot:
         pool = self.pool.adding(items)
         rankings = {}
         for key, ranking in self.rankings.items():
-            rankings[key] = ranking.with_changes(pool, changed.keys, len(self.pool) + np.flatnonzero(tabs[key]))
+            new_rows = len(self.pool) + np.flatnonzero(tabs[key])
+            rankings[key] = ranking.with_changes(pool, changed.keys, new_rows)
         return replace(self, pool=pool, rankings=rankings)
 
     def with_interventions(self, interventions: Interventions) -> "Snapshot":

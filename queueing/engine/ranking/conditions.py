@@ -81,7 +81,7 @@ class Test:
     operator: str
     value: str
     is_of_a_measure: bool = False
-    """Whether it tests one of the queue's own measures, such as the lead time, in place of an attribute."""
+    """Whether it tests one of the queue's own measures, such as the lead time."""
 
     def __str__(self) -> str:
         return f"{self.attribute} {OPERATORS[self.operator].words} {self.value}".strip()

@@ -1,7 +1,7 @@
 """A queue's dated facts in memory, and what they amounted to at any moment."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ Factors = list[tuple[str, float]]
 
 
 def strongest_factors(log_odds: list[float], words: Callable[[int], str]) -> Factors:
-    """The strongest few, highest first, and the rest in one, so that with the intercept they add up to the log odds."""
+    """The strongest few, highest first, and the rest in one, so that they add up."""
     by_strength = sorted(range(len(log_odds)), key=lambda place: -abs(log_odds[place]))
     strongest = sorted(by_strength[:MOST_FACTORS], key=lambda place: -log_odds[place])
     rest = sum(log_odds[place] for place in by_strength[MOST_FACTORS:])
@@ -44,7 +44,8 @@ class Scores:
         scores = np.full(len(keys), np.nan)
         is_scored = is_among(keys, self.columns.keys)
         if is_scored.any():
-            scores[is_scored] = self.columns[name][np.searchsorted(self.columns.keys, keys[is_scored])]
+            rows = np.searchsorted(self.columns.keys, keys[is_scored])
+            scores[is_scored] = self.columns[name][rows]
         return scores
 
 
@@ -81,10 +82,10 @@ class Facts:
         if wanted.all():
             return self
         kept = self.with_events(wanted[self.event_rows])
-        return Facts(self.items.take(wanted), self.attributes.take(wanted), kept.events, kept.changes)
+        return replace(kept, items=self.items.take(wanted), attributes=self.attributes.take(wanted))
 
     def with_events(self, wanted: Selection) -> "Facts":
-        return Facts(self.items, self.attributes, self.events.take(wanted), self.changes.take(wanted))
+        return replace(self, events=self.events.take(wanted), changes=self.changes.take(wanted))
 
     def until(self, at: float) -> "Facts":
         """Without later events. The items' own times stay, and must be compared with the moment."""
@@ -94,7 +95,7 @@ class Facts:
         return self.with_events(slice(count))
 
     def replacing(self, changed: "Facts") -> "Facts":
-        """An undone action takes its event away, so a changed item's events are replaced and not added to."""
+        """A changed item's events are replaced, because undoing an action takes one away."""
         if not len(changed):
             return self
         kept = self.only(~np.isin(self.keys, changed.keys))
@@ -120,7 +121,7 @@ class Facts:
         return values
 
     def overlaid(self, arrived: Array, given: Array) -> Any:
-        """Each item's last value among those that its events give, or else the one that it arrived with."""
+        """Each item's last value among its events, or else the one that it arrived with."""
         if isinstance(given, Text):
             assert isinstance(arrived, Text)
             is_given = ~given.is_blank
@@ -133,7 +134,9 @@ class Facts:
         return values
 
     def latest_attributes(self) -> Columns:
-        latest = {name: self.overlaid(self.attributes.text(name), self.changes[name]) for name in self.changes}
+        latest = {}
+        for name in self.changes:
+            latest[name] = self.overlaid(self.attributes.text(name), self.changes[name])
         return self.attributes.adding(latest)
 
     @cached

@@ -18,7 +18,7 @@ MOST_CHOICES = 80
 
 
 def matching(items: OpenItems, search: str, chosen: Mapping[str, str]) -> Flags:
-    """Rows in which every word searched for is in the id or some attribute, and that have the chosen values."""
+    """Rows that have the chosen values, and every word searched for in an id or attribute."""
     keep = np.ones(len(items), dtype=bool)
     for word in search.split():
         keep &= _mentions(items, word)

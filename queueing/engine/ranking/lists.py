@@ -31,7 +31,8 @@ class OpenItems:
         return OpenItems(self.state.take(rows), self.attributes.take(rows))
 
     def followed_by(self, other: "OpenItems") -> "OpenItems":
-        return OpenItems(self.state.followed_by(other.state), self.attributes.followed_by(other.attributes))
+        state = self.state.followed_by(other.state)
+        return OpenItems(state, self.attributes.followed_by(other.attributes))
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ class Ranking:
         return len(self.rows_by_priority)
 
     def with_changes(self, pool: Pool, changed_keys: Integers, new_rows: Integers) -> "Ranking":
-        """Takes the changed items out, and puts in those rows of the pool that belong in this list."""
+        """Takes the changed items out, and puts in their new rows if those belong here."""
         rows = self.rows_by_priority
         keys = self.keys_by_priority
         is_outdated = is_among(keys, changed_keys)

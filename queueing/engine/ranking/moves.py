@@ -40,7 +40,9 @@ class Arrangement:
         self.consulted: set[int] = set()
         """The items on which the result depends. It holds for any ranking in which only others have changed."""
         self._spacing = 4 << len(placements)
-        self._position_of = dict(zip(ranked.tolist(), range(len(ranked)), strict=True)) if placements else {}
+        self._position_of: dict[int, int] = {}
+        if placements:
+            self._position_of = {item: position for position, item in enumerate(ranked.tolist())}
         self._place_of_moved: dict[int, int] = {}
         step = self._spacing // 4
         for placement in placements:
@@ -56,11 +58,12 @@ class Arrangement:
         landmarks = np.flatnonzero(np.isin(ranked, self._landmarks))
         moved = landmarks[self._moved_landmarks]
         order[moved] = -1
-        order = np.insert(order, landmarks[self._nearest_landmarks] + self._is_below_landmark, moved)
+        destinations = landmarks[self._nearest_landmarks] + self._is_below_landmark
+        order = np.insert(order, destinations, moved)
         return order[order >= 0]
 
     def drop(self, ranked: Integers, item: int, neighbour: int, *, above: bool) -> tuple[Placement, int]:
-        """What it means to drop `item` beside `neighbour`, and the position that it would then have."""
+        """What it means to drop `item` beside `neighbour`, and the position that it then has."""
         arranged = ranked[self.order(ranked)]
         others = arranged[arranged != item]
         here = _position(arranged, item)
@@ -105,7 +108,7 @@ class Arrangement:
         return self._position_of[item] * self._spacing
 
     def _note_landmarks(self, ranked: Integers) -> None:
-        """Ties each moved item to the ranked row beside which it ended, wherever that row may be later."""
+        """Ties each moved item to the ranked row beside it, wherever that may be later."""
         moved = sorted(self._place_of_moved, key=self._place_of_moved.__getitem__)
         origins = []
         nearest = []
@@ -127,7 +130,8 @@ class Arrangement:
         ranked_above = ranked[: _position(ranked, item)]
         unmoved_above = np.count_nonzero(~np.isin(ranked_above, list(self._place_of_moved)))
         home = self._ranked_place(item)
-        moved_above = sum(place < home for other, place in self._place_of_moved.items() if other != item)
+        others = [place for other, place in self._place_of_moved.items() if other != item]
+        moved_above = sum(place < home for place in others)
         return int(unmoved_above) + moved_above
 
 

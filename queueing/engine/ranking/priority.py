@@ -1,4 +1,4 @@
-"""How rules add up to a priority, for the live board, the API, views of the past and the replay alike."""
+"""How rules add up to a priority, on the live board, in the past and in the replay alike."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -103,7 +103,7 @@ def suggest(
     later: ReplayDays,
     progress: Progress,
 ) -> dict[str, Any]:
-    """Searches the days before a replay, with a still earlier model, and reports on its own days."""
+    """Searches the days before a replay, with an earlier model, and reports on its own."""
     until = datetime.fromisoformat(result["at"]).timestamp()
     cut = _usual_cut(queue, until)
     rules = selectors.rules(queue)

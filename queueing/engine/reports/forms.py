@@ -29,7 +29,8 @@ class ReplayForm(forms.Form):
     @classmethod
     def as_last_asked(cls, asked: dict[str, Any]) -> Self:
         day = (asked.get("at") or "").partition("T")[0]
-        return cls(initial={"at": day, "days": asked.get("days"), "effort": round(100 * asked["effort"], 4)})
+        percent = round(100 * asked["effort"], 4)
+        return cls(initial={"at": day, "days": asked.get("days"), "effort": percent})
 
     def asked(self) -> dict[str, Any]:
         at = self.cleaned_data["at"]

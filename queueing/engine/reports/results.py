@@ -1,4 +1,4 @@
-"""Whether it helped: the rate by week, what became of flagged items, and how people's moves turned out."""
+"""Whether it helped: the rate by week, and how flagged items and moves turned out."""
 
 import time
 from collections.abc import Iterator
@@ -67,7 +67,7 @@ class Results:
 
     @cached
     def outcome_counts(self) -> OutcomeCounts | None:
-        """Of the items that Ordersite could have pointed out in time, and whose outcome is known."""
+        """Of the items that could have been pointed out in time, and whose outcome is known."""
         since = self._watching_since()
         if since is None:
             return None
@@ -95,21 +95,25 @@ class Results:
         for item, passed in self._moves_up.values_list("item", "ahead_of"):
             moved_outcome = self._outcomes.get(item, np.nan)
             pairs[item] = (moved_outcome, self._outcomes.reindex(passed).mean())
-        judged = pd.DataFrame(list(pairs.values()), columns=["moved", "passed"], dtype=float).dropna()
+        judged = pd.DataFrame(list(pairs.values()), columns=["moved", "passed"], dtype=float)
+        judged = judged.dropna()
         if judged.empty:
             return None
         gap = judged["moved"] - judged["passed"]
         is_clear = len(gap) >= LEAST_MOVES and abs(gap.mean()) > SURE * gap.sem()
-        return MovesJudged(len(gap), judged["moved"].mean(), judged["passed"].mean(), bool(is_clear))
+        rates = judged.mean()
+        return MovesJudged(len(gap), rates["moved"], rates["passed"], bool(is_clear))
 
     def training_pairs(self) -> Iterator[dict[str, object]]:
-        """For each move that was not undone, which item the person put first, and which they put after it."""
-        for move in Move.objects.filter(queue=self.queue.name, undone_by=None).select_related("actor").iterator():
+        """For each move that stands, which item the person put first, and which second."""
+        standing = Move.objects.filter(queue=self.queue.name, undone_by=None)
+        for move in standing.select_related("actor").iterator():
             is_up = move.side == Move.Side.ABOVE
             passed = (move.ahead_of if is_up else move.behind)[:PASSED_IN_EXPORT]
             items = self.queue.schema.items.filter(pk__in=[move.item, *passed])
             references = dict(items.values_list("pk", "reference"))
-            about = {"move": move.pk, "at": move.at, "by": move.actor, "model_version": move.seen.get("version")}
+            version = move.seen.get("version")
+            about = {"move": move.pk, "at": move.at, "by": move.actor, "model_version": version}
             for other in passed:
                 first = move.item if is_up else other
                 second = other if is_up else move.item
@@ -117,15 +121,17 @@ class Results:
                 yield row | self._as_seen(move, "second", second, references[second])
 
     def _as_seen(self, move: Move, place: str, item: int, reference: str) -> dict[str, object]:
-        shown: dict[str, object] = next((row for row in move.seen.get("rows", []) if row["reference"] == reference), {})
-        columns: dict[str, object] = {f"{place}_id": reference, f"{place}_outcome": self._outcomes.get(item)}
+        on_the_page = {row["reference"]: row for row in move.seen.get("rows", [])}
+        shown = on_the_page.get(reference, {})
+        columns: dict[str, object] = {f"{place}_id": reference}
+        columns[f"{place}_outcome"] = self._outcomes.get(item)
         for name in ("rank", "priority", "probability"):
             columns[f"{place}_{name}"] = shown.get(name)
         return columns
 
     @cached
     def _outcomes(self) -> pd.Series:
-        """What people have decided on the board is known at once, however old the last export is."""
+        """What people decide on the board is known at once, however old the last export."""
         items = self._facts.items.frame
         decided_here = self._actions.filter(self._deciding).values_list("item", flat=True)
         by_hand = self.queue.outcomes_by_hand(items[items.index.isin(decided_here)])
@@ -145,13 +151,16 @@ class Results:
         facts = self._facts
         just_before = np.floor(since.timestamp()) - 0.5
         context = queue.context(facts, just_before)
-        then = queue.open_items(facts, just_before, context, UNSCORED, None, queue.settings_model.current())
+        in_force = queue.settings_model.current()
+        then = queue.open_items(facts, just_before, context, UNSCORED, None, in_force)
         came_later = facts.keys[facts.items[queue.schema.opened] > just_before]
         return np.union1d(came_later, then.keys[queue.can_be_saved(then.state)])
 
     def _helped(self) -> list[int]:
-        helping = self._actions.exclude(self._deciding).exclude(kind__in=[SNOOZE.key, NOTE.key, DISAGREE.key])
-        return [*helping.values_list("item", flat=True), *self._moves_up.values_list("item", flat=True)]
+        no_help = [SNOOZE.key, NOTE.key, DISAGREE.key]
+        helping = self._actions.exclude(self._deciding).exclude(kind__in=no_help)
+        moved_up = self._moves_up.values_list("item", flat=True)
+        return [*helping.values_list("item", flat=True), *moved_up]
 
     @property
     def _actions(self) -> QuerySet[Action]:

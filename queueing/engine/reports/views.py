@@ -54,7 +54,8 @@ def results(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
         rows = weeks.reset_index().to_dict("records")
         return exports.download(f"{queue.name} by week", exports.flattened(rows, attributes=[]))
     if request.GET.get("format") == "moves":
-        return exports.download(f"{queue.name} moves", exports.flattened(found.training_pairs(), attributes=[]))
+        pairs = exports.flattened(found.training_pairs(), attributes=[])
+        return exports.download(f"{queue.name} moves", pairs)
 
     rates = weeks.drop(columns="count")
     series = {title: list(rate.items()) for title, rate in rates.items()}
@@ -125,7 +126,9 @@ def _shown(queue: Queue, result: dict[str, Any]) -> dict[str, object]:
     first = date.fromisoformat(result["first_day"])
     days = [first + timedelta(days=day) for day in range(result["days"])]
     caught: charts.Axis = (f"{queue.positives.capitalize()} caught", "number")
-    so_far = {title: zip(days, accumulate(result["by_day"][key]), strict=True) for key, title in titles.items()}
+    so_far = {}
+    for key, title in titles.items():
+        so_far[title] = zip(days, accumulate(result["by_day"][key]), strict=True)
     by_effort = {title: result["by_effort"][key] for key, title in titles.items()}
     return {
         "result": result,

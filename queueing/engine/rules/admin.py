@@ -32,8 +32,9 @@ EDITIONS_PER_PAGE = 50
 class Conditions(MergingRows, forms.BaseInlineFormSet):
     @property
     def kept(self) -> list[list[str]]:
-        """Those that the rule would have after saving, with any that a colleague has added meanwhile."""
-        typed = [form.instance for form in self if form.cleaned_data and not form.cleaned_data["DELETE"]]
+        """Those that the rule would have after saving, with any that a colleague has added."""
+        filled = [form for form in self if form.cleaned_data]
+        typed = [form.instance for form in filled if not form.cleaned_data["DELETE"]]
         shown = [form.instance for form in self.initial_forms]
         unseen = [condition for condition in self.get_queryset() if condition not in shown]
         return [condition.as_data() for condition in typed + unseen]
@@ -57,7 +58,8 @@ class ConditionInline(admin.TabularInline):
     def formfield_for_dbfield(self, db_field: models.Field, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
         if db_field.name != "attribute":
             return super().formfield_for_dbfield(db_field, request, **kwargs)
-        names = [*attribute_names(self.queue.name), *self.queue.schema.text_names, *self.queue.measures]
+        queue = self.queue
+        names = [*attribute_names(queue.name), *queue.schema.text_names, *queue.measures]
         choices = [(name, name) for name in names]
         return forms.ChoiceField(choices=[("", "Choose an attribute"), *choices])
 
@@ -73,7 +75,8 @@ class RuleAdmin(MergingAdmin):
     change_form_template = "queueing/engine/rules/rule_form.html"
 
     def get_queryset(self, request: HttpRequest) -> models.QuerySet[Rule]:
-        return super().get_queryset(request).filter(queue=self.queue.name).prefetch_related("conditions")
+        rules = super().get_queryset(request).filter(queue=self.queue.name)
+        return rules.prefetch_related("conditions")
 
     def get_inline_instances(self, request: HttpRequest, obj: Rule | None = None) -> list[InlineModelAdmin]:
         inline = ConditionInline(self.model, self.admin_site)
@@ -135,14 +138,16 @@ class RuleAdmin(MergingAdmin):
     def changeform_view(
         self, request: Any, object_id: str | None = None, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
-        return self._as_one_edition(request, partial(super().changeform_view, request, object_id, form_url))
+        view = partial(super().changeform_view, request, object_id, form_url)
+        return self._as_one_edition(request, view)
 
     def delete_view(self, request: Any, object_id: str, extra_context: Any = None) -> HttpResponse:
         if request.method == "GET" and "edition" not in request.GET:
             return redirect(f"{request.path}?edition={rulebook.latest(self.queue).pk}")
         view = partial(super().delete_view, request, object_id)
         try:
-            return self._as_one_edition(request, view, seen=request.GET.get("edition", ""), only=object_id)
+            seen = request.GET.get("edition", "")
+            return self._as_one_edition(request, view, seen, only=object_id)
         except rulebook.OutOfDate as refusal:
             messages.error(request, str(refusal))
             return redirect(request.path)
@@ -165,7 +170,8 @@ class RuleAdmin(MergingAdmin):
             edition = get_object_or_404(editions, pk=wanted if wanted.isdecimal() else 0)
             reason = f"Went back to {date(localtime(edition.at), 'j M Y, H:i')}"
             try:
-                rulebook.adopt(self.queue, request.user, edition.rules, request.POST.get("edition", ""), reason)
+                seen = request.POST.get("edition", "")
+                rulebook.adopt(self.queue, request.user, edition.rules, seen, reason)
                 messages.success(request, f"{reason}.")
             except Refusal as refusal:
                 messages.error(request, str(refusal))
@@ -188,7 +194,8 @@ class RuleAdmin(MergingAdmin):
             return view(extra_context=context)
 
     def _typed_in_list(self, request: HttpRequest) -> rulebook.Rules | None:
-        typed = self.get_changelist_formset(request)(request.POST, queryset=self.get_queryset(request))
+        formset = self.get_changelist_formset(request)
+        typed = formset(request.POST, queryset=self.get_queryset(request))
         if not typed.is_valid():
             return None
         changed = {form.instance.pk: form.instance.as_data() for form in typed if form.instance.pk}

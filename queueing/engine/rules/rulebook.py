@@ -63,7 +63,8 @@ def changing(
 def adopt(queue: Queue, actor: User, rules: Rules, seen: str, reason: str) -> None:
     with changing(queue, actor, seen, reason):
         present = {rule["id"]: rule["conditions"] for rule in selectors.rules(queue)}
-        Rule.objects.filter(queue=queue.name).exclude(pk__in=[rule["id"] for rule in rules]).delete()
+        kept = [rule["id"] for rule in rules]
+        Rule.objects.filter(queue=queue.name).exclude(pk__in=kept).delete()
         for data in rules:
             fields = {name: value for name, value in data.items() if name != "conditions"}
             rule = Rule(queue=queue.name, **fields)
@@ -84,7 +85,8 @@ def differences(before: Rules, after: Rules) -> list[str]:
             changes.append(f"added {rule['name']} at {rule['weight']:g}")
         elif rule != old[key]:
             earlier = dict(old[key])
-            altered = [_altered(name, earlier[name], value) for name, value in rule.items() if value != earlier[name]]
+            differing = {name: value for name, value in rule.items() if value != earlier[name]}
+            altered = [_altered(name, earlier[name], value) for name, value in differing.items()]
             changes.append(f"{earlier['name']}: {', '.join(altered)}")
     return changes
 

@@ -54,7 +54,8 @@ def preview(queue: Queue, proposed: list[RuleData]) -> Preview:
 
     def top_by(ranks: Integers) -> list[Shift]:
         rows = np.argsort(ranks)[:TOP]
-        return [Shift(items.state.reference[row], int(before[row]), int(after[row])) for row in rows]
+        ids = items.state.reference
+        return [Shift(ids[row], int(before[row]), int(after[row])) for row in rows]
 
     replay = studies.latest(queue, "replay")
     return Preview(

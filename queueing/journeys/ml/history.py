@@ -1,4 +1,4 @@
-"""Each item's arrival and then its events, as one sorted list of steps that can be read at any moment."""
+"""Each item's arrival and then its events, as one sorted list of steps."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,8 @@ class Trail:
     def first(self) -> Integers:
         """The first value that the item has had so far."""
         steps = np.arange(len(self.given))
-        return self.given[np.maximum.accumulate(np.where(self._before == BLANK, steps, self.starts))]
+        had_none = np.where(self._before == BLANK, steps, self.starts)
+        return self.given[np.maximum.accumulate(had_none)]
 
     @cached
     def changes(self) -> Integers:
@@ -54,7 +55,8 @@ class EventHistory:
         self.opened: Floats = facts.items[opened]
         event_rows = self.facts.event_rows
         rows = np.concatenate([np.arange(len(facts)), event_rows])
-        times = np.concatenate([self.opened, np.maximum(self.facts.events["at"], self.opened[event_rows])])
+        event_times = np.maximum(self.facts.events["at"], self.opened[event_rows])
+        times = np.concatenate([self.opened, event_times])
         keys = sort_keys(rows, times)
         self._order = np.argsort(keys, kind="stable")
         self._keys = keys[self._order]
@@ -95,12 +97,14 @@ class EventHistory:
 
     def trail(self, name: str, *, from_arrival: bool = True) -> Trail:
         if (name, from_arrival) not in self._trails:
-            arrived = self.facts.attributes.text(name) if from_arrival else Text.blank(len(self.opened))
+            arrived = Text.blank(len(self.opened))
+            if from_arrival:
+                arrived = self.facts.attributes.text(name)
             self._trails[name, from_arrival] = self._trail(arrived, self.facts.changes.text(name))
         return self._trails[name, from_arrival]
 
     def arrives_final(self, name: str) -> bool:
-        """Whether items came with the value that their events only reach in the end, as in a late export."""
+        """Whether items came with the value that their events end on, as in a late export."""
         if name not in self.facts.attributes:
             return False
         whole = self.trail(name)
@@ -109,12 +113,15 @@ class EventHistory:
         arrived = whole.current[self.arrivals]
         has_moved = (arrived != BLANK) & (logged.current[last] != logged.first[last])
         ends_as_it_arrived = arrived == whole.current[last]
-        return bool(has_moved.sum() >= LEAST_TO_JUDGE and ends_as_it_arrived[has_moved].mean() >= FINAL_SHARE)
+        if has_moved.sum() < LEAST_TO_JUDGE:
+            return False
+        return bool(ends_as_it_arrived[has_moved].mean() >= FINAL_SHARE)
 
     def _trail(self, arrived: Text, changed: Text) -> Trail:
         written = arrived.compact().followed_by(changed)
         self.spelt.update(zip(written.vocabulary.canonical, written.vocabulary.values, strict=True))
         values = written.in_one_spelling()
         given = values.codes[self._order]
-        last_given = np.maximum.accumulate(np.where(given == BLANK, self._starts, np.arange(len(given))))
+        giving = np.where(given == BLANK, self._starts, np.arange(len(given)))
+        last_given = np.maximum.accumulate(giving)
         return Trail(values.vocabulary, given, given[last_given], self._starts)

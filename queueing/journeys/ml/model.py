@@ -95,7 +95,8 @@ def words(feature: str, value: Value, spelt: Mapping[str, str]) -> str:
         case "attribute":
             return f"{title}: {value:,.6g}"
         case "time":
-            return f"{title}: {wording.duration(abs(sinh(value)) * HOUR)} {'ahead' if value > 0 else 'ago'}"
+            distance = wording.duration(abs(sinh(value)) * HOUR)
+            return f"{title}: {distance} {'ahead' if value > 0 else 'ago'}"
         case "direction":
             return f"{name} {DIRECTIONS[int(value)]}"
         case "age":
@@ -113,7 +114,7 @@ def words(feature: str, value: Value, spelt: Mapping[str, str]) -> str:
 
 
 def how_many(value: Value, noun: str) -> str:
-    """For a feature that is the logarithm of one more than a count: "no calls", "1 call" or "2 calls"."""
+    """Such as "no calls" or "2 calls", from the logarithm of one more than the count."""
     count = round(expm1(float(value or 0)))
     if count == 1:
         return f"1 {noun}"

@@ -75,7 +75,7 @@ def features(orders: Columns, attributes: Columns, history: OrderHistory, inputs
 
 
 def _activity_before(due: Floats, placed: Floats, history: OrderHistory) -> Floats:
-    """How many orders get accepted in the hours of the week that lead up to the deadline, against an average hour."""
+    """How many orders get accepted in the hours before the deadline's, against the average."""
     hours = np.full((HOURS_BEFORE_DEADLINE + 1, len(due)), ANY_HOUR)
     hours[:-1] = (hour_of_week(due) - np.arange(HOURS_BEFORE_DEADLINE)[:, None]) % HOURS_IN_WEEK
     accepted, _ = history.window("accepted", hours, placed, LONG)
@@ -84,14 +84,15 @@ def _activity_before(due: Floats, placed: Floats, history: OrderHistory) -> Floa
 
 
 def _workload(placed: Floats, history: OrderHistory) -> dict[str, Array]:
-    """Ratios to the recent past, not counts, so that a growing business doesn't look ever more overloaded."""
+    """Ratios to the recent past, so that a growing business doesn't look overloaded."""
     lengths = np.array([EVER, SHORT, *(days * DAY for days in SURGE_DAYS)])
     (ever, lately, *surges), _ = history.window("placed", ALL_ORDERS, placed, lengths[:, None])
     left_backlog, _ = history.window("left_backlog", ALL_ORDERS, placed, EVER)
     days_seen = np.minimum(np.maximum(placed - history.first_placed, DAY), SHORT) / DAY
     per_day = lately / days_seen
 
-    columns: dict[str, Array] = {"backlog/days of arrivals": np.log((ever - left_backlog + 1) / (per_day + 1))}
+    days_of_backlog = (ever - left_backlog + 1) / (per_day + 1)
+    columns: dict[str, Array] = {"backlog/days of arrivals": np.log(days_of_backlog)}
     for days, arrivals in zip(SURGE_DAYS, surges, strict=True):
         usual = per_day * np.minimum(days, days_seen)
         columns[f"surge/{days} days"] = np.log((arrivals + FEW) / (usual + FEW))
@@ -99,7 +100,7 @@ def _workload(placed: Floats, history: OrderHistory) -> dict[str, Array]:
 
 
 def _track_record(placed: Floats, log_lead: Floats, attributes: Columns, history: OrderHistory) -> dict[str, Array]:
-    """The recent late rate and duration of all orders, and how far similar orders stand from those."""
+    """The recent late rate and duration of all orders, and how similar orders differ."""
     groups = history.groups.of(attributes).T
     lengths = DAY * np.array(RECORD_DAYS)[:, None, None]
 

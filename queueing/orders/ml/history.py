@@ -1,4 +1,4 @@
-"""Running totals over a business's orders, from which any order's features can be read off at its own moment."""
+"""Running totals over a business's orders, which can be read at any order's own moment."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ Series = Literal["placed", "left_backlog", "accepted", "lateness", "duration"]
 
 
 class Groups:
-    """Gives a number to each group of similar orders, and the same one whenever it meets the group again."""
+    """Numbers the groups of similar orders. A group keeps its number."""
 
     def __init__(self, alike: list[list[str]]) -> None:
         """Each of `alike` is one attribute or two. Orders that agree on those are similar."""
@@ -47,7 +47,8 @@ class Groups:
             numbers = [self._number_of_value[value] for value in text.vocabulary.canonical]
             values[:, column] = text.pick(numbers, 0, np.int64)
         ways = np.arange(len(self._first))
-        combined = (((ways << BITS_OF_A_VALUE) + values[:, self._first]) << BITS_OF_A_VALUE) + values[:, self._second]
+        combined = (ways << BITS_OF_A_VALUE) + values[:, self._first]
+        combined = (combined << BITS_OF_A_VALUE) + values[:, self._second]
         codes, groups = pd.factorize(combined.ravel())
         numbers = [self._number_of_group[group] for group in groups.tolist()]
         return np.array(numbers, dtype=np.int32)[codes].reshape(combined.shape)
@@ -117,7 +118,8 @@ class OrderHistory:
         settled = self.settled.orders
         if is_among(settled.keys, orders.keys).any():
             replaced = Totals(settled.take(is_among(settled.keys, appended.keys)), self.zone)
-        return replace(self, first_placed=first_placed, replaced=replaced, appended=Totals(appended, self.zone))
+        totals = Totals(appended, self.zone)
+        return replace(self, first_placed=first_placed, replaced=replaced, appended=totals)
 
     def prepare(self) -> None:
         """Sorts the settled orders now, and not at the first question."""
@@ -137,7 +139,8 @@ class OrderHistory:
         settled = self.settled.orders
         orders = settled.take(~is_among(settled.keys, appended.keys)).followed_by(appended)
         nothing = Totals(orders.take(slice(0)), self.zone)
-        return OrderHistory(self.groups, self.zone, first_placed, Totals(orders, self.zone), nothing, nothing)
+        totals = Totals(orders, self.zone)
+        return OrderHistory(self.groups, self.zone, first_placed, totals, nothing, nothing)
 
 
 def hour_of_week(clock: Floats) -> Integers:
@@ -149,5 +152,5 @@ def _essentials(facts: Facts, groups: Groups) -> Columns:
 
 
 def _has_unknown_outcome(orders: Columns) -> Flags:
-    """Such an order bears on whether the others of its week count, so it cannot simply be appended."""
+    """Such an order bears on whether others of its week count, so it cannot be appended."""
     return orders.unknown_at <= orders.due_at

@@ -47,7 +47,8 @@ class LateModel:
 
     def score(self, orders: Columns, attributes: Columns, history: OrderHistory) -> Scores:
         """The orders' keys must rise."""
-        by_topic = self._by_topic(self.formula.contributions(features(orders, attributes, history, self.inputs)))
+        table = features(orders, attributes, history, self.inputs)
+        by_topic = self._by_topic(self.formula.contributions(table))
         probability = expit(self.formula.intercept + by_topic.sum(axis=1))
 
         def explain(keys: Integers) -> list[Factors]:
@@ -59,16 +60,18 @@ class LateModel:
 
     def score_among(self, facts: Facts, rows: Selection) -> Scores:
         """Some orders, against the history that the facts hold."""
-        return self.score(facts.items.take(rows), facts.attributes.take(rows), self.inputs.history_in(facts))
+        history = self.inputs.history_in(facts)
+        return self.score(facts.items.take(rows), facts.attributes.take(rows), history)
 
     def topics(self, table: pd.DataFrame, attributes: pd.DataFrame) -> Iterator[Topic]:
-        """What moves the odds across many orders, grouped by things that a reader knows about an order."""
+        """What moves the odds across many orders, by things that a reader knows of an order."""
         parts = self.formula.contributions(table)
         by_topic = dict(zip(self._topics, self._by_topic(parts).T, strict=True))
         for name in self.inputs.numbers + self.inputs.categories:
             topic = f"attribute/{name}"
             if topic in by_topic:
-                yield Topic(name, by_topic[topic], table[topic] if name in self.inputs.numbers else attributes[name])
+                values = table[topic] if name in self.inputs.numbers else attributes[name]
+                yield Topic(name, by_topic[topic], values)
 
         lead_time = np.exp(table["lead time/log hours"]) * HOUR
         backlog = np.exp(table["backlog/days of arrivals"])
@@ -76,7 +79,8 @@ class LateModel:
         yield Topic("Lead time", by_topic["lead time"], lead_time, duration)
         yield Topic("Backlog", by_topic["backlog"], backlog, "{:.1f} days of work".format)
         yield Topic("The week's demand", by_topic["surge"], demand, "{:.0%} of the usual".format)
-        yield Topic("Recent late rate", by_topic["recent"], expit(table["recent/late rate"]), "{:.1%}".format)
+        late_rate = expit(table["recent/late rate"])
+        yield Topic("Recent late rate", by_topic["recent"], late_rate, "{:.1%}".format)
 
         for term, part in zip(self.formula.encoder.terms, parts.T, strict=True):
             if term.name in CALENDAR:
@@ -88,7 +92,8 @@ class LateModel:
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(Inputs(**stored["plan"]), Formula.from_json(stored["formula"]), stored["usual_rate"])
+        formula = Formula.from_json(stored["formula"])
+        return cls(Inputs(**stored["plan"]), formula, stored["usual_rate"])
 
     @cached
     def _topics(self) -> list[str]:
@@ -96,7 +101,8 @@ class LateModel:
 
     @cached
     def _term_is_of_topic(self) -> Floats:
-        topic_of_term = [self._topics.index(self._topic(term.name)) for term in self.formula.encoder.terms]
+        terms = self.formula.encoder.terms
+        topic_of_term = [self._topics.index(self._topic(term.name)) for term in terms]
         return np.eye(len(self._topics))[topic_of_term]
 
     def _by_topic(self, parts: Floats) -> Floats:

@@ -43,7 +43,7 @@ class Stages:
 
 @dataclass(frozen=True)
 class Grouping:
-    """Orders are alike if they share a value of one attribute or, with no attribute, a band of lead time."""
+    """Orders are alike if they share an attribute's value or, with none, a band of lead time."""
 
     attribute: str | None
     group_of_value: dict[str | None, int]
@@ -81,7 +81,7 @@ class Pace:
             self._stages.append(self._stages_of(times))
 
     def overrun(self, facts: Facts, at: float, left: Floats) -> Floats:
-        """How often similar orders, this far into their stage, took longer than the time that is left."""
+        """How often similar orders, this far into their stage, needed longer than is left."""
         shares = np.zeros(len(facts))
         if not self._stages:
             return shares

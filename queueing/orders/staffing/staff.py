@@ -1,4 +1,4 @@
-"""Who could take an order: people who are available, have room, and have the skills or the experience."""
+"""Who could take an order: people who are available, have room, and can do it."""
 
 import re
 from collections import defaultdict
@@ -47,7 +47,7 @@ class Staff:
         self._roster = roster
         self._experience = experience
         self._labels = labels
-        self._called = {canonical(person.name): place for place, person in enumerate(roster) if person.name}
+        self._called = {canonical(person.name): place for place, person in enumerate(roster)}
         self._called |= {canonical(person.reference): place for place, person in enumerate(roster)}
         self._skilled_in: defaultdict[str, list[int]] = defaultdict(list)
         for place, person in enumerate(roster):
@@ -56,7 +56,7 @@ class Staff:
 
         self._in_hand = self._count(in_hand)
         now = f"{datetime.fromtimestamp(at, ZoneInfo(zone)):%Y-%m-%d %H:%M:%S}"
-        is_available = [_is_within(now, person.available_from, person.available_until) for person in roster]
+        is_available = [_is_available(person, now) for person in roster]
         capacity = np.array([person.capacity for person in roster], dtype=float)
         self._is_free: Flags = np.array(is_available, dtype=bool) & ~(self._in_hand >= capacity)
         self._can_do: dict[tuple[str, str], Flags] = {}
@@ -67,7 +67,8 @@ class Staff:
         mix = np.zeros(len(attributes), dtype=np.int64)
         for text in skills.arrays.values():
             assert isinstance(text, Text)
-            mix = np.unique(mix * (len(text.vocabulary) + 1) + text.codes + 1, return_inverse=True)[1]
+            combined = mix * (len(text.vocabulary) + 1) + text.codes + 1
+            _, mix = np.unique(combined, return_inverse=True)
         examples = np.zeros(mix.max(initial=-1) + 1, dtype=np.int64)
         examples[mix] = np.arange(len(mix))
         lacking = [not self._suitable(needs).any() for needs in skills.take(examples).filled()]
@@ -82,15 +83,16 @@ class Staff:
         alike = {}
         for name in self._labels:
             if name in values and np.isnan(attributes[name].numbers[0]):
-                alike[values[name]] = self._count(self._experience.assignees_of(name, canonical(values[name])))
+                who = self._experience.assignees_of(name, canonical(values[name]))
+                alike[values[name]] = self._count(who)
 
         merit = np.ones(len(self._roster))
         for counts in alike.values():
             merit += np.log1p(counts)
         merit *= (on_time + 4) / (done + 5) / (1 + self._in_hand / 4)
         by_merit = np.argsort(-merit, kind="stable")
-        best = by_merit[self._suitable(needs)[by_merit]][:SUGGESTIONS]
-        return [self._describe(place, needs, alike, done[place], on_time[place]) for place in best.tolist()]
+        best = by_merit[self._suitable(needs)[by_merit]][:SUGGESTIONS].tolist()
+        return [self._describe(place, needs, alike, done[place], on_time[place]) for place in best]
 
     def _describe(
         self, place: int, needs: dict[str, str], alike: dict[str, Floats], done: float, on_time: float
@@ -115,7 +117,8 @@ class Staff:
         """An order needs those of its values that anybody lists as a skill."""
         needed = {}
         for name in self._labels:
-            if name in attributes and not self._skilled_in.keys().isdisjoint(attributes[name].vocabulary.canonical):
+            values = attributes.text(name).vocabulary.canonical
+            if not self._skilled_in.keys().isdisjoint(values):
                 text = attributes[name].in_one_spelling()
                 needed[name] = text.blanked(~text.is_one_of(self._skilled_in))
         return Columns(attributes.keys, needed)
@@ -124,7 +127,8 @@ class Staff:
         suitable = self._is_free
         for attribute, skill in needs.items():
             if (attribute, skill) not in self._can_do:
-                can_do = self._count(self._experience.assignees_of(attribute, skill)) >= ORDERS_THAT_PROVE_A_SKILL
+                done = self._count(self._experience.assignees_of(attribute, skill))
+                can_do = done >= ORDERS_THAT_PROVE_A_SKILL
                 can_do[self._skilled_in[skill]] = True
                 self._can_do[attribute, skill] = can_do
             suitable = suitable & self._can_do[attribute, skill]
@@ -144,15 +148,18 @@ def labels_among(attributes: Columns) -> list[str]:
 
 def roster_from(experience: Experience) -> list[Person]:
     """Stands in where no assignees have been loaded: whoever has completed an order lately."""
-    return [Person(assignee) for assignee in dict.fromkeys(experience.assignee.tolist()) if assignee]
+    assignees = dict.fromkeys(experience.assignee.tolist())
+    return [Person(assignee) for assignee in assignees if assignee]
 
 
 def _listed(skills: str) -> list[str]:
     return [canonical(skill.strip()) for skill in re.split(r"[,;|\n]", skills) if skill.strip()]
 
 
-def _is_within(now: str, start: str, end: str) -> bool:
-    """All are by the site's clock. A bound is a time of every day, a whole date, or one moment."""
+def _is_available(person: Person, now: str) -> bool:
+    """By the site's clock. A bound is a time of every day, a whole date, or one moment."""
+    start = person.available_from
+    end = person.available_until
 
     def reading(bound: str) -> str:
         return now[11:16] if len(bound) == len("09:00") else now[: len(bound)]
