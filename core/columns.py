@@ -16,7 +16,7 @@ from core.caching import cached
 from core.text import Text
 
 Array = np.ndarray | Text
-Row = SimpleNamespace
+NamedRow = SimpleNamespace
 """One row's values by name, with its `key`."""
 
 
@@ -86,9 +86,9 @@ class Columns:
                 arrays[name] = np.concatenate([self[name], other[name]])
         return Columns(np.concatenate([self.keys, other.keys]), arrays)
 
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[NamedRow]:
         names = ["key", *self.arrays]
-        return [Row(**dict(zip(names, cells, strict=True))) for cells in self._cells()]
+        return [NamedRow(**dict(zip(names, cells, strict=True))) for cells in self._cells()]
 
     def filled(self) -> list[dict[str, str]]:
         """Each row of text without its blanks."""

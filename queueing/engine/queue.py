@@ -12,7 +12,7 @@ import pandas as pd
 from accounts.models import Role
 from core.arrays import Flags, Floats, Integers
 from core.caching import cached
-from core.columns import Columns, Row
+from core.columns import Columns, NamedRow
 from intake.selectors import reach
 from intake.storing import revisions
 from queueing.engine.actions.acts import Act
@@ -74,7 +74,7 @@ class Queue(QueueDefinition):
     """Adds to an open item's details, from what `about` returns."""
 
     @abstractmethod
-    def clock(self, row: Row) -> Clock: ...
+    def clock(self, row: NamedRow) -> Clock: ...
 
     def about(self, snapshot: Snapshot, item: OpenItems) -> dict[str, object]:
         """More about one open item."""

@@ -11,7 +11,7 @@ from django.conf import settings as site
 
 from background.catalogue import Progress
 from core.arrays import Flags, Floats
-from core.columns import Array, Columns, Row
+from core.columns import Array, Columns, NamedRow
 from core.units import DAY, MINUTE
 from queueing.engine.definition import Parameters
 from queueing.engine.live import reading
@@ -165,5 +165,5 @@ class JourneyQueue(Queue):
         cases = screening.cases(attributes, opened, outcome, took, site.TIME_ZONE)
         return find_leaks(cases, said={})
 
-    def opened_on(self, row: Row) -> datetime:
+    def opened_on(self, row: NamedRow) -> datetime:
         return datetime.fromtimestamp(row.opened, UTC)

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from accounts.models import Role
 from core.arrays import Flags, Floats
-from core.columns import Array, Columns, Row
+from core.columns import Array, Columns, NamedRow
 from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.actions.acts import CLOSE, NOTE, SNOOZE, TAKE, Act
@@ -203,7 +203,7 @@ class LeadQueue(JourneyQueue):
         is_set_aside = (state.first_probability < threshold) & (state.probability < threshold)
         return {"workable": ~is_set_aside}
 
-    def clock(self, row: Row) -> Clock:
+    def clock(self, row: NamedRow) -> Clock:
         if row.callback_at > 0:
             status = f"Call back {_when(row.callback_at)}"
         elif row.back_at > 0:

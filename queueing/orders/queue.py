@@ -13,7 +13,7 @@ from accounts.models import Role
 from background.catalogue import Progress
 from core.arrays import Flags, Floats
 from core.caching import cached
-from core.columns import Array, Columns, Row
+from core.columns import Array, Columns, NamedRow
 from core.units import HOUR
 from intake.selectors import attributes_known, reported_until
 from queueing.engine import wording
@@ -159,7 +159,7 @@ class OrderQueue(Queue):
             unstaffed[is_untaken] = context.staff.nobody_for(attributes.take(is_untaken))
         return state | {"unstaffed": unstaffed}
 
-    def clock(self, row: Row) -> Clock:
+    def clock(self, row: NamedRow) -> Clock:
         if row.waiting:
             status = f"Offered: {row.assignee}" if row.assignee else "Not accepted"
         else:

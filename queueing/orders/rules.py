@@ -3,7 +3,7 @@
 import numpy as np
 
 from core.arrays import Floats
-from core.columns import Array, Columns, Row
+from core.columns import Array, Columns, NamedRow
 from core.odds import even_at
 from core.text import Text
 from core.units import DAY, HOUR, MINUTE
@@ -51,7 +51,7 @@ def _risk(orders: Columns) -> Floats:
     return even_at(orders.probability, orders.usual_rate) * (1 - orders.used)
 
 
-def _overrun_words(order: Row) -> str:
+def _overrun_words(order: NamedRow) -> str:
     return f"{wording.chance(order.overrun)} of similar orders needed longer"
 
 

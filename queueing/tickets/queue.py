@@ -9,7 +9,7 @@ from accounts.models import Role
 from background import services as background
 from core import bulk
 from core.arrays import Flags, Floats, Integers
-from core.columns import Array, Columns, Row
+from core.columns import Array, Columns, NamedRow
 from core.spelling import canonical
 from core.text import Text
 from core.units import DAY
@@ -195,7 +195,7 @@ class TicketQueue(JourneyQueue):
         probability = np.where(self.can_be_saved(state), state.probability, np.nan)
         return {"probability": probability, "alert": probability >= threshold}
 
-    def clock(self, row: Row) -> Clock:
+    def clock(self, row: NamedRow) -> Clock:
         status = "▲ Alert" if row.alert else ""
         age = wording.duration(row.age)
         return Clock(age, "Opened", self.opened_on(row), urgent=False, status=status)

@@ -8,7 +8,7 @@ from math import exp, log
 import numpy as np
 
 from core.arrays import Floats
-from core.columns import Row
+from core.columns import NamedRow
 from core.odds import expit, logit
 from queueing.engine import wording
 from queueing.engine.board import timeline
@@ -38,7 +38,7 @@ class Factor:
 
 
 @dataclass(frozen=True)
-class Place:
+class Standing:
     """Where an open item stands, and why."""
 
     rank: int
@@ -59,7 +59,7 @@ class Place:
 class Detail:
     item: int
     reference: str
-    place: Place | None
+    place: Standing | None
     """None once it has left the queue."""
     attributes: list[tuple[str, str]]
     happenings: list[timeline.Happening]
@@ -90,7 +90,7 @@ def tenths_that_add_up(points: Floats) -> Floats:
     return floors / 10
 
 
-def _place(queue: Queue, snapshot: Snapshot, key: int) -> Place | None:
+def _place(queue: Queue, snapshot: Snapshot, key: int) -> Standing | None:
     tab = snapshot.tab_of(key)
     if tab is None:
         return None
@@ -100,7 +100,7 @@ def _place(queue: Queue, snapshot: Snapshot, key: int) -> Place | None:
     [factors] = snapshot.explain(item.keys)
     points = tenths_that_add_up(ranking.points(item)[0])
     starting_log_odds = logit(row.probability) - sum(log_odds for _, log_odds in factors)
-    return Place(
+    return Standing(
         rank=row.rank,
         of=len(ranking),
         clock=queue.clock(row),
@@ -115,7 +115,7 @@ def _place(queue: Queue, snapshot: Snapshot, key: int) -> Place | None:
     )
 
 
-def _contributions(terms: Sequence[Term], points: list[float], row: Row) -> list[Contribution]:
+def _contributions(terms: Sequence[Term], points: list[float], row: NamedRow) -> list[Contribution]:
     longest = max([1, *map(abs, points)])
     contributions = []
     for term, added in zip(terms, points, strict=True):

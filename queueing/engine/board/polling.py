@@ -18,27 +18,27 @@ INVISIBLE = re.compile(r'data-(?:stamp|seen)="[^"]*"')
 
 
 @dataclass(frozen=True)
-class Update:
+class Drawing:
     """The parts of a board that change."""
 
     stamp: Stamp
     html: str
     digest: str
-    """The same for two updates that look the same."""
+    """The same for two drawings that look the same."""
 
 
 def whole_page(request: SignedInRequest, queue: Queue) -> str:
     return _render(request, queue, queue.live.stamp(), "queueing/engine/board/board.html")
 
 
-def update_since(request: SignedInRequest, queue: Queue, held: str) -> Update | None:
+def drawing_since(request: SignedInRequest, queue: Queue, held: str) -> Drawing | None:
     """None if nothing has changed. A script that sends no proper stamp has just written, and gets the very latest."""
     numbers = STAMP.fullmatch(held)
     if numbers is None or request.GET.get("at"):
         return _draw(request, queue, queue.live.stamp())
 
     has = Stamp(*map(int, numbers.groups()))
-    shared: Update | None = cache.get(_cache_key(request))
+    shared: Drawing | None = cache.get(_cache_key(request))
     # It must be newer than what they hold, or a person's own move could vanish again for a second.
     if shared and shared.stamp > has:
         return shared
@@ -48,11 +48,11 @@ def update_since(request: SignedInRequest, queue: Queue, held: str) -> Update | 
     return _draw(request, queue, stamp)
 
 
-def _draw(request: SignedInRequest, queue: Queue, stamp: Stamp) -> Update:
+def _draw(request: SignedInRequest, queue: Queue, stamp: Stamp) -> Drawing:
     html = _render(request, queue, stamp, "queueing/engine/board/_changes.html")
-    update = Update(stamp, html, _digest(INVISIBLE.sub("", html)))
-    cache.set(_cache_key(request), update, SECONDS_SHARED)
-    return update
+    drawing = Drawing(stamp, html, _digest(INVISIBLE.sub("", html)))
+    cache.set(_cache_key(request), drawing, SECONDS_SHARED)
+    return drawing
 
 
 def _render(request: SignedInRequest, queue: Queue, stamp: Stamp, template: str) -> str:

@@ -35,13 +35,13 @@ def board(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
     if held is None:
         return HttpResponse(polling.whole_page(request, queue))
 
-    update = polling.update_since(request, queue, held)
-    if update is None:
+    drawing = polling.drawing_since(request, queue, held)
+    if drawing is None:
         return HttpResponse(status=HTTPStatus.NO_CONTENT)
-    headers = {STAMP_HEADER: str(update.stamp), DIGEST_HEADER: update.digest}
-    if update.digest == request.headers.get(DIGEST_HEADER):
+    headers = {STAMP_HEADER: str(drawing.stamp), DIGEST_HEADER: drawing.digest}
+    if drawing.digest == request.headers.get(DIGEST_HEADER):
         return HttpResponse(status=HTTPStatus.NO_CONTENT, headers=headers)
-    return HttpResponse(update.html, headers=headers)
+    return HttpResponse(drawing.html, headers=headers)
 
 
 def answers_in_words(action: Callable[..., dict[str, object]]) -> Callable[..., JsonResponse]:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from core.arrays import Flags, Integers
 from core.caching import cached
-from core.columns import Row
+from core.columns import NamedRow
 from intake.selectors import attribute_names
 from queueing.engine.definition import QueueDefinition, Tab
 from queueing.engine.live.interventions import Interventions
@@ -126,7 +126,7 @@ class Snapshot:
                 return key
         return None
 
-    def reasons(self, tab: str, items: OpenItems, rows: list[Row]) -> list[list[str]]:
+    def reasons(self, tab: str, items: OpenItems, rows: list[NamedRow]) -> list[list[str]]:
         """For some items of a tab. Where scores follow events, what raised the score most is a reason too."""
         ranking = self.rankings[tab]
         reasons = reasons_for(rows, ranking.points(items), ranking.terms)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Flags, Floats, Integers
-from core.columns import Columns, Row
+from core.columns import Columns, NamedRow
 from queueing.engine.ranking.conditions import Test
 
 MOST_REASONS = 3
@@ -21,7 +21,7 @@ class Signal:
     title: str
     meaning: str
     measure: Callable[[Columns], np.ndarray]
-    words: Callable[[Row], str]
+    words: Callable[[NamedRow], str]
     """Says it in the operator's words, given one row of the state."""
 
     def values(self, state: Columns) -> Floats:
@@ -55,7 +55,7 @@ class Term:
             passed = passed & test.passes(state, attributes)
         return passed
 
-    def words(self, row: Row) -> str:
+    def words(self, row: NamedRow) -> str:
         if self.signal and not self.tests and self.weight >= 0:
             return self.signal.words(row)
         effect = "lowered" if self.weight < 0 else "raised"
@@ -63,7 +63,7 @@ class Term:
             return f"{self.name}: {effect} ({self.signal.words(row)})"
         return f"{self.name}: {effect}"
 
-    def detail(self, row: Row) -> str:
+    def detail(self, row: NamedRow) -> str:
         """Why it applies, for a reader who can already see its name and its points."""
         parts = [str(test) for test in self.tests]
         if self.signal:
@@ -86,7 +86,7 @@ def points_of(state: Columns, attributes: Columns, terms: Sequence[Term]) -> Flo
     return points
 
 
-def reasons_for(rows: list[Row], points: Floats, terms: Sequence[Term]) -> list[list[str]]:
+def reasons_for(rows: list[NamedRow], points: Floats, terms: Sequence[Term]) -> list[list[str]]:
     """For each item, the terms that matter most, in words."""
     sizes = np.abs(points)
     strongest = np.argsort(-sizes, axis=1, kind="stable")[:, :MOST_REASONS]
