@@ -75,7 +75,7 @@ def test_silent_processes_are_a_problem_but_do_not_fail_the_web_servers_own_chec
 def test_a_containers_check_looks_for_its_own_process(running):
     with pytest.raises(Refusal, match="on this host"):
         command("status", "worker")
-    pulses.note(Pulse.Part.WORKER, pulses._own_name())
+    pulses.note(Pulse.Part.WORKER, pulses._process_name())
     assert command("status", "worker") == ""
 
 
