@@ -11,7 +11,7 @@ from django.db.models import Count, Max
 
 from accounts.models import Role
 from background.catalogue import Progress
-from core.arrays import Flags, Floats
+from core.arrays import Flags, Floats, Integers
 from core.caching import cached
 from core.columns import Array, Columns, NamedRow
 from core.units import HOUR
@@ -176,7 +176,14 @@ class OrderQueue(Queue):
     def about(self, snapshot: Snapshot, item: OpenItems) -> dict[str, object]:
         context: Context = snapshot.method.context
         [present] = item.state.assignee.tolist()
-        suggestions = context.staff.suggestions(item.attributes.without(["assignee"]))
+
+        def people(items: OpenItems) -> Integers:
+            return context.staff.people(items.state.assignee)
+
+        # With every assignment so far, or somebody who works down the list would overload one person.
+        in_hand = [ranking.column(people) for ranking in snapshot.rankings.values()]
+        staff = context.staff.holding(np.concatenate(in_hand))
+        suggestions = staff.suggestions(item.attributes.without(["assignee"]))
         others = [person for person in suggestions if present not in (person.assignee, person.name)]
         return {"has_roster": bool(context.roster), "suggestions": others}
 

@@ -50,7 +50,7 @@ class LateScorer(Scorer):
     def score(self, facts: Facts, at: float) -> Scores:
         placed = facts.items.placed_at
         kept = self._kept
-        if kept.mirror.held and kept.reaches(placed.min(initial=at)):
+        if kept.reaches(placed.min(initial=at)):
             history = kept.mirror.current()
         else:
             history = self._read_history(placed.min(initial=at), until=placed.max(initial=at))

@@ -9,6 +9,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from accounts.models import User
+from queueing.engine.actions import acting
 from queueing.engine.live import owner
 from queueing.engine.models import Rule
 from queueing.leads import simulation as lead_simulation
@@ -230,6 +232,18 @@ def test_changes_put_in_place_give_the_list_that_ranking_everything_gives(scored
     forget(scored.queue)
     assert in_place == tabs()
     assert red == ["new 1"]
+
+
+def test_a_writes_answer_knows_of_the_actions_just_before_it(desk, monkeypatch):
+    monkeypatch.setattr(owner, "MOST_CHANGED_SHARE", 10)
+    forget(desk.queue)
+    first, second, third, *_ = desk.ids()
+    [snoozed] = desk.act("snooze", first, hours=1)
+    assert desk.write({"id": first, "colour": "green"})["tab"] == "snoozed"
+    [closed] = desk.act("close", second)
+    assert desk.write({"id": third, "size": "small"})["rank"] == 1
+    acting.undo(desk.queue, User.objects.get(), [snoozed["change"], closed["change"]])
+    assert sorted(desk.ids()) == list("ABCDE")
 
 
 def test_a_write_and_a_poll_make_few_queries(scored, wait):

@@ -80,6 +80,9 @@ def undo(queue: Queue, actor: User, action_ids: list[int]) -> list[Result]:
             _record(queue, item, undoing, f"Undid: {queue.act(action.kind).done.lower()}", revision)
             results.append(Result(item.reference, undoing))
         _score_again(queue, results, revision)
+        if any(action.ends_at for action in actions):
+            # Boards look for claims and snoozes only after a revision that no item bears.
+            revisions.announce(queue.name)
     return results
 
 

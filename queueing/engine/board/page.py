@@ -155,7 +155,7 @@ class Board:
             rows.append({"reference": row.reference} | place)
         version = self.snapshot.version
         seen = {
-            "at": round(self.snapshot.interventions.at),
+            "at": round(self.snapshot.known_at),
             "version": version.number if version else None,
             "filters": {"search": self.search, "view": self.view, "attributes": self.chosen},
             "rows": rows,

@@ -20,5 +20,5 @@ def note_board(snapshot: Snapshot, among: list[int] | None = None) -> int:
     flagged = snapshot.queue.flagged(snapshot.main, snapshot.method.settings)
     if among is not None:
         flagged = flagged[np.isin(flagged, among)]
-    note(snapshot.queue, flagged.tolist(), snapshot.interventions.at)
+    note(snapshot.queue, flagged.tolist(), snapshot.known_at)
     return len(flagged)

@@ -11,7 +11,6 @@ from queueing.engine.ranking.moves import Placement
 
 @dataclass(frozen=True)
 class Interventions:
-    at: float
     moves: dict[int, Move]
     """By their own keys, oldest first. The others are by item."""
     claims: dict[int, Action] = field(default_factory=dict)
@@ -55,7 +54,7 @@ def in_force(queue: str, at: float, earlier: Interventions | None = None) -> Int
         for move in Move.objects.filter(pk__among=unknown).select_related("actor").defer("seen"):
             known[move.pk] = move
 
-    found = Interventions(at, {key: known[key] for key in keys})
+    found = Interventions({key: known[key] for key in keys})
     for action in Action.objects.filter(**current).select_related("actor"):
         if action.kind == TAKE.key:
             found.claims[action.item] = action

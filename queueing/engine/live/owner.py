@@ -2,8 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from django.forms.models import model_to_dict
@@ -14,7 +15,9 @@ from intake.storing.mirror import Mirror
 from queueing.engine import selectors
 from queueing.engine.definition import QueueDefinition, Scorer
 from queueing.engine.live import interventions, past, reading, scores
+from queueing.engine.live.interventions import Interventions
 from queueing.engine.live.snapshot import Method, Snapshot
+from queueing.engine.models import QueueSettings, RuleData
 from queueing.engine.ranking.facts import Facts
 from scoring.registry.models import ModelVersion
 from scoring.registry.selectors import published_id
@@ -22,9 +25,9 @@ from scoring.registry.selectors import published_id
 FRESH_FOR = 15
 """Time alone ranks a queue again after this many seconds."""
 MOST_CHANGED_SHARE = 0.01
-"""So do changes to more of its items than this. Fewer are put in their places one by one."""
+"""So do changes to more than this share of the items in memory. Fewer are put in their places."""
 RECENT_ENOUGH = 1
-"""A writer's answer may overlook what others have written in this many seconds."""
+PAST_VIEWS_KEPT = 3
 PAST_HELD = 14 * DAY
 """Views of the past need no reading if they are this recent."""
 
@@ -41,12 +44,21 @@ class Stamp(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Setup:
+    """What an admin can change that bears on every item."""
+
+    rules: list[RuleData]
+    settings: QueueSettings
+    values_of_settings: dict[str, object]
+    """Models compare by their keys alone."""
+    context_stamp: object
+
+
+@dataclass(frozen=True)
 class Latest:
     snapshot: Snapshot
     stamp: Stamp
-    checked_at: float
-    setup: object
-    """The rules, settings and whatever else it was ranked by, to compare with those in force."""
+    setup: Setup
     room: int
     """How many more items may change before all are ranked again."""
 
@@ -60,7 +72,7 @@ class LiveQueue:
         self._facts = Mirror(queue.name, self._read_recent_facts, self._update_facts)
         self._latest: Latest | None = None
         self._scorer: Scorer | None = None
-        self._past: tuple[tuple[float, int, int], Snapshot] | None = None
+        self._past = lru_cache(PAST_VIEWS_KEPT)(self._rank_past)
 
     def stamp(self) -> Stamp:
         return Stamp(revisions.current(self._queue.name), _period(), published_id(self._queue) or 0)
@@ -77,24 +89,14 @@ class LiveQueue:
     def recent(self) -> Snapshot:
         """Up to a second old, as a board is, so that a run of actions shares one."""
         latest = self._latest
-        if latest and _is_recent(latest):
+        if latest and 0 <= time.time() - latest.snapshot.known_at < RECENT_ENOUGH:
             return latest.snapshot
         return self.current()
 
     def past(self, at: float) -> Snapshot:
-        """The last one is kept, for searching and paging through a past day."""
+        """The last few are kept, for searching and paging through a past day."""
         stamp = self.stamp()
-        asked = (at, stamp.revision, stamp.version)
-        kept = self._past
-        if kept and kept[0] == asked:
-            return kept[1]
-        if at > time.time() - PAST_HELD:
-            facts = self._facts.current()
-        else:
-            facts = reading.facts_between(self._queue.schema, at - self._queue.lookback, at)
-        snapshot = past.at_one(self._queue, facts, at, self.scorer(stamp.version))
-        self._past = (asked, snapshot)
-        return snapshot
+        return self._past(at, stamp.revision, stamp.version)
 
     def facts_since(self, moment: float) -> Facts:
         """Only those that are too old to be held are read, and they are not kept."""
@@ -144,59 +146,82 @@ class LiveQueue:
 
     def _with_own_write(self, written: Facts, stamp: Stamp) -> Latest:
         latest = self._latest
-        if latest is None or latest.stamp.revision >= stamp.revision:
+        is_next = latest and latest.stamp.revision == stamp.revision - 1
+        if not (latest and is_next and _has_room(latest, stamp, len(written))):
             return self._catch_up(stamp.version)
-        if not _has_room(latest, stamp, len(written)):
-            return self._catch_up(stamp.version)
-        if latest.stamp.revision == stamp.revision - 1:
-            latest = replace(latest, stamp=stamp, checked_at=time.time())
-        elif not _is_recent(latest):
-            return self._catch_up(stamp.version)
-        # If others have written in between, the stamp stays, and so the next reader fetches their rows.
-        self._latest = self._with_changes(latest, written)
+        self._latest = self._with_changes(latest, written, stamp)
         return self._latest
 
     def _catch_up(self, version_id: int) -> Latest:
-        # The revision is read first, so a write that lands meanwhile is fetched again rather than missed.
+        # The revision is read first, so a write that lands meanwhile is fetched again.
         stamp = Stamp(revisions.current(self._queue.name), _period(), version_id)
         latest = self._latest
-        if latest is None or latest.stamp != stamp:
-            latest = self._updated(latest, stamp)
-        self._latest = replace(latest, stamp=stamp, checked_at=time.time())
+        if latest and latest.stamp == stamp:
+            return latest
+        updated = self._updated(latest, stamp) if latest else None
+        self._latest = updated or self._rank_all(stamp, latest)
         return self._latest
 
-    def _updated(self, latest: Latest | None, stamp: Stamp) -> Latest:
+    def _updated(self, latest: Latest, stamp: Stamp) -> Latest | None:
+        """With the changed items in their places, or None if all must be ranked again."""
+        if not _has_room(latest, stamp, 0):
+            return None
+        schema = self._queue.schema
+        items = schema.items.filter(revision__gt=latest.stamp.revision)
+        revision_of = dict(items.values_list("pk", "revision")[: latest.room + 1])
+        changed = set(revision_of)
+
+        # A revision that no item bears may have changed rules, moves or snoozes.
+        missed = range(latest.stamp.revision + 1, stamp.revision + 1)
+        if not set(revision_of.values()).issuperset(missed):
+            if self._setup() != latest.setup:
+                return None
+            in_force = self._interventions(latest)
+            changed |= in_force.snoozed_otherwise_than(latest.snapshot.interventions)
+            latest = replace(latest, snapshot=latest.snapshot.with_interventions(in_force))
+
+        if not _has_room(latest, stamp, len(changed)):
+            return None
+        return self._with_changes(latest, reading.facts_among(schema, "pk", changed), stamp)
+
+    def _rank_all(self, stamp: Stamp, earlier: Latest | None) -> Latest:
         queue = self._queue
-        rules = selectors.rules(queue)
-        settings = queue.settings_model.current()
-        setup = (rules, model_to_dict(settings), queue.context_stamp())
-        earlier = latest.snapshot.interventions if latest else None
-        in_force = interventions.in_force(queue.name, time.time(), earlier)
-
-        if latest and latest.setup == setup and _has_room(latest, stamp, 0):
-            changed = in_force.snoozed_otherwise_than(latest.snapshot.interventions)
-            changed.update(self._keys_changed_since(latest.stamp.revision, most=latest.room + 1))
-            if _has_room(latest, stamp, len(changed)):
-                latest = replace(latest, snapshot=latest.snapshot.with_interventions(in_force))
-                return self._with_changes(latest, reading.facts_among(queue.schema, "pk", changed))
-
+        setup = self._setup()
         facts = self._facts.current()
         now = time.time()
         scorer = self.scorer(stamp.version)
-        version = scorer.version if scorer else None
-        method = Method(queue, version, settings, queue.terms(rules), queue.context(facts, now))
+        method = Method(
+            queue=queue,
+            version=scorer.version if scorer else None,
+            settings=setup.settings,
+            terms=queue.terms(setup.rules),
+            context=queue.context(facts, now),
+        )
         stored = scores.stored_scores(queue.schema, facts)
-        snapshot = Snapshot.of(method, facts, now, stored, in_force)
-        return Latest(snapshot, stamp, now, setup, room=int(MOST_CHANGED_SHARE * len(facts)))
+        snapshot = Snapshot.of(method, facts, now, stored, self._interventions(earlier))
+        return Latest(snapshot, stamp, setup, room=int(MOST_CHANGED_SHARE * len(facts)))
 
-    def _with_changes(self, latest: Latest, changed: Facts) -> Latest:
+    def _with_changes(self, latest: Latest, changed: Facts, stamp: Stamp) -> Latest:
         stored = scores.stored_scores(self._queue.schema, changed)
         snapshot = latest.snapshot.with_changes(changed, stored, time.time())
-        return replace(latest, snapshot=snapshot, room=latest.room - len(changed))
+        return Latest(snapshot, stamp, latest.setup, room=latest.room - len(changed))
 
-    def _keys_changed_since(self, revision: int, most: int) -> Iterable[int]:
-        changed = self._queue.schema.items.filter(revision__gt=revision)
-        return changed.values_list("pk", flat=True)[:most]
+    def _rank_past(self, at: float, revision: int, version_id: int) -> Snapshot:
+        """`revision` only tells one kept view from another."""
+        if at > time.time() - PAST_HELD:
+            facts = self._facts.current()
+        else:
+            facts = reading.facts_between(self._queue.schema, at - self._queue.lookback, at)
+        return past.at_one(self._queue, facts, at, self.scorer(version_id))
+
+    def _setup(self) -> Setup:
+        settings = self._queue.settings_model.current()
+        rules = selectors.rules(self._queue)
+        return Setup(rules, settings, model_to_dict(settings), self._queue.context_stamp())
+
+    def _interventions(self, earlier: Latest | None) -> Interventions:
+        known = earlier.snapshot.interventions if earlier else None
+        return interventions.in_force(self._queue.name, time.time(), known)
 
     def _read_recent_facts(self) -> Facts:
         return reading.facts_between(self._queue.schema, self._held_since())
@@ -210,10 +235,6 @@ class LiveQueue:
 
 def _period() -> int:
     return int(time.time() // FRESH_FOR)
-
-
-def _is_recent(latest: Latest) -> bool:
-    return 0 <= time.time() - latest.checked_at < RECENT_ENOUGH
 
 
 def _has_room(latest: Latest, stamp: Stamp, changes: int) -> bool:

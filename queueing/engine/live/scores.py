@@ -54,7 +54,7 @@ def rescore(queue: QueueDefinition, scorer: Scorer, *, only_stale: bool) -> int:
     scores = scorer.score(facts, now)
     is_stale = np.isin(facts.keys, _keys(_stale(queue, scorer.version.pk)))
     must_write = is_stale | _have_moved(queue, facts, scores)
-    rescore_at = _next_event(facts, now)
+    rescore_at = _outdated_at(queue, facts, now)
     for rows in bulk.chunks(np.flatnonzero(must_write)):
         scored = _as_stored(queue, scorer, scores, facts.keys[rows], rescore_at[rows])
         with revisions.writing(queue.name) as revision:
@@ -75,7 +75,7 @@ def score_written(queue: QueueDefinition, scorer: Scorer, facts: Facts, revision
         scores = scorer.score_written(facts, is_unscored, at, revision)
         if scores is None:
             return facts
-        rescore_at = _next_event(facts, at)[is_unscored]
+        rescore_at = _outdated_at(queue, facts, time.time())[is_unscored]
         scored = _as_stored(queue, scorer, scores, facts.keys[is_unscored], rescore_at)
     except DatabaseError:
         raise
@@ -105,8 +105,7 @@ def _as_stored(queue: QueueDefinition, scorer: Scorer, scores: Scores, keys: Int
         columns[name] = scores.of(keys, name)
     columns["factors"] = np.fromiter(scores.explain(keys), object, len(keys))
     columns["scored_by"] = np.full(len(keys), scorer.version.pk)
-    if queue.evolves:
-        columns["rescore_at"] = rescore_at
+    columns["rescore_at"] = rescore_at
     return Columns(keys, columns)
 
 
@@ -126,11 +125,13 @@ def _have_moved(queue: QueueDefinition, facts: Facts, scores: Scores) -> Flags:
     return have_moved
 
 
-def _next_event(facts: Facts, now: float) -> Floats:
-    """An event can be dated ahead, if only because its sender's clock is fast."""
-    is_ahead = facts.events["at"] > now
-    first = np.full(len(facts), np.nan)
-    np.fmin.at(first, facts.event_rows[is_ahead], facts.events["at"][is_ahead])
+def _outdated_at(queue: QueueDefinition, facts: Facts, now: float) -> Floats:
+    """An opening or an event can be dated ahead, if only because its sender's clock is fast."""
+    opened = facts.items[queue.schema.opened]
+    first = np.where(opened > now, opened, np.nan)
+    if queue.evolves:
+        is_ahead = facts.events["at"] > now
+        np.fmin.at(first, facts.event_rows[is_ahead], facts.events["at"][is_ahead])
     return first
 
 

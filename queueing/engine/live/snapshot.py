@@ -69,6 +69,9 @@ class Method:
 class Snapshot:
     method: Method
     at: float
+    """When all of its items were ranked."""
+    known_at: float
+    """When it last took changes in."""
     explain: Callable[[Integers], list[Factors]]
     interventions: Interventions
     pool: Pool
@@ -85,12 +88,12 @@ class Snapshot:
         for key, in_tab in tabs.items():
             placements = interventions.placements.get(key, [])
             rankings[key] = Ranking.of(pool, in_tab, terms[key], placements)
-        return cls(method, at, scores.explain, interventions, pool, rankings)
+        return cls(method, at, at, scores.explain, interventions, pool, rankings)
 
     def with_changes(self, changed: Facts, scores: Scores, until: float) -> "Snapshot":
         """Puts some items where they now belong, by their facts up to `until`. The others stay as they are."""
         if not len(changed):
-            return self
+            return replace(self, known_at=until)
         # As near as can be to the others' moment, so that a few seconds more don't put an item ahead of its equals.
         at = max(self.at, self.queue.schema.latest_time(changed, until))
         items, tabs = self.method.assess(changed, at, scores, self.interventions.snoozes)
@@ -99,7 +102,7 @@ class Snapshot:
         for key, ranking in self.rankings.items():
             new_rows = len(self.pool) + np.flatnonzero(tabs[key])
             rankings[key] = ranking.with_changes(pool, changed.keys, new_rows)
-        return replace(self, pool=pool, rankings=rankings)
+        return replace(self, known_at=until, pool=pool, rankings=rankings)
 
     def with_interventions(self, interventions: Interventions) -> "Snapshot":
         """Items whose snooze differs must be put in again afterwards."""
@@ -152,7 +155,7 @@ class Snapshot:
 
     def remarks(self, items: list[int], tab: str) -> list[list[str]]:
         """For each item, what people have done about it."""
-        from_the_queue = self.queue.remarks(items, self.interventions.at)
+        from_the_queue = self.queue.remarks(items, self.known_at)
         return [self._remarks(item, tab, from_the_queue.get(item)) for item in items]
 
     @cached

@@ -8,13 +8,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from core.arrays import Flags, Floats, Integers, is_among
+from core.arrays import Floats, Integers, is_among
 from core.caching import cached
 from core.clock import by_the_clock, hour_of, weekday_of
 from core.columns import Columns
 from core.units import HOUR, MINUTE
 from queueing.engine.ranking.facts import Facts
-from queueing.orders.ml.outcomes import is_late, judged_at
+from queueing.orders.ml.outcomes import is_late, is_unknown, judged_at
 from scoring.ml.timeline import Timeline
 
 HOURS_IN_WEEK = 168
@@ -62,6 +62,10 @@ class Totals:
         self._zone = zone
 
     @cached
+    def has_unknown_outcomes(self) -> bool:
+        return bool(is_unknown(self.orders).any())
+
+    @cached
     def timelines(self) -> dict[Series, Timeline]:
         orders = self.orders
         one_group = np.zeros(len(orders), dtype=np.int64)
@@ -76,7 +80,7 @@ class Totals:
             "placed": Timeline(one_group, orders.placed_at),
             "left_backlog": Timeline(one_group, left_backlog),
             "accepted": Timeline(hours, accepted),
-            "lateness": Timeline(orders.groups, judged_at(orders), is_late(orders).astype(float)),
+            "lateness": Timeline(orders.groups, orders.judged_at, is_late(orders).astype(float)),
             "duration": Timeline(orders.groups, orders.completed_at, log_hours),
         }
 
@@ -100,23 +104,28 @@ class OrderHistory:
         """`first_placed` is for facts that leave out the earliest orders."""
         groups = Groups(alike)
         orders = _essentials(facts, groups)
-        nothing = Totals(orders.take(slice(0)), zone)
-        first_placed = orders.placed_at.min(initial=first_placed)
-        return cls(groups, zone, first_placed, Totals(orders, zone), nothing, nothing)
+        return cls._settling(orders, groups, zone, orders.placed_at.min(initial=first_placed))
 
     def with_changes(self, changed: Facts) -> "OrderHistory":
         if not len(changed):
             return self
         orders = _essentials(changed, self.groups)
         first_placed = orders.placed_at.min(initial=self.first_placed)
-        earlier = self.appended.orders
+        earlier = self.appended.orders.without(["judged_at"])
         appended = earlier.take(~is_among(earlier.keys, orders.keys)).followed_by(orders)
-        if len(appended) > MOST_APPENDED or _has_unknown_outcome(orders).any():
-            return self._settled_with(appended, first_placed)
-
-        replaced = self.replaced
         settled = self.settled.orders
-        if is_among(settled.keys, orders.keys).any():
+        outdated = settled.take(is_among(settled.keys, orders.keys))
+
+        # An order whose outcome is unknown bears on whether the others of its week count.
+        bears_on_others = is_unknown(orders).any() or is_unknown(outdated).any()
+        if bears_on_others or len(appended) > MOST_APPENDED:
+            everything = self._all_with(appended, [*TIMES, "groups"])
+            return self._settling(everything, self.groups, self.zone, first_placed)
+
+        among = self._all_with(appended, TIMES) if self.settled.has_unknown_outcomes else None
+        appended = appended.adding({"judged_at": judged_at(appended, among)})
+        replaced = self.replaced
+        if len(outdated):
             replaced = Totals(settled.take(is_among(settled.keys, appended.keys)), self.zone)
         totals = Totals(appended, self.zone)
         return replace(self, first_placed=first_placed, replaced=replaced, appended=totals)
@@ -135,12 +144,16 @@ class OrderHistory:
                 sums = sums + sign * more_sums
         return counts, sums
 
-    def _settled_with(self, appended: Columns, first_placed: float) -> "OrderHistory":
-        settled = self.settled.orders
-        orders = settled.take(~is_among(settled.keys, appended.keys)).followed_by(appended)
-        nothing = Totals(orders.take(slice(0)), self.zone)
-        totals = Totals(orders, self.zone)
-        return OrderHistory(self.groups, self.zone, first_placed, totals, nothing, nothing)
+    def _all_with(self, appended: Columns, names: list[str]) -> Columns:
+        settled = self.settled.orders.only(names)
+        unchanged = settled.take(~is_among(settled.keys, appended.keys))
+        return unchanged.followed_by(appended.only(names))
+
+    @classmethod
+    def _settling(cls, orders: Columns, groups: Groups, zone: str, first_placed: float) -> "OrderHistory":
+        orders = orders.adding({"judged_at": judged_at(orders)})
+        nothing = Totals(orders.take(slice(0)), zone)
+        return cls(groups, zone, first_placed, Totals(orders, zone), nothing, nothing)
 
 
 def hour_of_week(clock: Floats) -> Integers:
@@ -149,8 +162,3 @@ def hour_of_week(clock: Floats) -> Integers:
 
 def _essentials(facts: Facts, groups: Groups) -> Columns:
     return facts.items.only(TIMES).adding({"groups": groups.of(facts.attributes)})
-
-
-def _has_unknown_outcome(orders: Columns) -> Flags:
-    """Such an order bears on whether others of its week count, so it cannot be appended."""
-    return orders.unknown_at <= orders.due_at

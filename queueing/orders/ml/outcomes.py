@@ -23,20 +23,28 @@ def is_late(orders: Columns | pd.DataFrame) -> Flags:
     return ~np.asarray(orders["completed_at"] <= orders["due_at"])
 
 
-def judged_at(orders: Columns | pd.DataFrame) -> Floats:
+def judged_at(orders: Columns | pd.DataFrame, among: Columns | None = None) -> Floats:
     """When each outcome becomes known: at the deadline, or never if the order had left by then.
 
     Counting an order as soon as it is completed would let the punctual in ahead of the late.
+    `among` holds all orders, if these are only some.
     """
     due = np.asarray(orders["due_at"], dtype=float)
-    late = is_late(orders)
-    unknown = late & np.asarray(orders["unknown_at"] <= due)
-    cancelled = late & np.asarray(orders["cancelled_at"] <= due)
-    fair = ~unknown & ~cancelled
+    cancelled = is_late(orders) & np.asarray(orders["cancelled_at"] <= due)
+    fair = ~is_unknown(orders) & ~cancelled
+    everything = orders if among is None else among
+    unknown = is_unknown(everything)
     if unknown.any():
         # Where exports list open orders only, the punctual vanish, and all that remain are late.
-        fair &= _count_lately(due[unknown], due) <= MOST_UNKNOWN_SHARE * _count_lately(due, due)
+        deadlines = np.asarray(everything["due_at"], dtype=float)
+        most = MOST_UNKNOWN_SHARE * _count_lately(deadlines, due)
+        fair &= _count_lately(deadlines[unknown], due) <= most
     return np.where(fair, due, np.nan)
+
+
+def is_unknown(orders: Columns | pd.DataFrame) -> Flags:
+    """It left the board before its deadline, and nobody said how it ended."""
+    return is_late(orders) & np.asarray(orders["unknown_at"] <= orders["due_at"])
 
 
 def is_judged(orders: pd.DataFrame, until: float, reported_until: Mapping[int, float]) -> Flags:

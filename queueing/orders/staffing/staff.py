@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
+from copy import copy
 from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from core.arrays import Flags, Floats
+from core.arrays import Flags, Floats, Integers
 from core.columns import Columns
 from core.spelling import canonical
 from core.text import Text
@@ -54,12 +55,22 @@ class Staff:
             for skill in _listed(person.skills):
                 self._skilled_in[skill].append(place)
 
-        self._in_hand = self._count(in_hand)
         now = f"{datetime.fromtimestamp(at, ZoneInfo(zone)):%Y-%m-%d %H:%M:%S}"
-        is_available = [_is_available(person, now) for person in roster]
-        capacity = np.array([person.capacity for person in roster], dtype=float)
-        self._is_free: Flags = np.array(is_available, dtype=bool) & ~(self._in_hand >= capacity)
+        self._is_available = np.array([_is_available(person, now) for person in roster], dtype=bool)
+        self._capacity = np.array([person.capacity for person in roster], dtype=float)
+        self._in_hand = self._count(in_hand)
         self._can_do: dict[tuple[str, str], Flags] = {}
+
+    def people(self, assignees: Text) -> Integers:
+        """Each one's place in the roster."""
+        places = [self._called.get(word, NOBODY) for word in assignees.vocabulary.canonical]
+        return assignees.pick(places, NOBODY, np.int64)
+
+    def holding(self, people: Integers) -> "Staff":
+        """The same staff with other orders in hand, given the place of each order's assignee."""
+        staff = copy(self)
+        staff._in_hand = self._tally(people)
+        return staff
 
     def nobody_for(self, attributes: Columns) -> Flags:
         """Orders with the same needs get the same answer, so it is worked out once for each mix."""
@@ -124,7 +135,7 @@ class Staff:
         return Columns(attributes.keys, needed)
 
     def _suitable(self, needs: dict[str, str]) -> Flags:
-        suitable = self._is_free
+        suitable = self._is_available & ~(self._in_hand >= self._capacity)
         for attribute, skill in needs.items():
             if (attribute, skill) not in self._can_do:
                 done = self._count(self._experience.assignees_of(attribute, skill))
@@ -136,8 +147,9 @@ class Staff:
 
     def _count(self, assignees: Text) -> Floats:
         """How many of some orders each person has."""
-        places = [self._called.get(word, NOBODY) for word in assignees.vocabulary.canonical]
-        people = assignees.pick(places, NOBODY, np.int64)
+        return self._tally(self.people(assignees))
+
+    def _tally(self, people: Integers) -> Floats:
         return np.bincount(people[people != NOBODY], minlength=len(self._roster)).astype(float)
 
 

@@ -1,9 +1,14 @@
 """An order that a program sends is scored on the features that training would give it."""
 
+from datetime import timedelta
+
 import numpy as np
 import pandas as pd
 import pytest
+from django.utils import timezone
 
+from core.units import DAY
+from queueing.engine.actions import acting
 from queueing.orders.ml import history as order_history
 from queueing.orders.ml.features import Inputs, features
 from queueing.orders.ml.model import LateModel
@@ -11,7 +16,7 @@ from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from queueing.orders.scorer import LateScorer
 from scoring.registry.selectors import published
-from tests.helpers import act, all_facts, forget, history, hours, load_orders, order, train
+from tests.helpers import act, all_facts, finish, forget, history, hours, load_orders, order, train
 
 pytestmark = pytest.mark.django_db
 SLOW = {"kind of job": "slow"}
@@ -52,6 +57,29 @@ def test_appended_totals_give_the_features_that_sorting_everything_gives(monkeyp
         pd.testing.assert_frame_equal(appended, afresh, rtol=1e-9, atol=1e-9)
 
 
+def test_weeks_with_many_unknown_outcomes_stay_out_of_the_appended_totals(editor, time_machine):
+    def assert_as_afresh(kept, names):
+        facts = all_facts(orders)
+        kept = kept.with_changes(facts.only(np.isin(facts.items.reference, names)))
+        now = np.array([timezone.now().timestamp()])
+        counts = [totals.window("lateness", np.array(0), now, 30 * DAY) for totals in (kept, INPUTS.history_in(facts))]
+        assert np.allclose(*counts)
+        return kept
+
+    unknown, known = [f"U{n}" for n in range(30)], [f"K{n}" for n in range(5)]
+    load_orders(history(200, days=60))
+    load_orders(order(name, placed=-20, due=1) for name in unknown + known)
+    closings = act(editor, "close", *unknown)
+    time_machine.move_to(timezone.now() + timedelta(hours=2))
+    kept = INPUTS.history_in(all_facts(orders))
+
+    finish(*known)
+    load_orders([order("backdated", placed=-20, due=-0.5)])
+    kept = assert_as_afresh(kept, [*known, "backdated"])
+    acting.undo(orders, editor, [closing.action.pk for closing in closings])
+    assert_as_afresh(kept, unknown)
+
+
 @pytest.mark.parametrize("placed", [-1, -24 * 20, -24 * 200])
 def test_a_new_order_gets_the_score_that_the_whole_history_gives(send, editor, placed):
     past = history(3000, days=500)
@@ -90,8 +118,11 @@ def test_an_order_is_stored_even_if_its_model_fails(send, monkeypatch):
     assert np.isclose(Order.objects.get(reference="new").probability, score_from_the_whole_history("new"))
 
 
-def test_an_order_from_a_clock_that_is_ahead_gets_its_score_and_its_place(send):
+def test_an_order_from_a_clock_that_is_ahead_is_scored_at_once_and_again_in_time(send, time_machine):
     load_orders(history())
     train()
     answer = send(order("early", due=0.5) | {"placed_at": hours(0.01)})
     assert (answer["tab"], 0 < answer["probability"] < 1) == ("open", True)
+    assert not orders.has_stale_scores()
+    time_machine.move_to(timezone.now() + timedelta(minutes=1))
+    assert (orders.rescore(only_stale=True), orders.has_stale_scores()) == (1, False)

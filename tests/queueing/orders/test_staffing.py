@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from core.refusal import Refusal
 from queueing.engine.board.detail import detail
+from queueing.engine.live import owner
 from queueing.orders.queue import orders
 from queueing.orders.staffing.staff import _is_within
 from tests.helpers import act, board, key, load_orders, order, reasons
@@ -102,3 +103,12 @@ def test_an_admins_edit_outlasts_the_same_roster_loaded_again(admin, client_of):
     client_of(admin).post(f"/admin/orders/assignee/{change.pk}/change/", {"reference": "one", "capacity": 0})
     roster(person)
     assert board().unstaffed["A"]
+
+
+def test_a_person_who_has_just_been_given_an_order_is_not_suggested_for_the_next(editor, monkeypatch):
+    monkeypatch.setattr(owner, "MOST_CHANGED_SHARE", 1)
+    load_orders([order("A"), order("B")])
+    roster({"id": "only", "capacity": "1"})
+    assert suggested("B") == ["only"]
+    act(editor, "assign", "A", text="only")
+    assert suggested("B") == []
