@@ -1,6 +1,7 @@
 """What the clock on the wall showed at a moment."""
 
 from datetime import datetime
+from math import isnan
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -20,10 +21,11 @@ def local_times(seconds: Floats, zone: str) -> pd.DatetimeIndex:
 
 
 def by_the_clock(seconds: Floats, zone: str) -> Floats:
-    """Whole seconds since the clock showed 1970. None of the moments may be NaN."""
-    if len(seconds) > FEW:
-        return np.asarray(local_times(seconds, zone).as_unit("s").asi8, dtype=float)
-    return np.floor(seconds) + [_offset(moment, zone) for moment in seconds.tolist()]
+    """Whole seconds since the clock showed 1970. NaN stays NaN."""
+    if len(seconds) <= FEW:
+        return np.floor(seconds) + [_offset(moment, zone) for moment in seconds.tolist()]
+    clock = local_times(seconds, zone).as_unit("s")
+    return np.where(clock.isna(), np.nan, clock.asi8)
 
 
 def hour_of(clock: Floats) -> Integers:
@@ -41,5 +43,7 @@ def month_of(clock: Floats) -> Integers:
 
 
 def _offset(moment: float, zone: str) -> float:
+    if isnan(moment):
+        return 0
     offset = datetime.fromtimestamp(moment, ZoneInfo(zone)).utcoffset()
     return offset.total_seconds() if offset else 0

@@ -4,7 +4,9 @@ Each step in pandas costs a tenth of a millisecond however few the rows, and a r
 Training and reports, which always have many rows, use the `frame`.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import count
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,7 +15,10 @@ import pandas as pd
 
 from core.arrays import Integers, Selection
 from core.caching import cached
-from core.text import Text
+from core.text import BLANK, Text, Vocabulary
+
+BLANKS: dict[Any, int] = {None: BLANK, "": BLANK}
+ROWS_IN_A_BLOCK = 500
 
 Array = np.ndarray | Text
 NamedRow = SimpleNamespace
@@ -36,10 +41,20 @@ class Columns:
         return cls(frame.index.to_numpy(), arrays)
 
     @classmethod
-    def of_text(cls, keys: Integers, rows: list[dict[str, str]]) -> "Columns":
-        """A column for each name that any of the rows has."""
-        names = dict.fromkeys(name for row in rows for name in row)
-        return cls(keys, {name: Text.of([row.get(name) for row in rows]) for name in names})
+    def of_text(cls, keys: Integers, rows: list[dict[str, str]], names: Iterable[str]) -> "Columns":
+        """A column for each name. It is blank in the rows that lack it."""
+        # Each new value takes the next code.
+        code_of = {name: defaultdict(count().__next__, BLANKS) for name in names}
+        codes: dict[str, np.ndarray] = {name: np.empty(len(rows), np.int32) for name in code_of}
+        # A block of rows stays in the processor's cache while each of its columns is read.
+        for first in range(0, len(rows), ROWS_IN_A_BLOCK):
+            block = rows[first : first + ROWS_IN_A_BLOCK]
+            for name, known in code_of.items():
+                codes[name][first : first + len(block)] = [known[row.get(name)] for row in block]
+        arrays = {}
+        for name, known in code_of.items():
+            arrays[name] = Text(codes[name], Vocabulary(list(known)[len(BLANKS) :]))
+        return cls(keys, arrays)
 
     def __len__(self) -> int:
         return len(self.keys)

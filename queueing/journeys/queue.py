@@ -36,6 +36,9 @@ if TYPE_CHECKING:
 SETTLES = 15 * MINUTE
 """A log gives an item's first values a little after it opens."""
 
+FINISHED_LATELY = 8 * DAY
+"""Commands and replays read only items that ended so recently, as there can be millions."""
+
 
 class JourneyQueue(Queue):
     evolves = True
@@ -96,6 +99,9 @@ class JourneyQueue(Queue):
         return learning.fit(self, self.record_ends(at.timestamp()), progress)
 
     # Scoring
+
+    def facts_since(self, moment: float) -> Facts:
+        return reading.facts_between(self.schema, moment - FINISHED_LATELY)
 
     def scorer(self, version: ModelVersion) -> JourneyScorer:
         return JourneyScorer(version, self)

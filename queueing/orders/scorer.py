@@ -100,7 +100,8 @@ class LateScorer(Scorer):
         self._kept = KeptHistory(mirror, reach)
 
     def _read_history(self, first_placement: float, until: float | None = None) -> OrderHistory:
-        facts = reading.facts_between(SCHEMA, first_placement - HISTORY_NEEDED, until)
+        orders = reading.current_between(SCHEMA, first_placement - HISTORY_NEEDED, until)
+        facts = reading.facts_of(SCHEMA, orders, self._model.inputs.categories)
         first_ever = Order.objects.aggregate(first=Min("placed_at"))["first"]
         first_placed = first_ever.timestamp() if first_ever else np.inf
         return self._model.inputs.history_in(facts, first_placed)

@@ -23,7 +23,10 @@ class Command(base.Command):
         job = jobs[options["job"]]
         trained = services.train(job, options["at"] or timezone.now(), self.say)
         figures = trained.version.figures
+        names_by_reason: dict[str, list[str]] = {}
         for name, reason in (figures["leaks"] | figures["left_out"]).items():
-            self.say(f"Left out {name}. {reason}")
+            names_by_reason.setdefault(reason, []).append(name)
+        for reason, names in names_by_reason.items():
+            self.say(f"Left out {', '.join(names)}. {reason}")
         self.stdout.write(str(trained))
         self.stdout.write(job.summary(figures))

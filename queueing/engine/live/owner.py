@@ -102,7 +102,7 @@ class LiveQueue:
         """Only those that are too old to be held are read, and they are not kept."""
         schema = self._queue.schema
         held_since = reading.as_moment(self._held_since())
-        items = schema.items.filter(schema.is_current_since(reading.as_moment(moment)))
+        items = reading.current_between(schema, moment)
         older = reading.facts_of(schema, items.exclude(schema.is_current_since(held_since)))
         return older.replacing(self._facts.current())
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import chain
 
 import numpy as np
 from django.db.models import QuerySet
@@ -15,9 +16,10 @@ from queueing.engine.ranking.facts import Facts
 from queueing.engine.schema import Schema
 
 
-def facts_of(schema: Schema, items: QuerySet[Item]) -> Facts:
+def facts_of(schema: Schema, items: QuerySet[Item], attributes: list[str] | None = None) -> Facts:
+    """With all of their attributes, unless some are named."""
     found = bulk.read_columns(items, schema.fact_names)
-    return _with_events(schema, found.take(np.argsort(found.keys)))
+    return _with_events(schema, found.take(np.argsort(found.keys)), attributes)
 
 
 def facts_among(schema: Schema, field: str, values: Iterable[int | str]) -> Facts:
@@ -25,12 +27,16 @@ def facts_among(schema: Schema, field: str, values: Iterable[int | str]) -> Fact
     return _with_events(schema, bulk.look_up(schema.item_model, field, values, schema.fact_names))
 
 
-def facts_between(schema: Schema, since: float, until: float | None = None) -> Facts:
-    """Those of the items that were unfinished or due at some time in a period."""
+def current_between(schema: Schema, since: float, until: float | None = None) -> QuerySet[Item]:
+    """The items that were unfinished or due at some time in a period."""
     items = schema.items.filter(schema.is_current_since(as_moment(since)))
     if until is not None:
         items = items.filter(**{f"{schema.opened}__lte": as_moment(until)})
-    return facts_of(schema, items)
+    return items
+
+
+def facts_between(schema: Schema, since: float, until: float | None = None) -> Facts:
+    return facts_of(schema, current_between(schema, since, until))
 
 
 def facts_changed_since(schema: Schema, revision: int) -> Facts:
@@ -42,12 +48,13 @@ def as_moment(seconds: float) -> datetime:
     return datetime.fromtimestamp(max(seconds, -DAY), UTC)
 
 
-def _with_events(schema: Schema, items: Columns) -> Facts:
+def _with_events(schema: Schema, items: Columns, attributes: list[str] | None = None) -> Facts:
     events = bulk.look_up(schema.event_model, "item", items.keys.tolist(), schema.event_names)
     if len(events) > 1:
         # Events that share a moment keep the order in which they were loaded.
         events = events.take(np.argsort(events["at"], kind="stable"))
-    return Facts(_typed(items), _attributes(items), _typed(events), _attributes(events))
+    arrived = _attributes(items, attributes)
+    return Facts(_typed(items), arrived, _typed(events), _attributes(events, attributes))
 
 
 def _typed(stored: Columns) -> Columns:
@@ -60,5 +67,8 @@ def _typed(stored: Columns) -> Columns:
     return Columns(stored.keys, arrays)
 
 
-def _attributes(stored: Columns) -> Columns:
-    return Columns.of_text(stored.keys, stored["attributes"].tolist())
+def _attributes(stored: Columns, names: list[str] | None) -> Columns:
+    rows = stored["attributes"].tolist()
+    if names is None:
+        names = list(dict.fromkeys(chain.from_iterable(rows)))
+    return Columns.of_text(stored.keys, rows, names)

@@ -93,6 +93,8 @@ def test_a_damaged_file_is_loaded_or_refused_and_never_crashes(load, clean, at, 
 def test_any_text_is_stored_as_it_is(db, text):
     Order.objects.all().delete()
     rows = pd.DataFrame({"reference": [text], "placed_at": 0.0, "due_at": 0.0, "assignee": text, "revision": 1})
-    bulk.insert(Order, rows.assign(given="{}", attributes=bulk.as_json(Columns.of_text(rows.index, [{text: text}]))))
+    bulk.insert(
+        Order, rows.assign(given="{}", attributes=bulk.as_json(Columns.of_text(rows.index, [{text: text}], [text])))
+    )
     stored = bulk.read_among(Order.objects.all(), "reference", [text], ["assignee", "attributes"])
     assert stored.to_numpy().tolist() == [[text, {text: text}]]

@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 
 from core.refusal import Refusal
 from intake.kinds import Type, kinds
+from queueing.engine.queue import queues
 from recommender.models import Match, Refresh
+from tests.helpers import forget
 
 APPS_WITH_RECORDS = ["orders", "tickets", "leads", "recommender", "triage"]
 BOOKKEEPING = {"id", "revision", "given", "source", "fingerprint"}
@@ -80,6 +82,9 @@ def outcome_of(store, run):
         accepted = [store(rows) for rows in run]
         stored = everything_stored()
         transaction.set_rollback(True)
+    # SQLite gives the keys of rows that were rolled back to others.
+    for queue in queues().values():
+        forget(queue)
     return stored | {"accepted": accepted}
 
 

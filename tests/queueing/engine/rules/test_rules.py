@@ -52,9 +52,9 @@ def test_what_each_condition_matches(operator, value, expected):
 
 
 def test_an_attribute_that_no_open_item_has_is_blank():
-    assert conditions.Test("x", "blank", "").passes(None, Columns.of_text(np.arange(1), [{"y": "a"}])).tolist() == [
-        True
-    ]
+    assert conditions.Test("x", "blank", "").passes(
+        None, Columns.of_text(np.arange(1), [{"y": "a"}], ["y"])
+    ).tolist() == [True]
 
 
 @pytest.mark.parametrize(("weight", "expected", "effect"), [(100, "BDFACE", "raised"), (-100, "ACEBDF", "lowered")])
