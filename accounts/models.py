@@ -61,7 +61,10 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField(
         "active",
         default=True,
-        help_text="Untick to stop this person from signing in. That also revokes their API keys, for good.",
+        help_text=(
+            "Untick to stop this person from signing in. "
+            "That also revokes their API keys, for good."
+        ),
     )
     deactivated_at = models.DateTimeField(
         null=True,
@@ -139,7 +142,10 @@ class ApiKey(AbstractAPIKey):
         User,
         models.PROTECT,
         related_name="+",
-        help_text="What the key does is recorded under this name, and it stops working if they are deactivated.",
+        help_text=(
+            "What the key does is recorded under this name, "
+            "and it stops working if they are deactivated."
+        ),
     )
     jobs = models.JSONField(default=list)
     abilities = models.JSONField(default=list)

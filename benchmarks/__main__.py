@@ -1,4 +1,4 @@
-"""Runs every benchmark, or the named ones: on SQLite, and also on PostgreSQL if DATABASE_URL is set."""
+"""Runs every benchmark, or the named ones, on SQLite, and on PostgreSQL if DATABASE_URL is set."""
 
 import argparse
 from importlib import import_module

@@ -57,7 +57,8 @@ class Installation:
         command = [sys.executable, str(checkout / "manage.py"), *map(str, arguments)]
         with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as messages:
             start = time.perf_counter()
-            # Celery puts the working folder first on the path, so its packages are the ones that run.
+            # Celery puts the working folder first on the path,
+            # so its packages are the ones that run.
             process = subprocess.Popen(
                 command,
                 cwd=checkout,
@@ -104,15 +105,21 @@ def installation(database: str, checkout: Path = CHECKOUT) -> Iterator[Installat
             server.autocommit = True
             server.cursor().execute(f"CREATE DATABASE {name}")
             try:
-                yield Installation(Path(folder), f"{url.scheme}://{url.netloc}/{name}?{url.query}", checkout)
+                address = f"{url.scheme}://{url.netloc}/{name}?{url.query}"
+                yield Installation(Path(folder), address, checkout)
             finally:
                 server.cursor().execute(f"DROP DATABASE {name} WITH (FORCE)")
 
 
 @contextmanager
 def released() -> Iterator[Path]:
-    """A checkout of the released version, from this repository's history. It needs an installation of its own."""
-    archive = subprocess.run(["git", "archive", RELEASED_COMMIT], cwd=CHECKOUT, capture_output=True, check=True)
+    """A checkout of the released version, from this repository's history.
+
+    It needs an installation of its own.
+    """
+    archive = subprocess.run(
+        ["git", "archive", RELEASED_COMMIT], cwd=CHECKOUT, capture_output=True, check=True
+    )
     with tempfile.TemporaryDirectory(prefix="ordersite-released-") as folder:
         subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
         yield Path(folder)

@@ -31,7 +31,9 @@ def serving(site: Installation) -> Iterator[int]:
     with ExitStack() as running:
         log = running.enter_context((site.folder / "log").open("w"))
         for command in commands:
-            process = subprocess.Popen(command, cwd=site.checkout, env=env, stdout=log, stderr=log, process_group=0)
+            process = subprocess.Popen(
+                command, cwd=site.checkout, env=env, stdout=log, stderr=log, process_group=0
+            )
             running.callback(process.wait)
             running.callback(os.killpg, process.pid, signal.SIGKILL)
         if not _becomes_healthy(port):
@@ -47,7 +49,8 @@ def _free_port() -> int:
 def _becomes_healthy(port: int) -> bool:
     for _ in range(SECONDS_TO_START):
         with suppress(OSError):
-            build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/health/?all", timeout=10).close()
+            address = f"http://127.0.0.1:{port}/health/?all"
+            build_opener(ProxyHandler({})).open(address, timeout=10).close()
             return True
         time.sleep(1)
     return False

@@ -54,10 +54,10 @@ def on_leads(still_open: int) -> str:
         before = old.command("train", "leads", checkout=checkout)
         ours = new.command("train", "leads")
     return (
-        f"{still_open:,} open leads and as many decided, trained and scored in {ours.seconds:.0f} s "
-        f"({_auc(ours)}); the released version takes {before.seconds:.0f} s ({_auc(before)}): "
-        f"{before.seconds / ours.seconds:.1f}× as fast "
-        f"(target: {LEAST_TIMES_AS_FAST}× at {max(OPEN_LEADS):,})"
+        f"{still_open:,} open leads and as many decided, trained and scored in {ours.seconds:.0f} "
+        f"s ({_auc(ours)}); the released version takes {before.seconds:.0f} s ({_auc(before)}): "
+        f"{before.seconds / ours.seconds:.1f}× as fast (target: "
+        f"{LEAST_TIMES_AS_FAST}× at {max(OPEN_LEADS):,})"
     )
 
 

@@ -7,7 +7,8 @@ Value = TypeVar("Value")
 class cached(Generic[Value]):
     """A property that is worked out once.
 
-    On Python 3.11, `functools.cached_property` takes one lock for all instances, and the maths may not import Django's.
+    On Python 3.11, `functools.cached_property` takes one lock for all instances, and the maths may
+    not import Django's.
     """
 
     def __init__(self, work_out: Callable[[Any], Value]) -> None:

@@ -1,7 +1,9 @@
-"""Named arrays of one length. Code that must be quick for one row as well as for a million works on these.
+"""Named arrays of one length.
 
-Each step in pandas costs a tenth of a millisecond however few the rows, and a request has only a few milliseconds.
-Training and reports, which always have many rows, use the `frame`.
+Code that must be quick for one row as well as for a million works on these.
+
+Each step in pandas costs a tenth of a millisecond however few the rows, and a request has only a
+few milliseconds. Training and reports, which always have many rows, use the `frame`.
 """
 
 from collections import defaultdict
@@ -26,7 +28,10 @@ NamedRow = SimpleNamespace
 
 
 class Columns:
-    """A column is reached as `orders["due_at"]` or as `orders.due_at`. Nothing changes one in place."""
+    """A column is reached as `orders["due_at"]` or as `orders.due_at`.
+
+    Nothing changes one in place.
+    """
 
     def __init__(self, keys: Integers, arrays: Mapping[str, Array]) -> None:
         self.keys = keys
@@ -92,7 +97,10 @@ class Columns:
         return Columns(self.keys, {**self.arrays, **arrays})
 
     def followed_by(self, other: "Columns") -> "Columns":
-        """Both sets of rows. A column that only one of them has must be text, and is blank in the other."""
+        """Both sets of rows.
+
+        A column that only one of them has must be text, and is blank in the other.
+        """
         arrays: dict[str, Array] = {}
         for name, array in {**self.arrays, **other.arrays}.items():
             if isinstance(array, Text):

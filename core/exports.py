@@ -105,7 +105,10 @@ def download(name: str, rows: Rows) -> StreamingHttpResponse:
 
 
 def download_blocks(name: str, blocks: Iterable[dict[str, list[str]]]) -> StreamingHttpResponse:
-    """For a long list. Each block has some of its rows, as columns of cells that are ready to write."""
+    """For a long list.
+
+    Each block has some of its rows, as columns of cells that are ready to write.
+    """
 
     def parts() -> Iterator[str]:
         has_header = False

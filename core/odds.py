@@ -1,4 +1,7 @@
-"""Between probabilities and log odds. SciPy loads on first use, so a command that scores nothing is spared it."""
+"""Between probabilities and log odds.
+
+SciPy loads on first use, so a command that scores nothing is spared it.
+"""
 
 from typing import Any
 

@@ -18,7 +18,10 @@ LARGEST_NUMBER = 1e30
 
 
 class Vocabulary:
-    """The different values of a column. Its slices share one, and with it whatever has been worked out."""
+    """The different values of a column.
+
+    Its slices share one, and with it whatever has been worked out.
+    """
 
     def __init__(self, values: list[str]) -> None:
         self.values = values
@@ -55,7 +58,10 @@ class Vocabulary:
 
     @cached
     def in_one_spelling(self) -> tuple["Vocabulary", Integers]:
-        """The canonical values, and each of these values' code among them. The last is a blank's."""
+        """The canonical values, and each of these values' code among them.
+
+        The last is a blank's.
+        """
         merged = Vocabulary(sorted(set(self.canonical)))
         codes = [merged.code_of[value] for value in self.canonical]
         return merged, np.array([*codes, BLANK], dtype=np.int32)
@@ -133,7 +139,9 @@ class Text:
         values = self.vocabulary.values
         return [None if code == BLANK else values[code] for code in self.codes.tolist()]
 
-    def pick(self, by_value: Sequence[object] | np.ndarray, blank: object, dtype: type) -> np.ndarray:
+    def pick(
+        self, by_value: Sequence[object] | np.ndarray, blank: object, dtype: type
+    ) -> np.ndarray:
         """Spreads a result for each of the vocabulary's values over the rows."""
         results: np.ndarray = np.empty(len(by_value) + 1, dtype)
         results[:-1] = by_value

@@ -100,7 +100,9 @@ class Source(models.Model):
         null=True,
         blank=True,
         validators=[MinValueValidator(0.1), MaxValueValidator(24 * 366)],
-        help_text="Boards warn when no file has come for longer. Leave it blank to go by the recent gaps.",
+        help_text=(
+            "Boards warn when no file has come for longer. Leave it blank to go by the recent gaps."
+        ),
     )
 
     class Meta:

@@ -23,7 +23,10 @@ def prepare() -> None:
         unknown_migrations = set(loader.applied_migrations) - set(loader.graph.nodes)
         if any(app in loader.migrated_apps for app, _ in unknown_migrations):
             raise Refusal(
-                "This database was written by a later version of Ordersite. Install that version to use it.",
+                (
+                    "This database was written by a later version of Ordersite. "
+                    "Install that version to use it."
+                ),
             )
         if executor.migration_plan(loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, interactive=False)

@@ -91,7 +91,10 @@ def settle(request: SignedInRequest) -> HttpResponse:
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, DisallowedHost):
-        words = "Ordersite does not answer to this name. If it should, add the name to ORDERSITE_ALLOWED_HOSTS."
+        words = (
+            "Ordersite does not answer to this name. "
+            "If it should, add the name to ORDERSITE_ALLOWED_HOSTS."
+        )
         return HttpResponse(words, content_type="text/plain", status=HTTPStatus.BAD_REQUEST)
     return defaults.bad_request(request, exception)
 

@@ -51,5 +51,8 @@ def _as_a_data_folder(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise ImproperlyConfigured(
-            f"Ordersite cannot use {folder} as its data folder: {error.strerror}. Set ORDERSITE_DATA_DIR to another.",
+            (
+                f"Ordersite cannot use {folder} as its data folder: {error.strerror}. "
+                "Set ORDERSITE_DATA_DIR to another."
+            ),
         ) from error

@@ -148,7 +148,9 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Ordersite API",
-    "DESCRIPTION": "Send the header `Authorization: Bearer KEY`. A time with no offset is in the site's zone.",
+    "DESCRIPTION": (
+        "Send the header `Authorization: Bearer KEY`. A time with no offset is in the site's zone."
+    ),
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
     "SERVE_INCLUDE_SCHEMA": False,

@@ -80,7 +80,10 @@ class Terms(models.Model):
     audit_share = models.FloatField(
         default=USUAL_AUDIT_SHARE,
         validators=SHARE,
-        help_text="The share of automatic decisions that is checked at random. Nothing else shows if they are right.",
+        help_text=(
+            "The share of automatic decisions that is checked at random. "
+            "Nothing else shows if they are right."
+        ),
     )
 
     class Meta:

@@ -43,7 +43,10 @@ def against_statsmodels(rows: int) -> Iterator[str]:
         f"both remove the same {len(removed)} in the same order, "
         f"and coefficients differ by {difference:.0e} of their size at most"
     )
-    yield (f"the whole pipeline, with leak checks and boosted trees, takes {whole:.1f} s ({peer / whole:.0f}×)")
+    yield (
+        "the whole pipeline, with leak checks and boosted trees, "
+        f"takes {whole:.1f} s ({peer / whole:.0f}×)"
+    )
 
 
 def same_steps(table: pd.DataFrame) -> tuple[list[str], pd.Series]:

@@ -29,7 +29,8 @@ def run(database: str) -> Iterator[str]:
             new = median_seconds(partial(_call, command, new_site, CHECKOUT, bytecode), TIMES)
             old = median_seconds(partial(_call, command, old_site, old_checkout, bytecode), TIMES)
             yield (
-                f"{command} in {new:.2f} s; released version {old:.2f} s; {old / new:.1f}× faster (target: {TARGET}×)"
+                f"{command} in {new:.2f} s; released version {old:.2f} s; "
+                f"{old / new:.1f}× faster (target: {TARGET}×)"
             )
 
 

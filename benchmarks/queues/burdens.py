@@ -1,4 +1,7 @@
-"""What makes a queue of orders harder to rank: many assignees, rules or moves. Each replaces those before."""
+"""What makes a queue of orders harder to rank: many assignees, rules or moves.
+
+Each replaces those before.
+"""
 
 import random
 from datetime import timedelta
@@ -45,16 +48,26 @@ def moves(office: Office, count: int) -> None:
     model = apps.get_model("engine.Move")
     model.objects.all().delete()
     key_of = dict(apps.get_model("orders.Order").objects.values_list("reference", "pk"))
-    ranked = [key_of[id_] for page in range(1, 6) for id_ in office.ranked_ids(MOST_IN_A_REQUEST, page)]
+    ranked = []
+    for page in range(1, 6):
+        ranked += [key_of[id_] for id_ in office.ranked_ids(MOST_IN_A_REQUEST, page)]
     chance = random.Random(0)
-    about = {"queue": "orders", "tab": "open", "side": "above", "behind": [], "seen": {}, "actor": office.admin}
+    about = {
+        "queue": "orders",
+        "tab": "open",
+        "side": "above",
+        "behind": [],
+        "seen": {},
+        "actor": office.admin,
+    }
     about["ends_at"] = timezone.now() + timedelta(days=1)
     made = []
     for _ in range(count):
         here = chance.randrange(ROWS_ON_A_PAGE, len(ranked))
         there = here - chance.randrange(1, ROWS_ON_A_PAGE)
         passed = {"neighbour": ranked[there], "ahead_of": ranked[there:here]}
-        made.append(model(item=ranked[here], from_rank=here + 1, to_rank=there + 1, **passed, **about))
+        ranks = {"from_rank": here + 1, "to_rank": there + 1}
+        made.append(model(item=ranked[here], **ranks, **passed, **about))
     model.objects.bulk_create(made)
     _announce()
 

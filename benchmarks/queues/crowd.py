@@ -1,4 +1,4 @@
-"""A busy minute on real servers: 50 people on the board, a program that writes, and a retrain under way."""
+"""A busy minute on real servers: 50 people on the board, a program writing, and a retrain."""
 
 import shutil
 from collections.abc import Iterator
@@ -28,7 +28,10 @@ def run(database: str) -> Iterator[str]:
     yield from (f"the released version, 20 writes a second: {line}" for line in lines)
     slow, lines = _visit(database, CHECKOUT, rate=20)
     yield from (f"20 writes a second: {line}" for line in lines)
-    yield f"the 95th percentile is {slow_then / slow:.1f}× better than the released version's (target {TIMES_BETTER}×)"
+    yield (
+        f"the 95th percentile is {slow_then / slow:.1f}× better than the released version's "
+        f"(target {TIMES_BETTER}×)"
+    )
     _, lines = _visit(database, CHECKOUT, rate=100)
     yield from (f"100 writes a second: {line}" for line in lines)
 
@@ -37,7 +40,9 @@ def _visit(database: str, checkout: Path, rate: int) -> tuple[float, list[str]]:
     """The 95th percentile of all requests, and a report."""
     with installation(database, checkout) as site:
         site.measure(
-            "benchmarks.queues.office.prepare", "orders", generated.files(site.folder, "orders", OPEN, FINISHED)
+            "benchmarks.queues.office.prepare",
+            "orders",
+            generated.files(site.folder, "orders", OPEN, FINISHED),
         )
         passes = site.measure("benchmarks.queues.office.issue_passes", PEOPLE).result
         with serving(site) as port:
@@ -50,11 +55,15 @@ def _visit(database: str, checkout: Path, rate: int) -> tuple[float, list[str]]:
     lines = []
     for kind, took in [*sorted(crowd.seconds.items()), ("requests in all", everything)]:
         median, slow, slowest = 1000 * np.percentile(took, [50, 95, 100])
-        lines.append(f"{len(took):,} {kind}: median {median:.0f}, 95th percentile {slow:.0f}, slowest {slowest:.0f} ms")
+        lines.append(
+            f"{len(took):,} {kind}: median {median:.0f}, 95th percentile {slow:.0f}, "
+            f"slowest {slowest:.0f} ms"
+        )
     lines.append(
-        f"{len(crowd.errors)} errors; {len(crowd.moves - stored['moves'])} of {len(crowd.moves)} moves and "
-        f"{len(crowd.orders - stored['orders'])} of {len(crowd.orders)} new orders lost; "
-        f"{crowd.overtaken} moves refused because their row had just left; {stored['trainings']} trainings finished; "
+        f"{len(crowd.errors)} errors; {len(crowd.moves - stored['moves'])} of {len(crowd.moves)} "
+        f"moves and {len(crowd.orders - stored['orders'])} of {len(crowd.orders)} new orders "
+        f"lost; {crowd.overtaken} moves refused because their row had just left; "
+        f"{stored['trainings']} trainings finished; "
         f"boards paused {np.mean(crowd.pauses):.1f} s between polls"
     )
     return float(np.percentile(everything, 95)), lines + crowd.errors[:5]

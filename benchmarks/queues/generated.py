@@ -14,10 +14,12 @@ def orders(count: int, days: float = 700, seed: int = 0) -> pd.DataFrame:
     now = _now()
 
     def after(start: pd.Series, least_days: float, most_days: float) -> pd.Series:
-        return start + pd.to_timedelta(random.uniform(least_days, most_days, count) * 86_400 // 1, unit="s")
+        seconds = random.uniform(least_days, most_days, count) * 86_400 // 1
+        return start + pd.to_timedelta(seconds, unit="s")
 
     def labels(word: str, kinds: int) -> np.ndarray:
-        return np.array([f"{word} {number}" for number in range(kinds)], dtype=object)[random.integers(0, kinds, count)]
+        values = np.array([f"{word} {number}" for number in range(kinds)], dtype=object)
+        return values[random.integers(0, kinds, count)]
 
     placed = after(pd.Series(now, index=range(count)), -days, 0).sort_values(ignore_index=True)
     accepted = after(placed, 0, 2)
@@ -41,14 +43,18 @@ def orders(count: int, days: float = 700, seed: int = 0) -> pd.DataFrame:
 
 def business(still_open: int, finished: int) -> pd.DataFrame:
     """A history with some late orders in it, and open ones whose ids begin with N."""
-    history = orders(finished, days=200).dropna().assign(due_at=lambda rows: rows.placed_at + pd.Timedelta(days=9))
+    history = orders(finished, days=200).dropna()
+    history["due_at"] = history["placed_at"] + pd.Timedelta(days=9)
     current = orders(still_open, days=6, seed=1)
     return pd.concat([history, current.assign(id="N" + current["id"], completed_at=pd.NaT)])
 
 
 def files(folder: Path, queue: str, still_open: int, finished: int) -> dict[str, Path]:
     """By kind, in the order in which to load them."""
-    tables = {"orders": business(still_open, finished)} if queue == "orders" else _journeys(queue, still_open, finished)
+    if queue == "orders":
+        tables = {"orders": business(still_open, finished)}
+    else:
+        tables = _journeys(queue, still_open, finished)
     for kind, table in tables.items():
         table.to_csv(folder / f"{kind}.csv", index=False)
     return {kind: folder / f"{kind}.csv" for kind in tables}
@@ -66,7 +72,10 @@ def moved_up_to_now(path: Path) -> pd.DataFrame:
 
 
 def _journeys(queue: str, still_open: int, finished: int) -> dict[str, pd.DataFrame]:
-    """Tickets or leads with four events each. One in ten of the finished ones escalated or converted."""
+    """Tickets or leads with four events each.
+
+    One in ten of the finished ones escalated or converted.
+    """
     random = np.random.default_rng(0)
     count = finished + still_open
     is_open = np.arange(count) >= finished
@@ -78,7 +87,8 @@ def _journeys(queue: str, still_open: int, finished: int) -> dict[str, pd.DataFr
     def days_ago(days: np.ndarray) -> pd.Series:
         return pd.Series(_now() - pd.to_timedelta(days * 86_400 // 1, unit="s"))
 
-    items = pd.DataFrame({"id": [f"J-{number:08}" for number in range(count)], "severity": severity})
+    items = pd.DataFrame({"id": [f"J-{number:08}" for number in range(count)]})
+    items["severity"] = severity
     items["product"] = [f"Product {number}" for number in random.integers(0, 30, count)]
     items["amount"] = random.lognormal(4, 1, count).round(2)
     ended = days_ago(age - life).mask(is_open)
@@ -99,7 +109,8 @@ def _journeys(queue: str, still_open: int, finished: int) -> dict[str, pd.DataFr
     events["kind"] = random.choice(["replied", "chased", "call"], len(rows))
     events["team"] = [f"Team {number}" for number in random.integers(0, 40, len(rows))]
     if queue == "leads":
-        events["answered"] = np.where(events["kind"] == "call", random.choice(["yes", "no"], len(rows)), "")
+        answers = random.choice(["yes", "no"], len(rows))
+        events["answered"] = np.where(events["kind"] == "call", answers, "")
     return {queue: items, f"{noun}_events": events}
 
 

@@ -1,6 +1,7 @@
 """A loaded queue, as its people and programs reach it.
 
-It uses only commands, addresses and tables, so that the released version can be measured in the same way.
+It uses only commands, addresses and tables, so that the released version can be measured in the
+same way.
 """
 
 import io
@@ -44,8 +45,13 @@ def prepare(queue: str, files: dict[str, Path]) -> None:
 
 def issue_passes(people: int) -> Passes:
     admin = User.objects.get(username="admin")
-    editors = [User.objects.create_user(f"editor{number}", role=Role.DUTY_EDITOR) for number in range(people)]
-    sessions = [_browser(user).cookies[settings.SESSION_COOKIE_NAME].value for user in [admin, *editors]]
+    editors = [
+        User.objects.create_user(f"editor{number}", role=Role.DUTY_EDITOR)
+        for number in range(people)
+    ]
+    sessions = [
+        _browser(user).cookies[settings.SESSION_COOKIE_NAME].value for user in [admin, *editors]
+    ]
     return Passes(keys=[_new_key(admin) for _ in range(3)], admin=sessions[0], editors=sessions[1:])
 
 
@@ -54,7 +60,9 @@ def stored() -> dict[str, Any]:
     return {
         "moves": set(apps.get_model("engine.Move").objects.values_list("pk", flat=True)),
         "orders": set(apps.get_model("orders.Order").objects.values_list("reference", flat=True)),
-        "trainings": apps.get_model("background.Run").objects.filter(work="train", state="done").count(),
+        "trainings": apps.get_model("background.Run")
+        .objects.filter(work="train", state="done")
+        .count(),
     }
 
 
@@ -65,7 +73,8 @@ class Office:
         self.queue = queue
         self.admin = User.objects.get(username="admin")
         self.browser = _browser(self.admin)
-        self._program = Client(SERVER_NAME="localhost", headers={"Authorization": f"Bearer {_new_key(self.admin)}"})
+        headers = {"Authorization": f"Bearer {_new_key(self.admin)}"}
+        self._program = Client(SERVER_NAME="localhost", headers=headers)
         self._numbers = count()
 
     def page(self, address: str) -> bytes:
@@ -97,13 +106,15 @@ class Office:
             "tickets": {"opened_at": now, "customer": "Customer 7"},
             "leads": {"created_at": now},
         }
-        answer = self.post(self.queue, like | times[self.queue] | {"id": f"API {time.time()} {next(self._numbers)}"})
+        reference = f"API {time.time()} {next(self._numbers)}"
+        answer = self.post(self.queue, like | times[self.queue] | {"id": reference})
         assert answer["probability"] > 0
         assert answer["rank"] > 0
 
     def write_event(self, reference: str) -> None:
         noun = self.queue.removesuffix("s")
-        event = {f"{noun}_id": reference, "at": timezone.now(), "kind": "chased", "team": f"Team {next(self._numbers)}"}
+        team = f"Team {next(self._numbers)}"
+        event = {f"{noun}_id": reference, "at": timezone.now(), "kind": "chased", "team": team}
         assert self.post(f"{noun}_events", event)["rank"] > 0
 
 
@@ -118,7 +129,9 @@ def _command(*arguments: object) -> None:
 
 
 def _new_key(owner: User) -> str:
-    _, key = ApiKey.objects.create_key(name="Shop", owner=owner, abilities=Ability.values, jobs=list(jobs))
+    _, key = ApiKey.objects.create_key(
+        name="Shop", owner=owner, abilities=Ability.values, jobs=list(jobs)
+    )
     return key
 
 

@@ -21,7 +21,8 @@ def burdened_pages() -> Result:
     """Each follows a write, as it would on a busy day."""
     office = Office("orders")
     ids = office.ranked_ids(1000)
-    order = apps.get_model("orders.Order").objects.filter(completed_at=None, accepted_at=None).first()
+    orders = apps.get_model("orders.Order").objects
+    order = orders.filter(completed_at=None, accepted_at=None).first()
 
     def after_a_write(request: partial[object]) -> float:
         office.write_event(ids.pop())
@@ -38,7 +39,8 @@ def burdened_pages() -> Result:
     seconds["the list of 200 rules"] = page("/admin/orders/orderrule/")
     burdens.rules(office, 0)
     burdens.moves(office, 5000)
-    moves = [partial(office.post, "queues/orders/moves", {"id": ids.pop(), "rank": 1}) for _ in range(ROUNDS)]
+    asked = [{"id": ids.pop(), "rank": 1} for _ in range(ROUNDS)]
+    moves = [partial(office.post, "queues/orders/moves", move) for move in asked]
     seconds["a move among 5,000"] = median(map(after_a_write, moves))
     return seconds, []
 
@@ -53,7 +55,9 @@ def large_pages() -> Result:
 
     seconds = {
         "the first view of yesterday": seconds_of(partial(office.page, past(1))),
-        "the list as CSV": median(seconds_of(partial(office.page, "/orders/?format=csv")) for _ in range(3)),
+        "the list as CSV": median(
+            seconds_of(partial(office.page, "/orders/?format=csv")) for _ in range(3)
+        ),
     }
     megabytes = []
     for number in range(ROUNDS):

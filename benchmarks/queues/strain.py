@@ -23,13 +23,15 @@ def run(database: str) -> Iterator[str]:
         (seconds, megabytes), (seconds_then, megabytes_then) = results
         for case, took in seconds.items():
             yield (
-                f"{still_open:,} open orders, {case}: {1000 * took:.0f} ms against {1000 * seconds_then[case]:.0f} ms, "
-                f"{seconds_then[case] / took:.1f}× faster (target {target}×)"
+                f"{still_open:,} open orders, {case}: {1000 * took:.0f} ms against "
+                f"{1000 * seconds_then[case]:.0f} ms, {seconds_then[case] / took:.1f}× faster "
+                f"(target {target}×)"
             )
         if megabytes:
             yield (
-                f"{still_open:,} open orders, memory after each round of past views and results: {_listed(megabytes)} "
-                f"against {_listed(megabytes_then)} (target: steady, and under {MEGABYTES_ALLOWED:,} MB)"
+                f"{still_open:,} open orders, memory after each round of past views and results: "
+                f"{_listed(megabytes)} against {_listed(megabytes_then)} (target: steady, "
+                f"and under {MEGABYTES_ALLOWED:,} MB)"
             )
 
 

@@ -17,6 +17,7 @@ def run(database: str) -> Iterator[str]:
             if count < TICKETS:
                 peer = site.measure("benchmarks.queues.help_desk.read_everything")
                 yield (
-                    f"reading those alone takes {peer.seconds:.0f} s and {peer.megabytes:.0f} MB; training takes "
-                    f"{ours.seconds / peer.seconds:.1f}× the time and {ours.megabytes / peer.megabytes:.1f}× the memory"
+                    f"reading those alone takes {peer.seconds:.0f} s and {peer.megabytes:.0f} MB; "
+                    f"training takes {ours.seconds / peer.seconds:.1f}× the time and "
+                    f"{ours.megabytes / peer.megabytes:.1f}× the memory"
                 )

@@ -1,4 +1,7 @@
-"""What the `writes` benchmark times. The cases take turns, so that a slow spell of the machine falls on all alike."""
+"""What the `writes` benchmark times.
+
+The cases take turns, so that a slow spell of the machine falls on all alike.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -15,7 +18,11 @@ from queueing.engine.queue import queues
 WRITES = 400
 PAGES = 31
 AT_ONCE = 50
-BURDENS = {"assignees": (burdens.assignees, 200), "rules": (burdens.rules, 20), "moves": (burdens.moves, 500)}
+BURDENS = {
+    "assignees": (burdens.assignees, 200),
+    "rules": (burdens.rules, 20),
+    "moves": (burdens.moves, 500),
+}
 
 
 class PlainList(admin.ModelAdmin):
@@ -41,8 +48,8 @@ def writes(queue: str, target: int) -> list[str]:
     floor = median(seconds.pop("floor"))
     targets = {"a new one": target, "an event": target + 2 if queue == "orders" else target}
     return [
-        f"{case} {1000 * median(took):.1f} ms: {median(took) / floor:.1f}× the floor of {1000 * floor:.1f} ms "
-        f"(mean {mean(took) / floor:.1f}×; target {targets[case]}×)"
+        f"{case} {1000 * median(took):.1f} ms: {median(took) / floor:.1f}× the floor of "
+        f"{1000 * floor:.1f} ms (mean {mean(took) / floor:.1f}×; target {targets[case]}×)"
         for case, took in seconds.items()
     ]
 
@@ -64,7 +71,8 @@ def burdened_writes() -> list[str]:
     lines = []
     for name, (impose, count) in BURDENS.items():
         impose(office, count)
-        lines.append(f"a new one with {count} {name}: {times_the_floor() / plain:.2f}× that with none (target 1.5×)")
+        ratio = times_the_floor() / plain
+        lines.append(f"a new one with {count} {name}: {ratio:.2f}× that with none (target 1.5×)")
         impose(office, 0)
     return lines
 
@@ -95,13 +103,18 @@ def board(queue: str) -> list[str]:
             beforehand()
             seconds[case].append(seconds_of(partial(office.page, address)))
     peer = median(seconds.pop("admin"))
-    ours = [f"{case} {1000 * median(took):.0f} ms ({median(took) / peer:.2f}×)" for case, took in seconds.items()]
+    medians = {case: median(took) for case, took in seconds.items()}
+    ours = [f"{case} {1000 * took:.0f} ms ({took / peer:.2f}×)" for case, took in medians.items()]
 
     action = {"orders": "complete", "tickets": "escalate", "leads": "unanswered"}[queue]
-    bulk = [seconds_of(partial(elsewhere, action, ids[start : start + AT_ONCE])) for start in range(0, 500, AT_ONCE)]
+    pages = [ids[start : start + AT_ONCE] for start in range(0, 500, AT_ONCE)]
+    bulk = [seconds_of(partial(elsewhere, action, page)) for page in pages]
     return [
         f"admin list {1000 * peer:.0f} ms; board {', '.join(ours)} (target after a write: 1×)",
-        f"an action on {AT_ONCE} at once: {1000 * median(bulk):.0f} ms, {median(bulk) / peer:.1f}× the admin list",
+        (
+            f"an action on {AT_ONCE} at once: {1000 * median(bulk):.0f} ms, "
+            f"{median(bulk) / peer:.1f}× the admin list"
+        ),
     ]
 
 

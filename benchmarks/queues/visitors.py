@@ -1,4 +1,4 @@
-"""People who poll and move as the board's script does, and a program that writes through the API."""
+"""People who poll and move as the board's script does, and a program that writes by API."""
 
 import html
 import json
@@ -21,8 +21,20 @@ SECONDS_BETWEEN_MOVES = 30
 SHORTEST_PAUSE = 1
 PATIENCE = 10
 LONGEST_PAUSE = 5
-# Of every ten people, half have the plain board. The others have a filter, a search, a later page or an order open.
-VIEWS = ["", "", "", "", "", "?is.region=Region+{n}", "?view=waiting", "?q=product+{n}", "?page=2", "?item={item}"]
+# Of every ten people, half have the plain board. The others have a filter, a search,
+# a later page or an order open.
+VIEWS = [
+    "",
+    "",
+    "",
+    "",
+    "",
+    "?is.region=Region+{n}",
+    "?view=waiting",
+    "?q=product+{n}",
+    "?page=2",
+    "?item={item}",
+]
 
 
 class Crowd:
@@ -47,10 +59,14 @@ class Crowd:
     def visit(self, writes_a_second: int, seconds: int) -> None:
         editors = self._passes["editors"]
         end = time.monotonic() + seconds
-        with ThreadPoolExecutor(len(editors) + 1) as people, ThreadPoolExecutor(MOST_WRITERS) as program:
+        with (
+            ThreadPoolExecutor(len(editors) + 1) as people,
+            ThreadPoolExecutor(MOST_WRITERS) as program,
+        ):
             visits = [people.submit(self._work, number, end) for number in range(len(editors))]
             visits.append(people.submit(self._retrain, end))
-            # Writes keep to their timetable however slow the answers are, and are timed from when they were due.
+            # Writes keep to their timetable however slow the answers are,
+            # and are timed from when they were due.
             for number in range(writes_a_second * seconds):
                 due = end - seconds + number / writes_a_second
                 time.sleep(max(0, due - time.monotonic()))
@@ -63,7 +79,8 @@ class Crowd:
         session = self._passes["editors"][number]
         time.sleep(chance.uniform(0, SECONDS_TO_ARRIVE))
         page = self._page("pages", session, "/orders/")
-        url = "/orders/" + VIEWS[number % len(VIEWS)].format(n=number // 2, item=chance.choice(_items(page) or [""]))
+        view = VIEWS[number % len(VIEWS)]
+        url = "/orders/" + view.format(n=number // 2, item=chance.choice(_items(page) or [""]))
         stamp = "none"
         next_move = time.monotonic() + chance.uniform(0, SECONDS_BETWEEN_MOVES)
         while time.monotonic() < end:
@@ -79,8 +96,14 @@ class Crowd:
             time.sleep(pause)
 
     def _move(self, session: str, page: str, chance: random.Random) -> None:
-        neighbour, item = (_items(page)[row] for row in sorted(chance.sample(range(len(_items(page))), 2)))
-        fields = {"item": item, "neighbour": neighbour, "side": "above", "seen": _attribute(page, "seen")}
+        items = _items(page)
+        neighbour, item = sorted(chance.sample(items, 2), key=items.index)
+        fields = {
+            "item": item,
+            "neighbour": neighbour,
+            "side": "above",
+            "seen": _attribute(page, "seen"),
+        }
         status, answer = self._send("moves", "/orders/moves/", _headers(session), urlencode(fields))
         if status == HTTPStatus.OK:
             self.moves.add(json.loads(answer)["move"])
@@ -96,26 +119,44 @@ class Crowd:
         """In turn a new order, an event and a completion."""
         now = datetime.now(UTC)
         known = f"NSO-{number * 7 % self._open_orders:08}"
-        new = {"id": f"API{number}", "placed_at": now, "due_at": now + timedelta(days=9), "region": "Region 1"}
+        new = {
+            "id": f"API{number}",
+            "placed_at": now,
+            "due_at": now + timedelta(days=9),
+            "region": "Region 1",
+        }
         kind, row = [
-            ("orders", new | {"product": "Product 2", "channel": "Channel 3", "quantity": 4, "price": 56.7}),
+            (
+                "orders",
+                new
+                | {"product": "Product 2", "channel": "Channel 3", "quantity": 4, "price": 56.7},
+            ),
             ("order_events", {"order_id": known, "at": now, "kind": "declined"}),
             ("orders", {"id": known, "completed_at": now}),
         ][number % 3]
         # A key may make 50 requests a second, so each kind of write has its own.
         key = self._passes["keys"][number % 3]
         headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
-        status, answer = self._send("API writes", f"/api/v1/{kind}/", headers, json.dumps(row, default=str), due)
+        body = json.dumps(row, default=str)
+        status, answer = self._send("API writes", f"/api/v1/{kind}/", headers, body, due)
         if status == HTTPStatus.CREATED and kind == "orders":
             self.orders.add(new["id"])
             if json.loads(answer)["probability"] is None or json.loads(answer)["rank"] is None:
                 self.errors.append(f"A new order was not scored and ranked: {answer}")
 
     def _page(self, kind: str, session: str, url: str, stamp: str = "") -> str:
-        return self._send(kind, url, _headers(session) | ({"Board-Stamp": stamp} if stamp else {}))[1]
+        headers = _headers(session)
+        if stamp:
+            headers["Board-Stamp"] = stamp
+        return self._send(kind, url, headers)[1]
 
     def _send(
-        self, kind: str, url: str, headers: dict[str, str], body: str | None = None, due: float | None = None
+        self,
+        kind: str,
+        url: str,
+        headers: dict[str, str],
+        body: str | None = None,
+        due: float | None = None,
     ) -> tuple[int, str]:
         start = due or time.monotonic()
         connection = HTTPConnection("127.0.0.1", self._port, timeout=30)
@@ -131,7 +172,8 @@ class Crowd:
             connection.close()
         if kind:
             self.seconds[kind].append(time.monotonic() - start)
-        if status >= HTTPStatus.BAD_REQUEST and not (status == HTTPStatus.CONFLICT and "just left" in text):
+        was_overtaken = status == HTTPStatus.CONFLICT and "just left" in text
+        if status >= HTTPStatus.BAD_REQUEST and not was_overtaken:
             self.errors.append(f"{url}: {status} {text[:200]}")
             return status, ""
         return status, text

@@ -1,4 +1,4 @@
-"""Writing one item by API against a trivial request, and the board against Django admin's plain list.
+"""Writing one item by API against a trivial request, and the board against the admin's list.
 
 If ORDER_HISTORY names a CSV file of real orders in Ordersite's columns, it is measured too,
 with its dates moved up to now.

@@ -14,10 +14,16 @@ def run(database: str) -> Iterator[str]:
     with installation(database) as site:
         site.measure("benchmarks.shipments.freight.prepare", LOADS, OPEN, CARRIERS, HISTORIES)
         trained = site.measure("benchmarks.shipments.matchers.train")
-        yield (f"{OPEN:,} open loads among {LOADS:,}: training {trained.seconds:.0f} s, {trained.megabytes:.0f} MB")
+        yield (
+            f"{OPEN:,} open loads among {LOADS:,}: training {trained.seconds:.0f} s, "
+            f"{trained.megabytes:.0f} MB"
+        )
         scored = site.measure("benchmarks.shipments.matchers.score", HISTORIES)
         for past, (ours, peer) in scored.result.items():
-            yield (f"{past:,} past loads: scoring {1000 * ours:.1f} ms; scikit-learn {peer:.1f} s ({peer / ours:.0f}×)")
+            yield (
+                f"{past:,} past loads: scoring {1000 * ours:.1f} ms; "
+                f"scikit-learn {peer:.1f} s ({peer / ours:.0f}×)"
+            )
         first, pages = site.measure("benchmarks.shipments.matchers.pages", HISTORIES).result
         yield f"a process's first page, which builds its index: {first:.1f} s"
         for past, by_case in pages.items():

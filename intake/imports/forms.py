@@ -143,7 +143,10 @@ class MappingForm(Merging, forms.Form):
     correct = forms.BooleanField(
         label="Treat differences as corrections",
         required=False,
-        help_text="They replace what was known at the start, and are not dated. Use it after a misread file.",
+        help_text=(
+            "They replace what was known at the start, and are not dated. "
+            "Use it after a misread file."
+        ),
     )
     confirm_absences = forms.BooleanField(label="Yes, they have really left", required=False)
     skip_bad_rows = forms.BooleanField(

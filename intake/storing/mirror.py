@@ -20,7 +20,9 @@ class Held(Generic[Contents]):
 
 
 class Mirror(Generic[Contents]):
-    def __init__(self, job: str, read: Callable[[], Contents], update: Callable[[Contents, int], Contents]) -> None:
+    def __init__(
+        self, job: str, read: Callable[[], Contents], update: Callable[[Contents, int], Contents]
+    ) -> None:
         """`update` adds whatever has changed since a revision."""
         self._job = job
         self._read = read
@@ -30,7 +32,8 @@ class Mirror(Generic[Contents]):
 
     def current(self) -> Contents:
         with self._lock:
-            # The revision is read first, so a write that lands meanwhile is fetched again rather than missed.
+            # The revision is read first,
+            # so a write that lands meanwhile is fetched again rather than missed.
             revision = revisions.current(self._job)
             held = self.held
             # Reading everything afresh once a day drops whatever has aged out.

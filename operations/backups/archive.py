@@ -59,7 +59,10 @@ def restore(path: Path, progress: Progress, *, replace: bool) -> str:
     """Returns the time zone, which becomes this installation's."""
     if pulses.alive().exists():
         raise Refusal(
-            "Ordersite is running, or was half a minute ago. Stop the server, the workers and the scheduler.",
+            (
+                "Ordersite is running, or was half a minute ago. "
+                "Stop the server, the workers and the scheduler."
+            ),
         )
     if not replace and _is_in_use():
         raise Refusal(
@@ -82,7 +85,10 @@ def _insist_on_zone(zone: str) -> None:
     chosen = os.environ.get("ORDERSITE_TIME_ZONE")
     if chosen and zone not in (chosen, settings.TIME_ZONE):
         raise Refusal(
-            f"The backup's time zone is {zone}, but ORDERSITE_TIME_ZONE is {chosen}. Set it to {zone}.",
+            (
+                f"The backup's time zone is {zone}, but ORDERSITE_TIME_ZONE is {chosen}. "
+                f"Set it to {zone}."
+            ),
         )
 
 

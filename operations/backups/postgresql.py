@@ -18,7 +18,9 @@ NULL = f"null-{secrets.token_hex(4)}"
 
 AS_SQLITE_STORES_IT = {
     "BooleanField": "{}::int",
-    "DateTimeField": "replace(to_char({} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US'), '.000000', '')",
+    "DateTimeField": (
+        "replace(to_char({} AT TIME ZONE 'UTC', 'YYYY-MM-DD HH24:MI:SS.US'), '.000000', '')"
+    ),
     "GenericIPAddressField": "host({})",
     "JSONField": "{}::text",
     "UUIDField": "replace({}::text, '-', '')",

@@ -34,8 +34,14 @@ def found() -> Iterator[Fault]:
         )
     held_kinds = watching.held_files().values_list("kind", flat=True)
     for job in sorted({kinds[kind].job for kind in held_kinds}):
-        words = f"A file from a watched folder has not been loaded, so the data for {job} may be out of date."
+        words = (
+            "A file from a watched folder has not been loaded, "
+            f"so the data for {job} may be out of date."
+        )
         yield Fault(words, job)
     for job in sorted({kinds[source.kind].job for source in watching.without_a_folder()}):
-        words = f"A watched folder is missing or cannot be read, so no new data for {job} can arrive there."
+        words = (
+            "A watched folder is missing or cannot be read, "
+            f"so no new data for {job} can arrive there."
+        )
         yield Fault(words, job)

@@ -13,7 +13,16 @@ from queueing.engine.queue import queues
 
 @admin.register(Alert)
 class AlertAdmin(AuditedAdmin):
-    fields = ["name", "queue", "measure", "threshold", "emails", "webhook", "webhook_for", "enabled"]
+    fields = [
+        "name",
+        "queue",
+        "measure",
+        "threshold",
+        "emails",
+        "webhook",
+        "webhook_for",
+        "enabled",
+    ]
     list_display = ["name", "queue", "measure", "threshold", "enabled"]
     actions = ["send_a_test"]
     unlogged = ("webhook",)
@@ -26,7 +35,9 @@ class AlertAdmin(AuditedAdmin):
         # What it has already told is kept by the queue's own keys.
         return ["queue", "secret"] if obj else []
 
-    def formfield_for_dbfield(self, db_field: models.Field, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
+    def formfield_for_dbfield(
+        self, db_field: models.Field, request: HttpRequest, **kwargs: Any
+    ) -> forms.Field | None:
         if db_field.name == "queue":
             choices = [(queue.name, queue.title) for queue in queues().values()]
             return forms.ChoiceField(choices=choices)

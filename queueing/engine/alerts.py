@@ -88,7 +88,10 @@ def _send(queue: Queue, alert: Alert, entries: list[Entry]) -> None:
 
 
 def _parts(queue: Queue, entries: list[Entry]) -> Iterator[tuple[list[Entry], list[Entry]]]:
-    """For each message, the items that it describes and those that it only names. Chats take only so much."""
+    """For each message, the items that it describes and those that it only names.
+
+    Chats take only so much.
+    """
     in_full: list[Entry] = []
     by_id: list[Entry] = []
     size = 0

@@ -54,7 +54,9 @@ class Scorer(ABC):
     def score_past(self, facts: Facts, at: float) -> Scores:
         return self.score(facts, at)
 
-    def score_written(self, written: Facts, wanted: Flags, at: float, revision: int) -> Scores | None:
+    def score_written(
+        self, written: Facts, wanted: Flags, at: float, revision: int
+    ) -> Scores | None:
         """Called inside the transaction that wrote the items, even if none wants a score."""
         return self.score(written.only(wanted), at) if wanted.any() else None
 
@@ -83,7 +85,9 @@ class QueueDefinition(Job):
     def scorer(self, version: ModelVersion) -> Scorer: ...
 
     @abstractmethod
-    def score(self, facts: Facts, parameters: Parameters, moments: Sequence[float]) -> Iterable[Scores]:
+    def score(
+        self, facts: Facts, parameters: Parameters, moments: Sequence[float]
+    ) -> Iterable[Scores]:
         """For each moment, a model's scores for at least the items that were open then."""
 
     @abstractmethod
@@ -93,19 +97,26 @@ class QueueDefinition(Job):
     # Ranking
 
     def context(self, facts: Facts, at: float) -> Any:
-        """Whatever `state` needs to know of other items. It is slow to work out, and a few seconds hardly change it."""
+        """Whatever `state` needs to know of other items.
+
+        It is slow to work out, and a few seconds hardly change it.
+        """
 
     def context_stamp(self) -> object:
         """Changes with anything besides the facts that `context` reads."""
 
     @abstractmethod
-    def state(self, facts: Facts, at: float, attributes: Columns, settings: Any, context: Any) -> dict[str, Array]:
+    def state(
+        self, facts: Facts, at: float, attributes: Columns, settings: Any, context: Any
+    ) -> dict[str, Array]:
         """What the signals need to know of some open items, with `tie_break` and `notice`.
 
         The facts have no later events. The engine adds `reference`, `usual_rate` and the scores.
         """
 
-    def verdicts(self, state: Columns, parameters: Parameters | None, settings: Any) -> dict[str, Array]:
+    def verdicts(
+        self, state: Columns, parameters: Parameters | None, settings: Any
+    ) -> dict[str, Array]:
         """Whatever follows from the probabilities, such as being over a threshold."""
         return {}
 
@@ -139,9 +150,18 @@ class QueueDefinition(Job):
         return facts.only(is_open).until(at)
 
     def open_items(
-        self, facts: Facts, at: float, context: Any, scores: Scores, parameters: Parameters | None, settings: Any
+        self,
+        facts: Facts,
+        at: float,
+        context: Any,
+        scores: Scores,
+        parameters: Parameters | None,
+        settings: Any,
     ) -> OpenItems:
-        """What any rules can rank the items from. The board, the past and the replay all start here."""
+        """What any rules can rank the items from.
+
+        The board, the past and the replay all start here.
+        """
         facts = self.open_facts(facts, at)
         attributes = facts.latest_attributes()
         columns = self.state(facts, at, attributes, settings, context)

@@ -5,7 +5,12 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator, validate_email
+from django.core.validators import (
+    MaxValueValidator,
+    MinValueValidator,
+    URLValidator,
+    validate_email,
+)
 from django.db import models
 from django.utils import timezone
 
@@ -21,21 +26,37 @@ MOST_POINTS = 1000
 
 
 class Item(Record):
-    """Something to work on. It keeps the values that it arrived with, and later changes are events."""
+    """Something to work on.
 
-    unknown_at = models.DateTimeField(null=True, help_text="When it left the board with its outcome unknown.")
-    absent = models.BooleanField(db_default=False, help_text="It left because an export no longer lists it.")
+    It keeps the values that it arrived with, and later changes are events.
+    """
+
+    unknown_at = models.DateTimeField(
+        null=True, help_text="When it left the board with its outcome unknown."
+    )
+    absent = models.BooleanField(
+        db_default=False, help_text="It left because an export no longer lists it."
+    )
     probability = models.FloatField(null=True)
-    factors = models.JSONField(null=True, help_text="What moved the probability: pairs of words and log odds.")
-    scored_by = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+", db_index=False)
-    rescore_at = models.DateTimeField(null=True, help_text="When an event that is dated ahead outdates its score.")
+    factors = models.JSONField(
+        null=True, help_text="What moved the probability: pairs of words and log odds."
+    )
+    scored_by = models.ForeignKey(
+        ModelVersion, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    rescore_at = models.DateTimeField(
+        null=True, help_text="When an event that is dated ahead outdates its score."
+    )
 
     class Meta(Record.Meta):
         abstract = True
 
 
 class Event(models.Model):
-    """Something that happened to an item. Each queue adds `item`, and the columns that an event can change."""
+    """Something that happened to an item.
+
+    Each queue adds `item`, and the columns that an event can change.
+    """
 
     class Origin(models.TextChoices):
         LOG = "log", "A file of events"
@@ -46,11 +67,15 @@ class Event(models.Model):
     kind = models.CharField(max_length=200, blank=True)
     attributes = models.JSONField(default=dict, help_text="The item's values from this moment on.")
     origin = models.CharField(max_length=10, choices=Origin)
-    fingerprint = models.CharField(max_length=32, help_text="Its content, and its number among identical events.")
+    fingerprint = models.CharField(
+        max_length=32, help_text="Its content, and its number among identical events."
+    )
 
     class Meta:
         abstract = True
-        constraints = [models.UniqueConstraint(fields=["item", "fingerprint"], name="%(class)s_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["item", "fingerprint"], name="%(class)s_once")
+        ]
 
     def __str__(self) -> str:
         return f"{self.kind or 'Event'} at {self.at}"
@@ -70,12 +95,18 @@ class QueueSettings(JobSettings):
     flagged_rows = models.PositiveIntegerField(
         default=20,
         validators=[MinValueValidator(1), MaxValueValidator(10_000)],
-        help_text="How far down the board staff really look. The results count an item this high as flagged.",
+        help_text=(
+            "How far down the board staff really look. "
+            "The results count an item this high as flagged."
+        ),
     )
     row_attributes = models.CharField(
         max_length=500,
         blank=True,
-        help_text="Attributes to show on each row, separated by commas. Leave it blank for the first few categories.",
+        help_text=(
+            "Attributes to show on each row, separated by commas. "
+            "Leave it blank for the first few categories."
+        ),
     )
 
     class Meta:
@@ -111,18 +142,25 @@ class Rule(models.Model):
     """Adds `weight` times its signal to the priority of each item that meets its conditions."""
 
     queue = models.CharField(max_length=30)
-    name = models.CharField(max_length=80, help_text="Staff see this as a reason, such as “Hard format”.")
+    name = models.CharField(
+        max_length=80, help_text="Staff see this as a reason, such as “Hard format”."
+    )
     weight = models.FloatField(
         validators=[MinValueValidator(-MOST_POINTS), MaxValueValidator(MOST_POINTS)],
-        help_text="Points of priority: positive to raise, negative to lower. Most priorities are from 10 to 70.",
+        help_text=(
+            "Points of priority: positive to raise, negative to lower. "
+            "Most priorities are from 10 to 70."
+        ),
     )
     signal = models.CharField(max_length=30, blank=True)
     enabled = models.BooleanField(default=True)
     excludes = models.BooleanField(
         "leave these out of training",
         default=False,
-        help_text="For work that the model should not learn from, such as long jobs that are always extended. "
-        "It needs a condition. The weight can be 0.",
+        help_text=(
+            "For work that the model should not learn from, "
+            "such as long jobs that are always extended. It needs a condition. The weight can be 0."
+        ),
     )
 
     class Meta:
@@ -165,7 +203,9 @@ class Condition(models.Model):
     operator = models.CharField(
         max_length=20, choices={key: kind.words for key, kind in OPERATORS.items()}, default="is"
     )
-    value = models.CharField(max_length=2000, blank=True, help_text="Separate alternatives with commas: PDF, LaTeX")
+    value = models.CharField(
+        max_length=2000, blank=True, help_text="Separate alternatives with commas: PDF, LaTeX"
+    )
 
     class Meta:
         ordering = ["id"]
@@ -185,7 +225,10 @@ class Condition(models.Model):
 
 
 class Move(models.Model):
-    """Someone put an item on one side of another. Items are named by primary key within the queue."""
+    """Someone put an item on one side of another.
+
+    Items are named by primary key within the queue.
+    """
 
     class Side(models.TextChoices):
         ABOVE = "above"
@@ -200,7 +243,9 @@ class Move(models.Model):
     behind = models.JSONField(help_text="Items that it is to stay behind, nearest first.")
     from_rank = models.PositiveIntegerField()
     to_rank = models.PositiveIntegerField()
-    seen = models.JSONField(help_text="The page that the person was looking at: its moment, filters, model and rows.")
+    seen = models.JSONField(
+        help_text="The page that the person was looking at: its moment, filters, model and rows."
+    )
     actor = models.ForeignKey(User, models.PROTECT, related_name="+")
     at = models.DateTimeField(default=timezone.now)
     ends_at = models.DateTimeField(help_text="When it expires, or when it was undone.")
@@ -222,12 +267,18 @@ class Action(models.Model):
     kind = models.CharField(max_length=20)
     actor = models.ForeignKey(User, models.PROTECT, related_name="+")
     at = models.DateTimeField()
-    column = models.CharField(max_length=30, blank=True, help_text="The item's column that it set, if any.")
+    column = models.CharField(
+        max_length=30, blank=True, help_text="The item's column that it set, if any."
+    )
     value = models.TextField(blank=True)
     previous = models.TextField(blank=True)
     event = models.BigIntegerField(null=True, help_text="The event that it added, if any.")
-    ends_at = models.DateTimeField(null=True, help_text="When a claim or a snooze lapses, or was undone.")
-    tab = models.CharField(max_length=30, blank=True, help_text="Where a snoozed item stood, with `priority`.")
+    ends_at = models.DateTimeField(
+        null=True, help_text="When a claim or a snooze lapses, or was undone."
+    )
+    tab = models.CharField(
+        max_length=30, blank=True, help_text="Where a snoozed item stood, with `priority`."
+    )
     priority = models.FloatField(null=True)
     undoes = models.OneToOneField("self", models.PROTECT, null=True, related_name="undone_by")
 
@@ -266,7 +317,9 @@ class Alert(models.Model):
     queue = models.CharField(max_length=30)
     measure = models.CharField("when its", max_length=20, choices=Measure, default=Measure.PRIORITY)
     threshold = models.FloatField("reaches")
-    emails = models.CharField("email to", max_length=500, blank=True, help_text="Addresses, separated by commas.")
+    emails = models.CharField(
+        "email to", max_length=500, blank=True, help_text="Addresses, separated by commas."
+    )
     webhook = models.URLField(
         max_length=500,
         blank=True,
@@ -278,7 +331,10 @@ class Alert(models.Model):
         max_length=10,
         blank=True,
         choices=[("", "Go by its address"), *Message.Channel.choices[1:]],
-        help_text="Each takes a different body. An address that is not recognised is taken for a program's.",
+        help_text=(
+            "Each takes a different body. An address that is not recognised is taken for a "
+            "program's."
+        ),
     )
     secret = models.CharField("signing secret", max_length=60, default=new_secret, editable=False)
     enabled = models.BooleanField(default=True)
@@ -299,9 +355,17 @@ class Alert(models.Model):
         if not self.recipients:
             raise ValidationError("Give an email address or a webhook.")
         if urlsplit(self.webhook).username:
-            raise ValidationError({"webhook": "A name and password in the address are not sent. Use its path instead."})
+            raise ValidationError(
+                {
+                    "webhook": (
+                        "A name and password in the address are not sent. Use its path instead."
+                    )
+                }
+            )
         if self.emails and not settings.EMAIL_URL:
-            raise ValidationError({"emails": "No mail server is set up. Set EMAIL_URL, and start Ordersite again."})
+            raise ValidationError(
+                {"emails": "No mail server is set up. Set EMAIL_URL, and start Ordersite again."}
+            )
         for channel, address in self.recipients:
             if channel == Message.Channel.EMAIL:
                 validate_email(address)

@@ -1,4 +1,7 @@
-"""A queue: its definition, how its board speaks, and how it is judged. Each job subclasses `Queue` once."""
+"""A queue: its definition, how its board speaks, and how it is judged.
+
+Each job subclasses `Queue` once.
+"""
 
 import time
 from abc import abstractmethod
@@ -132,7 +135,9 @@ class Queue(QueueDefinition):
         """For each judged item, the time `at` which it counts, and 1 or 0 for each rate."""
 
     @abstractmethod
-    def trial(self, facts: Facts, parameters: Parameters, since: float, until: float) -> tuple[Floats, Flags]:
+    def trial(
+        self, facts: Facts, parameters: Parameters, since: float, until: float
+    ) -> tuple[Floats, Flags]:
         """A model's probabilities and the outcomes, for what was decided in a period."""
 
     def first_values(self, facts: Facts) -> Columns:

@@ -10,7 +10,9 @@ from intake.kinds import Column, Type
 from queueing.engine.models import Event, Item
 from queueing.engine.ranking.facts import Facts
 
-UNKNOWN = Column("unknown_at", Type.TIME, "When it was closed with its outcome unknown", status_hints=())
+UNKNOWN = Column(
+    "unknown_at", Type.TIME, "When it was closed with its outcome unknown", status_hints=()
+)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,10 @@ def name_of(queue: QueueDefinition, item: int) -> str:
 
 
 def actions(queue: QueueDefinition, since: datetime | None) -> QuerySet[Action]:
-    """Oldest first. One at exactly `since` is included, so that a reader who keeps the last time misses none."""
+    """Oldest first.
+
+    One at exactly `since` is included, so that a reader who keeps the last time misses none.
+    """
     found = Action.objects.filter(queue=queue.name).select_related("actor")
     return found.filter(at__gte=since) if since else found
 
@@ -28,7 +31,13 @@ def rules(queue: QueueDefinition) -> list[RuleData]:
         key, name, weight, signal, enabled, excludes, *condition = row
         if key not in found:
             found[key] = RuleData(
-                id=key, name=name, weight=weight, signal=signal, enabled=enabled, excludes=excludes, conditions=[]
+                id=key,
+                name=name,
+                weight=weight,
+                signal=signal,
+                enabled=enabled,
+                excludes=excludes,
+                conditions=[],
             )
         if any(condition):
             found[key]["conditions"].append(condition)

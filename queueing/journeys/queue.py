@@ -1,4 +1,7 @@
-"""The queue of items whose chances change as they go. A job says how its items end, and what else it knows of them."""
+"""The queue of items whose chances change as they go.
+
+A job says how its items end, and what else it knows of them.
+"""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -106,7 +109,9 @@ class JourneyQueue(Queue):
     def scorer(self, version: ModelVersion) -> JourneyScorer:
         return JourneyScorer(version, self)
 
-    def score(self, facts: Facts, parameters: Parameters, moments: Sequence[float]) -> Iterator[Scores]:
+    def score(
+        self, facts: Facts, parameters: Parameters, moments: Sequence[float]
+    ) -> Iterator[Scores]:
         ever_open = np.zeros(len(facts), dtype=bool)
         for at in moments:
             ever_open |= self.schema.is_open(facts, at)
@@ -116,7 +121,9 @@ class JourneyQueue(Queue):
         for at in moments:
             yield scores_at(self, trained, history, extras, at)
 
-    def state(self, facts: Facts, at: float, attributes: Columns, settings: Any, context: Any) -> dict[str, Array]:
+    def state(
+        self, facts: Facts, at: float, attributes: Columns, settings: Any, context: Any
+    ) -> dict[str, Array]:
         opened = facts.items[self.schema.opened]
         last_update = np.fmax(facts.last("at", facts.is_update), opened)
         return {
@@ -151,7 +158,9 @@ class JourneyQueue(Queue):
         steps = history.steps_at(np.arange(len(facts)), history.opened + SETTLES)
         return Columns(facts.keys, {name: history.trail(name).at(steps) for name in history.names})
 
-    def trial(self, facts: Facts, parameters: dict[str, Any], since: float, until: float) -> tuple[Floats, Flags]:
+    def trial(
+        self, facts: Facts, parameters: dict[str, Any], since: float, until: float
+    ) -> tuple[Floats, Flags]:
         question = parameters["question"]
         trained = JourneyModel.from_json(parameters)
         history = EventHistory(facts, self.schema.opened)

@@ -17,7 +17,10 @@ from queueing.journeys.ml.model import JourneyModel, Value
 from scoring.registry.models import ModelVersion
 
 Extras = Callable[[Integers, Floats], dict[str, Array]]
-"""A job's own features, for some of a history's items at some moments. Each is the log of one more than a count."""
+"""A job's own features, for some of a history's items at some moments.
+
+Each is the log of one more than a count.
+"""
 
 
 class Particulars(Protocol):
@@ -43,8 +46,13 @@ class JourneyScorer(Scorer):
         return scores_at(self._job, self.model, history, self._job.extras(history), at)
 
 
-def scores_at(job: Particulars, model: JourneyModel, history: EventHistory, extras: Extras, at: float) -> Scores:
-    """For the items that were open. All of an item's scores come from one table, with a row for each moment."""
+def scores_at(
+    job: Particulars, model: JourneyModel, history: EventHistory, extras: Extras, at: float
+) -> Scores:
+    """For the items that were open.
+
+    All of an item's scores come from one table, with a row for each moment.
+    """
     rows = np.flatnonzero(job.schema.is_open(history.facts, at))
     keys = history.facts.keys[rows]
     moments = {"probability": np.full(len(rows), at)} | job.other_moments(history.opened[rows], at)
@@ -62,5 +70,7 @@ def scores_at(job: Particulars, model: JourneyModel, history: EventHistory, extr
     return Scores(Columns(keys, dict(zip(moments, probabilities, strict=True))), explain)
 
 
-def feature_table(history: EventHistory, extras: Extras, rows: Integers, at: Floats, inputs: Inputs) -> Columns:
+def feature_table(
+    history: EventHistory, extras: Extras, rows: Integers, at: Floats, inputs: Inputs
+) -> Columns:
     return Columns(np.arange(len(rows)), features(history, rows, at, inputs) | extras(rows, at))

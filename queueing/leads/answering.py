@@ -1,4 +1,7 @@
-"""When calls get answered. It needs no trained model, only calls that were logged with `answered`."""
+"""When calls get answered.
+
+It needs no trained model, only calls that were logged with `answered`.
+"""
 
 import numpy as np
 
@@ -12,7 +15,8 @@ from queueing.engine.ranking.facts import Facts
 RECENT = 90 * DAY
 LEAST_CALLS = 50
 LEAST_IN_AN_HOUR = 10
-# An hour's rate is pulled towards the overall one as if by this many calls, and a lead's own towards its hour's.
+# An hour's rate is pulled towards the overall one as if by this many calls,
+# and a lead's own towards its hour's.
 HOUR_WEIGHT = 20
 LEAD_WEIGHT = 4
 BEST_HOURS = 3
@@ -36,7 +40,10 @@ class Answering:
         self._rates = (answers + HOUR_WEIGHT * self.overall) / (self._calls + HOUR_WEIGHT)
 
     def chance(self, facts: Facts, at: float) -> Floats:
-        """That each lead answers now, given its own calls so far. NaN at an hour in which hardly anybody calls."""
+        """That each lead answers now, given its own calls so far.
+
+        NaN at an hour in which hardly anybody calls.
+        """
         slot = self._slot(at)
         if self._calls[slot] < LEAST_IN_AN_HOUR:
             return np.full(len(facts), np.nan)

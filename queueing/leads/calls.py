@@ -18,7 +18,8 @@ CALLBACK = Signal(
 def state(facts: Facts, at: float, rest_hours: float) -> dict[str, Array]:
     is_call = ~np.isnan(facts.events.answered)
     last_call = facts.last("at", is_call)
-    # A dialler's log repeats the board's calls, so a later call ends no callback that is still to come.
+    # A dialler's log repeats the board's calls,
+    # so a later call ends no callback that is still to come.
     promised_at = facts.last("callback_at", is_call & facts.events.origin.is_one_of(["board"]))
     callback_at = np.where(last_call < promised_at, promised_at, np.nan)
     back_at = np.where(np.isnan(callback_at), last_call + rest_hours * HOUR, callback_at)

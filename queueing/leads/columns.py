@@ -6,15 +6,33 @@ SCHEMA = Schema(
     item_model=Lead,
     event_model=LeadEvent,
     columns=(
-        Column("id", Type.TEXT, "The lead's number", required=True, hints=("lead", "prospect", "case", "deal")),
         Column(
-            "created_at", Type.TIME, "When it came in", required=True, hints=("created", "received", "submitted", "reg")
+            "id",
+            Type.TEXT,
+            "The lead's number",
+            required=True,
+            hints=("lead", "prospect", "case", "deal"),
         ),
         Column(
-            "converted_at", Type.TIME, "When it converted", hints=("convert", "won"), status_hints=("convert", "won")
+            "created_at",
+            Type.TIME,
+            "When it came in",
+            required=True,
+            hints=("created", "received", "submitted", "reg"),
         ),
         Column(
-            "lost_at", Type.TIME, "When it was lost", hints=("lost", "disqualif"), status_hints=("lost", "disqualif")
+            "converted_at",
+            Type.TIME,
+            "When it converted",
+            hints=("convert", "won"),
+            status_hints=("convert", "won"),
+        ),
+        Column(
+            "lost_at",
+            Type.TIME,
+            "When it was lost",
+            hints=("lost", "disqualif"),
+            status_hints=("lost", "disqualif"),
         ),
         UNKNOWN,
     ),
@@ -24,7 +42,12 @@ SCHEMA = Schema(
     withdrawals=(),
     changing_names=(),
     event_columns=(
-        Column("answered", Type.FLAG, "For a call, whether it was answered", hints=("answer", "connected")),
+        Column(
+            "answered",
+            Type.FLAG,
+            "For a call, whether it was answered",
+            hints=("answer", "connected"),
+        ),
     ),
     board_event_names=("origin", "callback_at"),
     score_names=("earlier_probability", "first_probability"),

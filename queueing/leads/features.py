@@ -31,7 +31,8 @@ def calls(history: EventHistory, rows: Integers, at: Floats) -> dict[str, Array]
 def trade_offs(unseen: Floats, serving: Floats, converts: Flags, weight: Floats) -> list[Point]:
     """Leads below a threshold at creation are set aside. The first sets none aside.
 
-    `unseen` and `serving` are two reckonings of each lead's chance, and the worse of their two results is quoted.
+    `unseen` and `serving` are two reckonings of each lead's chance, and the worse of their two
+    results is quoted.
     """
     thresholds = [0.0]
     if converts.any():

@@ -15,24 +15,35 @@ class Lead(Item):
 class LeadEvent(Event):
     item = models.ForeignKey(Lead, models.CASCADE, related_name="events", db_index=False)
     answered = models.SmallIntegerField(null=True, help_text="For a call, 1 or 0.")
-    callback_at = models.DateTimeField(null=True, help_text="For a call, when the lead is to be called again.")
+    callback_at = models.DateTimeField(
+        null=True, help_text="For a call, when the lead is to be called again."
+    )
 
 
 class LeadSettings(QueueSettings):
     horizon_days = models.FloatField(
         default=30,
         validators=[MinValueValidator(1), MaxValueValidator(180)],
-        help_text="The model predicts a conversion within this many days of creation. It follows at the next training.",
+        help_text=(
+            "The model predicts a conversion within this many days of creation. "
+            "It follows at the next training."
+        ),
     )
     conversions_given_up = models.FloatField(
         default=0.02,
         validators=[MinValueValidator(0), MaxValueValidator(0.5)],
-        help_text="The share of conversions, from 0 to 0.5, that may be among the leads marked as not workable.",
+        help_text=(
+            "The share of conversions, from 0 to 0.5, "
+            "that may be among the leads marked as not workable."
+        ),
     )
     rest_hours = models.FloatField(
         default=4,
         validators=[MinValueValidator(0), MaxValueValidator(24 * 90)],
-        help_text="How many hours a lead stays off the call list after a call, unless a callback time was given.",
+        help_text=(
+            "How many hours a lead stays off the call list after a call, "
+            "unless a callback time was given."
+        ),
     )
 
     class Meta:

@@ -44,7 +44,14 @@ ANSWERED = {"kind": "call", "answered": 1}
 UNANSWERED = {"kind": "call", "answered": 0}
 CALLS = [
     Act("answered", "Called: answered", "Called, and answered", "c", logs=ANSWERED, finishes=True),
-    Act("unanswered", "Called: no answer", "Called, with no answer", "o", logs=UNANSWERED, finishes=True),
+    Act(
+        "unanswered",
+        "Called: no answer",
+        "Called, with no answer",
+        "o",
+        logs=UNANSWERED,
+        finishes=True,
+    ),
     Act(
         "callback",
         "Called: call back later",
@@ -88,7 +95,14 @@ class LeadQueue(JourneyQueue):
         "rising": rules.RISING,
         "silence": rules.SILENCE,
     }
-    default_weights = {"chance": 70, "answers": 10, "new": 10, "rising": 10, "unworkable": -10, "callback": 100}
+    default_weights = {
+        "chance": 70,
+        "answers": 10,
+        "new": 10,
+        "rising": 10,
+        "unworkable": -10,
+        "callback": 100,
+    }
     simple_rules = {
         "newest": SimpleRule("Newest first", lambda leads: -leads.age),
         "latest_activity": SimpleRule("Latest activity first", lambda leads: -leads.silence),
@@ -188,14 +202,21 @@ class LeadQueue(JourneyQueue):
         return Answering(facts.events, at, site.TIME_ZONE)
 
     def state(
-        self, facts: Facts, at: float, attributes: Columns, settings: LeadSettings, context: Answering
+        self,
+        facts: Facts,
+        at: float,
+        attributes: Columns,
+        settings: LeadSettings,
+        context: Answering,
     ) -> dict[str, Array]:
         state = super().state(facts, at, attributes, settings, context)
         state["answers"] = context.chance(facts, at)
         state["horizon"] = np.full(len(facts), settings.horizon_days * DAY)
         return state | calls.state(facts, at, settings.rest_hours)
 
-    def verdicts(self, state: Columns, parameters: Parameters | None, settings: LeadSettings) -> dict[str, Array]:
+    def verdicts(
+        self, state: Columns, parameters: Parameters | None, settings: LeadSettings
+    ) -> dict[str, Array]:
         threshold = 0.0
         if parameters:
             point = features.chosen(parameters["trade_offs"], settings.conversions_given_up)

@@ -13,7 +13,9 @@ from scoring.registry.selectors import published
 
 
 class WorkableForm(forms.Form):
-    value = forms.FloatField(label="Conversions to give up at most, in percent", min_value=0, max_value=50)
+    value = forms.FloatField(
+        label="Conversions to give up at most, in percent", min_value=0, max_value=50
+    )
 
 
 @require_http_methods(["GET", "POST"])
@@ -28,7 +30,12 @@ def workable(request: SignedInRequest) -> HttpResponse:
         return redirect(request.path)
 
     version = published(leads)
-    context: dict[str, object] = {"queue": leads, "form": form, "version": version, "is_saved": wish == saved}
+    context: dict[str, object] = {
+        "queue": leads,
+        "form": form,
+        "version": version,
+        "is_saved": wish == saved,
+    }
     if version:
         points = version.parameters["trade_offs"]
         chosen = features.chosen(points, wish)

@@ -30,7 +30,9 @@ class AssigneeAdmin(AuditedAdmin):
     search_fields = ["reference", "name", "skills"]
     ordering = ["reference"]
 
-    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Assignee | None:
+    def get_object(
+        self, request: HttpRequest, object_id: str, from_field: str | None = None
+    ) -> Assignee | None:
         if request.method == "POST":
             # Loading locks the job and then the row. The other way round, the two could deadlock.
             revisions.lock(orders.name)

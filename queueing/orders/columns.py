@@ -6,7 +6,13 @@ SCHEMA = Schema(
     item_model=Order,
     event_model=OrderEvent,
     columns=(
-        Column("id", Type.TEXT, "The order's number in your system", required=True, hints=("order", "job", "booking")),
+        Column(
+            "id",
+            Type.TEXT,
+            "The order's number in your system",
+            required=True,
+            hints=("order", "job", "booking"),
+        ),
         Column(
             "placed_at",
             Type.TIME,
@@ -30,7 +36,18 @@ SCHEMA = Schema(
             Type.DEADLINE,
             "Its deadline",
             required=True,
-            hints=("due", "deadline", "promise", "schedule", "estimate", "expect", "plan", "target", "require", "sla"),
+            hints=(
+                "due",
+                "deadline",
+                "promise",
+                "schedule",
+                "estimate",
+                "expect",
+                "plan",
+                "target",
+                "require",
+                "sla",
+            ),
         ),
         Column(
             "accepted_at",
@@ -43,7 +60,16 @@ SCHEMA = Schema(
             "completed_at",
             Type.TIME,
             "When it was finished or delivered",
-            hints=("complet", "delivered", "finish", "done", "fulfil", "actual", "arrived", "closed"),
+            hints=(
+                "complet",
+                "delivered",
+                "finish",
+                "done",
+                "fulfil",
+                "actual",
+                "arrived",
+                "closed",
+            ),
             status_hints=("complet", "delivered", "finished", "done", "fulfilled"),
         ),
         Column(
@@ -53,7 +79,9 @@ SCHEMA = Schema(
             hints=("cancel", "void"),
             status_hints=("cancel", "void", "withdrawn", "rejected"),
         ),
-        Column("assignee", Type.TEXT, "Who is working on it", hints=("assignee", "assigned", "owner")),
+        Column(
+            "assignee", Type.TEXT, "Who is working on it", hints=("assignee", "assigned", "owner")
+        ),
         UNKNOWN,
     ),
     opened="placed_at",

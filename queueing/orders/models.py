@@ -22,7 +22,9 @@ class OrderEvent(Event):
 
 
 def clock_field() -> models.CharField:
-    words = "A time of every day, such as 09:00, or a date, such as 2025-03-31 or 2025-03-31 09:00:00."
+    words = (
+        "A time of every day, such as 09:00, or a date, such as 2025-03-31 or 2025-03-31 09:00:00."
+    )
     return models.CharField(
         max_length=20,
         blank=True,
@@ -34,12 +36,17 @@ def clock_field() -> models.CharField:
 class Assignee(Record):
     name = models.CharField(max_length=200, blank=True)
     skills = models.CharField(
-        max_length=200, blank=True, help_text="Values of orders' attributes that they can handle, such as: PDF, Thesis"
+        max_length=200,
+        blank=True,
+        help_text="Values of orders' attributes that they can handle, such as: PDF, Thesis",
     )
     available_from = clock_field()
     available_until = clock_field()
     capacity = models.FloatField(
-        null=True, blank=True, validators=[MinValueValidator(0)], help_text="How many open orders they can have."
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text="How many open orders they can have.",
     )
 
 
@@ -48,7 +55,10 @@ class OrderSettings(QueueSettings):
         null=True,
         blank=True,
         validators=[MinValueValidator(0.01), MaxValueValidator(24 * 365)],
-        help_text="The least warning that staff can use. Leave it blank for a quarter of the median lead time.",
+        help_text=(
+            "The least warning that staff can use. Leave it blank for a quarter of the median lead "
+            "time."
+        ),
     )
 
     class Meta:

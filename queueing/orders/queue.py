@@ -77,7 +77,8 @@ class OrderQueue(Queue):
     measures = [rules.LEAD_HOURS]
     simple_rules = {
         "earliest_deadline": SimpleRule("Earliest deadline first", lambda orders: -orders.left),
-        # Where deadlines are dates, a day's orders all tie, and this is what sorting a list by deadline gives.
+        # Where deadlines are dates, a day's orders all tie,
+        # and this is what sorting a list by deadline gives.
         "earliest_then_oldest": SimpleRule(
             "Earliest deadline, then oldest", lambda orders: orders.used / 2 - orders.left
         ),
@@ -85,19 +86,35 @@ class OrderQueue(Queue):
     }
     tabs = [
         Tab("open", "Queue", lambda orders: orders.left >= 0),
-        Tab("overdue", "Overdue", lambda orders: orders.left < 0, terms=[rules.OVERDUE], is_worse=True),
+        Tab(
+            "overdue",
+            "Overdue",
+            lambda orders: orders.left < 0,
+            terms=[rules.OVERDUE],
+            is_worse=True,
+        ),
     ]
     views = {
         "waiting": View("Not accepted", lambda orders: orders.waiting),
         "accepted": View("Accepted", lambda orders: orders.accepted),
         "unstaffed": View("Nobody suitable is free", lambda orders: orders.unstaffed),
         "soon": View("Due soon", lambda orders: orders.left <= orders.notice),
-        "risky": View("High risk", lambda orders: orders.probability >= wording.HIGH * orders.usual_rate),
+        "risky": View(
+            "High risk", lambda orders: orders.probability >= wording.HIGH * orders.usual_rate
+        ),
     }
     acts = [
         TAKE,
         ASSIGN,
-        Act("extend", "Extend", "Extended", "e", asks="time", prompt="Extend the deadline by", sets="due_at"),
+        Act(
+            "extend",
+            "Extend",
+            "Extended",
+            "e",
+            asks="time",
+            prompt="Extend the deadline by",
+            sets="due_at",
+        ),
         SNOOZE,
         NOTE,
         Act("accept", "Accepted", "Accepted", "c", sets="accepted_at"),
@@ -110,7 +127,12 @@ class OrderQueue(Queue):
     risk_heading = "Initial risk"
     outcome = "late"
     positives = "late orders"
-    outcome_titles = "Late, and flagged in time", "Late, and missed", "Flagged, and rescued", "False alarms"
+    outcome_titles = (
+        "Late, and flagged in time",
+        "Late, and missed",
+        "Flagged, and rescued",
+        "False alarms",
+    )
     decided = "due_at"
     figures_template = "queueing/orders/_figures.html"
     detail_template = "queueing/orders/_suggestions.html"
@@ -150,7 +172,12 @@ class OrderQueue(Queue):
         return Assignee.objects.aggregate(Count("pk"), Max("revision"))
 
     def state(
-        self, facts: Facts, at: float, attributes: Columns, settings: OrderSettings, context: Context
+        self,
+        facts: Facts,
+        at: float,
+        attributes: Columns,
+        settings: OrderSettings,
+        context: Context,
     ) -> dict[str, Array]:
         state = rules.state(facts, at, settings.notice_hours, context.pace)
         unstaffed = np.zeros(len(facts), dtype=bool)
@@ -180,7 +207,8 @@ class OrderQueue(Queue):
         def people(items: OpenItems) -> Integers:
             return context.staff.people(items.state.assignee)
 
-        # With every assignment so far, or somebody who works down the list would overload one person.
+        # With every assignment so far,
+        # or somebody who works down the list would overload one person.
         in_hand = [ranking.column(people) for ranking in snapshot.rankings.values()]
         staff = context.staff.holding(np.concatenate(in_hand))
         suggestions = staff.suggestions(item.attributes.without(["assignee"]))
@@ -205,7 +233,10 @@ class OrderQueue(Queue):
         return super().is_void(items) | (items.cancelled_at <= items.due_at)
 
     def can_be_saved(self, state: Columns) -> Flags:
-        """Before the first deadline, by which it is judged. An order extended after that is late already."""
+        """Before the first deadline, by which it is judged.
+
+        An order extended after that is late already.
+        """
         left_of_the_first = state[rules.LEAD_HOURS] * HOUR - state.age
         return np.minimum(state.left, left_of_the_first) >= state.notice
 
@@ -222,7 +253,9 @@ class OrderQueue(Queue):
         }
         return pd.DataFrame(rates, dtype=float)
 
-    def trial(self, facts: Facts, parameters: Parameters, since: float, until: float) -> tuple[Floats, Flags]:
+    def trial(
+        self, facts: Facts, parameters: Parameters, since: float, until: float
+    ) -> tuple[Floats, Flags]:
         judged = self._judged(facts.items.frame, until) & (facts.items.due_at > since)
         judged &= ~self._excluded(facts)
         scores = LateModel.from_json(parameters).score_among(facts, judged)

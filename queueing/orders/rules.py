@@ -99,7 +99,15 @@ SIGNALS = {
         lambda order: "Nobody suitable is free",
     ),
 }
-DEFAULT_WEIGHTS = {"risk": 30, "used": 30, "waiting": 10, "urgency": 20, "overrun": 10, "declined": 10, "unstaffed": 10}
+DEFAULT_WEIGHTS = {
+    "risk": 30,
+    "used": 30,
+    "waiting": 10,
+    "urgency": 20,
+    "overrun": 10,
+    "declined": 10,
+    "unstaffed": 10,
+}
 
 # The most recently missed come first, so that abandoned orders sink.
 OVERDUE = Term(

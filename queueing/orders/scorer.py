@@ -26,7 +26,10 @@ from scoring.registry.models import ModelVersion
 HISTORY_NEEDED = LONG + UNKNOWN_WINDOW
 """Before an order's placement."""
 USUAL_REACH = 30 * DAY
-"""The kept history serves orders that were placed this long ago. It reaches further once a program sends older ones."""
+"""The kept history serves orders that were placed this long ago.
+
+It reaches further once a program sends older ones.
+"""
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,9 @@ class LateScorer(Scorer):
 
         return Scores(Columns(facts.keys, {"probability": probability}), explain)
 
-    def score_written(self, written: Facts, wanted: Flags, at: float, revision: int) -> Scores | None:
+    def score_written(
+        self, written: Facts, wanted: Flags, at: float, revision: int
+    ) -> Scores | None:
         earliest = written.items.placed_at[wanted].min(initial=at)
         kept = self._kept
         held = kept.mirror.held
@@ -85,7 +90,8 @@ class LateScorer(Scorer):
         else:
             history = self._read_history(earliest)
         if not kept.reaches(earliest):
-            # Twice as far, so that a program that works back through its orders seldom waits for this.
+            # Twice as far, so that a program that works back through its orders seldom waits for
+            # this.
             self._keep_history(2 * (at - earliest))
         if not wanted.any():
             return None

@@ -6,8 +6,20 @@ SCHEMA = Schema(
     item_model=Ticket,
     event_model=TicketEvent,
     columns=(
-        Column("id", Type.TEXT, "The ticket's number", required=True, hints=("ticket", "case", "incident", "issue")),
-        Column("opened_at", Type.TIME, "When it was opened", required=True, hints=("opened", "created", "submitted")),
+        Column(
+            "id",
+            Type.TEXT,
+            "The ticket's number",
+            required=True,
+            hints=("ticket", "case", "incident", "issue"),
+        ),
+        Column(
+            "opened_at",
+            Type.TIME,
+            "When it was opened",
+            required=True,
+            hints=("opened", "created", "submitted"),
+        ),
         Column(
             "closed_at",
             Type.TIME,
@@ -15,10 +27,21 @@ SCHEMA = Schema(
             hints=("resolved", "closed", "solved"),
             status_hints=("closed", "resolved", "solved", "done"),
         ),
-        Column("escalated_at", Type.TIME, "When it was first escalated", hints=("escalat",), status_hints=("escalat",)),
-        Column("escalation_kind", Type.TEXT, "What kind of escalation it was", hints=("escalation",)),
         Column(
-            "customer", Type.TEXT, "Whose ticket it is", hints=("customer", "account", "client", "requester", "caller")
+            "escalated_at",
+            Type.TIME,
+            "When it was first escalated",
+            hints=("escalat",),
+            status_hints=("escalat",),
+        ),
+        Column(
+            "escalation_kind", Type.TEXT, "What kind of escalation it was", hints=("escalation",)
+        ),
+        Column(
+            "customer",
+            Type.TEXT,
+            "Whose ticket it is",
+            hints=("customer", "account", "client", "requester", "caller"),
         ),
         UNKNOWN,
     ),

@@ -13,7 +13,10 @@ from queueing.engine.ranking.facts import CLOSED, REOPENED
 from scoring.ml.timeline import EVER, Timeline
 
 REMEMBERED = 365 * DAY
-CUSTOMER_WORDS = {"other open tickets": "other open ticket", "earlier escalations": "earlier escalation"}
+CUSTOMER_WORDS = {
+    "other open tickets": "other open ticket",
+    "earlier escalations": "earlier escalation",
+}
 
 
 def escalated_at(tickets: Columns | pd.DataFrame) -> Floats:
@@ -34,10 +37,16 @@ def left_out(tickets: pd.DataFrame, until: float, question: dict[str, Any]) -> d
 
 
 class Customers:
-    """Built from every ticket of the customers in question. A customer is a number, or NaN if there is none."""
+    """Built from every ticket of the customers in question.
+
+    A customer is a number, or NaN if there is none.
+    """
 
     def __init__(self, tickets: Columns, turns: Columns) -> None:
-        """`turns` are the closings and reopenings before a ticket's last closing. The tickets' keys must rise."""
+        """`turns` are the closings and reopenings before a ticket's last closing.
+
+        The tickets' keys must rise.
+        """
         tickets = tickets.take(~np.isnan(tickets.customer))
         turns = turns.take(is_among(turns.item, tickets.keys))
         self._known = np.unique(tickets.customer)

@@ -9,7 +9,9 @@ TRADE_OFFS = ("min_precision", "min_recall", "daily_capacity")
 
 class Ticket(Item):
     opened_at = models.DateTimeField()
-    closed_at = models.DateTimeField(null=True, db_index=True, help_text="The last closing. Earlier ones are events.")
+    closed_at = models.DateTimeField(
+        null=True, db_index=True, help_text="The last closing. Earlier ones are events."
+    )
     escalated_at = models.DateTimeField(null=True)
     escalation_kind = models.CharField(max_length=200, blank=True)
     customer = models.CharField(max_length=200, blank=True)
@@ -25,7 +27,10 @@ class TicketEvent(Event):
 
 def share(help_text: str) -> models.FloatField:
     return models.FloatField(
-        null=True, blank=True, validators=[MinValueValidator(0.001), MaxValueValidator(1)], help_text=help_text
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0.001), MaxValueValidator(1)],
+        help_text=help_text,
     )
 
 
@@ -33,17 +38,27 @@ class TicketSettings(QueueSettings):
     horizon_days = models.FloatField(
         default=7,
         validators=[MinValueValidator(1), MaxValueValidator(90)],
-        help_text="The model predicts an escalation within this many days. It follows at the next training.",
+        help_text=(
+            "The model predicts an escalation within this many days. "
+            "It follows at the next training."
+        ),
     )
     ignore_within_hours = models.FloatField(
         default=24,
         validators=[MinValueValidator(0), MaxValueValidator(24 * 90)],
-        help_text="Tickets that escalated this soon after opening are left out: nobody could have stepped in.",
+        help_text=(
+            "Tickets that escalated this soon after opening are left out: "
+            "nobody could have stepped in."
+        ),
     )
     ignored_kinds = models.CharField(
-        max_length=500, blank=True, help_text="Kinds of escalation to leave out, separated by commas."
+        max_length=500,
+        blank=True,
+        help_text="Kinds of escalation to leave out, separated by commas.",
     )
-    min_precision = share("The share of alerts that must be right, from 0 to 1. Set only one of these three.")
+    min_precision = share(
+        "The share of alerts that must be right, from 0 to 1. Set only one of these three."
+    )
     min_recall = share("The share of escalations that must get an alert, from 0 to 1.")
     daily_capacity = models.FloatField(
         null=True,

@@ -89,7 +89,10 @@ class TicketQueue(JourneyQueue):
     views = {
         "alerts": View("Over the threshold", lambda tickets: tickets.alert),
         "rising": View(
-            "Rising", lambda tickets: tickets.probability > wording.ABOUT_USUAL[1] * tickets.earlier_probability
+            "Rising",
+            lambda tickets: (
+                tickets.probability > wording.ABOUT_USUAL[1] * tickets.earlier_probability
+            ),
         ),
     }
     acts = [
@@ -182,14 +185,18 @@ class TicketQueue(JourneyQueue):
                 return f"at most {alerts:g} new alerts a day"
         return "the best balance"
 
-    def state(self, facts: Facts, at: float, attributes: Columns, settings: Any, context: None) -> dict[str, Array]:
+    def state(
+        self, facts: Facts, at: float, attributes: Columns, settings: Any, context: None
+    ) -> dict[str, Array]:
         since = at - facts.items.escalated_at
         state = super().state(facts, at, attributes, settings, context)
         state["customer"] = facts.items.customer
         state["escalated_for"] = np.where(since >= 0, since, np.nan)
         return state
 
-    def verdicts(self, state: Columns, parameters: Parameters | None, settings: TicketSettings) -> dict[str, Array]:
+    def verdicts(
+        self, state: Columns, parameters: Parameters | None, settings: TicketSettings
+    ) -> dict[str, Array]:
         threshold = _threshold(parameters, settings) if parameters else np.inf
         # The question is whether it will escalate, which has no answer once it has.
         probability = np.where(self.can_be_saved(state), state.probability, np.nan)

@@ -1,4 +1,7 @@
-"""Where to draw the line for an alert. A ticket counts once, however long it stays over the line."""
+"""Where to draw the line for an alert.
+
+A ticket counts once, however long it stays over the line.
+"""
 
 import numpy as np
 import pandas as pd
@@ -9,8 +12,13 @@ POINTS = 60
 Point = dict[str, float]
 
 
-def trade_offs(ticket: Integers, probability: Floats, escalates: Flags, weight: Floats, weeks: float) -> list[Point]:
-    """From the highest threshold to the lowest. `weight` is how many tickets each snapshot's ticket stands for."""
+def trade_offs(
+    ticket: Integers, probability: Floats, escalates: Flags, weight: Floats, weeks: float
+) -> list[Point]:
+    """From the highest threshold to the lowest.
+
+    `weight` is how many tickets each snapshot's ticket stands for.
+    """
     in_time = np.where(escalates, probability, np.nan)
     rows = pd.DataFrame({"highest": probability, "in_time": in_time, "weight": weight})
     tickets = rows.groupby(ticket).agg({"highest": "max", "in_time": "max", "weight": "first"})
@@ -33,7 +41,10 @@ def trade_offs(ticket: Integers, probability: Floats, escalates: Flags, weight: 
 
 
 def chosen(points: list[Point], wish: tuple[str, float] | None) -> Point:
-    """The point that meets the wish, or else the nearest one, with `is_met` false. With no wish, the best balance."""
+    """The point that meets the wish, or else the nearest one, with `is_met` false.
+
+    With no wish, the best balance.
+    """
     if wish is None:
         return max(points, key=_balance) | {"is_met": True}
     name, value = wish

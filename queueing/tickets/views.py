@@ -29,7 +29,12 @@ def trade_off(request: SignedInRequest) -> HttpResponse:
     is_to_be_saved = request.method == "POST" and form.is_valid()
     if is_to_be_saved and choosing.save(request, tickets, form.as_settings()):
         return redirect(request.path)
-    context: dict[str, object] = {"queue": tickets, "form": form, "version": version, "is_saved": wish == saved}
+    context: dict[str, object] = {
+        "queue": tickets,
+        "form": form,
+        "version": version,
+        "is_saved": wish == saved,
+    }
     if version:
         points = version.parameters["trade_offs"]
         chosen = thresholds.chosen(points, wish)
@@ -68,7 +73,10 @@ def labels(request: SignedInRequest) -> HttpResponse:
 def _chart(points: list[thresholds.Point], chosen: thresholds.Point) -> object:
     curve = [(point["recall"], point["precision"]) for point in points]
     chart = charts.lines(
-        "Precision against recall", ("Recall", "percent"), ("Precision", "percent"), {"Thresholds": curve}
+        "Precision against recall",
+        ("Recall", "percent"),
+        ("Precision", "percent"),
+        {"Thresholds": curve},
     )
     picks = [f"?by=min_recall&value={np.floor(1000 * recall) / 10}" for recall, _ in curve]
     return charts.with_choice(chart, (chosen["recall"], chosen["precision"]), picks)

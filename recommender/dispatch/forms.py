@@ -31,7 +31,10 @@ class NewCarrierForm(ValuesForm):
 class CarrierFileForm(forms.Form):
     file = forms.FileField(
         max_length=255,
-        help_text="CSV or xlsx with the column id, and any of name, email, equipment, home, radius and destinations.",
+        help_text=(
+            "CSV or xlsx with the column id, and any of name, email, equipment, home, "
+            "radius and destinations."
+        ),
     )
 
     def clean_file(self) -> UploadedFile:

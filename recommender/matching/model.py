@@ -116,7 +116,10 @@ class MatchModel:
 
     @property
     def is_stretched(self) -> Flags:
-        """By weight, whether it is part of an `importance`. A dismissal speaks for its terms alone."""
+        """By weight, whether it is part of an `importance`.
+
+        A dismissal speaks for its terms alone.
+        """
         by_term = np.tile(np.array(TERM_SIGNALS) != "dismissed", len(self.layout.facets))
         return np.append(by_term, np.zeros(len(LOAD_SIGNALS), dtype=bool))
 

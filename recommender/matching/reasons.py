@@ -54,7 +54,9 @@ class Reasons:
         self._vocabulary = self._index.vocabulary
         self._you = "They" if to_staff else "You"
         self._your = "their" if to_staff else "your"
-        self._attributes = [facet for facet in self._vocabulary.facets if facet.startswith(ATTRIBUTE)]
+        self._attributes = [
+            facet for facet in self._vocabulary.facets if facet.startswith(ATTRIBUTE)
+        ]
         self._shown = shown_attributes
 
         booked = len(self._profile.booked)
@@ -133,7 +135,7 @@ class Reasons:
         return int(self._offer.stops[end].of_load[load.position])
 
     def _near_its_stops(self, end: str, stop: int) -> str:
-        """A pickup is best placed by the carrier's past pickups, and a delivery by its deliveries."""
+        """A pickup is best placed by the carrier's past pickups, and a delivery likewise."""
         point = self._offer.loads.points_at(end)[self._offer.stops[end].example[stop]]
         other_end = "destination" if end == "origin" else "origin"
         return self._nearest_stop(point, end) or self._nearest_stop(point, other_end)

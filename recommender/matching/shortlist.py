@@ -21,7 +21,10 @@ def shortlist(
     stated: Mapping[str, Stated],
     moment: float,
 ) -> list[str]:
-    """Those whose loads are most like it, and those based nearest. A small market is scored whole."""
+    """Those whose loads are most like it, and those based nearest.
+
+    A small market is scored whole.
+    """
     if len(stated) <= BY_HISTORY + BY_HOME:
         return list(stated)
     alike = _most_alike(index, market, row, moment)

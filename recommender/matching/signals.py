@@ -96,7 +96,7 @@ class Signals:
         return total
 
     def _hold(self, won: Singles, half_life: int) -> Singles:
-        """The log of how much more of a term's bookings the carrier has won than of all bookings."""
+        """The log of the carrier's share of a term's bookings over its share of all."""
         won_in_all = float(self.profile.by_time[half_life].sum())
         booked_in_all = max(float(self.offer.market.totals[1 + half_life]), won_in_all)
         usual_share = (won_in_all + 1) / (booked_in_all + 2)

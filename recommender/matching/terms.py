@@ -55,7 +55,10 @@ class FacetLayout:
 
 
 class TermVocabulary:
-    """Numbers for terms, places and carriers. It only grows, so older indexes can go on using it."""
+    """Numbers for terms, places and carriers.
+
+    It only grows, so older indexes can go on using it.
+    """
 
     def __init__(self, layout: FacetLayout) -> None:
         self.layout = layout
@@ -174,7 +177,9 @@ class TermVocabulary:
 
     def _of_levels(self, end: str, place: Place) -> list[int]:
         named = zip(NAMED_LEVELS, place.levels, strict=True)
-        return [self._number(end + level, spelling(name)) if name else BLANK for level, name in named]
+        return [
+            self._number(end + level, spelling(name)) if name else BLANK for level, name in named
+        ]
 
     def _number(self, facet: str, key: Hashable, label: str = "") -> int:
         terms = self._terms[facet]

@@ -52,7 +52,10 @@ class LoadForm(ValuesForm):
         )
         help_texts = {
             "expires_at": "If blank: at the pickup, or else after seven days.",
-            "distance": "By road. If it is blank, or you change only the route, it is taken as the crow flies.",
+            "distance": (
+                "By road. If it is blank, or you change only the route, "
+                "it is taken as the crow flies."
+            ),
             "reference": "If blank, one is made up.",
         }
 

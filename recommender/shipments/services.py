@@ -43,7 +43,10 @@ def book(actor: User, carrier: Carrier, key: int, terms: str = "") -> Shipment:
         _insist_on_offer(load)
         if terms and terms != agreements.terms_of(load, ShipmentSettings.current()):
             raise Refusal(
-                "This load has changed since you looked at it. Check it, and book it again if it still suits.",
+                (
+                    "This load has changed since you looked at it. "
+                    "Check it, and book it again if it still suits."
+                ),
             )
         load.carrier = carrier.reference
         load.booked_at = _now()

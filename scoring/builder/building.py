@@ -97,7 +97,10 @@ def _described(reader: TableReader) -> UploadFields:
         raise Refusal("The file has a header and no rows.")
     if len(reader.table.names) == 1:
         raise Refusal(
-            "The file has only one column. It needs the outcome, and something to predict that from.",
+            (
+                "The file has only one column. It needs the outcome, "
+                "and something to predict that from."
+            ),
         )
     return {"rows": rows, "columns": [reader.describe(name) for name in reader.table.names]}
 

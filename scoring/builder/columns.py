@@ -114,7 +114,11 @@ class TableReader:
     def dates(self, name: str) -> pd.Series:
         if name in self._styles and not self._holds_dates(name):
             return self.numbers(name)
-        order = self.reading.get("dates") or times.evident_order(self.table, name) or self._order_of_file()
+        order = (
+            self.reading.get("dates")
+            or times.evident_order(self.table, name)
+            or self._order_of_file()
+        )
         return self._words(name, partial(times.respelt, zone=settings.TIME_ZONE, order=order))
 
     def describe(self, name: str) -> ColumnSummary:
@@ -131,7 +135,7 @@ class TableReader:
         }
 
     def _distinct_cells(self, name: str) -> set[str]:
-        """A rare outcome may be missing from the sample, so a column that could be one is read on."""
+        """A rare outcome may be missing from the sample, so a likely column is read on."""
         distinct = set(self._samples[name])
         for _, packed in self.table.packed(name):
             if len(self._filled(islice(distinct, VALUES_LISTED))) > YES_AND_NO:

@@ -34,7 +34,9 @@ class OptionsForm(forms.Form):
         label="Test on",
         required=False,
         empty_value=None,
-        help_text=("If the table has a date, use it: a model is used on later rows than it learnt from."),
+        help_text=(
+            "If the table has a date, use it: a model is used on later rows than it learnt from."
+        ),
     )
     ignore = forms.MultipleChoiceField(required=False)
     keep = forms.MultipleChoiceField(required=False, widget=forms.MultipleHiddenInput)

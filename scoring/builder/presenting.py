@@ -141,10 +141,16 @@ def as_lines(build: Build) -> Iterator[str]:
     yield from report["verdict"]["reasons"]
     yield from report["verdict"]["warnings"]
     for question in build.open_questions:
-        yield (f"{question['column']} carries {question['share']:.0%} of the model. {QUESTION} If not, --ignore it.")
+        yield (
+            f"{question['column']} carries {question['share']:.0%} of the model. "
+            f"{QUESTION} If not, --ignore it."
+        )
     outcome = report["outcome"]
     yield f"\nIt predicts whether {outcome['column']} is {outcome['positive']}."
-    yield (f"{report['split']['words']} It says yes at a probability of {report['threshold']:.3g} or more.")
+    yield (
+        f"{report['split']['words']} It says yes at a probability of {report['threshold']:.3g} or "
+        "more."
+    )
     yield from report["notes"]
     yield from _aligned(list(_comparison(report["train"], report["test"])))
     if report["variables"]:
@@ -193,7 +199,9 @@ def _by_column(report: BuildReport) -> list[ShownColumn]:
     columns = []
     for share in report["shares"]:
         name = share["column"]
-        shown = [ShownVariable(figures, reach) for figures in variables if figures["column"] == name]
+        shown = [
+            ShownVariable(figures, reach) for figures in variables if figures["column"] == name
+        ]
         columns.append(ShownColumn(name, share["share"], prepared.get(name, ""), shown))
     return columns
 

@@ -25,7 +25,9 @@ from scoring.builder import applying, building, selectors
 from scoring.builder.building import Options
 from scoring.builder.models import KEEP_FILES_FOR, Build, Scoring, Task, Upload, WithFile
 
-GONE = f"The file is no longer here: copies are kept for {KEEP_FILES_FOR.days} days. Upload it again."
+GONE = (
+    f"The file is no longer here: copies are kept for {KEEP_FILES_FOR.days} days. Upload it again."
+)
 
 
 def receive(task: WithFile, content: IO[bytes]) -> None:

@@ -45,7 +45,9 @@ def builds(request: SignedInRequest) -> HttpResponseBase:
     context = {
         "form": form,
         "page": page,
-        "builds": [selectors.summary(build) | {"ignored": build.options["ignore"]} for build in page],
+        "builds": [
+            selectors.summary(build) | {"ignored": build.options["ignore"]} for build in page
+        ],
         "uploads": selectors.unused_uploads()[:LATEST],
         "days": KEEP_FILES_FOR.days,
     }

@@ -37,7 +37,9 @@ class Number:
     def learn(cls, name: str, column: pd.Series) -> Self:
         known = column.dropna()
         if known.empty:
-            return cls(name, low=0.0, high=0.0, logged=False, mean=0.0, scale=1.0, share_missing=1.0)
+            return cls(
+                name, low=0.0, high=0.0, logged=False, mean=0.0, scale=1.0, share_missing=1.0
+            )
         low, high = known.quantile([TRIM, 1 - TRIM], interpolation="nearest")
         values = known.clip(low, high)
         logged = bool(low >= 0 and values.skew() > SKEWED)

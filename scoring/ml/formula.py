@@ -17,7 +17,10 @@ class Formula:
     intercept: float
 
     def contributions(self, features: Features) -> Floats:
-        """What each term adds to the average row's log odds, which are the intercept. A column for each term."""
+        """What each term adds to the average row's log odds, which are the intercept.
+
+        A column for each term.
+        """
         parts = np.empty((len(features), len(self.encoder.terms)))
         for rows, block in self.encoder.blocks(features):
             parts[rows] = self.encoder.by_term(block * self.weights)
@@ -27,7 +30,11 @@ class Formula:
         return expit(self.intercept + self.contributions(features).sum(axis=1))
 
     def to_json(self) -> dict[str, Any]:
-        return {"terms": self.encoder.to_json(), "weights": self.weights.tolist(), "intercept": self.intercept}
+        return {
+            "terms": self.encoder.to_json(),
+            "weights": self.weights.tolist(),
+            "intercept": self.intercept,
+        }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

@@ -1,4 +1,7 @@
-"""Fitted models over an encoded matrix, as plain data. Each gives log odds, and what each column adds to them."""
+"""Fitted models over an encoded matrix, as plain data.
+
+Each gives log odds, and what each column adds to them.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable

@@ -31,8 +31,13 @@ class Timeline:
         repeated = np.broadcast_to(values[happened], by_column.shape).ravel()
         np.cumsum(repeated[order], out=self._running_total[1:])
 
-    def window(self, groups: Integers, ends: Floats, length: float | Floats) -> tuple[Floats, Floats]:
-        """The count and the sum of each group's observations in (end - length, end]. The arguments broadcast."""
+    def window(
+        self, groups: Integers, ends: Floats, length: float | Floats
+    ) -> tuple[Floats, Floats]:
+        """The count and the sum of each group's observations in (end - length, end].
+
+        The arguments broadcast.
+        """
         first = self._observations_until(sort_keys(groups, ends - length))
         last = self._observations_until(sort_keys(groups, ends))
         count = (last - first).astype(float)

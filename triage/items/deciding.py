@@ -76,7 +76,10 @@ def release_all(actor: User, decision: str, thresholds_seen: int, revision_seen:
     thresholds = selectors.in_force()
     if thresholds.pk != thresholds_seen:
         raise Refusal(
-            "The thresholds have changed since this list was shown. Look at it again before releasing it.",
+            (
+                "The thresholds have changed since this list was shown. "
+                "Look at it again before releasing it."
+            ),
         )
     listed = selectors.to_release(thresholds, decision)
     count = 0

@@ -40,7 +40,7 @@ class Curve:
         *,
         any_scale: bool = False,
     ) -> Self:
-        """Drawn towards a straight line: in the scores if they are log odds, else in their ranks."""
+        """Drawn towards a line: in the scores if they are log odds, else in their ranks."""
         knots = np.unique(np.quantile(scores, LEVELS, method="nearest"))
         if any_scale and len(knots) > 1:
             places = _normal_scores(knots, scores)

@@ -60,7 +60,8 @@ def _is_a_reading(judged: TypedColumn, is_bad: Flags, still_open: TypedColumn) -
         return False
     is_a_quantity = judged.numbers is not None and judged.distinct_values > MOST_FLAGS
     if len(still_open) >= LEAST_ROWS:
-        # What varies before the verdict is known before it, unless it is the verdict in other words.
+        # What varies before the verdict is known before it,
+        # unless it is the verdict in other words.
         varies = still_open.is_usual.mean() < CERTAIN
         return varies and (is_a_quantity or auc_of_column(judged, is_bad) < OUTCOME_AUC)
     # With no open items to go by, a repair cost shows in being the same for most of one outcome.

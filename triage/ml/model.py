@@ -168,7 +168,7 @@ class ReadingsModel:
         return pd.DataFrame(by_column, index=features.index).T.groupby(np.array(names)).sum().T
 
     def explain(self, item: pd.DataFrame) -> tuple[float, pd.Series]:
-        """The chance of an average item, and what each attribute adds for this one, largest first."""
+        """The chance of an average item, and what each attribute adds, largest first."""
         features = self.readings.features(cells_of(item, self.readings.names))
         parts = self.parts(features).iloc[0]
         log_odds = self._log_odds(features)[0]

@@ -52,7 +52,10 @@ def choose(verdicts: pd.DataFrame, leaks: Mapping[str, str]) -> tuple[Readings, 
 
 
 def _is_settled(column: pd.Series, common: list[str]) -> bool:
-    """True of colours, but not of batch numbers, which keep coming. It allows a fault code or two."""
+    """True of colours, but not of batch numbers, which keep coming.
+
+    It allows a fault code or two.
+    """
     values = column.dropna().astype(object)
     divide = len(values) - len(values) // 3
     earlier = values.iloc[:divide]
@@ -66,7 +69,10 @@ def _is_settled(column: pd.Series, common: list[str]) -> bool:
 
 
 def _required_since(is_blank: pd.Series, verdicts: pd.DataFrame) -> float | None:
-    """None if a blank is ordinary. An outage doesn't make it so, nor the time before a sensor came."""
+    """None if a blank is ordinary.
+
+    An outage doesn't make it so, nor the time before a sensor came.
+    """
     first = float(verdicts["received_at"][~is_blank].min())
     is_since = verdicts["received_at"] >= first
     blanks = is_blank[is_since].to_numpy(float)

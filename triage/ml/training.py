@@ -52,7 +52,10 @@ def train(
     if scanner is None and fitted is None:
         reasons = "".join(f" {name}: {why}" for name, why in (leaks | left_out).items())
         raise Refusal(
-            f"Too few items with a verdict have a scanner score, or an attribute to learn from.{reasons}",
+            (
+                "Too few items with a verdict have a scanner score, "
+                f"or an attribute to learn from.{reasons}"
+            ),
         )
 
     chance, rule, lead = _held_out(scanned, scanner, fitted)

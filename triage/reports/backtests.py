@@ -36,7 +36,10 @@ def backtest(job: object, study: Study, progress: Progress) -> dict[str, Any]:
     earlier, later, cut = _split(ReplayPeriod.from_json(study.asked))
     if len(later) < LEAST_LATER:
         raise Refusal(
-            f"A replay needs {LEAST_LATER} later verdicts to judge by, and there are {len(later):,}.",
+            (
+                f"A replay needs {LEAST_LATER} later verdicts to judge by, "
+                f"and there are {len(later):,}."
+            ),
         )
     candidate = training.train(earlier, attributes_known(JOB), settings.TIME_ZONE, progress)
 
@@ -80,7 +83,10 @@ def _split(period: ReplayPeriod) -> tuple[History, pd.DataFrame, datetime | None
 def _verdict(policy: CostedPolicy, check: float | None) -> str:
     if policy["share_checked"] == 1:
         return "Checking everything is recommended: no thresholds promised to cost less."
-    found = f"The recommended thresholds cost {policy['cost']:.2f} per item, with {policy['share_checked']:.0%} checked"
+    found = (
+        f"The recommended thresholds cost {policy['cost']:.2f} per item, "
+        f"with {policy['share_checked']:.0%} checked"
+    )
     if check is None:
         return f"{found}. That is for mistakes alone, since the cost of checking is not set."
     cheapest, dearest = policy["interval"]

@@ -47,7 +47,9 @@ def draft(
         quote = evidence.quote(Costs(0, 0, 0), CHECK_EVERYTHING)
         promised = None
     else:
-        quote = evidence.quote(costs, by_hand) if by_hand else evidence.recommended(costs, terms.cap)
+        quote = (
+            evidence.quote(costs, by_hand) if by_hand else evidence.recommended(costs, terms.cap)
+        )
         promised = quote.with_audits(terms.audit_share, costs.check)
     thresholds = Thresholds(
         version_id=version,

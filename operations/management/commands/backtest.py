@@ -9,7 +9,10 @@ from scoring.registry.studies import USUAL_EFFORT
 
 
 class Command(base.Command):
-    help = "Trains on the past without publishing, replays the days that followed, and compares with the obvious rule."
+    help = (
+        "Trains on the past without publishing, replays the days that followed, "
+        "and compares with the obvious rule."
+    )
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         parser.add_argument("job", choices=list(jobs))

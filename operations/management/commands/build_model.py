@@ -11,7 +11,10 @@ from scoring.builder.models import Upload
 
 
 class Command(base.Command):
-    help = "Builds a logistic model from a table, tests it on rows that it has not seen, and says if it is useful."
+    help = (
+        "Builds a logistic model from a table, tests it on rows that it has not seen, "
+        "and says if it is useful."
+    )
 
     def add_arguments(self, parser: argparse.ArgumentParser) -> None:
         add = parser.add_argument

@@ -18,7 +18,10 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         if not settings.DEMO:
             raise Refusal(
-                "The demo must be started from the command line, so that it gets a data folder of its own.",
+                (
+                    "The demo must be started from the command line, "
+                    "so that it gets a data folder of its own."
+                ),
             )
         listener = server.listen(server.LOOPBACK, options["port"])
         running.open_for_orders()

@@ -107,7 +107,10 @@ class Command(base.Command):
             tally = services.process(file, path, self.show_progress).tally
             if tally.refused and not options["skip_bad_rows"]:
                 raise Refusal(
-                    f"Nothing would be loaded, because {tally.refused:,} of the rows would be refused.",
+                    (
+                        f"Nothing would be loaded, because {tally.refused:,} of the rows would be "
+                        "refused."
+                    ),
                 )
         except Question as question:
             raise Refusal(f"{question} {_how_to_answer(question, file)}") from question
@@ -134,7 +137,10 @@ class Command(base.Command):
             self.say(f"Models will leave out {name}. {evidence}")
         if report["is_older"]:
             self.say(
-                "If it is in fact the newer, load it again with --taken-at and the time when it was taken.",
+                (
+                    "If it is in fact the newer, load it again with --taken-at and the time when "
+                    "it was taken."
+                ),
             )
 
 

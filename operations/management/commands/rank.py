@@ -17,7 +17,9 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("queue", choices=list(queues()))
-        parser.add_argument("--at", type=base.moment, action="append", help="a moment to rank at (default: now)")
+        parser.add_argument(
+            "--at", type=base.moment, action="append", help="a moment to rank at (default: now)"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
         moments = options["at"] or [timezone.now()]

@@ -99,7 +99,10 @@ def _check(what: Act, keys: list[int], answer: Answer) -> None:
 
 
 def _warning(queue: Queue, what: Act, item: Item, action: Action) -> str:
-    """The action stands, as a call cannot be unmade. The person is told that they may have doubled somebody's work."""
+    """The action stands, as a call cannot be unmade.
+
+    The person is told that they may have doubled somebody's work.
+    """
     if what in (NOTE, DISAGREE):
         return ""
     claim = effects.claim_at(action)

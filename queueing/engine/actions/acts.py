@@ -28,7 +28,10 @@ class Act:
 
 @dataclass(frozen=True)
 class Answer:
-    """To what an act asks. A time is either `until`, or `hours` on from now or from the present deadline."""
+    """To what an act asks.
+
+    A time is either `until`, or `hours` on from now or from the present deadline.
+    """
 
     text: str = ""
     until: datetime | None = None
@@ -38,5 +41,13 @@ class Answer:
 TAKE = Act("take", "I'm on it", "Taken", "i")
 SNOOZE = Act("snooze", "Snooze", "Snoozed", "s", asks="time", prompt="Snooze for", finishes=True)
 NOTE = Act("note", "Add a note", "Note", "n", asks="text", prompt="Note")
-DISAGREE = Act("disagree", "Disagree", "Disagreed", "g", asks="text", prompt="Why is the score wrong?")
-CLOSE = Act("close", "Close, outcome unknown", "Closed with its outcome unknown", sets="unknown_at", finishes=True)
+DISAGREE = Act(
+    "disagree", "Disagree", "Disagreed", "g", asks="text", prompt="Why is the score wrong?"
+)
+CLOSE = Act(
+    "close",
+    "Close, outcome unknown",
+    "Closed with its outcome unknown",
+    sets="unknown_at",
+    finishes=True,
+)

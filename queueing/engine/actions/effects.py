@@ -1,4 +1,7 @@
-"""What each kind of action changes, and how that is taken back. Each fills in its `Action`, or refuses."""
+"""What each kind of action changes, and how that is taken back.
+
+Each fills in its `Action`, or refuses.
+"""
 
 import secrets
 from datetime import datetime, timedelta
@@ -18,7 +21,9 @@ Value = datetime | str | None
 """Of one of an item's columns."""
 
 
-def perform(queue: Queue, what: Act, item: Item, action: Action, answer: Answer, snapshot: Snapshot) -> None:
+def perform(
+    queue: Queue, what: Act, item: Item, action: Action, answer: Answer, snapshot: Snapshot
+) -> None:
     if what.asks == "text" and not what.sets:
         action.value = answer.text
         if what is DISAGREE:
@@ -152,7 +157,9 @@ def _restore(queue: Queue, item: Item, action: Action, undoing: Action) -> None:
 def _add_event(queue: Queue, item: Item, action: Action, columns: dict[str, object]) -> None:
     columns = columns | {"item": item, "at": _whole_second(action)}
     fingerprint = secrets.token_hex(16)
-    event = queue.schema.events.create(**columns, origin=Event.Origin.BOARD, fingerprint=fingerprint)
+    event = queue.schema.events.create(
+        **columns, origin=Event.Origin.BOARD, fingerprint=fingerprint
+    )
     action.event = event.pk
 
 

@@ -17,13 +17,18 @@ Seen = dict[str, object]
 """The page that the person was looking at."""
 
 
-def move_beside(queue: Queue, actor: User, item: int, neighbour: int, side: str, seen: Seen) -> Move:
+def move_beside(
+    queue: Queue, actor: User, item: int, neighbour: int, side: str, seen: Seen
+) -> Move:
     snapshot = queue.live.current()
     tab = _tab_of(snapshot, item)
     if neighbour == item:
         raise Refusal("It cannot be moved beside itself.")
     if snapshot.tab_of(neighbour) != tab:
-        raise Refusal(f"The {queue.noun} beside which you dropped it has just left this list. Please try again.")
+        raise Refusal(
+            f"The {queue.noun} beside which you dropped it has just left this list. "
+            "Please try again."
+        )
     move = Move(tab=tab, item=item, neighbour=neighbour, side=side, seen=seen, actor=actor)
     return _make(move, snapshot)
 

@@ -74,7 +74,9 @@ class RankedItems(QueueEndpoint):
         return Operation(
             operation_id=f"{queue.name}_ranked_get",
             summary="Read the ranked queue",
-            description=f"Filter by an attribute with `{FACET_PREFIX}NAME=VALUE`. Filters keep the ranks.",
+            description=(
+                f"Filter by an attribute with `{FACET_PREFIX}NAME=VALUE`. Filters keep the ranks."
+            ),
             parameters=[*filters, *schema.PAGING],
             responses=schema.pages_of(serializers.entry_serializer(queue)),
         )

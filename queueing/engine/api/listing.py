@@ -27,7 +27,10 @@ Entry = dict[str, Any]
 
 
 def places(snapshot: Snapshot, tab: str, items: OpenItems) -> dict[str, list[Any]]:
-    """Where some items of one of the board's lists stand, and why. It has a list for each column."""
+    """Where some items of one of the board's lists stand, and why.
+
+    It has a list for each column.
+    """
     rows = items.state.rows()
     reasons = snapshot.reasons(tab, items, rows)
     for row, words in zip(rows, reasons, strict=True):

@@ -49,7 +49,9 @@ class MoveForm(forms.Form):
         try:
             return signing.loads(self.cleaned_data["seen"], salt=SEEN_SALT)
         except signing.BadSignature as error:
-            raise forms.ValidationError("This page is out of date. Reload it and try again.") from error
+            raise forms.ValidationError(
+                "This page is out of date. Reload it and try again."
+            ) from error
 
     def clean(self) -> None:
         if self.errors:

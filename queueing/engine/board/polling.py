@@ -1,4 +1,7 @@
-"""Answering a board's polls. Many people watch the same few views, so what is drawn for one is shared for a moment."""
+"""Answering a board's polls.
+
+Many people watch the same few views, so what is drawn for one is shared for a moment.
+"""
 
 import hashlib
 import re
@@ -32,7 +35,10 @@ def whole_page(request: SignedInRequest, queue: Queue) -> str:
 
 
 def drawing_since(request: SignedInRequest, queue: Queue, held: str) -> Drawing | None:
-    """None if nothing has changed. A script that sends no proper stamp has just written, and gets the very latest."""
+    """None if nothing has changed.
+
+    A script that sends no proper stamp has just written, and gets the very latest.
+    """
     numbers = STAMP.fullmatch(held)
     if numbers is None or request.GET.get("at"):
         return _draw(request, queue, queue.live.stamp())

@@ -61,7 +61,9 @@ class PlacedRow:
     """The row before it under the same filters, even if that is on another page."""
     next: str
 
-    def as_html(self, address: str, risk_heading: str, *, is_live: bool, is_open: bool) -> SafeString:
+    def as_html(
+        self, address: str, risk_heading: str, *, is_live: bool, is_open: bool
+    ) -> SafeString:
         html = _with_gaps(self.row, address, risk_heading, is_live, is_open)
         for name, gap in GAPS.items():
             html = html.replace(gap, getattr(self, name))
@@ -69,7 +71,13 @@ class PlacedRow:
 
 
 def rows_of(
-    queue: Queue, snapshot: Snapshot, tab: str, items: OpenItems, summary_names: list[str], before: str, after: str
+    queue: Queue,
+    snapshot: Snapshot,
+    tab: str,
+    items: OpenItems,
+    summary_names: list[str],
+    before: str,
+    after: str,
 ) -> list[PlacedRow]:
     """`before` and `after` are the keys of the items on either side of the page, if any."""
     states = items.state.rows()
@@ -108,7 +116,13 @@ def rows_of(
 @lru_cache(maxsize=5000)
 def _with_gaps(row: BoardRow, address: str, risk_heading: str, is_live: bool, is_open: bool) -> str:
     """Remembered, because few of a page's rows change from one second to the next."""
-    context = {"row": row, "address": address, "risk_heading": risk_heading, "is_live": is_live, "is_open": is_open}
+    context = {
+        "row": row,
+        "address": address,
+        "risk_heading": risk_heading,
+        "is_live": is_live,
+        "is_open": is_open,
+    }
     return render_to_string("queueing/engine/board/_row.html", context | GAPS)
 
 

@@ -60,7 +60,9 @@ def in_words(queue: Queue, action: Action) -> str:
     return f"{act.done} to {when}"
 
 
-def _times(queue: Queue, item: Item, actions: list[Action], moment: datetime) -> Iterator[Happening]:
+def _times(
+    queue: Queue, item: Item, actions: list[Action], moment: datetime
+) -> Iterator[Happening]:
     """Those that somebody set here show as their actions."""
     set_here = set()
     for action in actions:

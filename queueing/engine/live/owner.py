@@ -64,7 +64,10 @@ class Latest:
 
 
 class LiveQueue:
-    """Snapshots never change, so readers hold no lock. The lock only keeps two threads from making the same one."""
+    """Snapshots never change, so readers hold no lock.
+
+    The lock only keeps two threads from making the same one.
+    """
 
     def __init__(self, queue: QueueDefinition) -> None:
         self._queue = queue
@@ -107,7 +110,10 @@ class LiveQueue:
         return older.replacing(self._facts.current())
 
     def write(self, references: list[str], write: Callable[[int], None]) -> tuple[Facts, Snapshot]:
-        """Stores a request's rows and their scores in one transaction. Returns those items, and a list with them."""
+        """Stores a request's rows and their scores in one transaction.
+
+        Returns those items, and a list with them.
+        """
         version_id = published_id(self._queue) or 0
         scorer = self.scorer(version_id)
         if scorer:

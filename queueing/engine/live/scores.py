@@ -58,7 +58,8 @@ def rescore(queue: QueueDefinition, scorer: Scorer, *, only_stale: bool) -> int:
     for rows in bulk.chunks(np.flatnonzero(must_write)):
         scored = _as_stored(queue, scorer, scores, facts.keys[rows], rescore_at[rows])
         with revisions.writing(queue.name) as revision:
-            # Whoever has written to an item meanwhile has scored it on newer facts, or has left it stale.
+            # Whoever has written to an item meanwhile has scored it on newer facts,
+            # or has left it stale.
             if queue.evolves:
                 items = queue.schema.items.filter(pk__among=scored.keys.tolist())
                 overtaken = _keys(items.filter(revision__gt=seen))
@@ -68,7 +69,10 @@ def rescore(queue: QueueDefinition, scorer: Scorer, *, only_stale: bool) -> int:
 
 
 def score_written(queue: QueueDefinition, scorer: Scorer, facts: Facts, revision: int) -> Facts:
-    """Scores what a transaction has just added or changed, inside it. Returns the facts with those scores."""
+    """Scores what a transaction has just added or changed, inside it.
+
+    Returns the facts with those scores.
+    """
     at = moment_for(queue, facts)
     is_unscored = np.isnan(facts.items["scored_by"]) & queue.schema.is_open(facts, at)
     try:
@@ -80,7 +84,8 @@ def score_written(queue: QueueDefinition, scorer: Scorer, facts: Facts, revision
     except DatabaseError:
         raise
     except Exception:
-        # A fault in a model must not cost the write. The workers try again, and the board says if they fail.
+        # A fault in a model must not cost the write. The workers try again,
+        # and the board says if they fail.
         logger.exception("New %s could not be scored.", queue.name)
         return facts
 
@@ -99,7 +104,9 @@ def moment_for(queue: QueueDefinition, facts: Facts) -> float:
     return float(opened[opened <= now + CLOCKS_DIFFER_BY].max(initial=now))
 
 
-def _as_stored(queue: QueueDefinition, scorer: Scorer, scores: Scores, keys: Integers, rescore_at: Floats) -> Columns:
+def _as_stored(
+    queue: QueueDefinition, scorer: Scorer, scores: Scores, keys: Integers, rescore_at: Floats
+) -> Columns:
     columns: dict[str, Array] = {}
     for name in queue.schema.all_score_names:
         columns[name] = scores.of(keys, name)
@@ -109,7 +116,9 @@ def _as_stored(queue: QueueDefinition, scorer: Scorer, scores: Scores, keys: Int
     return Columns(keys, columns)
 
 
-def _write(queue: QueueDefinition, scorer: Scorer, facts: Facts, scored: Columns, revision: int) -> None:
+def _write(
+    queue: QueueDefinition, scorer: Scorer, facts: Facts, scored: Columns, revision: int
+) -> None:
     stamped = scored.adding({"revision": np.full(len(scored), revision)})
     bulk.update(queue.schema.item_model, stamped)
     flagged = queue.flagged_by_score(facts, scored, scorer.version.parameters)

@@ -79,7 +79,9 @@ class Snapshot:
     """By tab."""
 
     @classmethod
-    def of(cls, method: Method, facts: Facts, at: float, scores: Scores, interventions: Interventions) -> "Snapshot":
+    def of(
+        cls, method: Method, facts: Facts, at: float, scores: Scores, interventions: Interventions
+    ) -> "Snapshot":
         items, tabs = method.assess(facts, at, scores, interventions.snoozes)
         pool = Pool(items)
         terms = {tab.key: method.terms_of(tab) for tab in method.queue.tabs}
@@ -91,10 +93,14 @@ class Snapshot:
         return cls(method, at, at, scores.explain, interventions, pool, rankings)
 
     def with_changes(self, changed: Facts, scores: Scores, until: float) -> "Snapshot":
-        """Puts some items where they now belong, by their facts up to `until`. The others stay as they are."""
+        """Puts some items where they now belong, by their facts up to `until`.
+
+        The others stay as they are.
+        """
         if not len(changed):
             return replace(self, known_at=until)
-        # As near as can be to the others' moment, so that a few seconds more don't put an item ahead of its equals.
+        # As near as can be to the others' moment,
+        # so that a few seconds more don't put an item ahead of its equals.
         at = max(self.at, self.queue.schema.latest_time(changed, until))
         items, tabs = self.method.assess(changed, at, scores, self.interventions.snoozes)
         pool = self.pool.adding(items)
@@ -130,7 +136,10 @@ class Snapshot:
         return None
 
     def reasons(self, tab: str, items: OpenItems, rows: list[NamedRow]) -> list[list[str]]:
-        """For some items of a tab. Where scores follow events, what raised the score most is a reason too."""
+        """For some items of a tab.
+
+        Where scores follow events, what raised the score most is a reason too.
+        """
         ranking = self.rankings[tab]
         reasons = reasons_for(rows, ranking.points(items), ranking.terms)
         if not self.queue.evolves or ranking.terms is not self.method.terms:
@@ -188,7 +197,10 @@ class Snapshot:
 
 
 def _waking_priority(keys: Integers, tab: Tab, snoozes: dict[int, Action]) -> np.ndarray:
-    """The priority from which each item shows in a tab. Any will do for one that was not snoozed there."""
+    """The priority from which each item shows in a tab.
+
+    Any will do for one that was not snoozed there.
+    """
     waking = np.full(len(keys), -np.inf)
     for row in np.flatnonzero(np.isin(keys, list(snoozes))):
         snooze = snoozes[int(keys[row])]

@@ -1,4 +1,7 @@
-"""The tests that a rule can make on an attribute. A condition is data, and is never evaluated as code."""
+"""The tests that a rule can make on an attribute.
+
+A condition is data, and is never evaluated as code.
+"""
 
 import csv
 import re

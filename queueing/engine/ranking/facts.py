@@ -14,7 +14,10 @@ from scoring.ml.timeline import sort_keys
 
 CLOSED = "(closed)"
 REOPENED = "(reopened)"
-"""The kinds of event that loading adds around a time when an item was closed. They are not updates."""
+"""The kinds of event that loading adds around a time when an item was closed.
+
+They are not updates.
+"""
 
 MOST_FACTORS = 8
 
@@ -51,7 +54,10 @@ class Scores:
 
 @dataclass(frozen=True)
 class Facts:
-    """A `key` is an item's primary key, and a `row` is its position here. Times are seconds since 1970."""
+    """A `key` is an item's primary key, and a `row` is its position here.
+
+    Times are seconds since 1970.
+    """
 
     items: Columns
     """The queue's own columns, with rising keys."""

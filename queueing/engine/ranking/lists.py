@@ -37,7 +37,10 @@ class OpenItems:
 
 @dataclass(frozen=True)
 class Pool:
-    """The rows that a queue's lists point into. Changed items are added at the end, so a row number never changes."""
+    """The rows that a queue's lists point into.
+
+    Changed items are added at the end, so a row number never changes.
+    """
 
     ranked: OpenItems
     """As they were when all were last ranked."""
@@ -89,7 +92,9 @@ class Ranking:
     known_arrangement: Arrangement | None = None
 
     @classmethod
-    def of(cls, pool: Pool, among: Flags, terms: Sequence[Term], placements: Sequence[Placement] = ()) -> "Ranking":
+    def of(
+        cls, pool: Pool, among: Flags, terms: Sequence[Term], placements: Sequence[Placement] = ()
+    ) -> "Ranking":
         state = pool.ranked.state
         rows = np.flatnonzero(among)
         rows = rows[in_order(state["priority"][rows], state["tie_break"][rows], state.keys[rows])]

@@ -1,7 +1,7 @@
 """Laying manual moves over a ranked list.
 
-A move is a promise that an item stays on one side of some rows. It acts only while the ranking would
-break that promise, so an item that was moved up can still rise further by itself.
+A move is a promise that an item stays on one side of some rows. It acts only while the ranking
+would break that promise, so an item that was moved up can still rise further by itself.
 """
 
 from collections.abc import Sequence
@@ -11,14 +11,18 @@ import numpy as np
 
 from core.arrays import Integers
 
-# An item stays ahead of this many of the rows that it passed, so that it doesn't follow one that sinks.
+# An item stays ahead of this many of the rows that it passed,
+# so that it doesn't follow one that sinks.
 ROWS_HELD = 3
 MOST_REMEMBERED = 500
 
 
 @dataclass(frozen=True)
 class Placement:
-    """Both lists run outwards from the drop. When rows leave the queue, the next ones take their place."""
+    """Both lists run outwards from the drop.
+
+    When rows leave the queue, the next ones take their place.
+    """
 
     item: int
     above: bool
@@ -30,15 +34,19 @@ class Placement:
 class Arrangement:
     """Moves applied oldest first, so that where two disagree the later one wins.
 
-    Every row has a place on a number line: its position in the ranking, times `_spacing`. A move puts
-    its item one step from another row, and each step is half the one before, so the item lands right
-    beside that row and nothing is renumbered. Each of an item's moves starts from its ranked place,
-    and so replaces its earlier ones without disturbing what people have placed around it meanwhile.
+    Every row has a place on a number line: its position in the ranking, times `_spacing`. A move
+    puts its item one step from another row, and each step is half the one before, so the item lands
+    right beside that row and nothing is renumbered. Each of an item's moves starts from its ranked
+    place, and so replaces its earlier ones without disturbing what people have placed around it
+    meanwhile.
     """
 
     def __init__(self, ranked: Integers, placements: Sequence[Placement] = ()) -> None:
         self.consulted: set[int] = set()
-        """The items on which the result depends. It holds for any ranking in which only others have changed."""
+        """The items on which the result depends.
+
+        It holds for any ranking in which only others have changed.
+        """
         self._spacing = 4 << len(placements)
         self._position_of: dict[int, int] = {}
         if placements:
@@ -62,7 +70,9 @@ class Arrangement:
         order = np.insert(order, destinations, moved)
         return order[order >= 0]
 
-    def drop(self, ranked: Integers, item: int, neighbour: int, *, above: bool) -> tuple[Placement, int]:
+    def drop(
+        self, ranked: Integers, item: int, neighbour: int, *, above: bool
+    ) -> tuple[Placement, int]:
         """What it means to drop `item` beside `neighbour`, and the position that it then has."""
         arranged = ranked[self.order(ranked)]
         others = arranged[arranged != item]

@@ -102,7 +102,10 @@ def reasons_for(rows: list[NamedRow], points: Floats, terms: Sequence[Term]) -> 
 
 
 def in_order(priority: Floats, tie_break: Floats, keys: Integers) -> Integers:
-    """Highest priority first. Ties go to the lowest `tie_break`, and then to whichever was loaded first."""
+    """Highest priority first.
+
+    Ties go to the lowest `tie_break`, and then to whichever was loaded first.
+    """
     order = np.argsort(-priority)
     ties_with_next = np.diff(priority[order]) == 0
     if ties_with_next.any():

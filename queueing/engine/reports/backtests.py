@@ -212,7 +212,9 @@ def _verdict_on_the_rules(queue: Queue, by_day: dict[str, Floats]) -> str:
     words = verdict("Today's rules", by_rules, f"“{titles(queue)[rival]}”", by_day[rival], queue)
     model_alone = Difference.of(*replay.interval(by_model - by_rules))
     if len(by_rules) >= LEAST_DAYS and model_alone is Difference.BETTER:
-        words += f" The model alone caught {by_model.sum():,.0f}, so its rule may deserve more weight."
+        words += (
+            f" The model alone caught {by_model.sum():,.0f}, so its rule may deserve more weight."
+        )
     return words
 
 
@@ -263,7 +265,10 @@ def _replay(
     count = min(most_days, int((until - first.timestamp()) // DAY) + 1)
     if count < 1:
         raise Refusal(
-            f"The {queue.name} on record end before {first:%Y-%m-%d %H:%M}. Replay from an earlier day.",
+            (
+                f"The {queue.name} on record end before {first:%Y-%m-%d %H:%M}. "
+                "Replay from an earlier day."
+            ),
         )
     candidate = queue.fit(cut, progress)
     facts = queue.facts_since(cut.timestamp())
@@ -296,7 +301,10 @@ def _replay(
     )
     if not days.catchable:
         raise Refusal(
-            f"On those days there were no {queue.positives} to catch with enough notice. Replay other days.",
+            (
+                f"On those days there were no {queue.positives} to catch with enough notice. "
+                "Replay other days."
+            ),
         )
     return Replayed(days, first, float(np.median(notices)), list(candidate.figures["leaks"]))
 

@@ -14,7 +14,11 @@ class ReplayForm(forms.Form):
         help_text="Leave it blank to replay the latest part of your history.",
     )
     days = forms.IntegerField(
-        label="Days to replay", required=False, min_value=1, max_value=3650, help_text="Leave it blank for up to 180."
+        label="Days to replay",
+        required=False,
+        min_value=1,
+        max_value=3650,
+        help_text="Leave it blank for up to 180.",
     )
     effort = forms.FloatField(
         label="Effort, in percent",

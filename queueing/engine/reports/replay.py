@@ -134,7 +134,10 @@ class ReplayDays:
 
 
 def interval(by_day: Floats) -> list[int]:
-    """The 95% interval of a total. Trouble comes in runs, so weeks go together if there are enough."""
+    """The 95% interval of a total.
+
+    Trouble comes in runs, so weeks go together if there are enough.
+    """
     size = DAYS_IN_A_BLOCK if len(by_day) >= LEAST_BLOCKS * DAYS_IN_A_BLOCK else 1
     low, high = interval_of_total(by_day, blocks=np.arange(len(by_day)) // size)
     return [round(low), round(high)]

@@ -74,7 +74,8 @@ class Results:
         outcome = self._outcomes[self._outcomes.index.isin(self._watched(since))] > 0
         flags = bulk.read(Flag.objects.filter(queue=self.queue.name), ["item", "at"])
         flagged_at = flags.set_index("item")["at"].reindex(outcome.index)
-        # Items' times are whole seconds. A flag can also come too late, when an export brings old news.
+        # Items' times are whole seconds. A flag can also come too late,
+        # when an export brings old news.
         warning = self._facts.items.frame[self.queue.decided][outcome.index] - np.floor(flagged_at)
         flagged = flagged_at.notna() & ~(outcome & (warning < 0))
         helped = outcome.index.isin(self._helped())

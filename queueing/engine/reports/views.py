@@ -65,7 +65,9 @@ def results(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
         "results": found,
         "titles": list(rates),
         "weeks": table[::-1],
-        "by_week": charts.lines("By week", ("Week", "day"), (f"Share {queue.outcome}", "percent"), series),
+        "by_week": charts.lines(
+            "By week", ("Week", "day"), (f"Share {queue.outcome}", "percent"), series
+        ),
     }
     return render(request, "queueing/engine/reports/results.html", context)
 
@@ -112,10 +114,15 @@ def adopt_suggestion(request: SignedInRequest, queue: Queue) -> HttpResponse:
     try:
         is_the_one_shown = study and str(study.pk) == request.POST.get("study")
         if not (study and is_the_one_shown and study.result["rules"] == selectors.rules(queue)):
-            raise Refusal("The rules have changed since these weights were suggested. Ask for a new suggestion.")
+            raise Refusal(
+                "The rules have changed since these weights were suggested. "
+                "Ask for a new suggestion."
+            )
         edition = request.POST.get("edition", "")
         rulebook.adopt(queue, request.user, study.result["suggested"], edition, "Suggested weights")
-        messages.success(request, "The suggested weights are in use. The rules' history can take you back.")
+        messages.success(
+            request, "The suggested weights are in use. The rules' history can take you back."
+        )
     except Refusal as refusal:
         messages.warning(request, str(refusal))
     return redirect(f"{queue.name}:replay")
@@ -145,5 +152,7 @@ def _shown(queue: Queue, result: dict[str, Any]) -> dict[str, object]:
             for key, title in titles.items()
         ],
         "so_far": charts.lines("Caught so far", ("Day", "day"), caught, so_far),
-        "by_effort": charts.lines("With more or less effort", ("Effort", "percent"), caught, by_effort),
+        "by_effort": charts.lines(
+            "With more or less effort", ("Effort", "percent"), caught, by_effort
+        ),
     }

@@ -1,4 +1,7 @@
-"""The admin pages for one queue's rules. A job registers a proxy of Rule with a subclass of RuleAdmin."""
+"""The admin pages for one queue's rules.
+
+A job registers a proxy of Rule with a subclass of RuleAdmin.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -42,7 +45,9 @@ class Conditions(MergingRows, forms.BaseInlineFormSet):
     def clean(self) -> None:
         super().clean()
         if self.instance.excludes and not any(self.errors) and not self.kept:
-            raise forms.ValidationError("With no condition, this would leave everything out of training.")
+            raise forms.ValidationError(
+                "With no condition, this would leave everything out of training."
+            )
 
 
 class ConditionInline(admin.TabularInline):
@@ -55,7 +60,9 @@ class ConditionInline(admin.TabularInline):
     def get_extra(self, request: HttpRequest, obj: Rule | None = None, **kwargs: Any) -> int:
         return 0 if obj else 1
 
-    def formfield_for_dbfield(self, db_field: models.Field, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
+    def formfield_for_dbfield(
+        self, db_field: models.Field, request: HttpRequest, **kwargs: Any
+    ) -> forms.Field | None:
         if db_field.name != "attribute":
             return super().formfield_for_dbfield(db_field, request, **kwargs)
         queue = self.queue
@@ -78,12 +85,16 @@ class RuleAdmin(MergingAdmin):
         rules = super().get_queryset(request).filter(queue=self.queue.name)
         return rules.prefetch_related("conditions")
 
-    def get_inline_instances(self, request: HttpRequest, obj: Rule | None = None) -> list[InlineModelAdmin]:
+    def get_inline_instances(
+        self, request: HttpRequest, obj: Rule | None = None
+    ) -> list[InlineModelAdmin]:
         inline = ConditionInline(self.model, self.admin_site)
         inline.queue = self.queue
         return [inline]
 
-    def formfield_for_dbfield(self, db_field: models.Field, request: HttpRequest, **kwargs: Any) -> forms.Field | None:
+    def formfield_for_dbfield(
+        self, db_field: models.Field, request: HttpRequest, **kwargs: Any
+    ) -> forms.Field | None:
         if db_field.name != "signal":
             return super().formfield_for_dbfield(db_field, request, **kwargs)
         signals = [(key, signal.title) for key, signal in self.queue.signals.items()]
@@ -113,7 +124,9 @@ class RuleAdmin(MergingAdmin):
         points = ranking.column(lambda items: term.points(items.state, items.attributes))
         return f"{np.count_nonzero(points):,} of {len(points):,}"
 
-    def save_model(self, request: HttpRequest, obj: Rule, form: forms.ModelForm, change: bool) -> None:
+    def save_model(
+        self, request: HttpRequest, obj: Rule, form: forms.ModelForm, change: bool
+    ) -> None:
         obj.queue = self.queue.name
         obj.save()
 
@@ -136,7 +149,11 @@ class RuleAdmin(MergingAdmin):
         return self._as_one_edition(request, partial(super().changelist_view, request))
 
     def changeform_view(
-        self, request: Any, object_id: str | None = None, form_url: str = "", extra_context: Any = None
+        self,
+        request: Any,
+        object_id: str | None = None,
+        form_url: str = "",
+        extra_context: Any = None,
     ) -> HttpResponse:
         view = partial(super().changeform_view, request, object_id, form_url)
         return self._as_one_edition(request, view)
@@ -152,7 +169,9 @@ class RuleAdmin(MergingAdmin):
             messages.error(request, str(refusal))
             return redirect(request.path)
 
-    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+    def history_view(
+        self, request: HttpRequest, object_id: str, extra_context: Any = None
+    ) -> HttpResponse:
         return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_editions")
 
     def preview_view(self, request: HttpRequest) -> HttpResponse:
@@ -185,7 +204,11 @@ class RuleAdmin(MergingAdmin):
         return render(request, "queueing/engine/rules/rule_editions.html", context)
 
     def _as_one_edition(
-        self, request: Any, view: Callable[..., HttpResponse], seen: str | None = None, only: str | None = None
+        self,
+        request: Any,
+        view: Callable[..., HttpResponse],
+        seen: str | None = None,
+        only: str | None = None,
     ) -> HttpResponse:
         context = {"queue": self.queue}
         if request.method != "POST":

@@ -34,9 +34,15 @@ def latest(queue: Queue) -> Edition:
 
 @contextmanager
 def changing(
-    queue: Queue, actor: User | None, seen: str | None = None, reason: str = "", only: str | None = None
+    queue: Queue,
+    actor: User | None,
+    seen: str | None = None,
+    reason: str = "",
+    only: str | None = None,
 ) -> Iterator[None]:
-    """`seen` is the edition that the person had before them. If there is a newer one, nothing is changed.
+    """`seen` is the edition that the person had before them.
+
+    If there is a newer one, nothing is changed.
 
     With `only`, the key of a rule, changes to the other rules don't matter.
     """
@@ -45,8 +51,9 @@ def changing(
         current = Edition.objects.filter(queue=queue.name).order_by("pk").last()
         if current and seen is not None and _has_changed(current, seen, only):
             raise OutOfDate(
-                f"Nothing was saved, because {current.actor or 'somebody'} changed the rules while this page was open "
-                f"({current.summary}). Here they are now. Make your change again if it is still needed."
+                f"Nothing was saved, because {current.actor or 'somebody'} changed the rules "
+                f"while this page was open ({current.summary}). Here they are now. "
+                "Make your change again if it is still needed."
             )
         before = selectors.rules(queue)
         yield
@@ -69,7 +76,8 @@ def adopt(queue: Queue, actor: User, rules: Rules, seen: str, reason: str) -> No
             fields = {name: value for name, value in data.items() if name != "conditions"}
             rule = Rule(queue=queue.name, **fields)
             rule.save()
-            # Conditions that stay the same keep their rows, which a colleague's open page refers to.
+            # Conditions that stay the same keep their rows,
+            # which a colleague's open page refers to.
             if data["conditions"] != present.get(rule.pk):
                 rule.conditions.all().delete()
                 for attribute, operator, value in data["conditions"]:

@@ -1,6 +1,7 @@
 """An item as it stood at a moment: its values, how they had changed, and what had happened to it.
 
-Nothing dated after the moment is looked at, so one function serves training, live scoring and the past.
+Nothing dated after the moment is looked at, so one function serves training, live scoring and the
+past.
 """
 
 import re
@@ -95,7 +96,10 @@ def _direction(trail: Trail, steps: Integers) -> Floats:
 
 
 def _levels(vocabulary: Vocabulary) -> Floats:
-    """Where each value stands on its scale, such as 2 for "2 - Medium" or for "P2". The last is for a blank."""
+    """Where each value stands on its scale, such as 2 for "2 - Medium" or for "P2".
+
+    The last is for a blank.
+    """
     return np.array([*map(_level, vocabulary.values), np.nan])
 
 

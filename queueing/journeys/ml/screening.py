@@ -18,7 +18,8 @@ SHARE_THAT_CHANGES = 0.01
 MOST_KINDS = 25
 LEAST_OF_A_KIND = 30
 UNCONFIRMED = (
-    "With no history of changes, it may hold its final value. Mark it as known at the start if it never changes."
+    "With no history of changes, it may hold its final value. "
+    "Mark it as known at the start if it never changes."
 )
 
 
@@ -69,7 +70,9 @@ def choose_inputs(
 
     unconfirmed = []
     if not _records_changes(history):
-        unconfirmed = [name for name in trails if said.get(name) != AT_THE_START and name not in leaks]
+        unconfirmed = [
+            name for name in trails if said.get(name) != AT_THE_START and name not in leaks
+        ]
     last = np.append(first[1:], len(outcome)) - 1
     at_last = values(seen, snapshots.at[last]).drop(columns=[*leaks, *unconfirmed])
     screening = screen(at_last, outcome[last]).without(unconfirmed, UNCONFIRMED)

@@ -149,7 +149,10 @@ def _split(training_set: JourneyTrainingSet) -> Split:
         return split_by_day(days, training_set.outcome)
     except TooFewDaysError as error:
         raise Refusal(
-            "The outcomes are bunched into too few days to learn from and to check against. Load a longer history.",
+            (
+                "The outcomes are bunched into too few days to learn from and to check against. "
+                "Load a longer history."
+            ),
         ) from error
 
 

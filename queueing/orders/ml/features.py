@@ -50,7 +50,9 @@ def lead_time(orders: Columns) -> Floats:
     return np.maximum(orders.due_at - orders.placed_at, MINUTE)
 
 
-def features(orders: Columns, attributes: Columns, history: OrderHistory, inputs: Inputs) -> Columns:
+def features(
+    orders: Columns, attributes: Columns, history: OrderHistory, inputs: Inputs
+) -> Columns:
     """Each is named `topic/detail`. The history must include the orders themselves."""
     placed = by_the_clock(orders.placed_at, inputs.zone)
     due = by_the_clock(orders.due_at, inputs.zone)
@@ -99,13 +101,18 @@ def _workload(placed: Floats, history: OrderHistory) -> dict[str, Array]:
     return columns
 
 
-def _track_record(placed: Floats, log_lead: Floats, attributes: Columns, history: OrderHistory) -> dict[str, Array]:
+def _track_record(
+    placed: Floats, log_lead: Floats, attributes: Columns, history: OrderHistory
+) -> dict[str, Array]:
     """The recent late rate and duration of all orders, and how similar orders differ."""
     groups = history.groups.of(attributes).T
     lengths = DAY * np.array(RECORD_DAYS)[:, None, None]
 
     def means(series: Series, presumed: Floats | float, weight: float) -> Floats:
-        """By window, group and order. All orders' mean is pulled to the presumed one, and each group's to theirs."""
+        """By window, group and order.
+
+        All orders' mean is pulled to the presumed one, and each group's to theirs.
+        """
         counts, sums = history.window(series, groups, placed, lengths)
         overall = (sums[:, :1] + weight * presumed) / (counts[:, :1] + weight)
         similar = (sums[:, 1:] + weight * overall) / (counts[:, 1:] + weight)
@@ -116,7 +123,10 @@ def _track_record(placed: Floats, log_lead: Floats, attributes: Columns, history
     log_hours = means("duration", log_lead - np.log(2), DURATION_WEIGHT)
     # The long window is only a yardstick for groups. For all orders together it moves so slowly
     # that a model reads it as the date, and extends whatever trend the history happened to have.
-    columns: dict[str, Array] = {"recent/late rate": late[0, 0], "lead time/slack": log_lead - log_hours[0, 0]}
+    columns: dict[str, Array] = {
+        "recent/late rate": late[0, 0],
+        "lead time/slack": log_lead - log_hours[0, 0],
+    }
     later = late[:, 1:] - late[:, :1]
     slower = log_hours[:, 1:] - log_hours[:, :1]
     for group in range(len(groups) - 1):

@@ -40,7 +40,10 @@ class Groups:
         self._number_of_group: defaultdict[int, int] = defaultdict(count().__next__)
 
     def of(self, attributes: Columns) -> Integers:
-        """A row for each order, and a column for each way of being similar. A blank is a value like any other."""
+        """A row for each order, and a column for each way of being similar.
+
+        A blank is a value like any other.
+        """
         values = np.zeros((len(attributes), len(self._names) + 1), dtype=np.int64)
         for column, name in enumerate(self._names):
             text = attributes.text(name).compact()
@@ -70,7 +73,8 @@ class Totals:
         orders = self.orders
         one_group = np.zeros(len(orders), dtype=np.int64)
         ended = np.fmin(np.fmin(orders.completed_at, orders.cancelled_at), orders.unknown_at)
-        # An order stops being backlog at its deadline at the latest, or abandoned ones would pile up for ever.
+        # An order stops being backlog at its deadline at the latest,
+        # or abandoned ones would pile up for ever.
         left_backlog = np.fmin(ended, orders.due_at)
         accepted = orders.accepted_at[~np.isnan(orders.accepted_at)]
         hours = np.full((len(accepted), 2), ANY_HOUR)
@@ -89,7 +93,8 @@ class Totals:
 class OrderHistory:
     """The totals over the `settled` orders, less those since `replaced`, plus those `appended`.
 
-    Sorting all of the orders again would take a tenth of a second, so it waits until some hundreds have changed.
+    Sorting all of the orders again would take a tenth of a second, so it waits until some hundreds
+    have changed.
     """
 
     groups: Groups
@@ -100,7 +105,9 @@ class OrderHistory:
     appended: Totals
 
     @classmethod
-    def of(cls, facts: Facts, alike: list[list[str]], zone: str, first_placed: float = np.inf) -> "OrderHistory":
+    def of(
+        cls, facts: Facts, alike: list[list[str]], zone: str, first_placed: float = np.inf
+    ) -> "OrderHistory":
         """`first_placed` is for facts that leave out the earliest orders."""
         groups = Groups(alike)
         orders = _essentials(facts, groups)
@@ -134,7 +141,9 @@ class OrderHistory:
         """Sorts the settled orders now, and not at the first question."""
         _ = self.settled.timelines
 
-    def window(self, series: Series, groups: Integers, ends: Floats, length: float | Floats) -> tuple[Floats, Floats]:
+    def window(
+        self, series: Series, groups: Integers, ends: Floats, length: float | Floats
+    ) -> tuple[Floats, Floats]:
         """As `Timeline.window`."""
         counts, sums = self.settled.timelines[series].window(groups, ends, length)
         for sign, totals in ((1, self.appended), (-1, self.replaced)):
@@ -150,7 +159,9 @@ class OrderHistory:
         return unchanged.followed_by(appended.only(names))
 
     @classmethod
-    def _settling(cls, orders: Columns, groups: Groups, zone: str, first_placed: float) -> "OrderHistory":
+    def _settling(
+        cls, orders: Columns, groups: Groups, zone: str, first_placed: float
+    ) -> "OrderHistory":
         orders = orders.adding({"judged_at": judged_at(orders)})
         nothing = Totals(orders.take(slice(0)), zone)
         return cls(groups, zone, first_placed, Totals(orders, zone), nothing, nothing)

@@ -32,7 +32,10 @@ TOPICS = {
     "combinations": "The record of orders with this mix of attributes",
 }
 CALENDAR = {
-    "placed/time of day": ("Placed", [f"{hour:02}:00 to {hour + 4:02}:00" for hour in range(0, 24, 4)]),
+    "placed/time of day": (
+        "Placed",
+        [f"{hour:02}:00 to {hour + 4:02}:00" for hour in range(0, 24, 4)],
+    ),
     "placed/weekday": ("Placed", list(calendar.day_name)),
     "month/placed": ("Placed", list(calendar.month_name)),
     "due/weekday": ("Due", list(calendar.day_name)),
@@ -88,7 +91,11 @@ class LateModel:
                 yield Topic(title, part, pd.Series(np.array(labels)[table[term.name].astype(int)]))
 
     def to_json(self) -> dict[str, Any]:
-        return {"plan": asdict(self.inputs), "formula": self.formula.to_json(), "usual_rate": self.usual_rate}
+        return {
+            "plan": asdict(self.inputs),
+            "formula": self.formula.to_json(),
+            "usual_rate": self.usual_rate,
+        }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

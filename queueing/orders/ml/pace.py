@@ -127,13 +127,16 @@ def _times_known_at(orders: Columns, at: float) -> Columns:
     return Columns(orders.keys, times)
 
 
-def _best_grouping(orders: Columns, attributes: Columns, is_finished: Flags, took: Floats) -> Grouping:
+def _best_grouping(
+    orders: Columns, attributes: Columns, is_finished: Flags, took: Floats
+) -> Grouping:
     """By whichever best explains how long orders take: their lead time or one attribute."""
     best = Grouping(None, {})
     least_spread = np.inf
     for name in [None, *sorted(attributes)]:
         text = _values(orders, attributes, name)
-        # In the order of their first orders, which doesn't depend on when a process first met each value.
+        # In the order of their first orders,
+        # which doesn't depend on when a process first met each value.
         places, codes = pd.factorize(text.codes)
         sizes = np.bincount(places[is_finished], minlength=len(codes))
         largest = np.argsort(-sizes, kind="stable")[:MOST_GROUPS]

@@ -119,7 +119,10 @@ def alternatives(orders: OrderTrainingSet, figures: Json, progress: Callable[[st
     test = orders.split.days[known] >= first
     if not rarer_count(late[test]) or not rarer_count(late[~test]):
         raise Refusal(
-            "The orders of those days have changed too much to compare on. Train a new version first.",
+            (
+                "The orders of those days have changed too much to compare on. "
+                "Train a new version first."
+            ),
         )
     rows = list(compare(table, late, test, Recipe(**chosen["recipe"]), progress))
     return {"rows": rows, "orders": len(late), "orders_in_training": figures["rows"]}

@@ -39,12 +39,24 @@ class Suggestion:
 
 
 class Staff:
-    """Everybody on a roster, as they stand at one moment. Arrays have an element for each of them."""
+    """Everybody on a roster, as they stand at one moment.
+
+    Arrays have an element for each of them.
+    """
 
     def __init__(
-        self, roster: list[Person], experience: Experience, in_hand: Text, labels: list[str], at: float, zone: str
+        self,
+        roster: list[Person],
+        experience: Experience,
+        in_hand: Text,
+        labels: list[str],
+        at: float,
+        zone: str,
     ) -> None:
-        """`in_hand` holds the assignee of each open order, by id or by name. `labels` are the attributes to match."""
+        """`in_hand` holds the assignee of each open order, by id or by name.
+
+        `labels` are the attributes to match.
+        """
         self._roster = roster
         self._experience = experience
         self._labels = labels
@@ -86,7 +98,10 @@ class Staff:
         return np.array(lacking, dtype=bool)[mix]
 
     def suggestions(self, attributes: Columns) -> list[Suggestion]:
-        """For the one order in `attributes`. Those who have done most like it, and on time, come first."""
+        """For the one order in `attributes`.
+
+        Those who have done most like it, and on time, come first.
+        """
         [values] = attributes.filled()
         [needs] = self._skills_needed(attributes).filled()
         done = self._count(self._experience.assignee)
@@ -106,7 +121,12 @@ class Staff:
         return [self._describe(place, needs, alike, done[place], on_time[place]) for place in best]
 
     def _describe(
-        self, place: int, needs: dict[str, str], alike: dict[str, Floats], done: float, on_time: float
+        self,
+        place: int,
+        needs: dict[str, str],
+        alike: dict[str, Floats],
+        done: float,
+        on_time: float,
     ) -> Suggestion:
         person = self._roster[place]
         reasons = []

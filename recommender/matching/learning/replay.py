@@ -30,7 +30,10 @@ def usual_cut(index: Index, now: float, zone: str) -> float:
     spans = rounds(index, -np.inf, now, zone)
     if not spans:
         raise Refusal(
-            "There are no bookings to replay. Load a history of shipments with their carriers first.",
+            (
+                "There are no bookings to replay. Load a history of shipments with their carriers "
+                "first."
+            ),
         )
     divide = np.quantile(index.booked_at[index.is_booked(now)], LEARNED_SHARE)
     return max(start for start, _ in spans if start < divide)
@@ -56,7 +59,10 @@ def replay(
     )
     if later is None:
         raise Refusal(
-            "Nothing was booked in those days from among other loads, so there is nothing to replay.",
+            (
+                "Nothing was booked in those days from among other loads, "
+                "so there is nothing to replay."
+            ),
         )
     report = judging.report(model, later)
     last_booking = index.booked_at[index.is_booked(until)].max()

@@ -58,7 +58,10 @@ def _leak(cells: pd.Series, carriers: pd.Series, is_known_at_posting: bool | Non
         return ""
     filling = leak_tests.late_filling(cells.notna().to_numpy(), ~is_booked, is_booked)
     if filling:
-        return f"{filling.when_finished:.0%} of booked loads have it, but only {filling.while_open:.0%} of the others."
+        return (
+            f"{filling.when_finished:.0%} of booked loads have it, "
+            f"but only {filling.while_open:.0%} of the others."
+        )
     # Where waiting loads have the same values, it is known in time, however much it tells.
     share_filled = len(booked) / is_booked.sum()
     if cells[~is_booked].isin(booked).mean() >= leak_tests.SELDOM * share_filled:

@@ -63,7 +63,7 @@ def train(
     }
 
     def contest(rival: Json, rival_until: float) -> tuple[float, float]:
-        """On days that neither has learned from or, with too few of those, on days that both have."""
+        """On days that neither has learned from or, with too few, on days that both have."""
         theirs = MatchModel.from_json(rival, screened.layout)
         unseen = held_out.only(held_out.start >= rival_until)
         if len(unseen) >= LEAST_FOR_A_CONTEST:

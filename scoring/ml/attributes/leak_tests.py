@@ -77,7 +77,9 @@ def marks_the_outcome(is_usual: Flags, is_filled: Flags, outcome: Flags) -> str:
         rows = departs.sum()
         enough = max(LEAST_ROWS, LARGE_PART * outcome.sum(), CERTAIN * rows)
         if np.count_nonzero(outcome & departs) >= enough:
-            return f"Whenever it departs from its usual value, the outcome is certain ({rows:,} rows)."
+            return (
+                f"Whenever it departs from its usual value, the outcome is certain ({rows:,} rows)."
+            )
     return ""
 
 
@@ -101,7 +103,7 @@ def late_filling(is_filled: Flags, is_open: Flags, is_finished: Flags) -> Fillin
 
 
 def is_blank_until_the_end(column: TypedColumn, is_open: Flags, is_finished: Flags) -> str:
-    """Quick items are seldom seen open, so an honest mark of speed fills late too, but not wholly."""
+    """Quick items are seldom seen open, so an honest mark of speed is partly filled late too."""
     filling = late_filling(column.is_filled, is_open, is_finished)
     if filling is None or is_open.sum() < LEAST_ROWS:
         return ""
@@ -142,7 +144,10 @@ def is_the_duration(column: TypedColumn, took: Floats, allowed: Floats) -> str:
     with_time_taken = _rank_correlation(numbers, took[known])
     if with_time_taken < SAME_ORDER or with_time_taken < _rank_correlation(numbers, allowed[known]):
         return ""
-    return f"It rises and falls with the time that items really took (rank correlation {with_time_taken:.2f})."
+    return (
+        "It rises and falls with the time that items really took (rank correlation "
+        f"{with_time_taken:.2f})."
+    )
 
 
 def is_named_for_an_ending(name: str) -> str:

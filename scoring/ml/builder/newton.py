@@ -62,7 +62,10 @@ def fit(design: Floats, is_yes: Flags, near: Solution | None = None) -> Solution
         is_free = np.append(False, penalty[1:] == 0)
         if not is_free.any():
             raise Refusal(
-                "The fit failed to converge, even with every coefficient held back, so there is no model.",
+                (
+                    "The fit failed to converge, even with every coefficient held back, "
+                    "so there is no model."
+                ),
             )
         drift = np.where(is_free, np.abs(found) * np.ptp(design, axis=1), 0)
         penalty = penalty + _penalty(design, is_free & (drift >= TAKES_PART * drift.max()))

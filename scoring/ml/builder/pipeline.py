@@ -73,7 +73,10 @@ def build_model(
     notes = list(parts.notes)
     if len(fitted) < len(parts.train):
         notes.append(
-            f"The table is so large that {len(fitted):,} of the training rows, by lot, were fitted.",
+            (
+                f"The table is so large that {len(fitted):,} of the training rows, by lot, "
+                "were fitted."
+            ),
         )
 
     def tell(variables_left: int) -> None:

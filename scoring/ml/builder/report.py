@@ -70,7 +70,10 @@ def describe_variables(
     fitted: pd.DataFrame,
     spreads: list[float],
 ) -> list[VariableFigures]:
-    return [_describe(variable, fitted.iloc[place], spreads[place]) for place, variable in enumerate(variables)]
+    return [
+        _describe(variable, fitted.iloc[place], spreads[place])
+        for place, variable in enumerate(variables)
+    ]
 
 
 def _describe(variable: Variable, fitted: pd.Series, spread: float) -> VariableFigures:

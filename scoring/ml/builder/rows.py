@@ -52,7 +52,8 @@ def split(target: Target, inputs: pd.DataFrame, dates: pd.Series | None) -> Trai
     if rarer_count(is_yes) < LEAST_OF_EACH:
         raise Refusal(
             f"{target.column} is {quoted(target.positive)} in {is_yes.sum():,} of the "
-            f"{len(places):,} usable rows. A model needs at least {LEAST_OF_EACH} rows of each outcome.",
+            f"{len(places):,} usable rows. A model needs at least {LEAST_OF_EACH} rows of each "
+            "outcome.",
         )
     if dates is None:
         is_test = _with_copies_together(_test_by_lot(is_yes), inputs, places, is_yes)
@@ -61,7 +62,9 @@ def split(target: Target, inputs: pd.DataFrame, dates: pd.Series | None) -> Trai
         is_test = _test_by_time(moments[places], is_yes, str(dates.name))
         test = places[is_test]
         first = cells.as_text(dates.iloc[test[moments[test].argmin()]])
-        words = f"The test rows are the latest {is_test.mean():.0%} by {dates.name}, from {first} on."
+        words = (
+            f"The test rows are the latest {is_test.mean():.0%} by {dates.name}, from {first} on."
+        )
     return TrainTestSplit(places[~is_test], places[is_test], words, notes)
 
 
@@ -136,7 +139,10 @@ def _moments_of(column: pd.Series) -> Floats:
     moments = np.append(seconds, np.nan)[column.cat.codes]
     if not is_most(np.isfinite(moments).sum(), column.count()):
         raise Refusal(
-            f"{column.name} does not hold dates such as 2025-03-31, so the rows cannot be split by it.",
+            (
+                f"{column.name} does not hold dates such as 2025-03-31, "
+                "so the rows cannot be split by it."
+            ),
         )
     return moments
 
@@ -154,7 +160,8 @@ def _test_by_time(moments: Floats, is_yes: Flags, name: str) -> Flags:
             raise Refusal(
                 f"Split by {name}, the {which} part has {is_yes[part].sum():,} yes among "
                 f"{part.sum():,} rows, and each part needs at least {LEAST_IN_A_PART} of each "
-                "outcome. Leave out the rows whose outcome is not known yet, or name no date column.",
+                "outcome. Leave out the rows whose outcome is not known yet, "
+                "or name no date column.",
             )
     return is_test
 

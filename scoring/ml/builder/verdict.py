@@ -106,7 +106,10 @@ def _warnings_on_the_test(figures: BuildFigures) -> Iterator[str]:
     training_auc = figures["train"]["auc"]
     if training_auc > max(test["auc"] + FAR_AHEAD, test["auc_high"]):
         cause = "or things have changed since" if figures["split"]["by"] else "so go by the test"
-        yield (f"It did better on the training rows (AUC {training_auc:.2f}). It has learnt noise, {cause}.")
+        yield (
+            f"It did better on the training rows (AUC {training_auc:.2f}). "
+            f"It has learnt noise, {cause}."
+        )
 
     predicted = test["mean_probability"]
     actual = test["rate"]

@@ -37,11 +37,16 @@ class Candidate:
     def objection(self, rival: tuple[Json, float] | None) -> str:
         """Why it should not replace the published model, if there is a reason."""
         if not self.beats_guessing:
-            return "On days that it had not seen, it did no better than guessing might have by luck."
+            return (
+                "On days that it had not seen, it did no better than guessing might have by luck."
+            )
         if rival is None:
             return ""
         loss, rival_loss = self.contest(*rival)
         excess = loss / rival_loss - 1
         if excess > TOLERANCE:
-            return f"On the same recent days, its error was {excess:.0%} above that of the published model."
+            return (
+                f"On the same recent days, its error was {excess:.0%} above that of the published "
+                "model."
+            )
         return ""

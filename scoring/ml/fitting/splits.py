@@ -32,7 +32,9 @@ class Split:
         """The first and last date of each part."""
         dates = self.days.astype("datetime64[D]")
         parts = {"fit": self.fit, "validation": self.validation, "test": self.test}
-        return {name: [str(dates[rows].min()), str(dates[rows].max())] for name, rows in parts.items()}
+        return {
+            name: [str(dates[rows].min()), str(dates[rows].max())] for name, rows in parts.items()
+        }
 
 
 def days_of(times: Floats, zone: str) -> Integers:

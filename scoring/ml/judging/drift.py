@@ -86,7 +86,10 @@ def shift(before: pd.Series, lately: pd.Series) -> str:
     if stability_index - by_chance < LARGE_SHIFT:
         return ""
     label = change.abs().idxmax()
-    return f"it is {label} in {new.get(label, 0):.0%} of recent rows, against {old.get(label, 0):.0%} before"
+    return (
+        f"it is {label} in {new.get(label, 0):.0%} of recent rows, "
+        f"against {old.get(label, 0):.0%} before"
+    )
 
 
 def _quarters(column: pd.Series, earlier_rows: int) -> pd.Series:

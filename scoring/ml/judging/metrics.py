@@ -1,4 +1,7 @@
-"""Figures for a model of a yes-or-no outcome. A weight is how many rows a sampled one stands for."""
+"""Figures for a model of a yes-or-no outcome.
+
+A weight is how many rows a sampled one stands for.
+"""
 
 from typing import TypedDict
 

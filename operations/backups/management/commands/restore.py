@@ -15,7 +15,10 @@ STANDARD_INPUT = Path("-")
 
 
 class Command(base.Command):
-    help = "Fills this installation from a backup, whichever database each uses. Stop the servers first."
+    help = (
+        "Fills this installation from a backup, whichever database each uses. "
+        "Stop the servers first."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="- reads it from standard input")
@@ -47,5 +50,8 @@ class Command(base.Command):
             messaging.resume(actor=None)
         else:
             self.say(
-                "Alerts and emails are paused, in case the original is still running. Start them under Status.",
+                (
+                    "Alerts and emails are paused, in case the original is still running. "
+                    "Start them under Status."
+                ),
             )

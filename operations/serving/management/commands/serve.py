@@ -30,7 +30,10 @@ class Command(base.Command):
         processes = options["processes"]
         if processes is not None and (processes < 1 or not settings.REDIS_URL):
             raise Refusal(
-                "--processes takes a positive number, and needs REDIS_URL for the processes to share work.",
+                (
+                    "--processes takes a positive number, "
+                    "and needs REDIS_URL for the processes to share work."
+                ),
             )
         if processes and not hasattr(os, "fork"):
             raise Refusal(

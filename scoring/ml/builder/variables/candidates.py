@@ -55,7 +55,10 @@ class Shortlist:
             range(len(offered)),
             key=lambda place: (-strengths[place], offered[place].name),
         )
-        reason = f"These rows can bear {room} variables, and by itself it was among the weakest of {len(offered):,}."
+        reason = (
+            f"These rows can bear {room} variables, and by itself it was among the weakest of "
+            f"{len(offered):,}."
+        )
         for place in reversed(ranked[room:]):
             self.removals.append(Removal(offered[place].name, Step.TOO_MANY, reason))
         self.variables = [offered[place] for place in sorted(ranked[:room])]

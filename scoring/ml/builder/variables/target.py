@@ -47,7 +47,10 @@ def target_of(column: pd.Series, positive: object, blanks: Collection[str]) -> T
         # It may be a column of ticks, but blanks could as well be outcomes that are not known yet.
         if positive is None:
             raise Refusal(
-                f"{only} or blank. If a blank means no, name that value as the one that counts as yes.",
+                (
+                    f"{only} or blank. If a blank means no, "
+                    "name that value as the one that counts as yes."
+                ),
             )
 
     chosen = _positive_meaning(name, positive, counts, spelt)
@@ -65,7 +68,10 @@ def _positive_meaning(name: str, positive: object, counts: pd.Series, spelt: dic
     if positive is None:
         if len(counts) > YES_AND_NO:
             raise Refusal(
-                f"{name} has {len(counts):,} values: {values}. Name the positive one, which counts as yes.",
+                (
+                    f"{name} has {len(counts):,} values: {values}. "
+                    "Name the positive one, which counts as yes."
+                ),
             )
         rarest_first = counts.index[::-1]
         return max(rarest_first, key=lambda meaning: SAYS_YES.get(meaning, 0))
