@@ -1,7 +1,11 @@
 """What a batch would do to the database, and the steps in which that is written."""
 
+import gc
+import pickle
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -14,6 +18,9 @@ from intake.parsing.columns import RowFormat
 from intake.parsing.findings import Findings
 from intake.storing import drafts, revisions
 from intake.storing.drafts import Draft, Write
+
+MOST_COMPRESSED_BYTES = 32 * 2**20
+"""Of one changeset's drafts. Rows beyond that are compared again when they are written."""
 
 
 @dataclass
@@ -51,6 +58,8 @@ class Comparison:
     changed: int
     prepare: Callable[[], Write]
     """Does whatever else can be done for them without the lock."""
+    is_worth_compressing: bool = False
+    """Comparing them again would be slow, and `prepare` gives a write that can be pickled."""
 
 
 @dataclass
@@ -77,6 +86,8 @@ class Changeset(ABC):
         """Writes that the rows rely on."""
         self.after: list[Write] = []
         self._inserted = 0
+        self._pending_rows = 0
+        self._compressed_bytes = 0
         self._pending: list[PendingRows] = []
         self._compare_all()
 
@@ -118,36 +129,64 @@ class Changeset(ABC):
 
     def _compare_all(self) -> None:
         seen = revisions.current(self.job)
-        pending_rows = 0
         for part in self.batch.parts(min(self.batch.part_size, bulk.CHUNK)):
-            comparison = self.compare(part)
-            self.tally.added += comparison.added
-            self.tally.changed += comparison.changed
-            self.tally.unchanged += int(part.is_good.sum()) - comparison.added - comparison.changed
-            if not len(comparison.lines):
-                continue
-            pending_rows += len(comparison.lines)
-            # More drafts would fill the memory, so later rows are compared again when written.
-            is_kept = pending_rows <= self.batch.part_size
-            draft = Draft(self._counted(comparison), seen) if is_kept else None
-            self._pending.append(PendingRows(comparison.lines, draft))
+            with collector_paused():
+                self._compare_part(part, seen)
+
+    def _compare_part(self, part: Batch, seen: int) -> None:
+        comparison = self.compare(part)
+        self.tally.added += comparison.added
+        self.tally.changed += comparison.changed
+        self.tally.unchanged += int(part.is_good.sum()) - comparison.added - comparison.changed
+        if len(comparison.lines):
+            self._pending_rows += len(comparison.lines)
+            self._pending.append(PendingRows(comparison.lines, self._draft(comparison, seen)))
+
+    def _draft(self, comparison: Comparison, seen: int) -> Draft | None:
+        """None if more drafts would fill the memory."""
+        if self._pending_rows <= self.batch.part_size:
+            return Draft(self._counted(comparison.prepare(), comparison.added), seen)
+        if comparison.is_worth_compressing and self._compressed_bytes < MOST_COMPRESSED_BYTES:
+            compressed = zlib.compress(pickle.dumps(comparison.prepare()), zlib.Z_BEST_SPEED)
+            self._compressed_bytes += len(compressed)
+            write = partial(_write_compressed, compressed)
+            return Draft(self._counted(write, comparison.added), seen)
+        return None
 
     def _write_of(self, pending: PendingRows) -> Write:
         rows = self.batch.on_lines(pending.lines)
         ids = rows.typed[self.id_name].tolist()
         prepare = partial(self._prepare, rows)
-        return drafts.guarded(self.job, self.model, ids, prepare, pending.draft)
+        with collector_paused():
+            return drafts.guarded(self.job, self.model, ids, prepare, pending.draft)
 
     def _prepare(self, rows: Batch) -> Write:
         # What there is to say of these rows has been said.
-        return self._counted(self.compare_again(replace(rows, findings=Findings())))
+        comparison = self.compare_again(replace(rows, findings=Findings()))
+        return self._counted(comparison.prepare(), comparison.added)
 
-    def _counted(self, comparison: Comparison) -> Write:
-        prepared = comparison.prepare()
-        added = comparison.added
-
+    def _counted(self, prepared: Write, added: int) -> Write:
         def write(revision: int) -> None:
             prepared(revision)
             self._inserted += added
 
         return write
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Merging makes many small dicts and no cycles, and searching them took a fifth of its time."""
+    if not gc.isenabled():
+        # Whoever paused it, perhaps in another thread, will resume it.
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def _write_compressed(compressed: bytes, revision: int) -> None:
+    write = pickle.loads(zlib.decompress(compressed))
+    write(revision)

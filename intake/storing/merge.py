@@ -63,7 +63,8 @@ def differing(values: Values, before: Values) -> Values:
     """Another spelling of the same value is no difference."""
     changed = {}
     for name, value in values.items():
-        if canonical(value) != canonical(before.get(name, "")):
+        known = before.get(name, "")
+        if value != known and canonical(value) != canonical(known):
             changed[name] = value
     return changed
 

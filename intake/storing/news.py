@@ -83,10 +83,11 @@ class News:
         is_taken_back = checksums.taken_back(self._before, batch, self._kind, self._source)
         newer_sources = self._newer_sources()
         field_names = set(self._kind.names)
+        is_news = self._is_news[positions].tolist()
 
         amendments = []
         for number, position in enumerate(positions.tolist()):
-            names = list(compress(self._source.columns, self._is_news[position].tolist()))
+            names = list(compress(self._source.columns, is_news[number]))
             is_outdated = self._is_outdated(position, newer_sources)
             if is_outdated:
                 allowed = self._may_fill(position, stored[number], happenings)
@@ -134,6 +135,8 @@ class News:
         """The file is older, or is the source's first word on what a newer file has listed."""
         if self._delivery.is_older:
             return True
+        if not newer_sources:
+            return False
         given = self._records[position]
         return str(self._source.pk) not in given and not newer_sources.isdisjoint(given)
 

@@ -102,8 +102,7 @@ class Update:
     def changed_names(self) -> list[str]:
         if self.amendment is None:
             return []
-        stored = self.amendment.stored
-        return [name for name in stored if self.record[name] != stored[name]]
+        return [name for name, cell in self.amendment.stored.items() if self.record[name] != cell]
 
     @property
     def related(self) -> list[tuple[Model, Row]]:
@@ -149,6 +148,7 @@ class RecordChangeset(Changeset):
             added=len(new_lines),
             changed=sum(update.is_a_change for update in updates.values()),
             prepare=partial(self._prepare_rows, batch, new, list(updates.values())),
+            is_worth_compressing=not new,
         )
 
     def _new_records(self, batch: Batch) -> Columns:
@@ -168,9 +168,11 @@ class RecordChangeset(Changeset):
         memories = news.to_remember()
         keys = known.keys.tolist()
         lines = batch.lines.tolist()
+        given = known["given"]
+        sources = known["source"]
 
         def memory_of(position: int) -> Row:
-            stored = {name: known[name][position] for name in MEMORY}
+            stored = {"given": given[position], "source": sources[position]}
             return stored | memories.get(position, {})
 
         updates = {}
@@ -202,20 +204,17 @@ class RecordChangeset(Changeset):
 
     def _prepare_rows(self, batch: Batch, new: Columns | None, updates: list[Update]) -> Write:
         model = self.kind.model
-        completed = self._completed(batch.on_lines(new.keys), new) if new else None
         changes = _as_columns(model, [update for update in updates if update.is_a_change])
         memories = _as_columns(model, [update for update in updates if not update.is_a_change])
-        related = _related(updates)
+        write_updates = partial(_write_updates, model, changes, memories, _related(updates))
+        if not new:
+            return write_updates
+        completed = self._completed(batch.on_lines(new.keys), new)
 
         def write(revision: int) -> None:
-            if completed:
-                bulk.insert(model, stamped(completed, revision))
-                self.kind.after_adding(completed)
-            for records in (changes, memories):
-                if records:
-                    bulk.update(model, stamped(records, revision))
-            for other_model, rows in related.items():
-                bulk.insert(other_model, rows)
+            bulk.insert(model, stamped(completed, revision))
+            self.kind.after_adding(completed)
+            write_updates(revision)
 
         return write
 
@@ -255,6 +254,20 @@ def _appears_again(ids: np.ndarray) -> Flags:
     last = np.zeros(len(distinct) + 1, np.int64)
     np.maximum.at(last, codes, positions)
     return (last[codes] != positions) & (codes >= 0)
+
+
+def _write_updates(
+    model: type[Record],
+    changes: Columns | None,
+    memories: Columns | None,
+    related: dict[Model, Columns],
+    revision: int,
+) -> None:
+    for records in (changes, memories):
+        if records:
+            bulk.update(model, stamped(records, revision))
+    for other_model, rows in related.items():
+        bulk.insert(other_model, rows)
 
 
 def _as_columns(model: type[Record], updates: list[Update]) -> Columns | None:

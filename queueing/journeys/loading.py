@@ -12,6 +12,7 @@ from core.arrays import Flags
 from core.columns import Columns
 from core.words import counted
 from intake.parsing.batch import DENIES_ENDING, Batch
+from intake.storing.changeset import collector_paused
 from intake.storing.delivery import Delivery
 from queueing.engine.loading.events import EventChangeset, EventKind
 from queueing.engine.queue import Queue
@@ -46,7 +47,14 @@ class LogKind(EventKind):
         added = 0
         changed = 0
         for rows in _in_groups(self._rows_about_items(changeset), self.id_name):
-            changes = merger.changes(rows)
+            # A log with new events reports no changed items, so a count can spare the merge.
+            new_items = merger.count_new_items(rows) if changeset.tally.added else 0
+            if new_items:
+                added += new_items
+                pending.append(rows)
+                continue
+            with collector_paused():
+                changes = merger.changes(rows)
             added += len(changes.new)
             changed += len(changes.changed)
             if changes.new or changes.changed or changes.turns:

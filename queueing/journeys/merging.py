@@ -14,6 +14,7 @@ from intake.parsing.columns import UNDATED
 from intake.parsing.findings import Findings
 from intake.parsing.mapping import StatusRule
 from intake.storing import drafts
+from intake.storing.changeset import collector_paused
 from intake.storing.delivery import Delivery
 from intake.storing.drafts import Write
 from intake.storing.records import stamped
@@ -62,7 +63,12 @@ class LogMerger:
     def write_of(self, rows: Columns) -> Write:
         ids = list(set(rows[self._kind.id_name].tolist()))
         prepare = partial(self._prepare, rows)
-        return drafts.guarded(self._kind.job, self._schema.item_model, ids, prepare)
+        with collector_paused():
+            return drafts.guarded(self._kind.job, self._schema.item_model, ids, prepare)
+
+    def count_new_items(self, rows: Columns) -> int:
+        ids = set(rows[self._kind.id_name].tolist())
+        return len(ids) - len(bulk.look_up(self._schema.item_model, "reference", ids, []))
 
     def changes(self, rows: Columns) -> ItemChanges:
         """They must include all of the log's rows about their items."""
@@ -99,8 +105,10 @@ class LogMerger:
         item = dict(stored)
         for row in log:
             for name in self._later_times:
+                if row[name] is None:
+                    continue
                 time = _time_in(row, name)
-                if time is not None and (item[name] is None or time < item[name]):
+                if item[name] is None or time < item[name]:
                     item[name] = time
             for name in self._schema.plain_names:
                 item[name] = item[name] or row[name]
@@ -118,11 +126,10 @@ class LogMerger:
             return []
         states = []
         for row in log:
-            ended_at = _time_in(row, ending)
             if row["is_open"]:
                 states.append(State(row["at"], is_open=True))
-            elif ended_at is not None:
-                states.append(State(ended_at, is_open=False))
+            elif row[ending] is not None:
+                states.append(State(_time_in(row, ending), is_open=False))
         return states
 
     def _follow_ending(self, item: Row, stored: Row, states: list[State]) -> list[State]:
@@ -215,7 +222,7 @@ class LogMerger:
         bulk.update_alike(schema.item_model, items.keys.tolist(), {"revision": revision})
 
 
-def _time_in(row: Row, name: str) -> float | None:
+def _time_in(row: Row, name: str) -> float:
     """A status is true from its row's own time."""
     return row["at"] if row[name] == UNDATED else row[name]
 

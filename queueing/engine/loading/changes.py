@@ -22,6 +22,7 @@ from queueing.engine.schema import UNKNOWN, Schema
 
 STARTS_STAY = "What was known at the start stays as it was"
 DATED_NOTE = f"Different values were recorded as dated changes. {STARTS_STAY}"
+RELOAD = Event.Origin.RELOAD.value
 
 
 def merged(schema: Schema, rows: list[Amendment], batch: Batch, delivery: Delivery) -> list[Row]:
@@ -112,10 +113,10 @@ class ItemMerger:
 
     def _set_times(self, item: Row, cells: Row) -> None:
         times = {}
-        for name, time in only(cells, self._times).items():
-            if not _says_less(time, item[name]):
-                times[name] = time
-        if any(name in times for name in self._endings):
+        for name in self._times:
+            if name in cells and not _says_less(cells[name], item[name]):
+                times[name] = cells[name]
+        if not times.keys().isdisjoint(self._endings):
             item[UNKNOWN.name] = None
             item["absent"] = False
         item |= times
@@ -148,7 +149,7 @@ class ItemMerger:
             "at": at,
             "kind": kind,
             "attributes": {},
-            "origin": Event.Origin.RELOAD.value,
+            "origin": RELOAD,
             "fingerprint": secrets.token_hex(16),
         }
         blanks = dict.fromkeys(self._schema.changing_names)
@@ -161,7 +162,7 @@ def _says_less(given: float, known: float | None) -> bool:
 
 
 def _may_be_a_change(schema: Schema, news: Row) -> bool:
-    return bool(news["attributes"]) or any(name in news for name in schema.changing_names)
+    return bool(news["attributes"]) or not news.keys().isdisjoint(schema.changing_names)
 
 
 def _events_by_item(schema: Schema, keys: list[int]) -> dict[int, list[Row]]:
