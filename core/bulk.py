@@ -135,6 +135,20 @@ def update_alike(model: Model, keys: Iterable[int], values: Mapping[str, int | N
         cursor.execute(sql, [*values.values(), lookups.as_parameter(keys, connection)])
 
 
+def analyse(tables: Iterable[Model]) -> None:
+    """After a large write. Until autovacuum came round, PostgreSQL would scan whole tables."""
+    if connection.vendor != "postgresql":
+        return
+    listed = []
+    for model in tables:
+        # No query filters by what is inside a document, and sorting them is most of the work.
+        fields = model._meta.concrete_fields
+        columns = [field.column for field in fields if not isinstance(field, models.JSONField)]
+        listed.append(f"{_quoted(model._meta.db_table)} ({', '.join(map(_quoted, columns))})")
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(listed)}")
+
+
 def as_rows(columns: Columns) -> list[Row]:
     """For work on one row at a time."""
     names = list(columns)

@@ -103,6 +103,12 @@ class Changeset(ABC):
     def is_empty(self) -> bool:
         return not (self._pending or self.before or self.after)
 
+    @property
+    def tables(self) -> list[bulk.Model]:
+        """The records' own, and those that belong to them, such as their events."""
+        belonging = [relation.field.model for relation in self.model._meta.related_objects]
+        return [self.model, *belonging]
+
     def forget_drafts(self) -> None:
         for rows in self._pending:
             rows.draft = None

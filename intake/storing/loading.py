@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import transaction
 
 from background.catalogue import Progress, silently
+from core import bulk
 from core.spelling import plain_name
 from intake import selectors
 from intake.files.table import Table
@@ -49,6 +50,8 @@ class CheckedRows:
                 write(revision)
         # Last, so that after an interruption the same columns still count as new.
         self._store_attributes()
+        if self.tally.added >= bulk.CHUNK:
+            bulk.analyse(self.changeset.tables)
 
     def write_at(self, revision: int) -> None:
         """All in the caller's transaction."""

@@ -16,6 +16,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.recorder import MigrationRecorder
 
 from background.catalogue import Progress
+from core import bulk
 from operations.backups import postgresql
 
 FILE = "backup"
@@ -68,6 +69,7 @@ def _fill_postgresql(file: sqlite3.Connection, progress: Progress) -> None:
     with connection.cursor() as cursor:
         for statement in operations.sequence_reset_sql(no_style(), tables()):
             cursor.execute(statement)
+    bulk.analyse(tables())
 
 
 @contextmanager

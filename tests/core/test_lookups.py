@@ -5,6 +5,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from core import bulk
 from queueing.engine.live import reading
 from queueing.orders.models import Order
 from queueing.tickets.models import Ticket, TicketEvent
@@ -51,3 +52,15 @@ def test_each_row_is_read_a_few_times_when_the_statistics_say_that_the_tables_ar
             for sql in [query["sql"] for query in queries if "tickets_" in query["sql"]]:
                 cursor.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {sql}")
                 assert rows_handled(cursor.fetchone()[0][0]["Plan"]) < 5 * len(events)
+
+
+def test_postgresql_knows_the_size_of_a_large_load_at_once(monkeypatch):
+    monkeypatch.setattr(bulk, "CHUNK", 100)
+    events = [{"ticket_id": f"T{number}", "at": hours(-age), "kind": "note"} for number in range(70) for age in (1, 2)]
+    load_orders(events, "ticket_events")
+    assert TicketEvent.objects.count() == 140
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            for model, rows in [(Ticket, 70), (TicketEvent, 140)]:
+                cursor.execute("SELECT reltuples FROM pg_class WHERE relname = %s", [model._meta.db_table])
+                assert cursor.fetchone() == (rows,)
