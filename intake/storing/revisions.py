@@ -1,12 +1,15 @@
 """Every write to a job advances its revision, in the same transaction."""
 
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from django.db import connection, transaction
 from django.http import HttpRequest
 
 from intake.models import Revision
+
+_sqlite_writers = threading.RLock()
 
 
 def current(job: str) -> int:
@@ -19,7 +22,7 @@ def current(job: str) -> int:
 @contextmanager
 def writing(job: str) -> Iterator[int]:
     """A transaction that changes a job's data, with the revision to stamp. Writers take turns."""
-    with transaction.atomic():
+    with _turn(), transaction.atomic():
         yield _advance(job)
 
 
@@ -27,6 +30,12 @@ def announce(job: str) -> None:
     """Makes boards follow a change that stamps no rows, such as one to the settings."""
     with writing(job):
         pass
+
+
+def _turn() -> AbstractContextManager[object]:
+    """SQLite's writers poll for its lock, so in a crowd an unlucky one would wait for seconds."""
+    must_wait = connection.vendor == "sqlite" and not connection.in_atomic_block
+    return _sqlite_writers if must_wait else nullcontext()
 
 
 def _advance(job: str) -> int:

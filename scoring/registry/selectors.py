@@ -1,3 +1,6 @@
+from functools import cache
+
+from django.db import connection
 from django.http import Http404
 
 from background.models import Run
@@ -17,8 +20,17 @@ def last_publication(job: Job) -> Publication | None:
 
 
 def published_id(job: Job) -> int | None:
-    latest_first = Publication.objects.filter(version__job=job.name).order_by("-pk")
-    return latest_first.values_list("version", flat=True).first()
+    with connection.cursor() as cursor:
+        cursor.execute(*_published_id_sql(job.name))
+        found = cursor.fetchone()
+    return found[0] if found else None
+
+
+@cache
+def _published_id_sql(job: str) -> tuple[str, tuple[str, ...]]:
+    """Every poll and every write asks, and building the query is most of the work."""
+    latest_first = Publication.objects.filter(version__job=job).order_by("-pk")
+    return latest_first.values_list("version")[:1].query.sql_with_params()
 
 
 def published(job: Job) -> ModelVersion | None:
