@@ -20,7 +20,7 @@ from django.db.models.sql.compiler import SQLCompiler
 from psycopg2.extras import execute_values
 
 from core import lookups
-from core.columns import Columns
+from core.columns import ROWS_IN_A_BLOCK, Columns
 
 CHUNK = 5000
 MOST_PARAMETERS = 999
@@ -80,17 +80,26 @@ def read_among(
     return read(queryset.filter(**{f"{field}__among": values}), names).sort_index()
 
 
-def read_columns(queryset: models.QuerySet, names: Sequence[str]) -> Columns:
-    """The named fields, with the primary keys as keys."""
+def read_columns(
+    queryset: models.QuerySet, names: Sequence[str], *, decode: bool = True
+) -> Columns:
+    """The named fields, with the primary keys as keys. JSON that is not decoded stays as text."""
     fields = _fields(queryset.model, names)
     sql, parameters = _select(queryset, fields)
-    return _fetch(sql, parameters, fields)
+    return _fetch(sql, parameters, fields, decode)
 
 
-def look_up(model: Model, field: str, values: Iterable[int | str], names: Sequence[str]) -> Columns:
+def look_up(
+    model: Model,
+    field: str,
+    values: Iterable[int | str],
+    names: Sequence[str],
+    *,
+    decode: bool = True,
+) -> Columns:
     """The rows whose `field` has one of the values, oldest first. It is quick for one row."""
     sql, fields = _look_up_sql(model, field, tuple(names))
-    found = _fetch(sql, [lookups.as_parameter(values, connection)], fields)
+    found = _fetch(sql, [lookups.as_parameter(values, connection)], fields, decode)
     if len(found) <= 1:
         return found
     return found.take(np.argsort(found.keys))
@@ -185,6 +194,14 @@ def as_json(texts: Columns) -> np.ndarray:
     return np.array(["{" + ", ".join(filter(None, row)) + "}" for row in rows], dtype=object)
 
 
+def decoded(documents: Sequence[str | None]) -> Iterator[Any]:
+    """A block at a time, because dicts take five times the memory of their text."""
+    for start in range(0, len(documents), ROWS_IN_A_BLOCK):
+        block = documents[start : start + ROWS_IN_A_BLOCK]
+        joined = ",".join(document or "null" for document in block)
+        yield from json.loads(f"[{joined}]")
+
+
 def _quoted(name: str) -> str:
     # Both databases quote alike, and reaching the connection for each name is slow.
     return f'"{name}"'
@@ -219,7 +236,9 @@ def _selected(field: models.Field) -> models.Func | str:
     return field.name
 
 
-def _fetch(sql: str, parameters: Sequence[Cell], fields: list[models.Field]) -> Columns:
+def _fetch(
+    sql: str, parameters: Sequence[Cell], fields: list[models.Field], decode: bool
+) -> Columns:
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
         rows = cursor.fetchall()
@@ -227,13 +246,8 @@ def _fetch(sql: str, parameters: Sequence[Cell], fields: list[models.Field]) -> 
     arrays = {}
     for field, cells in zip(fields, columns, strict=True):
         is_json = isinstance(field, models.JSONField)
-        arrays[field.name] = _array(field, _decoded(cells) if is_json else cells)
+        arrays[field.name] = _array(field, list(decoded(cells)) if is_json and decode else cells)
     return Columns(np.array(keys, dtype=np.int64), arrays)
-
-
-def _decoded(documents: Sequence[str | None]) -> list[object]:
-    joined = ",".join(document or "null" for document in documents)
-    return json.loads(f"[{joined}]")
 
 
 def _array(field: models.Field, cells: Sequence[object]) -> np.ndarray:

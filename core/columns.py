@@ -6,25 +6,28 @@ Each step in pandas costs a tenth of a millisecond however few the rows, and a r
 few milliseconds. Training and reports, which always have many rows, use the `frame`.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import count
-from types import SimpleNamespace
-from typing import Any
+from collections import namedtuple
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from functools import cache
+from itertools import chain, islice
+from typing import Any, Protocol, cast
 
 import numpy as np
 import pandas as pd
 
 from core.arrays import Integers, Selection
 from core.caching import cached
-from core.text import BLANK, Text, Vocabulary
+from core.text import Text
 
-BLANKS: dict[Any, int] = {None: BLANK, "": BLANK}
-ROWS_IN_A_BLOCK = 500
+ROWS_IN_A_BLOCK = 50
 
 Array = np.ndarray | Text
-NamedRow = SimpleNamespace
-"""One row's values by name, with its `key`."""
+
+
+class NamedRow(Protocol):
+    """One row's values by name, with its `key`."""
+
+    def __getattr__(self, name: str) -> Any: ...
 
 
 class Columns:
@@ -46,19 +49,26 @@ class Columns:
         return cls(frame.index.to_numpy(), arrays)
 
     @classmethod
-    def of_text(cls, keys: Integers, rows: list[dict[str, str]], names: Iterable[str]) -> "Columns":
-        """A column for each name. It is blank in the rows that lack it."""
-        # Each new value takes the next code.
-        code_of = {name: defaultdict(count().__next__, BLANKS) for name in names}
-        codes: dict[str, np.ndarray] = {name: np.empty(len(rows), np.int32) for name in code_of}
-        # A block of rows stays in the processor's cache while each of its columns is read.
-        for first in range(0, len(rows), ROWS_IN_A_BLOCK):
-            block = rows[first : first + ROWS_IN_A_BLOCK]
-            for name, known in code_of.items():
-                codes[name][first : first + len(block)] = [known[row.get(name)] for row in block]
+    def of_text(
+        cls, keys: Integers, rows: Iterable[dict[str, str]], names: Iterable[str] | None = None
+    ) -> "Columns":
+        """A column for each name, or for all that the rows have. A row that lacks one is blank."""
+        packed: dict[str, list[str]] = {name: [] for name in names or ()}
+        rows = iter(rows)
+        # Packed text takes a tenth of the room of dicts, so each step stays in the processor's
+        # cache. No stored text holds a NUL.
+        for first in range(0, len(keys), ROWS_IN_A_BLOCK):
+            block = list(islice(rows, ROWS_IN_A_BLOCK))
+            if names is None:
+                for name in dict.fromkeys(chain.from_iterable(block)):
+                    if name not in packed:
+                        packed[name] = [""] * first
+            for name, pieces in packed.items():
+                pieces.append("\0".join([row.get(name) or "" for row in block]))
         arrays = {}
-        for name, known in code_of.items():
-            arrays[name] = Text(codes[name], Vocabulary(list(known)[len(BLANKS) :]))
+        for name, pieces in packed.items():
+            cells = "\0".join(pieces).split("\0") if pieces else []
+            arrays[name] = Text.of(cells)
         return cls(keys, arrays)
 
     def __len__(self) -> int:
@@ -110,8 +120,7 @@ class Columns:
         return Columns(np.concatenate([self.keys, other.keys]), arrays)
 
     def rows(self) -> list[NamedRow]:
-        names = ["key", *self.arrays]
-        return [NamedRow(**dict(zip(names, cells, strict=True))) for cells in self._cells()]
+        return list(map(_row_maker(*self.arrays), self._cells()))
 
     def filled(self) -> list[dict[str, str]]:
         """Each row of text without its blanks."""
@@ -133,3 +142,9 @@ class Columns:
     def _cells(self) -> Iterator[tuple[Any, ...]]:
         columns = [array.tolist() for array in self.arrays.values()]
         return zip(self.keys.tolist(), *columns, strict=True)
+
+
+@cache
+def _row_maker(*names: str) -> Callable[[Iterable[object]], Any]:
+    """A name that is no identifier is left out of reach."""
+    return cast(Any, namedtuple)("Row", ["key", *names], rename=True)._make

@@ -7,11 +7,15 @@ from benchmarks.queues import generated
 
 FINISHED = 20_000
 MEGABYTES_ALLOWED = 1024
-TIMES_FASTER = {"burdened_pages": (10_000, 10), "large_pages": (100_000, 4)}
+TIMES_FASTER = {
+    ("burdened_pages", 10_000): 10,
+    ("burdened_pages", 100_000): 10,
+    ("large_pages", 100_000): 4,
+}
 
 
 def run(database: str) -> Iterator[str]:
-    for pages, (still_open, target) in TIMES_FASTER.items():
+    for (pages, still_open), target in TIMES_FASTER.items():
         results = []
         with released() as release:
             for checkout in (CHECKOUT, release):

@@ -1,17 +1,16 @@
 """What a batch would do to the database, and the steps in which that is written."""
 
-import gc
 import pickle
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from background.catalogue import Progress
 from core import bulk
 from core.arrays import Integers
+from core.garbage import collector_paused
 from intake.models import Record
 from intake.parsing.batch import Batch
 from intake.parsing.columns import RowFormat
@@ -177,20 +176,6 @@ class Changeset(ABC):
             self._inserted += added
 
         return write
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Merging makes many small dicts and no cycles, and searching them took a fifth of its time."""
-    if not gc.isenabled():
-        # Whoever paused it, perhaps in another thread, will resume it.
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _write_compressed(compressed: bytes, revision: int) -> None:

@@ -10,9 +10,9 @@ from django.conf import settings
 from core import bulk
 from core.arrays import Flags
 from core.columns import Columns
+from core.garbage import collector_paused
 from core.words import counted
 from intake.parsing.batch import DENIES_ENDING, Batch
-from intake.storing.changeset import collector_paused
 from intake.storing.delivery import Delivery
 from queueing.engine.loading.events import EventChangeset, EventKind
 from queueing.engine.queue import Queue

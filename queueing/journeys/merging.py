@@ -9,12 +9,12 @@ from typing import NamedTuple
 from core import bulk
 from core.bulk import Row
 from core.columns import Columns
+from core.garbage import collector_paused
 from intake.parsing.batch import Batch
 from intake.parsing.columns import UNDATED
 from intake.parsing.findings import Findings
 from intake.parsing.mapping import StatusRule
 from intake.storing import drafts
-from intake.storing.changeset import collector_paused
 from intake.storing.delivery import Delivery
 from intake.storing.drafts import Write
 from intake.storing.records import stamped

@@ -10,6 +10,7 @@ from django.http import StreamingHttpResponse
 
 from core import bulk, exports
 from core.arrays import Floats, Integers
+from core.garbage import collector_paused
 from core.text import Text
 from intake.selectors import attribute_names
 from queueing.engine.live import reading, scores
@@ -65,6 +66,7 @@ def download(snapshot: Snapshot, tab: str, positions: Integers) -> StreamingHttp
     schema = snapshot.queue.schema
     attributes = attribute_names(snapshot.queue.name)
 
+    @collector_paused()
     def block(some: Integers) -> dict[str, list[str]]:
         items = snapshot.rankings[tab].at(some)
         placed = places(snapshot, tab, items)

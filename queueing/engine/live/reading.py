@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from itertools import chain
 
 import numpy as np
 from django.db.models import QuerySet
@@ -18,13 +17,14 @@ from queueing.engine.schema import Schema
 
 def facts_of(schema: Schema, items: QuerySet[Item], attributes: list[str] | None = None) -> Facts:
     """With all of their attributes, unless some are named."""
-    found = bulk.read_columns(items, schema.fact_names)
+    found = bulk.read_columns(items, schema.fact_names, decode=False)
     return _with_events(schema, found.take(np.argsort(found.keys)), attributes)
 
 
 def facts_among(schema: Schema, field: str, values: Iterable[int | str]) -> Facts:
     """Those of the items with some keys or ids. It is quick enough for a request."""
-    return _with_events(schema, bulk.look_up(schema.item_model, field, values, schema.fact_names))
+    found = bulk.look_up(schema.item_model, field, values, schema.fact_names, decode=False)
+    return _with_events(schema, found)
 
 
 def current_between(schema: Schema, since: float, until: float | None = None) -> QuerySet[Item]:
@@ -49,7 +49,8 @@ def as_moment(seconds: float) -> datetime:
 
 
 def _with_events(schema: Schema, items: Columns, attributes: list[str] | None = None) -> Facts:
-    events = bulk.look_up(schema.event_model, "item", items.keys.tolist(), schema.event_names)
+    keys = items.keys.tolist()
+    events = bulk.look_up(schema.event_model, "item", keys, schema.event_names, decode=False)
     if len(events) > 1:
         # Events that share a moment keep the order in which they were loaded.
         events = events.take(np.argsort(events["at"], kind="stable"))
@@ -68,7 +69,4 @@ def _typed(stored: Columns) -> Columns:
 
 
 def _attributes(stored: Columns, names: list[str] | None) -> Columns:
-    rows = stored["attributes"].tolist()
-    if names is None:
-        names = list(dict.fromkeys(chain.from_iterable(rows)))
-    return Columns.of_text(stored.keys, rows, names)
+    return Columns.of_text(stored.keys, bulk.decoded(stored["attributes"].tolist()), names)
