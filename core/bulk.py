@@ -21,6 +21,7 @@ from psycopg2.extras import execute_values
 
 from core import lookups
 from core.columns import ROWS_IN_A_BLOCK, Columns
+from core.garbage import collector_paused
 
 CHUNK = 5000
 MOST_PARAMETERS = 999
@@ -241,8 +242,9 @@ def _fetch(
 ) -> Columns:
     with connection.cursor() as cursor:
         cursor.execute(sql, parameters)
-        rows = cursor.fetchall()
-    keys, *columns = zip(*rows, strict=True) if rows else [()] * (len(fields) + 1)
+        with collector_paused():
+            rows = cursor.fetchall()
+            keys, *columns = zip(*rows, strict=True) if rows else [()] * (len(fields) + 1)
     arrays = {}
     for field, cells in zip(fields, columns, strict=True):
         is_json = isinstance(field, models.JSONField)

@@ -9,7 +9,7 @@ few milliseconds. Training and reports, which always have many rows, use the `fr
 from collections import namedtuple
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -63,8 +63,9 @@ class Columns:
                 for name in dict.fromkeys(chain.from_iterable(block)):
                     if name not in packed:
                         packed[name] = [""] * first
-            for name, pieces in packed.items():
-                pieces.append("\0".join([row.get(name) or "" for row in block]))
+            table = [map(row.get, packed, repeat("")) for row in block]
+            for pieces, column in zip(packed.values(), zip(*table, strict=True), strict=True):
+                pieces.append("\0".join(column))
         arrays = {}
         for name, pieces in packed.items():
             cells = "\0".join(pieces).split("\0") if pieces else []

@@ -1,7 +1,7 @@
 """Scoring items from their events."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import Protocol
 
 import numpy as np
@@ -64,7 +64,8 @@ def scores_at(
     probabilities[is_asked] = model.probability(table)
 
     def explain(some: Integers) -> list[Factors]:
-        words = partial(job.words, spelt=history.spelt)
+        # Most values recur from item to item.
+        words = cache(partial(job.words, spelt=history.spelt))
         return model.factors(table.take(np.searchsorted(keys, some)), words)
 
     return Scores(Columns(keys, dict(zip(moments, probabilities, strict=True))), explain)

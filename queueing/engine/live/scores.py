@@ -12,6 +12,7 @@ from django.utils import timezone
 from core import bulk
 from core.arrays import Flags, Floats, Integers
 from core.columns import Array, Columns
+from core.garbage import collector_paused
 from core.units import HOUR
 from intake.storing import revisions
 from queueing.engine.definition import QueueDefinition, Scorer
@@ -104,6 +105,7 @@ def moment_for(queue: QueueDefinition, facts: Facts) -> float:
     return float(opened[opened <= now + CLOCKS_DIFFER_BY].max(initial=now))
 
 
+@collector_paused()
 def _as_stored(
     queue: QueueDefinition, scorer: Scorer, scores: Scores, keys: Integers, rescore_at: Floats
 ) -> Columns:
