@@ -51,6 +51,7 @@ def on_leads(still_open: int) -> str:
         old.command("load", "leads", _saved(items, old), checkout=checkout)
         old.command("load", "lead_events", _saved(events, old), checkout=checkout)
         shutil.copytree(old.folder, new.folder, dirs_exist_ok=True)
+        new.command("upgrade")
         before = old.command("train", "leads", checkout=checkout)
         ours = new.command("train", "leads")
     return (
