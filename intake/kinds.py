@@ -8,6 +8,7 @@ import pandas as pd
 from django.utils.module_loading import import_string
 
 from core.caching import cached
+from intake.imports.offers import Offer
 from intake.parsing.batch import Batch
 from intake.parsing.columns import Column, RowFormat, Type
 from intake.storing import revisions
@@ -26,6 +27,7 @@ class Kind(RowFormat, ABC):
     has_open_items = False
     usual_status = ""
     """The column that a status most often sets."""
+    offer: Offer | None = None
     computed_serializer = "rest_framework.serializers.Serializer"
     """Describes what `answers` adds to a row. It is named, so that commands need not import it."""
     for_readers_only: tuple[str, ...] = ("reasons",)

@@ -98,11 +98,12 @@ class Office:
         entries = self.get(f"queues/{self.queue}/?page_size={how_many}&page={page}")["results"]
         return [entry["id"] for entry in entries]
 
-    def write_new(self, like: dict[str, str]) -> None:
+    def write_new(self, like: dict[str, str], *, has_deadline: bool = True) -> None:
         """Sends an item that has just come in, with the attributes of another."""
         now = timezone.now()
-        times = {
-            "orders": {"placed_at": now, "due_at": now + timedelta(days=9)},
+        due = now + timedelta(days=9) if has_deadline else None
+        times: dict[str, dict[str, object]] = {
+            "orders": {"placed_at": now, "due_at": due},
             "tickets": {"opened_at": now, "customer": "Customer 7"},
             "leads": {"created_at": now},
         }

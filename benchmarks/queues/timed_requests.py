@@ -14,6 +14,7 @@ from benchmarks.queues import burdens
 from benchmarks.queues.office import Office, seconds_of
 from queueing.engine.live import owner
 from queueing.engine.queue import queues
+from scoring.registry.configuration import configure
 
 WRITES = 400
 PAGES = 31
@@ -77,38 +78,40 @@ def burdened_writes() -> list[str]:
     return lines
 
 
+def costs(has_deadlines: bool) -> dict[str, float]:
+    """Writes as times the floor, and boards as times the admin's list."""
+    office = Office("orders")
+    ids = office.ranked_ids(1000)
+    attributes = _attributes_like(office, ids[0])
+    write_new = partial(office.write_new, attributes, has_deadline=has_deadlines)
+    write_new()
+    seconds = defaultdict(list)
+    for reference in ids[-WRITES // 2 :]:
+        seconds["floor"].append(seconds_of(office.trivial_request))
+        seconds["a new order"].append(seconds_of(write_new))
+        seconds["an event"].append(seconds_of(partial(office.write_event, reference)))
+    floor = median(seconds.pop("floor"))
+    found = {case: median(took) / floor for case, took in seconds.items()}
+
+    boards = _board_times(office, ids)
+    peer = boards.pop("admin")
+    return found | {f"the board {case}": took / peer for case, took in boards.items()}
+
+
+def choose_calendar(reference: str) -> None:
+    configure(queues()["orders"], {"calendar": reference})
+
+
 def board(queue: str) -> list[str]:
     office = Office(queue)
-    model = queues()[queue].schema.item_model
     ids = office.ranked_ids(1000)
-
-    def elsewhere(action: str, some: list[str]) -> None:
-        office.post(f"queues/{queue}/changes", {"action": action, "ids": some})
-
-    def close_the_first() -> None:
-        elsewhere("close", [ids.pop(0)])
-
-    def let_time_pass() -> None:
-        owner.FRESH_FOR += 1
-
-    cases: dict[str, tuple[str, Callable[[], object]]] = {
-        "admin": (f"/admin/{queue}/{model._meta.model_name}/", lambda: None),
-        "unchanged": (f"/{queue}/", queues()[queue].live.current),
-        "after a write": (f"/{queue}/", close_the_first),
-        "ranked afresh, as every 15 s": (f"/{queue}/", let_time_pass),
-    }
-    seconds = defaultdict(list)
-    for _ in range(PAGES):
-        for case, (address, beforehand) in cases.items():
-            beforehand()
-            seconds[case].append(seconds_of(partial(office.page, address)))
-    peer = median(seconds.pop("admin"))
-    medians = {case: median(took) for case, took in seconds.items()}
+    medians = _board_times(office, ids)
+    peer = medians.pop("admin")
     ours = [f"{case} {1000 * took:.0f} ms ({took / peer:.2f}×)" for case, took in medians.items()]
 
     action = {"orders": "complete", "tickets": "escalate", "leads": "unanswered"}[queue]
     pages = [ids[start : start + AT_ONCE] for start in range(0, 500, AT_ONCE)]
-    bulk = [seconds_of(partial(elsewhere, action, page)) for page in pages]
+    bulk = [seconds_of(partial(_act, office, action, page)) for page in pages]
     return [
         f"admin list {1000 * peer:.0f} ms; board {', '.join(ours)} (target after a write: 1×)",
         (
@@ -116,6 +119,32 @@ def board(queue: str) -> list[str]:
             f"{median(bulk) / peer:.1f}× the admin list"
         ),
     ]
+
+
+def _board_times(office: Office, ids: list[str]) -> dict[str, float]:
+    """It closes some of the items, and takes them off the list of ids."""
+    queue = office.queue
+    model = queues()[queue].schema.item_model
+
+    def let_time_pass() -> None:
+        owner.FRESH_FOR += 1
+
+    cases: dict[str, tuple[str, Callable[[], object]]] = {
+        "admin": (f"/admin/{queue}/{model._meta.model_name}/", lambda: None),
+        "unchanged": (f"/{queue}/", queues()[queue].live.current),
+        "after a write": (f"/{queue}/", lambda: _act(office, "close", [ids.pop(0)])),
+        "ranked afresh, as every 15 s": (f"/{queue}/", let_time_pass),
+    }
+    seconds = defaultdict(list)
+    for _ in range(PAGES):
+        for case, (address, beforehand) in cases.items():
+            beforehand()
+            seconds[case].append(seconds_of(partial(office.page, address)))
+    return {case: median(took) for case, took in seconds.items()}
+
+
+def _act(office: Office, action: str, ids: list[str]) -> None:
+    office.post(f"queues/{office.queue}/changes", {"action": action, "ids": ids})
 
 
 def _attributes_like(office: Office, reference: str) -> dict[str, str]:

@@ -170,6 +170,10 @@ class MappingForm(Merging, forms.Form):
             initial["taken_at"] = datetime.fromtimestamp(self._choices.taken_at, UTC)
         super().__init__(data, initial=initial, label_suffix="")
 
+        self.offer = None
+        if self.kind.offer and file.report.get("offered"):
+            self.offer = self.kind.offer.form(file.report["offered"], self._choices.answers, data)
+
         self.fields["name"].required = bool(self._columns)
         if self.question.get("option") == "sheet":
             sheets = [(sheet, sheet) for sheet in self.question["answers"]]
@@ -213,6 +217,8 @@ class MappingForm(Merging, forms.Form):
     @property
     def was_checked_as_it_is(self) -> bool:
         """Only what has been previewed may be loaded."""
+        if self.offer and self.offer.has_changed():
+            return False
         return set(self.changed_data) <= {"skip_bad_rows"} and not self.is_outdated
 
     def clean_taken_at(self) -> datetime | None:
@@ -222,6 +228,8 @@ class MappingForm(Merging, forms.Form):
         return taken_at
 
     def clean(self) -> None:
+        if self.offer and not self.offer.is_valid():
+            self.add_error(None, "Something that was offered needs correcting.")
         for row in self._status_rows:
             if self.cleaned_data.get(f"is_{row}") and not self.cleaned_data.get(f"when_{row}"):
                 self.add_error(f"when_{row}", "Choose the column.")
@@ -255,6 +263,7 @@ class MappingForm(Merging, forms.Form):
             confirm_absences=data["confirm_absences"],
             taken_at=data["taken_at"] and data["taken_at"].timestamp(),
             known=known,
+            answers=self.offer.answers() if self.offer else self._choices.answers,
         )
 
     def _taken_names(self) -> set[str]:

@@ -57,7 +57,7 @@ def describe_columns(table: Table) -> list[ColumnPreview]:
 
 def without_examples(report: dict[str, Any]) -> dict[str, Any]:
     """They help to map a file, but some are from columns that are not to be kept."""
-    kept = {part: said for part, said in report.items() if part != "first_rows"}
+    kept = {part: said for part, said in report.items() if part not in ("first_rows", "offered")}
     columns = report.get("columns", [])
     kept["columns"] = [{"name": column["name"], "examples": []} for column in columns]
     return kept
@@ -71,6 +71,9 @@ def without_cells(report: dict[str, Any]) -> dict[str, Any]:
 def describe(checked: CheckedRows) -> dict[str, object]:
     kind = checked.kind
     batch = checked.batch
+    offered = None
+    if kind.offer and checked.tally.added:
+        batch, offered = kind.offer.previewed(batch, checked.delivery.choices.answers)
     is_good = batch.is_good
     good = batch.where(is_good)
     outcomes = kind.outcomes(batch, checked.delivery.taken_at)
@@ -91,6 +94,7 @@ def describe(checked: CheckedRows) -> dict[str, object]:
         "leaks": _leaks(checked, good),
         "problems": list(map(str, islice(checked.findings.problems(), PROBLEMS_SHOWN))),
         "differences": differences,
+        "offered": offered,
     }
 
 

@@ -170,6 +170,9 @@ def _write(file: Import, checked: CheckedRows, progress: Progress) -> None:
     if checked.tally.refused and not checked.delivery.choices.skip_bad_rows:
         bad_rows = counted(checked.tally.refused, "row")
         raise Refusal(f"Nothing was loaded, because of a problem in {bad_rows}.")
+    answers = checked.delivery.choices.answers
+    if checked.kind.offer and answers:
+        checked.kind.offer.accept(answers, file.actor)
     checked.write(progress)
     _finish(file, checked)
 

@@ -15,6 +15,8 @@ from intake.parsing.mapping import StatusRule
 
 DENIES_ENDING = "denies_ending"
 """A column of flags: the row's status says that the ending which the kind `reopens` is not so."""
+ON_HOLD = "on_hold"
+"""If some statuses are holds: 1 for a row with one of those, and 0 for one with another."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Batch:
     findings: Findings
     ending_rules: list[StatusRule]
     """Those that give the ending which the kind `reopens`, by their columns' stored names."""
+    hold_rules: list[StatusRule]
+    """Likewise, those that stop the clock."""
 
     def __len__(self) -> int:
         return len(self.typed)

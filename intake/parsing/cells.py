@@ -1,6 +1,8 @@
 """Reading a table's cells as times, numbers and text."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +10,6 @@ from core.arrays import Flags, Floats, Integers
 from core.columns import Columns
 from core.spelling import FLAGS, STORED_CLOCK, canonical
 from core.text import Text
-from intake import limits
 from intake.files.table import Cells, Table
 from intake.parsing import quantities, times
 from intake.parsing.column_types import is_written_as_numbers, is_written_as_times
@@ -71,8 +72,8 @@ class Reader:
             read = self._times(name, column.type)
             values[lines.searchsorted(read.lines)] = read.moments(self._zone)
             return values
-        readers = {
-            Type.TEXT: self._text,
+        readers: dict[Type, Callable[[Cells], np.ndarray]] = {
+            Type.TEXT: partial(self._text, longest=column.longest),
             Type.NUMBER: self._numbers,
             Type.FLAG: self._flags,
             Type.CLOCK: self._clock,
@@ -183,15 +184,15 @@ class Reader:
         self._reject(cells, numbers, ~np.isfinite(numbers), "is not a number.")
         return numbers
 
-    def _text(self, cells: Cells) -> np.ndarray:
+    def _text(self, cells: Cells, longest: int) -> np.ndarray:
         # Repeated values share one string.
         distinct = {cell: cell for cell in cells.values}
         values = np.array([distinct[cell] for cell in cells.values], dtype=object)
-        too_long = {cell for cell in distinct if len(cell) > limits.NAME_LENGTH}
+        too_long = {cell for cell in distinct if len(cell) > longest}
         with_a_plus = [cell for cell in distinct if "+" in cell]
         rounded = set(filter(ROUNDED_BY_A_SPREADSHEET.fullmatch, with_a_plus))
         faults = {
-            f"is longer than {limits.NAME_LENGTH} characters.": too_long,
+            f"is longer than {longest:,} characters.": too_long,
             "has lost digits in a spreadsheet. Export it as text.": rounded,
         }
         for fault, bad in faults.items():

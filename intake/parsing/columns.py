@@ -3,8 +3,12 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from intake import limits
+
 UNDATED = -1.0
 """Stands for a time when a status says that something has happened, but not when."""
+HELD = "held"
+"""What a status sets, in place of a column, if it stops an item's clock while it lasts."""
 
 
 class Type(Enum):
@@ -38,6 +42,8 @@ class Column:
     """How the words in other systems' names for it begin, the most telling first."""
     status_hints: tuple[str, ...] | None = None
     """How the statuses that should set it begin. None if no status can set it."""
+    longest: int = limits.NAME_LENGTH
+    """In characters, for text."""
 
 
 class RowFormat:
@@ -51,6 +57,7 @@ class RowFormat:
     """If so, a status is true from its row's own time, and is no leak."""
     reopens = ""
     """The ending, if any, that a later status can take back."""
+    takes_holds = False
 
     @property
     def names(self) -> list[str]:
@@ -66,5 +73,6 @@ class RowFormat:
 
     @property
     def status_names(self) -> list[str]:
-        """The columns that a status can set."""
-        return [column.name for column in self.columns if column.status_hints is not None]
+        """What a status can set."""
+        names = [column.name for column in self.columns if column.status_hints is not None]
+        return [*names, HELD] if self.takes_holds else names

@@ -1,18 +1,25 @@
 """A first try at a mapping, from a file's column names and values. A person checks it."""
 
+import re
 from dataclasses import dataclass
 
 from core.spelling import STATUS_WORDS, plain_name, words_in
 from intake.files.table import Table
 from intake.parsing import times
 from intake.parsing.column_types import is_written_as_numbers, is_written_as_times
-from intake.parsing.columns import Column, RowFormat, Type
+from intake.parsing.columns import HELD, Column, RowFormat, Type
 from intake.parsing.mapping import Mapping, StatusRule
 
 ID_WORDS = {"id", "no", "nr", "number", "num", "ref", "reference", "key", "#"}
 MOSTLY_DIFFERENT = 0.95
 MOST_STATUSES = 30
 USUALLY_MISSING = {"?", "-", "--", "null", "nan", "n/a", "#n/a", "\\n"}
+# It must name somebody else: what is "Awaiting shipment" or just "Pending" is the team's own work.
+MEANS_A_HOLD = re.compile(
+    r"\b(hold|held|paused|suspended)\b"
+    r"|\b(awaiting|waiting|pending)\b.*\b(customer|user|caller|client|requester|vendor|supplier"
+    r"|third|3rd|info|evidence|problem|change|approval|payment|parts)"
+)
 
 
 @dataclass(frozen=True)
@@ -94,11 +101,12 @@ def _likeliest_pairs(
     candidates: list[Candidate],
     kind: RowFormat,
 ) -> list[tuple[Column, Candidate]]:
-    """The required columns come first."""
+    """The required columns come first, and deadlines."""
 
     def rank(pair: tuple[Column, Candidate]) -> tuple[bool, float]:
         column, candidate = pair
-        return not column.required, -candidate.resemblance(column)
+        can_wait = not column.required and column.type is not Type.DEADLINE
+        return can_wait, -candidate.resemblance(column)
 
     pairs = []
     for column in kind.columns[1:]:
@@ -129,4 +137,8 @@ def _statuses(
         for value in list(values)[:MOST_STATUSES]:
             if value.casefold().startswith(column.status_hints or ()):
                 rules.append(StatusRule(candidate.name, value, column.name))
+    if kind.takes_holds:
+        for value in list(values)[:MOST_STATUSES]:
+            if MEANS_A_HOLD.search(" ".join(words_in(value))):
+                rules.append(StatusRule(candidate.name, value, HELD))
     return rules

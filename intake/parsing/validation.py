@@ -12,9 +12,9 @@ from core.words import quoted
 from intake import limits
 from intake.files.table import Table
 from intake.parsing import totals
-from intake.parsing.batch import DENIES_ENDING, Batch
+from intake.parsing.batch import DENIES_ENDING, ON_HOLD, Batch
 from intake.parsing.cells import Reader
-from intake.parsing.columns import UNDATED, RowFormat
+from intake.parsing.columns import HELD, UNDATED, RowFormat
 from intake.parsing.findings import Findings, Question
 from intake.parsing.mapping import Layout, Mapping, StatusRule
 
@@ -52,7 +52,8 @@ def validate(
         read_attributes=reader.attributes,
         part_size=table.block_size,
         findings=findings,
-        ending_rules=_ending_rules(kind, layout),
+        ending_rules=_rules_that_set(kind.reopens, layout),
+        hold_rules=_rules_that_set(HELD, layout),
     )
     return batch, replace(mapping, fields=mapping.fields | layout.fields, habits=reader.habits)
 
@@ -78,20 +79,24 @@ def _with_statuses(
     findings: Findings,
 ) -> Columns:
     """Marks as `UNDATED` what a status says has happened, and flags where one denies the ending."""
-    times = {}
+    times: dict[str, np.ndarray] = {}
     has_a_state = np.zeros(len(typed), dtype=bool)
     for rule in layout.statuses:
         if rule.sets not in kind.status_names:
             settable = ", ".join(kind.status_names) or "nothing here"
             raise Refusal(f"A status cannot set {rule.sets}. It can set {settable}.")
-        if rule.sets not in times:
-            # A log's own column of that name holds the final value on every row.
-            blank = np.full(len(typed), np.nan)
-            times[rule.sets] = blank if kind.rows_are_dated else typed[rule.sets].copy()
         is_filled, is_matched = _status_flags(table, rule)
         if not is_matched.any():
             findings.note(f"No row has {quoted(rule.value)} in {rule.column}")
         rows = table.lines.searchsorted(typed.keys)
+        blank = np.full(len(typed), np.nan)
+        if rule.sets == HELD:
+            is_held = np.where(is_filled[rows], is_matched[rows], np.nan)
+            times[ON_HOLD] = np.fmax(times.get(ON_HOLD, blank), is_held)
+            continue
+        if rule.sets not in times:
+            # A log's own column of that name holds the final value on every row.
+            times[rule.sets] = blank if kind.rows_are_dated else typed[rule.sets].copy()
         times[rule.sets][is_matched[rows] & np.isnan(times[rule.sets])] = UNDATED
         if rule.sets == kind.reopens and layout.state_name(rule.column):
             has_a_state |= is_filled[rows]
@@ -112,10 +117,10 @@ def _status_flags(table: Table, rule: StatusRule) -> tuple[Flags, Flags]:
     return is_filled, is_matched
 
 
-def _ending_rules(kind: RowFormat, layout: Layout) -> list[StatusRule]:
+def _rules_that_set(name: str, layout: Layout) -> list[StatusRule]:
     rules = []
     for rule in layout.statuses:
         stored_name = layout.state_name(rule.column)
-        if stored_name and rule.sets == kind.reopens:
+        if stored_name and rule.sets == name:
             rules.append(replace(rule, column=stored_name))
     return rules

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from math import inf
+from typing import Any
 
 from intake.models import Import, Source
 from intake.parsing.mapping import Lists
@@ -20,6 +21,8 @@ class Choices:
     taken_at: float | None = None
     known: dict[str, str] = field(default_factory=dict)
     """For some columns, a value of `Attribute.Known`."""
+    answers: dict[str, Any] = field(default_factory=dict)
+    """To whatever its kind has offered to set up."""
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,10 @@ class RecordKind(Kind):
             batch.note_where(is_repeated, "An id appears again further down, and the last row wins")
             batch.findings.excuse(batch.lines[is_repeated])
             batch = batch.where(~is_repeated)
+        return self.compare(batch, delivery)
+
+    def compare(self, batch: Batch, delivery: Delivery) -> "RecordChangeset":
+        """For a batch that has each id once."""
         return RecordChangeset(self, batch, delivery)
 
     def new_records(self, batch: Batch, delivery: Delivery) -> Columns:
@@ -142,6 +146,7 @@ class RecordChangeset(Changeset):
             new = new and new.take(is_good[~is_known])
             for line in batch.lines[~is_good].tolist():
                 updates.pop(line, None)
+        self.compared(new, updates)
         new_lines = batch.lines[is_good & ~is_known]
         return Comparison(
             lines=np.sort(np.append(new_lines, np.array(list(updates), dtype=np.int64))),
@@ -150,6 +155,9 @@ class RecordChangeset(Changeset):
             prepare=partial(self._prepare_rows, batch, new, list(updates.values())),
             is_worth_compressing=not new,
         )
+
+    def compared(self, new: Columns | None, updates: dict[int, Update]) -> None:
+        """Told of what the good rows of each part would store, by line."""
 
     def _new_records(self, batch: Batch) -> Columns:
         """Unlike rows about known records, these must have every required column."""

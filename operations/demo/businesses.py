@@ -18,6 +18,7 @@ from queueing.leads import simulation as travel_agency
 from queueing.leads.queue import leads
 from queueing.orders.demo import loading as editing_business
 from queueing.orders.queue import orders
+from queueing.tickets import demo as support_desk
 from queueing.tickets import simulation as help_desk
 from queueing.tickets.queue import tickets
 from recommender.demo import loading as freight_market
@@ -49,12 +50,8 @@ def _prepare_queue(queue: Queue, load_history: Callable[[], bool], progress: Pro
     studies.request(queue, "replay", actor=None, effort=studies.USUAL_EFFORT)
 
 
-def _from_a_log(queue: Queue, day_of: journeys.DayOf) -> Business:
-    load_history = partial(journeys.load_history, queue, day_of)
-    return Business(
-        prepare=partial(_prepare_queue, queue, load_history),
-        catch_up=partial(journeys.catch_up, queue, day_of),
-    )
+def _load_leads() -> bool:
+    return journeys.load_history(leads, travel_agency.day_of)
 
 
 BUSINESSES = {
@@ -62,8 +59,14 @@ BUSINESSES = {
         prepare=partial(_prepare_queue, orders, editing_business.load_history),
         catch_up=editing_business.catch_up,
     ),
-    "tickets": _from_a_log(tickets, help_desk.day_of),
-    "leads": _from_a_log(leads, travel_agency.day_of),
+    "tickets": Business(
+        prepare=partial(_prepare_queue, tickets, support_desk.load_history),
+        catch_up=partial(journeys.catch_up, tickets, help_desk.day_of),
+    ),
+    "leads": Business(
+        prepare=partial(_prepare_queue, leads, _load_leads),
+        catch_up=partial(journeys.catch_up, leads, travel_agency.day_of),
+    ),
     "shipments": Business(freight_market.prepare, freight_market.catch_up),
     "triage": Business(gadget_factory.prepare, gadget_factory.catch_up),
     "builder": Business(analysts_table.prepare),

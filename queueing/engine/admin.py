@@ -7,6 +7,7 @@ from django.http import HttpRequest
 
 from accounts.admin import AuditedAdmin
 from queueing.engine import alerts
+from queueing.engine.deadlines import admin as deadlines_admin  # noqa: F401
 from queueing.engine.models import Alert
 from queueing.engine.queue import queues
 

@@ -10,6 +10,7 @@ from django.urls import reverse
 from background import messaging, webhooks
 from core.arrays import Flags
 from core.columns import Columns
+from intake.storing.merge import only
 from queueing.engine import wording
 from queueing.engine.api import listing
 from queueing.engine.api.listing import Entry
@@ -80,7 +81,7 @@ def _send(queue: Queue, alert: Alert, entries: list[Entry]) -> None:
             lines.append(f"Also: {', '.join(entry['id'] for entry in by_id)}.")
         if settings.SITE_URL:
             lines.append(settings.SITE_URL + reverse(f"{queue.name}:board"))
-        items = listing.only_places([*in_full, *by_id], "id")
+        items = [only(entry, ["id", *listing.PLACE]) for entry in [*in_full, *by_id]]
         data = {"alert": alert.name, "queue": queue.name, "count": count, "items": items}
         heading = subject if len(parts) == 1 else f"{subject} ({number} of {len(parts)})"
         for channel, address in alert.recipients:

@@ -35,6 +35,11 @@ class Tab:
     """Whether an item comes here because things have gone wrong."""
     returns_to: str = ""
     """The tab that its items are only away from for a while. A snooze holds across the two."""
+    hides_when_empty: bool = False
+    stands_in: bool = False
+    """Whether the board opens on it while the first tab is empty."""
+    notice_template: str = ""
+    """Shown above its list."""
 
     @property
     def snooze_key(self) -> str:
@@ -120,7 +125,7 @@ class QueueDefinition(Job):
         """Whatever follows from the probabilities, such as being over a threshold."""
         return {}
 
-    def remarks(self, items: list[int], at: float) -> dict[int, str]:
+    def remarks(self, state: Columns, at: float) -> dict[int, str]:
         """Anything more that some items' rows should say of what people have done."""
         return {}
 

@@ -19,6 +19,7 @@ from background import webhooks
 from background.models import Message
 from intake.models import Record
 from intake.selectors import attribute_names
+from queueing.engine.deadlines.models import calendar_field
 from queueing.engine.ranking.conditions import OPERATORS, Test, complaint_about
 from scoring.registry.models import JobSettings, ModelVersion
 
@@ -123,6 +124,15 @@ class QueueSettings(JobSettings):
         if known and unknown:
             complaint = f"No attribute is named {unknown[0]}. There are: {', '.join(known)}."
             raise ValidationError({"row_attributes": complaint})
+
+
+class TimedQueueSettings(QueueSettings):
+    """Those of a queue whose items can have deadlines."""
+
+    calendar = calendar_field("The team's working hours. Time outside them doesn't count.")
+
+    class Meta:
+        abstract = True
 
 
 class RuleData(TypedDict):

@@ -11,6 +11,7 @@ from datetime import datetime
 
 import numpy as np
 import pandas as pd
+from django.dispatch import Signal
 
 from accounts.models import Role
 from core.arrays import Flags, Floats, Integers
@@ -30,6 +31,9 @@ from queueing.engine.schema import UNKNOWN
 from scoring.registry.jobs import jobs
 from scoring.registry.selectors import published_id
 
+settings_saved = Signal()
+"""Sent by a queue inside the transaction that has changed its settings."""
+
 
 @dataclass(frozen=True)
 class View:
@@ -45,7 +49,7 @@ class Clock:
 
     words: str
     caption: str
-    moment: datetime
+    moment: datetime | None
     urgent: bool
     status: str
 
@@ -94,6 +98,11 @@ class Queue(QueueDefinition):
     def act(self, key: str) -> Act:
         return next(act for act in self.acts if act.key == key)
 
+    def users_of_calendar(self, reference: str) -> list[str]:
+        """Besides targets."""
+        is_the_queues = getattr(self.settings_model.current(), "calendar", "") == reference
+        return [f"The {self.noun} queue"] if is_the_queues else []
+
     def words_for(self, column: str) -> str:
         if column == UNKNOWN.name:
             return "Closed with its outcome unknown"
@@ -122,8 +131,12 @@ class Queue(QueueDefinition):
         """For items that people have ended on the board, to which no export can add."""
         return self.outcomes(items, time.time())
 
+    def as_judged(self, facts: Facts, until: float) -> Columns:
+        """The items, with whatever else their outcomes depend on as it was known at a moment."""
+        return facts.items
+
     def hindsight(self, facts: Facts, until: float) -> Hindsight:
-        outcomes = self.outcomes(facts.items.frame, until)
+        outcomes = self.outcomes(self.as_judged(facts, until).frame, until)
         return lambda keys, at: outcomes.reindex(keys).to_numpy()
 
     def is_void(self, items: Columns) -> Flags:
@@ -175,6 +188,7 @@ class Queue(QueueDefinition):
 
     def settings_changed(self) -> None:
         revisions.announce(self.name)
+        settings_saved.send(self)
 
 
 def queues() -> dict[str, Queue]:

@@ -1,7 +1,9 @@
 from accounts.models import Role
+from queueing.engine.deadlines.offer import TargetsOffer
+from queueing.engine.deadlines.services import follow_settings
 from queueing.engine.loading.events import EventKind
 from queueing.engine.loading.items import ItemKind
-from queueing.engine.queue import Queue
+from queueing.engine.queue import Queue, settings_saved
 from queueing.engine.rules import rulebook
 from queueing.engine.tasks import STUDIES
 from scoring.registry import registration
@@ -19,4 +21,10 @@ def register(queue: Queue, events: type[EventKind] = EventKind) -> None:
         ("Replay", Role.ADMIN, f"{queue.name}:replay"),
         ("Rules", Role.ADMIN, f"admin:{queue.name}_{queue.noun}rule_changelist"),
     ]
-    registration.register(queue, [ItemKind(queue), events(queue)], screens)
+    items = ItemKind(queue)
+    if queue.schema.has_deadlines:
+        settings_saved.connect(follow_settings, sender=queue)
+        screens.append(("Targets", Role.ADMIN, "admin:engine_target_changelist"))
+    if queue.schema.deadlines:
+        items.offer = TargetsOffer(queue)
+    registration.register(queue, [items, events(queue)], screens)

@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 from django.db.models import Max, Q, QuerySet
@@ -9,13 +9,15 @@ from core.caching import cached
 from intake.kinds import Column, Type
 from queueing.engine.models import Event, Item
 from queueing.engine.ranking.facts import Facts
+from queueing.engine.worktime.policies import Timekeeping
 
 UNKNOWN = Column(
     "unknown_at", Type.TIME, "When it was closed with its outcome unknown", status_hints=()
 )
+USUAL_TARGETS_END_WITHIN = timedelta(days=30)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Schema:
     """A queue's tables, and what each of its own columns means."""
 
@@ -46,6 +48,12 @@ class Schema:
     """Further columns of events that the board needs, and that no file gives."""
     score_names: tuple[str, ...] = ()
     """Further probabilities that are written back with the main one."""
+    has_deadlines: bool = False
+    """Whether calendars, targets and holds apply."""
+
+    @property
+    def job(self) -> str:
+        return self.item_model._meta.app_label
 
     @property
     def items(self) -> QuerySet[Item]:
@@ -99,6 +107,11 @@ class Schema:
         changing = [column.name for column in self.changing if column.type is Type.TEXT]
         return [*changing, *self.shown_names]
 
+    @cached
+    def plain_timekeeping(self) -> Timekeeping:
+        """With no calendar and no target."""
+        return Timekeeping(self.opened, self.endings, self.text_names, self.has_deadlines)
+
     def not_ended_by(self, moment: datetime) -> QuerySet[Item]:
         return self.items.filter(self._has_not_ended_by(moment))
 
@@ -107,6 +120,9 @@ class Schema:
         is_current = self._has_not_ended_by(moment)
         for deadline in self.deadlines:
             is_current |= Q(**{f"{deadline}__gt": moment})
+            # The database doesn't know the deadlines that targets give.
+            earliest = moment - USUAL_TARGETS_END_WITHIN
+            is_current |= Q(**{deadline: None}) & self._has_not_ended_by(earliest)
         return is_current
 
     def last_time(self, at: float) -> float:

@@ -2,6 +2,7 @@
 
 from math import isnan
 
+from core.columns import NamedRow
 from core.spelling import without_zero_tail
 from core.units import DAY, HOUR, MINUTE
 
@@ -24,6 +25,32 @@ def duration(seconds: float) -> str:
     if seconds < HOURS_UNTIL:
         return f"{seconds / HOUR:.0f} h"
     return f"{seconds / DAY:,.0f} days"
+
+
+def worked(seconds: float, item: NamedRow) -> str:
+    """A length of time on an item's own clock."""
+    if not item.has_calendar:
+        return duration(seconds)
+    if seconds < MINUTE:
+        return "under a working minute"
+    if seconds < MINUTES_UNTIL:
+        return f"{seconds // MINUTE:.0f} working min"
+    if seconds < HOURS_UNTIL:
+        return f"{seconds / HOUR:.0f} working h"
+    return f"{seconds / item.day:,.0f} working days"
+
+
+def due_in(item: NamedRow) -> str:
+    if item.is_overdue:
+        return f"Overdue by {worked(-item.left, item)}" if item.left else "Just overdue"
+    return f"Due in {worked(item.left, item)}" if item.left else "No working time left"
+
+
+def hours_and_minutes(seconds: float) -> str:
+    hours, minutes = divmod(max(round(seconds / MINUTE), 1), round(HOUR / MINUTE))
+    if not hours:
+        return f"{minutes} min"
+    return f"{hours:,} h {minutes} min" if minutes else f"{hours:,} h"
 
 
 def chance(probability: float, decimals: int = 0) -> str:

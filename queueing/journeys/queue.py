@@ -22,6 +22,7 @@ from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.queue import Queue
 from queueing.engine.ranking.facts import Facts, Scores
 from queueing.engine.ranking.lists import OpenItems
+from queueing.engine.worktime.clocks import WorkClocks
 from queueing.journeys.course import course
 from queueing.journeys.ml import model, screening, snapshots
 from queueing.journeys.ml.history import EventHistory
@@ -124,16 +125,19 @@ class JourneyQueue(Queue):
     def state(
         self, facts: Facts, at: float, attributes: Columns, settings: Any, context: Any
     ) -> dict[str, Array]:
-        opened = facts.items[self.schema.opened]
-        last_update = np.fmax(facts.last("at", facts.is_update), opened)
-        return {
-            "opened": opened,
-            "age": at - opened,
-            "silence": at - last_update,
+        clocks = WorkClocks(facts, at)
+        last_update = np.fmax(facts.last("at", facts.is_update), clocks.opened)
+        return self.on_the_clock(facts, clocks) | {
+            "opened": clocks.opened,
+            "silence": clocks.since(last_update),
             "updates": facts.count(facts.is_update),
             "notice": np.zeros(len(facts)),
-            "tie_break": at - opened,
+            "tie_break": at - clocks.opened,
         }
+
+    def on_the_clock(self, facts: Facts, clocks: WorkClocks) -> dict[str, Array]:
+        """The part of the state that is lengths of time."""
+        return dict(clocks.ages())
 
     def about(self, snapshot: Snapshot, item: OpenItems) -> dict[str, object]:
         scorer = self.live.scorer(snapshot.version.pk if snapshot.version else None)
@@ -148,7 +152,7 @@ class JourneyQueue(Queue):
             table = feature_table(history, extras, rows, moments, scorer.model.inputs)
             return scorer.model.probability(table)
 
-        until = float(item.state.opened[0] + item.state.age[0])
+        until = snapshot.known_at
         return {"course": course(history, until, probability)}
 
     # Judging

@@ -5,7 +5,6 @@ import numpy as np
 from core.arrays import Floats
 from core.columns import Columns
 from core.odds import even_at
-from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.ranking.priority import Signal
 
@@ -36,12 +35,12 @@ RISING = Signal(
 SILENCE = Signal(
     "Silence",
     "The time since its last event: a half at two days, and nearing 1",
-    lambda items: items.silence / (items.silence + DAYS_FOR_HALF * DAY),
-    lambda item: f"Nothing for {wording.duration(item.silence)}",
+    lambda items: items.silence / (items.silence + DAYS_FOR_HALF * items.day),
+    lambda item: f"Nothing for {wording.worked(item.silence, item)}",
 )
 NEW = Signal(
     "New",
     "1 when it arrives, a half after two days, and nearing 0",
-    lambda items: DAYS_FOR_HALF * DAY / (items.age + DAYS_FOR_HALF * DAY),
-    lambda item: f"Came in {wording.duration(item.age)} ago",
+    lambda items: DAYS_FOR_HALF * items.day / (items.age + DAYS_FOR_HALF * items.day),
+    lambda item: f"Came in {wording.worked(item.age, item)} ago",
 )

@@ -1,7 +1,7 @@
 """Scoring items from their events."""
 
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import cache
 from typing import Protocol
 
 import numpy as np
@@ -13,7 +13,7 @@ from queueing.engine.ranking.facts import Factors, Facts, Scores
 from queueing.engine.schema import Schema
 from queueing.journeys.ml.features import Inputs, features
 from queueing.journeys.ml.history import EventHistory
-from queueing.journeys.ml.model import JourneyModel, Value
+from queueing.journeys.ml.model import JourneyModel, Value, words_in_working_time
 from scoring.registry.models import ModelVersion
 
 Extras = Callable[[Integers, Floats], dict[str, Array]]
@@ -63,10 +63,13 @@ def scores_at(
     probabilities = np.full(asked.shape, np.nan)
     probabilities[is_asked] = model.probability(table)
 
+    def words(feature: str, value: Value) -> str:
+        of_time = words_in_working_time(feature, value) if model.inputs.in_working_time else ""
+        return of_time or job.words(feature, value, history.spelt)
+
     def explain(some: Integers) -> list[Factors]:
         # Most values recur from item to item.
-        words = cache(partial(job.words, spelt=history.spelt))
-        return model.factors(table.take(np.searchsorted(keys, some)), words)
+        return model.factors(table.take(np.searchsorted(keys, some)), cache(words))
 
     return Scores(Columns(keys, dict(zip(moments, probabilities, strict=True))), explain)
 

@@ -236,8 +236,8 @@ class LeadQueue(JourneyQueue):
         age = wording.duration(row.age)
         return Clock(age, "Came in", self.opened_on(row), urgent=False, status=status)
 
-    def remarks(self, items: list[int], at: float) -> dict[int, str]:
-        made = _calls_made_here(items, at)
+    def remarks(self, state: Columns, at: float) -> dict[int, str]:
+        made = _calls_made_here(state.keys.tolist(), at)
         return {call.item: f"{call.actor} called {_when(call.at.timestamp())}" for call in made}
 
     def warning(self, item: Item, action: Action) -> str:

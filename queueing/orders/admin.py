@@ -7,6 +7,7 @@ from django.http import HttpRequest
 
 from accounts.admin import AuditedAdmin
 from intake.storing import revisions
+from queueing.engine.deadlines.admin import ChoosesCalendar
 from queueing.engine.rules.admin import RuleAdmin
 from queueing.orders.models import Assignee, OrderRule, OrderSettings
 from queueing.orders.queue import orders
@@ -19,14 +20,22 @@ class OrderRuleAdmin(RuleAdmin):
 
 
 @admin.register(OrderSettings)
-class OrderSettingsAdmin(SettingsAdmin):
+class OrderSettingsAdmin(ChoosesCalendar, SettingsAdmin):
     job = orders
 
 
 @admin.register(Assignee)
-class AssigneeAdmin(AuditedAdmin):
-    fields = ["reference", "name", "skills", "available_from", "available_until", "capacity"]
-    list_display = ["reference", "name", "skills", "available_from", "available_until", "capacity"]
+class AssigneeAdmin(ChoosesCalendar, AuditedAdmin):
+    fields = list_display = (
+        "reference",
+        "name",
+        "skills",
+        "calendar",
+        "available_from",
+        "available_until",
+        "capacity",
+    )
+    without_a_calendar = "None: any day"
     search_fields = ["reference", "name", "skills"]
     ordering = ["reference"]
 

@@ -8,11 +8,13 @@ class OrdersConfig(AppConfig):
         from accounts.access import Screen, screens
         from accounts.models import Role
         from intake.kinds import kinds
+        from queueing.engine.deadlines.loading import CalendarKind, TargetKind
         from queueing.engine.registration import register
         from queueing.orders.queue import orders
         from queueing.orders.staffing.loading import AssigneeKind
 
         register(orders)
-        kinds[AssigneeKind.name] = AssigneeKind()
+        for kind in (AssigneeKind(), CalendarKind(orders.name), TargetKind(orders.name)):
+            kinds[kind.name] = kind
         address = "admin:orders_assignee_changelist"
         screens.append(Screen(orders.title, "Assignees", Role.ADMIN, address))

@@ -34,8 +34,7 @@ SCHEMA = Schema(
         Column(
             "due_at",
             Type.DEADLINE,
-            "Its deadline",
-            required=True,
+            "Its deadline. Without one, a target can give it one",
             hints=(
                 "due",
                 "deadline",
@@ -68,6 +67,7 @@ SCHEMA = Schema(
                 "fulfil",
                 "actual",
                 "arrived",
+                "resolved",
                 "closed",
             ),
             status_hints=("complet", "delivered", "finished", "done", "fulfilled"),
@@ -90,4 +90,5 @@ SCHEMA = Schema(
     withdrawals=("cancelled_at",),
     reopens="cancelled_at",
     changing_names=("due_at", "assignee"),
+    has_deadlines=True,
 )

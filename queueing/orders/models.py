@@ -3,12 +3,15 @@ from django.db import models
 
 from core.spelling import STORED_CLOCK
 from intake.models import Record
-from queueing.engine.models import Event, Item, QueueSettings, Rule
+from queueing.engine.deadlines.models import calendar_field
+from queueing.engine.models import Event, Item, Rule, TimedQueueSettings
 
 
 class Order(Item):
     placed_at = models.DateTimeField()
-    due_at = models.DateTimeField(help_text="The first deadline. Later ones are events.")
+    due_at = models.DateTimeField(
+        null=True, help_text="The deadline that it came with, if any. Later ones are events."
+    )
     accepted_at = models.DateTimeField(null=True)
     completed_at = models.DateTimeField(null=True, db_index=True)
     cancelled_at = models.DateTimeField(null=True)
@@ -42,6 +45,7 @@ class Assignee(Record):
     )
     available_from = clock_field()
     available_until = clock_field()
+    calendar = calendar_field("The days and hours that they work.")
     capacity = models.FloatField(
         null=True,
         blank=True,
@@ -50,14 +54,14 @@ class Assignee(Record):
     )
 
 
-class OrderSettings(QueueSettings):
+class OrderSettings(TimedQueueSettings):
     notice_hours = models.FloatField(
         null=True,
         blank=True,
         validators=[MinValueValidator(0.01), MaxValueValidator(24 * 365)],
         help_text=(
-            "The least warning that staff can use. Leave it blank for a quarter of the median lead "
-            "time."
+            "The least warning that staff can use, in working hours. "
+            "Leave it blank for a quarter of the median lead time."
         ),
     )
 

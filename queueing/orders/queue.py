@@ -1,13 +1,12 @@
 import time
 from collections.abc import Sequence
-from dataclasses import fields
 from datetime import UTC, datetime
+from math import isnan
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from django.conf import settings as site
-from django.db.models import Count, Max
 
 from accounts.models import Role
 from background.catalogue import Progress
@@ -15,9 +14,11 @@ from core.arrays import Flags, Floats, Integers
 from core.caching import cached
 from core.columns import Array, Columns, NamedRow
 from core.units import HOUR
+from core.words import counted
 from intake.selectors import attributes_known, reported_until
 from queueing.engine import wording
-from queueing.engine.actions.acts import CLOSE, NOTE, SNOOZE, TAKE, Act
+from queueing.engine.actions.acts import CLOSE, HOLD, NOTE, RESUME, SNOOZE, TAKE, Act
+from queueing.engine.deadlines import waiting
 from queueing.engine.definition import Parameters, Tab
 from queueing.engine.live import reading
 from queueing.engine.live.snapshot import Snapshot
@@ -26,21 +27,20 @@ from queueing.engine.ranking.facts import Facts, Scores
 from queueing.engine.ranking.lists import OpenItems
 from queueing.orders import rules
 from queueing.orders.columns import SCHEMA
-from queueing.orders.ml import outcomes
-from queueing.orders.ml.features import lead_time
+from queueing.orders.ml import outcomes, timing
 from queueing.orders.ml.model import LateModel
 from queueing.orders.ml.pace import RECENT, Pace
 from queueing.orders.ml.training_set import OrderTrainingSet, prepare
 from queueing.orders.models import Assignee, OrderSettings
 from queueing.orders.scorer import LateScorer
+from queueing.orders.staffing import roster
 from queueing.orders.staffing.experience import Experience
-from queueing.orders.staffing.staff import Person, Staff, labels_among, roster_from
+from queueing.orders.staffing.staff import Staff, labels_among, roster_from
 from scoring.ml.attributes.leaks import find_leaks
 from scoring.ml.fitting.candidate import Candidate
 from scoring.registry.models import ModelVersion, Study
 
 MOST_ANSWERS = 2000
-ROSTER = [field.name for field in fields(Person)]
 ASSIGN = Act("assign", "Assign", "Assigned", "a", asks="text", prompt="Assign to", sets="assignee")
 
 
@@ -51,7 +51,7 @@ class Context:
         self._facts = facts
         self._at = at
         self.pace = Pace(facts, at)
-        self.roster = [Person(*row) for row in Assignee.objects.order_by("pk").values_list(*ROSTER)]
+        self.roster = roster.read()
 
     @cached
     def staff(self) -> Staff:
@@ -59,8 +59,12 @@ class Context:
         experience = Experience(facts, self._at)
         in_hand = rules.assignees(orders.open_facts(facts, self._at), self._at)
         labels = labels_among(facts.latest_attributes())
-        roster = self.roster or roster_from(experience)
-        return Staff(roster, experience, in_hand, labels, self._at, site.TIME_ZONE)
+        people = self.roster or roster_from(experience)
+        return Staff(people, experience, in_hand, labels, self._at, site.TIME_ZONE)
+
+
+def _is_in_the_queue(orders: Columns) -> Flags:
+    return orders.has_deadline & ~orders.is_overdue & ~orders.is_set_aside
 
 
 class OrderQueue(Queue):
@@ -85,13 +89,23 @@ class OrderQueue(Queue):
         "time_used": SimpleRule("Most time used first", lambda orders: orders.used),
     }
     tabs = [
-        Tab("open", "Queue", lambda orders: orders.left >= 0),
+        Tab("open", "Queue", _is_in_the_queue),
         Tab(
             "overdue",
             "Overdue",
-            lambda orders: orders.left < 0,
+            lambda orders: orders.is_overdue & ~orders.is_set_aside,
             terms=[rules.OVERDUE],
             is_worse=True,
+        ),
+        waiting.tab(lambda orders: orders.is_set_aside),
+        Tab(
+            "no_deadline",
+            "No deadline",
+            lambda orders: ~orders.has_deadline & ~orders.is_set_aside,
+            terms=[rules.OLDEST_FIRST],
+            hides_when_empty=True,
+            stands_in=True,
+            notice_template="queueing/orders/_no_deadline.html",
         ),
     ]
     views = {
@@ -115,6 +129,8 @@ class OrderQueue(Queue):
             prompt="Extend the deadline by",
             sets="due_at",
         ),
+        HOLD,
+        RESUME,
         SNOOZE,
         NOTE,
         Act("accept", "Accepted", "Accepted", "c", sets="accepted_at"),
@@ -169,7 +185,7 @@ class OrderQueue(Queue):
         return Context(facts, at)
 
     def context_stamp(self) -> object:
-        return Assignee.objects.aggregate(Count("pk"), Max("revision"))
+        return roster.stamp()
 
     def state(
         self,
@@ -191,14 +207,28 @@ class OrderQueue(Queue):
             status = f"Offered: {row.assignee}" if row.assignee else "Not accepted"
         else:
             status = row.assignee or ("Accepted" if row.accepted else "")
-        left = wording.duration(abs(row.left))
+        if not row.has_deadline:
+            return Clock("None set", "No deadline", None, urgent=False, status=status)
         return Clock(
-            words=left if row.left >= 0 else f"{left} over",
-            caption="Due",
-            moment=datetime.fromtimestamp(row.due_at, UTC),
-            urgent=row.left <= row.notice,
-            status=status,
+            words=_time_left(row),
+            caption="Due" if isnan(row.held_since) or row.is_promised else "If resumed now, due",
+            moment=datetime.fromtimestamp(int(row.due_at), UTC),
+            urgent=row.left <= row.notice and not row.is_set_aside,
+            status=status if isnan(row.held_since) else "On hold",
         )
+
+    def verdicts(
+        self, state: Columns, parameters: Parameters | None, settings: OrderSettings
+    ) -> dict[str, Array]:
+        return {"probability": np.where(state.has_deadline, state.probability, np.nan)}
+
+    def remarks(self, state: Columns, at: float) -> dict[int, str]:
+        return waiting.reasons(self.name, state, at)
+
+    def users_of_calendar(self, reference: str) -> list[str]:
+        count = Assignee.objects.filter(calendar=reference).count()
+        people = [counted(count, "assignee")] if count else []
+        return [*super().users_of_calendar(reference), *people]
 
     def about(self, snapshot: Snapshot, item: OpenItems) -> dict[str, object]:
         context: Context = snapshot.method.context
@@ -221,6 +251,9 @@ class OrderQueue(Queue):
         ids = Assignee.objects.order_by("reference").values_list("reference", flat=True)
         return list(ids[:MOST_ANSWERS])
 
+    def as_judged(self, facts: Facts, until: float) -> Columns:
+        return timing.as_judged(facts, until)
+
     def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
         judged = self._judged(items, at)
         return pd.Series(outcomes.is_late(items), index=items.index, dtype=float)[judged]
@@ -230,7 +263,8 @@ class OrderQueue(Queue):
         return pd.Series(outcomes.is_late(items), index=items.index, dtype=float)[judged]
 
     def is_void(self, items: Columns) -> Flags:
-        return super().is_void(items) | (items.cancelled_at <= items.due_at)
+        is_withdrawn = items.cancelled_at <= items.due_at
+        return super().is_void(items) | is_withdrawn | np.isnan(items.due_at)
 
     def can_be_saved(self, state: Columns) -> Flags:
         """Before the first deadline, by which it is judged.
@@ -238,11 +272,13 @@ class OrderQueue(Queue):
         An order extended after that is late already.
         """
         left_of_the_first = state[rules.LEAD_HOURS] * HOUR - state.age
-        return np.minimum(state.left, left_of_the_first) >= state.notice
+        return (np.minimum(state.left, left_of_the_first) >= state.notice) & ~state.is_set_aside
 
     def rates(self, facts: Facts, until: float) -> pd.DataFrame:
-        facts = facts.only(self._judged(facts.items.frame, until)).until(until)
-        judged = facts.items
+        items = self.as_judged(facts, until)
+        is_judged = self._judged(items.frame, until)
+        facts = facts.only(is_judged).until(until)
+        judged = items.take(is_judged)
         last_due = facts.overlaid(judged.due_at, facts.events.due_at)
         ended = np.fmin(judged.completed_at, judged.cancelled_at)
         rates = {
@@ -256,10 +292,11 @@ class OrderQueue(Queue):
     def trial(
         self, facts: Facts, parameters: Parameters, since: float, until: float
     ) -> tuple[Floats, Flags]:
-        judged = self._judged(facts.items.frame, until) & (facts.items.due_at > since)
+        items = self.as_judged(facts, until)
+        judged = self._judged(items.frame, until) & (items.due_at > since)
         judged &= ~self._excluded(facts)
         scores = LateModel.from_json(parameters).score_among(facts, judged)
-        return scores.columns.probability, outcomes.is_late(facts.items)[judged]
+        return scores.columns.probability, outcomes.is_late(items)[judged]
 
     def leaks(self, items: pd.DataFrame, attributes: pd.DataFrame, at: float) -> dict[str, str]:
         until = outcomes.last_news(items, at)
@@ -273,18 +310,28 @@ class OrderQueue(Queue):
         progress("Reading the orders")
         facts = reading.facts_of(SCHEMA, SCHEMA.items)
         until = outcomes.last_news(facts.items.frame, at)
-        judged = self._judged(facts.items.frame, until)
+        items = self.as_judged(facts, until)
+        judged = self._judged(items.frame, until)
         said = attributes_known(self.name)
-        return prepare(facts, until, judged, site.TIME_ZONE, said, self._excluded(facts), progress)
+        excluded = self._excluded(facts)
+        return prepare(facts, items, until, judged, site.TIME_ZONE, said, excluded, progress)
 
     def _excluded(self, facts: Facts) -> Flags:
         """By the values that orders arrived with."""
-        measures = Columns(facts.keys, {rules.LEAD_HOURS: lead_time(facts.items) / HOUR})
+        lead_time = timing.as_placed(facts, in_working_time=True).lead_time
+        measures = Columns(facts.keys, {rules.LEAD_HOURS: lead_time / HOUR})
         attributes = facts.attributes.adding({"assignee": facts.items.assignee})
         excluded = np.zeros(len(facts), dtype=bool)
         for term in self.exclusions():
             excluded |= term.applies(measures, attributes)
         return excluded
+
+
+def _time_left(order: NamedRow) -> str:
+    if not order.left:
+        return "Just overdue" if order.is_overdue else "None left"
+    length = wording.worked(abs(order.left), order)
+    return f"{length} over" if order.is_overdue else length
 
 
 orders = OrderQueue()

@@ -6,10 +6,11 @@ from core.arrays import Floats
 from core.columns import Array, Columns, NamedRow
 from core.odds import even_at
 from core.text import Text
-from core.units import DAY, HOUR, MINUTE
+from core.units import DAY, HOUR
 from queueing.engine import wording
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.priority import Signal, Term
+from queueing.engine.worktime.clocks import WorkClocks
 from queueing.orders.ml.pace import Pace
 
 NOTICE_SHARE_OF_LEAD = 0.25
@@ -19,24 +20,25 @@ LEAD_HOURS = "lead time in hours"
 
 def state(facts: Facts, at: float, notice_hours: float | None, pace: Pace) -> dict[str, Array]:
     orders = facts.items
-    due = facts.overlaid(orders.due_at, facts.events.due_at)
-    age = at - orders.placed_at
-    left = due - at
+    clocks = WorkClocks(facts, at)
+    standing = clocks.standing()
+    left = standing["left"]
+    has_deadline = ~np.isnan(left)
     accepted = orders.accepted_at <= at
     notice = notice_hours * HOUR if notice_hours else NOTICE_SHARE_OF_LEAD * pace.usual_lead_time
-    return {
-        "due_at": due,
+    cannot_wait = standing["is_promised"] & ((left <= notice) | standing["is_overdue"])
+    return standing | {
         "assignee": assignees(facts, at),
-        LEAD_HOURS: (orders.due_at - orders.placed_at) / HOUR,
-        "age": age,
-        "left": left,
-        "used": np.minimum(age / np.maximum(age + left, MINUTE), 1),
+        LEAD_HOURS: clocks.allowed / HOUR,
+        "placed_for": at - orders.placed_at,
         "notice": np.full(len(orders), notice),
+        "has_deadline": has_deadline,
+        "is_set_aside": ~np.isnan(clocks.held_since) & ~cannot_wait,
         "accepted": accepted,
         "waiting": ~accepted & pace.records_acceptance,
         "declines": facts.count(facts.events.kind.where("declined".__eq__)),
-        "overrun": pace.overrun(facts, at, np.maximum(left, 0)),
-        "tie_break": np.abs(left),
+        "overrun": pace.overrun(facts, clocks, np.maximum(left, 0)),
+        "tie_break": np.where(has_deadline, np.abs(left), 0),
     }
 
 
@@ -72,13 +74,13 @@ SIGNALS = {
         "Not accepted",
         "The share of the lead time that has passed, while nobody has accepted it",
         lambda orders: orders.used * orders.waiting,
-        lambda order: f"Not accepted after {wording.duration(order.age)}",
+        lambda order: f"Not accepted after {wording.worked(order.age, order)}",
     ),
     "urgency": Signal(
         "Deadline near",
         "Notice hours divided by hours left, at most 1",
         lambda orders: orders.notice / np.maximum(orders.left, orders.notice),
-        lambda order: f"Due in {wording.duration(order.left)}",
+        wording.due_in,
     ),
     "overrun": Signal(
         "Behind similar orders",
@@ -116,7 +118,17 @@ OVERDUE = Term(
     signal=Signal(
         "Overdue",
         "Days until the deadline",
-        lambda orders: orders.left / DAY,
-        lambda order: f"Overdue by {wording.duration(-order.left)}",
+        lambda orders: orders.left / orders.day,
+        wording.due_in,
+    ),
+)
+OLDEST_FIRST = Term(
+    "A point for each day since it was placed",
+    weight=1,
+    signal=Signal(
+        "Age",
+        "Days since",
+        lambda orders: orders.placed_for / DAY,
+        lambda order: f"Placed {wording.duration(order.placed_for)} ago",
     ),
 )

@@ -10,8 +10,11 @@ from django.db.models import Min
 
 from core.arrays import Flags, Integers
 from core.columns import Columns
+from core.spelling import plain_name
 from core.units import DAY
+from intake.selectors import attribute_names
 from intake.storing.mirror import Mirror
+from queueing.engine.deadlines.selectors import timekeeping
 from queueing.engine.definition import Scorer
 from queueing.engine.live import reading, scores
 from queueing.engine.ranking.facts import Factors, Facts, Scores
@@ -57,7 +60,7 @@ class LateScorer(Scorer):
             history = kept.mirror.current()
         else:
             history = self._read_history(placed.min(initial=at), until=placed.max(initial=at))
-        return self._model.score(facts.items, facts.attributes, history)
+        return self._model.score(facts, history)
 
     def score_past(self, facts: Facts, at: float) -> Scores:
         """An order's risk is fixed at placement, so this version's stored scores still hold."""
@@ -82,7 +85,7 @@ class LateScorer(Scorer):
         earliest = written.items.placed_at[wanted].min(initial=at)
         kept = self._kept
         held = kept.mirror.held
-        if held and kept.reaches(earliest):
+        if held and held.contents.timekeeping is written.timekeeping and kept.reaches(earliest):
             is_next = held.revision == revision - 1
             changed = written if is_next else reading.facts_changed_since(SCHEMA, held.revision)
             history = held.contents.with_changes(changed)
@@ -95,22 +98,29 @@ class LateScorer(Scorer):
             self._keep_history(2 * (at - earliest))
         if not wanted.any():
             return None
-        orders = written.only(wanted)
-        return self._model.score(orders.items, orders.attributes, history)
+        return self._model.score(written.only(wanted), history)
 
     def _keep_history(self, reach: float) -> None:
         def read() -> OrderHistory:
             return self._read_history(time.time() - reach)
 
-        mirror = Mirror("orders", read, self._append_changes)
+        def append_changes(history: OrderHistory, revision: int) -> OrderHistory:
+            changed = reading.facts_changed_since(SCHEMA, revision)
+            if changed.timekeeping is not history.timekeeping:
+                return read()
+            return history.with_changes(changed)
+
+        mirror = Mirror("orders", read, append_changes)
         self._kept = KeptHistory(mirror, reach)
 
     def _read_history(self, first_placement: float, until: float | None = None) -> OrderHistory:
         orders = reading.current_between(SCHEMA, first_placement - HISTORY_NEEDED, until)
-        facts = reading.facts_of(SCHEMA, orders, self._model.inputs.categories)
+        facts = reading.facts_of(SCHEMA, orders, self._attributes_needed())
         first_ever = Order.objects.aggregate(first=Min("placed_at"))["first"]
         first_placed = first_ever.timestamp() if first_ever else np.inf
         return self._model.inputs.history_in(facts, first_placed)
 
-    def _append_changes(self, history: OrderHistory, revision: int) -> OrderHistory:
-        return history.with_changes(reading.facts_changed_since(SCHEMA, revision))
+    def _attributes_needed(self) -> list[str]:
+        tested = {plain_name(target.attribute) for target in timekeeping(SCHEMA).targets}
+        for_targets = [name for name in attribute_names("orders") if plain_name(name) in tested]
+        return [*self._model.inputs.categories, *for_targets]

@@ -1,5 +1,6 @@
 from django.contrib import admin
 
+from queueing.engine.deadlines.admin import ChoosesCalendar
 from queueing.engine.rules.admin import RuleAdmin
 from queueing.tickets.models import TicketRule, TicketSettings
 from queueing.tickets.queue import tickets
@@ -12,5 +13,5 @@ class TicketRuleAdmin(RuleAdmin):
 
 
 @admin.register(TicketSettings)
-class TicketSettingsAdmin(SettingsAdmin):
+class TicketSettingsAdmin(ChoosesCalendar, SettingsAdmin):
     job = tickets

@@ -55,4 +55,5 @@ SCHEMA = Schema(
     plain_names=("customer", "escalation_kind"),
     shown_names=("customer",),
     score_names=("earlier_probability",),
+    has_deadlines=True,
 )

@@ -2,7 +2,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from queueing.engine.models import Event, Item, QueueSettings, Rule
+from queueing.engine.models import Event, Item, Rule, TimedQueueSettings
 
 TRADE_OFFS = ("min_precision", "min_recall", "daily_capacity")
 
@@ -34,7 +34,7 @@ def share(help_text: str) -> models.FloatField:
     )
 
 
-class TicketSettings(QueueSettings):
+class TicketSettings(TimedQueueSettings):
     horizon_days = models.FloatField(
         default=7,
         validators=[MinValueValidator(1), MaxValueValidator(90)],

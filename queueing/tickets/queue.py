@@ -1,5 +1,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
+from math import isnan
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,12 +15,14 @@ from core.spelling import canonical
 from core.text import Text
 from core.units import DAY
 from queueing.engine import wording
-from queueing.engine.actions.acts import CLOSE, DISAGREE, NOTE, SNOOZE, TAKE, Act
+from queueing.engine.actions.acts import CLOSE, DISAGREE, HOLD, NOTE, RESUME, SNOOZE, TAKE, Act
+from queueing.engine.deadlines import waiting
 from queueing.engine.definition import Parameters, Tab
 from queueing.engine.queue import Clock, Hindsight, SimpleRule, View
 from queueing.engine.ranking.facts import CLOSED, REOPENED, Facts
 from queueing.engine.ranking.lists import Ranking
 from queueing.engine.ranking.priority import Signal, Term
+from queueing.engine.worktime.clocks import WorkClocks
 from queueing.journeys import ledger, rules
 from queueing.journeys.ml.history import EventHistory
 from queueing.journeys.ml.model import Value, how_many
@@ -41,10 +44,14 @@ LONGEST_ESCALATED_FIRST = Term(
     signal=Signal(
         "Escalated",
         "Days since",
-        lambda tickets: tickets.escalated_for / DAY,
-        lambda ticket: f"Escalated {wording.duration(ticket.escalated_for)} ago",
+        lambda tickets: tickets.escalated_for / tickets.day,
+        lambda ticket: f"Escalated {wording.worked(ticket.escalated_for, ticket)} ago",
     ),
 )
+
+
+def _is_watched(tickets: Columns) -> Flags:
+    return np.isnan(tickets.escalated_for) & np.isnan(tickets.held_since)
 
 
 class TicketQueue(JourneyQueue):
@@ -68,6 +75,12 @@ class TicketQueue(JourneyQueue):
         ),
         "silence": rules.SILENCE,
         "new": rules.NEW,
+        "deadline": Signal(
+            "Deadline near",
+            "The share of its target's hours that has been used. It is 0 with no target",
+            lambda tickets: tickets.used,
+            wording.due_in,
+        ),
     }
     default_weights = {"risk": 80, "rising": 10, "busy": 5, "silence": 5}
     simple_rules = {
@@ -76,15 +89,16 @@ class TicketQueue(JourneyQueue):
         "most_updates": SimpleRule("Most updates first", lambda tickets: tickets.updates),
     }
     tabs = [
-        Tab("open", "Watchlist", lambda tickets: np.isnan(tickets.escalated_for)),
+        Tab("open", "Watchlist", _is_watched),
         Tab(
             "escalated",
             "Escalated",
-            lambda tickets: ~np.isnan(tickets.escalated_for),
+            lambda tickets: ~np.isnan(tickets.escalated_for) & np.isnan(tickets.held_since),
             [LONGEST_ESCALATED_FIRST],
             is_ranked=False,
             is_worse=True,
         ),
+        waiting.tab(lambda tickets: ~np.isnan(tickets.held_since)),
     ]
     views = {
         "alerts": View("Over the threshold", lambda tickets: tickets.alert),
@@ -94,9 +108,12 @@ class TicketQueue(JourneyQueue):
                 tickets.probability > wording.ABOUT_USUAL[1] * tickets.earlier_probability
             ),
         ),
+        "overdue": View("Overdue", lambda tickets: tickets.is_overdue),
     }
     acts = [
         replace(TAKE, title="Acknowledge", done="Acknowledged"),
+        HOLD,
+        RESUME,
         SNOOZE,
         DISAGREE,
         NOTE,
@@ -188,24 +205,32 @@ class TicketQueue(JourneyQueue):
     def state(
         self, facts: Facts, at: float, attributes: Columns, settings: Any, context: None
     ) -> dict[str, Array]:
-        since = at - facts.items.escalated_at
         state = super().state(facts, at, attributes, settings, context)
-        state["customer"] = facts.items.customer
-        state["escalated_for"] = np.where(since >= 0, since, np.nan)
-        return state
+        return state | {"customer": facts.items.customer}
+
+    def on_the_clock(self, facts: Facts, clocks: WorkClocks) -> dict[str, Array]:
+        escalated = facts.items.escalated_at
+        escalated_for = np.where(escalated <= clocks.at, clocks.since(escalated), np.nan)
+        return {**clocks.standing(), "escalated_for": escalated_for}
+
+    def remarks(self, state: Columns, at: float) -> dict[int, str]:
+        return waiting.reasons(self.name, state, at)
 
     def verdicts(
         self, state: Columns, parameters: Parameters | None, settings: TicketSettings
     ) -> dict[str, Array]:
         threshold = _threshold(parameters, settings) if parameters else np.inf
         # The question is whether it will escalate, which has no answer once it has.
-        probability = np.where(self.can_be_saved(state), state.probability, np.nan)
+        probability = np.where(np.isnan(state.escalated_for), state.probability, np.nan)
         return {"probability": probability, "alert": probability >= threshold}
 
     def clock(self, row: NamedRow) -> Clock:
-        status = "▲ Alert" if row.alert else ""
-        age = wording.duration(row.age)
-        return Clock(age, "Opened", self.opened_on(row), urgent=False, status=status)
+        marks = ["▲ Alert"] if row.alert else []
+        if not isnan(row.due_at):
+            marks.append(wording.due_in(row))
+        age = wording.worked(row.age, row)
+        is_urgent = row.is_overdue and isnan(row.held_since)
+        return Clock(age, "Opened", self.opened_on(row), is_urgent, status=" · ".join(marks))
 
     def flagged(self, ranking: Ranking, settings: TicketSettings) -> Integers:
         return ranking.keys[ranking.where(self.views["alerts"].holds)]
@@ -221,7 +246,7 @@ class TicketQueue(JourneyQueue):
         background.start("flag", self.name)
 
     def can_be_saved(self, state: Columns) -> Flags:
-        return np.isnan(state.escalated_for)
+        return _is_watched(state)
 
     def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
         has_escalated = pd.Series(features.escalated_at(items) <= at, index=items.index)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from core.units import DAY, HOUR
+from queueing.engine.worktime.calendars import Calendar, calendar_of
 
 TICKETS_PER_DAY = [55, 55, 50, 50, 45, 15, 15]
 CUSTOMERS = 400
@@ -16,6 +17,11 @@ CUSTOMERS = 400
 PRODUCTS = {"Billing": 1.3, "Database": 2.0, "Login": 0.6, "Reports": 0.8, "Mobile app": 1.0}
 TEAMS = ["Front line", "Specialists", "Engineering", "Accounts"]
 LONGEST = 40 * DAY
+OFFICE_HOURS = "Mon-Fri 08:00-18:00"
+WORKED_IN_A_DAY = 50 * HOUR / 7
+"""On average, over a week of those hours."""
+TARGET_HOURS = {1: 10, 2: 20, 3: 40, 4: 60}
+"""By severity."""
 ESCALATION_KINDS = ["To a manager", "To a manager", "To an executive", "Automatic"]
 
 
@@ -35,7 +41,8 @@ class SimulatedTicket:
         anger *= 1.9 ** min(self.chasers, 4)
         return {
             "solved": 0.3 / self.hardness + (0.3 if self.is_escalated else 0),
-            "agent replied": 0.35,
+            "agent replied": 0.28,
+            "held": 0.07,
             "customer chased": 0.07 * self.temper,
             "handed off": 0.06 * self.hardness,
             "severity raised": 0.03 * self.temper if self.severity > 1 else 0,
@@ -51,12 +58,14 @@ def day_of(day: date, zone: str) -> pd.DataFrame:
     openings = np.sort(noon + random.normal(0, 3.5, count).clip(-11, 11) * HOUR)
     rows = []
     for number, opened in enumerate(openings, start=1):
-        for update in _ticket(random, opened):
+        for update in _ticket(random, opened, calendar_of(zone, OFFICE_HOURS, "")):
             rows.append({"ticket_id": f"T{day:%y%m%d}-{number:02}", **update})
     return pd.DataFrame(rows)
 
 
-def _ticket(random: np.random.Generator, opened: float) -> Iterator[dict[str, str | int]]:
+def _ticket(
+    random: np.random.Generator, opened: float, office: Calendar
+) -> Iterator[dict[str, str | int]]:
     customer = int(CUSTOMERS * random.random() ** 2)
     product = str(random.choice(list(PRODUCTS)))
     ticket = SimulatedTicket(
@@ -73,13 +82,19 @@ def _ticket(random: np.random.Generator, opened: float) -> Iterator[dict[str, st
         "product": product,
         "plan": "Premium" if customer % 4 == 0 else "Standard",
     }
+
+    def after(moment: float, days: float) -> float:
+        """Tickets come in at any time, and are worked on in office hours."""
+        worked = office.worked_by(np.array([moment])) + random.exponential(days) * WORKED_IN_A_DAY
+        return float(office.first_moment_with(worked)[0])
+
     at = opened
     while at < opened + LONGEST:
         rates = ticket.daily_rates()
         total = sum(rates.values())
-        at += random.exponential(DAY / total)
+        at = after(at, days=1 / total)
         kind = str(random.choice(list(rates), p=np.array(list(rates.values())) / total))
-        if kind == "solved":
+        if kind == "solved" or at > opened + LONGEST:
             break
         update: dict[str, str | int] = {"at": round(at), "kind": kind}
         if kind == "customer chased":
@@ -95,5 +110,8 @@ def _ticket(random: np.random.Generator, opened: float) -> Iterator[dict[str, st
             update["escalated_at"] = round(at)
             update["escalation_kind"] = str(random.choice(ESCALATION_KINDS))
         yield update
+        if kind == "held":
+            at = min(after(at, days=1), opened + LONGEST + DAY)
+            yield {"at": round(at), "kind": "resumed"}
     closed = round(min(at, opened + LONGEST + DAY))
     yield {"at": closed, "kind": "solved", "closed_at": closed}

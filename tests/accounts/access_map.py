@@ -39,7 +39,7 @@ PAGES = {
 }
 # The job that a key must have, and the ability that it needs for anything but reading.
 ENDPOINTS = {
-    **under("/api/v1/", "assignees/ assignees/*/", ("orders", WRITE)),
+    **under("/api/v1/", "assignees/ assignees/*/ calendars/ calendars/*/ targets/ targets/*/", ("orders", WRITE)),
     **under("/api/v1/", "shipments/ shipments/*/ carriers/ carriers/*/", ("shipments", WRITE)),
     **under("/api/v1/matching/", "releases/ cancellations/ cancellations/*/ invitations/", ("shipments", ACT)),
     **under("/api/v1/matching/", "best-carriers/*/ top-matches/", ("shipments", ACT)),

@@ -76,7 +76,7 @@ def test_the_place_is_kept_after_extend_and_after_the_done_button(sign_in, six_o
     expect_open(page, "D")
     page.locator("#detail").get_by_role("button", name="Extend").click()
     page.locator("#answer [name=count]").fill("1")
-    page.locator("#answer [name=unit]").select_option("1")
+    page.locator("#answer [name=unit]").select_option("hours")
     page.get_by_role("button", name="Save").click()
     expect_announced(page, "Order D. Extended")
     page.keyboard.press("j")
@@ -112,7 +112,7 @@ def test_saving_extend_again_after_a_lost_reply_extends_once(sign_in, six_orders
     page, due_at = sign_in(editor), board().loc["A", "due_at"]
     row(page, "A").press("e")
     page.locator("#answer [name=count]").fill("2")
-    page.locator("#answer [name=unit]").select_option("1")
+    page.locator("#answer [name=unit]").select_option("hours")
     lose_one_reply(page, "**/actions/")
     page.get_by_role("button", name="Save").click()
     expect(page.locator("#answer-problem")).to_contain_text("did not confirm")

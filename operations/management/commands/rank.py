@@ -25,7 +25,7 @@ class Command(base.Command):
         moments = options["at"] or [timezone.now()]
         queue = queues()[options["queue"]]
         snapshots = past.at_each(queue, [moment.timestamp() for moment in moments])
-        self.stdout.write("at,rank,id,priority,probability,reasons")
+        self.stdout.write("at,rank,id,priority,probability,reasons,tab,due_at,hours_left")
         for moment, snapshot in zip(moments, snapshots, strict=True):
             at = timezone.localtime(moment).isoformat(timespec="seconds")
             lines = csv_lines((at, rank, *cells) for rank, cells in enumerate(rows(snapshot), 1))
@@ -37,8 +37,18 @@ def rows(snapshot: Snapshot) -> Iterator[tuple[object, ...]]:
     for tab, ranking in snapshot.rankings.items():
         if tab in unranked:
             continue
-        places = listing.places(snapshot, tab, ranking.at(range(len(ranking))))
-        columns = (places[name] for name in ("id", "priority", "probability", "reasons"))
-        for reference, priority, probability, reasons in zip(*columns, strict=True):
-            rounded = None if probability is None else float(f"{probability:.6g}")
-            yield reference, priority, rounded, reasons
+        items = ranking.at(range(len(ranking)))
+        places = listing.places(snapshot, tab, items)
+        timing = listing.timing(snapshot.queue.schema, items)
+        blanks = [None] * len(items)
+        probabilities = [chance and float(f"{chance:.6g}") for chance in places["probability"]]
+        yield from zip(
+            places["id"],
+            places["priority"],
+            probabilities,
+            places["reasons"],
+            places["tab"],
+            timing.get("deadline_at", blanks),
+            timing.get("hours_left", blanks),
+            strict=True,
+        )

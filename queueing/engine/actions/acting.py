@@ -92,7 +92,8 @@ def _check(what: Act, keys: list[int], answer: Answer) -> None:
         raise Refusal(f"Choose from 1 to {MOST_AT_ONCE} at a time.")
     if what.asks == "text" and not 0 < len(answer.text) <= longest:
         raise Refusal(f"{what.prompt}: enter from 1 to {longest:,} characters.")
-    if what.asks == "time" and (answer.until is None) == (answer.hours is None):
+    times = [time for time in (answer.until, answer.hours, answer.days) if time is not None]
+    if what.asks == "time" and len(times) != 1:
         raise Refusal("Give either a number of hours or a time.")
     if answer.until and answer.until.year > LAST_YEAR:
         raise Refusal(f"Give a time before {LAST_YEAR + 1}.")
@@ -124,8 +125,14 @@ def _record(queue: Queue, item: Item, action: Action, words: str, revision: int)
 
 def _score_again(queue: Queue, results: list[Result], revision: int) -> None:
     actions = [result.action for result in results if result.action]
+    if not queue.evolves:
+        # An item that is given its first deadline gets its first score.
+        deadlines = queue.schema.deadlines
+        actions = [
+            action for action in actions if action.column in deadlines and not action.previous
+        ]
     changed = [action.item for action in actions if _changes_facts(action)]
-    if changed and queue.evolves:
+    if changed:
         queue.live.score_changed(changed, revision)
 
 

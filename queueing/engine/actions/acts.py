@@ -1,8 +1,10 @@
 """What people can do to an item. Every queue has the first three, and adds its own."""
 
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal
+
+from queueing.engine.ranking.facts import HELD, RESUMED
 
 UNDO = "undo"
 
@@ -30,12 +32,18 @@ class Act:
 class Answer:
     """To what an act asks.
 
-    A time is either `until`, or `hours` on from now or from the present deadline.
+    A time is either `until`, or some `hours` or `days` on from now or from the present deadline.
+    The hours of an extension are working hours.
     """
 
     text: str = ""
     until: datetime | None = None
     hours: float | None = None
+    days: float | None = None
+
+    @property
+    def length(self) -> timedelta:
+        return timedelta(days=self.days or 0, hours=self.hours or 0)
 
 
 TAKE = Act("take", "I'm on it", "Taken", "i")
@@ -44,6 +52,17 @@ NOTE = Act("note", "Add a note", "Note", "n", asks="text", prompt="Note")
 DISAGREE = Act(
     "disagree", "Disagree", "Disagreed", "g", asks="text", prompt="Why is the score wrong?"
 )
+HOLD = Act(
+    "hold",
+    "Put on hold",
+    "Put on hold",
+    "h",
+    asks="text",
+    prompt="What is it waiting for?",
+    logs={"kind": HELD},
+    finishes=True,
+)
+RESUME = Act("resume", "Resume", "Resumed", "r", logs={"kind": RESUMED})
 CLOSE = Act(
     "close",
     "Close, outcome unknown",

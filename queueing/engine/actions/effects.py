@@ -4,16 +4,21 @@ Each fills in its `Action`, or refuses.
 """
 
 import secrets
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from math import isnan
 
+import numpy as np
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from core.refusal import Refusal
-from queueing.engine.actions.acts import DISAGREE, SNOOZE, TAKE, Act, Answer
+from core.units import HOUR
+from queueing.engine.actions.acts import DISAGREE, HOLD, RESUME, SNOOZE, TAKE, Act, Answer
+from queueing.engine.live import reading
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Action, Event, Item
 from queueing.engine.queue import Queue
+from queueing.engine.worktime.clocks import WorkClocks
 
 OBJECTION_LASTS = timedelta(days=7)
 
@@ -24,14 +29,16 @@ Value = datetime | str | None
 def perform(
     queue: Queue, what: Act, item: Item, action: Action, answer: Answer, snapshot: Snapshot
 ) -> None:
-    if what.asks == "text" and not what.sets:
+    if what.asks == "text" and not what.sets and not what.logs:
         action.value = answer.text
         if what is DISAGREE:
             action.ends_at = action.at + OBJECTION_LASTS
         return
 
     _require_open(queue, item, action.at)
-    if what.logs:
+    if what in (HOLD, RESUME):
+        _switch_clock(queue, what, item, action, answer)
+    elif what.logs:
         _log(queue, what, item, action, answer)
     elif what.key == TAKE.key:
         _claim(action, snapshot.method.settings.claim_hours)
@@ -39,6 +46,8 @@ def perform(
         _snooze(action, answer, snapshot)
     elif what.sets in queue.schema.times:
         _set_time(what, item, action)
+    elif what.sets in queue.schema.deadlines:
+        _extend(queue, what, item, action, answer)
     else:
         _change(queue, what, item, action, answer)
 
@@ -74,6 +83,16 @@ def _log(queue: Queue, what: Act, item: Item, action: Action, answer: Answer) ->
         columns[what.logs_time_as] = until
         action.value = _written(until)
     _add_event(queue, item, action, columns)
+
+
+def _switch_clock(queue: Queue, what: Act, item: Item, action: Action, answer: Answer) -> None:
+    is_held = not isnan(_clocks(queue, item).held_since[0])
+    if is_held and what is HOLD:
+        raise Refusal("It is already on hold.")
+    if not is_held and what is RESUME:
+        raise Refusal("It is not on hold.")
+    action.value = answer.text if what is HOLD else ""
+    _add_event(queue, item, action, what.logs)
 
 
 def _claim(action: Action, hours: float) -> None:
@@ -112,23 +131,28 @@ def _set_time(what: Act, item: Item, action: Action) -> None:
 
 def _change(queue: Queue, what: Act, item: Item, action: Action, answer: Answer) -> None:
     before = _current(queue, item, what.sets)
-    after: Value = answer.text
-    if isinstance(before, datetime):
-        after = _extended(before, answer, _whole_second(action))
-    elif after == before:
+    if answer.text == before:
         raise Refusal(f"It is already {what.done.lower()} to {before}.")
     action.previous = _written(before)
-    action.value = _written(after)
-    _add_event(queue, item, action, {"kind": what.key, what.sets: after})
+    action.value = answer.text
+    _add_event(queue, item, action, {"kind": what.key, what.sets: answer.text})
 
 
-def _extended(deadline: datetime, answer: Answer, now: datetime) -> datetime:
-    # For an overdue item, hours count from now, or it would stay overdue.
-    earliest = max(deadline, now)
-    later = answer.until or earliest + timedelta(hours=answer.hours or 0)
-    if later <= earliest:
+def _extend(queue: Queue, what: Act, item: Item, action: Action, answer: Answer) -> None:
+    clocks = _clocks(queue, item)
+    deadline = _moment(clocks.deadline[0])
+    now = _whole_second(action)
+    # For an overdue item, the time counts from now, or it would stay overdue.
+    earliest = max(deadline or now, now)
+    later: datetime | None = answer.until or earliest + answer.length
+    if answer.hours:
+        later = _moment(clocks.later_by(np.array([earliest.timestamp()]), answer.hours * HOUR)[0])
+    if later is None or later <= earliest:
         raise Refusal("The new deadline must be in the future, and later than the present one.")
-    return later.replace(microsecond=0)
+    later = later.replace(microsecond=0)
+    action.previous = _written(deadline)
+    action.value = _written(later)
+    _add_event(queue, item, action, {"kind": what.key, what.sets: later})
 
 
 def _end_early(action: Action, ends_at: datetime, now: datetime) -> None:
@@ -164,7 +188,7 @@ def _add_event(queue: Queue, item: Item, action: Action, columns: dict[str, obje
 
 
 def _future_time(answer: Answer, now: datetime) -> datetime:
-    until = answer.until or now + timedelta(hours=answer.hours or 0)
+    until = answer.until or now + answer.length
     if until <= now:
         raise Refusal("That time has passed.")
     return until
@@ -174,9 +198,20 @@ def _current(queue: Queue, item: Item, column: str) -> Value:
     arrived = getattr(item, column)
     if column in queue.schema.times:
         return arrived
+    if column in queue.schema.deadlines:
+        return _moment(_clocks(queue, item).deadline[0])
     events = queue.schema.events.filter(**{"item": item}, at__lte=timezone.now())
     latest_first = events.order_by("-at", "-pk")
     return next(filter(None, latest_first.values_list(column, flat=True)), arrived)
+
+
+def _clocks(queue: Queue, item: Item) -> WorkClocks:
+    now = timezone.now().timestamp()
+    return WorkClocks(reading.facts_among(queue.schema, "pk", [item.pk]).until(now), now)
+
+
+def _moment(seconds: float) -> datetime | None:
+    return None if isnan(seconds) else datetime.fromtimestamp(int(seconds), UTC)
 
 
 def _on_the_same_item(action: Action) -> QuerySet[Action]:

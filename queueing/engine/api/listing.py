@@ -6,13 +6,16 @@ from datetime import UTC, datetime
 from math import isnan
 from typing import Any
 
+import numpy as np
 from django.http import StreamingHttpResponse
 
 from core import bulk, exports
 from core.arrays import Floats, Integers
 from core.garbage import collector_paused
 from core.text import Text
+from core.units import HOUR
 from intake.selectors import attribute_names
+from intake.storing.merge import only
 from queueing.engine.live import reading, scores
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Action, Move
@@ -22,9 +25,25 @@ from queueing.engine.ranking.lists import OpenItems
 from queueing.engine.schema import Schema
 
 PLACE = ["probability", "priority", "tab", "rank", "reasons"]
+TIMING = ["deadline_at", "hours_left"]
+FOR_READERS_ONLY = ("reasons", *TIMING)
 CHANGE = ["change", "at", "id", "action", "column", "value", "previous", "by", "undoes"]
 
 Entry = dict[str, Any]
+
+
+def serializer_of_places(schema: Schema) -> str:
+    name = "TimedPlaceSerializer" if schema.has_deadlines else "PlaceSerializer"
+    return f"queueing.engine.api.serializers.{name}"
+
+
+def timing(schema: Schema, items: OpenItems) -> dict[str, list[Any]]:
+    if not schema.has_deadlines:
+        return {}
+    return {
+        "deadline_at": _moments(np.floor(items.state.due_at)),
+        "hours_left": _or_none((items.state.left / HOUR).round(4)),
+    }
 
 
 def places(snapshot: Snapshot, tab: str, items: OpenItems) -> dict[str, list[Any]]:
@@ -52,9 +71,9 @@ def entries(snapshot: Snapshot, tab: str, positions: Sequence[int] | Integers) -
     """Some rows of one of the board's lists, with what they hold."""
     schema = snapshot.queue.schema
     items = snapshot.rankings[tab].at(positions)
-    columns = places(snapshot, tab, items)
+    columns = places(snapshot, tab, items) | timing(schema, items)
     for name in schema.deadlines:
-        columns[name] = _moments(items.state[name])
+        columns[name] = columns["deadline_at"]
     for name in schema.text_names:
         columns[name] = items.state[name].tolist()
     columns["attributes"] = items.attributes.without(schema.text_names).filled()
@@ -96,7 +115,7 @@ def look_up(queue: Queue, ids: list[str]) -> list[Entry]:
 
 
 def only_places(found: list[Entry], id_name: str) -> list[Entry]:
-    return [{id_name: entry["id"]} | {name: entry[name] for name in PLACE} for entry in found]
+    return [{id_name: entry["id"]} | only(entry, [*PLACE, *TIMING]) for entry in found]
 
 
 def as_they_are_now(schema: Schema, facts: Facts) -> list[Entry]:
@@ -159,9 +178,10 @@ def _with_places(snapshot: Snapshot, facts: Facts, ids: list[str]) -> list[Entry
     """One that has left the board has only its last probability."""
     queue = snapshot.queue
     found: dict[str, Entry] = {}
+    no_place = dict.fromkeys([*PLACE, *TIMING] if queue.schema.has_deadlines else PLACE)
     last_scores = _or_none(facts.items.probability)
     for entry, last in zip(as_they_are_now(queue.schema, facts), last_scores, strict=True):
-        found[entry["id"]] = entry | dict.fromkeys(PLACE) | {"probability": last, "reasons": []}
+        found[entry["id"]] = entry | no_place | {"probability": last, "reasons": []}
 
     begins = scores.moment_for(queue, facts)
     if begins > time.time():
@@ -170,7 +190,8 @@ def _with_places(snapshot: Snapshot, facts: Facts, ids: list[str]) -> list[Entry
     for tab, ranking in snapshot.rankings.items():
         positions = ranking.positions_of(facts.keys)
         if positions.size:
-            for place in _by_row(places(snapshot, tab, ranking.at(positions))):
+            items = ranking.at(positions)
+            for place in _by_row(places(snapshot, tab, items) | timing(queue.schema, items)):
                 found[place["id"]].update(place)
     return [found[reference] for reference in ids]
 

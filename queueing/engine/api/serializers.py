@@ -4,7 +4,7 @@ from rest_framework import serializers
 
 from intake.api.serializers import attributes_field, column_fields
 from queueing.engine.actions import acting
-from queueing.engine.board.forms import MOST_HOURS
+from queueing.engine.board.forms import MOST_DAYS, MOST_HOURS
 from queueing.engine.queue import Queue
 
 
@@ -14,6 +14,14 @@ class PlaceSerializer(serializers.Serializer):
     tab = serializers.CharField(allow_null=True)
     rank = serializers.IntegerField(allow_null=True, help_text="Within its tab.")
     reasons = serializers.ListField(child=serializers.CharField(), required=False)
+
+
+class TimedPlaceSerializer(PlaceSerializer):
+    deadline_at = serializers.DateTimeField(
+        allow_null=True,
+        help_text="The deadline in force while it is on the board: its own, or its target's.",
+    )
+    hours_left = serializers.FloatField(allow_null=True, help_text="In working hours.")
 
 
 class MoveRequestSerializer(serializers.Serializer):
@@ -49,12 +57,18 @@ class ActionRequestSerializer(serializers.Serializer):
         min_length=1,
         max_length=acting.MOST_AT_ONCE,
     )
-    text = serializers.CharField(required=False, help_text="For a note or an assignment.")
+    text = serializers.CharField(required=False, help_text="For a note, a hold or an assignment.")
     until = serializers.DateTimeField(
         required=False,
-        help_text="For a snooze, extension or callback. Or give hours.",
+        help_text="For a snooze, extension or callback. Or give hours or days.",
     )
-    hours = serializers.FloatField(required=False, min_value=0.01, max_value=MOST_HOURS)
+    hours = serializers.FloatField(
+        required=False,
+        min_value=0.01,
+        max_value=MOST_HOURS,
+        help_text="Those of an extension are working hours.",
+    )
+    days = serializers.FloatField(required=False, min_value=0.01, max_value=MOST_DAYS)
 
 
 class ActionResultSerializer(serializers.Serializer):
@@ -84,4 +98,5 @@ def entry_serializer(queue: Queue) -> type[serializers.Serializer]:
     """One row of the ranked queue."""
     fields = {"id": serializers.CharField(), "attributes": attributes_field()}
     fields |= column_fields(queue.schema.changing)
-    return type(f"{queue.name.title()}Entry", (PlaceSerializer,), fields)
+    place = TimedPlaceSerializer if queue.schema.has_deadlines else PlaceSerializer
+    return type(f"{queue.name.title()}Entry", (place,), fields)

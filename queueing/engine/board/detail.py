@@ -3,19 +3,24 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from math import exp, log
+from math import exp, isnan, log
 
 import numpy as np
+from django.utils import timezone
 
 from core.arrays import Floats
 from core.columns import NamedRow
 from core.odds import expit, logit
 from queueing.engine import wording
+from queueing.engine.actions.acts import HOLD, RESUME, Act
 from queueing.engine.board import timeline
+from queueing.engine.live import reading
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Move
 from queueing.engine.queue import Clock, Queue
 from queueing.engine.ranking.priority import Term
+from queueing.engine.worktime import explaining
+from queueing.engine.worktime.clocks import WorkClocks
 
 # Bars reach their full length at this many times the odds.
 STRONGEST_FACTOR = 4
@@ -44,6 +49,9 @@ class Standing:
     rank: int
     of: int
     clock: Clock
+    deadline: str
+    """Why it is when it is, if that needs saying."""
+    acts: list[Act]
     priority: float
     contributions: list[Contribution]
     chance: str
@@ -100,19 +108,31 @@ def _place(queue: Queue, snapshot: Snapshot, key: int) -> Standing | None:
     [factors] = snapshot.explain(item.keys)
     points = tenths_that_add_up(ranking.points(item)[0])
     starting_log_odds = logit(row.probability) - sum(log_odds for _, log_odds in factors)
+    is_held = queue.schema.has_deadlines and not isnan(row.held_since)
     return Standing(
         rank=row.rank,
         of=len(ranking),
         clock=queue.clock(row),
+        deadline=_deadline(queue, row, snapshot.known_at) if queue.schema.has_deadlines else "",
+        acts=[act for act in queue.acts if act is not (HOLD if is_held else RESUME)],
         priority=float(points.sum()),
         contributions=_contributions(ranking.terms, points.tolist(), row),
         chance=wording.chance(row.probability, decimals=1),
         starting_chance=wording.chance(expit(starting_log_odds), decimals=1),
         factors=[_factor(words, log_odds) for words, log_odds in factors],
         move=snapshot.interventions.latest_move(tab, key),
-        remarks=snapshot.remarks([key], tab)[0],
+        remarks=snapshot.remarks(item, tab)[0],
         about=queue.about(snapshot, item),
     )
+
+
+def _deadline(queue: Queue, row: NamedRow, at: float) -> str:
+    if row.is_promised and not isnan(row.held_since):
+        return "Its deadline is a promise, so the hold doesn't move it."
+    if row.is_promised or isnan(row.due_at):
+        return ""
+    clocks = WorkClocks(reading.facts_among(queue.schema, "pk", [row.key]).until(at), at)
+    return explaining.target_deadline(clocks, at, timezone.get_current_timezone_name())
 
 
 def _contributions(terms: Sequence[Term], points: list[float], row: NamedRow) -> list[Contribution]:

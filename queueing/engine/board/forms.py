@@ -11,7 +11,8 @@ from queueing.engine.models import Move
 from queueing.engine.queue import Queue
 
 SEEN_SALT = "what the board showed"
-MOST_HOURS = 24 * 366
+MOST_DAYS = 366
+MOST_HOURS = 24 * MOST_DAYS
 
 
 def key_field(*, required: bool = True) -> forms.IntegerField:
@@ -78,6 +79,7 @@ class ActionForm(forms.Form):
     text = forms.CharField(required=False)
     until = forms.DateTimeField(required=False)
     hours = forms.FloatField(required=False, min_value=0.01, max_value=MOST_HOURS)
+    days = forms.FloatField(required=False, min_value=0.01, max_value=MOST_DAYS)
 
     def __init__(self, queue: Queue, data: QueryDict) -> None:
         super().__init__(data)

@@ -57,7 +57,7 @@ class Board:
             self.snapshot = queue.live.current(stamp)
         self.tab: str = asked.get("tab", "")
         if self.tab not in self.snapshot.rankings:
-            self.tab = queue.tabs[0].key
+            self.tab = self._usual_tab
         self.ranking = self.snapshot.rankings[self.tab]
         self.search: str = asked.get("q", "")
         self.view: str = asked.get("view", "")
@@ -70,13 +70,25 @@ class Board:
 
     @property
     def tabs(self) -> list[tuple[str, str, int]]:
-        """Snoozed items have a tab only while there are some."""
+        """The rarer ones show only while they have items."""
         titles = {tab.key: tab.title for tab in self.queue.tabs} | {SNOOZED: "Snoozed"}
+        rare = [SNOOZED, *(tab.key for tab in self.queue.tabs if tab.hides_when_empty)]
         tabs = []
         for key, ranking in self.snapshot.rankings.items():
-            if len(ranking) or key != SNOOZED or key == self.tab:
+            if len(ranking) or key not in rare or key == self.tab:
                 tabs.append((key, titles[key], len(ranking)))
         return tabs
+
+    @property
+    def notice_template(self) -> str:
+        return next((tab.notice_template for tab in self.queue.tabs if tab.key == self.tab), "")
+
+    @property
+    def _usual_tab(self) -> str:
+        rankings = self.snapshot.rankings
+        first, *others = self.queue.tabs
+        candidates = [first, *(tab for tab in others if tab.stands_in)]
+        return next((tab.key for tab in candidates if len(rankings[tab.key])), first.key)
 
     @property
     def views(self) -> dict[str, str]:

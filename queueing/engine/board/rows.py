@@ -1,7 +1,7 @@
 """The rows of one page of a board."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -82,7 +82,7 @@ def rows_of(
     """`before` and `after` are the keys of the items on either side of the page, if any."""
     states = items.state.rows()
     reasons = snapshot.reasons(tab, items, states)
-    remarks = snapshot.remarks(items.keys.tolist(), tab)
+    remarks = snapshot.remarks(items, tab)
     summarised = [name for name in summary_names if name in items.attributes]
     summaries = items.attributes.only(summarised).filled()
     keys = [before, *map(str, items.keys.tolist()), after]
@@ -102,7 +102,7 @@ def rows_of(
             high_risk=state.probability >= wording.HIGH * state.usual_rate,
             reasons=tuple(reasons[place]),
             priority=str(round(state.priority)),
-            deadline=f"{clock.caption} {clock.moment.astimezone(zone):%a %d %b %Y, %H:%M}",
+            deadline=_caption(clock, zone),
             move=_moved(snapshot.interventions.latest_move(tab, state.key)),
             remarks=tuple(remarks[place]),
             is_first=state.rank == 1,
@@ -124,6 +124,12 @@ def _with_gaps(row: BoardRow, address: str, risk_heading: str, is_live: bool, is
         "is_open": is_open,
     }
     return render_to_string("queueing/engine/board/_row.html", context | GAPS)
+
+
+def _caption(clock: Clock, zone: tzinfo) -> str:
+    if clock.moment is None:
+        return clock.caption
+    return f"{clock.caption} {clock.moment.astimezone(zone):%a %d %b %Y, %H:%M}"
 
 
 def _moved(move: Move | None) -> Moved | None:

@@ -13,11 +13,12 @@ from intake.storing.merge import differing
 from queueing.engine.actions.acts import SNOOZE, UNDO
 from queueing.engine.models import Action, Event, Item, Move
 from queueing.engine.queue import Queue
-from queueing.engine.ranking.facts import CLOSED, REOPENED
+from queueing.engine.ranking.facts import CLOSED, HELD, REOPENED, RESUMED
 from queueing.engine.schema import UNKNOWN
 
 MOST_HAPPENINGS = 60
 YES_OR_NO = {1: "yes", 0: "no"}
+RECORDED_KINDS = {REOPENED: "reopened", HELD: "on hold, by its status", RESUMED: "resumed"}
 
 
 @dataclass(frozen=True)
@@ -117,8 +118,7 @@ def _event_words(queue: Queue, event: Event, changed: dict[str, str]) -> str:
     kind = event.kind or "updated"
     if kind == CLOSED:
         kind = queue.words_for(queue.schema.reopens)
-    elif kind == REOPENED:
-        kind = "reopened"
+    kind = RECORDED_KINDS.get(kind, kind)
     if changes:
         return f"{capfirst(kind)}: {', '.join(changes)}"
     return capfirst(kind)

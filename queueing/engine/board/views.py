@@ -82,7 +82,7 @@ def undo(request: SignedInRequest, queue: Queue) -> dict[str, object]:
 @answers_in_words
 def act(request: SignedInRequest, queue: Queue) -> dict[str, object]:
     asked = _cleaned(ActionForm(queue, request.POST))
-    answer = Answer(asked["text"], asked["until"], asked["hours"])
+    answer = Answer(asked["text"], asked["until"], asked["hours"], asked["days"])
     results = acting.act(queue, request.user, queue.act(asked["act"]), asked["items"], answer)
     return _announcement(queue, results)
 

@@ -13,12 +13,14 @@ from core.units import DAY
 from intake.storing import revisions
 from intake.storing.mirror import Mirror
 from queueing.engine import selectors
+from queueing.engine.deadlines.selectors import timekeeping
 from queueing.engine.definition import QueueDefinition, Scorer
 from queueing.engine.live import interventions, past, reading, scores
 from queueing.engine.live.interventions import Interventions
 from queueing.engine.live.snapshot import Method, Snapshot
 from queueing.engine.models import QueueSettings, RuleData
 from queueing.engine.ranking.facts import Facts
+from queueing.engine.worktime.policies import Timekeeping
 from scoring.registry.models import ModelVersion
 from scoring.registry.selectors import published_id
 
@@ -52,6 +54,7 @@ class Setup:
     values_of_settings: dict[str, object]
     """Models compare by their keys alone."""
     context_stamp: object
+    timekeeping: Timekeeping
 
 
 @dataclass(frozen=True)
@@ -100,6 +103,10 @@ class LiveQueue:
         """The last few are kept, for searching and paging through a past day."""
         stamp = self.stamp()
         return self._past(at, stamp.revision, stamp.version)
+
+    def recent_facts(self) -> Facts:
+        """Those of the open items, and of some that have ended lately."""
+        return self._facts.current()
 
     def facts_since(self, moment: float) -> Facts:
         """Only those that are too old to be held are read, and they are not kept."""
@@ -223,7 +230,10 @@ class LiveQueue:
     def _setup(self) -> Setup:
         settings = self._queue.settings_model.current()
         rules = selectors.rules(self._queue)
-        return Setup(rules, settings, model_to_dict(settings), self._queue.context_stamp())
+        stamp = self._queue.context_stamp()
+        return Setup(
+            rules, settings, model_to_dict(settings), stamp, timekeeping(self._queue.schema)
+        )
 
     def _interventions(self, earlier: Latest | None) -> Interventions:
         known = earlier.snapshot.interventions if earlier else None

@@ -10,6 +10,7 @@ from core import bulk
 from core.columns import Array, Columns
 from core.text import Text
 from core.units import DAY
+from queueing.engine.deadlines.selectors import timekeeping
 from queueing.engine.models import Item
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.schema import Schema
@@ -55,7 +56,8 @@ def _with_events(schema: Schema, items: Columns, attributes: list[str] | None = 
         # Events that share a moment keep the order in which they were loaded.
         events = events.take(np.argsort(events["at"], kind="stable"))
     arrived = _attributes(items, attributes)
-    return Facts(_typed(items), arrived, _typed(events), _attributes(events, attributes))
+    changes = _attributes(events, attributes)
+    return Facts(_typed(items), arrived, _typed(events), changes, timekeeping(schema))
 
 
 def _typed(stored: Columns) -> Columns:

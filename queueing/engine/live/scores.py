@@ -75,7 +75,9 @@ def score_written(queue: QueueDefinition, scorer: Scorer, facts: Facts, revision
     Returns the facts with those scores.
     """
     at = moment_for(queue, facts)
-    is_unscored = np.isnan(facts.items["scored_by"]) & queue.schema.is_open(facts, at)
+    # One that had no deadline, and so no probability, may just have got one.
+    is_unscored = np.isnan(facts.items["scored_by"]) | np.isnan(facts.items["probability"])
+    is_unscored &= queue.schema.is_open(facts, at)
     try:
         scores = scorer.score_written(facts, is_unscored, at, revision)
         if scores is None:

@@ -162,10 +162,10 @@ class Snapshot:
         [priority] = priority_of(found.state, found.attributes, self.method.terms_of(tab))
         return tab.snooze_key, float(priority)
 
-    def remarks(self, items: list[int], tab: str) -> list[list[str]]:
+    def remarks(self, items: OpenItems, tab: str) -> list[list[str]]:
         """For each item, what people have done about it."""
-        from_the_queue = self.queue.remarks(items, self.known_at)
-        return [self._remarks(item, tab, from_the_queue.get(item)) for item in items]
+        from_the_queue = self.queue.remarks(items.state, self.known_at)
+        return [self._remarks(key, tab, from_the_queue.get(key)) for key in items.keys.tolist()]
 
     @cached
     def facets(self) -> dict[str, list[str]]:

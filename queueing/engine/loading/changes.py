@@ -35,7 +35,8 @@ def merged(schema: Schema, rows: list[Amendment], batch: Batch, delivery: Delive
     for name in schema.deadlines:
         early = []
         for row, item in zip(rows, items, strict=True):
-            if row.news.get(name, row.stored[name]) < item[schema.opened]:
+            deadline = row.news.get(name, row.stored[name])
+            if deadline is not None and deadline < item[schema.opened]:
                 early.append(row.line)
         batch.findings.reject(early, name, fault)
     return items

@@ -27,8 +27,7 @@ from intake.storing.drafts import Write
 from intake.storing.merge import differing
 from intake.storing.records import find
 from queueing.engine.api import listing
-from queueing.engine.loading import chronology, fingerprints
-from queueing.engine.loading.items import ItemKind
+from queueing.engine.loading import chronology, fingerprints, holds
 from queueing.engine.models import Event
 from queueing.engine.queue import Queue
 
@@ -37,7 +36,7 @@ NO_ITEM = 0
 
 
 class EventKind(Kind):
-    computed_serializer = ItemKind.computed_serializer
+    for_readers_only = listing.FOR_READERS_ONLY
     rows_are_dated = True
     creates_items = False
 
@@ -49,6 +48,8 @@ class EventKind(Kind):
         self.title = f"{noun.capitalize()} events"
         self.job = queue.name
         self.screen = f"{queue.name}:board"
+        self.takes_holds = queue.schema.has_deadlines
+        self.computed_serializer = listing.serializer_of_places(queue.schema)
         id_hints = queue.schema.columns[0].hints
         time_hints = ("updated", "timestamp", "time", "date")
         kind_hints = ("event", "activity", "action", "concept")
@@ -77,7 +78,9 @@ class EventKind(Kind):
         require(batch, self, self.id_name)
         require(batch, self, "at")
         packed = fingerprints.of_batch(batch, self, self.event_names)
-        return EventChangeset(self, batch.adding({"fingerprint": packed}), delivery)
+        changeset = EventChangeset(self, batch.adding({"fingerprint": packed}), delivery)
+        holds.add_to(changeset, self.schema, delivery, is_a_log=True)
+        return changeset
 
     def openings_may_move(self, items: Columns, batch: Batch) -> Flags:
         """For which items an earlier row moves the opening, instead of being moved up to it."""
@@ -88,7 +91,8 @@ class EventKind(Kind):
             self.queue.rescore(only_stale=True)
 
     def after_loading(self, tally: Tally) -> None:
-        self.queue.rescore(only_stale=True)
+        # Holds change the record of the past, on which a score that is fixed at arrival rests.
+        self.queue.rescore(only_stale=self.queue.evolves or not tally.changes_anything)
 
     def store_request(self, ids: list[str], write: Callable[[int], None]) -> list[dict[str, Any]]:
         return listing.only_places(listing.store(self.queue, ids, write), self.id_name)

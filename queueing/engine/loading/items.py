@@ -17,7 +17,7 @@ from intake.storing.merge import Amendment
 from intake.storing.records import RecordChangeset, RecordKind
 from queueing.engine.api import listing
 from queueing.engine.live import reading
-from queueing.engine.loading import absences, changes, chronology
+from queueing.engine.loading import absences, changes, chronology, holds
 from queueing.engine.queue import Queue
 from scoring.registry.selectors import published
 
@@ -26,7 +26,7 @@ ROWS_FOR_LEAK_TESTS = 10_000
 
 class ItemKind(RecordKind):
     has_open_items = True
-    computed_serializer = "queueing.engine.api.serializers.PlaceSerializer"
+    for_readers_only = listing.FOR_READERS_ONLY
 
     def __init__(self, queue: Queue) -> None:
         self.queue = queue
@@ -39,6 +39,8 @@ class ItemKind(RecordKind):
         self.model = queue.schema.item_model
         self.columns = queue.schema.columns
         self.reopens = queue.schema.reopens
+        self.takes_holds = queue.schema.has_deadlines
+        self.computed_serializer = listing.serializer_of_places(queue.schema)
         self.usual_status = (queue.schema.withdrawals or queue.schema.outcomes)[0]
 
     @property
@@ -52,6 +54,7 @@ class ItemKind(RecordKind):
     def changeset(self, batch: Batch, delivery: Delivery) -> RecordChangeset:
         changeset = super().changeset(batch, delivery)
         absences.add_to(changeset, self.queue, delivery)
+        holds.add_to(changeset, self.schema, delivery, is_a_log=False)
         return changeset
 
     def new_records(self, batch: Batch, delivery: Delivery) -> Columns:

@@ -10,6 +10,7 @@ from core.arrays import Flags, Floats, Integers, Selection, is_among
 from core.caching import cached
 from core.columns import Array, Columns
 from core.text import Text
+from queueing.engine.worktime.policies import Timekeeping
 from scoring.ml.timeline import sort_keys
 
 CLOSED = "(closed)"
@@ -18,6 +19,9 @@ REOPENED = "(reopened)"
 
 They are not updates.
 """
+HELD = "(held)"
+RESUMED = "(resumed)"
+"""Likewise, those that a status or a button adds around a hold."""
 
 MOST_FACTORS = 8
 
@@ -67,6 +71,8 @@ class Facts:
     """Oldest first: `item`, `at`, `kind` and the queue's own columns."""
     changes: Columns
     """The attributes that each event gives its item, in the same rows as `events`."""
+    timekeeping: Timekeeping
+    """As it was when they were last read."""
 
     def __len__(self) -> int:
         return len(self.items)
@@ -103,7 +109,8 @@ class Facts:
     def replacing(self, changed: "Facts") -> "Facts":
         """A changed item's events are replaced, because undoing an action takes one away."""
         if not len(changed):
-            return self
+            is_same = changed.timekeeping is self.timekeeping
+            return self if is_same else replace(self, timekeeping=changed.timekeeping)
         kept = self.only(~np.isin(self.keys, changed.keys))
         items = kept.items.followed_by(changed.items)
         events = kept.events.followed_by(changed.events)
@@ -114,6 +121,7 @@ class Facts:
             kept.attributes.followed_by(changed.attributes).take(by_key),
             events.take(by_time),
             kept.changes.followed_by(changed.changes).take(by_time),
+            changed.timekeeping,
         )
 
     def count(self, events: Flags) -> Integers:
@@ -147,12 +155,12 @@ class Facts:
 
     @cached
     def is_update(self) -> Flags:
-        """For each event, whether it is anything but the record of a closing or a reopening."""
-        return ~self.events["kind"].is_one_of([CLOSED, REOPENED])
+        """For each event, whether it is more than the record of a closing, reopening or hold."""
+        return ~self.events["kind"].is_one_of([CLOSED, REOPENED, HELD, RESUMED])
 
     def are_yet_to_reopen(self, rows: Integers, at: Floats) -> Flags:
         """Whether each item was between a closing and its reopening, at its own moment."""
-        turns = np.flatnonzero(~self.is_update)
+        turns = np.flatnonzero(self.events["kind"].is_one_of([CLOSED, REOPENED]))
         if not turns.size:
             return np.zeros(len(rows), dtype=bool)
         turn_keys = sort_keys(self.event_rows[turns], self.events["at"][turns])

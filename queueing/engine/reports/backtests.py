@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -18,12 +19,14 @@ from core.refusal import Refusal
 from core.units import DAY, HOUR
 from core.words import counted
 from queueing.engine import selectors, wording
+from queueing.engine.deadlines.selectors import timekeeping
 from queueing.engine.models import RuleData
 from queueing.engine.queue import Queue
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.priority import Term
 from queueing.engine.reports import replay
 from queueing.engine.reports.replay import ReplayDays
+from queueing.engine.worktime.calendars import Calendar
 from scoring.ml.judging.replays import REPLAYED_SHARE, USUAL_DAYS, Difference, ReplayPeriod
 from scoring.registry.models import Study
 
@@ -39,7 +42,7 @@ SEARCH_STEPS = (20, 10, 10, 5)
 @dataclass(frozen=True)
 class Replayed:
     days: ReplayDays
-    first_morning: datetime
+    mornings: list[datetime]
     notice: float
     leaks: list[str]
 
@@ -76,7 +79,9 @@ def backtest(
     result = {
         "notice_hours": replayed.notice / HOUR,
         "leaks": replayed.leaks,
-        "first_day": replayed.first_morning.date().isoformat(),
+        "first_day": replayed.mornings[0].date().isoformat(),
+        "dates": [morning.date().isoformat() for morning in replayed.mornings],
+        "has_calendar": timekeeping(queue.schema).has_calendars,
         "per_day": days.turns,
         "at": _written(cut),
         "days": days.days,
@@ -221,7 +226,10 @@ def _verdict_on_the_rules(queue: Queue, by_day: dict[str, Floats]) -> str:
 def _lines(queue: Queue, result: dict[str, Any]) -> Iterator[str]:
     notice = ""
     if result["notice_hours"]:
-        notice = f" with at least {wording.duration(result['notice_hours'] * HOUR)} of notice"
+        length = wording.duration(result["notice_hours"] * HOUR)
+        if result["has_calendar"]:
+            length = f"{result['notice_hours']:.1f} working hours"
+        notice = f" with at least {length} of notice"
     yield (
         f"Replayed {counted(result['days'], 'day')} from {result['first_day']}, "
         f"acting on {result['per_day']:.1f} {queue.name} a day{notice}. "
@@ -263,7 +271,10 @@ def _replay(
     if first < cut:
         first += timedelta(days=1)
     count = min(most_days, int((until - first.timestamp()) // DAY) + 1)
-    if count < 1:
+    calendar = timekeeping(queue.schema).calendar
+    mornings = _working_mornings([first + timedelta(days=day) for day in range(count)], calendar)
+    mornings = [morning for morning in mornings if morning >= cut]
+    if not mornings:
         raise Refusal(
             (
                 f"The {queue.name} on record end before {first:%Y-%m-%d %H:%M}. "
@@ -274,13 +285,13 @@ def _replay(
     facts = queue.facts_since(cut.timestamp())
     settings = queue.settings_model.current()
     outcomes = queue.hindsight(facts, until)
-    moments = [(first + timedelta(days=day)).timestamp() for day in range(count)]
+    moments = [morning.timestamp() for morning in mornings]
 
     rows = []
     attributes = []
     notices = []
     for day, scores in enumerate(queue.score(facts, candidate.parameters, moments)):
-        progress(f"Replaying day {day + 1:,} of {count:,}", day / count)
+        progress(f"Replaying day {day + 1:,} of {len(moments):,}", day / len(moments))
         moment = moments[day]
         context = queue.context(facts, moment)
         items = queue.open_items(facts, moment, context, scores, candidate.parameters, settings)
@@ -293,11 +304,15 @@ def _replay(
         if sum(map(len, rows)) > MOST_ROWS:
             break
 
+    # What arrives on a day off is work for the days around it.
+    days_covered = (
+        count if len(rows) == len(moments) else (mornings[len(rows)].date() - first.date()).days
+    )
     days = ReplayDays(
         pd.concat(rows).rename_axis("item").reset_index(),
         pd.concat(attributes, ignore_index=True).astype("category"),
         days=len(rows),
-        turns=effort * _arrivals(queue, facts, cut.timestamp(), len(rows)) / len(rows),
+        turns=effort * _arrivals(queue, facts, cut.timestamp(), days_covered) / len(rows),
     )
     if not days.catchable:
         raise Refusal(
@@ -306,13 +321,25 @@ def _replay(
                 "Replay other days."
             ),
         )
-    return Replayed(days, first, float(np.median(notices)), list(candidate.figures["leaks"]))
+    leaks = list(candidate.figures["leaks"])
+    return Replayed(days, mornings[: len(rows)], float(np.nanmedian(notices)), leaks)
+
+
+def _working_mornings(mornings: list[datetime], calendar: Calendar) -> list[datetime]:
+    """Those of the days on which the team works, by its own clock, and not before it opens."""
+    if calendar.is_always_open:
+        return mornings
+    zone = ZoneInfo(calendar.zone)
+    worked = [morning for morning in mornings if not calendar.closure_on(morning.date())]
+    moments = np.array([morning.replace(tzinfo=zone).timestamp() for morning in worked])
+    starts = calendar.first_moment_with(calendar.worked_by(moments) + 1) - 1
+    return [datetime.fromtimestamp(start, zone) for start in starts.tolist()]
 
 
 def _arrivals(queue: Queue, facts: Facts, since: float, days: int) -> int:
     opened = facts.items[queue.schema.opened]
     is_in_those_days = (opened >= since) & (opened <= since + days * DAY)
-    return int((is_in_those_days & ~queue.is_void(facts.items)).sum())
+    return int((is_in_those_days & ~queue.is_void(queue.as_judged(facts, time.time()))).sum())
 
 
 def _rows(queue: Queue, state: Columns, outcome: Floats) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from core.caching import cached
 from core.clock import local_times
 from core.units import DAY
 from queueing.engine import wording
-from queueing.engine.actions.acts import DISAGREE, NOTE, SNOOZE, UNDO
+from queueing.engine.actions.acts import DISAGREE, HOLD, NOTE, RESUME, SNOOZE, UNDO
 from queueing.engine.live.past import UNSCORED
 from queueing.engine.models import Action, Flag, Move
 from queueing.engine.queue import Queue
@@ -76,7 +76,7 @@ class Results:
         flagged_at = flags.set_index("item")["at"].reindex(outcome.index)
         # Items' times are whole seconds. A flag can also come too late,
         # when an export brings old news.
-        warning = self._facts.items.frame[self.queue.decided][outcome.index] - np.floor(flagged_at)
+        warning = self._items[self.queue.decided][outcome.index] - np.floor(flagged_at)
         flagged = flagged_at.notna() & ~(outcome & (warning < 0))
         helped = outcome.index.isin(self._helped())
         median_warning = warning[outcome & flagged].median()
@@ -131,9 +131,13 @@ class Results:
         return columns
 
     @cached
+    def _items(self) -> pd.DataFrame:
+        return self.queue.as_judged(self._facts, time.time()).frame
+
+    @cached
     def _outcomes(self) -> pd.Series:
         """What people decide on the board is known at once, however old the last export."""
-        items = self._facts.items.frame
+        items = self._items
         decided_here = self._actions.filter(self._deciding).values_list("item", flat=True)
         by_hand = self.queue.outcomes_by_hand(items[items.index.isin(decided_here)])
         return self.queue.outcomes(items, self._until).combine_first(by_hand)
@@ -158,7 +162,7 @@ class Results:
         return np.union1d(came_later, then.keys[queue.can_be_saved(then.state)])
 
     def _helped(self) -> list[int]:
-        no_help = [SNOOZE.key, NOTE.key, DISAGREE.key]
+        no_help = [act.key for act in (SNOOZE, NOTE, DISAGREE, HOLD, RESUME)]
         helping = self._actions.exclude(self._deciding).exclude(kind__in=no_help)
         moved_up = self._moves_up.values_list("item", flat=True)
         return [*helping.values_list("item", flat=True), *moved_up]

@@ -132,6 +132,8 @@ def _shown(queue: Queue, result: dict[str, Any]) -> dict[str, object]:
     titles = dict(result["titles"])
     first = date.fromisoformat(result["first_day"])
     days = [first + timedelta(days=day) for day in range(result["days"])]
+    if "dates" in result:
+        days = list(map(date.fromisoformat, result["dates"]))
     caught: charts.Axis = (f"{queue.positives.capitalize()} caught", "number")
     so_far = {}
     for key, title in titles.items():

@@ -225,7 +225,7 @@ class RuleAdmin(MergingAdmin):
         return [changed.get(rule["id"], rule) for rule in selectors.rules(self.queue)]
 
     def _typed_for_one(self, request: HttpRequest) -> rulebook.Rules | None:
-        rule = self.get_object(request, request.POST.get("rule", "")) or self.model()
+        rule = self.get_object(request, request.POST.get("original", "")) or self.model()
         form = self.get_form(request)(request.POST, instance=rule)
         [inline] = self.get_inline_instances(request)
         conditions = inline.get_formset(request, rule)(request.POST, instance=rule)

@@ -14,6 +14,7 @@ from core.clock import by_the_clock, hour_of, weekday_of
 from core.columns import Array
 from core.text import BLANK, Text, Vocabulary
 from core.units import DAY, HOUR
+from queueing.engine.worktime.calendars import ROUND_THE_CLOCK
 from queueing.journeys.ml.history import EventHistory, Trail
 
 LEVELS = {"lowest": 0, "trivial": 0, "low": 1, "minor": 1, "medium": 2, "moderate": 2, "normal": 2}
@@ -36,6 +37,8 @@ class Inputs:
     final: list[str]
     """Those that items arrived with in their final state. Only their events are believed."""
     kinds: list[str]
+    in_working_time: bool = False
+    """Whether it learned with a calendar. One that did not goes on counting every hour."""
 
 
 def features(history: EventHistory, rows: Integers, at: Floats, inputs: Inputs) -> dict[str, Array]:
@@ -43,9 +46,11 @@ def features(history: EventHistory, rows: Integers, at: Floats, inputs: Inputs) 
     steps = history.steps_at(rows, at)
     opened = history.opened[rows]
     opened_by_the_clock = by_the_clock(opened, inputs.zone)
+    # The queue's own calendar, since a target's would give away a later change of priority.
+    calendar = history.facts.timekeeping.calendar if inputs.in_working_time else ROUND_THE_CLOCK
     columns: dict[str, Array] = {
-        "age/log hours": _log_hours(at - opened),
-        "silence/log hours": _log_hours(at - history.times[steps]),
+        "age/log hours": _log_hours(calendar.between(opened, at)),
+        "silence/log hours": _log_hours(calendar.between(history.times[steps], at)),
         "updates/so far": np.log1p(steps - history.arrivals[rows]),
         "updates/in the last day": np.log1p(steps - history.steps_at(rows, at - DAY)),
         "opened/time of day": Text.of_numbers(hour_of(opened_by_the_clock) // 4, limit=6),

@@ -19,6 +19,10 @@ from scoring.ml.encoding import Encoder, Features
 from scoring.ml.predictors import Predictor
 
 AGE = "age/log hours"
+WORKING_TIME_WORDS = {
+    AGE: "Open for {:,.0f} working h",
+    "silence/log hours": "Last update {:,.0f} working h ago",
+}
 DIRECTIONS = {0: "has not moved", 1: "has gone up", -1: "has gone down"}
 
 Value = float | str | None
@@ -111,6 +115,13 @@ def words(feature: str, value: Value, spelt: Mapping[str, str]) -> str:
         kind = spelt.get(name, name)
         return f"“{kind}” {wording.how_often(times)}" if times else f"No “{kind}” yet"
     return f"{title} changed {wording.how_often(times)}" if times else f"{title} unchanged"
+
+
+def words_in_working_time(feature: str, value: Value) -> str:
+    """Blank for a feature that is no length of time."""
+    if feature not in WORKING_TIME_WORDS:
+        return ""
+    return WORKING_TIME_WORDS[feature].format(expm1(float(value or 0)))
 
 
 def how_many(value: Value, noun: str) -> str:

@@ -87,6 +87,7 @@ def choose_inputs(
         ordered=[name for name in changing if is_ordered(history.trail(name))],
         final=final,
         kinds=_common_kinds(history),
+        in_working_time=not history.facts.timekeeping.calendar.is_always_open,
     )
     return inputs, screening.figures(leaks)
 

@@ -13,8 +13,9 @@ from core.clock import by_the_clock, hour_of, month_of, weekday_of
 from core.columns import Array, Columns
 from core.odds import logit
 from core.text import Text
-from core.units import DAY, HOUR, MINUTE
+from core.units import DAY, HOUR
 from queueing.engine.ranking.facts import Facts
+from queueing.orders.ml import timing
 from queueing.orders.ml.history import ANY_HOUR, HOURS_IN_WEEK, OrderHistory, Series, hour_of_week
 from scoring.ml.timeline import EVER
 
@@ -41,22 +42,24 @@ class Inputs:
     categories: list[str]
     alike: list[list[str]]
     """Sets of attributes. Orders that agree on a whole set count as similar."""
+    in_working_time: bool = False
+    """Whether it learned with a calendar. One that did not goes on counting every hour."""
 
     def history_in(self, facts: Facts, first_placed: float = np.inf) -> OrderHistory:
-        return OrderHistory.of(facts, self.alike, self.zone, first_placed)
+        return OrderHistory.of(facts, self.alike, self.zone, self.in_working_time, first_placed)
 
-
-def lead_time(orders: Columns) -> Floats:
-    return np.maximum(orders.due_at - orders.placed_at, MINUTE)
+    def orders_in(self, facts: Facts) -> Columns:
+        """As `features` takes them."""
+        return timing.as_placed(facts, in_working_time=self.in_working_time)
 
 
 def features(
     orders: Columns, attributes: Columns, history: OrderHistory, inputs: Inputs
 ) -> Columns:
-    """Each is named `topic/detail`. The history must include the orders themselves."""
+    """Each is named `topic/detail`. The orders have deadlines, and are in the history."""
     placed = by_the_clock(orders.placed_at, inputs.zone)
     due = by_the_clock(orders.due_at, inputs.zone)
-    log_lead = np.log(lead_time(orders) / HOUR)
+    log_lead = np.log(orders.lead_time / HOUR)
     columns: dict[str, Array] = {
         "lead time/log hours": log_lead,
         "placed/time of day": Text.of_numbers(hour_of(placed) // 4, limit=6),
@@ -65,6 +68,8 @@ def features(
         "due/weekday": Text.of_numbers(weekday_of(due), limit=7),
         "due/activity": _activity_before(due, orders.placed_at, history),
     }
+    if inputs.in_working_time:
+        columns["holiday/just before"] = np.minimum(orders.holidays, 1)
     columns |= _workload(orders.placed_at, history)
     columns |= _track_record(orders.placed_at, log_lead, attributes, history)
     for name in inputs.numbers:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Literal
+from typing import Literal, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,8 @@ from core.clock import by_the_clock, hour_of, weekday_of
 from core.columns import Columns
 from core.units import HOUR, MINUTE
 from queueing.engine.ranking.facts import Facts
+from queueing.engine.worktime.policies import Timekeeping
+from queueing.orders.ml import timing
 from queueing.orders.ml.outcomes import is_late, is_unknown, judged_at
 from scoring.ml.timeline import Timeline
 
@@ -79,7 +81,7 @@ class Totals:
         accepted = orders.accepted_at[~np.isnan(orders.accepted_at)]
         hours = np.full((len(accepted), 2), ANY_HOUR)
         hours[:, 0] = hour_of_week(by_the_clock(accepted, self._zone))
-        log_hours = np.log(np.maximum(orders.completed_at - orders.placed_at, MINUTE) / HOUR)
+        log_hours = np.log(np.maximum(orders.took, MINUTE) / HOUR)
         return {
             "placed": Timeline(one_group, orders.placed_at),
             "left_backlog": Timeline(one_group, left_backlog),
@@ -99,6 +101,9 @@ class OrderHistory:
 
     groups: Groups
     zone: str
+    in_working_time: bool
+    timekeeping: Timekeeping
+    """The one that gave its orders their deadlines. Under another, it must be made afresh."""
     first_placed: float
     settled: Totals
     replaced: Totals
@@ -106,17 +111,24 @@ class OrderHistory:
 
     @classmethod
     def of(
-        cls, facts: Facts, alike: list[list[str]], zone: str, first_placed: float = np.inf
+        cls,
+        facts: Facts,
+        alike: list[list[str]],
+        zone: str,
+        in_working_time: bool = False,
+        first_placed: float = np.inf,
     ) -> "OrderHistory":
         """`first_placed` is for facts that leave out the earliest orders."""
         groups = Groups(alike)
-        orders = _essentials(facts, groups)
-        return cls._settling(orders, groups, zone, orders.placed_at.min(initial=first_placed))
+        orders = _essentials(facts, groups, in_working_time)
+        first_placed = orders.placed_at.min(initial=first_placed)
+        totals = _settled(orders, zone)
+        return cls(groups, zone, in_working_time, facts.timekeeping, first_placed, **totals)
 
     def with_changes(self, changed: Facts) -> "OrderHistory":
         if not len(changed):
             return self
-        orders = _essentials(changed, self.groups)
+        orders = _essentials(changed, self.groups, self.in_working_time)
         first_placed = orders.placed_at.min(initial=self.first_placed)
         earlier = self.appended.orders.without(["judged_at"])
         appended = earlier.take(~is_among(earlier.keys, orders.keys)).followed_by(orders)
@@ -126,16 +138,17 @@ class OrderHistory:
         # An order whose outcome is unknown bears on whether the others of its week count.
         bears_on_others = is_unknown(orders).any() or is_unknown(outdated).any()
         if bears_on_others or len(appended) > MOST_APPENDED:
-            everything = self._all_with(appended, [*TIMES, "groups"])
-            return self._settling(everything, self.groups, self.zone, first_placed)
+            everything = self._all_with(appended, [*TIMES, "took", "groups"])
+            totals = _settled(everything, self.zone)
+            return replace(self, first_placed=first_placed, **totals)
 
         among = self._all_with(appended, TIMES) if self.settled.has_unknown_outcomes else None
         appended = appended.adding({"judged_at": judged_at(appended, among)})
         replaced = self.replaced
         if len(outdated):
             replaced = Totals(settled.take(is_among(settled.keys, appended.keys)), self.zone)
-        totals = Totals(appended, self.zone)
-        return replace(self, first_placed=first_placed, replaced=replaced, appended=totals)
+        added = Totals(appended, self.zone)
+        return replace(self, first_placed=first_placed, replaced=replaced, appended=added)
 
     def prepare(self) -> None:
         """Sorts the settled orders now, and not at the first question."""
@@ -158,18 +171,23 @@ class OrderHistory:
         unchanged = settled.take(~is_among(settled.keys, appended.keys))
         return unchanged.followed_by(appended.only(names))
 
-    @classmethod
-    def _settling(
-        cls, orders: Columns, groups: Groups, zone: str, first_placed: float
-    ) -> "OrderHistory":
-        orders = orders.adding({"judged_at": judged_at(orders)})
-        nothing = Totals(orders.take(slice(0)), zone)
-        return cls(groups, zone, first_placed, Totals(orders, zone), nothing, nothing)
-
 
 def hour_of_week(clock: Floats) -> Integers:
     return 24 * weekday_of(clock) + hour_of(clock)
 
 
-def _essentials(facts: Facts, groups: Groups) -> Columns:
-    return facts.items.only(TIMES).adding({"groups": groups.of(facts.attributes)})
+class AllTotals(TypedDict):
+    settled: Totals
+    replaced: Totals
+    appended: Totals
+
+
+def _settled(orders: Columns, zone: str) -> AllTotals:
+    orders = orders.adding({"judged_at": judged_at(orders)})
+    nothing = Totals(orders.take(slice(0)), zone)
+    return AllTotals(settled=Totals(orders, zone), replaced=nothing, appended=nothing)
+
+
+def _essentials(facts: Facts, groups: Groups, in_working_time: bool) -> Columns:
+    orders = timing.as_recorded(facts, in_working_time=in_working_time)
+    return orders.only([*TIMES, "took"]).adding({"groups": groups.of(facts.attributes)})

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from core.arrays import Floats, Integers, Selection
+from core.arrays import Flags, Floats, Integers
 from core.caching import cached
 from core.columns import Columns
 from core.odds import expit
@@ -25,6 +25,7 @@ TOPICS = {
     "lead time": "Its lead time, against how long orders take",
     "placed": "The time and day when it was placed",
     "due": "The time and day of its deadline",
+    "holiday": "Whether its deadline is just after a holiday",
     "month": "The month",
     "backlog": "The backlog when it was placed",
     "surge": "Demand when it was placed",
@@ -48,23 +49,31 @@ class LateModel:
     formula: Formula
     usual_rate: float
 
-    def score(self, orders: Columns, attributes: Columns, history: OrderHistory) -> Scores:
-        """The orders' keys must rise."""
+    def score(self, facts: Facts, history: OrderHistory) -> Scores:
+        """An order with no deadline cannot be late, and gets no probability."""
+        orders = self.inputs.orders_in(facts)
+        attributes = facts.attributes
+        has_deadline = ~np.isnan(orders.due_at)
+        if not has_deadline.all():
+            orders = orders.take(has_deadline)
+            attributes = attributes.take(has_deadline)
         table = features(orders, attributes, history, self.inputs)
         by_topic = self._by_topic(self.formula.contributions(table))
-        probability = expit(self.formula.intercept + by_topic.sum(axis=1))
+        probability = np.full(len(facts), np.nan)
+        probability[has_deadline] = expit(self.formula.intercept + by_topic.sum(axis=1))
 
         def explain(keys: Integers) -> list[Factors]:
-            rows = np.searchsorted(orders.keys, keys)
+            is_scored = has_deadline[facts.rows(keys)]
+            rows = np.searchsorted(orders.keys, keys[is_scored])
             values = attributes.take(rows).filled()
-            return list(map(self._factors, by_topic[rows].tolist(), values))
+            factors = map(self._factors, by_topic[rows].tolist(), values)
+            return [next(factors) if has_any else [] for has_any in is_scored.tolist()]
 
-        return Scores(Columns(orders.keys, {"probability": probability}), explain)
+        return Scores(Columns(facts.keys, {"probability": probability}), explain)
 
-    def score_among(self, facts: Facts, rows: Selection) -> Scores:
+    def score_among(self, facts: Facts, wanted: Flags) -> Scores:
         """Some orders, against the history that the facts hold."""
-        history = self.inputs.history_in(facts)
-        return self.score(facts.items.take(rows), facts.attributes.take(rows), history)
+        return self.score(facts.only(wanted), self.inputs.history_in(facts))
 
     def topics(self, table: pd.DataFrame, attributes: pd.DataFrame) -> Iterator[Topic]:
         """What moves the odds across many orders, by things that a reader knows of an order."""
@@ -79,7 +88,11 @@ class LateModel:
         lead_time = np.exp(table["lead time/log hours"]) * HOUR
         backlog = np.exp(table["backlog/days of arrivals"])
         demand = np.exp(table["surge/7 days"])
-        yield Topic("Lead time", by_topic["lead time"], lead_time, duration)
+        in_words = _working_hours if self.inputs.in_working_time else duration
+        yield Topic("Lead time", by_topic["lead time"], lead_time, in_words)
+        if "holiday" in by_topic:
+            when = np.where(table["holiday/just before"], "just after a holiday", "on another day")
+            yield Topic("Due", by_topic["holiday"], pd.Series(when))
         yield Topic("Backlog", by_topic["backlog"], backlog, "{:.1f} days of work".format)
         yield Topic("The week's demand", by_topic["surge"], demand, "{:.0%} of the usual".format)
         late_rate = expit(table["recent/late rate"])
@@ -125,6 +138,10 @@ class LateModel:
 
     def _factors(self, log_odds: list[float], attributes: dict[str, str]) -> Factors:
         return strongest_factors(log_odds, lambda column: _words(self._topics[column], attributes))
+
+
+def _working_hours(seconds: float) -> str:
+    return f"{seconds / HOUR:,.0f} working h"
 
 
 def _words(topic: str, attributes: dict[str, str]) -> str:

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from core.arrays import Flags, Floats, Integers
 from core.columns import Columns
-from core.text import Text
+from core.text import BLANK, Text
 from core.units import DAY, MINUTE
 from queueing.engine.ranking.facts import Facts
-from queueing.orders.ml.features import lead_time
+from queueing.engine.worktime.clocks import WorkClocks
 from scoring.ml.survival import Survival
 
 RECENT = 60 * DAY
@@ -20,6 +21,14 @@ MOST_GROUPS = 50
 WAIT_QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
 BANDS_OF_LEAD_TIME = 100
 NO_GROUP = -1
+
+
+class Moments(NamedTuple):
+    """One for each order."""
+
+    times: Floats
+    readings: Floats
+    """What its own clock showed."""
 
 
 @dataclass(frozen=True)
@@ -49,64 +58,101 @@ class Grouping:
     group_of_value: dict[str | None, int]
     """A blank is None. Values that are too rare to learn from are left out."""
 
-    def groups(self, orders: Columns, attributes: Columns) -> Integers:
-        text = _values(orders, attributes, self.attribute).compact()
+    def groups(self, lead_time: Floats, attributes: Columns) -> Integers:
+        text = _values(lead_time, attributes, self.attribute).compact()
         groups = [self.group_of_value.get(value, NO_GROUP) for value in text.vocabulary.values]
         return text.pick(groups, self.group_of_value.get(None, NO_GROUP), np.int8)
 
 
 class Pace:
+    """Its lengths of time are those of the orders' own clocks."""
+
     def __init__(self, facts: Facts, at: float) -> None:
-        self._since = at - RECENT
+        since = at - RECENT
         times = _times_known_at(facts.items, at)
-        is_recent = (times.placed <= at) & (times.watched_until > self._since)
+        is_recent = (times.placed <= at) & (times.watched_until > since)
+        facts = facts.only(is_recent).until(at)
         times = times.take(is_recent)
-        orders = facts.items.only(["placed_at", "due_at"]).take(is_recent)
-        self.usual_lead_time = float(np.median(lead_time(orders))) if len(orders) else np.nan
+        clocks = WorkClocks(facts, at)
+        lead_time = np.maximum(clocks.allowed, MINUTE)
+        given = lead_time[~np.isnan(lead_time)]
+        self.usual_lead_time = float(np.median(given)) if given.size else np.nan
         self.records_acceptance = not np.isnan(times.accepted).all()
-        if not self.records_acceptance:
-            times = times.adding({"accepted": times.placed})
 
         self._grouping = Grouping(None, {})
         self._stages: list[Stages] = []
         """For each group, and last for all orders, with which those of no group are compared."""
-        is_finished = times.completed >= times.accepted
-        if is_finished.sum() >= LEAST_FINISHED:
-            attributes = facts.attributes.take(is_recent)
-            took = np.log(np.maximum(times.completed - times.placed, MINUTE))
-            self._grouping = _best_grouping(orders, attributes, is_finished, took)
-            members = dict(_by_group(self._grouping.groups(orders, attributes)))
-            for group in range(len(self._grouping.group_of_value)):
-                self._stages.append(self._stages_of(times.take(members[group])))
-            self._stages.append(self._stages_of(times))
+        accepted = times.accepted if self.records_acceptance else times.placed
+        if (times.completed >= accepted).sum() >= LEAST_FINISHED:
+            waiting, working = self._watched_stages(times, clocks, since)
+            self._learn(waiting, working, lead_time, facts.attributes)
 
-    def overrun(self, facts: Facts, at: float, left: Floats) -> Floats:
+    def overrun(self, facts: Facts, clocks: WorkClocks, left: Floats) -> Floats:
         """How often similar orders, this far into their stage, needed longer than is left."""
         shares = np.zeros(len(facts))
         if not self._stages:
             return shares
-        waited = at - facts.items.placed_at
-        worked = at - facts.items.accepted_at if self.records_acceptance else waited
-        worked = np.where(worked >= 0, worked, np.nan)
-        for group, rows in _by_group(self._grouping.groups(facts.items, facts.attributes)):
+        waited = clocks.reading_now - clocks.reading_at_opening
+        worked = waited
+        if self.records_acceptance:
+            accepted = facts.items.accepted_at
+            worked = np.where(accepted <= clocks.at, clocks.since(accepted), np.nan)
+        groups = self._grouping.groups(np.maximum(clocks.allowed, MINUTE), facts.attributes)
+        for group, rows in _by_group(groups):
             shares[rows] = self._stages[group].overrun(waited[rows], worked[rows], left[rows])
-        return shares
+        return np.where(np.isnan(left), 0, shares)
 
-    def _stages_of(self, times: Columns) -> Stages:
+    def _watched_stages(
+        self, times: Columns, clocks: WorkClocks, since: float
+    ) -> tuple[Columns, Columns]:
+        """What was seen of each order's wait, and of the work on it."""
+        placed = Moments(times.placed, clocks.reading_at_opening)
+        accepted = placed
+        if self.records_acceptance:
+            accepted = Moments(times.accepted, clocks.reading(times.accepted))
+        last_seen = Moments(times.watched_until, clocks.reading(times.watched_until))
+        completed = Moments(times.completed, last_seen.readings)
+        window = Moments(np.full(len(times), since), clocks.reading(since))
+        waiting = _watched(placed, accepted, last_seen, window)
+        working = _watched(accepted, completed, last_seen, window)
+
+        is_finished = times.completed >= accepted.times
         # One that was completed with no record of its acceptance says nothing about waiting.
-        waited = times.take((times.completed >= times.accepted) | np.isnan(times.completed))
-        wait = self._survival(waited.placed, waited.accepted, waited.watched_until)
-        work = self._survival(times.accepted, times.completed, times.watched_until)
-        return Stages(wait, work)
+        waiting["is_seen"] &= is_finished | np.isnan(times.completed)
+        working["took"] = np.where(is_finished, last_seen.readings - placed.readings, np.nan)
+        return Columns(times.keys, waiting), Columns(times.keys, working)
 
-    def _survival(self, starts: Floats, ends: Floats, watched_until: Floats) -> Survival:
-        watched_until = np.fmin(ends, watched_until)
-        seen = (starts <= watched_until) & (watched_until > self._since)
-        return Survival(
-            durations=(watched_until - starts)[seen],
-            finished=(ends == watched_until)[seen],
-            entered=np.maximum(self._since - starts[seen], 0),
-        )
+    def _learn(
+        self, waiting: Columns, working: Columns, lead_time: Floats, attributes: Columns
+    ) -> None:
+        took = np.log(np.maximum(working.took, MINUTE))
+        self._grouping = _best_grouping(lead_time, attributes, ~np.isnan(took), took)
+        members = dict(_by_group(self._grouping.groups(lead_time, attributes)))
+        for group in range(len(self._grouping.group_of_value)):
+            rows = members[group]
+            self._stages.append(
+                Stages(_survival(waiting.take(rows)), _survival(working.take(rows)))
+            )
+        self._stages.append(Stages(_survival(waiting), _survival(working)))
+
+
+def _watched(
+    start: Moments, end: Moments, last_seen: Moments, window: Moments
+) -> dict[str, np.ndarray]:
+    """One stage of each order, as far as it was seen since the window began."""
+    has_ended = end.times <= last_seen.times
+    until = np.where(has_ended, end.times, last_seen.times)
+    return {
+        "is_seen": (start.times <= until) & (until > window.times),
+        "duration": np.where(has_ended, end.readings, last_seen.readings) - start.readings,
+        "has_ended": has_ended,
+        "entered": np.maximum(window.readings - start.readings, 0),
+    }
+
+
+def _survival(stage: Columns) -> Survival:
+    seen = stage.is_seen
+    return Survival(stage.duration[seen], stage.has_ended[seen], stage.entered[seen])
 
 
 def _times_known_at(orders: Columns, at: float) -> Columns:
@@ -128,13 +174,13 @@ def _times_known_at(orders: Columns, at: float) -> Columns:
 
 
 def _best_grouping(
-    orders: Columns, attributes: Columns, is_finished: Flags, took: Floats
+    lead_time: Floats, attributes: Columns, is_finished: Flags, took: Floats
 ) -> Grouping:
     """By whichever best explains how long orders take: their lead time or one attribute."""
     best = Grouping(None, {})
     least_spread = np.inf
     for name in [None, *sorted(attributes)]:
-        text = _values(orders, attributes, name)
+        text = _values(lead_time, attributes, name)
         # In the order of their first orders,
         # which doesn't depend on when a process first met each value.
         places, codes = pd.factorize(text.codes)
@@ -151,9 +197,10 @@ def _best_grouping(
     return best
 
 
-def _values(orders: Columns, attributes: Columns, name: str | None) -> Text:
+def _values(lead_time: Floats, attributes: Columns, name: str | None) -> Text:
     if name is None:
-        return Text.of_numbers(np.round(2 * np.log2(lead_time(orders))), BANDS_OF_LEAD_TIME)
+        bands = np.round(2 * np.log2(lead_time))
+        return Text.of_numbers(np.where(np.isnan(bands), BLANK, bands), BANDS_OF_LEAD_TIME)
     return attributes.text(name)
 
 

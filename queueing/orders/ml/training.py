@@ -10,7 +10,6 @@ import pandas as pd
 from core.arrays import Flags, Floats
 from core.refusal import Refusal
 from core.units import DAY
-from queueing.orders.ml.features import lead_time
 from queueing.orders.ml.model import LateModel
 from queueing.orders.ml.training_set import OrderTrainingSet
 from scoring.ml.attributes.strength import rarer_count
@@ -83,7 +82,7 @@ def train(orders: OrderTrainingSet, progress: Callable[[str], None]) -> Candidat
         **held_out_figures(
             late[test],
             held_out,
-            obvious_rule=-lead_time(facts.items)[rows[test]],
+            obvious_rule=-orders.table["lead time/log hours"].to_numpy()[test],
             usual_rate=float(late[~test].mean()),
             lead=lead,
         ),
@@ -94,15 +93,16 @@ def train(orders: OrderTrainingSet, progress: Callable[[str], None]) -> Candidat
 
     def contest(rival: Json, rival_until: float) -> tuple[float, float]:
         """On days that neither has learned from, or the one with more to memorise would win."""
-        judged = test & (facts.items.due_at[rows] > rival_until)
+        judged = test & (orders.due_at > rival_until)
         if rarer_count(late[judged]) >= LEAST_HELD_OUT:
             ours = fit_and_score(~judged, judged)
         else:
             # Too little is new, so both are judged on the test days, which both have mostly seen.
             judged = test
             ours = formula.probability(table[test])
-        scores = LateModel.from_json(rival).score_among(facts, np.sort(rows[judged]))
-        theirs = scores.of(facts.keys[rows[judged]], "probability")
+        keys = facts.keys[rows[judged]]
+        scores = LateModel.from_json(rival).score_among(facts, np.isin(facts.keys, keys))
+        theirs = scores.of(keys, "probability")
         return loss(late[judged], ours), loss(late[judged], theirs)
 
     return Candidate(model.to_json(), orders.until, figures, contest)

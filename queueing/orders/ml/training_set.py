@@ -9,6 +9,7 @@ import pandas as pd
 
 from core.arrays import Flags, Floats, Integers
 from core.clock import by_the_clock
+from core.columns import Columns
 from core.refusal import Refusal
 from queueing.engine.ranking.facts import Facts
 from queueing.orders.ml import outcomes
@@ -35,6 +36,8 @@ class OrderTrainingSet:
     facts: Facts
     until: float
     rows: Integers
+    due_at: Floats
+    """The deadlines by which they were judged."""
     late: Flags
     split: Split
     inputs: Inputs
@@ -46,6 +49,7 @@ class OrderTrainingSet:
 
 def prepare(
     facts: Facts,
+    as_judged: Columns,
     until: float,
     judged: Flags,
     zone: str,
@@ -54,14 +58,18 @@ def prepare(
     progress: Callable[[str], None],
 ) -> OrderTrainingSet:
     """`said` holds what admins have said about when attributes are known."""
-    rows = _latest(facts, judged & ~excluded)
-    orders = facts.items.take(rows)
+    rows = _latest(as_judged, judged & ~excluded)
+    orders = as_judged.take(rows)
     attributes = facts.attributes.take(rows)
     late = outcomes.is_late(orders)
+    if np.isnan(as_judged.due_at).all() and len(facts):
+        raise Refusal(
+            "No order has a deadline, so none can be late. Set a target to give them one."
+        )
     split = _split(orders.due_at, late, zone)
 
     progress(f"Building features for {len(rows):,} orders")
-    cases = outcomes.cases(facts.items.frame, facts.attributes.frame, judged, until, zone)
+    cases = outcomes.cases(as_judged.frame, facts.attributes.frame, judged, until, zone)
     leaks = find_leaks(cases, said)
     screening = screen(attributes.frame.drop(columns=list(leaks)), late)
     screening = shortlist(screening, late, split.fit, by_the_clock(orders.placed_at, zone))
@@ -71,23 +79,26 @@ def prepare(
         screening.times,
         screening.categories,
         _alike(screening),
+        in_working_time=facts.timekeeping.has_calendars,
     )
+    as_placed = inputs.orders_in(facts).take(rows)
     return OrderTrainingSet(
         facts,
         until,
         rows,
+        orders.due_at,
         late,
         split,
         inputs,
-        table=features(orders, attributes, inputs.history_in(facts), inputs).frame,
+        table=features(as_placed, attributes, inputs.history_in(facts), inputs).frame,
         on_attributes=screening.figures(leaks),
         excluded=int((judged & excluded).sum()),
     )
 
 
-def _latest(facts: Facts, among: Flags) -> Integers:
+def _latest(orders: Columns, among: Flags) -> Integers:
     """In an order that doesn't depend on how they were loaded."""
-    known = facts.items.frame.reset_index(drop=True)[among]
+    known = orders.frame.reset_index(drop=True)[among]
     return np.asarray(known.sort_values(["due_at", "reference"]).index[-MOST_ORDERS:])
 
 

@@ -3,6 +3,7 @@
 from intake.kinds import Column, Type
 from intake.parsing.batch import Batch
 from intake.storing.records import RecordKind
+from queueing.engine.deadlines.loading import reject_invalid
 from queueing.orders.models import Assignee
 
 
@@ -35,6 +36,7 @@ class AssigneeKind(RecordKind):
             "How many open orders they can have",
             hints=("capacity", "max", "limit"),
         ),
+        Column("calendar", Type.TEXT, "The id of a calendar with their days and hours"),
     )
 
     @property
@@ -43,4 +45,5 @@ class AssigneeKind(RecordKind):
 
     def cleaned(self, batch: Batch) -> Batch:
         batch.reject_where(batch.typed["capacity"] < 0, "capacity", "is negative.")
+        reject_invalid(batch, Assignee, "calendar")
         return batch

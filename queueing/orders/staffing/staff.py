@@ -13,6 +13,7 @@ from core.arrays import Flags, Floats, Integers
 from core.columns import Columns
 from core.spelling import canonical
 from core.text import Text
+from queueing.engine.worktime.calendars import ROUND_THE_CLOCK, Calendar
 from queueing.orders.staffing.experience import Experience
 
 ORDERS_THAT_PROVE_A_SKILL = 3
@@ -29,6 +30,7 @@ class Person:
     available_from: str = ""
     available_until: str = ""
     capacity: float | None = None
+    calendar: Calendar = ROUND_THE_CLOCK
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,10 @@ class Staff:
                 self._skilled_in[skill].append(place)
 
         now = f"{datetime.fromtimestamp(at, ZoneInfo(zone)):%Y-%m-%d %H:%M:%S}"
-        self._is_available = np.array([_is_available(person, now) for person in roster], dtype=bool)
+        calendars = {person.calendar for person in roster}
+        at_work = {calendar for calendar in calendars if calendar.is_open_at(at)}
+        available = [person.calendar in at_work and _is_available(person, now) for person in roster]
+        self._is_available = np.array(available, dtype=bool)
         self._capacity = np.array([person.capacity for person in roster], dtype=float)
         self._in_hand = self._count(in_hand)
         self._can_do: dict[tuple[str, str], Flags] = {}

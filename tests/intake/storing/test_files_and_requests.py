@@ -16,8 +16,8 @@ from queueing.engine.queue import queues
 from recommender.models import Match, Refresh
 from tests.helpers import forget
 
-APPS_WITH_RECORDS = ["orders", "tickets", "leads", "recommender", "triage"]
-BOOKKEEPING = {"id", "revision", "given", "source", "fingerprint"}
+APPS_WITH_RECORDS = ["engine", "orders", "tickets", "leads", "recommender", "triage"]
+BOOKKEEPING = {"id", "revision", "given", "source", "fingerprint", "token"}
 # With no model, a program gets a decision at once, while a file's items wait for the first training.
 DECISION = {"decision", "decided_at", "concern"}
 IDS = ["A", "B", "C"]
@@ -29,6 +29,10 @@ TEXTS = {
     "destinations": ["Tulsa, OK; Boise, ID"],
     "home": ["Reno, NV"],
     "kind": ["note", "declined", "reopened"],
+    "zone": ["Europe/London"],
+    "hours": ["Mon-Fri 08:00-18:00", "Sat"],
+    "holidays": ["GB-ENG, 2026-12-24"],
+    "queue": ["orders", "Tickets"],
 }
 ATTRIBUTES = {"colour": ["red", "Red", "blue"], "Weight Class": ["3", "3.0", "12.5"], "seen on": ["2026-05-04"]}
 

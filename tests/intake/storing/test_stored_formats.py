@@ -42,8 +42,8 @@ def test_the_checksums_of_times_text_and_statuses(load):
 def test_the_checksums_of_numbers_and_times_of_day(load):
     load("id,available_from,capacity\nann,5:30 PM,3\nbo,2026-07-01,2.5\n", kind="assignees")
     assert checksums(Assignee) == [
-        "0000000000000000ccd193e9000000006dd28e9b",
-        "00000000000000006404b3c500000000851a25e3",
+        "0000000000000000ccd193e9000000006dd28e9b00000000",
+        "00000000000000006404b3c500000000851a25e300000000",
     ]
 
 

@@ -52,7 +52,8 @@ def test_appended_totals_give_the_features_that_sorting_everything_gives(monkeyp
         facts = all_facts(orders)
         kept = kept.with_changes(facts.only(facts.items.reference == row["id"]))
         appended, afresh = (
-            features(facts.items, facts.attributes, totals, INPUTS).frame for totals in (kept, INPUTS.history_in(facts))
+            features(INPUTS.orders_in(facts), facts.attributes, totals, INPUTS).frame
+            for totals in (kept, INPUTS.history_in(facts))
         )
         pd.testing.assert_frame_equal(appended, afresh, rtol=1e-9, atol=1e-9)
 

@@ -138,7 +138,7 @@ export async function undoActions(actions) {
 
 form?.addEventListener("submit", () => {
   const { text, count, unit, until } = Object.fromEntries(new FormData(form));
-  send(asking, text ? { text } : until ? { until } : { hours: count * unit });
+  send(asking, text ? { text } : until ? { until } : { [unit]: count });
 });
 
 document.addEventListener("click", ({ target }) => {

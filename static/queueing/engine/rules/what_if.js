@@ -1,4 +1,4 @@
-// While an admin types, shows what the rules would do if they were saved.
+// While an admin types, shows what saving would do.
 
 const PAUSE = 300;
 const panel = document.getElementById("what-if");
@@ -9,7 +9,7 @@ let latest = 0;
 async function update() {
   const request = ++latest;
   const body = new FormData(form);
-  body.set("rule", panel.dataset.rule);
+  body.set("original", panel.dataset.original);
   panel.ariaBusy = "true";
   const response = await fetch(panel.dataset.url, { method: "POST", body }).catch(() => null);
   const html = response?.ok && !response.redirected ? await response.text() : "<p>The preview could not be made.</p>";
@@ -17,7 +17,8 @@ async function update() {
   panel.innerHTML = html;
   panel.ariaBusy = "false";
   // The panel can be below the fold, so its verdict is repeated above the form.
-  document.getElementById("what-if-brief").textContent = panel.querySelector("strong")?.textContent ?? "";
+  const brief = document.getElementById("what-if-brief");
+  if (brief) brief.textContent = panel.querySelector("strong")?.textContent ?? "";
 }
 
 form.addEventListener("input", ({ target }) => {

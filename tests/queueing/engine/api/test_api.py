@@ -41,7 +41,8 @@ def test_an_event_reranks_at_once(api, six_orders):
 def test_a_batch_is_stored_whole_or_not_at_all(api):
     answer = api.post(ORDERS, [order("A"), order("B") | {"due_at": "soon"}, {"id": "C"}])
     assert [(problem["row"], problem["column"]) for problem in answer.json()["problems"]] == [
-        *[(2, "due_at"), (3, "placed_at"), (3, "due_at")]
+        (2, "due_at"),
+        (3, "placed_at"),
     ]
     assert (answer.status_code, Order.objects.count()) == (400, 0)
     rows = [order("A"), order("B")]

@@ -46,7 +46,7 @@ def test_the_count_equals_one_made_from_the_printed_rankings(past):
     assert not ModelVersion.objects.exists()
     train(start)
     moments = [f"--at={(start + timedelta(days=day, hours=9)).isoformat()}" for day in range(25)]
-    ranked = pd.DataFrame(csv_rows(command("rank", "orders", *moments))).merge(past)
+    ranked = pd.DataFrame(csv_rows(command("rank", "orders", *moments))).drop(columns="due_at").merge(past)
     ranked = ranked[pd.to_datetime(ranked.due_at) - pd.to_datetime(ranked["at"], utc=True) >= timedelta(hours=6)]
     turns = 0.2 * pd.to_datetime(past.placed_at).between(start, start + timedelta(days=25)).sum() / 25
     for name, order_by in {"priority": ranked["rank"].astype(int), "earliest_deadline": ranked.due_at}.items():

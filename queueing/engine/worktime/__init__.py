@@ -1,0 +1,1 @@
+"""Working time: calendars, targets, holds, and each item's clock. It imports no Django."""

@@ -1,0 +1,56 @@
+"""Orders with the deadlines and lengths of time that their clocks give them."""
+
+import numpy as np
+
+from core.arrays import Floats
+from core.columns import Columns
+from core.units import MINUTE
+from queueing.engine.ranking.facts import Facts
+from queueing.engine.worktime.clocks import WorkClocks
+
+DAYS_AFTER_A_HOLIDAY = 5
+"""A deadline's own day and the four before it, which reach from a Tuesday back to Friday."""
+
+
+def as_judged(facts: Facts, until: float) -> Columns:
+    """`due_at` is the deadline that decides whether it was late, as known at a moment."""
+    if not np.isnan(facts.items.due_at).any():
+        return facts.items
+    return facts.items.adding({"due_at": WorkClocks(facts.until(until)).first_deadline})
+
+
+def as_placed(facts: Facts, *, in_working_time: bool) -> Columns:
+    """With `due_at`, `lead_time` and `holidays` as they were at placement.
+
+    One that got its first deadline later is taken to have had that from the start.
+    """
+    orders = _as_placed_by(WorkClocks.by_first_values(facts), in_working_time)
+    had_none = np.isnan(orders["due_at"])
+    if had_none.any() and len(facts.events):
+        later = _as_placed_by(WorkClocks(facts), in_working_time)
+        orders = {name: np.where(had_none, later[name], orders[name]) for name in orders}
+    return facts.items.adding(orders)
+
+
+def as_recorded(facts: Facts, *, in_working_time: bool) -> Columns:
+    """For the track record, with `due_at` and how long each `took`.
+
+    It goes by the targets that they arrived with, or a later change would rewrite what was known.
+    """
+    orders = facts.items
+    clocks = WorkClocks.by_first_values(facts)
+    took = orders.completed_at - orders.placed_at
+    if in_working_time:
+        took = clocks.age_at(orders.completed_at)
+    return orders.adding({"due_at": clocks.first_deadline, "took": took})
+
+
+def _as_placed_by(clocks: WorkClocks, in_working_time: bool) -> dict[str, Floats]:
+    due = clocks.deadline_with_no_holds
+    if not in_working_time:
+        return {"due_at": due, "lead_time": np.maximum(due - clocks.opened, MINUTE)}
+    return {
+        "due_at": due,
+        "lead_time": np.maximum(clocks.allowed, MINUTE),
+        "holidays": clocks.holidays_up_to(due, DAYS_AFTER_A_HOLIDAY),
+    }
