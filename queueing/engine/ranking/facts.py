@@ -24,6 +24,8 @@ RESUMED = "(resumed)"
 """Likewise, those that a status or a button adds around a hold."""
 
 MOST_FACTORS = 8
+MANY_KEYS = 2000
+SPARSEST = 50
 
 Factors = list[tuple[str, float]]
 """What moved one item's probability: words, and log odds against the average item."""
@@ -82,7 +84,14 @@ class Facts:
         return self.items.keys
 
     def rows(self, keys: Integers) -> Integers:
-        return np.searchsorted(self.keys, keys)
+        """Of items that it holds."""
+        if len(keys) < MANY_KEYS or self.keys[-1] - self.keys[0] > SPARSEST * len(keys):
+            return np.searchsorted(self.keys, keys)
+        # Searching for keys in no order takes ten times as long as looking them up.
+        first = self.keys[0]
+        row_of_key = np.zeros(self.keys[-1] - first + 1, dtype=np.int64)
+        row_of_key[self.keys - first] = np.arange(len(self.keys))
+        return row_of_key[keys - first]
 
     @cached
     def event_rows(self) -> Integers:
@@ -93,8 +102,10 @@ class Facts:
         """Some of the items, with their events."""
         if wanted.all():
             return self
-        kept = self.with_events(wanted[self.event_rows])
-        return replace(kept, items=self.items.take(wanted), attributes=self.attributes.take(wanted))
+        is_kept = wanted[self.event_rows]
+        kept = self if is_kept.all() else self.with_events(np.flatnonzero(is_kept))
+        rows = np.flatnonzero(wanted)
+        return replace(kept, items=self.items.take(rows), attributes=self.attributes.take(rows))
 
     def with_events(self, wanted: Selection) -> "Facts":
         return replace(self, events=self.events.take(wanted), changes=self.changes.take(wanted))

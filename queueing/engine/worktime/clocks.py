@@ -23,7 +23,6 @@ from queueing.engine.worktime.policies import NO_TARGET
 
 DUE = "due_at"
 NEVER = float(END_OF_LAST_YEAR)
-EVERY_ROW = slice(None)
 
 _plain_name = lru_cache(maxsize=2000)(plain_name)
 
@@ -194,7 +193,8 @@ class WorkClocks:
             return facts.overlaid(facts.items[wanted], facts.events.text(wanted))
         names = [*facts.attributes, *facts.changes]
         name = next((name for name in names if _plain_name(name) == wanted), attribute)
-        return facts.overlaid(facts.attributes.text(name), facts.changes.text(name))
+        arrived = facts.attributes.text(name)
+        return facts.overlaid(arrived, facts.changes[name]) if name in facts.changes else arrived
 
     @cached
     def _own_deadline(self) -> Floats:
@@ -259,8 +259,8 @@ class WorkClocks:
         ends = np.maximum(ends, starts)
         return self._worked_by(starts, holds.rows), self._worked_by(ends, holds.rows)
 
-    def _worked_by(self, moments: Floats | float, rows: Selection = EVERY_ROW) -> Floats:
-        """By the calendar alone, with holds counted."""
+    def _worked_by(self, moments: Floats | float, rows: Integers | None = None) -> Floats:
+        """By the calendar alone, so with holds counted. `rows` says whose the moments are."""
         if isinstance(moments, np.ndarray):
             return self._by_calendar(lambda calendar, some: calendar.worked_by(some), moments, rows)
         one = np.array([moments], dtype=float)
@@ -273,18 +273,26 @@ class WorkClocks:
         self,
         convert: Callable[[Calendar, Floats], Floats],
         values: Floats,
-        rows: Selection = EVERY_ROW,
+        rows: Integers | None = None,
     ) -> Floats:
         calendars = self.timekeeping.calendars
-        in_use = self._calendars_in_use
-        if len(in_use) == 1:
-            return convert(calendars[in_use[0]], values)
-        numbers = self._calendar_numbers[rows]
+        if len(calendars) == 1:
+            return convert(calendars[0], values)
         converted = np.empty(len(values))
-        for number in in_use:
-            has_it = np.flatnonzero(numbers == number)
-            converted[has_it] = convert(calendars[number], values[has_it])
+        groups = self._rows_by_calendar if rows is None else self._grouped(rows)
+        for calendar, its_rows in zip(calendars, groups, strict=True):
+            if its_rows.size:
+                converted[its_rows] = convert(calendar, values[its_rows])
         return converted
+
+    @cached
+    def _rows_by_calendar(self) -> list[Integers]:
+        return self._grouped(slice(None))
+
+    def _grouped(self, rows: Selection) -> list[Integers]:
+        numbers = self._calendar_numbers[rows]
+        count = len(self.timekeeping.calendars)
+        return [np.flatnonzero(numbers == number) for number in range(count)]
 
     def _spread(self, by_calendar: list[float] | list[bool]) -> np.ndarray:
         if len(by_calendar) == 1:
@@ -296,9 +304,3 @@ class WorkClocks:
         calendars = self.timekeeping.calendars
         numbers = [calendars.index(target.calendar) for target in self.timekeeping.targets]
         return np.array([*numbers, 0])[self.target_numbers]
-
-    @cached
-    def _calendars_in_use(self) -> list[int]:
-        if len(self.timekeeping.calendars) == 1:
-            return [0]
-        return np.flatnonzero(np.bincount(self._calendar_numbers)).tolist()

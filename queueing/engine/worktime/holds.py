@@ -27,8 +27,9 @@ class Holds:
             return None
         stops = kinds.where(STOPPING.__contains__)
         switches = np.flatnonzero(stops | kinds.where(STARTING.__contains__))
-        switches = switches[np.argsort(facts.event_rows[switches], kind="stable")]
-        rows = facts.event_rows[switches]
+        # One number that sorts by item and then by time is much quicker than a stable sort.
+        by_item = np.sort(facts.event_rows[switches] * len(kinds) + switches)
+        rows, switches = np.divmod(by_item, len(kinds))
         stops = stops[switches]
 
         was_stopped = np.append(False, stops[:-1] & _same_item_as_next(rows))

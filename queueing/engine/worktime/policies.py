@@ -7,6 +7,7 @@ finished item was late, the policy that it replaces is kept for the items that h
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import count
 from math import inf
 from typing import NotRequired, TypedDict
 
@@ -117,19 +118,17 @@ class Timekeeping:
         """
         first_policy = self._first_policy(keys, ended)
         values = cache(values)
+        lacking = wanted
         chosen = np.full(len(keys), NO_TARGET)
-        first_target = 0
+        places = count()
         for number, policy in enumerate(self.policies):
-            lacking = wanted & (first_policy <= number) & (chosen == NO_TARGET)
-            for place, target in enumerate(policy.targets, start=first_target):
-                if not lacking.any():
-                    break
-                fits = lacking
-                if target.attribute:
-                    fits = lacking & OPERATORS["is"].test(values(target.attribute), target.value)
-                chosen[fits] = place
+            is_its_turn = first_policy <= number
+            for target, place in zip(policy.targets, places, strict=False):
+                fits = lacking & is_its_turn
+                if target.attribute and fits.any():
+                    fits &= OPERATORS["is"].test(values(target.attribute), target.value)
+                chosen[np.flatnonzero(fits)] = place
                 lacking = lacking & ~fits
-            first_target += len(policy.targets)
         return chosen
 
     def _first_policy(self, keys: Integers, ended: Floats) -> Integers | int:
