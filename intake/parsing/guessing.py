@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
+
+from core.arrays import Integers
 from core.spelling import STATUS_WORDS, plain_name, words_in
 from intake.files.table import Table
 from intake.parsing import times
@@ -12,6 +15,7 @@ from intake.parsing.mapping import Mapping, StatusRule
 
 ID_WORDS = {"id", "no", "nr", "number", "num", "ref", "reference", "key", "#"}
 MOSTLY_DIFFERENT = 0.95
+MOSTLY_FILLED = 0.95
 MOST_STATUSES = 30
 USUALLY_MISSING = {"?", "-", "--", "null", "nan", "n/a", "#n/a", "\\n"}
 # It must name somebody else: what is "Awaiting shipment" or just "Pending" is the team's own work.
@@ -65,11 +69,12 @@ def guess(table: Table, kind: RowFormat) -> Mapping:
         else:
             free.append(candidate)
 
+    table = table.with_missing(sorted(missing))
     identity = None if kind.id_name in fields else _likeliest_id(free, kind)
     if identity:
         fields[kind.id_name] = identity.name
         free.remove(identity)
-    for column, candidate in _likeliest_pairs(free, kind):
+    for column, candidate in _likeliest_pairs(free, table, kind):
         if column.name not in fields and candidate in free:
             fields[column.name] = candidate.name
             free.remove(candidate)
@@ -99,14 +104,16 @@ def _likeliest_id(candidates: list[Candidate], kind: RowFormat) -> Candidate | N
 
 def _likeliest_pairs(
     candidates: list[Candidate],
+    table: Table,
     kind: RowFormat,
 ) -> list[tuple[Column, Candidate]]:
-    """The required columns come first, and deadlines."""
+    """Required columns and deadlines come first. The former would rather have no gaps."""
 
-    def rank(pair: tuple[Column, Candidate]) -> tuple[bool, float]:
+    def rank(pair: tuple[Column, Candidate]) -> tuple[bool, bool, float]:
         column, candidate = pair
         can_wait = not column.required and column.type is not Type.DEADLINE
-        return can_wait, -candidate.resemblance(column)
+        has_gaps = column.required and _filled_share(table, candidate.name) < MOSTLY_FILLED
+        return can_wait, has_gaps, -candidate.resemblance(column)
 
     pairs = []
     for column in kind.columns[1:]:
@@ -126,19 +133,34 @@ def _statuses(
     has_few_values = 0 < len(set(candidate.sample)) <= MOST_STATUSES
     if STATUS_WORDS.isdisjoint(candidate.words) or not has_few_values:
         return []
-    values: dict[str, None] = {}
-    for cells in table.column(candidate.name):
-        values |= dict.fromkeys(cells.values)
+    values = _values_in(table, candidate.name, except_on=np.empty(0, np.int64))
 
     rules = []
     for column in kind.columns:
-        if column.name in fields and not kind.rows_are_dated:
+        if not column.status_hints:
             continue
-        for value in list(values)[:MOST_STATUSES]:
-            if value.casefold().startswith(column.status_hints or ()):
+        undated = values
+        if column.name in fields and not kind.rows_are_dated:
+            # A status is needed only where the time itself is missing.
+            dated = [cells.lines for cells in table.column(fields[column.name])]
+            undated = _values_in(table, candidate.name, np.concatenate([table.lines[:0], *dated]))
+        for value in undated:
+            if value.casefold().startswith(column.status_hints):
                 rules.append(StatusRule(candidate.name, value, column.name))
     if kind.takes_holds:
-        for value in list(values)[:MOST_STATUSES]:
+        for value in values:
             if MEANS_A_HOLD.search(" ".join(words_in(value))):
                 rules.append(StatusRule(candidate.name, value, HELD))
     return rules
+
+
+def _filled_share(table: Table, column: str) -> float:
+    return sum(len(cells.lines) for cells in table.column(column)) / max(len(table.lines), 1)
+
+
+def _values_in(table: Table, column: str, except_on: Integers) -> list[str]:
+    """The first few different ones, leaving out some lines."""
+    values: dict[str, None] = {}
+    for cells in table.column(column):
+        values |= dict.fromkeys(cells.where(~np.isin(cells.lines, except_on)).values)
+    return list(values)[:MOST_STATUSES]

@@ -70,7 +70,15 @@ SCHEMA = Schema(
                 "resolved",
                 "closed",
             ),
-            status_hints=("complet", "delivered", "finished", "done", "fulfilled"),
+            status_hints=(
+                "complet",
+                "delivered",
+                "finished",
+                "done",
+                "fulfilled",
+                "resolved",
+                "closed",
+            ),
         ),
         Column(
             "cancelled_at",

@@ -209,12 +209,14 @@ class OrderQueue(Queue):
             status = row.assignee or ("Accepted" if row.accepted else "")
         if not row.has_deadline:
             return Clock("None set", "No deadline", None, urgent=False, status=status)
+        is_held = not isnan(row.held_since)
+        is_moving = is_held and not (row.is_promised or row.is_overdue)
         return Clock(
             words=_time_left(row),
-            caption="Due" if isnan(row.held_since) or row.is_promised else "If resumed now, due",
+            caption="If resumed now, due" if is_moving else "Due",
             moment=datetime.fromtimestamp(int(row.due_at), UTC),
             urgent=row.left <= row.notice and not row.is_set_aside,
-            status=status if isnan(row.held_since) else "On hold",
+            status="On hold" if is_held else status,
         )
 
     def verdicts(

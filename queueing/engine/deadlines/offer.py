@@ -54,11 +54,22 @@ class HoursTable:
     """Each value, with its share of the rows and the field for its hours."""
 
 
+class HoursField(forms.FloatField):
+    default_validators = [models.validate_target_hours]
+
+    def __init__(self, label: str, initial: float | None = None) -> None:
+        widget = forms.NumberInput({"aria-label": label})
+        super().__init__(required=False, initial=initial, widget=widget)
+
+    def prepare_value(self, value: object) -> object:
+        return f"{value:.10g}" if isinstance(value, float) else value
+
+
 class TargetsForm(OfferForm):
     template_name = "queueing/engine/deadlines/_offer.html"
 
     column = forms.ChoiceField(label="Hours depend on", required=False)
-    otherwise = forms.FloatField(required=False, validators=[models.validate_target_hours])
+    otherwise = HoursField("Hours for everything else")
     hours = forms.CharField(
         label="The team's hours",
         required=False,
@@ -81,17 +92,12 @@ class TargetsForm(OfferForm):
         initial = {"column": names[0] if names else ""} | answers
         super().__init__(data, initial=initial, prefix="offer", label_suffix="")
         cast(forms.ChoiceField, self.fields["column"]).choices = [(name, name) for name in names]
-        self.fields["otherwise"].widget.attrs["aria-label"] = "Hours for everything else"
         self.fields["zone"].help_text = f"Leave it blank for {settings.TIME_ZONE}."
         for number, column in enumerate(self._columns):
             typed = answers.get("targets", {}) if column["name"] == initial["column"] else {}
             for row, value in enumerate(column["values"]):
-                self.fields[f"hours_{number}_{row}"] = forms.FloatField(
-                    required=False,
-                    initial=typed.get(value),
-                    validators=[models.validate_target_hours],
-                    widget=forms.NumberInput({"aria-label": f"Hours for {value}"}),
-                )
+                field = HoursField(f"Hours for {value}", initial=typed.get(value))
+                self.fields[f"hours_{number}_{row}"] = field
 
     @property
     def tables(self) -> list[HoursTable]:

@@ -59,10 +59,11 @@ def add_to(changeset: Changeset, schema: Schema, delivery: Delivery, *, is_a_log
         if found:
             changeset.after.append(partial(_write, schema, some, rules))
         turns += found
-    if turns:
-        begun = sum(turn.is_held for turn in turns)
-        ended = len(turns) - begun
-        batch.findings.note(f"Its statuses begin {counted(begun, 'hold')}, and end {ended:,}")
+    begun = sum(turn.is_held for turn in turns)
+    if begun:
+        batch.findings.note(f"Its statuses begin {counted(begun, 'hold')}")
+    if len(turns) > begun:
+        batch.findings.note(f"Its statuses end {counted(len(turns) - begun, 'hold')}")
 
 
 def _ever_held_by_status(schema: Schema) -> list[str]:

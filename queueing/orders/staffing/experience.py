@@ -3,6 +3,7 @@
 from core.arrays import Flags
 from core.text import Text
 from queueing.engine.ranking.facts import Facts
+from queueing.orders.ml import timing
 from queueing.orders.ml.pace import RECENT
 
 
@@ -11,7 +12,8 @@ class Experience:
         completed = facts.items.completed_at
         facts = facts.only((completed <= at) & (completed > at - RECENT)).until(at)
         self.assignee: Text = facts.overlaid(facts.items.assignee, facts.events.assignee)
-        self.was_on_time: Flags = facts.items.completed_at <= facts.items.due_at
+        orders = timing.as_judged(facts, at)
+        self.was_on_time: Flags = ~(orders.completed_at > orders.due_at)
         self._attributes = facts.attributes
 
     def assignees_of(self, attribute: str, value: str) -> Text:

@@ -258,6 +258,18 @@ def test_an_assignee_works_the_days_of_their_calendar(load, time_machine):
     assert board().unstaffed["A"]
 
 
+def test_an_assignees_record_goes_by_the_deadlines_that_targets_gave(office, load, editor, client_of):
+    rows = "A,2026-06-08 09:00,2026-06-08 10:00,ann\nB,2026-06-01 09:00,2026-06-08 10:00,ann\nC,2026-06-10 09:00,,"
+    load("id,placed_at,completed_at,assignee\n" + rows)
+    assert "2 done lately; 50% on time" in client_of(editor).get("/orders/", {"item": key("C")}).text
+
+
+def test_a_column_that_looks_like_a_deadline_is_pointed_out(db, tmp_path, capsys):
+    (path := tmp_path / "t.csv").write_text("id,placed_at,Promised for\nA,2026-06-10 09:00,2026-06-12")
+    call_command("load", "orders", str(path))
+    assert "Promised for looks like a deadline. If it is one, map it to due_at." in capsys.readouterr().err
+
+
 def test_a_ticket_has_its_targets_deadline_on_its_row_and_as_a_signal(office, load, admin, client_of):
     load("id,hours,queue,calendar\ndesk,8,tickets,office", kind="targets")
     load("id,opened_at\nT,2026-06-09 17:00", kind="tickets")
