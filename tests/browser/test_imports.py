@@ -32,6 +32,43 @@ def test_a_new_admin_gets_from_an_export_to_a_scored_queue(admin, sign_in, tmp_p
     expect(page.locator("#rows .risk").first).to_have_text(re.compile(r"\d%"))
 
 
+def test_an_export_with_no_deadlines_gets_targets_and_a_hold_reaches_a_colleague(
+    admin, editor, sign_in, tmp_path, runs_at_once
+):
+    rows = history(late_rate=0.2).drop(columns="due_at").assign(Priority=["High", "Low", "Low"] * 500)
+    rows.to_csv(path := tmp_path / "incidents.csv", index=False)
+    page = sign_in(admin)
+    page.get_by_label("File").set_input_files(path)
+    page.get_by_role("button", name="Upload and preview").click()
+    page.get_by_label("Hours depend on").select_option("kind of job")
+    expect(page.get_by_label("Hours for High")).to_be_hidden()
+    page.get_by_label("Hours depend on").select_option("Priority")
+    page.get_by_label("Hours for High").fill("10")
+    page.get_by_label("Hours for everything else").fill("20")
+    page.get_by_label("The team's hours").fill("Mon-Sun 08:00-18:00")
+    assert serious_problems(page) == []
+    page.get_by_role("button", name="Check again").click()
+    expect(page.get_by_text("were late.")).to_be_visible()
+    page.get_by_role("button", name="Load", exact=True).click()
+    expect(page.locator("#loaded")).to_contain_text("Version 1 is published")
+
+    colleague = sign_in(editor)
+    page.get_by_role("link", name="Go to the orders").click()
+    page.locator("#rows .reference").first.click()
+    expect(page.locator("#deadline")).to_contain_text("0 working hours from")
+    page.keyboard.press("h")
+    page.get_by_label("What is it waiting for?").fill("A password")
+    page.keyboard.press("Enter")
+    colleague.locator("#tab-waiting").click()
+    expect(colleague.locator("#rows")).to_contain_text("put it on hold: A password")
+
+    page.get_by_role("link", name="Targets").click()
+    page.get_by_role("link", name="orders: everything else").click()
+    page.get_by_label("Hours").fill("30")
+    expect(page.locator("#what-if")).to_contain_text(re.compile(r"This moves \d+ of \d+ open orders: \d+ later"))
+    assert serious_problems(page) == []
+
+
 def test_the_api_page_works_from_this_server_alone(admin, sign_in, live_server):
     page, elsewhere = sign_in(admin), []
     page.on("request", lambda request: request.url.startswith((live_server.url, "data:")) or elsewhere.append(request))

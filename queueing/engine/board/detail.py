@@ -6,6 +6,7 @@ from datetime import datetime
 from math import exp, isnan, log
 
 import numpy as np
+from django.template.defaultfilters import capfirst, date
 from django.utils import timezone
 
 from core.arrays import Floats
@@ -132,7 +133,12 @@ def _deadline(queue: Queue, row: NamedRow, at: float) -> str:
     if row.is_promised or isnan(row.due_at):
         return ""
     clocks = WorkClocks(reading.facts_among(queue.schema, "pk", [row.key]).until(at), at)
-    return explaining.target_deadline(clocks, at, timezone.get_current_timezone_name())
+    why = capfirst(explaining.target_deadline(clocks, at, timezone.get_current_timezone_name()))
+    if queue.schema.deadlines:
+        return why
+    # Its clock shows its age, so the date has yet to be said.
+    due = timezone.localtime(reading.as_moment(row.due_at))
+    return f"Due {date(due, 'D j M Y, H:i')}. {why}"
 
 
 def _contributions(terms: Sequence[Term], points: list[float], row: NamedRow) -> list[Contribution]:

@@ -15,6 +15,7 @@ from intake.parsing.batch import Batch
 from intake.parsing.columns import UNDATED
 from intake.storing.delivery import Delivery
 from intake.storing.merge import Amendment, differing, merge, only
+from queueing.engine.loading import deadlines
 from queueing.engine.loading.chronology import Chronology
 from queueing.engine.models import Event
 from queueing.engine.ranking.facts import CLOSED, REOPENED
@@ -28,7 +29,9 @@ RELOAD = Event.Origin.RELOAD.value
 def merged(schema: Schema, rows: list[Amendment], batch: Batch, delivery: Delivery) -> list[Row]:
     """Each row's item as it should now be stored. New events go in the row's `related`."""
     with_changes = [row.key for row in rows if _may_be_a_change(schema, row.news)]
-    merger = ItemMerger(schema, batch, delivery, _events_by_item(schema, with_changes))
+    from_targets = deadlines.of_undated_amendments(schema, rows, delivery.taken_at)
+    chronology = Chronology(schema, delivery, batch.findings, from_targets)
+    merger = ItemMerger(schema, batch, delivery, chronology, _events_by_item(schema, with_changes))
     items = [merger.merge(row) for row in rows]
 
     fault = f"is before {batch.findings.name(schema.opened)}."
@@ -48,6 +51,7 @@ class ItemMerger:
         schema: Schema,
         batch: Batch,
         delivery: Delivery,
+        chronology: Chronology,
         events: dict[int, list[Row]],
     ) -> None:
         self._schema = schema
@@ -55,7 +59,7 @@ class ItemMerger:
         self._taken_at = delivery.taken_at
         self._corrects = delivery.choices.correct
         self._events = events
-        self._chronology = Chronology(schema, delivery, batch.findings)
+        self._chronology = chronology
         self._times = schema.times
         self._endings = schema.endings
         self._deadlines = schema.deadlines
@@ -66,7 +70,7 @@ class ItemMerger:
         item = merge(row.stored, self._undated_cells(row, cells))
         ended_at = self._take_back_ending(item, row)
         self._set_times(item, cells)
-        self._chronology.date_statuses(item, seen_before=True)
+        self._chronology.date_statuses(item, row.line, seen_before=True)
         self._chronology.put_in_order(item, row.line)
 
         if item[schema.opened] != row.stored[schema.opened]:

@@ -1,6 +1,7 @@
 """Putting an item's times in a possible order, and dating what a status only says has happened."""
 
-from math import isfinite
+from collections.abc import Mapping
+from math import isfinite, nan
 
 import numpy as np
 
@@ -31,7 +32,15 @@ def reject_early_deadlines(
 class Chronology:
     """The rules for one item's times. Its methods change the item that they are given."""
 
-    def __init__(self, schema: Schema, delivery: Delivery, findings: Findings) -> None:
+    def __init__(
+        self,
+        schema: Schema,
+        delivery: Delivery,
+        findings: Findings,
+        from_targets: Mapping[int, float] | None = None,
+    ) -> None:
+        """`from_targets` holds deadlines by line, for rows with a status to date."""
+        self._from_targets = from_targets or {}
         self._schema = schema
         self._delivery = delivery
         self._findings = findings
@@ -50,7 +59,7 @@ class Chronology:
         names = [*self._times, *self._deadlines]
         return with_times_mended(items, names, needs_mending, self._mend_new_item)
 
-    def date_statuses(self, item: Row, *, seen_before: bool) -> None:
+    def date_statuses(self, item: Row, line: int, *, seen_before: bool) -> None:
         """What happened between two exports is dated at the second, unless a deadline is between.
 
         Otherwise it takes the earliest moment that it could have, and an outcome becomes unknown.
@@ -64,6 +73,7 @@ class Chronology:
         if is_watched:
             earliest = max(earliest, delivery.previous)
         deadlines = [item[name] for name in self._deadlines if item[name] is not None]
+        deadlines.append(self._from_targets.get(line, nan))
         if any(earliest <= deadline < delivery.taken_at for deadline in deadlines):
             is_watched = False
         at = max(earliest, delivery.taken_at) if is_watched else earliest
@@ -90,7 +100,7 @@ class Chronology:
 
     def _mend_new_item(self, item: Row, line: int) -> None:
         if item[self._schema.opened] is not None:
-            self.date_statuses(item, seen_before=False)
+            self.date_statuses(item, line, seen_before=False)
             self.put_in_order(item, line)
 
     def _was_watched(self, item: Row, *, seen_before: bool) -> bool:

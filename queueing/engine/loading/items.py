@@ -17,7 +17,7 @@ from intake.storing.merge import Amendment
 from intake.storing.records import RecordChangeset, RecordKind
 from queueing.engine.api import listing
 from queueing.engine.live import reading
-from queueing.engine.loading import absences, changes, chronology, holds
+from queueing.engine.loading import absences, changes, chronology, deadlines, holds
 from queueing.engine.queue import Queue
 from scoring.registry.selectors import published
 
@@ -61,7 +61,9 @@ class ItemKind(RecordKind):
         items = super().new_records(batch, delivery)
         opened = items[self.schema.opened]
         chronology.reject_early_deadlines(self.schema, items, opened, batch.findings)
-        return chronology.Chronology(self.schema, delivery, batch.findings).of_new_items(items)
+        from_targets = deadlines.of_undated_new_rows(self.schema, batch, delivery)
+        rules = chronology.Chronology(self.schema, delivery, batch.findings, from_targets)
+        return rules.of_new_items(items)
 
     def merged(self, amendments: list[Amendment], batch: Batch, delivery: Delivery) -> list[Row]:
         items = changes.merged(self.schema, amendments, batch, delivery)

@@ -121,6 +121,16 @@ def test_a_change_moves_open_orders_and_never_whether_a_finished_one_was_late(of
     assert late_ones() == {"late": False, "punctual": True, "quick": False, "found": False}
 
 
+def test_a_status_with_no_time_is_no_outcome_if_a_targets_deadline_lies_between_two_exports(office, load):
+    header = "id,placed_at,Priority,Status\n"
+    first = "known,2026-06-08 09:00,Critical,Open\nslow,2026-06-08 09:00,Low,Open\n"
+    second = first.replace("Open", "Done") + "new,2026-06-08 11:00,Critical,Done\nlow,2026-06-08 11:00,Low,Done"
+    for rows, taken_at in [(first, "08T10:00"), (second, "09T10:00")]:
+        load(header + rows, "--mapping=desk", "--when=Status=Done:completed_at", f"--taken-at=2026-06-{taken_at}")
+    assert sorted(Order.objects.exclude(unknown_at=None).values_list("reference", flat=True)) == ["known", "new"]
+    assert sorted(Order.objects.exclude(completed_at=None).values_list("reference", flat=True)) == ["low", "slow"]
+
+
 def test_a_dry_run_says_how_many_would_move(office, load, tmp_path, capsys):
     load(ORDERS + "A,2026-06-10 09:00,Critical,\nB,2026-06-10 09:00,Low,\nC,2026-06-10 10:45,Critical,")
     (path := tmp_path / "t.csv").write_text("id,hours\ncritical,1")
