@@ -46,9 +46,9 @@ def test_an_export_with_no_deadlines_gets_targets_and_a_hold_reaches_a_colleague
     page.get_by_label("Hours for High").fill("10")
     page.get_by_label("Hours for everything else").fill("20")
     page.get_by_label("The team's hours").fill("Mon-Sun 08:00-18:00")
-    assert serious_problems(page) == []
     page.get_by_role("button", name="Check again").click()
     expect(page.get_by_text("were late.")).to_be_visible()
+    assert serious_problems(page) == []
     page.get_by_role("button", name="Load", exact=True).click()
     expect(page.locator("#loaded")).to_contain_text("Version 1 is published")
 
@@ -57,7 +57,7 @@ def test_an_export_with_no_deadlines_gets_targets_and_a_hold_reaches_a_colleague
     page.locator("#rows .reference").first.click()
     expect(page.locator("#deadline")).to_contain_text("0 working hours from")
     page.keyboard.press("h")
-    page.get_by_label("What is it waiting for?").fill("A password")
+    page.locator("#answer-text").fill("A password")
     page.keyboard.press("Enter")
     colleague.locator("#tab-waiting").click()
     expect(colleague.locator("#rows")).to_contain_text("put it on hold: A password")
