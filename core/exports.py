@@ -64,7 +64,11 @@ def text_as_cells(column: Text) -> list[str]:
 
 
 def times_as_cells(times: Floats) -> list[str]:
-    """As `as_cell` writes each. None of them may be NaN."""
+    """As `as_cell` writes each. NaN is a blank."""
+    is_given = ~np.isnan(times)
+    if not is_given.all():
+        given = iter(times_as_cells(times[is_given]))
+        return [next(given) if has_one else "" for has_one in is_given.tolist()]
     clock = by_the_clock(times, timezone.get_current_timezone_name())
     written = np.datetime_as_string(clock.astype("datetime64[s]")).tolist()
     offsets = (clock - times).tolist()

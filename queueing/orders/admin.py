@@ -7,11 +7,10 @@ from django.http import HttpRequest
 
 from accounts.admin import AuditedAdmin
 from intake.storing import revisions
-from queueing.engine.deadlines.admin import ChoosesCalendar
+from queueing.engine.deadlines.admin import ChoosesCalendar, TimedSettingsAdmin
 from queueing.engine.rules.admin import RuleAdmin
 from queueing.orders.models import Assignee, OrderRule, OrderSettings
 from queueing.orders.queue import orders
-from scoring.registry.admin import SettingsAdmin
 
 
 @admin.register(OrderRule)
@@ -20,7 +19,7 @@ class OrderRuleAdmin(RuleAdmin):
 
 
 @admin.register(OrderSettings)
-class OrderSettingsAdmin(ChoosesCalendar, SettingsAdmin):
+class OrderSettingsAdmin(TimedSettingsAdmin):
     job = orders
 
 

@@ -1,10 +1,9 @@
 from django.contrib import admin
 
-from queueing.engine.deadlines.admin import ChoosesCalendar
+from queueing.engine.deadlines.admin import TimedSettingsAdmin
 from queueing.engine.rules.admin import RuleAdmin
 from queueing.tickets.models import TicketRule, TicketSettings
 from queueing.tickets.queue import tickets
-from scoring.registry.admin import SettingsAdmin
 
 
 @admin.register(TicketRule)
@@ -13,5 +12,5 @@ class TicketRuleAdmin(RuleAdmin):
 
 
 @admin.register(TicketSettings)
-class TicketSettingsAdmin(ChoosesCalendar, SettingsAdmin):
+class TicketSettingsAdmin(TimedSettingsAdmin):
     job = tickets

@@ -90,8 +90,8 @@ def download(snapshot: Snapshot, tab: str, positions: Integers) -> StreamingHttp
         items = snapshot.rankings[tab].at(some)
         placed = places(snapshot, tab, items)
         columns = {name: exports.as_cells(values) for name, values in placed.items()}
-        for name in schema.deadlines:
-            columns[name] = exports.times_as_cells(items.state[name])
+        if schema.has_deadlines:
+            columns["due_at"] = exports.times_as_cells(np.floor(items.state.due_at))
         for name in schema.text_names:
             columns[name] = exports.text_as_cells(items.state[name])
         stored = items.attributes.without(schema.text_names)

@@ -128,17 +128,22 @@ def _place(queue: Queue, snapshot: Snapshot, key: int) -> Standing | None:
 
 
 def _deadline(queue: Queue, row: NamedRow, at: float) -> str:
-    if row.is_promised and not isnan(row.held_since):
-        return "Its deadline is a promise, so the hold doesn't move it."
-    if row.is_promised or isnan(row.due_at):
+    if isnan(row.due_at):
         return ""
-    clocks = WorkClocks(reading.facts_among(queue.schema, "pk", [row.key]).until(at), at)
-    why = capfirst(explaining.target_deadline(clocks, at, timezone.get_current_timezone_name()))
-    if queue.schema.deadlines:
-        return why
-    # Its clock shows its age, so the date has yet to be said.
-    due = timezone.localtime(reading.as_moment(row.due_at))
-    return f"Due {date(due, 'D j M Y, H:i')}. {why}"
+    sentences = []
+    if row.is_promised and not isnan(row.held_since):
+        sentences.append("Its deadline is a promise, so the hold doesn't move it.")
+    if row.has_target:
+        clocks = WorkClocks(reading.facts_among(queue.schema, "pk", [row.key]).until(at), at)
+        due = date(timezone.localtime(reading.as_moment(clocks.first_deadline[0])), "D j M Y, H:i")
+        if row.is_promised:
+            sentences.append(f"It was first due {due}, and is judged by that.")
+        elif not queue.schema.deadlines:
+            # Its row shows its age, so the date has yet to be said.
+            sentences.append(f"Due {due}.")
+        zone = timezone.get_current_timezone_name()
+        sentences.append(capfirst(explaining.target_deadline(clocks, at, zone)))
+    return " ".join(sentences)
 
 
 def _contributions(terms: Sequence[Term], points: list[float], row: NamedRow) -> list[Contribution]:

@@ -18,6 +18,7 @@ from intake.selectors import attribute_names
 from queueing.engine.deadlines import selectors, services
 from queueing.engine.deadlines.models import Calendar, Target
 from queueing.engine.deadlines.setup import DeadlineSetup, timed_queues
+from scoring.registry.admin import SettingsAdmin
 
 
 class ChoosesCalendar(admin.ModelAdmin):
@@ -31,6 +32,15 @@ class ChoosesCalendar(admin.ModelAdmin):
         ids = Calendar.objects.values_list("reference", flat=True)
         choices = [("", self.without_a_calendar), *((name, name) for name in ids)]
         return forms.ChoiceField(choices=choices, required=False, help_text=db_field.help_text)
+
+
+class TimedSettingsAdmin(ChoosesCalendar, SettingsAdmin):
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        if "calendar" in form.changed_data:
+            setup = DeadlineSetup.stored()
+            setup.calendar_of_queue[self.job.name] = obj.calendar
+            messages.info(request, setup.impact())
+        super().save_model(request, obj, form, change)
 
 
 class SetupForm(MergingForm):
@@ -165,15 +175,21 @@ class TargetAdmin(ChoosesCalendar, SetupAdmin):
         return [path("judge-again/", view, name="engine_target_judge_again"), *super().get_urls()]
 
     def judge_again_view(self, request: HttpRequest) -> HttpResponse:
-        services.judge_finished_again(signed_in(request))
-        messages.success(request, "Finished items are now judged by today's targets and calendars.")
+        name = request.POST.get("queue", "")
+        if name in timed_queues():
+            services.judge_finished_again(signed_in(request), [name])
+            messages.success(request, f"Finished {name} are now judged by today's targets.")
         return redirect("admin:engine_target_changelist")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        policies = [selectors.policies(queue.schema) for queue in timed_queues().values()]
+        with_former_targets = []
+        for name, queue in timed_queues().items():
+            *former, _ = selectors.policies(queue.schema)
+            if any(policy["targets"] for policy in former):
+                with_former_targets.append(name)
         context = {
-            "has_former_targets": any(len(kept) > 1 for kept in policies),
-            "unreachable": DeadlineSetup.stored().unreachable(),
+            "with_former_targets": with_former_targets,
+            "warnings": DeadlineSetup.stored().warnings(),
         }
         return super().changelist_view(request, context)
 

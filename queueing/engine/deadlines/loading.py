@@ -79,10 +79,14 @@ class SetupKind(RecordKind):
         setup.put_in_order(order)
         impact = setup.impact()
         batch.findings.note(impact.removesuffix("."))
-        for target in setup.unreachable():
-            cause = "it comes after one that fits everything"
-            batch.findings.note(f"The target {target} never applies, because {cause}")
-        changeset.after.append(partial(_put_into_force, order, impact, delivery))
+        for warning in setup.warnings():
+            batch.findings.note(warning)
+        corrected = set()
+        if delivery.choices.correct:
+            corrected = {target.queue for target in setup.targets if target.reference in order}
+        for queue in sorted(corrected):
+            batch.findings.note(f"Finished {queue} are judged again too, by these targets")
+        changeset.after.append(partial(_put_into_force, order, impact, corrected))
         return changeset
 
     def after_loading(self, tally: Tally) -> None:
@@ -174,10 +178,9 @@ def _require_right_to(queue: str, delivery: Delivery, column: str) -> None:
         raise ValidationError({column: f"This key may not change the deadlines of {queue}."})
 
 
-def _put_into_force(order: list[str], impact: str, delivery: Delivery, revision: int) -> None:
+def _put_into_force(order: list[str], impact: str, corrected: set[str], revision: int) -> None:
     services.lock()
     setup = DeadlineSetup.stored()
     setup.put_in_order(order)
     services.publish(None, impact, setup)
-    if delivery.choices.correct:
-        services.judge_finished_again(None)
+    services.judge_finished_again(None, sorted(corrected))

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Iterable
 
 from django.db import transaction
 from django.db.models import Max
@@ -45,17 +46,18 @@ def _adopt(queue: Queue, setup: DeadlineSetup) -> bool:
     if policy == in_force:
         return False
     last_item = queue.schema.items.aggregate(last=Max("pk"))["last"]
-    if in_force["targets"] and last_item:
+    if last_item:
         former.append(in_force | {"replaced_at": time.time(), "last_item": last_item})
     _store(queue, [*former, policy])
     return True
 
 
 @transaction.atomic
-def judge_finished_again(actor: User | None) -> None:
+def judge_finished_again(actor: User | None, queues: Iterable[str]) -> None:
     """For targets that were wrong from the start: finished items lose those that they kept."""
     lock()
-    for queue in timed_queues().values():
+    for name in queues:
+        queue = timed_queues()[name]
         *former, in_force = selectors.policies(queue.schema)
         if former:
             _store(queue, [in_force])

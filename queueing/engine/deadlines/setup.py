@@ -6,7 +6,9 @@ from typing import Self, cast
 
 import numpy as np
 
+from core.spelling import plain_name
 from core.words import counted
+from intake.selectors import attribute_names
 from queueing.engine.deadlines import selectors
 from queueing.engine.deadlines.models import Calendar, Target
 from queueing.engine.models import TimedQueueSettings
@@ -62,15 +64,22 @@ class DeadlineSetup:
         for place, target in zip(places, listed, strict=True):
             self.targets[place] = target
 
-    def unreachable(self) -> list[Target]:
-        """Those that come after a target which fits everything."""
+    def warnings(self) -> list[str]:
+        """About the targets that can never apply."""
         found = []
-        covered = set()
-        for target in self.targets:
-            if target.queue in covered:
-                found.append(target)
-            if not target.attribute:
-                covered.add(target.queue)
+        for name, queue in timed_queues().items():
+            loaded = attribute_names(name)
+            testable = set(map(plain_name, [*loaded, *queue.schema.text_names]))
+            is_covered = False
+            for target in self.targets_of(name):
+                if is_covered:
+                    cause = "it comes after one that fits everything"
+                    found.append(f"The target {target} never applies, because {cause}")
+                elif not target.attribute:
+                    is_covered = True
+                elif loaded and plain_name(target.attribute) not in testable:
+                    cause = f"no {queue.noun} has an attribute named {target.attribute}"
+                    found.append(f"The target {target} fits nothing so far, because {cause}")
         return found
 
     def policy_of(self, queue: str) -> PolicyData:

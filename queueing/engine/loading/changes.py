@@ -20,6 +20,7 @@ from queueing.engine.loading.chronology import Chronology
 from queueing.engine.models import Event
 from queueing.engine.ranking.facts import CLOSED, REOPENED
 from queueing.engine.schema import UNKNOWN, Schema
+from queueing.engine.worktime.clocks import DUE
 
 STARTS_STAY = "What was known at the start stays as it was"
 DATED_NOTE = f"Different values were recorded as dated changes. {STARTS_STAY}"
@@ -88,8 +89,18 @@ class ItemMerger:
         changes = self._changes(item, row, at)
         if changes:
             row.note(DATED_NOTE)
-            self._add_event(row, "updated", at, changes)
+            self._add_event(row, "updated", self._when_changed(item, row, at), changes)
         return item
+
+    def _when_changed(self, item: Row, row: Amendment, at: float) -> float:
+        """A priority that comes in the same row as the ending still decides the item's target."""
+        is_judged_by_a_target = DUE in item and item[DUE] is None
+        had_ended = any(row.stored[name] is not None for name in self._endings)
+        if had_ended or not is_judged_by_a_target:
+            return at
+        ended_at = min([at, *(item[name] for name in self._endings if item[name] is not None)])
+        earlier = [event["at"] for event in self._events.get(row.key, []) if event["at"] <= at]
+        return max([ended_at, *earlier])
 
     def _undated_cells(self, row: Amendment, cells: Row) -> Row:
         """Those that are written on the item itself, and leave no event."""

@@ -40,10 +40,10 @@ class WorkClocks:
 
     @classmethod
     def by_first_values(cls, facts: Facts) -> "WorkClocks":
-        """With the targets that the items arrived with, of which nothing later is known."""
+        """With the deadlines and targets that the items arrived with. Only their holds count."""
         if not len(facts.events):
             return cls(facts)
-        events = facts.events.without(facts.timekeeping.text_names)
+        events = facts.events.without([DUE, *facts.timekeeping.text_names])
         return cls(replace(facts, events=events, changes=facts.changes.only([])))
 
     # Time
@@ -111,8 +111,13 @@ class WorkClocks:
         facts = self._given_facts
         if not self.timekeeping.targets:
             return np.full(self._count, NO_TARGET)
-        wanted = np.isnan(self._own_deadline)
-        return self.timekeeping.targets_for(wanted, facts.keys, self._ended, self._values)
+        return self.timekeeping.targets_for(
+            facts.keys,
+            self._ended,
+            self._values,
+            wanted=np.isnan(self._own_deadline),
+            has_deadline=self.is_promised,
+        )
 
     @cached
     def time_held_in_target(self) -> Floats | float:
@@ -165,6 +170,7 @@ class WorkClocks:
             "used": np.minimum(age / np.maximum(age + left, MINUTE), 1),
             "is_overdue": self.deadline < self.at,
             "is_promised": self.is_promised,
+            "has_target": self._has_target & ~np.isnan(self.first_deadline),
             "held_since": self.held_since,
             "held_for": self.at - self.held_since,
         }
@@ -197,28 +203,42 @@ class WorkClocks:
         return facts.overlaid(arrived, facts.changes[name]) if name in facts.changes else arrived
 
     @cached
-    def _own_deadline(self) -> Floats:
+    def _arrived_with(self) -> Floats:
         items = self._given_facts.items
         return items[DUE] if DUE in items else np.full(self._count, np.nan)
+
+    @cached
+    def _own_deadline(self) -> Floats:
+        """It may have come later than the item. An extension is none: that adds to a target."""
+        if not self._some_were_promised_later:
+            return self._arrived_with
+        extends = self._given_facts.events["kind"].where(lambda kind: kind.startswith("exten"))
+        return self._or_first_among(self._arrived_with, ~extends)
+
+    @cached
+    def _first_promise(self) -> Floats:
+        if not self._some_were_promised_later:
+            return self._arrived_with
+        return self._or_first_among(self._own_deadline, True)
 
     @cached
     def _latest_promise(self) -> Floats:
         facts = self._given_facts
         if DUE not in facts.events or not len(facts.events):
-            return self._own_deadline
-        return facts.overlaid(self._own_deadline, facts.events[DUE])
+            return self._arrived_with
+        return facts.overlaid(self._arrived_with, facts.events[DUE])
 
     @cached
-    def _first_promise(self) -> Floats:
-        """An item that came with no deadline may be given one later."""
-        lacks_one = np.isnan(self._own_deadline)
-        if not (lacks_one & self.is_promised).any():
-            return self._own_deadline
+    def _some_were_promised_later(self) -> bool:
+        return bool((np.isnan(self._arrived_with) & self.is_promised).any())
+
+    def _or_first_among(self, deadlines: Floats, events: Flags | bool) -> Floats:
+        """Fills the blanks with the first deadline that some events give."""
         facts = self._given_facts
-        latest_first = np.flatnonzero(~np.isnan(facts.events[DUE]))[::-1]
+        latest_first = np.flatnonzero(events & ~np.isnan(facts.events[DUE]))[::-1]
         first_given = np.full(self._count, np.nan)
         first_given[facts.event_rows[latest_first]] = facts.events[DUE][latest_first]
-        return np.where(lacks_one, first_given, self._own_deadline)
+        return np.where(np.isnan(deadlines), first_given, deadlines)
 
     @cached
     def _has_target(self) -> Flags:
@@ -237,7 +257,9 @@ class WorkClocks:
 
     @cached
     def _every_hold(self) -> Holds | None:
-        return Holds.among(self._facts) if len(self._given_facts.events) else None
+        if not len(self._given_facts.events) or not self.timekeeping.takes_holds:
+            return None
+        return Holds.among(self._facts, stops_while_closed=self._has_target)
 
     @cached
     def _holds(self) -> Holds | None:

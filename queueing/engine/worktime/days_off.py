@@ -10,7 +10,8 @@ from core.words import quoted
 from intake.parsing.times import FIRST_YEAR, LAST_YEAR
 
 LONGEST_CLOSURE = timedelta(days=366)
-DATES = re.compile(r"(\d{4}-\d\d-\d\d)(?: to (\d{4}-\d\d-\d\d))?", re.ASCII)
+# A workbook gives a cell that holds one date as its midnight.
+DATES = re.compile(r"(\d{4}-\d\d-\d\d)(?: 00:00:00| to (\d{4}-\d\d-\d\d))?", re.ASCII)
 
 
 def days_off_in(listed: str) -> dict[date, str]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from datetime import date, datetime, timedelta
-from math import isnan
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -12,7 +11,7 @@ from queueing.engine import wording
 from queueing.engine.worktime.calendars import Calendar
 from queueing.engine.worktime.clocks import WorkClocks
 from queueing.engine.worktime.hours import WEEKDAYS
-from queueing.engine.worktime.policies import NO_TARGET, Target
+from queueing.engine.worktime.policies import Target
 
 WEEKEND = WEEKDAYS[-2:]
 MOST_CLOSURES_NAMED = 6
@@ -20,11 +19,9 @@ WEEKDAY_IS_ENOUGH_FOR = 6 * DAY
 
 
 def target_deadline(clocks: WorkClocks, at: float, zone: str) -> str:
-    """For the one item that the clocks hold. Blank if no target gives it a deadline."""
+    """For the one item that the clocks hold, to which a target gives a deadline."""
     [number] = clocks.target_numbers
     [deadline] = clocks.first_deadline
-    if number == NO_TARGET or isnan(deadline):
-        return ""
     target = clocks.timekeeping.targets[number]
     [opened] = clocks.opened
     left_out = _closures(target.calendar, opened, deadline)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.arrays import Flags, Floats, Integers
-from queueing.engine.ranking.facts import HELD, RESUMED, Facts
+from queueing.engine.ranking.facts import CLOSED, HELD, REOPENED, RESUMED, Facts
 
 STOPPING = {"held", HELD}
 STARTING = {"resumed", RESUMED}
@@ -21,12 +21,18 @@ class Holds:
     """NaN if it has not been resumed."""
 
     @classmethod
-    def among(cls, facts: Facts) -> "Holds | None":
+    def among(cls, facts: Facts, stops_while_closed: Flags) -> "Holds | None":
+        """For some items, the time between a closing and a reopening counts as a hold too."""
         kinds = facts.events["kind"]
-        if not facts.timekeeping.takes_holds or STOPPING.isdisjoint(kinds.vocabulary.canonical):
+        if {*STOPPING, CLOSED}.isdisjoint(kinds.vocabulary.canonical):
             return None
         stops = kinds.where(STOPPING.__contains__)
-        switches = np.flatnonzero(stops | kinds.where(STARTING.__contains__))
+        starts = kinds.where(STARTING.__contains__)
+        if CLOSED in kinds.vocabulary.code_of:
+            counts = stops_while_closed[facts.event_rows]
+            stops |= counts & kinds.is_one_of([CLOSED])
+            starts |= counts & kinds.is_one_of([REOPENED])
+        switches = np.flatnonzero(stops | starts)
         # One number that sorts by item and then by time is much quicker than a stable sort.
         by_item = np.sort(facts.event_rows[switches] * len(kinds) + switches)
         rows, switches = np.divmod(by_item, len(kinds))

@@ -13,6 +13,7 @@ SHORTEST_NAME = 3
 NOON = 12 * HOUR
 EXAMPLE = "Mon-Fri 08:00-18:00; Sat 09:00-12:00"
 
+BETWEEN_GROUPS = re.compile(r"[;\n]|(?<=\d),(?=\s*[A-Za-z])")
 DAYS_THEN_TIMES = re.compile(r"(\D*)(.*)", re.DOTALL)
 TIME = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)|(24):(00)", re.ASCII)
 
@@ -28,7 +29,7 @@ class Shift(NamedTuple):
 def shifts_in(hours: str) -> list[Shift]:
     """Blank hours are round the clock, and so is a day with no times."""
     shifts = []
-    for part in re.split(r"[;\n]", hours.translate(STRAIGHTENED).strip() or "Mon-Sun"):
+    for part in BETWEEN_GROUPS.split(hours.translate(STRAIGHTENED).strip() or "Mon-Sun"):
         if part.strip():
             shifts += _shifts_of_some_days(part.strip())
     if not shifts:

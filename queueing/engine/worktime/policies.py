@@ -110,11 +110,16 @@ class Timekeeping:
         return replace(self, policies=self.policies[-1:])
 
     def targets_for(
-        self, wanted: Flags, keys: Integers, ended: Floats, values: Callable[[str], Text]
+        self,
+        keys: Integers,
+        ended: Floats,
+        values: Callable[[str], Text],
+        wanted: Flags,
+        has_deadline: Flags,
     ) -> Integers:
         """Each wanted item's place in `targets`, given the values of any attribute.
 
-        A finished item that had no target takes the first that it was given afterwards.
+        One that finished with no target and no other deadline takes the first that fits it later.
         """
         first_policy = self._first_policy(keys, ended)
         values = cache(values)
@@ -122,7 +127,7 @@ class Timekeeping:
         chosen = np.full(len(keys), NO_TARGET)
         places = count()
         for number, policy in enumerate(self.policies):
-            is_its_turn = first_policy <= number
+            is_its_turn = (first_policy == number) | ((first_policy < number) & ~has_deadline)
             for target, place in zip(policy.targets, places, strict=False):
                 fits = lacking & is_its_turn
                 if target.attribute and fits.any():

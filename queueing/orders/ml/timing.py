@@ -1,6 +1,9 @@
 """Orders with the deadlines and lengths of time that their clocks give them."""
 
+import itertools
+
 import numpy as np
+import pandas as pd
 
 from core.arrays import Floats
 from core.columns import Columns
@@ -25,10 +28,9 @@ def as_placed(facts: Facts, *, in_working_time: bool) -> Columns:
     One that got its first deadline later is taken to have had that from the start.
     """
     orders = _as_placed_by(WorkClocks.by_first_values(facts), in_working_time)
-    had_none = np.isnan(orders["due_at"])
-    if had_none.any() and len(facts.events):
-        later = _as_placed_by(WorkClocks(facts), in_working_time)
-        orders = {name: np.where(had_none, later[name], orders[name]) for name in orders}
+    may_get_one = facts.timekeeping.targets or not np.isnan(facts.events.due_at).all()
+    if may_get_one and len(facts.events) and np.isnan(orders["due_at"]).any():
+        orders = _with_later_deadlines(orders, facts, in_working_time)
     return facts.items.adding(orders)
 
 
@@ -43,6 +45,24 @@ def as_recorded(facts: Facts, *, in_working_time: bool) -> Columns:
     if in_working_time:
         took = clocks.age_at(orders.completed_at)
     return orders.adding({"due_at": clocks.first_deadline, "took": took})
+
+
+def _with_later_deadlines(
+    orders: dict[str, Floats], facts: Facts, in_working_time: bool
+) -> dict[str, Floats]:
+    """Those that have none are given one more event at a time, so that no later one is seen."""
+    orders = {name: values.copy() for name, values in orders.items()}
+    lacking = facts
+    for count in itertools.count(1):
+        has_more = np.bincount(lacking.event_rows, minlength=len(lacking)) >= count
+        lacking = lacking.only(has_more & np.isnan(orders["due_at"][facts.rows(lacking.keys)]))
+        if not len(lacking):
+            break
+        earlier_events = pd.Series(lacking.event_rows).groupby(lacking.event_rows).cumcount()
+        clocks = WorkClocks(lacking.with_events(earlier_events.to_numpy() < count))
+        for name, values in _as_placed_by(clocks, in_working_time).items():
+            orders[name][facts.rows(lacking.keys)] = values
+    return orders
 
 
 def _as_placed_by(clocks: WorkClocks, in_working_time: bool) -> dict[str, Floats]:

@@ -13,6 +13,7 @@ from accounts.models import AuditEntry
 from core.refusal import Refusal
 from queueing.engine.deadlines.models import Calendar, Target
 from queueing.engine.reports.results import Results
+from queueing.orders.ml import timing
 from queueing.orders.ml.model import LateModel
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
@@ -22,6 +23,7 @@ from tests.helpers import (
     all_facts,
     board,
     command,
+    csv_rows,
     form_of,
     history,
     key,
@@ -131,6 +133,80 @@ def test_a_status_with_no_time_is_no_outcome_if_a_targets_deadline_lies_between_
     assert sorted(Order.objects.exclude(completed_at=None).values_list("reference", flat=True)) == ["low", "slow"]
 
 
+def test_a_deadline_that_comes_later_than_its_order_is_its_own_and_no_new_target_overrides_it(
+    load, editor, time_machine
+):
+    time_machine.move_to(datetime.fromisoformat("2026-06-02T09:00+02:00"))
+    load("id,placed_at\ngiven,2026-06-01 09:00\nextended,2026-06-01 09:00")
+    load("id,due_at\ngiven,2026-06-05 17:00")
+    act(editor, "extend", "extended", days=3)
+    time_machine.move_to(datetime.fromisoformat("2026-06-10T09:00+02:00"))
+    load("id,completed_at\ngiven,2026-06-04 12:00\nextended,2026-06-04 12:00")
+    load("id,placed_at\nlast,2026-06-10 08:00")
+    load("id,hours\nall,8", kind="targets")
+    assert late_ones() == {"given": False, "extended": False}
+    load("id,hours\nall,8", "--correct", kind="targets")
+    assert late_ones() == {"given": False, "extended": True}
+
+
+def test_a_priority_that_comes_with_the_completion_decides_the_target(office, load):
+    load(ORDERS + "A,2026-06-01 09:00,Critical,", "--taken-at=2026-06-01T10:00")
+    load(ORDERS + "A,2026-06-01 09:00,Low,2026-06-01 17:00\nlast,2026-06-10 09:00,Low,", "--taken-at=2026-06-10T10:00")
+    assert late_ones() == {"A": False}
+    load(ORDERS + "A,2026-06-01 09:00,Critical,2026-06-01 17:00", "--taken-at=2026-06-10T10:30")
+    assert late_ones() == {"A": False}
+
+
+def test_correcting_the_targets_of_tickets_leaves_finished_orders_alone(office, load):
+    load(ORDERS + "A,2026-06-01 09:00,Critical,2026-06-01 14:00")
+    load("id,hours\ncritical,8", kind="targets")
+    load("id,hours,queue\ndesk,5,tickets", "--correct", kind="targets")
+    assert late_ones() == {"A": True}
+
+
+def test_the_settings_say_what_a_calendar_has_moved_and_an_admin_can_judge_again(office, load, admin, client_of):
+    load(ORDERS + "A,2026-06-01 17:00,Critical,2026-06-02 10:00\nB,2026-06-09 17:00,Low,\nC,2026-06-10 09:00,Critical,")
+    client, address = client_of(admin), "/admin/orders/ordersettings/1/change/"
+    form = form_of(client.get(address), "#ordersettings_form") | {"calendar": ""}
+    assert "This moves 1 of 2 open orders: 1 earlier." in client.post(address, form, follow=True).text
+    assert late_ones() == {"A": False}
+    assert "Judge finished orders again" in client.get("/admin/engine/target/").text
+    client.post("/admin/engine/target/judge-again/", {"queue": "orders"})
+    assert late_ones() == {"A": True}
+
+
+def test_targets_that_cannot_apply_are_pointed_out(office, load, admin, client_of):
+    load(ORDERS + "A,2026-06-10 09:00,Low,")
+    load("id,hours,attribute,value\ncritical,4,Priorty,Critical\nlow,8,Priority,Low", kind="targets")
+    page = client_of(admin).get("/admin/engine/target/").text
+    assert "no order has an attribute named Priorty" in page
+    assert "The target low never applies" in page
+
+
+def test_a_list_exports_with_and_without_deadlines(load, admin, client_of):
+    load("id,placed_at,due_at\nA,2026-06-08 09:00,\nB,2026-06-08 09:00,2026-07-01 12:00")
+    act(admin, "hold", "A", "B", text="Parts")
+    rows = csv_rows(client_of(admin).get("/orders/?tab=waiting&format=csv"))
+    assert {row["id"]: row["due_at"] for row in rows} == {"A": "", "B": "2026-07-01T12:00:00+02:00"}
+
+
+def test_a_reopened_tickets_target_leaves_out_the_time_that_it_was_closed(load):
+    log = "ticket_id,at,Status\nT,2026-06-01 09:00,New\nT,2026-06-01 10:00,Closed\nT,2026-06-10 09:00,Open"
+    load(log, "--when=Status=Closed:closed_at", kind="ticket_events")
+    assert tickets.live.current().main.at([0]).state.age[0] > 9 * 86_400
+    load("id,hours,queue\ndesk,8,tickets", kind="targets")
+    assert standing(queue="tickets") == {"T": ("open", "06-10T16:00", 5)}
+
+
+def test_an_order_that_fits_a_target_only_later_is_scored_by_that_and_no_later_one(load):
+    load("id,hours,attribute,value\ncritical,4,Priority,Critical\nlow,40,Priority,Low", kind="targets")
+    load(ORDERS + "A,2026-06-08 09:00,,\nB,2026-06-08 09:00,,\nC,2026-06-08 09:00,Critical,")
+    events = "A,2026-06-08 09:30,\nA,2026-06-08 10:00,Low\nA,2026-06-09 10:00,Critical\nB,2026-06-08 10:00,None"
+    load("order_id,at,Priority\n" + events + "\nC,2026-06-08 10:00,Low", kind="order_events")
+    lead_time = timing.as_placed(all_facts(orders), in_working_time=True).lead_time
+    np.testing.assert_array_equal(lead_time / 3600, [40, np.nan, 4])
+
+
 def test_a_dry_run_says_how_many_would_move(office, load, tmp_path, capsys):
     load(ORDERS + "A,2026-06-10 09:00,Critical,\nB,2026-06-10 09:00,Low,\nC,2026-06-10 10:45,Critical,")
     (path := tmp_path / "t.csv").write_text("id,hours\ncritical,1")
@@ -218,12 +294,16 @@ def test_a_queue_cannot_be_given_a_calendar_that_does_not_exist(office):
     [
         "mon–fri 8:00–12:00, 13:00–17:00",
         "Monday,Tuesday,Wed-Fri 08:00-12:00;Mon-Fri 13:00-17:00;",
+        "Mon-Fri 08:00-12:00, 13:00-17:00, Sat 09:00-12:00",
         "Sun-Fri 08:00-12:00\nMon-Fri 13:00-17:00",
     ],
 )
 def test_hours_can_be_written_as_people_write_them(load, hours):
     many_days = ", ".join(f"2026-01-{day:02}" for day in range(1, 29))
-    load([{"id": "x", "hours": hours, "holidays": f"de-by, {many_days}, 2026-06-11 to 2026-06-12"}], kind="calendars")
+    load(
+        [{"id": "x", "hours": hours, "holidays": f"de-by, 2026-02-02 00:00:00, {many_days}, 2026-06-11 to 2026-06-12"}],
+        kind="calendars",
+    )
     load("id,hours,calendar\nall,6,x", kind="targets")
     load(ORDERS + "A,2026-06-09 11:00,,")
     assert standing()["A"] == ("overdue", "06-10T09:00", -2)
@@ -245,12 +325,13 @@ def test_a_program_is_told_the_deadline_and_sending_it_all_back_makes_no_promise
     )
 
 
-def test_an_extension_is_in_working_hours_or_whole_days_and_is_no_excuse(office, load, editor):
+def test_an_extension_is_in_working_hours_or_whole_days_and_is_no_excuse(office, load, editor, client_of):
     load(ORDERS + "A,2026-06-10 10:00,Critical,\nB,2026-06-12 10:00,Critical,")
     act(editor, "extend", "A", hours=6)
     assert standing()["A"] == ("open", "06-11T10:00", 9)
     act(editor, "extend", "A", days=1)
     assert standing()["A"] == ("open", "06-12T10:00", 19)
+    assert "It was first due Wed 10 Jun 2026, 14:00" in explanation(client_of(editor), "A", "")
     assert (
         orders.as_judged(all_facts(orders), time.time()).due_at[0]
         == datetime.fromisoformat("2026-06-10T14:00+02:00").timestamp()
