@@ -20,8 +20,8 @@ from queueing.engine.deadlines.models import Calendar, Target
 from queueing.engine.deadlines.setup import NOTHING_MOVES, DeadlineSetup
 from queueing.engine.loading.deadlines import deadlines_in
 from queueing.engine.queue import Queue
-from queueing.engine.worktime.clocks import DUE
 from queueing.engine.worktime.hours import EXAMPLE
+from queueing.engine.worktime.promises import DUE
 from scoring.registry import configuration
 
 LIKELY_NAMES = (

@@ -20,7 +20,7 @@ from queueing.engine.loading.chronology import Chronology
 from queueing.engine.models import Event
 from queueing.engine.ranking.facts import CLOSED, REOPENED
 from queueing.engine.schema import UNKNOWN, Schema
-from queueing.engine.worktime.clocks import DUE
+from queueing.engine.worktime.promises import DUE
 
 STARTS_STAY = "What was known at the start stays as it was"
 DATED_NOTE = f"Different values were recorded as dated changes. {STARTS_STAY}"

@@ -15,8 +15,9 @@ from queueing.engine.deadlines import selectors
 from queueing.engine.live import reading
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.schema import Schema
-from queueing.engine.worktime.clocks import DUE, WorkClocks
+from queueing.engine.worktime.clocks import WorkClocks
 from queueing.engine.worktime.policies import Timekeeping
+from queueing.engine.worktime.promises import DUE
 
 NO_EVENTS = Columns(np.empty(0, np.int64), {"item": np.empty(0, np.int64)})
 

@@ -72,5 +72,5 @@ def _as_placed_by(clocks: WorkClocks, in_working_time: bool) -> dict[str, Floats
     return {
         "due_at": due,
         "lead_time": np.maximum(clocks.allowed, MINUTE),
-        "holidays": clocks.holidays_up_to(due, DAYS_AFTER_A_HOLIDAY),
+        "holidays": clocks.calendars.holidays_up_to(due, DAYS_AFTER_A_HOLIDAY),
     }
