@@ -1,7 +1,12 @@
+import time
+
 import pytest
 
-from tests.helpers import command, csv_rows
+from queueing.orders.models import Order
+from queueing.orders.queue import orders
+from tests.helpers import all_facts, command, csv_rows
 
+ORDERS = "id,placed_at,Priority,completed_at\n"
 OFFICE = 'id,hours,holidays\noffice,Mon-Fri 08:00-18:00,"GB-ENG, 2026-12-24"\n'
 TARGETS = "id,hours,attribute,value\ncritical,4,Priority,Critical\nrest,20,,\n"
 
@@ -21,3 +26,9 @@ def standing(at=None, queue="orders"):
         row["id"]: (row["tab"], row["due_at"][5:16], round(float(row["hours_left"]), 1) if row["hours_left"] else None)
         for row in rows
     }
+
+
+def late_ones():
+    items = orders.as_judged(all_facts(orders), time.time())
+    outcomes = orders.outcomes(items.frame, time.time())
+    return {Order.objects.get(pk=pk).reference: bool(late) for pk, late in outcomes.items()}
