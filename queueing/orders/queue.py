@@ -320,11 +320,14 @@ class OrderQueue(Queue):
 
     def _excluded(self, facts: Facts) -> Flags:
         """By the values that orders arrived with."""
+        excluded = np.zeros(len(facts), dtype=bool)
+        exclusions = self.exclusions()
+        if not exclusions:
+            return excluded
         lead_time = timing.as_placed(facts, in_working_time=True).lead_time
         measures = Columns(facts.keys, {rules.LEAD_HOURS: lead_time / HOUR})
         attributes = facts.attributes.adding({"assignee": facts.items.assignee})
-        excluded = np.zeros(len(facts), dtype=bool)
-        for term in self.exclusions():
+        for term in exclusions:
             excluded |= term.applies(measures, attributes)
         return excluded
 

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, cast
 
 import numpy as np
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models
 
@@ -62,6 +63,16 @@ class SetupKind(RecordKind):
     @abstractmethod
     def try_out(self, setup: DeadlineSetup, record: Any, delivery: Delivery) -> None:
         """Puts a record into the setup, or raises a ValidationError."""
+
+    @abstractmethod
+    def defaults(self) -> dict[str, str]:
+        """For a new record's blank cells."""
+
+    def new_records(self, batch: Batch, delivery: Delivery) -> Columns:
+        filled = {}
+        for name, default in self.defaults().items():
+            filled[name] = np.where(batch.is_blank(name), default, batch.typed[name])
+        return super().new_records(batch, delivery).adding(filled)
 
     def order_in(self, batch: Batch) -> list[str]:
         """The targets that the rows list."""
@@ -124,6 +135,9 @@ class CalendarKind(SetupKind):
         ),
     )
 
+    def defaults(self) -> dict[str, str]:
+        return {"zone": settings.TIME_ZONE}
+
     def try_out(self, setup: DeadlineSetup, record: Calendar, delivery: Delivery) -> None:
         setup.calendars[record.reference] = record
         for target in setup.targets:
@@ -154,9 +168,8 @@ class TargetKind(SetupKind):
         batch.reject_where(is_unknown, "queue", f"must be {' or '.join(timed_queues())}.")
         return super().cleaned(batch)
 
-    def new_records(self, batch: Batch, delivery: Delivery) -> Columns:
-        queue = np.where(batch.is_blank("queue"), self.job, batch.typed["queue"])
-        return super().new_records(batch, delivery).adding({"queue": queue})
+    def defaults(self) -> dict[str, str]:
+        return {"queue": self.job}
 
     def order_in(self, batch: Batch) -> list[str]:
         return batch.filled("id")

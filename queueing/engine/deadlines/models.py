@@ -1,5 +1,6 @@
 from collections.abc import Callable
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models
 
@@ -81,6 +82,10 @@ class Calendar(Record):
 
     class Meta(Record.Meta):
         ordering = ["reference"]
+
+    def clean(self) -> None:
+        # Written down, so that a later change of the site's zone moves no deadline.
+        self.zone = self.zone or settings.TIME_ZONE
 
     def as_data(self) -> CalendarData:
         return CalendarData(zone=self.zone, hours=self.hours, holidays=self.holidays)

@@ -179,6 +179,7 @@ class TargetsOffer(Offer):
         if has_hours and not setup.calendar_of_queue[queue]:
             values = {name: answers[name] for name in ("zone", "hours", "holidays")}
             calendar = Calendar(reference=f"{queue}-team", revision=0, **values)
+            calendar.clean()
             setup.calendars[calendar.reference] = calendar
             setup.calendar_of_queue[queue] = calendar.reference
             records.append(calendar)

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from django.conf import settings
-
 from core import bulk
 from queueing.engine.deadlines.models import Policies
 from queueing.engine.schema import Schema
@@ -18,7 +16,7 @@ def timekeeping(schema: Schema) -> Timekeeping:
     if not schema.has_deadlines:
         return schema.plain_timekeeping
     for stored in bulk.look_up(Policies, "queue", [schema.job], ["token"]).rows():
-        return _parsed(schema, stored.token, settings.TIME_ZONE)
+        return _parsed(schema, stored.token)
     return schema.plain_timekeeping
 
 
@@ -28,11 +26,11 @@ def policies(schema: Schema) -> list[PolicyData]:
 
 
 def timekeeping_by(schema: Schema, stored: list[PolicyData]) -> Timekeeping:
-    parsed = [Policy.from_data(policy, settings.TIME_ZONE) for policy in stored]
+    parsed = [Policy.from_data(policy) for policy in stored]
     return replace(schema.plain_timekeeping, policies=parsed)
 
 
 @lru_cache(maxsize=8)
-def _parsed(schema: Schema, token: str, zone: str) -> Timekeeping:
-    """The token and the zone only tell one copy from another."""
+def _parsed(schema: Schema, token: str) -> Timekeeping:
+    """The token only tells one copy from another."""
     return timekeeping_by(schema, policies(schema))

@@ -25,7 +25,6 @@ NO_TARGET = -1
 
 class CalendarData(TypedDict):
     zone: str
-    """Blank for the site's."""
     hours: str
     holidays: str
 
@@ -64,11 +63,11 @@ class Policy:
     last_item: float = inf
 
     @classmethod
-    def from_data(cls, data: PolicyData, site_zone: str) -> "Policy":
-        calendar = calendar_from(data["calendar"], site_zone)
+    def from_data(cls, data: PolicyData) -> "Policy":
+        calendar = calendar_from(data["calendar"])
         targets = []
         for target in data["targets"]:
-            its_calendar = calendar_from(target["calendar"] or data["calendar"], site_zone)
+            its_calendar = calendar_from(target["calendar"] or data["calendar"])
             seconds = round(target["hours"] * HOUR)
             targets.append(Target(target["attribute"], target["value"], seconds, its_calendar))
         return cls(calendar, targets, data.get("replaced_at", inf), data.get("last_item", inf))
@@ -147,7 +146,7 @@ class Timekeeping:
         return np.maximum(by_time, by_key)
 
 
-def calendar_from(data: CalendarData | None, site_zone: str) -> Calendar:
+def calendar_from(data: CalendarData | None) -> Calendar:
     if data is None:
         return ROUND_THE_CLOCK
-    return calendar_of(data["zone"] or site_zone, data["hours"], data["holidays"])
+    return calendar_of(data["zone"], data["hours"], data["holidays"])

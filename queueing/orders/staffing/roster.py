@@ -1,6 +1,5 @@
 """Reading who is on the roster."""
 
-from django.conf import settings
 from django.db.models import Count, Max
 
 from queueing.engine.deadlines.models import Calendar
@@ -16,7 +15,7 @@ def read() -> list[Person]:
     calendars = _calendars() if any(row["calendar"] for row in rows) else {}
     roster = []
     for row in rows:
-        calendar = calendar_from(calendars.get(row["calendar"]), settings.TIME_ZONE)
+        calendar = calendar_from(calendars.get(row["calendar"]))
         roster.append(Person(**row | {"calendar": calendar}))
     return roster
 

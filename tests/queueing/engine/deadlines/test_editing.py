@@ -186,3 +186,13 @@ def test_a_key_for_orders_cannot_change_the_deadlines_of_tickets(admin):
     api = program(admin, jobs=["orders"])
     assert api.post("/api/v1/targets/", {"id": "x", "hours": 4, "queue": "tickets"}).status_code == 400
     assert api.post("/api/v1/targets/", {"id": "x", "hours": 4}).status_code == 201
+
+
+def test_a_change_of_the_sites_zone_changes_no_verdict(office, load, settings):
+    load(ORDERS + "A,2026-06-01 06:00,Critical,2026-06-01 12:30\nlast,2026-06-10 10:00,Low,")
+    assert late_ones() == {"A": True}
+    settings.TIME_ZONE = "Europe/London"
+    load("id,hours\nrest,30", kind="targets")
+    load("id,hours\ncritical,4", "--correct", kind="targets")
+    assert late_ones() == {"A": True}
+    assert Calendar.objects.get().zone == "Europe/Berlin"
