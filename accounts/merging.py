@@ -24,6 +24,9 @@ def clash(theirs: str, yours: str) -> str:
 class MergingField(forms.BoundField):
     @property
     def stored(self) -> object:
+        """For a new record, this is whatever its page was filled in with."""
+        if self._is_of_a_new_record() and self.html_initial_name in self.form.data:
+            return self.shown
         return self.field.prepare_value(self.initial)
 
     @property
@@ -68,6 +71,9 @@ class MergingField(forms.BoundField):
             return super().as_hidden(attrs, **kwargs)
         widget = self.field.hidden_widget()
         return widget.render(self.html_initial_name, self.stored, renderer=self.form.renderer)
+
+    def _is_of_a_new_record(self) -> bool:
+        return isinstance(self.form, forms.ModelForm) and self.form.instance._state.adding
 
     def _was_on_the_page(self) -> bool:
         posted = self.form.data

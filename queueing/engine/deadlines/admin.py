@@ -44,10 +44,14 @@ class TimedSettingsAdmin(ChoosesCalendar, SettingsAdmin):
 
 
 class SetupForm(MergingForm):
+    class Meta:
+        labels = {"reference": "Name"}
+        help_texts = {"reference": "Any short name. Files give it as the id."}
+
     def clean_reference(self) -> str:
         reference = self.cleaned_data["reference"]
         if type(self.instance).objects.filter(reference=reference).exists():
-            raise forms.ValidationError("That id is taken.")
+            raise forms.ValidationError("That name is taken.")
         return reference
 
 

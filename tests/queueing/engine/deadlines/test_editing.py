@@ -113,7 +113,7 @@ def test_an_admin_sees_what_would_move_and_the_change_is_audited(office, load, a
     assert listed() == "BA"
     entry = AuditEntry.objects.get(action="Changed deadlines", actor=admin)
     assert entry.details["effect"] == moves
-    assert "That id is taken" in client.post("/admin/engine/target/add/", typed).text
+    assert "That name is taken" in client.post("/admin/engine/target/add/", typed).text
 
     address = f"/admin/engine/target/{Target.objects.get(reference='low').pk}/delete/"
     assert "This moves 1 of 2 open orders: 1 later." in client.get(address).text
@@ -196,3 +196,11 @@ def test_a_change_of_the_sites_zone_changes_no_verdict(office, load, settings):
     load("id,hours\ncritical,4", "--correct", kind="targets")
     assert late_ones() == {"A": True}
     assert Calendar.objects.get().zone == "Europe/Berlin"
+
+
+@pytest.mark.parametrize("queue", ["orders", "tickets"])
+def test_a_form_that_its_link_has_filled_in_saves_what_it_shows(admin, client_of, queue):
+    client, address = client_of(admin), "/admin/engine/target/add/?queue=orders"
+    form = form_of(client.get(address), "#target_form") | {"reference": "All", "hours": "24", "queue": queue}
+    client.post(address, form)
+    assert Target.objects.get().queue == queue
