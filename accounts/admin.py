@@ -51,6 +51,13 @@ class MergingAdmin(admin.ModelAdmin):
             found.refresh_from_db(from_queryset=locked)
         return found
 
+    def get_form(
+        self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
+    ) -> Any:
+        form: Any = super().get_form(request, obj, change=change, **kwargs)
+        form.adds_a_record = obj is None
+        return form
+
     def get_changelist_form(self, request: HttpRequest, **kwargs: Any) -> type[ModelForm]:
         return super().get_changelist_form(request, form=MergingForm, **kwargs)
 

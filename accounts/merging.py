@@ -5,7 +5,7 @@ value that is stored now. One that they and somebody else have both changed is a
 their typing and names the other value.
 """
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.core.exceptions import ValidationError
@@ -25,7 +25,7 @@ class MergingField(forms.BoundField):
     @property
     def stored(self) -> object:
         """For a new record, this is whatever its page was filled in with."""
-        if self._is_of_a_new_record() and self.html_initial_name in self.form.data:
+        if cast(Merging, self.form).adds_a_record and self.html_initial_name in self.form.data:
             return self.shown
         return self.field.prepare_value(self.initial)
 
@@ -72,9 +72,6 @@ class MergingField(forms.BoundField):
         widget = self.field.hidden_widget()
         return widget.render(self.html_initial_name, self.stored, renderer=self.form.renderer)
 
-    def _is_of_a_new_record(self) -> bool:
-        return isinstance(self.form, forms.ModelForm) and self.form.instance._state.adding
-
     def _was_on_the_page(self) -> bool:
         posted = self.form.data
         if self.html_name in posted or self.html_initial_name in posted:
@@ -105,6 +102,8 @@ class MergingField(forms.BoundField):
 
 class Merging(forms.BaseForm):
     """Give it what is stored now as `initial`. `changed_data` names what saving would alter."""
+
+    adds_a_record = False
 
     def __getitem__(self, name: str) -> forms.BoundField:
         # Settled here, because subclasses and formsets add fields after the form is made.

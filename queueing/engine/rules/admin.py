@@ -226,7 +226,7 @@ class RuleAdmin(MergingAdmin):
 
     def _typed_for_one(self, request: HttpRequest) -> rulebook.Rules | None:
         rule = self.get_object(request, request.POST.get("original", "")) or self.model()
-        form = self.get_form(request)(request.POST, instance=rule)
+        form = self.get_form(request, rule)(request.POST, instance=rule)
         [inline] = self.get_inline_instances(request)
         conditions = inline.get_formset(request, rule)(request.POST, instance=rule)
         if not (form.is_valid() and conditions.is_valid()):
