@@ -130,6 +130,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "operations.context.site",
             ],
+            "builtins": ["operations.templatetags.icons"],
         },
     },
 ]

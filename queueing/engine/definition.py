@@ -70,7 +70,8 @@ class Scorer(ABC):
 
 
 class QueueDefinition(Job):
-    noun: str
+    item_name: str
+    """In URLs, kinds and the API. People read `noun`."""
     schema: Schema
     settings_model: type[QueueSettings]
     lookback: float
@@ -85,6 +86,25 @@ class QueueDefinition(Job):
     """Whether an item's probability changes with its events."""
     same_within = 1e-6
     """A probability that has moved by a smaller share of itself is not written again."""
+
+    # What people call things
+
+    @property
+    def noun(self) -> str:
+        return self.item_name
+
+    @property
+    def plural(self) -> str:
+        return self.name
+
+    @property
+    def a_noun(self) -> str:
+        article = "an" if self.noun[0] in "aeiou" else "a"
+        return f"{article} {self.noun}"
+
+    @property
+    def assignee_noun(self) -> str:
+        return "assignee"
 
     # Scoring
 

@@ -21,7 +21,7 @@ def register(queue: Queue, events: type[EventKind] = EventKind) -> None:
         ("Changes", queue.role, f"{queue.name}:changes"),
         ("Results", queue.role, f"{queue.name}:results"),
         ("Replay", Role.ADMIN, f"{queue.name}:replay"),
-        ("Rules", Role.ADMIN, f"admin:{queue.name}_{queue.noun}rule_changelist"),
+        ("Rules", Role.ADMIN, f"admin:{queue.name}_{queue.item_name}rule_changelist"),
     ]
     items = ItemKind(queue)
     if queue.schema.has_deadlines:

@@ -47,4 +47,4 @@ def _log_since(start: datetime, day_of: DayOf) -> pd.DataFrame:
 
 
 def _load(queue: Queue, log: pd.DataFrame) -> bool:
-    return load(f"{queue.noun}_events", log).changes_anything
+    return load(f"{queue.item_name}_events", log).changes_anything

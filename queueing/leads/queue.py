@@ -70,7 +70,7 @@ CALLS = [
 class LeadQueue(JourneyQueue):
     name = "leads"
     title = "Leads"
-    noun = "lead"
+    item_name = "lead"
     role = Role.SALES
     schema = SCHEMA
     settings_model = LeadSettings

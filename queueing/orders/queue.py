@@ -80,7 +80,7 @@ def _shows_a_high_risk(orders: Columns) -> Flags:
 class OrderQueue(Queue):
     name = "orders"
     title = "Orders"
-    noun = "order"
+    item_name = "order"
     role = Role.DUTY_EDITOR
     schema = SCHEMA
     settings_model = OrderSettings

@@ -68,7 +68,7 @@ def _is_watched(tickets: Columns) -> Flags:
 class TicketQueue(JourneyQueue):
     name = "tickets"
     title = "Tickets"
-    noun = "ticket"
+    item_name = "ticket"
     role = Role.SUPPORT_LEAD
     schema = SCHEMA
     settings_model = TicketSettings

@@ -63,7 +63,7 @@ def sign_in(browser, live_server, transactional_db):
         page.get_by_label("Username").fill(user.username)
         page.get_by_label("Password").fill(PASSWORD)
         page.get_by_role("button", name="Sign in").click()
-        page.get_by_role("button", name="Sign out").wait_for()
+        page.locator(".person").wait_for()
         page.wait_for_load_state()
         return page
 

@@ -196,6 +196,7 @@ def test_reloading_an_invitation_keeps_its_link(desk):
     desk.get_by_role("button", name="Invite").click()
     link = desk.get_by_label("pass this link on").input_value()
     desk.reload()
+    desk.locator(".person summary").click()
     desk.get_by_role("button", name="Sign out").click()
     desk.goto(link)
     expect(desk.get_by_role("button", name="Join")).to_be_visible()
@@ -233,6 +234,7 @@ def test_a_dispatcher_invites_a_carrier_whose_preferences_then_rank_a_new_load_f
     link = page.get_by_label("pass this link on").input_value()
     assert serious_problems(page) == []
 
+    page.locator(".person summary").click()
     page.get_by_role("button", name="Sign out").click()
     page.set_viewport_size(PHONE["viewport"])
     page.goto(link)

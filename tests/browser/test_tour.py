@@ -60,6 +60,6 @@ def test_no_page_has_a_serious_problem_on_a_light_desktop_or_a_dark_phone(browse
             page.get_by_label("Username").fill(username)
             page.get_by_label("Password").fill(PASSWORD)
             page.get_by_role("button", name="Sign in").click()
-            page.get_by_role("button", name="Sign out").wait_for()
+            page.locator(".person").wait_for()
             count, faults = tour(page, address)
         assert (count >= least, faults, errors) == (True, {}, [])

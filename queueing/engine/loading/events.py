@@ -41,7 +41,7 @@ class EventKind(Kind):
     creates_items = False
 
     def __init__(self, queue: Queue) -> None:
-        noun = queue.noun
+        noun = queue.item_name
         self.queue = queue
         self.schema = queue.schema
         self.name = f"{noun}_events"
