@@ -1,7 +1,8 @@
 """Who may reach what. A view that names no roles is for admins only."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar, cast
 from urllib.parse import urlsplit
 
@@ -11,16 +12,21 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseRedirect
 from django.http.response import HttpResponseBase
-from django.urls import reverse
+from django.urls import resolve, reverse
 from django.utils.deprecation import MiddlewareMixin
 
 from accounts.models import Role, User
 
 View = TypeVar("View", bound=Callable[..., object])
 
+MANAGERS = (Role.MANAGER,)
+READING = ("GET", "HEAD")
+
 
 class SignedInRequest(HttpRequest):
     user: User
+    read_only: bool
+    """The person may only read this page, so it shows no controls. Templates have it too."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,9 @@ class Screen:
     def url(self) -> str:
         return reverse(self.url_name, args=self.url_args)
 
+    def is_open_to(self, user: User) -> bool:
+        return has_role(user, self.role, *_readers_of(self.url))
+
 
 screens: list[Screen] = []
 job_titles: dict[str, str] = {}
@@ -51,23 +60,34 @@ def signed_in(request: HttpRequest) -> User:
 
 
 def screens_for(user: User) -> list[Screen]:
-    return [screen for screen in screens if has_role(user, screen.role)]
+    return [screen for screen in screens if screen.is_open_to(user)]
 
 
 def home_of(user: User) -> Screen:
-    return next(screen for screen in screens_for(user) if user.is_admin or screen.is_for_work)
+    """Admins and managers land on the first screen of all, and staff where they work."""
+    oversees = has_role(user, Role.MANAGER)
+    return next(screen for screen in screens_for(user) if oversees or screen.is_for_work)
 
 
 def has_role(user: User, *roles: Role) -> bool:
-    return user.is_admin or user.role in roles
+    """Admins have every role."""
+    return user.is_admin or any(role in user.roles for role in roles)
 
 
-def open_to(*roles: Role) -> Callable[[View], View]:
+def open_to(*roles: Role, readers: Sequence[Role] = ()) -> Callable[[View], View]:
+    """The roles may use the view in any way. Readers may only GET it, and find it in their tabs."""
+
     def mark(view: View) -> View:
         view.roles = roles  # type: ignore[attr-defined]
+        view.readers = readers  # type: ignore[attr-defined]
         return view
 
     return mark
+
+
+@cache
+def _readers_of(url: str) -> Sequence[Role]:
+    return getattr(resolve(url).func, "readers", ())
 
 
 class SignInMiddleware(LoginRequiredMiddleware):
@@ -77,7 +97,7 @@ class SignInMiddleware(LoginRequiredMiddleware):
         view_func: Callable[..., HttpResponseBase],
     ) -> HttpResponseRedirect:
         """A form cannot be sent again after signing in, so the person goes back to its page."""
-        if request.method in ("GET", "HEAD"):
+        if request.method in READING:
             return super().handle_no_permission(request, view_func)
         messages.warning(
             request,
@@ -99,5 +119,7 @@ class RoleMiddleware(MiddlewareMixin):
     ) -> None:
         if not getattr(view, "login_required", True):
             return
-        if not has_role(request.user, *getattr(view, "roles", ())):
+        request.read_only = not has_role(request.user, *getattr(view, "roles", ()))
+        readers = getattr(view, "readers", ()) if request.method in READING else ()
+        if request.read_only and not has_role(request.user, *readers):
             raise PermissionDenied

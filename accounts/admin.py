@@ -124,18 +124,23 @@ class PersonAdmin(MergingAdmin, UserAdmin):
     form = PersonForm
     add_form = PersonCreationForm
     change_password_form = PasswordResetForm
-    add_fieldsets = [(None, {"fields": ["username", "name", "role", "password1", "password2"]})]
-    fieldsets = [
-        (None, {"fields": ["username", "name", "role", "is_active", "password", "last_login"]}),
-    ]
-    list_display = ["username", "name", "role", "is_active", "last_login"]
-    list_filter = ["role", "is_active"]
+    about = ["username", "name", "email", "roles", "assignee"]
+    add_fieldsets = [(None, {"fields": [*about, "password1", "password2"]})]
+    fieldsets = [(None, {"fields": [*about, "is_active", "password", "last_login"]})]
+    list_display = ["username", "name", "role_titles", "is_active", "last_login"]
+    list_filter = ["is_active"]
     search_fields = ["username", "name"]
     filter_horizontal = []
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> list[str]:
-        # Admins can't demote themselves, so one always remains.
-        return ["last_login", "role", "is_active"] if obj == request.user else ["last_login"]
+        return ["last_login"]
+
+    def get_form(
+        self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
+    ) -> Any:
+        form = super().get_form(request, obj, change=change, **kwargs)
+        form.is_own = obj == request.user
+        return form
 
     def has_delete_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
         """People are deactivated instead, so that moves and the audit log keep their names."""
@@ -148,14 +153,15 @@ class PersonAdmin(MergingAdmin, UserAdmin):
             signed_in(request),
             "Added a person",
             obj.username,
-            role=obj.role,
+            roles=obj.roles,
             active=obj.is_active,
         )
         return super().log_addition(request, obj, message)
 
     def log_change(self, request: HttpRequest, obj: User, message: object) -> LogEntry:
         entry = super().log_change(request, obj, message)
-        details = {"role": obj.role, "active": obj.is_active, "change": entry.get_change_message()}
+        change = entry.get_change_message()
+        details = {"roles": obj.roles, "active": obj.is_active, "change": change}
         audit.record(signed_in(request), "Changed a person", obj.username, **details)
         return entry
 

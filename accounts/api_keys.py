@@ -5,7 +5,7 @@ from rest_framework import authentication, exceptions, permissions, throttling
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from accounts.models import Ability, ApiKey, Role, User
+from accounts.models import Ability, ApiKey, User
 
 
 class KeyAuthentication(authentication.TokenAuthentication):
@@ -25,10 +25,13 @@ class KeyAllows(permissions.BasePermission):
     def has_permission(self, request: Request, view: APIView) -> bool:
         if request.auth is None:
             return False
-        if request.user.role == Role.CARRIER and not view.open_to_carriers:
+        if request.user.is_carrier and not view.open_to_carriers:
             self.message = "A carrier's key reaches only that carrier's own matches and bookings."
             return False
         needed = Ability.READ if request.method in permissions.SAFE_METHODS else view.changes_need
+        if needed != Ability.READ and request.user.only_reads:
+            self.message = "This key belongs to a manager, so it can read but not change anything."
+            return False
         self.message = f"This key is not allowed to {needed.value} for {view.job}."
         return bool(request.auth.allows(needed, view.job))
 

@@ -8,14 +8,14 @@ from django.urls import reverse
 
 from accounts import audit
 from accounts.forms import FirstAdminForm
-from accounts.models import Role, User
+from accounts.models import Role, User, people_with
 
 LINK_LIFETIME = timedelta(days=1)
 SALT = "first admin"
 
 
 def is_needed() -> bool:
-    return not User.objects.filter(role=Role.ADMIN).exists()
+    return not people_with(Role.ADMIN).exists()
 
 
 def link() -> str:
@@ -32,7 +32,7 @@ def accepts(token: str) -> bool:
 
 @transaction.atomic
 def create(form: FirstAdminForm) -> User:
-    form.instance.role = Role.ADMIN
+    form.instance.roles = [Role.ADMIN]
     admin: User = form.save()
-    audit.record(admin, "Added a person", admin.username, role=admin.role, active=True)
+    audit.record(admin, "Added a person", admin.username, roles=admin.roles, active=True)
     return admin

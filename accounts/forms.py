@@ -5,7 +5,11 @@ from django.contrib.auth.forms import AdminPasswordChangeForm, BaseUserCreationF
 
 from accounts.access import job_titles
 from accounts.merging import MergingForm
-from accounts.models import Ability, User
+from accounts.models import Ability, Role, User
+
+
+def roles_field() -> forms.MultipleChoiceField:
+    return forms.MultipleChoiceField(choices=Role.choices, widget=forms.CheckboxSelectMultiple)
 
 
 class FirstAdminForm(BaseUserCreationForm):
@@ -15,15 +19,32 @@ class FirstAdminForm(BaseUserCreationForm):
 
 
 class PersonCreationForm(BaseUserCreationForm):
+    roles = roles_field()
+
     class Meta:
         model = User
-        fields = ["username", "name", "role"]
+        fields = ["username", "name", "email", "roles", "assignee"]
 
 
 class PersonForm(MergingForm, UserChangeForm):
+    is_own = False
+    """Admins cannot demote or deactivate themselves, so one always remains."""
+
+    roles = roles_field()
+
     class Meta:
         model = User
-        fields = ["username", "name", "role", "is_active", "password"]
+        fields = ["username", "name", "email", "roles", "assignee", "is_active", "password"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["is_active"].disabled = self.is_own
+
+    def clean_roles(self) -> list[str]:
+        roles: list[str] = self.cleaned_data["roles"]
+        if self.is_own and Role.ADMIN not in roles:
+            raise forms.ValidationError("Only another admin can take away your Admin role.")
+        return roles
 
 
 class PasswordResetForm(AdminPasswordChangeForm):

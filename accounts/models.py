@@ -4,6 +4,7 @@ from typing import Any, ClassVar
 from axes.models import AccessAttempt
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.functions import Lower
 from django.dispatch import Signal
@@ -19,6 +20,7 @@ deactivated = Signal()
 
 class Role(models.TextChoices):
     ADMIN = "admin", "Admin"
+    MANAGER = "manager", "Manager"
     DUTY_EDITOR = "duty_editor", "Duty editor"
     SUPPORT_LEAD = "support_lead", "Support lead"
     SALES = "sales", "Sales"
@@ -26,6 +28,11 @@ class Role(models.TextChoices):
     CARRIER = "carrier", "Carrier"
     INSPECTOR = "inspector", "Inspector"
     ANALYST = "analyst", "Analyst"
+
+
+def validate_roles(roles: list[str]) -> None:
+    if Role.CARRIER in roles and len(set(roles)) > 1:
+        raise ValidationError("A carrier works for another company, so cannot have a second role.")
 
 
 class UserManager(BaseUserManager["User"]):
@@ -41,11 +48,11 @@ class UserManager(BaseUserManager["User"]):
         password: str | None = None,
         **fields: object,
     ) -> "User":
-        return self.create_user(username, password, role=Role.ADMIN, **fields)
+        return self.create_user(username, password, roles=[Role.ADMIN], **fields)
 
 
 class User(AbstractBaseUser):
-    """A person's role is all that decides their access. There are no groups or permissions."""
+    """A person's roles decide which pages they reach. There are no groups or permissions."""
 
     username = models.CharField(
         max_length=150,
@@ -57,7 +64,18 @@ class User(AbstractBaseUser):
         blank=True,
         help_text="Shown to colleagues, such as beside a moved order.",
     )
-    role = models.CharField(max_length=20, choices=Role)
+    email = models.EmailField("email address", blank=True)
+    # A list on the row, so that no request needs a second query to know who is asking.
+    roles = models.JSONField(default=list, validators=[validate_roles])
+    assignee = models.CharField(
+        "name in your data",
+        max_length=200,
+        blank=True,
+        help_text=(
+            "How your files name this person as an assignee or owner. "
+            "Work under that name is listed for them as “Mine”."
+        ),
+    )
     is_active = models.BooleanField(
         "active",
         default=True,
@@ -114,7 +132,24 @@ class User(AbstractBaseUser):
 
     @property
     def is_admin(self) -> bool:
-        return self.is_active and self.role == Role.ADMIN
+        return self.is_active and Role.ADMIN in self.roles
+
+    @property
+    def is_carrier(self) -> bool:
+        return Role.CARRIER in self.roles
+
+    @property
+    def is_manager(self) -> bool:
+        return Role.MANAGER in self.roles
+
+    @property
+    def only_reads(self) -> bool:
+        """A manager with a second role can change whatever that role can."""
+        return set(self.roles) <= {Role.MANAGER}
+
+    @property
+    def role_titles(self) -> list[str]:
+        return [role.label for role in Role if role in self.roles]
 
     # The three questions that Django admin asks of a user.
 
@@ -127,6 +162,15 @@ class User(AbstractBaseUser):
 
     def has_module_perms(self, app_label: str) -> bool:
         return self.is_admin
+
+
+def people_with(*roles: Role) -> models.QuerySet[User]:
+    """Those who have any of the roles, active or not. Admins count only if they are named."""
+    any_of = models.Q(pk__in=[])
+    for role in roles:
+        # SQLite cannot look inside a JSON list, but both databases can search its text.
+        any_of |= models.Q(roles__icontains=f'"{role}"')
+    return User.objects.filter(any_of)
 
 
 class Ability(models.TextChoices):

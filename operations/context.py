@@ -22,6 +22,7 @@ def site(request: HttpRequest) -> dict[str, object]:
         sections.setdefault(screen.section, []).append(screen)
     return {
         "simulated": settings.DEMO,
+        "read_only": getattr(request, "read_only", False),
         # Called only by the templates that show them.
         "stalled_since": pulses.stalled_since if screens else None,
         "problems": partial(_problems_for, request) if screens else None,

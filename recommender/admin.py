@@ -6,7 +6,7 @@ from django.forms import ModelChoiceField
 from django.http import HttpRequest
 
 from accounts.admin import AuditedAdmin
-from accounts.models import Role, User
+from accounts.models import Role, people_with
 from recommender.job import shipments
 from recommender.models import Carrier, Member, ShipmentSettings
 from scoring.registry.admin import SettingsAdmin
@@ -34,7 +34,7 @@ class MemberAdmin(AuditedAdmin):
         **kwargs: Any,
     ) -> ModelChoiceField | None:
         choices = {
-            "user": User.objects.filter(role=Role.CARRIER),
+            "user": people_with(Role.CARRIER),
             "carrier": Carrier.objects.order_by("name", "reference"),
         }
         return super().formfield_for_foreignkey(

@@ -83,17 +83,17 @@ def api(admin):
 
 @pytest.fixture
 def admin(db):
-    return User.objects.create_user("admin", PASSWORD, role=Role.ADMIN)
+    return User.objects.create_user("admin", PASSWORD, roles=[Role.ADMIN])
 
 
 @pytest.fixture
 def editor(db):
-    return User.objects.create_user("editor", PASSWORD, role=Role.DUTY_EDITOR, name="Day editor")
+    return User.objects.create_user("editor", PASSWORD, roles=[Role.DUTY_EDITOR], name="Day editor")
 
 
 @pytest.fixture
 def other_editor(db):
-    return User.objects.create_user("other", PASSWORD, role=Role.DUTY_EDITOR, name="Night editor")
+    return User.objects.create_user("other", PASSWORD, roles=[Role.DUTY_EDITOR], name="Night editor")
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from django.utils import timezone
 from rest_framework.test import APIClient
 
 from accounts.access import job_titles
-from accounts.models import Ability, ApiKey
+from accounts.models import Ability, ApiKey, User
 from background import worker
 from background.catalogue import silently
 from background.models import Run, RunState
@@ -31,6 +31,10 @@ from queueing.orders.queue import orders
 from scoring.registry import services as registry
 
 PASSWORD = "a long test password"
+
+
+def person(username, *roles, **fields):
+    return User.objects.create_user(username, PASSWORD, roles=list(roles), **fields)
 
 
 def hours(count):

@@ -34,7 +34,7 @@ def prepare(queue: str, files: dict[str, Path]) -> None:
     """Loads a file of each kind, and publishes a model."""
     for kind, path in files.items():
         _command("load", kind, path)
-    admin = User.objects.create_user("admin", role=Role.ADMIN)
+    admin = User.objects.create_user("admin", roles=[Role.ADMIN])
     for job in jobs.values():
         configuration.configure(job, {"retrain_nightly": "false"})
     # Generated items hold little to learn, so training might not publish their model.
@@ -46,7 +46,7 @@ def prepare(queue: str, files: dict[str, Path]) -> None:
 def issue_passes(people: int) -> Passes:
     admin = User.objects.get(username="admin")
     editors = [
-        User.objects.create_user(f"editor{number}", role=Role.DUTY_EDITOR)
+        User.objects.create_user(f"editor{number}", roles=[Role.DUTY_EDITOR])
         for number in range(people)
     ]
     sessions = [

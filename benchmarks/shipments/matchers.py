@@ -60,7 +60,7 @@ def score(histories: tuple[int, ...]) -> dict[int, tuple[float, float]]:
 
 def pages(histories: tuple[int, ...]) -> tuple[float, dict[int, dict[str, float]]]:
     """The first request's seconds, and then the median for whole requests of each kind."""
-    staff = User.objects.create_user("dispatcher", role=Role.DISPATCHER)
+    staff = User.objects.create_user("dispatcher", roles=[Role.DISPATCHER])
     first = 0.0
     seconds = {}
     for past in histories:
@@ -68,7 +68,7 @@ def pages(histories: tuple[int, ...]) -> tuple[float, dict[int, dict[str, float]
         client = Client(SERVER_NAME="localhost")
         member = Member.objects.create(
             carrier=carrier,
-            user=User.objects.create_user(str(past), role=Role.CARRIER),
+            user=User.objects.create_user(str(past), roles=[Role.CARRIER]),
         )
         client.force_login(member.user, backend="django.contrib.auth.backends.ModelBackend")
         first = first or _timed(client, {})

@@ -8,6 +8,7 @@ from accounts.models import Role, User
 USERNAMES = {
     Role.DUTY_EDITOR: "editor",
     Role.ADMIN: "admin",
+    Role.MANAGER: "manager",
     Role.SUPPORT_LEAD: "support",
     Role.SALES: "sales",
     Role.DISPATCHER: "dispatcher",
@@ -27,4 +28,4 @@ def create() -> None:
     hashed = make_password(password())
     for role, username in USERNAMES.items():
         name = f"Demo {role.label.lower()}"
-        User.objects.create(username=username, password=hashed, role=role, name=name)
+        User.objects.create(username=username, password=hashed, roles=[role], name=name)

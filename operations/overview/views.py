@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from accounts.access import SignedInRequest, open_to
+from accounts.access import MANAGERS, SignedInRequest, open_to
 from accounts.merging import MergingForm
 from accounts.models import Role
 from background import messaging
@@ -38,7 +38,7 @@ class EmailForm(MergingForm):
         fields = ["emails"]
 
 
-@open_to(Role.DUTY_EDITOR)
+@open_to(Role.DUTY_EDITOR, readers=MANAGERS)
 @require_safe
 @never_cache
 def page(request: SignedInRequest) -> HttpResponse:
@@ -53,7 +53,7 @@ def page(request: SignedInRequest) -> HttpResponse:
     return render(request, "operations/overview/page.html", context)
 
 
-@open_to(Role.DUTY_EDITOR)
+@open_to(Role.DUTY_EDITOR, readers=MANAGERS)
 @require_safe
 def week(request: SignedInRequest, monday: str) -> HttpResponse:
     found = get_object_or_404(Week, monday=_day_or_404(monday))
@@ -61,7 +61,7 @@ def week(request: SignedInRequest, monday: str) -> HttpResponse:
     return render(request, "operations/overview/week.html", context)
 
 
-@open_to(Role.DUTY_EDITOR)
+@open_to(Role.DUTY_EDITOR, readers=MANAGERS)
 @require_safe
 def forecast(request: SignedInRequest, day: str) -> HttpResponse:
     judged = DailyForecast.objects.exclude(late=None).defer("orders")

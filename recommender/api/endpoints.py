@@ -12,7 +12,7 @@ from rest_framework.exceptions import NotFound, ParseError, PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.models import Ability, Role
+from accounts.models import Ability
 from core.refusal import Refusal
 from intake.api import schema
 from intake.api.base import Endpoint
@@ -58,7 +58,7 @@ class CarrierEndpoint(StaffEndpoint):
     @property
     def carrier(self) -> Carrier:
         name = self.request.query_params.get("carrier")
-        if self.request.user.role != Role.CARRIER:
+        if not self.request.user.is_carrier:
             if not name:
                 raise ParseError("Say which carrier, with ?carrier=ID.")
             return self.carrier_named(name)

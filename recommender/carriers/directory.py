@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from math import nan
 
-from accounts.models import Role, User
+from accounts.models import User
 from core.refusal import Refusal
 from recommender.carriers import naming
 from recommender.matching.profiles import Stated
@@ -37,7 +37,7 @@ def stated_by(carriers: Iterable[Carrier] | None = None) -> dict[str, Stated]:
 
 
 def carrier_of(user: User) -> Carrier | None:
-    if user.role != Role.CARRIER:
+    if not user.is_carrier:
         return None
     return Carrier.objects.filter(members__user=user).first()
 

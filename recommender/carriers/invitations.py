@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts import audit
-from accounts.models import Role, User
+from accounts.models import Role, User, people_with
 from background.models import Message
 from core.refusal import Refusal
 from recommender.carriers import notices
@@ -83,7 +83,7 @@ def end_with_access(user: User, **signal: object) -> None:
 
 
 def accept(carrier: Carrier, form: BaseUserCreationForm) -> User:
-    form.instance.role = Role.CARRIER
+    form.instance.roles = [Role.CARRIER]
     # Hashing the password is slow, so it comes before the transaction.
     user: User = form.save(commit=False)
     try:
@@ -97,7 +97,7 @@ def accept(carrier: Carrier, form: BaseUserCreationForm) -> User:
                 user,
                 "Added a person",
                 user.username,
-                role=user.role,
+                roles=user.roles,
                 carrier=carrier.reference,
             )
     except IntegrityError as error:
@@ -108,11 +108,11 @@ def accept(carrier: Carrier, form: BaseUserCreationForm) -> User:
 @transaction.atomic
 def set_access(actor: User, member: Member, *, is_active: bool) -> None:
     # Only while the person is still a carrier: a dispatcher has no say over colleagues.
-    user = User.objects.select_for_update().filter(pk=member.user_id, role=Role.CARRIER).first()
+    user = people_with(Role.CARRIER).select_for_update().filter(pk=member.user_id).first()
     if user:
         user.is_active = is_active
         user.save()
-        audit.record(actor, "Changed a person", user.username, role=Role.CARRIER, active=is_active)
+        audit.record(actor, "Changed a person", user.username, roles=user.roles, active=is_active)
 
 
 def _lifetime() -> timedelta:

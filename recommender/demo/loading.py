@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from accounts.models import Role, User
+from accounts.models import Role, people_with
 from background.catalogue import Progress
 from core.units import DAY
 from intake.simulated import load
@@ -26,7 +26,7 @@ NUMBERS = ["weight", "length", "distance", "rate"]
 def set_up() -> None:
     load("carriers", simulation.carriers().astype(str))
     in_reno = Carrier.objects.get(reference=simulation.IN_RENO)
-    for user in User.objects.filter(role=Role.CARRIER):
+    for user in people_with(Role.CARRIER):
         Member.objects.create(user=user, carrier=in_reno)
     configuration.configure(shipments, {"shown_attributes": "commodity"})
 

@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import SignedInRequest, open_to
-from accounts.models import Role
+from accounts.models import Role, people_with
 from core import exports
 from core.refusal import Refusal
 from intake.storing import revisions
@@ -85,7 +85,7 @@ def carrier(request: SignedInRequest, key: int) -> HttpResponseBase:
         "cards": listing.cards(best),
         "settings": listing.settings,
         "unknown_places": unknown_places([shown.home, shown.destinations]),
-        "members": shown.members.filter(user__role=Role.CARRIER).select_related("user"),
+        "members": shown.members.filter(user__in=people_with(Role.CARRIER)).select_related("user"),
     }
     if invitations.is_open(shown):
         context["link"] = invitations.link(request, shown)

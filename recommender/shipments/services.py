@@ -8,7 +8,7 @@ from datetime import datetime
 from django.utils import timezone
 
 from accounts import audit
-from accounts.models import Role, User
+from accounts.models import User
 from core.refusal import Refusal
 from intake.models import Source
 from intake.storing import checksums, revisions
@@ -54,7 +54,7 @@ def book(actor: User, carrier: Carrier, key: int, terms: str = "") -> Shipment:
         load.save()
         load.reactions.filter(carrier=carrier).delete()
         audit.record(actor, "Booked a load", load, carrier=carrier.reference, rate=load.rate)
-        if actor.role != Role.CARRIER:
+        if not actor.is_carrier:
             notices.tell(load, notices.BOOKED)
     return load
 

@@ -4,6 +4,7 @@ import re
 
 from django.urls import URLResolver, get_resolver
 
+from accounts.access import MANAGERS
 from accounts.models import Ability, Role
 
 ANYBODY, ADMINS = "anybody", ()
@@ -39,6 +40,10 @@ PAGES = {
     **under("/builder/*/", "formula.json formula.sql variables.csv removed.csv", [Role.ANALYST]),
     **under("/builder/tables/*/", ". like/*/ again/ delete/", [Role.ANALYST]),
     **under("/builder/scored/*/", ". again/ file/", [Role.ANALYST]),
+}
+# Managers may GET these, and nothing more. Where they may also POST, PAGES names their role.
+READ_BY_MANAGERS = {
+    *under("/overview/", ". weeks/*/ forecasts/*/", MANAGERS),
 }
 # The job that a key must have, and the ability that it needs for anything but reading.
 ENDPOINTS = {

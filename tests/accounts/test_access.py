@@ -9,12 +9,12 @@ from django.utils import timezone
 from accounts.access import job_titles
 from accounts.models import Ability, ApiKey, Role, User
 from recommender.models import Carrier, Member
-from tests.accounts.access_map import ANYBODY, ENDPOINTS, OPEN_TO_CARRIERS, READ, pages, routes
+from tests.accounts.access_map import ANYBODY, ENDPOINTS, OPEN_TO_CARRIERS, READ, READ_BY_MANAGERS, pages, routes
 from tests.helpers import load_orders, program
 
 pytestmark = pytest.mark.django_db
 
-KEYS = [*Ability, *job_titles, "a carrier's", "revoked", "expired", "a leaver's"]
+KEYS = [*Ability, *job_titles, "a carrier's", "a manager's", "revoked", "expired", "a leaver's"]
 
 
 def address(route):
@@ -43,9 +43,12 @@ def key_and_reach(kind, admin):
         return program(admin, jobs=[kind]), lambda route, job, needs: job == kind
     if kind == "a carrier's":
         load_orders([{"id": "Haulier"}], kind="carriers")
-        owner = User.objects.create_user("driver", role=Role.CARRIER)
+        owner = User.objects.create_user("driver", roles=[Role.CARRIER])
         Member.objects.create(user=owner, carrier=Carrier.objects.get())
         return program(owner), lambda route, job, needs: route in OPEN_TO_CARRIERS
+    if kind == "a manager's":
+        owner = User.objects.create_user("manager", roles=[Role.MANAGER])
+        return program(owner), lambda route, job, needs: needs == READ
     client = program(admin)
     if kind == "a leaver's":
         User.objects.update(is_active=False)
@@ -65,7 +68,7 @@ def test_each_visitor_reaches_its_own_pages_and_no_others(visitor, admin, client
     def arrive():
         return client_of(person) if person else program(admin) if visitor == "a key" else Client()
 
-    person = User.objects.create_user("someone", role=visitor) if visitor in Role.values else None
+    person = User.objects.create_user("someone", roles=[visitor]) if visitor in Role.values else None
     # Admins are refused some of the admin's pages too, such as adding to the audit log.
     walked = {route: who for route, who in pages().items() if visitor != Role.ADMIN or not route.startswith("/admin/")}
     expected = {route for route, who in walked.items() if who == ANYBODY or visitor in (Role.ADMIN, *who)}
@@ -75,7 +78,8 @@ def test_each_visitor_reaches_its_own_pages_and_no_others(visitor, admin, client
             if lets_in(getattr(client, method)(address(route))):
                 reached.add(route)
             client = arrive() if route == "/sign-out/" else client
-        assert reached == expected
+        is_a_manager_reading = visitor == Role.MANAGER and method == "get"
+        assert reached == expected | (READ_BY_MANAGERS if is_a_manager_reading else set())
 
 
 @pytest.mark.parametrize("kind", KEYS)
@@ -89,7 +93,7 @@ def test_each_kind_of_key_reaches_its_own_endpoints_and_no_others(kind, admin):
 
 @pytest.mark.parametrize("visitor", ["a stranger", *Role])
 def test_the_api_takes_keys_only_and_no_sign_in(visitor, client, client_of):
-    client = client_of(User.objects.create_user("someone", role=visitor)) if visitor in Role.values else client
+    client = client_of(User.objects.create_user("someone", roles=[visitor])) if visitor in Role.values else client
     assert {getattr(client, method)(address(route)).status_code for route, method in calls()} == {401}
 
 

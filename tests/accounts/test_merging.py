@@ -49,7 +49,7 @@ PAGES = {
     "alert": (an_alert, {"threshold": 55}, {"name": "Very urgent"}),
     "assignee": (an_assignee, {"capacity": 9}, {"skills": "PDF"}),
     "rule": (lambda: OrderRule.objects.filter(queue="orders").first(), {"weight": 3}, {"name": "Renamed"}),
-    "person": (lambda: User.objects.create_user("sam", role=Role.SALES), {"is_active": False}, {"name": "Sam"}),
+    "person": (lambda: User.objects.create_user("sam", roles=[Role.SALES]), {"is_active": False}, {"name": "Sam"}),
     "key": (a_key, {"jobs": ["leads", "tickets"]}, {"name": "Web shop"}),
 }
 

@@ -97,7 +97,7 @@ def test_after_a_crash_in_the_middle_a_retry_is_not_carried_out_blindly(six_orde
 
 
 def test_signing_in_again_after_a_form_leads_back_to_its_page(db):
-    User.objects.create_user("driver", PASSWORD, role=Role.CARRIER)
+    User.objects.create_user("driver", PASSWORD, roles=[Role.CARRIER])
     client = Client()
     page = client.post("/shipments/1/book/", headers={"Referer": "http://testserver/shipments/?page=2"}, follow=True)
     assert "You had been signed out, so that was not done" in page.text

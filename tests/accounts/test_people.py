@@ -1,16 +1,18 @@
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
 
 from accounts import first_admin
-from accounts.models import AuditEntry, Role, User
-from tests.helpers import PASSWORD, program
+from accounts.models import AuditEntry, Role, User, people_with
+from tests.helpers import PASSWORD, person, program
 
 pytestmark = pytest.mark.django_db
 
 LANDINGS = {
     Role.ADMIN: "/overview/",
+    Role.MANAGER: "/overview/",
     Role.DUTY_EDITOR: "/orders/",
     Role.SUPPORT_LEAD: "/tickets/",
     Role.SALES: "/leads/",
@@ -27,7 +29,7 @@ def sign_in(client, username, password=PASSWORD):
 
 @pytest.mark.parametrize("role", Role)
 def test_each_role_lands_on_its_own_screen(role, client, six_orders):
-    User.objects.create_user("someone", PASSWORD, role=role)
+    User.objects.create_user("someone", PASSWORD, roles=[role])
     sign_in(client, "someone")
     page = client.get("/", follow=True)
     assert page.status_code == 200
@@ -53,7 +55,7 @@ def test_the_first_admin_link_works_once(client):
     link = first_admin.link()
     for username in ("first", "second"):
         client.post(link, {"username": username, "password1": PASSWORD, "password2": PASSWORD})
-    assert [(user.username, user.role) for user in User.objects.all()] == [("first", Role.ADMIN)]
+    assert [(user.username, user.roles) for user in User.objects.all()] == [("first", [Role.ADMIN])]
 
 
 def test_a_made_up_or_old_first_admin_link_does_nothing(client, time_machine):
@@ -65,11 +67,11 @@ def test_a_made_up_or_old_first_admin_link_does_nothing(client, time_machine):
 
 
 def test_an_admin_adds_a_colleague_with_a_role(admin, client_of, client):
-    fields = {"username": "new", "role": Role.DUTY_EDITOR, "password1": PASSWORD, "password2": PASSWORD}
+    fields = {"username": "new", "roles": Role.DUTY_EDITOR, "password1": PASSWORD, "password2": PASSWORD}
     client_of(admin).post("/admin/accounts/user/add/", fields)
     sign_in(client, "new")
     assert client.get("/orders/").status_code == 200
-    assert AuditEntry.objects.get().details["role"] == Role.DUTY_EDITOR
+    assert AuditEntry.objects.get().details["roles"] == [Role.DUTY_EDITOR]
 
 
 def test_an_admin_resets_a_password_and_it_is_audited(admin, editor, client_of, client):
@@ -80,9 +82,36 @@ def test_an_admin_resets_a_password_and_it_is_audited(admin, editor, client_of, 
 
 
 def test_admins_cannot_demote_themselves(admin, client_of):
-    client_of(admin).post(f"/admin/accounts/user/{admin.pk}/change/", {"username": "boss", "role": Role.SALES})
+    client, address = client_of(admin), f"/admin/accounts/user/{admin.pk}/change/"
+    assert "Only another admin" in client.post(address, {"username": "admin", "roles": Role.SALES}).text
+    client.post(address, {"username": "boss", "roles": [Role.ADMIN, Role.SALES]})
     admin.refresh_from_db()
-    assert (admin.username, admin.is_admin) == ("boss", True)
+    assert (admin.username, admin.roles, admin.is_active) == ("boss", [Role.ADMIN, Role.SALES], True)
+
+
+def test_somebody_with_two_roles_reaches_the_pages_of_both(client_of):
+    client = client_of(person("sam", Role.SALES, Role.SUPPORT_LEAD))
+    assert [client.get(f"/{job}/").status_code for job in ("orders", "tickets", "leads")] == [403, 200, 200]
+    assert [screen.section for screen in client.get("/leads/").context["sections"]] == ["Tickets", "Leads"]
+
+
+def test_people_are_found_by_any_of_their_roles(admin):
+    both, manager = person("both", Role.SALES, Role.SUPPORT_LEAD), person("manager", Role.MANAGER)
+    assert list(people_with(Role.SUPPORT_LEAD)) == [both]
+    assert list(people_with(Role.SALES, Role.SUPPORT_LEAD, Role.MANAGER)) == [both, manager]
+    assert list(people_with(Role.CARRIER)) == list(people_with()) == []
+
+
+def test_a_carrier_can_have_no_other_role(admin, editor, client_of):
+    fields = {"username": "new", "roles": [Role.CARRIER, Role.MANAGER], "password1": PASSWORD, "password2": PASSWORD}
+    for page in ("add", f"{editor.pk}/change"):
+        assert "cannot have a second role" in client_of(admin).post(f"/admin/accounts/user/{page}/", fields).text
+    assert not people_with(Role.CARRIER).exists()
+
+
+def test_createsuperuser_makes_an_admin():
+    call_command("createsuperuser", "--noinput", "--username=boss", verbosity=0)
+    assert User.objects.get().is_admin
 
 
 def test_every_admin_list_opens(admin, client_of):

@@ -22,7 +22,7 @@ def test_an_analyst_gets_from_a_table_to_a_scored_file(sign_in, tmp_path, runs_a
     new = subscribers(40, seed=1).drop(columns=["cancelled", "exit_calls", "refund"])
     new.to_csv(tmp_path / "new.csv", index=False)
 
-    page = sign_in(User.objects.create_user("analyst", PASSWORD, role=Role.ANALYST))
+    page = sign_in(User.objects.create_user("analyst", PASSWORD, roles=[Role.ANALYST]))
     page.get_by_label("File").set_input_files(past)
     page.get_by_role("button", name="Upload and choose the outcome").click()
     page.get_by_label("Outcome").select_option("cancelled")

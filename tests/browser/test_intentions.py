@@ -52,7 +52,7 @@ def dblclick_on_a_slow_line(page, button):
 @pytest.fixture
 def seller(transactional_db):
     load_orders([{"id": name, "created_at": hours(-1 - age)} for age, name in enumerate("ABCDEF")], "leads")
-    return User.objects.create_user("day", PASSWORD, role=Role.SALES, name="Day shift")
+    return User.objects.create_user("day", PASSWORD, roles=[Role.SALES], name="Day shift")
 
 
 def called():
@@ -166,7 +166,7 @@ def test_undo_during_a_slow_save_undoes_that_save(sign_in, seller):
 
 
 def test_calling_a_colleagues_lead_warns(sign_in, seller):
-    theirs = sign_in(User.objects.create_user("night", PASSWORD, role=Role.SALES, name="Night shift"))
+    theirs = sign_in(User.objects.create_user("night", PASSWORD, roles=[Role.SALES], name="Night shift"))
     theirs.keyboard.press("j")
     press(theirs, "i", "Lead A.")
     mine = sign_in(seller)

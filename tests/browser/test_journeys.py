@@ -17,7 +17,7 @@ from tests.helpers import PASSWORD, board_of, command, load_simulated, perform_w
 def test_a_support_leads_day(sign_in):
     load_simulated(tickets, help_desk.day_of, days=80)
     trained(tickets)
-    page = sign_in(User.objects.create_user("support", PASSWORD, role=Role.SUPPORT_LEAD, name="Early shift"))
+    page = sign_in(User.objects.create_user("support", PASSWORD, roles=[Role.SUPPORT_LEAD], name="Early shift"))
     page.get_by_role("link", name="Threshold").click()
     page.locator(".chart svg").click(position={"x": 800, "y": 150})
     page.get_by_role("button", name="Save this choice").click()
@@ -48,7 +48,7 @@ def test_results_counts_an_alerted_ticket_as_caught_as_soon_as_it_is_escalated(s
     tick()
     perform_waiting_runs()
     ticket = Ticket.objects.get(reference=board_of(tickets).query("alert and age > 2 * 86400").index[0])
-    page = sign_in(User.objects.create_user("support", PASSWORD, role=Role.SUPPORT_LEAD))
+    page = sign_in(User.objects.create_user("support", PASSWORD, roles=[Role.SUPPORT_LEAD]))
     page.goto(f"/tickets/?item={ticket.pk}")
     page.locator("#detail").get_by_role("button", name="Escalated").click()
     expect(page.locator(f"#row-{ticket.pk}")).to_have_count(0)
@@ -60,7 +60,7 @@ def test_results_counts_an_alerted_ticket_as_caught_as_soon_as_it_is_escalated(s
 def test_a_sales_persons_day(sign_in):
     load_simulated(leads, travel_agency.day_of, days=60)
     trained(leads)
-    page = sign_in(User.objects.create_user("sales", PASSWORD, role=Role.SALES))
+    page = sign_in(User.objects.create_user("sales", PASSWORD, roles=[Role.SALES]))
     name = page.locator("#rows .reference").first.inner_text()
     page.get_by_role("link", name=name).click()
     expect(page.locator("#hours")).to_contain_text("calls are best answered from")

@@ -28,7 +28,7 @@ def phone(sign_in):
 
 @pytest.fixture
 def desk(sign_in):
-    return sign_in(User.objects.create_user("dispatcher", PASSWORD, role=Role.DISPATCHER))
+    return sign_in(User.objects.create_user("dispatcher", PASSWORD, roles=[Role.DISPATCHER]))
 
 
 def card(page, name):

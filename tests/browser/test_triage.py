@@ -24,7 +24,7 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobil
 def inspector(transactional_db):
     selectors.forget()
     set_up_scanner()
-    return User.objects.create_user("inspector", PASSWORD, role=Role.INSPECTOR)
+    return User.objects.create_user("inspector", PASSWORD, roles=[Role.INSPECTOR])
 
 
 def until_settled(page, words):

@@ -19,7 +19,7 @@ from accounts.models import *
 from scoring.registry import configuration, jobs
 for job in jobs.jobs.values():
     configuration.configure(job, {"retrain_nightly": "false"})
-admin = User.objects.create_user("admin", %r, role=Role.ADMIN)
+admin = User.objects.create_user("admin", %r, roles=[Role.ADMIN])
 print(ApiKey.objects.create_key(name="Shop", owner=admin, abilities=Ability.values, jobs=["orders"])[1])
 """
 RECEIVE_A_FILE = """

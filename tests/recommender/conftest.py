@@ -18,7 +18,7 @@ def market(db):
 
 @pytest.fixture
 def dispatcher(db):
-    return User.objects.create_user("dispatcher", PASSWORD, role=Role.DISPATCHER, name="Day desk")
+    return User.objects.create_user("dispatcher", PASSWORD, roles=[Role.DISPATCHER], name="Day desk")
 
 
 @pytest.fixture

@@ -46,7 +46,7 @@ def carrier(name):
 
 
 def driver_of(name):
-    user = User.objects.create_user(name.lower(), PASSWORD, role=Role.CARRIER)
+    user = User.objects.create_user(name.lower(), PASSWORD, roles=[Role.CARRIER])
     Member.objects.create(user=user, carrier=carrier(name))
     return user
 

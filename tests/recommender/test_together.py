@@ -205,7 +205,7 @@ def test_an_unused_invitation_ends_when_access_is_withdrawn(acme, dispatcher, ad
     if by == "dispatcher":
         desk.post(url, {"action": "deactivate", "person": "acme"})
     else:
-        client_of(admin).post(f"/admin/accounts/user/{acme.pk}/change/", {"username": "acme", "role": "carrier"})
+        client_of(admin).post(f"/admin/accounts/user/{acme.pk}/change/", {"username": "acme", "roles": "carrier"})
     assert Client().get(link).status_code == 302
 
 

@@ -13,12 +13,12 @@ def no_model_remembered():
 
 @pytest.fixture
 def inspector(db):
-    return User.objects.create_user("inspector", PASSWORD, role=Role.INSPECTOR, name="Day inspector")
+    return User.objects.create_user("inspector", PASSWORD, roles=[Role.INSPECTOR], name="Day inspector")
 
 
 @pytest.fixture
 def colleague(db):
-    return User.objects.create_user("colleague", PASSWORD, role=Role.INSPECTOR, name="Night inspector")
+    return User.objects.create_user("colleague", PASSWORD, roles=[Role.INSPECTOR], name="Night inspector")
 
 
 @pytest.fixture

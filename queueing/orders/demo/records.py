@@ -38,7 +38,7 @@ def _claim(helped_at: pd.Series) -> None:
         username="simulated",
         defaults={
             "name": "A simulated duty editor",
-            "role": Role.DUTY_EDITOR,
+            "roles": [Role.DUTY_EDITOR],
             "password": make_password(None),
         },
     )

@@ -2,7 +2,7 @@
 
 import io
 
-from accounts.models import Role, User
+from accounts.models import Role, people_with
 from background.catalogue import Progress, silently
 from scoring.builder import services
 from scoring.builder.building import Options
@@ -17,7 +17,7 @@ def prepare(say: Progress) -> None:
     if any(build.upload.path.exists() for build in builds):
         return
     say("Building a model on a simulated table")
-    analyst = User.objects.filter(role=Role.ANALYST).first()
+    analyst = people_with(Role.ANALYST).first()
     upload = Upload(file_name="simulated subscribers.csv", actor=analyst)
     content = io.BytesIO(subscribers(ROWS).to_csv(index=False).encode())
     services.build_at_once(upload, content, Options("cancelled", date="joined"), silently)

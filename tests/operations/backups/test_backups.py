@@ -193,6 +193,8 @@ def test_the_first_releases_data_is_mended_as_it_opens(installation):
     assert [decided[name] for name in ("fine", "high", "unknown")] == ["sell", "check", "check"]
     assert installation.sql("SELECT weight FROM engine_rule WHERE signal = 'callback'") == [(100,)]
     assert installation.sql("SELECT username FROM accounts_user WHERE deactivated_at IS NOT NULL") == [("sales",)]
+    roles = dict(installation.sql("SELECT username, roles FROM accounts_user"))
+    assert [roles[name] for name in ("admin", "sales", "carrier")] == ['["admin"]', '["sales"]', '["carrier"]']
     assert installation.sql("SELECT name FROM accounts_apikey WHERE revoked") == [("Shop",)]
     assert installation.sql("SELECT country FROM recommender_shipmentsettings") == [("US",)]
 

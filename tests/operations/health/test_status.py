@@ -174,7 +174,7 @@ def test_a_watched_file_that_is_held_is_heard_of_until_it_is_mended(heard, watch
     (watched / "today.csv").write_text("id,placed_at,due_at\nX,never,2026-06-20\n")
     collect()
     assert heard("A file from a watched folder has not been loaded") == [True] * 3
-    support = client_of(User.objects.create_user("support", role=Role.SUPPORT_LEAD))
+    support = client_of(User.objects.create_user("support", roles=[Role.SUPPORT_LEAD]))
     assert "watched folder" not in support.get("/tickets/").text
     (watched / "today.csv").write_text("id,placed_at,due_at\nX,2026-06-09,2026-06-20\n")
     collect()

@@ -183,7 +183,7 @@ def test_admins_land_on_it_and_duty_editors_may_read_it(admin, editor, client_of
     as_editor = client_of(editor).get("/overview/").text
     assert "One order is due this week." in as_editor
     assert not re.search("/tickets/|/overview/email/|/admin/", as_editor)
-    assert "Overview" not in client_of(User.objects.create_user("s", role=Role.SALES)).get("/leads/").text
+    assert "Overview" not in client_of(User.objects.create_user("s", roles=[Role.SALES])).get("/leads/").text
 
 
 def test_each_empty_state_says_what_is_so(read, time_machine, load):

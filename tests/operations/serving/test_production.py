@@ -24,7 +24,7 @@ SET_UP = f"""
 from accounts.access import job_titles
 from accounts.models import *
 from recommender.models import Carrier
-admin = User.objects.create_user("admin", {PASSWORD!r}, role=Role.ADMIN)
+admin = User.objects.create_user("admin", {PASSWORD!r}, roles=[Role.ADMIN])
 Carrier.objects.create(reference="Acme", revision=0)
 print(ApiKey.objects.create_key(name="Shop", owner=admin, abilities=Ability.values, jobs=list(job_titles))[1])
 """

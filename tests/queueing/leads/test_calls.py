@@ -19,7 +19,7 @@ def three_leads(db):
 
 @pytest.fixture
 def sales(client_of):
-    return lambda name: client_of(User.objects.create_user(name, PASSWORD, role=Role.SALES, name=name.title()))
+    return lambda name: client_of(User.objects.create_user(name, PASSWORD, roles=[Role.SALES], name=name.title()))
 
 
 def act(client, what, name, **answer):

@@ -172,7 +172,7 @@ def test_an_invitation_works_once(invite):
     link = invite()
     assert Client().post(link, JOINING).url == "/shipments/preferences/"
     assert Client().post(link, JOINING | {"username": "second"}).url == "/sign-in/"
-    assert (Member.objects.get().carrier, Member.objects.get().user.role) == (carrier("New"), Role.CARRIER)
+    assert (Member.objects.get().carrier, Member.objects.get().user.roles) == (carrier("New"), [Role.CARRIER])
 
 
 def test_an_invitation_ends_with_the_next_or_after_three_days(invite):

@@ -31,7 +31,7 @@ def test_with_little_history_training_is_refused_and_matching_goes_on(market):
 
 
 def test_the_demo_trains_a_model_that_beats_both_baselines_with_true_percentages(admin, client_of):
-    driver = User.objects.create_user("carrier", role=Role.CARRIER)
+    driver = User.objects.create_user("carrier", roles=[Role.CARRIER])
     loading.prepare(silently)
     perform_waiting_runs()
     assert "You hauled Reno to" in client_of(driver).get("/shipments/").text

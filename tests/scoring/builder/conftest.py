@@ -21,7 +21,7 @@ def table():
 
 @pytest.fixture
 def analyst(db):
-    return User.objects.create_user("analyst", PASSWORD, role=Role.ANALYST)
+    return User.objects.create_user("analyst", PASSWORD, roles=[Role.ANALYST])
 
 
 @pytest.fixture

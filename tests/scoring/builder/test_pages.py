@@ -122,7 +122,7 @@ def test_a_table_goes_with_the_last_of_its_models(built, post, table, settings):
 
 
 def test_colleagues_can_read_a_model_but_not_delete_it(built, client_of, editor):
-    colleague = client_of(User.objects.create_user("colleague", role=Role.ANALYST))
+    colleague = client_of(User.objects.create_user("colleague", roles=[Role.ANALYST]))
     assert colleague.get(f"/builder/{built.pk}/formula.json").json() == built.formula
     assert colleague.post(f"/builder/{built.pk}/delete/").status_code == 403
     assert client_of(editor).get(f"/builder/{built.pk}/").status_code == 403

@@ -63,7 +63,7 @@ def test_an_item_that_is_put_back_goes_to_the_end(inspector):
 
 def test_twenty_inspectors_at_once_give_one_holder_and_one_verdict(transactional_db):
     scanned(A=1)
-    people = [User.objects.create_user(f"i{number}", role=Role.INSPECTOR) for number in range(20)]
+    people = [User.objects.create_user(f"i{number}", roles=[Role.INSPECTOR]) for number in range(20)]
     taken = at_once(*(partial(services.take, who, "A") for who in people))
     assert sum(isinstance(result, Refusal) for result in taken) == 19
     own = item("A")

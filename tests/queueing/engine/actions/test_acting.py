@@ -34,7 +34,7 @@ def test_a_claim_shows_to_everybody_and_lapses(editor, other_editor, client_of, 
 
 @pytest.mark.django_db(transaction=True)
 def test_twenty_simultaneous_claims_have_one_winner_and_the_others_learn_who():
-    people = [User.objects.create_user(f"editor{number}", role=Role.DUTY_EDITOR) for number in range(20)]
+    people = [User.objects.create_user(f"editor{number}", roles=[Role.DUTY_EDITOR]) for number in range(20)]
     results = at_once(*(lambda person=person: act(person, "take", "A")[0] for person in people))
     [winner] = [result.action.actor for result in results if result.action]
     assert {result.refusal for result in results} == {"", f"{winner} is already on it."}
