@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from intake import limits
+from intake.parsing.roles import ONE_EACH, AttributeRole
 
 
 class Record(models.Model):
@@ -84,10 +85,22 @@ class Attribute(models.Model):
     job = models.CharField(max_length=30)
     name = models.CharField(max_length=limits.NAME_LENGTH)
     known = models.CharField("when it is known", max_length=10, choices=Known, blank=True)
+    role = models.CharField(
+        max_length=10,
+        choices=[(role.value, role.label) for role in AttributeRole],
+        blank=True,
+    )
 
     class Meta:
         ordering = ["id"]
-        constraints = [models.UniqueConstraint(fields=["job", "name"], name="attribute_name")]
+        constraints = [
+            models.UniqueConstraint(fields=["job", "name"], name="attribute_name"),
+            models.UniqueConstraint(
+                fields=["job", "role"],
+                condition=Q(role__in=[role.value for role in ONE_EACH]),
+                name="attribute_role",
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -9,6 +9,7 @@ from django.utils import timezone
 from core import bulk
 from intake.kinds import Kind, kinds
 from intake.models import Attribute, Import, Source
+from intake.parsing.roles import FOR_PEOPLE, ONE_EACH
 
 GAPS_REMEMBERED = 10
 LEAST_GAPS = 3
@@ -24,7 +25,25 @@ class Arrivals:
 
 def attribute_names(job: str) -> list[str]:
     """In the order in which they were first seen."""
-    return bulk.look_up(Attribute, "job", [job], ["name"])["name"].tolist()
+    names = bulk.look_up(Attribute, "job", [job], ["name"])["name"].tolist()
+    columns = kinds[job].catalogued if job in kinds else ()
+    return [name for name in names if name not in columns]
+
+
+def attribute_roles(job: str) -> dict[str, str]:
+    """For each role that is taken, such as "title", its attribute's name.
+
+    A ticket's customer is a column of its own, so it is here only if an attribute stands in for it.
+    """
+    found = bulk.look_up(Attribute, "job", [job], ["name", "role"])
+    return {row.role: row.name for row in found.rows() if row.role in ONE_EACH}
+
+
+def only_for_people(job: str) -> list[str]:
+    """The titles, text and contact details that no admin has opened to models and filters."""
+    found = bulk.look_up(Attribute, "job", [job], ["name", "role", "known"])
+    for_people = [row for row in found.rows() if row.role in FOR_PEOPLE]
+    return [row.name for row in for_people if row.known != Attribute.Known.AT_THE_START]
 
 
 def attributes_known(job: str) -> dict[str, str]:

@@ -61,6 +61,8 @@ class RowFormat:
     reopens = ""
     """The ending, if any, that a later status can take back."""
     takes_holds = False
+    takes_roles = False
+    """Whether its attributes can be titles, phone numbers and so on."""
     has_totals = True
     """If not, nobody adds its rows up, and one named Total is a row like any other."""
     verdicts: tuple[str, ...] = ()

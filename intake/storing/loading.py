@@ -12,13 +12,14 @@ from background.catalogue import Progress, silently
 from core import bulk
 from core.spelling import plain_name
 from core.units import DAY, HOUR
-from intake import selectors
+from intake import attributes, selectors
 from intake.files.table import Table
 from intake.kinds import Kind, Type
 from intake.models import Attribute, Import, Journal, Source
 from intake.parsing.batch import Batch
 from intake.parsing.findings import Findings
 from intake.parsing.mapping import Mapping
+from intake.parsing.roles import ONE_EACH
 from intake.parsing.validation import validate
 from intake.storing import revisions
 from intake.storing.changeset import Changeset, Tally
@@ -77,7 +78,7 @@ class CheckedRows:
         for model, parts in self.changeset.listed.items():
             listed[model._meta.label] = as_runs(np.concatenate(parts))
         statuses = [rule.sets for rule in self.mapping.statuses]
-        attributes = Attribute.objects.filter(job=self.kind.catalogue)
+        catalogue = Attribute.objects.filter(job=self.kind.catalogue)
         found = {
             "source": source.pk,
             "listed": listed,
@@ -88,7 +89,7 @@ class CheckedRows:
                 "header": source.header,
                 "arrived_at": source.arrived_at and source.arrived_at.isoformat(),
             },
-            "attributes_before": dict(attributes.values_list("name", "known")),
+            "attributes_before": dict(catalogue.values_list("name", "known")),
         }
         Journal.objects.get_or_create(file=file, defaults=found)
 
@@ -116,6 +117,18 @@ class CheckedRows:
         for name in self.batch.attribute_names:
             if said and plain_name(name) in said:
                 Attribute.objects.filter(job=job, name=name).update(known=said[plain_name(name)])
+        for name in self.batch.present.intersection(self.kind.catalogued):
+            known = said.get(plain_name(self.findings.name(name)))
+            if known is not None:
+                Attribute.objects.update_or_create(job=job, name=name, defaults={"known": known})
+        if new and self.kind.takes_roles:
+            taken = selectors.attribute_roles(job)
+            roles = {}
+            for name in self.batch.new_attributes:
+                if plain_name(name) in ONE_EACH and plain_name(name) not in taken:
+                    roles[name] = plain_name(name)
+            if roles:
+                attributes.give_roles(job, roles)
 
     def _when_known(self, name: str) -> str:
         """A status says how an item ended, so no model should see it."""

@@ -1,7 +1,7 @@
 import base64
 import secrets
 from typing import TypedDict
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -86,6 +86,18 @@ class Event(models.Model):
         return f"{self.kind or 'Event'} at {self.at}"
 
 
+def validate_link_pattern(pattern: str) -> None:
+    example = "such as https://acme.zendesk.com/agent/tickets/{id}"
+    try:
+        address = urlsplit(pattern)
+    except ValueError as error:
+        raise ValidationError(f"Enter a web address, {example}") from error
+    if address.scheme not in ("http", "https") or not address.hostname or " " in pattern:
+        raise ValidationError(f"Enter an address that begins with http:// or https://, {example}")
+    if "{id}" not in pattern or "{id}" in address.netloc:
+        raise ValidationError(f"Put {{id}} where the id goes, after the site's name, {example}")
+
+
 class QueueSettings(JobSettings):
     move_hours = models.FloatField(
         default=24,
@@ -113,6 +125,16 @@ class QueueSettings(JobSettings):
             "Leave it blank for the first few categories."
         ),
     )
+    link_pattern = models.CharField(
+        "link to your own system",
+        max_length=500,
+        blank=True,
+        validators=[validate_link_pattern],
+        help_text=(
+            "The address of one item, with {id} in place of its id, such as "
+            "https://acme.zendesk.com/agent/tickets/{id}. Each item then has an “Open in” link."
+        ),
+    )
 
     class Meta:
         abstract = True
@@ -121,6 +143,10 @@ class QueueSettings(JobSettings):
     def row_attribute_names(self) -> list[str]:
         names = map(str.strip, self.row_attributes.split(","))
         return list(dict.fromkeys(filter(None, names)))
+
+    def link_to(self, reference: str) -> str:
+        """An item's address in the system that it came from, or nothing."""
+        return self.link_pattern.replace("{id}", quote(reference, safe=""))
 
     def clean(self) -> None:
         known = attribute_names(self._meta.app_label)

@@ -43,6 +43,8 @@ class Schema:
     """Text that is simply set, and has no history."""
     shown_names: tuple[str, ...] = ()
     """Those of them that are known from the start."""
+    learned_names: tuple[str, ...] = ()
+    """The changing columns that models read as they do attributes."""
     event_columns: tuple[Column, ...] = ()
     """Those that only events have."""
     board_event_names: tuple[str, ...] = ()

@@ -140,7 +140,7 @@ def _snapshots_to_learn(
     snapshots = queue.snapshots(facts, until, question)
     rules = queue.exclusions()
     if rules:
-        fields = facts.items.only(queue.schema.text_names)
+        fields = facts.items.only(queue.schema.shown_names)
         first_values = queue.first_values(facts).adding(fields.arrays)
         excluded = np.any([rule.applies(facts.items, first_values) for rule in rules], axis=0)
         snapshots = snapshots.among(~excluded[snapshots.rows])

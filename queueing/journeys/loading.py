@@ -34,7 +34,7 @@ class LogKind(EventKind):
         self.reopens = queue.schema.reopens
         self.usual_status = queue.schema.outcomes[0]
         for column in queue.schema.columns[1:]:
-            if column is not UNKNOWN:
+            if column is not UNKNOWN and column.name not in self.names:
                 self.columns += (replace(column, required=False),)
 
     def follow_items(self, changeset: EventChangeset) -> None:

@@ -132,6 +132,7 @@ class JourneyQueue(Queue):
         last_update = np.fmax(facts.last("at", facts.is_update), clocks.opened)
         return self.on_the_clock(facts, clocks) | {
             "opened": clocks.opened,
+            "assignee": facts.overlaid(facts.items.assignee, facts.events.assignee),
             "silence": clocks.since(last_update),
             "updates": facts.count(facts.is_update),
             "notice": np.zeros(len(facts)),

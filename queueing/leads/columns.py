@@ -1,6 +1,7 @@
 from intake.kinds import Column, Type
 from intake.parsing.known.statuses import Meaning
 from queueing.engine.schema import UNKNOWN, Schema
+from queueing.journeys.columns import ASSIGNEE
 from queueing.leads.models import Lead, LeadEvent
 
 SCHEMA = Schema(
@@ -19,13 +20,15 @@ SCHEMA = Schema(
             set_by=(Meaning.LOST, Meaning.CANCELLED),
             ends=True,
         ),
+        ASSIGNEE,
         UNKNOWN,
     ),
     opened="created_at",
     milestones=(),
     outcomes=("converted_at", "lost_at"),
     withdrawals=(),
-    changing_names=(),
+    changing_names=("assignee",),
+    learned_names=("assignee",),
     event_columns=(Column("answered", Type.FLAG, "For a call, whether it was answered"),),
     board_event_names=("origin", "callback_at"),
     score_names=("earlier_probability", "first_probability"),

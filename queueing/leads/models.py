@@ -2,18 +2,21 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from queueing.engine.models import Event, Item, QueueSettings, Rule
+from queueing.journeys.columns import assignee_field
 
 
 class Lead(Item):
     created_at = models.DateTimeField()
     converted_at = models.DateTimeField(null=True)
     lost_at = models.DateTimeField(null=True, db_index=True)
+    assignee = assignee_field()
     earlier_probability = models.FloatField(null=True)
     first_probability = models.FloatField(null=True, help_text="At its creation.")
 
 
 class LeadEvent(Event):
     item = models.ForeignKey(Lead, models.CASCADE, related_name="events", db_index=False)
+    assignee = assignee_field()
     answered = models.SmallIntegerField(null=True, help_text="For a call, 1 or 0.")
     callback_at = models.DateTimeField(
         null=True, help_text="For a call, when the lead is to be called again."

@@ -1,6 +1,7 @@
 from intake.kinds import Column, Type
 from intake.parsing.known.statuses import Meaning
 from queueing.engine.schema import UNKNOWN, Schema
+from queueing.journeys.columns import ASSIGNEE
 from queueing.tickets.models import Ticket, TicketEvent
 
 SCHEMA = Schema(
@@ -21,6 +22,7 @@ SCHEMA = Schema(
         ),
         Column("escalation_kind", Type.TEXT, "What kind of escalation it was"),
         Column("customer", Type.TEXT, "Whose ticket it is"),
+        ASSIGNEE,
         UNKNOWN,
     ),
     opened="opened_at",
@@ -29,7 +31,8 @@ SCHEMA = Schema(
     outcomes=("closed_at",),
     withdrawals=(),
     reopens="closed_at",
-    changing_names=(),
+    changing_names=("assignee",),
+    learned_names=("assignee",),
     plain_names=("customer", "escalation_kind"),
     shown_names=("customer",),
     score_names=("earlier_probability",),

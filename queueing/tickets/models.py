@@ -3,6 +3,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from queueing.engine.models import Event, Item, Rule, TimedQueueSettings
+from queueing.journeys.columns import assignee_field
 
 TRADE_OFFS = ("min_precision", "min_recall", "daily_capacity")
 
@@ -15,6 +16,7 @@ class Ticket(Item):
     escalated_at = models.DateTimeField(null=True)
     escalation_kind = models.CharField(max_length=200, blank=True)
     customer = models.CharField(max_length=200, blank=True)
+    assignee = assignee_field()
     earlier_probability = models.FloatField(null=True)
 
     class Meta(Item.Meta):
@@ -23,6 +25,7 @@ class Ticket(Item):
 
 class TicketEvent(Event):
     item = models.ForeignKey(Ticket, models.CASCADE, related_name="events", db_index=False)
+    assignee = assignee_field()
 
 
 def share(help_text: str) -> models.FloatField:

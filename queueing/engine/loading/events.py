@@ -38,6 +38,7 @@ NO_ITEM = 0
 class EventKind(Kind):
     for_readers_only = listing.FOR_READERS_ONLY
     rows_are_dated = True
+    takes_roles = True
     creates_items = False
 
     def __init__(self, queue: Queue) -> None:
@@ -48,6 +49,7 @@ class EventKind(Kind):
         self.title = f"{noun.capitalize()} events"
         self.job = queue.name
         self.screen = f"{queue.name}:board"
+        self.catalogued = queue.schema.learned_names
         self.takes_holds = queue.schema.has_deadlines
         self.computed_serializer = listing.serializer_of_places(queue.schema)
         self.columns = (

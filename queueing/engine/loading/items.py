@@ -29,6 +29,7 @@ ROWS_FOR_LEAK_TESTS = 10_000
 
 class ItemKind(RecordKind):
     has_open_items = True
+    takes_roles = True
     for_readers_only = listing.FOR_READERS_ONLY
 
     def __init__(self, queue: Queue) -> None:
@@ -42,6 +43,7 @@ class ItemKind(RecordKind):
         self.model = queue.schema.item_model
         self.columns = queue.schema.columns
         self.revocable = [*queue.schema.endings, *queue.schema.owners]
+        self.catalogued = queue.schema.learned_names
         self.opened = queue.schema.opened
         self.reopens = queue.schema.reopens
         self.takes_holds = queue.schema.has_deadlines

@@ -6,12 +6,14 @@ import numpy as np
 
 from core.arrays import Flags, Floats, Integers
 from core.caching import cached
+from core.spelling import plain_name
 from core.text import BLANK, Text, Vocabulary
-from queueing.engine.ranking.facts import Facts
+from queueing.engine.ranking.facts import TAKEN_BACK, Facts
 from scoring.ml.timeline import sort_keys
 
 LEAST_TO_JUDGE = 10
 FINAL_SHARE = 0.8
+ASSIGNEE = "assignee"
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,11 @@ class EventHistory:
 
     @cached
     def names(self) -> list[str]:
-        return sorted({*self.facts.attributes, *self.facts.changes})
+        """Of the attributes, among which the assignee counts."""
+        names = {*self.facts.attributes, *self.facts.changes}
+        if not all(values.is_blank.all() for values in self._values(ASSIGNEE)):
+            names.add(ASSIGNEE)
+        return sorted(names)
 
     @cached
     def kinds(self) -> Trail:
@@ -97,15 +103,16 @@ class EventHistory:
 
     def trail(self, name: str, *, from_arrival: bool = True) -> Trail:
         if (name, from_arrival) not in self._trails:
-            arrived = Text.blank(len(self.opened))
-            if from_arrival:
-                arrived = self.facts.attributes.text(name)
-            self._trails[name, from_arrival] = self._trail(arrived, self.facts.changes.text(name))
+            arrived, changed = self._values(name)
+            if not from_arrival:
+                arrived = Text.blank(len(self.opened))
+            self._trails[name, from_arrival] = self._trail(arrived, changed)
         return self._trails[name, from_arrival]
 
     def arrives_final(self, name: str) -> bool:
         """Whether items came with the value that their events end on, as in a late export."""
-        if name not in self.facts.attributes:
+        first_values, _ = self._values(name)
+        if first_values.is_blank.all():
             return False
         whole = self.trail(name)
         logged = self.trail(name, from_arrival=False)
@@ -117,9 +124,17 @@ class EventHistory:
             return False
         return bool(ends_as_it_arrived[has_moved].mean() >= FINAL_SHARE)
 
+    def _values(self, name: str) -> tuple[Text, Text]:
+        """Those that the items arrived with, and those that their events give."""
+        # A stored model may spell it as its files did.
+        if plain_name(name) == ASSIGNEE:
+            return self.facts.items.text(ASSIGNEE), self.facts.events.text(ASSIGNEE)
+        return self.facts.attributes.text(name), self.facts.changes.text(name)
+
     def _trail(self, arrived: Text, changed: Text) -> Trail:
         written = arrived.compact().followed_by(changed)
         self.spelt.update(zip(written.vocabulary.canonical, written.vocabulary.values, strict=True))
+        self.spelt[TAKEN_BACK] = "nobody"
         values = written.in_one_spelling()
         given = values.codes[self._order]
         giving = np.where(given == BLANK, self._starts, np.arange(len(given)))
