@@ -23,6 +23,12 @@ def give_roles(job: str, roles: dict[str, str]) -> None:
             attributes.filter(name=name).update(role=role)
 
 
+def keep_from_models(job: str, names: list[str]) -> None:
+    for name in names:
+        unused = {"known": Attribute.Known.UNUSED}
+        Attribute.objects.update_or_create(job=job, name=name, defaults=unused)
+
+
 def with_values(catalogue: str) -> set[str]:
     """Those that any record or event has. It reads them all."""
     names: set[str] = set()

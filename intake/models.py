@@ -81,6 +81,7 @@ class Attribute(models.Model):
         UNSAID = "", "Let Ordersite judge"
         AFTERWARDS = "afterwards", "Filled in afterwards: keep it out of models"
         AT_THE_START = "start", "Known at the start: models may use it"
+        UNUSED = "unused", "Keep it out of models"
 
     job = models.CharField(max_length=30)
     name = models.CharField(max_length=limits.NAME_LENGTH)

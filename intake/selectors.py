@@ -52,6 +52,13 @@ def attributes_known(job: str) -> dict[str, str]:
     return dict(said.values_list("name", "known"))
 
 
+def kept_from_models(job: str) -> dict[str, str]:
+    """The attributes that training must not read, each with the reason."""
+    unused = Attribute.objects.filter(job=job, known=Attribute.Known.UNUSED)
+    reasons = dict.fromkeys(only_for_people(job), "Titles, text and contact details are not used.")
+    return reasons | dict.fromkeys(map(str, unused), "An admin has kept it out of models.")
+
+
 def reported_until(kind: str) -> dict[int, float]:
     """For each source of files, the latest time in any. It has said nothing of later ones."""
     loaded = Import.objects.filter(kind=kind, state=Import.State.LOADED, latest_time__isnull=False)

@@ -15,6 +15,7 @@ from operations.overview import tasks as overview
 from queueing.engine.live import flags, past
 from queueing.engine.queue import Queue
 from queueing.journeys import demo as journeys
+from queueing.leads import demo as sales_desk
 from queueing.leads import simulation as travel_agency
 from queueing.leads.queue import leads
 from queueing.orders.demo import loading as editing_business
@@ -56,10 +57,6 @@ def _prepare_orders(progress: Progress) -> None:
     overview.fill_in(progress)
 
 
-def _load_leads() -> bool:
-    return journeys.load_history(leads, travel_agency.day_of)
-
-
 BUSINESSES = {
     "orders": Business(
         prepare=_prepare_orders,
@@ -70,7 +67,7 @@ BUSINESSES = {
         catch_up=partial(journeys.catch_up, tickets, help_desk.day_of),
     ),
     "leads": Business(
-        prepare=partial(_prepare_queue, leads, _load_leads),
+        prepare=partial(_prepare_queue, leads, sales_desk.load_history),
         catch_up=partial(journeys.catch_up, leads, travel_agency.day_of),
     ),
     "shipments": Business(freight_market.prepare, freight_market.catch_up),

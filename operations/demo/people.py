@@ -1,21 +1,35 @@
 """The demo's sign-ins."""
 
+from typing import NamedTuple
+
 from django.contrib.auth.hashers import make_password
 from django.utils.crypto import salted_hmac
 
 from accounts.models import Role, User
+from queueing.leads.simulation import SELLERS
+from queueing.orders.demo.simulation import SENIOR_EDITORS
+from queueing.tickets.simulation import AGENTS
 
-USERNAMES = {
-    Role.DUTY_EDITOR: "editor",
-    Role.ADMIN: "admin",
-    Role.MANAGER: "manager",
-    Role.SUPPORT_LEAD: "support",
-    Role.SALES: "sales",
-    Role.DISPATCHER: "dispatcher",
-    Role.CARRIER: "carrier",
-    Role.INSPECTOR: "inspector",
-    Role.ANALYST: "analyst",
-}
+
+class SignIn(NamedTuple):
+    role: Role
+    username: str
+    assignee: str = ""
+    """What the simulated data calls them."""
+
+
+SIGN_INS = [
+    SignIn(Role.DUTY_EDITOR, "editor", SENIOR_EDITORS[0]),
+    SignIn(Role.DUTY_EDITOR, "editor2", SENIOR_EDITORS[1]),
+    SignIn(Role.ADMIN, "admin"),
+    SignIn(Role.MANAGER, "manager"),
+    SignIn(Role.SUPPORT_LEAD, "support", AGENTS[0]),
+    SignIn(Role.SALES, "sales", SELLERS[0]),
+    SignIn(Role.DISPATCHER, "dispatcher"),
+    SignIn(Role.CARRIER, "carrier"),
+    SignIn(Role.INSPECTOR, "inspector"),
+    SignIn(Role.ANALYST, "analyst"),
+]
 
 
 def password() -> str:
@@ -24,8 +38,16 @@ def password() -> str:
 
 
 def create() -> None:
+    """Those who are missing."""
+    existing = set(User.objects.values_list("username", flat=True))
+    missing = [person for person in SIGN_INS if person.username not in existing]
     # Hashing is slow on purpose, and they all have the same password.
-    hashed = make_password(password())
-    for role, username in USERNAMES.items():
-        name = f"Demo {role.label.lower()}"
-        User.objects.create(username=username, password=hashed, roles=[role], name=name)
+    hashed = make_password(password()) if missing else ""
+    for role, username, assignee in missing:
+        User.objects.create(
+            username=username,
+            password=hashed,
+            roles=[role],
+            name=assignee or f"Demo {role.label.lower()}",
+            assignee=assignee,
+        )

@@ -23,9 +23,10 @@ MOST_HELPERS = 4
 
 
 def open_for_orders() -> None:
-    if not User.objects.exists():
-        with transaction.atomic():
-            people.create()
+    with transaction.atomic():
+        is_new = not User.objects.exists()
+        people.create()
+        if is_new:
             editing_business.set_up()
             freight_market.set_up()
     editing_business.catch_up()

@@ -12,7 +12,7 @@ from core.arrays import Flags, Floats
 from core.columns import Columns
 from core.refusal import Refusal
 from core.units import DAY
-from intake.selectors import attributes_known
+from intake.selectors import attributes_known, kept_from_models
 from queueing.engine.live import reading
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.priority import Term
@@ -82,6 +82,7 @@ def fit(queue: Trainable, until: float, progress: Progress) -> Candidate:
         outcome,
         took,
         said,
+        kept_from_models(queue.name),
         settings.TIME_ZONE,
     )
     extras = queue.extras(history, everything)

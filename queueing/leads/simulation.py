@@ -9,6 +9,7 @@ import pandas as pd
 
 from core.odds import expit
 from core.units import DAY, HOUR
+from intake import made_up
 
 LEADS_PER_DAY = 35
 # What each adds to the log odds of being keen.
@@ -27,6 +28,15 @@ ANSWERED_BY_HOUR = {
     18: 0.7,
     19: 0.6,
 }
+ENQUIRIES = {
+    "Honeymoon": "We marry in {month}, and would like two weeks somewhere warm and quiet.",
+    "Family": "Two adults and two children, in {month}. We need a pool and a short flight.",
+    "Weekend": "Three nights in a city in {month}, leaving on a Friday evening.",
+    "Adventure": "A guided trek in {month}, for a small group. We are all fairly fit.",
+}
+MONTHS = ["April", "May", "June", "July", "August", "September", "October"]
+SELLERS = [made_up.person(number) for number in range(300, 306)]
+ASSIGNED_SHARE = 0.6
 LONGEST = 35 * DAY
 CHANCE_OF_A_CALL = 0.3
 """On any one day."""
@@ -39,11 +49,28 @@ def day_of(day: date, zone: str) -> pd.DataFrame:
     midnight = pd.Timestamp(f"{day} 12:00", tz=zone).timestamp() - 12 * HOUR
     count = random.poisson(LEADS_PER_DAY)
     creations = np.sort(midnight + random.uniform(1, 23, count) * HOUR)
+    # Apart from the rest, so that the wording has no bearing on what happens.
+    for_words = np.random.default_rng([7, day.toordinal()])
     rows = []
     for number, created in enumerate(creations, start=1):
-        for event in _lead(random, created, midnight):
+        enquiry, *events = _lead(random, created, midnight)
+        enquiry |= _particulars(for_words, str(enquiry["trip"]))
+        for event in [enquiry, *events]:
             rows.append({"lead_id": f"L{day:%y%m%d}-{number:02}", **event})
     return pd.DataFrame(rows)
+
+
+def _particulars(random: np.random.Generator, trip: str) -> dict[str, str]:
+    number = int(random.integers(10_000))
+    name = made_up.person(number)
+    seller = SELLERS[random.integers(len(SELLERS))]
+    return {
+        "customer": name,
+        "phone": made_up.phone(number),
+        "email": made_up.email(name),
+        "text": ENQUIRIES[trip].format(month=MONTHS[number % len(MONTHS)]),
+        "assignee": seller if random.random() < ASSIGNED_SHARE else "",
+    }
 
 
 def _lead(

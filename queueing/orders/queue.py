@@ -15,7 +15,7 @@ from core.caching import cached
 from core.columns import Array, Columns, NamedRow
 from core.units import HOUR
 from core.words import counted
-from intake.selectors import attributes_known, reported_until
+from intake.selectors import attributes_known, kept_from_models, reported_until
 from queueing.engine import wording
 from queueing.engine.actions.acts import CLOSE, HOLD, NOTE, REOPEN, RESUME, SNOOZE, TAKE, Act
 from queueing.engine.deadlines import waiting
@@ -365,7 +365,9 @@ class OrderQueue(Queue):
         judged = self._judged(items.frame, until)
         said = attributes_known(self.name)
         excluded = self._excluded(facts)
-        return prepare(facts, items, until, judged, site.TIME_ZONE, said, excluded, progress)
+        kept_out = kept_from_models(self.name)
+        zone = site.TIME_ZONE
+        return prepare(facts, items, until, judged, zone, said, kept_out, excluded, progress)
 
     def _excluded(self, facts: Facts) -> Flags:
         """By the values that orders arrived with."""

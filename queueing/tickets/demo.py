@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from intake import attributes
 from intake.simulated import load
 from queueing.engine.models import Rule
 from queueing.engine.rules import rulebook
@@ -12,11 +13,12 @@ from scoring.registry.configuration import configure
 
 CALENDAR = "Support desk"
 DEADLINE_WEIGHT = 10
+LINK_PATTERN = "https://helpdesk.example.com/tickets/{id}"
 
 
 def load_history() -> bool:
     load("calendars", pd.DataFrame([{"id": CALENDAR, "hours": simulation.OFFICE_HOURS}]))
-    configure(tickets, {"calendar": CALENDAR})
+    configure(tickets, {"calendar": CALENDAR, "link_pattern": LINK_PATTERN})
     targets = []
     for severity, hours in simulation.TARGET_HOURS.items():
         condition = {"attribute": "severity", "value": str(severity), "queue": tickets.name}
@@ -25,4 +27,7 @@ def load_history() -> bool:
     with rulebook.changing(tickets, actor=None):
         rule = {"name": tickets.signals["deadline"].title, "weight": DEADLINE_WEIGHT}
         Rule.objects.get_or_create(queue=tickets.name, signal="deadline", defaults=rule)
-    return journeys.load_history(tickets, simulation.day_of)
+    has_news = journeys.load_history(tickets, simulation.day_of)
+    # They are drawn by lot, so there is nothing to learn from them.
+    attributes.keep_from_models(tickets.name, ["assignee"])
+    return has_news

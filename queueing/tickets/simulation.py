@@ -9,13 +9,17 @@ import numpy as np
 import pandas as pd
 
 from core.units import DAY, HOUR
+from intake import made_up
 from queueing.engine.worktime.calendars import Calendar, calendar_of
+from queueing.tickets.complaints import COMPLAINTS
 
 TICKETS_PER_DAY = [55, 55, 50, 50, 45, 15, 15]
 CUSTOMERS = 400
 # How much trouble each product gives.
 PRODUCTS = {"Billing": 1.3, "Database": 2.0, "Login": 0.6, "Reports": 0.8, "Mobile app": 1.0}
 TEAMS = ["Front line", "Specialists", "Engineering", "Accounts"]
+AGENTS = [made_up.person(number) for number in range(200, 208)]
+ASSIGNED_SHARE = 0.7
 LONGEST = 40 * DAY
 OFFICE_HOURS = "Mon-Fri 08:00-18:00"
 WORKED_IN_A_DAY = 50 * HOUR / 7
@@ -56,11 +60,28 @@ def day_of(day: date, zone: str) -> pd.DataFrame:
     noon = pd.Timestamp(f"{day} 12:00", tz=zone).timestamp()
     count = random.poisson(TICKETS_PER_DAY[day.weekday()])
     openings = np.sort(noon + random.normal(0, 3.5, count).clip(-11, 11) * HOUR)
+    # Apart from the rest, so that the wording has no bearing on what happens.
+    for_words = np.random.default_rng([6, day.toordinal()])
     rows = []
     for number, opened in enumerate(openings, start=1):
-        for update in _ticket(random, opened, calendar_of(zone, OFFICE_HOURS, "")):
+        opening, *updates = _ticket(random, opened, calendar_of(zone, OFFICE_HOURS, ""))
+        opening |= _particulars(for_words, str(opening["product"]))
+        for update in [opening, *updates]:
             rows.append({"ticket_id": f"T{day:%y%m%d}-{number:02}", **update})
     return pd.DataFrame(rows)
+
+
+def _particulars(random: np.random.Generator, product: str) -> dict[str, str]:
+    complaints = list(COMPLAINTS[product].items())
+    title, text = complaints[random.integers(len(complaints))]
+    writer = made_up.person(int(random.integers(10_000)))
+    agent = AGENTS[random.integers(len(AGENTS))]
+    return {
+        "title": title,
+        "text": f"{text} Could you look into it? Thanks, {writer}",
+        "email": made_up.email(writer),
+        "assignee": agent if random.random() < ASSIGNED_SHARE else "",
+    }
 
 
 def _ticket(
@@ -78,7 +99,7 @@ def _ticket(
         "kind": "opened",
         "severity": str(ticket.severity),
         "team": TEAMS[0],
-        "customer": f"Customer {customer}",
+        "customer": made_up.company(customer),
         "product": product,
         "plan": "Premium" if customer % 4 == 0 else "Standard",
     }

@@ -65,7 +65,7 @@ def fill():
     from accounts.models import Role, User
     from background.catalogue import silently
     from operations.demo.businesses import BUSINESSES
-    from operations.demo.people import USERNAMES
+    from operations.demo.people import SIGN_INS
     from queueing.engine.actions import acting, moving
     from queueing.engine.actions.acts import Answer
     from queueing.engine.queue import queues
@@ -83,7 +83,7 @@ def fill():
     freight_market.HISTORY_DAYS, analysts_table.ROWS = 10, 500
     gadget_factory.DAYS_CHECKED_IN_FULL, gadget_factory.DAYS_OF_TRIAGE = 4, 2
     editing_business_days.ORDERS_PER_DAY, travel_agency.LEADS_PER_DAY, help_desk.TICKETS_PER_DAY = 60, 8, [32] * 7
-    people = {role: User.objects.create_user(name, PASSWORD, roles=[role]) for role, name in USERNAMES.items()}
+    people = {role: User.objects.create_user(name, PASSWORD, roles=[role]) for role, name, _ in SIGN_INS}
     program(people[Role.ADMIN])
     editing_business.set_up()
     editing_business.load_history()

@@ -31,7 +31,7 @@ class Command(base.Command):
             "Start as the editor. A job that is still being prepared says so on its pages.\n\n",
         )
         self.stdout.write(f"{'Role':14}{'Username':12}Password")
-        for role, username in people.USERNAMES.items():
+        for role, username, _ in people.SIGN_INS:
             self.stdout.write(f"{role.label:14}{username:12}{people.password()}")
         self.stdout.flush()
         running.start_in_the_background()

@@ -10,7 +10,7 @@ from django.utils import timezone
 from core.arrays import Flags, Integers
 from core.caching import cached
 from core.columns import NamedRow
-from intake.selectors import attribute_names
+from intake.selectors import attribute_names, only_for_people
 from queueing.engine import wording
 from queueing.engine.definition import QueueDefinition, Tab
 from queueing.engine.live.interventions import Interventions, acted_on
@@ -186,7 +186,9 @@ class Snapshot:
     @cached
     def facets(self) -> dict[str, list[str]]:
         parts = [items.attributes for items in (self.pool.ranked, self.pool.changed) if items]
-        return filters.facets(parts, attribute_names(self.queue.name))
+        for_people = only_for_people(self.queue.name)
+        names = [name for name in attribute_names(self.queue.name) if name not in for_people]
+        return filters.facets(parts, names)
 
     def _remarks(self, item: int, tab: str, from_the_queue: str | None) -> list[str]:
         claim = self.interventions.claims.get(item)

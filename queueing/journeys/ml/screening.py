@@ -43,11 +43,13 @@ def choose_inputs(
     outcome: Flags,
     took: Floats,
     said: Mapping[str, str],
+    kept_out: Mapping[str, str],
     zone: str,
 ) -> tuple[Inputs, AttributeFigures]:
     """The tests see one snapshot of each item, or its values would seem to predict its others."""
-    final = [name for name in history.names if history.arrives_final(name)]
-    trails = {name: history.trail(name, from_arrival=name not in final) for name in history.names}
+    names = [name for name in history.names if name not in kept_out]
+    final = [name for name in names if history.arrives_final(name)]
+    trails = {name: history.trail(name, from_arrival=name not in final) for name in names}
     last_steps = history.last_steps()
     changing = []
     for name, trail in trails.items():
@@ -89,7 +91,7 @@ def choose_inputs(
         kinds=_common_kinds(history),
         in_working_time=not history.facts.timekeeping.calendar.is_always_open,
     )
-    return inputs, screening.figures(leaks)
+    return inputs, screening.figures(leaks, kept_out)
 
 
 def _records_changes(history: EventHistory) -> bool:

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Max, Min
 from django.utils import timezone
 
+from intake import attributes
 from intake.simulated import load
 from queueing.engine.models import Rule
 from queueing.engine.rules import rulebook
@@ -38,6 +39,7 @@ def set_up() -> None:
     choices = {
         "notice_hours": "3",
         "row_attributes": "document type, format, words",
+        "link_pattern": "https://shop.example.com/orders/{id}",
         "holdout_share": str(HOLDOUT_SHARE),
     }
     configuration.configure(orders, choices)
@@ -49,7 +51,10 @@ def load_history() -> bool:
     """Says whether anything was new, as `catch_up` does."""
     start = timezone.now() - HISTORY
     first_placed = Order.objects.aggregate(first=Min("placed_at", default=start))["first"]
-    return _load_since(min(start, first_placed))
+    has_news = _load_since(min(start, first_placed))
+    # They are drawn by lot, so there is nothing to learn from them.
+    attributes.keep_from_models(orders.name, ["customer"])
+    return has_news
 
 
 def catch_up() -> bool:

@@ -13,6 +13,7 @@ import pandas as pd
 from core.arrays import Floats
 from core.clock import local_times
 from core.units import DAY, HOUR
+from intake import made_up
 
 ORDERS_PER_DAY = 260
 DEMAND_BY_MONTH = [1.15, 0.95, 1.0, 1.1, 1.2, 0.9, 0.8, 0.85, 0.95, 1.0, 1.05, 1.2]
@@ -53,6 +54,13 @@ QUALITIES = {"Polished": (0.3, 0.8), "Fair": (0.5, 1.0), "Rough": (0.2, 1.35)}
 INTERNAL_SHARE = 0.05
 CANCELLED_SHARE = 0.008
 EDITORS = 140
+NAMES = [made_up.person(number) for number in range(EDITORS)]
+SENIOR_EDITORS = NAMES[:2]
+"""They take more than their share of the long jobs."""
+SENIOR_SHARE = 0.12
+SENIOR_CAPACITY = 12
+LONG_JOB_HOURS = 72
+CUSTOMERS = 2000
 RARE_SKILLS = {"PDF": 0.3, "LaTeX": 0.08}
 
 
@@ -72,13 +80,15 @@ def roster() -> pd.DataFrame:
     for _ in range(EDITORS):
         learned = [skill for skill, share in RARE_SKILLS.items() if random.random() < share]
         skills.append(", ".join(learned))
+    capacity = random.integers(2, 6, EDITORS)
+    capacity[: len(SENIOR_EDITORS)] = SENIOR_CAPACITY
     return pd.DataFrame(
         {
-            "id": [f"Editor {number}" for number in range(1, EDITORS + 1)],
+            "id": NAMES,
             "skills": skills,
             "available_from": [f"{start:02}:00" for start in starts],
             "available_until": [f"{(start + 8) % 24:02}:00" for start in starts],
-            "capacity": random.integers(2, 6, EDITORS).astype(str),
+            "capacity": capacity.astype(str),
         },
     )
 
@@ -131,6 +141,12 @@ def _day(day: date, zone: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     words = (typical_words * size).round(-1).astype(int)
     pay = words * 0.016 * generosity * (24 / turnaround) ** 0.15
     assignee = random.integers(1, EDITORS + 1, count)
+    # Apart from the rest, so that names have no bearing on what happens.
+    for_names = np.random.default_rng([8, day.toordinal()])
+    customers = EDITORS + for_names.integers(CUSTOMERS, size=count)
+    is_for_a_senior = (turnaround >= LONG_JOB_HOURS) & (for_names.random(count) < SENIOR_SHARE)
+    seniors = 1 + for_names.integers(len(SENIOR_EDITORS), size=count)
+    assignee = np.where(is_for_a_senior, seniors, assignee)
     for skill in RARE_SKILLS:
         skilled = np.flatnonzero(roster()["skills"].str.contains(skill)) + 1
         assignee = np.where(file_format == skill, random.choice(skilled, count), assignee)
@@ -142,13 +158,14 @@ def _day(day: date, zone: str) -> tuple[pd.DataFrame, pd.DataFrame]:
             "accepted_at": np.where(cancelled, np.nan, placed + wait).round(),
             "completed_at": np.where(cancelled, np.nan, placed + wait + work).round(),
             "cancelled_at": np.where(cancelled, placed + wait, np.nan).round(),
-            "assignee": [f"Editor {number}" for number in assignee],
+            "assignee": [NAMES[number - 1] for number in assignee],
             "document type": document_type,
             "format": file_format,
             "words": words.astype(str),
             "pay": pay.round().astype(int).astype(str),
             "quality": quality,
             "internal": np.where(internal, "yes", "no"),
+            "customer": list(map(made_up.person, customers.tolist())),
         },
     )
     declines = np.repeat(np.arange(count), random.poisson(np.minimum(6 * wait / lead / appeal, 8)))

@@ -54,13 +54,15 @@ def prepare(
     judged: Flags,
     zone: str,
     said: Mapping[str, str],
+    kept_out: Mapping[str, str],
     excluded: Flags,
     progress: Callable[[str], None],
 ) -> OrderTrainingSet:
     """`said` holds what admins have said about when attributes are known."""
+    readable = facts.attributes.without(kept_out)
     rows = _latest(as_judged, judged & ~excluded)
     orders = as_judged.take(rows)
-    attributes = facts.attributes.take(rows)
+    attributes = readable.take(rows)
     late = outcomes.is_late(orders)
     if np.isnan(as_judged.due_at).all() and len(facts):
         raise Refusal(
@@ -69,7 +71,7 @@ def prepare(
     split = _split(orders.due_at, late, zone)
 
     progress(f"Building features for {len(rows):,} orders")
-    cases = outcomes.cases(as_judged.frame, facts.attributes.frame, judged, until, zone)
+    cases = outcomes.cases(as_judged.frame, readable.frame, judged, until, zone)
     leaks = find_leaks(cases, said)
     screening = screen(attributes.frame.drop(columns=list(leaks)), late)
     screening = shortlist(screening, late, split.fit, by_the_clock(orders.placed_at, zone))
@@ -91,7 +93,7 @@ def prepare(
         split,
         inputs,
         table=features(as_placed, attributes, inputs.history_in(facts), inputs).frame,
-        on_attributes=screening.figures(leaks),
+        on_attributes=screening.figures(leaks, kept_out),
         excluded=int((judged & excluded).sum()),
     )
 

@@ -1,5 +1,6 @@
 """Deciding what each free-form attribute is, and whether a model can learn anything from it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypedDict
 
@@ -43,8 +44,9 @@ class Screening:
     def used(self) -> list[str]:
         return sorted([*self.numbers, *self.times, *self.categories])
 
-    def figures(self, leaks: dict[str, str]) -> AttributeFigures:
-        return {"leaks": leaks, "left_out": self.left_out, "used": self.used}
+    def figures(self, leaks: dict[str, str], kept_out: Mapping[str, str]) -> AttributeFigures:
+        """Those that were `kept_out` never came to be screened."""
+        return {"leaks": leaks, "left_out": {**kept_out, **self.left_out}, "used": self.used}
 
     def without(self, names: list[str], reason: str) -> "Screening":
         kept = {name: self.columns[name] for name in self.used if name not in names}

@@ -10,6 +10,7 @@ from scipy.special import logit
 from core.columns import Columns
 from core.refusal import Refusal
 from core.units import DAY
+from intake import made_up
 from intake.models import Attribute
 from queueing.engine.ranking.facts import CLOSED, REOPENED
 from queueing.journeys.ml import snapshots
@@ -50,7 +51,7 @@ def test_it_learns_scores_new_events_at_once_and_explains_them(help_desk, api, a
     version = trained(tickets)
     assert version.figures["held_out"]["auc"] > max(0.7, version.figures["obvious_rule"]["auc"])
     assert [trial["name"] for trial in version.figures["trials"]][:2] == ["Logistic regression", "Boosted trees"]
-    new = {"id": "New", "opened_at": hours(-30), "severity": "4", "customer": "Customer 5"}
+    new = {"id": "New", "opened_at": hours(-30), "severity": "4", "customer": made_up.company(5)}
     chased = [
         {"ticket_id": "New", "at": hours(-back), "kind": "customer chased", "severity": "1"} for back in (3, 2, 1)
     ]
