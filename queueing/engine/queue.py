@@ -145,6 +145,18 @@ class Queue(QueueDefinition):
     judges_by_silence = True
     """Whether an outcome can follow from silence. Then it waits for an export that reaches it."""
 
+    def rivals(self) -> Mapping[str, SimpleRule]:
+        """The simple rules that a replay compares with, as the settings stand."""
+        return self.simple_rules
+
+    def stakes(self, state: Columns) -> Floats:
+        """What a replay counts for catching each item."""
+        return np.ones(len(state))
+
+    def stakes_in_words(self) -> str:
+        """Blank while each counts as one."""
+        return ""
+
     @abstractmethod
     def outcomes(self, items: pd.DataFrame, at: float) -> pd.Series:
         """1 or 0 for the items whose outcome was known at a moment."""

@@ -51,6 +51,8 @@ class Schema:
     """Further columns of events that the board needs, and that no file gives."""
     score_names: tuple[str, ...] = ()
     """Further probabilities that are written back with the main one."""
+    figure_names: tuple[str, ...] = ()
+    """Further numbers of the state that programs and exports are given."""
     risk: str = "probability"
     """The column of the state that people see as an item's risk."""
     has_deadlines: bool = False

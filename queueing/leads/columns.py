@@ -31,5 +31,6 @@ SCHEMA = Schema(
     learned_names=("assignee",),
     event_columns=(Column("answered", Type.FLAG, "For a call, whether it was answered"),),
     board_event_names=("origin", "callback_at"),
+    figure_names=("expected_value",),
     score_names=("earlier_probability", "first_probability"),
 )

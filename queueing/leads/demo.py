@@ -7,9 +7,11 @@ from queueing.leads import simulation
 from queueing.leads.queue import leads
 from scoring.registry.configuration import configure
 
+LINK_PATTERN = "https://crm.example.com/leads/{id}"
+
 
 def load_history() -> bool:
-    configure(leads, {"link_pattern": "https://crm.example.com/leads/{id}"})
+    configure(leads, {"link_pattern": LINK_PATTERN, "rank_by_value": "true"})
     has_news = journeys.load_history(leads, simulation.day_of)
     attributes.give_roles(leads.name, {"budget": AttributeRole.VALUE})
     # They are drawn by lot, so there is nothing to learn from them.

@@ -40,6 +40,15 @@ class LeadSettings(QueueSettings):
             "that may be among the leads marked as not workable."
         ),
     )
+    rank_by_value = models.BooleanField(
+        "rank by chance times value",
+        default=False,
+        help_text=(
+            "A 10% chance of 9,000 then comes before a 50% chance of 1,000. "
+            "A lead with no value counts as a typical one. "
+            "Say which column is the value under Data → Attributes."
+        ),
+    )
     rest_hours = models.FloatField(
         default=4,
         validators=[MinValueValidator(0), MaxValueValidator(24 * 90)],

@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,8 @@ from accounts.models import Role
 from core.arrays import Flags, Floats
 from core.columns import Array, Columns, NamedRow
 from core.units import DAY
+from intake.parsing.roles import AttributeRole
+from intake.selectors import attribute_roles
 from queueing.engine import wording
 from queueing.engine.actions.acts import CLOSE, NOTE, REOPEN, SNOOZE, TAKE, Act
 from queueing.engine.definition import Parameters, Tab
@@ -29,7 +32,7 @@ from queueing.journeys.ml.snapshots import Snapshots, Spans
 from queueing.journeys.ml.training_set import JourneyTrainingSet, JudgedModel
 from queueing.journeys.queue import SETTLES, JourneyQueue
 from queueing.journeys.scorer import Extras
-from queueing.leads import answering, calls, features
+from queueing.leads import answering, calls, features, worth
 from queueing.leads.answering import Answering
 from queueing.leads.columns import SCHEMA
 from queueing.leads.models import LeadSettings
@@ -67,6 +70,15 @@ CALLS = [
 ]
 
 
+LARGEST_FIRST = SimpleRule("Largest value first", lambda leads: leads.stake)
+
+
+@dataclass(frozen=True)
+class Context:
+    answering: Answering
+    values: worth.Values
+
+
 class LeadQueue(JourneyQueue):
     name = "leads"
     title = "Leads"
@@ -78,7 +90,7 @@ class LeadQueue(JourneyQueue):
     splits_by_item = True
 
     signals = {
-        "chance": rules.chance("Chance of converting", "chance"),
+        "chance": worth.weighed_by_value(rules.chance("Chance of converting", "chance")),
         "answers": Signal(
             "Likely to answer now",
             "The chance that a call is answered at this hour. It is 0 where calls are not logged",
@@ -200,8 +212,16 @@ class LeadQueue(JourneyQueue):
         moments["first_probability"] = np.minimum(opened + SETTLES, at)
         return moments
 
-    def context(self, facts: Facts, at: float, parameters: Parameters | None) -> Answering:
-        return Answering(facts.events, at, site.TIME_ZONE)
+    def context(self, facts: Facts, at: float, parameters: Parameters | None) -> Context:
+        attribute = self.context_stamp()
+        values = worth.Values()
+        if attribute:
+            values = worth.Values.among(self.open_facts(facts, at), attribute)
+        return Context(Answering(facts.events, at, site.TIME_ZONE), values)
+
+    def context_stamp(self) -> str:
+        """The attribute that is a lead's value."""
+        return attribute_roles(self.name).get(AttributeRole.VALUE, "")
 
     def state(
         self,
@@ -209,11 +229,12 @@ class LeadQueue(JourneyQueue):
         at: float,
         attributes: Columns,
         settings: LeadSettings,
-        context: Answering,
+        context: Context,
     ) -> dict[str, Array]:
         state = super().state(facts, at, attributes, settings, context)
-        state["answers"] = context.chance(facts, at)
+        state["answers"] = context.answering.chance(facts, at)
         state["horizon"] = np.full(len(facts), settings.horizon_days * DAY)
+        state |= context.values.state(attributes, ranks_by_value=settings.rank_by_value)
         return state | calls.state(facts, at, settings.rest_hours)
 
     def verdicts(
@@ -223,8 +244,11 @@ class LeadQueue(JourneyQueue):
         if parameters:
             point = features.chosen(parameters["trade_offs"], settings.conversions_given_up)
             threshold = point["threshold"]
-        is_set_aside = (state.first_probability < threshold) & (state.probability < threshold)
-        return {"workable": ~is_set_aside}
+        # A large value can keep a lead in. A small one never puts it out, or more conversions
+        # would be given up than were agreed to.
+        least = threshold / np.maximum(state.stake, 1)
+        is_set_aside = (state.first_probability < least) & (state.probability < least)
+        return {"workable": ~is_set_aside, "expected_value": state.probability * state.value}
 
     def at_a_glance(self) -> list[Figure]:
         return self.counts_on_the_board("to call", view="uncalled")
@@ -257,13 +281,29 @@ class LeadQueue(JourneyQueue):
         return f"Note that {earlier.actor} called lead {item.reference} too, {when}."
 
     def about(self, snapshot: Snapshot, item: OpenItems) -> dict[str, object]:
-        context: Answering = snapshot.method.context
+        context: Context = snapshot.method.context
         about = super().about(snapshot, item)
-        best = context.best_hours(snapshot.at)
+        best = context.answering.best_hours(snapshot.at)
         about["hours"] = [(f"{hour:02}:00", wording.chance(rate)) for hour, rate in best]
         [answers_now] = item.state.answers
         about["now"] = wording.chance(answers_now) if answers_now > 0 else ""
         return about
+
+    def ranks_by_value(self) -> bool:
+        return LeadSettings.current().rank_by_value and bool(self.context_stamp())
+
+    def rivals(self) -> Mapping[str, SimpleRule]:
+        if self.ranks_by_value():
+            return {**self.simple_rules, "largest": LARGEST_FIRST}
+        return self.simple_rules
+
+    def stakes(self, state: Columns) -> Floats:
+        return state.stake
+
+    def stakes_in_words(self) -> str:
+        if not self.ranks_by_value():
+            return ""
+        return "Conversions count by their value: one worth twice the typical lead counts as two."
 
     def can_be_saved(self, state: Columns) -> Flags:
         return state.age < state.horizon

@@ -35,7 +35,7 @@ class Command(base.Command):
 
 def columns(schema: Schema) -> list[str]:
     usual = ["id", "priority", "probability", "reasons", "tab", "due_at", "hours_left"]
-    return list(dict.fromkeys([*usual, schema.risk]))
+    return list(dict.fromkeys([*usual, schema.risk, *schema.figure_names]))
 
 
 def rows(snapshot: Snapshot) -> Iterator[tuple[object, ...]]:

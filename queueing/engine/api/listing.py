@@ -25,14 +25,14 @@ from queueing.engine.ranking.lists import OpenItems
 from queueing.engine.schema import Schema
 
 TIMING = ["deadline_at", "hours_left"]
-FOR_READERS_ONLY = ("reasons", *TIMING)
+FOR_READERS_ONLY = ("reasons", "expected_value", *TIMING)
 CHANGE = ["change", "at", "id", "action", "column", "value", "previous", "by", "undoes"]
 
 Entry = dict[str, Any]
 
 
 def place_names(schema: Schema) -> list[str]:
-    return [*schema.risk_names, "priority", "tab", "rank", "reasons"]
+    return [*schema.risk_names, "priority", "tab", "rank", "reasons", *schema.figure_names]
 
 
 def serializer_of_places(schema: Schema) -> str:
@@ -41,6 +41,8 @@ def serializer_of_places(schema: Schema) -> str:
         name = "PlaceWithRiskNowSerializer"
     elif schema.has_deadlines:
         name = "TimedPlaceSerializer"
+    elif "expected_value" in schema.figure_names:
+        name = "PlaceWithValueSerializer"
     return f"queueing.engine.api.serializers.{name}"
 
 
@@ -73,6 +75,7 @@ def places(snapshot: Snapshot, tab: str, items: OpenItems) -> dict[str, list[Any
         "priority": items.state.priority.round(4).tolist(),
         **{name: _or_none(shown[name]) for name in schema.risk_names},
         "reasons": reasons,
+        **{name: _or_none(shown[name].round(2)) for name in schema.figure_names},
     }
 
 

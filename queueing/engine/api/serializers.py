@@ -35,6 +35,13 @@ class PlaceWithRiskNowSerializer(TimedPlaceSerializer):
     )
 
 
+class PlaceWithValueSerializer(PlaceSerializer):
+    expected_value = serializers.FloatField(
+        allow_null=True,
+        help_text="Its probability times its value. Null if it lacks either.",
+    )
+
+
 class MoveRequestSerializer(serializers.Serializer):
     id = serializers.CharField(
         help_text="The item to move. Give one of the other three to say where.",

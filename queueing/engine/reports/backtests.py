@@ -63,7 +63,7 @@ def backtest(
     replayed = _replay(queue, cut, period.days, until, effort, progress)
     days = replayed.days
     scores = {PRIORITY: priority(queue, days, queue.terms(rules), replayed.leaks)}
-    rivals = [*queue.simple_rules, MODEL_ALONE]
+    rivals = [*queue.rivals(), MODEL_ALONE]
     for key in rivals:
         scores[key] = days.rows[f"rule {key}"].to_numpy()
 
@@ -80,6 +80,7 @@ def backtest(
     result = {
         "notice_hours": replayed.notice / HOUR,
         "leaks": replayed.leaks,
+        "stakes": queue.stakes_in_words(),
         "first_day": replayed.mornings[0].date().isoformat(),
         "dates": [morning.date().isoformat() for morning in replayed.mornings],
         "has_calendar": timekeeping(queue.schema).has_calendars,
@@ -163,7 +164,7 @@ def priority(queue: Queue, days: ReplayDays, terms: Sequence[Term], leaks: Seque
 
 
 def titles(queue: Queue) -> dict[str, str]:
-    simple = {key: rule.title for key, rule in queue.simple_rules.items()}
+    simple = {key: rule.title for key, rule in queue.rivals().items()}
     return {PRIORITY: "Today's rules", **simple, MODEL_ALONE: "The model alone"}
 
 
@@ -219,7 +220,7 @@ def _clearly_wins(caught: Floats, rival: Floats) -> bool:
 def _verdict_on_the_rules(queue: Queue, by_day: dict[str, Floats]) -> str:
     by_rules = by_day[PRIORITY]
     by_model = by_day[MODEL_ALONE]
-    rival = max(queue.simple_rules, key=lambda key: by_day[key].sum())
+    rival = max(queue.rivals(), key=lambda key: by_day[key].sum())
     words = verdict("Today's rules", by_rules, f"“{titles(queue)[rival]}”", by_day[rival], queue)
     if _clearly_wins(by_model, by_rules):
         words += (
@@ -238,8 +239,8 @@ def _lines(queue: Queue, result: dict[str, Any]) -> Iterator[str]:
     yield (
         f"Replayed {counted(result['days'], 'day')} from {result['first_day']}, "
         f"acting on {result['per_day']:.1f} {queue.name} a day{notice}. "
-        f"{result['catchable']:,} {queue.positives} could have been caught."
-    )
+        f"{result['catchable']:,} {queue.positives} could have been caught. {result['stakes']}"
+    ).rstrip()
     for key, title in result["titles"]:
         low, high = result["intervals"][key]
         yield f"{title:<32}{result['caught'][key]:>7,}  (95%: {low:,} to {high:,})"
@@ -349,11 +350,11 @@ def _arrivals(queue: Queue, facts: Facts, since: float, days: int) -> int:
 
 def _rows(queue: Queue, state: Columns, outcome: Floats) -> pd.DataFrame:
     columns = {
-        "outcome": outcome,
+        "outcome": outcome * queue.stakes(state),
         "tie_break": state["tie_break"],
         f"rule {MODEL_ALONE}": state["probability"],
     }
-    for key, rule in queue.simple_rules.items():
+    for key, rule in queue.rivals().items():
         columns[f"rule {key}"] = rule.score(state)
     for key, signal in queue.signals.items():
         columns[f"signal {key}"] = signal.values(state)

@@ -1,0 +1,72 @@
+"""What a lead is worth, and ranking by chance times value.
+
+A lead with no value counts as a typical one: the median of those that are open.
+"""
+
+from dataclasses import dataclass, replace
+from math import isnan
+
+import numpy as np
+
+from core.arrays import Floats
+from core.columns import Array, Columns, NamedRow
+from queueing.engine import wording
+from queueing.engine.ranking.facts import Facts
+from queueing.engine.ranking.priority import Signal
+
+SMALL_AMOUNT = 10
+
+
+@dataclass(frozen=True)
+class Values:
+    attribute: str = ""
+    typical: float = np.nan
+
+    @classmethod
+    def among(cls, leads: Facts, attribute: str) -> "Values":
+        latest = leads.overlaid(leads.attributes.text(attribute), leads.changes.text(attribute))
+        numbers = latest.numbers
+        above_zero = numbers[numbers > 0]
+        return cls(attribute, float(np.median(above_zero)) if len(above_zero) else np.nan)
+
+    def state(self, attributes: Columns, *, ranks_by_value: bool) -> dict[str, Array]:
+        """`stake` is how many typical leads each counts as."""
+        # Many systems write 0 until somebody has made an estimate.
+        numbers = attributes.text(self.attribute).numbers
+        value = np.where(numbers > 0, numbers, np.nan)
+        by_value = ranks_by_value and not isnan(self.typical)
+        stake = np.ones(len(value))
+        if by_value:
+            stake = np.where(np.isnan(value), 1, value / self.typical)
+        return {"value": value, "stake": stake, "by_value": np.full(len(value), by_value)}
+
+
+def amount(value: float) -> str:
+    """Such as "12,400". It has no currency, because a file's is not kept."""
+    if isnan(value):
+        return ""
+    return f"{value:.2f}" if value < SMALL_AMOUNT else f"{value:,.0f}"
+
+
+def weighed_by_value(chance: Signal) -> Signal:
+    """It rises with chance times value, and is a half for a typical lead, as it is by chance."""
+
+    def measure(leads: Columns) -> Floats:
+        if not leads.by_value.any():
+            return chance.measure(leads)
+        # Until there is a model, every lead has the usual chance.
+        times_usual = np.nan_to_num(leads.probability / leads.usual_rate, nan=1) * leads.stake
+        return times_usual / (times_usual + 1)
+
+    def words(lead: NamedRow) -> str:
+        if not lead.by_value:
+            return chance.words(lead)
+        if isnan(lead.value):
+            return "It has no value, so it counts as a typical lead"
+        if isnan(lead.probability):
+            return f"Worth {amount(lead.value)}"
+        odds = f"a {wording.chance(lead.probability)} chance of {amount(lead.value)}"
+        return f"Expected value {amount(lead.expected_value)}: {odds}"
+
+    meaning = f"{chance.meaning}. If you rank by value, it goes by chance times value"
+    return replace(chance, meaning=meaning, measure=measure, words=words)
