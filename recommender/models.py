@@ -189,6 +189,8 @@ class Release(models.Model):
 class Notice(models.Model):
     """Something that has happened to a carrier's booking, which the carrier did not do itself."""
 
+    BOOKED = "It has been booked for you."
+
     shipment = models.ForeignKey(Shipment, models.CASCADE, related_name="notices")
     carrier = models.CharField(max_length=limits.NAME_LENGTH, db_index=True)
     at = models.DateTimeField()
@@ -212,6 +214,10 @@ class Notice(models.Model):
 
     def __str__(self) -> str:
         return self.words
+
+    @property
+    def is_good_news(self) -> bool:
+        return self.words == self.BOOKED
 
 
 class Reaction(models.Model):

@@ -5,7 +5,7 @@ from datetime import datetime
 from django.utils import timezone
 from django.utils.dateformat import format as format_date
 
-from recommender.models import END_OF_DAY, ShipmentSettings
+from recommender.models import END_OF_DAY, Shipment, ShipmentSettings
 
 NEAR_DAYS = {0: "Today", 1: "Tomorrow"}
 DAYS_WITHOUT_A_YEAR = 300
@@ -39,6 +39,14 @@ def cents(amount: float, settings: ShipmentSettings) -> str:
 
 def amount(number: float) -> str:
     return f"{number:,.1f}".removesuffix(".0")
+
+
+def trailer(load: Shipment) -> str:
+    """Such as `Dry van 53, Full load`."""
+    equipment = load.equipment
+    if load.length:
+        equipment = f"{equipment or 'Trailer length'} {amount(load.length)}"
+    return ", ".join(filter(None, [equipment, load.mode]))
 
 
 def _with_time(day: str, local: datetime) -> str:

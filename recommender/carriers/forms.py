@@ -14,10 +14,17 @@ class PreferencesForm(ValuesForm):
     class Meta:
         model = Carrier
         fields = PREFERENCES
+        labels = {"home": "Home base", "destinations": "Preferred destinations"}
+        help_texts = {
+            "equipment": "With commas between them, such as: Dry van, Reefer",
+            "home": "A town, such as: Reno, NV",
+            "radius": "How far from home a pickup may be.",
+            "destinations": "Towns or states, with semicolons between them, such as: Boise, ID; UT",
+        }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["radius"].label = f"Radius, {ShipmentSettings.current().distance_unit}"
+        self.fields["radius"].label = f"Pickup radius, {ShipmentSettings.current().distance_unit}"
 
     def clean(self) -> None:
         self.insist_on_one_place("home")

@@ -9,12 +9,14 @@ import pandas as pd
 from django.conf import settings as site
 from django.db import transaction
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.text import Truncator
 
 from background import messaging
 from background.models import Message
 from intake.storing import revisions
+from recommender import wording
 from recommender.models import (
     JOB,
     NOTICE_LENGTH,
@@ -30,10 +32,17 @@ HISTORY_AFTER = timedelta(days=30)
 """This long after a load's pickup and expiry, tidying up another system's booking is no news."""
 SHOWN = 20
 KEPT_FOR = timedelta(days=90)
-BOOKED = "It has been booked for you."
+BOOKED = Notice.BOOKED
 RELEASED = "Your booking has been released, and the load is no longer yours."
 CANCELLED = "It has been cancelled, and your booking with it."
 MOVED = "It has been given to another carrier, and is no longer yours."
+SUBJECTS = {
+    BOOKED: "Load {} is booked for you",
+    RELEASED: "Load {} is no longer yours",
+    MOVED: "Load {} is no longer yours",
+    CANCELLED: "Load {} is cancelled",
+}
+CHANGED_SUBJECT = "Load {} has changed"
 
 
 def tell(load: Shipment, news: str) -> None:
@@ -113,11 +122,8 @@ def email_new() -> None:
                 continue
             # A carrier that only appears in another system's exports hears from that system.
             if not notice.is_from_a_source or load.booked_by_id or carrier.members.exists():
-                email(
-                    carrier,
-                    f"Your booking of load {load}",
-                    f"Load {load}, {load.route}: {notice}",
-                )
+                subject = SUBJECTS.get(notice.words, CHANGED_SUBJECT).format(load)
+                email(carrier, subject, _letter(notice))
         new.update(is_emailed=True)
 
 
@@ -141,6 +147,17 @@ def for_dispatchers() -> QuerySet[Notice]:
     """What files and requests have done to standing bookings, until a dispatcher has seen it."""
     unseen = Notice.objects.filter(is_from_a_source=True, seen_by_dispatchers=False)
     return unseen.select_related("shipment")
+
+
+def _letter(notice: Notice) -> str:
+    load = notice.shipment
+    heading = f"Load {load}, {load.route}"
+    if load.pickup_at:
+        heading += f", picking up {wording.dated(load.pickup_at)}"
+    paragraphs = [f"{heading}.", notice.words]
+    if site.SITE_URL:
+        paragraphs.append(f"See your bookings: {site.SITE_URL}{reverse('shipments:booked')}")
+    return "\n\n".join(paragraphs)
 
 
 def _loads(rows: pd.DataFrame) -> list[dict[str, Any]]:

@@ -19,9 +19,9 @@ RADIUS_OF = {"origin": "radius", "destination": "destination_radius"}
 CHIP_WORDINGS = {
     "equipment": "{}",
     "max_weight": "Up to {:,.10g} {unit}",
-    "pickup_from": "From {0.day} {0:%b}",
-    "pickup_until": "Until {0.day} {0:%b}",
-    "min_match": "At least {:g}%",
+    "pickup_from": "Pickup from {0.day} {0:%b}",
+    "pickup_until": "Pickup until {0.day} {0:%b}",
+    "min_match": "At least a {:g}% match",
 }
 
 
@@ -62,10 +62,10 @@ class FilterForm(forms.Form):
     destination = place_field("To")
     destination_radius = amount_field("Within")
     equipment = forms.CharField(required=False, max_length=limits.NAME_LENGTH, widget=forms.Select)
-    max_weight = amount_field("Most weight")
+    max_weight = amount_field("Max weight")
     pickup_from = day_field("Pickup from")
     pickup_until = day_field("Pickup until")
-    min_match = amount_field("Least match, %", most=100)
+    min_match = amount_field("Minimum match, %", most=100)
 
     def __init__(self, asked: QueryDict, listing: Listing) -> None:
         super().__init__(asked)
@@ -78,7 +78,8 @@ class FilterForm(forms.Form):
             equipment.append(chosen)
         equipment_choices = [(name, name) for name in equipment]
         self.fields["equipment"].widget.choices = [("", "Any"), *equipment_choices]
-        self.fields["max_weight"].label = f"Most weight, {settings.weight_sign}"
+        self.fields["max_weight"].label = f"Max weight, {settings.weight_sign}"
+        self.fields["origin"].widget.attrs["data-press"] = "f"
         self.fields["min_match"].widget.attrs["placeholder"] = f"{settings.min_match:g}"
         for end, radius in RADIUS_OF.items():
             label = f"Within, {settings.distance_unit}"
@@ -94,7 +95,7 @@ class FilterForm(forms.Form):
         first_day = asked.get("pickup_from")
         last_day = asked.get("pickup_until")
         if first_day and last_day and first_day > last_day:
-            self.add_error("pickup_until", "This is before the first day.")
+            self.add_error("pickup_until", "The last day cannot be before the first.")
 
     def _area(self, end: str, text: str, radius: float | None) -> Area | None:
         if not text:
@@ -105,11 +106,11 @@ class FilterForm(forms.Form):
         is_named = area.place.key in self.listing.index.vocabulary.places_named
         if radius and np.isnan(area.point).any():
             if not is_named:
-                self.add_error(end, f"“{text}” was not found on the map. Write it as in: Reno, NV")
+                self.add_error(end, f"“{text}” was not found on the map. Write it like Reno, NV.")
             elif self.listing.index.is_ambiguous(area.place):
                 self.add_error(
                     end,
-                    f"Several places are named “{text}”. Add its state or region, as in: Reno, NV",
+                    f"Several places are named “{text}”. Add its state or region, like Reno, NV.",
                 )
         return area
 
@@ -137,7 +138,7 @@ class FilterForm(forms.Form):
         return Start.at(area.place, area.point) if area else None
 
     def chips(self) -> list[tuple[str, str]]:
-        """Each filter in words, with the query string that lifts it."""
+        """Each filter in words, with the query string that removes it."""
         asked = self.cleaned_data
         settings = self.listing.settings
         chips = []

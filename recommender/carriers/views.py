@@ -164,7 +164,7 @@ def preferences(request: SignedInRequest, carrier: Carrier) -> HttpResponse:
         if unknown:
             messages.warning(
                 request,
-                f"No load or map knows “{unknown[0]}”. Write a place as in: Reno, NV",
+                f"“{unknown[0]}” was not found. Check the spelling, and write it like Reno, NV.",
             )
             return redirect("shipments:preferences")
         return redirect("shipments:find")

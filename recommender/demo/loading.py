@@ -13,7 +13,7 @@ from core.units import DAY
 from intake.simulated import load
 from recommender.demo import simulation
 from recommender.job import shipments
-from recommender.models import JOB, Carrier, Member, Shipment
+from recommender.models import JOB, Carrier, Member, Notice, Shipment
 from recommender.shipments.columns import BOOKING
 from scoring.registry import configuration, selectors, services, studies
 
@@ -56,7 +56,10 @@ def catch_up() -> bool:
 
 def _load_history() -> bool:
     since = time.time() - HISTORY_DAYS * DAY
-    return _load_news(_loads_from(since), since)
+    is_loaded = _load_news(_loads_from(since), since)
+    # In the simulation the carrier made these bookings itself, so they are no news to it.
+    Notice.objects.update(seen_by_carrier=True)
+    return is_loaded
 
 
 def _loads_from(start: float) -> pd.DataFrame:

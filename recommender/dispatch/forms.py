@@ -14,8 +14,7 @@ CARRIER_FILE_MEGABYTES = 2
 class CarrierForm(PreferencesForm):
     email = forms.EmailField(required=False, max_length=limits.NAME_LENGTH)
 
-    class Meta:
-        model = Carrier
+    class Meta(PreferencesForm.Meta):
         fields = ["name", "email", *PREFERENCES]
 
 

@@ -6,15 +6,15 @@ from recommender.matching.model import ONE_IN, MatchScores, whole_percent
 from recommender.matching.signals import NEARNESS, PREFERENCES
 from recommender.matching.terms import BANDS_PER_DOUBLING, ROUTE_FACETS
 
-LIKENESS = "Likeness to past loads as a whole"
+LIKENESS = "Overall likeness to your past loads"
 TOPICS = {
     "Route": (*ROUTE_FACETS, *NEARNESS),
     "Equipment and mode": ("equipment", "trailer", "mode"),
     "Shipper": ("shipper",),
     "Weight, distance and rate": tuple(BANDS_PER_DOUBLING),
     LIKENESS: ("cosine",),
-    "Stated preferences": PREFERENCES,
-    "Dismissed loads": ("dismissed",),
+    "Your preferences": PREFERENCES,
+    "Loads that you dismissed": ("dismissed",),
 }
 
 
@@ -29,7 +29,7 @@ def points(scores: MatchScores, position: int) -> list[tuple[str, int]]:
     running = np.rint(np.cumsum([0, *parts.values()]) * points_for_one)
     steps = np.diff(running).astype(int).tolist()
     listed = [(topic, step) for topic, step in zip(parts, steps, strict=True) if step]
-    return [("Any load starts at", start), *listed]
+    return [("An ordinary load", start), *listed]
 
 
 def _log_odds_by_topic(scores: MatchScores, position: int) -> dict[str, float]:

@@ -21,7 +21,7 @@ CLOSE = 0.79
 """A stated place's signal at the edge of its radius."""
 NOT_FAR = 0.25
 """And half as far again."""
-BANDS = {"weight": "A weight", "distance": "A distance", "rate": "A rate"}
+BANDS = {"weight": "About as heavy as", "distance": "About as far as", "rate": "Pays about as much as"}
 
 
 @dataclass(frozen=True)
@@ -97,11 +97,11 @@ class Reasons:
             in_favour = [f"Little in common with {self._your} loads"]
         against = []
         if load.fits[0] < 0 and not load.hauled["equipment"]:
-            against.append(f"Not {self._your} stated equipment")
+            against.append(f"Needs equipment that {self._you.lower()} have not listed")
         if load.terms["lane"] in self._dismissed_lanes:
             against.append(f"{self._you} dismissed a load on this lane")
         reasons = in_favour[: MOST_REASONS - len(against)] + against
-        return reasons or ["No bookings or preferences speak for it yet"]
+        return reasons or ["No bookings or preferences point to it yet"]
 
     def _route(self, load: LoadFit) -> Iterator[str]:
         you = self._you
@@ -162,18 +162,19 @@ class Reasons:
             added = load.adds[facet]
             label = self._vocabulary.labels[load.terms[facet]]
             name = facet.removeprefix(ATTRIBUTE)
-            alike = f"like {count:,} of {self._your} loads"
+            loads = f"{count:,} of {self._your} loads"
+            alike = f"like {loads}"
             if facet == "shipper":
                 yield added, f"{self._you} hauled for {label} {_times(count)}"
             elif facet in BANDS:
-                yield added, f"{BANDS[facet]} {alike}"
+                yield added, f"{BANDS[facet]} {loads}"
             elif facet not in self._attributes:
                 yield added, f"{label}, {alike}"
             elif self._shown is None or name in self._shown:
                 title = name[:1].upper() + name[1:]
                 yield added, f"{title}: {label}, {alike}" if label else f"{title} {alike}"
             else:
-                unnamed.append((added, f"In other details, {alike}"))
+                unnamed.append((added, f"Similar in other ways to {loads}"))
         if unnamed:
             yield max(unnamed)
 

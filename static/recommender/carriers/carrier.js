@@ -3,11 +3,12 @@
 import { post } from "../../js/once.js";
 
 const SECONDS_BETWEEN_CHECKS = 10;
+const GIVE_UP_AFTER = 15_000;
 const byId = (id) => document.getElementById(id);
 const notices = byId("notices");
 const cards = () => [...document.querySelectorAll(".load[data-key]")];
 const visible = (within, selector) => [...within.querySelectorAll(selector)].find((found) => found.offsetParent);
-const asking = () => ({ headers: { Accept: "application/json" }, signal: AbortSignal.timeout(15_000) });
+const asking = () => ({ headers: { Accept: "application/json" }, signal: AbortSignal.timeout(GIVE_UP_AFTER) });
 
 function complain(words) {
   Object.assign(byId("trouble"), { textContent: words, hidden: false });
@@ -37,6 +38,16 @@ async function react(form, button) {
   });
 }
 
+/** On a slow line, the answer can be seconds away. */
+function showBooking(form) {
+  const button = form.querySelector(".primary");
+  button.dataset.words ??= button.textContent;
+  button.textContent = "Booking…";
+  const restore = () => (button.textContent = button.dataset.words);
+  setTimeout(restore, GIVE_UP_AFTER);
+  addEventListener("pageshow", restore, { once: true });
+}
+
 const fromHtml = (html) => new DOMParser().parseFromString(html, "text/html").body;
 
 /** The new card closes any confirmation that was open, so nobody confirms terms that changed under their finger. */
@@ -55,7 +66,7 @@ function showNotices(html) {
   if (next) next.value = location.pathname + location.search;
   notices.replaceChildren(...fresh.childNodes);
   // They are at the top of the page, which may be far out of sight.
-  if (next && notices.getBoundingClientRect().bottom < 0) complain("There is news of your bookings at the top of the page.");
+  if (next && notices.getBoundingClientRect().bottom < 0) complain("There is news of your bookings. Scroll to the top to read it.");
 }
 
 async function check() {
@@ -95,20 +106,26 @@ function press(event) {
   else if (event.key === "?") byId("keys").showPopover();
   else if (/^[a-z]$/.test(event.key)) {
     const control = visible(event.key === "f" || !card ? document : card, `[data-press="${event.key}"]`);
-    if (card || event.key === "f") (control?.focus(), control?.click());
+    if (!control || !(card || event.key === "f")) return;
+    // Otherwise the key would be typed into the field that it has just chosen.
+    event.preventDefault();
+    control.focus();
+    control.click();
   }
 }
 
 document.addEventListener("keydown", press);
 document.addEventListener("submit", (event) => {
+  if (event.target.matches(".load > .sheet")) return showBooking(event.target);
   if (!event.target.matches(".load > .acts")) return;
   event.preventDefault();
   react(event.target, event.submitter);
 });
 byId("equipment-on-offer")?.addEventListener("click", ({ target }) => {
   const field = byId("id_equipment");
-  if (!target.matches("button") || field.value.split(/\s*[,;]\s*/).includes(target.textContent)) return;
-  field.value = [field.value.trim(), target.textContent].filter(Boolean).join(", ");
+  const name = target.closest("button")?.textContent.trim();
+  if (!name || field.value.split(/\s*[,;]\s*/).includes(name)) return;
+  field.value = [field.value.trim(), name].filter(Boolean).join(", ");
 });
 setInterval(check, 1000 * SECONDS_BETWEEN_CHECKS);
 for (const event of ["online", "offline", "visibilitychange"]) addEventListener(event, check);
