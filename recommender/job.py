@@ -42,7 +42,7 @@ class Shipments(Job):
     title = "Shipments"
     settings_model = ShipmentSettings
     figures_template = "recommender/_figures.html"
-    without_a_model = "loads are matched with the usual weights"
+    without_a_model = "loads are matched by built-in rules"
     studies = {"replay": replay_study}
 
     def warm_up(self) -> None:

@@ -1,6 +1,6 @@
 """The one-time link with which somebody makes a sign-in for a carrier."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
@@ -41,8 +41,8 @@ def invite(request: HttpRequest, actor: User, carrier: Carrier) -> bool:
     carrier.save(update_fields=["invited_at"])
     body = (
         f"{actor} invites {carrier} to find and book loads.\n\n"
-        "Choose a username and a password here. "
-        f"The link works once, within {_lifetime().days} days.\n\n"
+        "Open this link to choose a username and a password. "
+        f"It works once, and expires in {_lifetime().days} days.\n\n"
         f"{link(request, carrier)}\n"
     )
     is_emailed = notices.email(carrier, SUBJECT, body)
@@ -56,7 +56,12 @@ def link(request: HttpRequest, carrier: Carrier) -> str:
 
 
 def is_open(carrier: Carrier) -> bool:
-    return carrier.invited_at is not None and timezone.now() - carrier.invited_at < _lifetime()
+    end = end_of(carrier)
+    return end is not None and timezone.now() < end
+
+
+def end_of(carrier: Carrier) -> datetime | None:
+    return carrier.invited_at + _lifetime() if carrier.invited_at else None
 
 
 def email_of(carrier: Carrier) -> Message | None:

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from accounts.access import SignedInRequest, open_to
+from accounts.access import MANAGERS, SignedInRequest, open_to
 from accounts.models import Role, people_with
 from core import exports
 from core.refusal import Refusal
@@ -19,13 +19,13 @@ from recommender.dispatch import lists, uploads
 from recommender.dispatch.forms import CarrierFileForm, CarrierForm, NewCarrierForm
 from recommender.matching.filters import Filters
 from recommender.models import JOB, Carrier, Shipment
-from recommender.shipments import services
+from recommender.shipments import selectors, services
 
 SEARCHED_FIELDS = ["reference", "name", "home", "equipment"]
 BEST_SHOWN = 10
 
 
-@open_to(Role.DISPATCHER)
+@open_to(Role.DISPATCHER, readers=MANAGERS)
 @require_http_methods(["GET", "POST"])
 def carriers(request: SignedInRequest) -> HttpResponseBase:
     found = Carrier.objects.order_by("name", "reference")
@@ -57,7 +57,7 @@ def carriers(request: SignedInRequest) -> HttpResponseBase:
     return render(request, "recommender/dispatch/carriers.html", context)
 
 
-@open_to(Role.DISPATCHER)
+@open_to(Role.DISPATCHER, readers=MANAGERS)
 @never_cache
 @require_http_methods(["GET", "POST"])
 def carrier(request: SignedInRequest, key: int) -> HttpResponseBase:
@@ -72,7 +72,7 @@ def carrier(request: SignedInRequest, key: int) -> HttpResponseBase:
         if form.is_valid():
             services.change_carrier(request.user, shown, form.changes)
     if form.is_valid():
-        messages.success(request, "Saved.")
+        messages.success(request, "The details are saved.")
         return redirect(shown)
 
     listing = Listing(shown, for_staff=True)
@@ -82,12 +82,15 @@ def carrier(request: SignedInRequest, key: int) -> HttpResponseBase:
     context = {
         "carrier": shown,
         "form": form,
+        "bookings": selectors.bookings_of(shown).count(),
         "cards": listing.cards(best),
         "settings": listing.settings,
         "unknown_places": unknown_places([shown.home, shown.destinations]),
         "members": shown.members.filter(user__in=people_with(Role.CARRIER)).select_related("user"),
     }
-    if invitations.is_open(shown):
+    # Whoever has the link can make a sign-in that books loads.
+    if invitations.is_open(shown) and not request.read_only:
+        context["link_ends_at"] = invitations.end_of(shown)
         context["link"] = invitations.link(request, shown)
         context["email"] = invitations.email_of(shown)
     return render(request, "recommender/dispatch/carrier.html", context)

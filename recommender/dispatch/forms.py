@@ -23,36 +23,38 @@ class NewCarrierForm(ValuesForm):
 
     class Meta:
         model = Carrier
-        fields = ["reference", "name", "email"]
-        help_texts = {"reference": "What your files of shipments call it."}
+        fields = ["name", "reference", "email"]
+        help_texts = {
+            "reference": "The code that your files use for this carrier, or any short name."
+        }
 
 
 class CarrierFileForm(forms.Form):
     file = forms.FileField(
         max_length=255,
         help_text=(
-            "CSV or xlsx with the column id, and any of name, email, equipment, home, "
-            "radius and destinations."
+            "A CSV or Excel file with a column named id. It may also have name, email, "
+            "equipment, home, radius and destinations."
         ),
     )
 
     def clean_file(self) -> UploadedFile:
         if self.cleaned_data["file"].size > CARRIER_FILE_MEGABYTES * limits.MEGABYTE:
             raise forms.ValidationError(
-                f"Ask an admin to load a file of more than {CARRIER_FILE_MEGABYTES} MB.",
+                f"This file is over {CARRIER_FILE_MEGABYTES} MB. Ask an admin to import it.",
             )
         return self.cleaned_data["file"]
 
 
 class ReplayPeriodForm(forms.Form):
     at = day_field(
-        "Learn from the days before",
-        "Leave it blank to replay the latest 30% of bookings.",
+        "First day",
+        "If blank, the latest 30% of bookings are replayed.",
     )
     days = forms.IntegerField(
-        label="Days to replay",
+        label="Number of days",
         required=False,
         min_value=1,
         max_value=3650,
-        help_text="Up to 180 unless given.",
+        help_text="If blank, up to 180.",
     )

@@ -2,13 +2,13 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
-from accounts.access import SignedInRequest, open_to
+from accounts.access import MANAGERS, SignedInRequest, open_to
 from accounts.models import Role
 from core import exports
 from core.refusal import Refusal
@@ -16,20 +16,29 @@ from intake.storing import revisions
 from recommender.carriers import directory, listing, notices
 from recommender.carriers.forms import NoticesSeenForm
 from recommender.dispatch import lists, prospects
+from recommender.dispatch.history import history_of
 from recommender.models import JOB, Carrier, LoadState, Match, Refresh, Shipment, ShipmentSettings
 from recommender.shipments import agreements, selectors, services
 from recommender.shipments.forms import LoadForm
 
 SEARCHED_FIELDS = ["reference", "origin", "destination", "equipment", "shipper", "carrier"]
+AFTERWARDS = {
+    LoadState.OPEN: "The load is on offer again.",
+    LoadState.EXPIRED: "The load has expired. Give it a later pickup to offer it again.",
+    LoadState.BOOKED: "The load is booked.",
+    LoadState.CANCELLED: "The load is cancelled.",
+}
 
 
-@open_to(Role.DISPATCHER)
+@open_to(Role.DISPATCHER, readers=MANAGERS)
 @require_GET
 def loads(request: SignedInRequest) -> HttpResponseBase:
     state = LoadState.OPEN
     if request.GET.get("state") in LoadState.values:
         state = LoadState(request.GET["state"])
-    found = selectors.in_state(state)
+    refresh = Refresh.objects.first()
+    only_unmatched = state == LoadState.OPEN and "unmatched" in request.GET
+    found = _unmatched(refresh) if only_unmatched else selectors.in_state(state)
     for word in lists.searched_words(request):
         named = Carrier.objects.filter(name__icontains=word).values("reference")
         found = found.filter(lists.in_any_of(SEARCHED_FIELDS, word) | Q(carrier__in=named))
@@ -51,11 +60,14 @@ def loads(request: SignedInRequest) -> HttpResponseBase:
         "state": state,
         "booked_count": is_only_history and selectors.in_state(LoadState.BOOKED).count(),
         "states": LoadState.choices,
+        "open_count": selectors.in_state(LoadState.OPEN).count(),
+        "unmatched_count": _unmatched(refresh).count(),
+        "only_unmatched": only_unmatched,
         "whose": whose,
         "page": page,
         "rows": [(load, carriers.get(load.carrier), best.get(load.pk)) for load in shown],
         "settings": ShipmentSettings.current(),
-        "refresh": Refresh.objects.first(),
+        "refresh": refresh,
         "notices": notices.for_dispatchers().reverse()[: notices.SHOWN],
         "notice_count": notices.for_dispatchers().count(),
     }
@@ -72,7 +84,7 @@ def notices_seen(request: SignedInRequest) -> HttpResponse:
     return redirect("shipments:loads")
 
 
-@open_to(Role.DISPATCHER)
+@open_to(Role.DISPATCHER, readers=MANAGERS)
 @require_GET
 def load(request: SignedInRequest, key: int) -> HttpResponseBase:
     shown = get_object_or_404(Shipment.objects.select_related("booked_by"), pk=key)
@@ -87,9 +99,8 @@ def load(request: SignedInRequest, key: int) -> HttpResponseBase:
         "attributes": list(shown.attributes.items()),
         "best": best,
         "terms": agreements.terms_of(shown, settings),
-        "notices": shown.notices.all(),
+        "history": history_of(shown),
         "unknown_places": _unknown_ends(shown) if shown.is_on_offer else [],
-        "releases": shown.releases.select_related("actor").order_by("-at"),
         "settings": settings,
     }
     return render(request, "recommender/dispatch/load.html", context)
@@ -122,6 +133,14 @@ def act_on_load(request: SignedInRequest, key: int) -> HttpResponse:
     return redirect(shown)
 
 
+def _unmatched(refresh: Refresh | None) -> QuerySet[Shipment]:
+    """Open loads that were among no carrier's best when those were last worked out."""
+    if refresh is None:
+        return Shipment.objects.none()
+    considered = selectors.in_state(LoadState.OPEN).filter(revision__lte=refresh.revision)
+    return considered.exclude(Exists(Match.objects.filter(shipment=OuterRef("pk"))))
+
+
 def _act(request: SignedInRequest, key: int) -> None:
     actor = request.user
     named = lists.typed_text(request.POST.get("carrier", ""))
@@ -132,13 +151,13 @@ def _act(request: SignedInRequest, key: int) -> None:
             messages.success(request, f"Booked for {carrier}.")
         case "release":
             state = services.release(actor, key, named).state
-            messages.success(request, f"The booking is released, and the load is {state}.")
+            messages.success(request, f"The booking is released. {AFTERWARDS[state]}")
         case "cancel":
             services.cancel(actor, key, request.POST.get("booking", ""))
             messages.success(request, "The load is cancelled.")
         case "reinstate":
             state = services.reinstate(actor, key).state
-            messages.success(request, f"The load is {state}.")
+            messages.success(request, AFTERWARDS[state])
 
 
 def _unknown_ends(load: Shipment) -> list[str]:

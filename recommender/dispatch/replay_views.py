@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods
 
-from accounts.access import SignedInRequest, open_to
+from accounts.access import MANAGERS, SignedInRequest, open_to
 from accounts.models import Role
 from core import exports
 from recommender.dispatch.forms import ReplayPeriodForm
@@ -17,7 +17,7 @@ from recommender.matching.learning import replay as replays
 from scoring.registry import studies
 
 
-@open_to(Role.DISPATCHER)
+@open_to(Role.DISPATCHER, readers=MANAGERS)
 @require_http_methods(["GET", "POST"])
 def replay(request: SignedInRequest) -> HttpResponseBase:
     status = studies.status(shipments, "replay")
@@ -45,7 +45,7 @@ def replay(request: SignedInRequest) -> HttpResponseBase:
         "form": form,
         "replay": status,
         "result": result,
-        "ways": judging.WAYS.values(),
+        "verdict": replays.verdict(result["lead"]) if result else "",
         "table": table,
     }
     return render(request, "recommender/dispatch/replay.html", context)

@@ -21,7 +21,11 @@ CLOSE = 0.79
 """A stated place's signal at the edge of its radius."""
 NOT_FAR = 0.25
 """And half as far again."""
-BANDS = {"weight": "About as heavy as", "distance": "About as far as", "rate": "Pays about as much as"}
+BANDS = {
+    "weight": "About as heavy as",
+    "distance": "About as far as",
+    "rate": "Pays about as much as",
+}
 
 
 @dataclass(frozen=True)

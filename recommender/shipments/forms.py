@@ -1,6 +1,8 @@
 """Posting and changing a load."""
 
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from typing import Any
 
 from django import forms
@@ -10,6 +12,12 @@ from accounts.merging import MergingForm
 from intake.forms import in_this_era
 from recommender.matching import places
 from recommender.models import Shipment, ShipmentSettings
+
+SECTIONS = {
+    "Where and when": ["origin", "destination", "pickup_at", "distance"],
+    "The freight": ["equipment", "length", "mode", "weight"],
+    "The offer": ["rate", "shipper", "expires_at", "reference"],
+}
 
 
 class ValuesForm(MergingForm):
@@ -32,32 +40,21 @@ class ValuesForm(MergingForm):
 class LoadForm(ValuesForm):
     class Meta:
         model = Shipment
-        fields = [
-            "origin",
-            "destination",
-            "pickup_at",
-            "rate",
-            "equipment",
-            "length",
-            "mode",
-            "weight",
-            "distance",
-            "shipper",
-            "expires_at",
-            "reference",
-        ]
+        fields = list(chain.from_iterable(SECTIONS.values()))
         widgets = dict.fromkeys(
             ["pickup_at", "expires_at"],
             forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
         )
         help_texts = {
-            "expires_at": "If blank: at the pickup, or else after seven days.",
-            "distance": (
-                "By road. If it is blank, or you change only the route, "
-                "it is taken as the crow flies."
-            ),
-            "reference": "If blank, one is made up.",
+            "origin": "Such as: Reno, NV",
+            "equipment": "Such as: Dry van",
+            "length": "",
+            "mode": "Such as: Full load",
+            "expires_at": "If blank, until the pickup. With no pickup, for seven days.",
+            "distance": "By road. If blank, a straight line is used. A new route clears it.",
+            "reference": "If blank, one is made for you.",
         }
+        labels = {"length": "Trailer length", "expires_at": "On offer until"}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -72,8 +69,12 @@ class LoadForm(ValuesForm):
         if self.instance.pk:
             del self.fields["reference"]
 
+    def sections(self) -> Iterator[tuple[str, list[forms.BoundField]]]:
+        for title, names in SECTIONS.items():
+            yield title, [self[name] for name in names if name in self.fields]
+
     def clean(self) -> None:
         for end in ("origin", "destination"):
             if end in self.cleaned_data and not self.cleaned_data[end].strip(", "):
-                self.add_error(end, "This names no place.")
+                self.add_error(end, "Enter a town or a ZIP code.")
             self.insist_on_one_place(end)

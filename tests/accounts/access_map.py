@@ -44,6 +44,7 @@ PAGES = {
 # Managers may GET these, and nothing more. Where they may also POST, PAGES names their role.
 READ_BY_MANAGERS = {
     *under("/overview/", ". weeks/*/ forecasts/*/", MANAGERS),
+    *under("/shipments/", "loads/ loads/*/ carriers/ carriers/*/ replay/", MANAGERS),
 }
 # The job that a key must have, and the ability that it needs for anything but reading.
 ENDPOINTS = {

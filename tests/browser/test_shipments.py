@@ -41,7 +41,7 @@ def fits(page):
 
 def test_a_carrier_filters_and_books_on_a_phone(phone):
     expect(card(phone, "usual").get_by_text("You hauled Reno to Boise 14 times")).to_be_in_viewport()
-    phone.get_by_text("Filters", exact=True).tap()
+    phone.get_by_role("button", name="Filters").tap()
     phone.get_by_label("From", exact=True).fill("89701")
     phone.get_by_label("of the origin").fill("50")
     phone.get_by_label("Equipment").select_option("Dry van")
@@ -100,13 +100,26 @@ def test_a_load_is_booked_by_keyboard_alone(sign_in):
     expect(page.get_by_role("heading", name="Load nearby is yours")).to_be_visible()
 
 
+def test_on_a_desk_the_filters_stand_beside_the_loads_and_a_key_goes_to_them(sign_in):
+    page = sign_in(driver_of("Acme"))
+    origin = page.get_by_label("From", exact=True)
+    assert origin.bounding_box()["x"] < card(page, "usual").bounding_box()["x"]
+    assert (card(page, "usual").bounding_box()["width"] > 800, serious_problems(page)) == (True, [])
+    page.keyboard.type("fReno\n")
+    expect(page.get_by_role("heading", name="1 load for you")).to_be_visible()
+    expect(origin).to_have_value("Reno")
+
+
 def catch_up(page):
     page.evaluate("dispatchEvent(new Event('online'))")
 
 
 @pytest.mark.parametrize(
     ("buttons", "words"),
-    [(["Release the booking"], "no longer yours"), (["Cancel the load", "Cancel it all the same"], "been cancelled")],
+    [
+        (["Release the booking", "Yes, release it"], "no longer yours"),
+        (["More", "Cancel the load", "Yes, cancel it"], "been cancelled"),
+    ],
 )
 def test_an_open_page_stops_saying_that_a_load_is_yours(phone, desk, buttons, words):
     card(phone, "usual").get_by_role("button", name="Book").tap()
@@ -114,7 +127,7 @@ def test_an_open_page_stops_saying_that_a_load_is_yours(phone, desk, buttons, wo
     expect(phone.get_by_role("heading", name="Load usual is yours")).to_be_visible()
     desk.goto(stored("usual").get_absolute_url())
     for button in buttons:
-        desk.get_by_role("button", name=button).click()
+        desk.get_by_role("button", name=button).or_(desk.get_by_label(button, exact=True)).click()
     desk.wait_for_load_state()
     catch_up(phone)
     expect(phone.get_by_text(words)).to_be_visible()
@@ -158,9 +171,10 @@ def test_a_dispatchers_old_pages_undo_nothing(desk):
     post({"id": "usual", "rate": 1400})
     desk.get_by_label("Weight").fill("30000")
     desk.get_by_role("button", name="Save").click()
-    expect(desk.locator(".particulars")).to_contain_text(re.compile(r"\$1,400.*30,000", re.DOTALL))
+    expect(desk.locator("#details")).to_contain_text(re.compile(r"\$1,400.*30,000", re.DOTALL))
 
     services.book(driver_of("Acme"), carrier("Acme"), stored("usual").pk)
+    desk.get_by_label("More").click()
     desk.get_by_role("button", name="Cancel the load").click()
     expect(desk.get_by_text("was not cancelled")).to_be_visible()
 
@@ -229,7 +243,7 @@ def test_a_dispatcher_invites_a_carrier_whose_preferences_then_rank_a_new_load_f
     page.get_by_role("link", name="Carriers", exact=True).click()
     page.get_by_text("Add a carrier").click()
     page.get_by_label("Id", exact=True).fill("Palm")
-    page.get_by_role("button", name="Add").click()
+    page.get_by_role("button", name="Add it").click()
     page.get_by_role("button", name="Invite").click()
     link = page.get_by_label("pass this link on").input_value()
     assert serious_problems(page) == []

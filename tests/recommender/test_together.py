@@ -45,9 +45,7 @@ def test_a_booking_that_a_dispatcher_makes_is_news_and_ones_own_is_not(acme, dis
     services.book(acme, carrier("Acme"), stored("nearby").pk)
     assert "booked for you" not in client_of(acme).get("/shipments/").text
     act(client_of(dispatcher), "book", carrier="Acme")
-    assert (
-        "Load usual, Reno, NV to Boise, ID.</b> It has been booked for you." in client_of(acme).get("/shipments/").text
-    )
+    assert "Reno, NV to Boise, ID.</b> It has been booked for you." in client_of(acme).get("/shipments/").text
 
 
 def test_a_load_that_arrives_booked_is_news_to_its_carrier_while_it_is_still_to_be_hauled(acme, dispatcher, client_of):

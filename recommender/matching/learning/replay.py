@@ -17,11 +17,11 @@ from scoring.ml.judging.replays import LEARNED_SHARE, Difference
 
 MOST_TRIALS = 3000
 RIVALS = 99
-BASELINE_NAMES = {"tfidf": "plain TF-IDF", "popularity": "popularity"}
+BASELINE_NAMES = {"tfidf": "similarity", "popularity": "popularity"}
 VERDICTS = {
-    Difference.BETTER: "The match beat both plain TF-IDF and popularity.",
-    Difference.WORSE: "Ranking by {baseline} beat the match.",
-    Difference.TOO_CLOSE: "The match and {baseline} were too close to tell apart.",
+    Difference.BETTER: "Sorting by match put booked loads higher than either simple rule did.",
+    Difference.WORSE: "Sorting by {baseline} put booked loads higher than the match did.",
+    Difference.TOO_CLOSE: "Sorting by match did about as well as sorting by {baseline}.",
 }
 
 
@@ -59,10 +59,8 @@ def replay(
     )
     if later is None:
         raise Refusal(
-            (
-                "Nothing was booked in those days from among other loads, "
-                "so there is nothing to replay."
-            ),
+            "There is nothing to replay. In those days, no load was booked "
+            "while others were on offer.",
         )
     report = judging.report(model, later)
     last_booking = index.booked_at[index.is_booked(until)].max()

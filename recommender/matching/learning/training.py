@@ -93,10 +93,10 @@ def training_set(
     )
     if found is None or len(found) < LEAST_TRIALS or len(np.unique(found.start)) == 1:
         raise Refusal(
-            "There is too little to learn from. It takes about 60 bookings over three days or "
-            "more, and other loads that were on offer beside them; there are "
+            "There is too little to learn from. Training needs about 60 bookings over three days "
+            "or more, made while other loads were on offer, and there are "
             f"{index.is_booked(until).sum():,} bookings. "
-            "Until then, loads are matched with the usual weights.",
+            "Until then, loads are matched by built-in rules.",
         )
     return found
 

@@ -120,7 +120,7 @@ def test_reacting_without_scripts_returns_only_to_this_site(acme, client_of):
 
 def test_a_home_that_nothing_knows_is_pointed_out(acme, client_of):
     page = client_of(acme).post("/shipments/preferences/", {"home": "Rneo, NV"}, follow=True)
-    assert "No load or map knows “Rneo, NV”" in page.text
+    assert "“Rneo, NV” was not found" in page.text
 
 
 def test_the_list_takes_no_more_queries_as_it_grows(acme, client_of, django_assert_max_num_queries):
@@ -203,12 +203,15 @@ def test_an_empty_marketplace_says_what_to_do(admin, client_of):
     staff = client_of(admin)
     assert "Post one" in staff.get("/shipments/loads/").text
     assert "There are no carriers yet" in staff.get("/shipments/carriers/").text
-    assert "belongs to no carrier" in staff.get("/shipments/").text
-    assert "usual weights" in staff.get("/models/shipments/").text
+    assert "not signed in as a carrier" in staff.get("/shipments/").text
+    assert "built-in rules" in staff.get("/models/shipments/").text
     assert "No open load" in staff.get(enrol("New", home="Nowhere", equipment="Van").get_absolute_url()).text
     own = client_of(driver_of("New"))
     assert "No loads are on offer" in own.get("/shipments/").text
-    assert "No open load passes" in own.get("/shipments/", {"origin": "Reno, NV", "radius": 5, "equipment": "Van"}).text
+    assert (
+        "No load fits these filters"
+        in own.get("/shipments/", {"origin": "Reno, NV", "radius": 5, "equipment": "Van"}).text
+    )
     assert "You have booked nothing" in own.get("/shipments/booked/").text
     assert command("match") == "carrier,rank,id,match,reasons\n"
 

@@ -38,7 +38,7 @@ def test_the_demo_trains_a_model_that_beats_both_baselines_with_true_percentages
     assert "higher than plain TF-IDF" in client_of(admin).get("/models/shipments/").text
     page = client_of(admin).get("/shipments/replay/")
     result = page.context["result"]
-    assert "The match beat both plain TF-IDF and popularity." in page.text
+    assert "put booked loads higher than either simple rule" in page.text
     assert result["by_lane"]["new"]["match"]["hit_rate"] > result["by_lane"]["new"]["tfidf"]["hit_rate"]
     assert all(abs(band["predicted"] - band["actual"]) < 0.12 for band in result["bands"])
     assert result["bands"][-1]["predicted"] < result["bands"][-1]["actual"] + 0.06

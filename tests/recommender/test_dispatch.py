@@ -1,0 +1,57 @@
+import re
+
+from accounts.models import Role
+from recommender.shipments import refreshing, services
+from tests.helpers import csv_rows, person
+from tests.recommender.freight import carrier, enrol, post, shipment, stored
+
+
+def test_loads_in_no_carriers_top_twenty_have_a_list_of_their_own(market, dispatcher, client_of):
+    post(*(shipment(f"usual {number}") for number in range(20)))
+    post(*(shipment(f"texan {number}", "Dallas, TX", "Austin, TX", equipment="Reefer") for number in range(20)))
+    post(shipment("stray", "Miami, FL", "Tampa, FL", equipment="Tanker"))
+    refreshing.refresh()
+    post(shipment("not yet matched", "Miami, FL", "Tampa, FL", equipment="Tanker"))
+    desk = client_of(dispatcher)
+    listed = {row["id"] for row in csv_rows(desk.get("/shipments/loads/", {"unmatched": 1, "format": "csv"}))}
+    rows = desk.get("/shipments/loads/").context["rows"]
+    assert listed == {load.reference for load, _, best in rows if best is None} - {"not yet matched"}
+    assert "stray" in listed
+    assert f"{len(listed)} may need a call" in desk.get("/shipments/loads/").text
+
+
+def test_a_loads_history_is_told_latest_first(acme, zenith, dispatcher, client_of, time_machine):
+    key = stored("usual").pk
+    services.book(acme, carrier("Acme"), key)
+    time_machine.shift(60)
+    services.release(dispatcher, key)
+    time_machine.shift(60)
+    services.book(zenith, carrier("Zenith"), key)
+    history = client_of(dispatcher).get(stored("usual").get_absolute_url()).context["history"]
+    assert [entry.words for entry in history] == [
+        f"Booked for Zenith, by {zenith}",
+        "Notice to Acme: “Your booking has been released, and the load is no longer yours.”",
+        f"{dispatcher} released the booking",
+        "Booked for Acme",
+        "Posted",
+    ]
+
+
+def test_a_manager_reads_the_lists_with_no_controls_and_no_invitation(acme, dispatcher, client_of):
+    services.book(acme, carrier("Acme"), stored("nearby").pk)
+    post({"id": "nearby", "rate": 500})
+    acmes_page = enrol("Acme", home="Reno, NV").get_absolute_url()
+    assert "/join/" in client_of(dispatcher).post(acmes_page, {"action": "invite"}, follow=True).text
+    manager = client_of(person("manager", Role.MANAGER))
+    pages = {
+        "/shipments/loads/": "Reno, NV to Boise, ID",
+        stored("usual").get_absolute_url(): "They hauled Reno to Boise",
+        stored("nearby").get_absolute_url(): "Booked by",
+        "/shipments/carriers/": "Acme",
+        acmes_page: "<dd>Reno, NV</dd>",
+        "/shipments/replay/": "A dispatcher can run one",
+    }
+    for url, words in pages.items():
+        page = manager.get(url).text.partition("<main")[2]
+        assert words in page
+        assert re.findall("<button|/new/|/edit/|/join/", page) == []
