@@ -64,11 +64,12 @@ def test_a_carrier_filters_and_books_on_a_phone(phone):
 
 def test_dismissing_and_saving_move_nothing_and_last(phone):
     phone.emulate_media(color_scheme="dark")
-    place = card(phone, "nearby").bounding_box()
+    on_the_page = "card => [card.offsetTop, card.offsetHeight]"
+    place = card(phone, "nearby").evaluate(on_the_page)
     for name, button in (("usual", "Dismiss"), ("usual", "Undo"), ("usual", "Dismiss"), ("nearby", "Save")):
         with phone.expect_response("**/react/"):
             card(phone, name).get_by_role("button", name=button).tap()
-    assert (card(phone, "nearby").bounding_box(), fits(phone)) == (place, True)
+    assert (card(phone, "nearby").evaluate(on_the_page), fits(phone)) == (place, True)
     phone.reload()
     expect(card(phone, "usual")).to_have_count(0)
     phone.get_by_role("link", name="Saved").tap()

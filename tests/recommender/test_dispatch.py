@@ -1,4 +1,8 @@
 import re
+from datetime import timedelta
+
+import time_machine
+from django.utils import timezone
 
 from accounts.models import Role
 from recommender.shipments import refreshing, services
@@ -20,13 +24,13 @@ def test_loads_in_no_carriers_top_twenty_have_a_list_of_their_own(market, dispat
     assert f"{len(listed)} may need a call" in desk.get("/shipments/loads/").text
 
 
-def test_a_loads_history_is_told_latest_first(acme, zenith, dispatcher, client_of, time_machine):
+def test_a_loads_history_is_told_latest_first(acme, zenith, dispatcher, client_of):
     key = stored("usual").pk
     services.book(acme, carrier("Acme"), key)
-    time_machine.shift(60)
-    services.release(dispatcher, key)
-    time_machine.shift(60)
-    services.book(zenith, carrier("Zenith"), key)
+    with time_machine.travel(timezone.now() + timedelta(minutes=1)):
+        services.release(dispatcher, key)
+    with time_machine.travel(timezone.now() + timedelta(minutes=2)):
+        services.book(zenith, carrier("Zenith"), key)
     history = client_of(dispatcher).get(stored("usual").get_absolute_url()).context["history"]
     assert [entry.words for entry in history] == [
         f"Booked for Zenith, by {zenith}",

@@ -23,7 +23,7 @@ def booked(acme):
 def act(client, action, **fields):
     url = stored("usual").get_absolute_url()
     return client.post(
-        f"{url}act/", form_of(client.get(url), ".heading form") | {"action": action} | fields, follow=True
+        f"{url}act/", form_of(client.get(url), "#changing") | {"action": action} | fields, follow=True
     )
 
 
@@ -121,7 +121,7 @@ def test_nobody_is_booked_on_terms_that_they_never_saw(acme, client_of, change):
 
 def test_a_load_that_was_booked_since_the_page_opened_is_not_cancelled_without_the_warning(acme, dispatcher, client_of):
     desk, url = client_of(dispatcher), stored("usual").get_absolute_url()
-    form = form_of(desk.get(url), ".heading form")
+    form = form_of(desk.get(url), "#changing")
     services.book(acme, carrier("Acme"), stored("usual").pk)
     page = desk.post(f"{url}act/", form | {"action": "cancel"}, follow=True)
     assert ("was not cancelled" in page.text, stored("usual").state) == (True, "booked")

@@ -132,7 +132,7 @@ def test_stated_preferences_alone_give_a_useful_list(market):
         "Goes where you want to go",
     ]
     assert found["usual"].match > 70 > found["flat"].match
-    assert found["flat"].reasons[-1] == "Not your stated equipment"
+    assert found["flat"].reasons[-1] == "Needs equipment that you have not listed"
 
 
 def test_history_takes_over_from_preferences(market):

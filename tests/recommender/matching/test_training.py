@@ -113,7 +113,7 @@ def test_a_replay_needs_bookings():
 
 
 def test_the_replay_says_so_when_a_baseline_wins():
-    assert replay.verdict({"over": "tfidf", "low": -0.2, "high": -0.1}) == "Ranking by plain TF-IDF beat the match."
+    assert replay.verdict({"over": "tfidf", "low": -0.2, "high": -0.1}).startswith("Sorting by similarity put")
 
 
 def test_attributes_are_screened():
