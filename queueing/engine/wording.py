@@ -1,5 +1,7 @@
 """Numbers and values in the words that operators use."""
 
+import calendar
+from functools import lru_cache
 from math import isnan
 
 from core.columns import NamedRow
@@ -14,6 +16,12 @@ HIGH = 2
 DECIMALS_UNTIL = 3
 SPEAKS_FOR_ITSELF = 3
 YES_OR_NO = {"yes", "true", "false"}
+PARTS_OF_THE_DAY = [f"{hour:02}:00 to {hour + 4:02}:00" for hour in range(0, 24, 4)]
+WEEKDAYS = list(calendar.day_name)
+MONTHS = list(calendar.month_name)
+WHOLE_FROM = 1000
+LONGEST_VALUE = 28
+USUALLY = ", usually "
 NOT_SCORED = "Not scored"
 HELD_OUT = "Held out"
 RANKED_BY_DEADLINE = "Ranked by deadline, for the trial"
@@ -40,6 +48,10 @@ def worked(seconds: float, item: NamedRow) -> str:
     if seconds < HOURS_UNTIL:
         return f"{seconds / HOUR:.0f} working h"
     return f"{seconds / item.day:,.0f} working days"
+
+
+def working_hours(seconds: float) -> str:
+    return f"{seconds / HOUR:,.0f} working h"
 
 
 def due_in(item: NamedRow) -> str:
@@ -80,6 +92,46 @@ def against_usual(times: float, noun: str) -> str:
 
 def how_often(count: int) -> str:
     return {1: "once", 2: "twice"}.get(count, f"{count} times")
+
+
+def beside_usual(fact: str, usual: str) -> str:
+    return f"{fact}{USUALLY}{usual}"
+
+
+def is_unusual(value: float, usual: float) -> bool:
+    return not ABOUT_USUAL[0] * usual <= value <= ABOUT_USUAL[1] * usual
+
+
+def is_clearly_more(value: float, usual: float) -> bool:
+    return value > ABOUT_USUAL[1] * usual
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= WHOLE_FROM else f"{value:.6g}"
+
+
+@lru_cache(maxsize=1000)
+def roughly(value: float) -> str:
+    return number(float(f"{value:.2g}"))
+
+
+def capitalised(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
+@lru_cache(maxsize=5000)
+def named(name: str, value: str | None) -> str:
+    """Such as "seller state MA". A value such as "Group 70" names its attribute itself."""
+    title = name.replace("_", " ")
+    if value is None:
+        return f"no {title}"
+    value = " ".join(without_zero_tail(value).split())
+    if len(value) > LONGEST_VALUE:
+        value = f"{value[: LONGEST_VALUE - 1]}…"
+    last_word = title.rpartition(" ")[2]
+    if value.casefold().startswith((f"{title.casefold()} ", f"{last_word.casefold()} ")):
+        return value
+    return f"{title} “{value}”" if " " in value else f"{title} {value}"
 
 
 def stands_alone(value: str) -> bool:

@@ -4,7 +4,7 @@ A job says how its items end, and what else it knows of them.
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -25,9 +25,9 @@ from queueing.engine.ranking.facts import Facts, Scores
 from queueing.engine.ranking.lists import OpenItems
 from queueing.engine.worktime.clocks import WorkClocks
 from queueing.journeys.course import course
-from queueing.journeys.ml import model, screening, snapshots
+from queueing.journeys.ml import screening, snapshots
 from queueing.journeys.ml.history import EventHistory
-from queueing.journeys.ml.model import JourneyModel, Value
+from queueing.journeys.ml.model import JourneyModel
 from queueing.journeys.ml.snapshots import Snapshots, Spans
 from queueing.journeys.ml.training_set import JourneyTrainingSet, JudgedModel
 from queueing.journeys.scorer import Extras, JourneyScorer, feature_table, scores_at
@@ -83,8 +83,9 @@ class JourneyQueue(Queue):
     def choice(self) -> str:
         """The trade-off that is in use, in words."""
 
-    def words(self, feature: str, value: Value, spelt: Mapping[str, str]) -> str:
-        return model.words(feature, value, spelt)
+    @abstractmethod
+    def count_words(self, feature: str, count: int) -> str:
+        """One of its `extras`, as a fact about an item."""
 
     def snapshots(self, facts: Facts, until: float, question: dict[str, Any]) -> Snapshots:
         items = facts.items.frame

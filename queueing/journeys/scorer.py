@@ -1,6 +1,6 @@
 """Scoring items from their events."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 from typing import Protocol
 
@@ -9,11 +9,13 @@ import numpy as np
 from core.arrays import Floats, Integers
 from core.columns import Array, Columns
 from queueing.engine.definition import Scorer
-from queueing.engine.ranking.facts import Factors, Facts, Scores
+from queueing.engine.ranking.factors import Factors
+from queueing.engine.ranking.facts import Facts, Scores
 from queueing.engine.schema import Schema
-from queueing.journeys.ml.features import Inputs, features
+from queueing.journeys.ml.explaining import Explanation
+from queueing.journeys.ml.features import Inputs, features, last_days
 from queueing.journeys.ml.history import EventHistory
-from queueing.journeys.ml.model import JourneyModel, Value, words_in_working_time
+from queueing.journeys.ml.model import JourneyModel
 from scoring.registry.models import ModelVersion
 
 Extras = Callable[[Integers, Floats], dict[str, Array]]
@@ -27,12 +29,13 @@ class Particulars(Protocol):
     """What tickets and leads each add to scoring."""
 
     schema: Schema
+    outcome: str
 
     def extras(self, history: EventHistory) -> Extras: ...
 
     def other_moments(self, opened: Floats, at: float) -> dict[str, Floats]: ...
 
-    def words(self, feature: str, value: Value, spelt: Mapping[str, str]) -> str: ...
+    def count_words(self, feature: str, count: int) -> str: ...
 
 
 class JourneyScorer(Scorer):
@@ -63,13 +66,16 @@ def scores_at(
     probabilities = np.full(asked.shape, np.nan)
     probabilities[is_asked] = model.probability(table)
 
-    def words(feature: str, value: Value) -> str:
-        of_time = words_in_working_time(feature, value) if model.inputs.in_working_time else ""
-        return of_time or job.words(feature, value, history.spelt)
+    explanation = Explanation(model, job.outcome, history.spelt, job.count_words)
+
+    @cache
+    def days() -> Columns:
+        return Columns(keys, last_days(history, rows, moments["probability"], model.inputs))
 
     def explain(some: Integers) -> list[Factors]:
+        places = np.searchsorted(keys, some)
         # Most values recur from item to item.
-        return model.factors(table.take(np.searchsorted(keys, some)), cache(words))
+        return model.factors(table.take(places), days().take(places), cache(explanation.describe))
 
     return Scores(Columns(keys, dict(zip(moments, probabilities, strict=True))), explain)
 

@@ -2,17 +2,28 @@
 
 import numpy as np
 
-from core.columns import Array
+from core.columns import Array, NamedRow
 from core.units import HOUR
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.priority import Signal
+from queueing.journeys.ml.explaining import how_many
 
 CALLBACK = Signal(
     "Callback due",
-    "1 from the time of a callback until the lead is called",
+    "Gets the full weight from the time of a promised callback, until somebody calls",
     lambda leads: leads.callback_is_due,
     lambda lead: "Callback due",
 )
+
+
+def in_words(count: int, result: str) -> str:
+    return f"{how_many(count, 'call').capitalize()} {result}"
+
+
+def has_answered(lead: NamedRow) -> str:
+    """The hour is the same for every lead, so only its own calls tell it from the others."""
+    answers_most = 2 * lead.calls_answered > lead.calls
+    return in_words(lead.calls_answered, "answered") if answers_most else ""
 
 
 def state(facts: Facts, at: float, rest_hours: float) -> dict[str, Array]:
@@ -25,6 +36,7 @@ def state(facts: Facts, at: float, rest_hours: float) -> dict[str, Array]:
     back_at = np.where(np.isnan(callback_at), last_call + rest_hours * HOUR, callback_at)
     return {
         "calls": facts.count(is_call),
+        "calls_answered": facts.count(facts.events.answered == 1),
         "callback_at": callback_at,
         "callback_is_due": callback_at <= at,
         "back_at": np.where(back_at > at, back_at, np.nan),

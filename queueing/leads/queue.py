@@ -25,9 +25,9 @@ from queueing.engine.queue import Clock, SimpleRule, View
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.lists import OpenItems
 from queueing.engine.ranking.priority import Signal
+from queueing.engine.ranking.reasons import on_the_row
 from queueing.journeys import rules
 from queueing.journeys.ml.history import EventHistory
-from queueing.journeys.ml.model import Value, how_many
 from queueing.journeys.ml.snapshots import Snapshots, Spans
 from queueing.journeys.ml.training_set import JourneyTrainingSet, JudgedModel
 from queueing.journeys.queue import SETTLES, JourneyQueue
@@ -90,18 +90,22 @@ class LeadQueue(JourneyQueue):
     splits_by_item = True
 
     signals = {
-        "chance": worth.weighed_by_value(rules.chance("Chance of converting", "chance")),
+        "chance": worth.weighed_by_value(
+            rules.chance("Chance of converting", "chance", "converting")
+        ),
         "answers": Signal(
             "Likely to answer now",
-            "The chance that a call is answered at this hour. It is 0 where calls are not logged",
+            "Goes up at hours when calls get answered, and for those who have answered before",
             lambda leads: leads.answers,
             lambda lead: f"{wording.chance(lead.answers)} likely to answer now",
+            reason=calls.has_answered,
         ),
         "unworkable": Signal(
             "Not workable",
-            "1 if its score was below the threshold at creation, and still is",
+            "Gets the full weight if its chance was below your cut-off at the start, and still is",
             lambda leads: ~leads.workable,
-            lambda lead: "Below the threshold",
+            lambda lead: "Its chance is below the cut-off",
+            reason=on_the_row,
         ),
         "callback": calls.CALLBACK,
         "new": rules.NEW,
@@ -179,11 +183,8 @@ class LeadQueue(JourneyQueue):
     def extras(self, history: EventHistory, everything: pd.DataFrame | None = None) -> Extras:
         return partial(features.calls, history)
 
-    def words(self, feature: str, value: Value, spelt: Mapping[str, str]) -> str:
-        topic, _, name = feature.partition("/")
-        if topic != "calls":
-            return super().words(feature, value, spelt)
-        return f"{how_many(value, 'call').capitalize()} {name}"
+    def count_words(self, feature: str, count: int) -> str:
+        return calls.in_words(count, feature.partition("/")[2])
 
     def contenders(self, examples: "Examples") -> "Contenders":
         staged = cache(partial(examples.staged, STAGES_BEGIN))

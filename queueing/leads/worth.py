@@ -4,15 +4,16 @@ A lead with no value counts as a typical one: the median of those that are open.
 """
 
 from dataclasses import dataclass, replace
-from math import isnan
+from math import isnan, log
 
 import numpy as np
 
 from core.arrays import Floats
 from core.columns import Array, Columns, NamedRow
 from queueing.engine import wording
+from queueing.engine.ranking.factors import Factors
 from queueing.engine.ranking.facts import Facts
-from queueing.engine.ranking.priority import Signal
+from queueing.engine.ranking.priority import Cause, Signal
 
 SMALL_AMOUNT = 10
 
@@ -68,5 +69,15 @@ def weighed_by_value(chance: Signal) -> Signal:
         odds = f"a {wording.chance(lead.probability)} chance of {amount(lead.value)}"
         return f"Expected value {amount(lead.expected_value)}: {odds}"
 
+    def causes(lead: NamedRow, factors: Factors) -> list[Cause]:
+        found = list(chance.causes(lead, factors)) if chance.causes else []
+        if lead.stake <= wording.ABOUT_USUAL[1]:
+            return found
+        worth = wording.beside_usual(f"Worth {amount(lead.value)}", amount(lead.value / lead.stake))
+        # The model may have read the value too, under its column's name.
+        same_figure = f" {wording.number(lead.value)}{wording.USUALLY}"
+        others = [cause for cause in found if same_figure not in cause[0]]
+        return [(worth, log(lead.stake)), *others]
+
     meaning = f"{chance.meaning}. If you rank by value, it goes by chance times value"
-    return replace(chance, meaning=meaning, measure=measure, words=words)
+    return replace(chance, meaning=meaning, measure=measure, words=words, causes=causes)

@@ -208,7 +208,8 @@ class OrderQueue(Queue):
         ever_open = np.zeros(len(facts), dtype=bool)
         for at in moments:
             ever_open |= SCHEMA.is_open(facts, at)
-        return [LateModel.from_json(parameters).score_among(facts, ever_open)] * len(moments)
+        scores = LateModel.from_json(parameters).score_among(facts, ever_open)
+        return [scores.explaining_each_once()] * len(moments)
 
     def facts_since(self, moment: float) -> Facts:
         """An open order may be years old, and its score depends on the orders before it."""

@@ -10,9 +10,10 @@ from core.units import DAY, HOUR
 from queueing.engine import wording
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.priority import Signal, Term
+from queueing.engine.ranking.reasons import on_the_row
 from queueing.engine.worktime.clocks import WorkClocks
+from queueing.orders import reasons
 from queueing.orders.ml.pace import Pace
-from queueing.orders.risk.model import CAUSES
 
 NOTICE_SHARE_OF_LEAD = 0.25
 DECLINES_FOR_HALF = 2
@@ -29,7 +30,7 @@ def state(facts: Facts, at: float, notice_hours: float | None, pace: Pace) -> di
     accepted = orders.accepted_at <= at
     notice = notice_hours * HOUR if notice_hours else NOTICE_SHARE_OF_LEAD * pace.usual_lead_time
     cannot_wait = standing["is_promised"] & ((left <= notice) | standing["is_overdue"])
-    return standing | {
+    columns: dict[str, Array] = {
         "assignee": assignees(facts, at),
         LEAD_HOURS: clocks.allowed / HOUR,
         "placed_for": at - orders.placed_at,
@@ -39,9 +40,9 @@ def state(facts: Facts, at: float, notice_hours: float | None, pace: Pace) -> di
         "accepted": accepted,
         "waiting": ~accepted & pace.records_acceptance,
         "declines": facts.count(facts.events.kind.where("declined".__eq__)),
-        "overrun": pace.overrun(facts, clocks, np.maximum(left, 0)),
         "tie_break": np.where(has_deadline, np.abs(left), 0),
     }
+    return standing | pace.progress(facts, clocks, np.maximum(left, 0)) | columns
 
 
 def assignees(facts: Facts, at: float) -> Text:
@@ -52,13 +53,6 @@ def assignees(facts: Facts, at: float) -> Text:
 
 def cause_words(cause: str, order: NamedRow) -> str:
     return "On hold" if cause == "held" else SIGNALS[cause].words(order)
-
-
-def _risk_now_words(order: NamedRow) -> str:
-    """The row shows the risk itself, so a raised one is explained by its main cause."""
-    if order.risk_now >= wording.ABOUT_USUAL[1] * order.usual_rate:
-        return cause_words(CAUSES[order.risk_cause], order)
-    return _against_the_usual_risk(order)
 
 
 def _against_the_usual_risk(order: NamedRow) -> str:
@@ -75,56 +69,62 @@ def _risk(orders: Columns) -> Floats:
 
 
 def _overrun_words(order: NamedRow) -> str:
-    return f"{wording.chance(order.overrun)} of similar orders needed longer"
+    return f"{wording.chance(order.overrun)} of those like it needed more time than it has left"
 
 
 SIGNALS = {
     "risk_now": Signal(
         "Risk now",
-        "The chance that it misses its deadline. An order with the usual risk gets half the weight",
+        "Goes up with its chance of being late. The usual risk gets half the weight",
         lambda orders: even_at(orders.risk_now, orders.usual_rate),
-        _risk_now_words,
-        own_words=_against_the_usual_risk,
+        _against_the_usual_risk,
+        reason=on_the_row,
+        causes=reasons.of_the_risk_now,
     ),
     "risk": Signal(
         "Risk at placement",
-        "The chance that it had when it was placed, fading as its time is used",
+        "Goes up with how risky it looked when it was placed, and fades as its time runs out",
         _risk,
         _risk_at_placement_words,
+        causes=reasons.of_the_risk_at_placement,
     ),
     "used": Signal(
         "Time used",
-        "The share of the lead time that has passed",
+        "Rises steadily from placement to the deadline, where it gets the full weight",
         lambda orders: orders.used,
-        lambda order: f"{int(order.used * 100)}% of its time used",
+        reasons.time_used,
+        reason=reasons.slow_progress,
     ),
     "waiting": Signal(
         "Not accepted",
-        "The share of the lead time that has passed, while nobody has accepted it",
+        "Rises steadily towards the deadline, for as long as nobody accepts it",
         lambda orders: orders.used * orders.waiting,
-        lambda order: f"Not accepted after {wording.worked(order.age, order)}",
+        reasons.not_accepted,
+        reason=reasons.slow_progress,
     ),
     "urgency": Signal(
         "Deadline near",
-        "Notice hours divided by hours left, at most 1",
+        "Gets the full weight once only your notice hours are left, and half at twice as long",
         lambda orders: orders.notice / np.maximum(orders.left, orders.notice),
         wording.due_in,
+        reason=on_the_row,
     ),
     "overrun": Signal(
         "Behind similar orders",
-        "How often recent similar orders, this far in, needed longer than is left",
+        "Goes up when similar ones, at the same stage, often needed more time than it has left",
         lambda orders: orders.overrun,
         _overrun_words,
+        reason=reasons.slow_progress,
     ),
     "declined": Signal(
         "Declined",
-        "Goes up each time somebody declines the order, until it is accepted",
+        "Goes up each time somebody declines it, until it is accepted",
         lambda orders: orders.declines / (orders.declines + DECLINES_FOR_HALF) * ~orders.accepted,
-        lambda order: f"Declined {wording.how_often(order.declines)}",
+        reasons.declined,
     ),
     "unstaffed": Signal(
         "Nobody suitable is free",
-        "1 while it has no assignee, and nobody with its skills is available and has room",
+        "Gets the full weight while it is unassigned, and nobody with the right skills has room",
         lambda orders: orders.unstaffed,
         lambda order: "Nobody suitable is free",
     ),
@@ -150,6 +150,7 @@ OVERDUE = Term(
         "Days until the deadline",
         lambda orders: orders.left / orders.day,
         wording.due_in,
+        reason=on_the_row,
     ),
 )
 OLDEST_FIRST = Term(

@@ -18,7 +18,8 @@ from intake.storing.mirror import Mirror
 from queueing.engine.deadlines.selectors import timekeeping
 from queueing.engine.definition import Scorer
 from queueing.engine.live import reading, scores
-from queueing.engine.ranking.facts import Factors, Facts, Scores
+from queueing.engine.ranking.factors import Factors
+from queueing.engine.ranking.facts import Facts, Scores
 from queueing.orders.columns import SCHEMA
 from queueing.orders.ml.features import LONG
 from queueing.orders.ml.history import OrderHistory

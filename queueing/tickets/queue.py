@@ -1,4 +1,3 @@
-from collections.abc import Mapping
 from dataclasses import replace
 from math import isnan
 from typing import TYPE_CHECKING, Any
@@ -32,10 +31,11 @@ from queueing.engine.queue import Clock, Hindsight, SimpleRule, View
 from queueing.engine.ranking.facts import CLOSED, REOPENED, Facts
 from queueing.engine.ranking.lists import Ranking
 from queueing.engine.ranking.priority import Signal, Term
+from queueing.engine.ranking.reasons import on_the_row
 from queueing.engine.worktime.clocks import WorkClocks
 from queueing.journeys import ledger, rules
+from queueing.journeys.ml.explaining import how_many, updates
 from queueing.journeys.ml.history import EventHistory
-from queueing.journeys.ml.model import Value, how_many
 from queueing.journeys.ml.snapshots import Spans
 from queueing.journeys.ml.training_set import JourneyTrainingSet, JudgedModel
 from queueing.journeys.queue import JourneyQueue
@@ -61,6 +61,10 @@ LONGEST_ESCALATED_FIRST = Term(
 )
 
 
+def _many_updates(ticket: NamedRow) -> str:
+    return updates(ticket.updates) if ticket.updates >= UPDATES_FOR_HALF else ""
+
+
 def _is_watched(tickets: Columns) -> Flags:
     return np.isnan(tickets.escalated_for) & np.isnan(tickets.held_since)
 
@@ -76,21 +80,23 @@ class TicketQueue(JourneyQueue):
     splits_by_item = False
 
     signals = {
-        "risk": rules.chance("Escalation risk", "risk"),
+        "risk": rules.chance("Escalation risk", "risk", "escalating"),
         "rising": rules.RISING,
         "busy": Signal(
             "Many updates",
-            "Its updates so far: a half at ten, and nearing 1",
+            "Goes up with each update. Ten updates get half the weight",
             lambda tickets: tickets.updates / (tickets.updates + UPDATES_FOR_HALF),
-            lambda ticket: f"Updated {wording.how_often(ticket.updates)}",
+            lambda ticket: updates(ticket.updates),
+            reason=_many_updates,
         ),
         "silence": rules.SILENCE,
         "new": rules.NEW,
         "deadline": Signal(
             "Deadline near",
-            "The share of its target's hours that has been used. It is 0 with no target",
+            "Rises steadily towards its deadline, if a target gives it one",
             lambda tickets: tickets.used,
             wording.due_in,
+            reason=on_the_row,
         ),
     }
     default_weights = {"risk": 80, "rising": 10, "busy": 5, "silence": 5}
@@ -179,11 +185,9 @@ class TicketQueue(JourneyQueue):
         customers = features.Customers(theirs, bulk.read_columns(turns, ["item", "at", "kind"]))
         return lambda rows, at: customers.features(numbers[rows], at)
 
-    def words(self, feature: str, value: Value, spelt: Mapping[str, str]) -> str:
-        topic, _, name = feature.partition("/")
-        if topic != "customer":
-            return super().words(feature, value, spelt)
-        return f"The customer has {how_many(value, features.CUSTOMER_WORDS[name])}"
+    def count_words(self, feature: str, count: int) -> str:
+        noun = features.CUSTOMER_WORDS[feature.partition("/")[2]]
+        return f"The customer has {how_many(count, noun)}"
 
     def contenders(self, examples: "Examples") -> "Contenders":
         from scoring.ml.fitting.learners import logistic_or_boosted  # noqa: PLC0415

@@ -1,5 +1,6 @@
 """Turning named features into a matrix, by a recipe that is plain data."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Self, TypeAlias
@@ -53,6 +54,11 @@ class Number:
     @property
     def width(self) -> int:
         return 2 if self.share_missing else 1
+
+    @property
+    def usual(self) -> float:
+        """The value that adds nothing."""
+        return math.expm1(self.mean) if self.logged else self.mean
 
 
 @dataclass(frozen=True)
@@ -124,6 +130,10 @@ class Encoder:
     @cached
     def feature_of_column(self) -> list[str]:
         return [term.name for term in self.terms for _ in range(term.width)]
+
+    @cached
+    def usual_values(self) -> dict[str, float]:
+        return {term.name: term.usual for term in self.terms if isinstance(term, Number)}
 
     @cached
     def starts(self) -> list[int]:

@@ -27,6 +27,12 @@ class Survival:
             self._durations = self._durations[kept]
             self._still_going = np.append(1.0, self._still_going[1:][kept])
 
+    @property
+    def median(self) -> float:
+        """NaN unless half are known to finish."""
+        halfway = np.flatnonzero(self._still_going[1:] <= 1 / 2)
+        return float(self._durations[halfway[0]]) if halfway.size else np.nan
+
     def beyond(self, duration: Floats) -> Floats:
         """The share that takes longer than each duration."""
         return self._still_going[np.searchsorted(self._durations, duration, side="right")]

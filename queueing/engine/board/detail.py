@@ -117,7 +117,7 @@ def _place(queue: Queue, snapshot: Snapshot, key: int) -> Standing | None:
     [row] = item.state.rows()
     [factors] = snapshot.explain(item.keys)
     points = tenths_that_add_up(ranking.points(item)[0])
-    starting_log_odds = logit(row.probability) - sum(log_odds for _, log_odds in factors)
+    starting_log_odds = logit(row.probability) - sum(factor.log_odds for factor in factors)
     is_held = queue.schema.has_deadlines and not isnan(row.held_since)
     needless = HOLD if is_held else RESUME
     return Standing(
@@ -131,7 +131,7 @@ def _place(queue: Queue, snapshot: Snapshot, key: int) -> Standing | None:
         contributions=_contributions(ranking.terms, points.tolist(), row),
         chance=wording.chance(row.probability, decimals=1),
         starting_chance=wording.chance(expit(starting_log_odds), decimals=1),
-        factors=[_factor(words, log_odds) for words, log_odds in factors],
+        factors=[_factor(factor.words, factor.log_odds) for factor in factors],
         move=snapshot.interventions.latest_move(tab, key),
         remarks=snapshot.remarks(item, tab)[0],
         about=queue.about(snapshot, item),

@@ -3,6 +3,7 @@
 import logging
 import time
 from dataclasses import replace
+from itertools import starmap
 
 import numpy as np
 from django.db import DatabaseError
@@ -18,7 +19,8 @@ from intake.storing import revisions
 from queueing.engine.definition import QueueDefinition, Scorer
 from queueing.engine.live import flags, reading
 from queueing.engine.models import Item
-from queueing.engine.ranking.facts import Factors, Facts, Scores
+from queueing.engine.ranking.factors import Factor, Factors
+from queueing.engine.ranking.facts import Facts, Scores
 from queueing.engine.schema import Schema
 from scoring.registry.selectors import published_id
 
@@ -31,8 +33,8 @@ CLOCKS_DIFFER_BY = HOUR
 def stored_scores(schema: Schema, facts: Facts) -> Scores:
     def stored_factors(keys: Integers) -> list[Factors]:
         found = bulk.look_up(schema.item_model, "pk", keys.tolist(), ["factors"])
-        factors = dict(zip(found.keys.tolist(), found["factors"], strict=True))
-        return [factors.get(key) or [] for key in keys.tolist()]
+        stored = dict(zip(found.keys.tolist(), found["factors"], strict=True))
+        return [list(starmap(Factor, stored.get(key) or [])) for key in keys.tolist()]
 
     return Scores(facts.items.only(schema.all_score_names), stored_factors)
 

@@ -1,7 +1,7 @@
 """A whole queue at one moment: its open items, in their tabs and in their order."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,16 +16,17 @@ from queueing.engine.definition import QueueDefinition, Tab
 from queueing.engine.live.interventions import Interventions, acted_on
 from queueing.engine.models import Action, QueueSettings
 from queueing.engine.ranking import filters
-from queueing.engine.ranking.facts import Factors, Facts, Scores
+from queueing.engine.ranking.factors import Factors
+from queueing.engine.ranking.facts import Facts, Scores
 from queueing.engine.ranking.interleaving import SITTING, SharedRanking
 from queueing.engine.ranking.lists import OpenItems, Pool, Ranking
-from queueing.engine.ranking.priority import MOST_REASONS, Term, priority_of, reasons_for
+from queueing.engine.ranking.priority import Term, points_of, priority_of
+from queueing.engine.ranking.reasons import strongest_rule, telling
 from scoring.registry.models import ModelVersion
 
 SNOOZED = "snoozed"
 POINTS_THAT_WAKE = 15
-LEAST_FACTOR = 0.1
-FACTORS_AMONG_REASONS = 2
+MOST_REMEMBERED = 2000
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,8 @@ class Snapshot:
     pool: Pool
     rankings: dict[str, Ranking]
     """By tab."""
+    known_reasons: dict[int, list[str]] = field(default_factory=dict)
+    """By item. A board is drawn again after every write, and few of its rows have changed."""
 
     @classmethod
     def of(
@@ -118,7 +121,10 @@ class Snapshot:
         for key, ranking in self.rankings.items():
             new_rows = len(self.pool) + np.flatnonzero(tabs[key])
             rankings[key] = ranking.with_changes(pool, changed.keys, new_rows)
-        return replace(self, known_at=until, pool=pool, rankings=rankings)
+        known = dict(self.known_reasons)
+        for key in changed.keys.tolist():
+            known.pop(key, None)
+        return replace(self, known_at=until, pool=pool, rankings=rankings, known_reasons=known)
 
     def with_interventions(self, interventions: Interventions) -> "Snapshot":
         """Items whose snooze differs must be put in again afterwards."""
@@ -146,24 +152,34 @@ class Snapshot:
         return None
 
     def reasons(self, tab: str, items: OpenItems, rows: list[NamedRow]) -> list[list[str]]:
-        """For some items of a tab.
+        """For some items of a tab, the strongest first."""
+        if len(self.known_reasons) + len(rows) > MOST_REMEMBERED:
+            return self._reasons(tab, items, rows)
+        new = [place for place, row in enumerate(rows) if row.key not in self.known_reasons]
+        if new:
+            found = self._reasons(tab, items.take(np.array(new)), [rows[place] for place in new])
+            self.known_reasons.update(zip(items.keys[new].tolist(), found, strict=True))
+        return [list(self.known_reasons[row.key]) for row in rows]
 
-        Where scores follow events, what raised the score most is a reason too.
-        """
-        ranking = self.rankings[tab]
-        reasons = reasons_for(rows, ranking.points(items), ranking.terms)
-        if ranking.terms is not self.method.terms:
-            return reasons
-        for place in np.flatnonzero(items.state["in_holdout"]):
-            reasons[place] = [wording.RANKED_BY_DEADLINE]
-        if not self.queue.evolves:
-            return reasons
-        for words, factors in zip(reasons, self.explain(items.keys), strict=True):
-            # The last factor is everything else.
-            raising = [factor for factor, log_odds in factors[:-1] if log_odds >= LEAST_FACTOR]
-            words[1:1] = raising[:FACTORS_AMONG_REASONS]
-            del words[MOST_REASONS:]
-        return reasons
+    def _reasons(self, tab: str, items: OpenItems, rows: list[NamedRow]) -> list[list[str]]:
+        terms = self.rankings[tab].terms
+        rules = self.method.terms
+        has_its_own_order = terms is not rules
+        points = self.rankings[tab].points(items).tolist()
+        by_rules = points
+        if has_its_own_order:
+            by_rules = points_of(items.state, items.attributes, rules).tolist()
+        factors = self.explain(items.keys)
+
+        found = []
+        for place, row in enumerate(rows):
+            words = telling(row, points[place], terms, []) if has_its_own_order else []
+            if not words and not row.in_holdout:
+                words = telling(row, by_rules[place], rules, factors[place])
+            elif not has_its_own_order:
+                words = [wording.RANKED_BY_DEADLINE]
+            found.append(words or [strongest_rule(row, points[place], terms)])
+        return found
 
     def when_awake(self, item: int) -> tuple[str, float] | None:
         """An item's tab and priority, as they would be if it were not snoozed."""

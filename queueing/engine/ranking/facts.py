@@ -10,6 +10,7 @@ from core.arrays import Flags, Floats, Integers, Selection, is_among
 from core.caching import cached
 from core.columns import Array, Columns
 from core.text import Text
+from queueing.engine.ranking.factors import Factors
 from queueing.engine.worktime.policies import Timekeeping
 from scoring.ml.timeline import sort_keys
 
@@ -27,21 +28,8 @@ RESUMED = "(resumed)"
 TAKEN_BACK = "(taken back)"
 """In an event's column of text: the item has no value from then on. A blank changes nothing."""
 
-MOST_FACTORS = 8
 MANY_KEYS = 2000
 SPARSEST = 50
-
-Factors = list[tuple[str, float]]
-"""What moved one item's probability: words, and log odds against the average item."""
-
-
-def strongest_factors(log_odds: list[float], words: Callable[[int], str]) -> Factors:
-    """The strongest few, highest first, and the rest in one, so that they add up."""
-    by_strength = sorted(range(len(log_odds)), key=lambda place: -abs(log_odds[place]))
-    strongest = sorted(by_strength[:MOST_FACTORS], key=lambda place: -log_odds[place])
-    rest = sum(log_odds[place] for place in by_strength[MOST_FACTORS:])
-    factors = [(words(place), log_odds[place]) for place in strongest]
-    return [*factors, ("Everything else", float(rest))]
 
 
 @dataclass(frozen=True)
@@ -60,6 +48,16 @@ class Scores:
             rows = np.searchsorted(self.columns.keys, keys[is_scored])
             scores[is_scored] = self.columns[name][rows]
         return scores
+
+    def explaining_each_once(self) -> "Scores":
+        known: dict[int, Factors] = {}
+
+        def explain(keys: Integers) -> list[Factors]:
+            new = [key for key in keys.tolist() if key not in known]
+            known.update(zip(new, self.explain(np.array(new, dtype=np.int64)), strict=True))
+            return [known[key] for key in keys.tolist()]
+
+        return Scores(self.columns, explain)
 
 
 @dataclass(frozen=True)

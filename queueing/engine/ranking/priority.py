@@ -1,6 +1,6 @@
 """How rules add up to a priority, on the live board, in the past and in the replay alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,10 @@ import numpy as np
 from core.arrays import Flags, Floats, Integers
 from core.columns import Columns, NamedRow
 from queueing.engine.ranking.conditions import Test
+from queueing.engine.ranking.factors import Factors
 
-MOST_REASONS = 3
-LEAST_POINTS_FOR_A_REASON = 1.0
-NO_REASON = "Nothing raises it yet"
+Cause = tuple[str, float]
+"""A fact about an item in words, and what it adds to the log odds of the item's outcome."""
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,10 @@ class Signal:
     measure: Callable[[Columns], np.ndarray]
     words: Callable[[NamedRow], str]
     """Says it in the operator's words, given one row of the state."""
-    own_words: Callable[[NamedRow], str] | None = None
-    """For its line in an item's details, if `words` are borrowed from another signal."""
+    reason: Callable[[NamedRow], str] | None = None
+    """What a row says of it, if not `words`. Blank where that would be nothing out of the usual."""
+    causes: Callable[[NamedRow, Factors], Iterable[Cause]] | None = None
+    """For a chance. The row shows the chance itself, so its reasons are what raised it."""
 
     def values(self, state: Columns) -> Floats:
         values = np.asarray(self.measure(state), dtype=float)
@@ -57,8 +59,13 @@ class Term:
             passed = passed & test.passes(state, attributes)
         return passed
 
+    @property
+    def is_plain(self) -> bool:
+        """It weighs a signal for every item. Any other is an exception, and is known by name."""
+        return not self.tests and self.weight >= 0
+
     def words(self, row: NamedRow) -> str:
-        if self.signal and not self.tests and self.weight >= 0:
+        if self.signal and self.is_plain:
             return self.signal.words(row)
         effect = "lowered" if self.weight < 0 else "raised"
         if self.signal:
@@ -69,8 +76,7 @@ class Term:
         """Why it applies, for a reader who can already see its name and its points."""
         parts = [str(test) for test in self.tests]
         if self.signal:
-            words = self.signal.own_words or self.signal.words
-            parts.insert(0, words(row))
+            parts.insert(0, self.signal.words(row))
         return "; ".join(parts)
 
 
@@ -87,25 +93,6 @@ def points_of(state: Columns, attributes: Columns, terms: Sequence[Term]) -> Flo
     for column, term in enumerate(terms):
         points[:, column] = term.points(state, attributes)
     return points
-
-
-def reasons_for(rows: list[NamedRow], points: Floats, terms: Sequence[Term]) -> list[list[str]]:
-    """For each item, the terms that matter most, in words."""
-    sizes = np.abs(points)
-    # One to spare, because a risk's main cause can be a rule of its own too.
-    strongest = np.argsort(-sizes, axis=1, kind="stable")[:, : MOST_REASONS + 1]
-    sizes = -np.sort(-sizes, axis=1)[:, : MOST_REASONS + 1]
-    # The strongest counts however small it is, so that every row has a reason.
-    least = np.minimum(sizes[:, :1], LEAST_POINTS_FOR_A_REASON)
-    counts = ((sizes > 0) & (sizes >= least)).sum(axis=1)
-    reasons = []
-    for row, columns, count in zip(rows, strongest.tolist(), counts.tolist(), strict=True):
-        words: list[str] = []
-        for column in columns[:count]:
-            if len(words) < MOST_REASONS and (reason := terms[column].words(row)) not in words:
-                words.append(reason)
-        reasons.append(words or [NO_REASON])
-    return reasons
 
 
 def in_order(priority: Floats, tie_break: Floats, keys: Integers) -> Integers:

@@ -78,6 +78,21 @@ def features(history: EventHistory, rows: Integers, at: Floats, inputs: Inputs) 
     return columns
 
 
+def last_days(
+    history: EventHistory, rows: Integers, at: Floats, inputs: Inputs
+) -> dict[str, Array]:
+    """For the feature of each kind of event, the day of the latest one. No model reads them."""
+    steps = history.steps_at(rows, at)
+    kinds = history.kinds
+    names = [kind for kind in inputs.kinds if kind in kinds.vocabulary.code_of]
+    times = np.empty((len(names), len(rows)))
+    for place, kind in enumerate(names):
+        is_of_the_kind = kinds.given == kinds.vocabulary.code_of[kind]
+        times[place] = history.last_time(is_of_the_kind, rows, steps)
+    days = by_the_clock(times.ravel(), inputs.zone).reshape(times.shape) // DAY
+    return {f"event/{kind}": row for kind, row in zip(names, days, strict=True)}
+
+
 def is_ordered(trail: Trail) -> bool:
     levels = _levels(trail.vocabulary)[trail.current[trail.current != BLANK]]
     return bool(np.isfinite(levels).mean() >= ORDERED_SHARE)

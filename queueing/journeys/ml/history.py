@@ -89,6 +89,12 @@ class EventHistory:
         total = happens.cumsum()
         return total[steps] - total[self.arrivals[rows]]
 
+    def last_time(self, happens: Flags, rows: Integers, steps: Integers) -> Floats:
+        """When something had last happened to each item by its step, or NaN."""
+        happened = np.append(-1, np.flatnonzero(happens))
+        last = happened[np.searchsorted(happened, steps, side="right") - 1]
+        return np.where(last >= self.arrivals[rows], self.times[last], np.nan)
+
     @cached
     def names(self) -> list[str]:
         """Of the attributes, among which the assignee counts."""

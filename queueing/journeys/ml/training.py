@@ -11,10 +11,10 @@ from core.odds import expit
 from core.refusal import Refusal
 from core.units import HOUR
 from queueing.engine.wording import duration
-from queueing.journeys.ml.model import AGE, JourneyModel, days_old
+from queueing.journeys.ml.model import AGE, JourneyModel, Record, days_old
 from queueing.journeys.ml.training_set import JourneyTrainingSet, JudgedModel
 from scoring.ml.attributes.strength import GUESSING, auc, rarer_count
-from scoring.ml.encoding import Encoder
+from scoring.ml.encoding import Category, Encoder
 from scoring.ml.fitting.learners import Contenders, Examples, slope_of
 from scoring.ml.fitting.splits import LEAST_TO_FIT, Split, TooFewDaysError, days_of, split_by_day
 from scoring.ml.fitting.threads import one_thread
@@ -25,6 +25,7 @@ from scoring.ml.judging.metrics import loss
 from scoring.ml.predictors import Predictor
 
 ROWS_FOR_EFFECTS = 5000
+LEAST_ITEMS_TO_QUOTE = 10
 DIRECTIONS = {1.0: "gone up", -1.0: "gone down", 0.0: "not moved"}
 
 
@@ -115,7 +116,10 @@ def train(
     predictor = contenders(encoded.examples)[best.name]()
     # Rates drift, so the level is set by the later days.
     intercept = encoded.intercept(predictor, best.slope, split.validation | test)
-    model = JourneyModel(training_set.inputs, encoded.encoder, predictor, best.slope, intercept)
+    record = _record(training_set, encoded.encoder)
+    model = JourneyModel(
+        training_set.inputs, encoded.encoder, predictor, best.slope, intercept, record
+    )
 
     table = training_set.table
     outcome = training_set.outcome
@@ -154,6 +158,25 @@ def _split(training_set: JourneyTrainingSet) -> Split:
                 "Load a longer history."
             ),
         ) from error
+
+
+def _record(training_set: JourneyTrainingSet, encoder: Encoder) -> Record:
+    weight = training_set.snapshots.weight
+    item = training_set.snapshots.rows
+    outcome = training_set.outcome
+    by_value: dict[str, dict[str, float]] = {}
+    for term in encoder.terms:
+        if not isinstance(term, Category) or term.name.startswith("opened/"):
+            continue
+        column = training_set.table[term.name]
+        rows_with = {value: (column == value).to_numpy() for value in term.values}
+        rows_with[""] = column.isna().to_numpy()
+        by_value[term.name] = {
+            value: float(np.average(outcome[rows], weights=weight[rows]))
+            for value, rows in rows_with.items()
+            if len(np.unique(item[rows])) >= LEAST_ITEMS_TO_QUOTE
+        }
+    return Record(float(np.average(outcome, weights=weight)), by_value)
 
 
 def _topics(model: JourneyModel, table: pd.DataFrame) -> Iterator[Topic]:

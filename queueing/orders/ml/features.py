@@ -5,6 +5,7 @@ training, on the live board and in a view of the past.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from core.text import Text
 from core.units import DAY, HOUR
 from queueing.engine.ranking.facts import Facts
 from queueing.orders.ml import timing
-from queueing.orders.ml.history import ANY_HOUR, HOURS_IN_WEEK, OrderHistory, Series, hour_of_week
+from queueing.orders.ml.history import ANY_HOUR, HOURS_IN_WEEK, OrderHistory, hour_of_week
 from scoring.ml.timeline import EVER
 
 RECORD_DAYS = (30, 180)
@@ -53,8 +54,34 @@ class Inputs:
         return timing.as_placed(facts, in_working_time=self.in_working_time)
 
 
+class Tally(NamedTuple):
+    """By window of `RECORD_DAYS`, group and order. The first group is that of all orders."""
+
+    counts: Floats
+    sums: Floats
+
+
+class TrackRecord(NamedTuple):
+    """How the orders before each one had gone, when it was placed."""
+
+    lateness: Tally
+    log_hours: Tally
+
+    @classmethod
+    def of(cls, orders: Columns, attributes: Columns, history: OrderHistory) -> "TrackRecord":
+        groups = history.groups.of(attributes).T
+        lengths = DAY * np.array(RECORD_DAYS)[:, None, None]
+        lateness = history.window("lateness", groups, orders.placed_at, lengths)
+        log_hours = history.window("duration", groups, orders.placed_at, lengths)
+        return cls(Tally(*lateness), Tally(*log_hours))
+
+
 def features(
-    orders: Columns, attributes: Columns, history: OrderHistory, inputs: Inputs
+    orders: Columns,
+    attributes: Columns,
+    history: OrderHistory,
+    inputs: Inputs,
+    record: TrackRecord | None = None,
 ) -> Columns:
     """Each is named `topic/detail`. The orders have deadlines, and are in the history."""
     placed = by_the_clock(orders.placed_at, inputs.zone)
@@ -71,7 +98,7 @@ def features(
     if inputs.in_working_time:
         columns["holiday/just before"] = np.minimum(orders.holidays, 1)
     columns |= _workload(orders.placed_at, history)
-    columns |= _track_record(orders.placed_at, log_lead, attributes, history)
+    columns |= _track_record(log_lead, record or TrackRecord.of(orders, attributes, history))
     for name in inputs.numbers:
         columns[f"attribute/{name}"] = attributes.text(name).numbers
     for name in inputs.times:
@@ -106,26 +133,22 @@ def _workload(placed: Floats, history: OrderHistory) -> dict[str, Array]:
     return columns
 
 
-def _track_record(
-    placed: Floats, log_lead: Floats, attributes: Columns, history: OrderHistory
-) -> dict[str, Array]:
+def _track_record(log_lead: Floats, record: TrackRecord) -> dict[str, Array]:
     """The recent late rate and duration of all orders, and how similar orders differ."""
-    groups = history.groups.of(attributes).T
-    lengths = DAY * np.array(RECORD_DAYS)[:, None, None]
 
-    def means(series: Series, presumed: Floats | float, weight: float) -> Floats:
+    def means(tally: Tally, presumed: Floats | float, weight: float) -> Floats:
         """By window, group and order.
 
         All orders' mean is pulled to the presumed one, and each group's to theirs.
         """
-        counts, sums = history.window(series, groups, placed, lengths)
+        counts, sums = tally
         overall = (sums[:, :1] + weight * presumed) / (counts[:, :1] + weight)
         similar = (sums[:, 1:] + weight * overall) / (counts[:, 1:] + weight)
         return np.concatenate([overall, similar], axis=1)
 
-    late = logit(means("lateness", PRESUMED_LATE_RATE, LATE_RATE_WEIGHT))
+    late = logit(means(record.lateness, PRESUMED_LATE_RATE, LATE_RATE_WEIGHT))
     # With no history at all, an order is presumed to take half of its lead time.
-    log_hours = means("duration", log_lead - np.log(2), DURATION_WEIGHT)
+    log_hours = means(record.log_hours, log_lead - np.log(2), DURATION_WEIGHT)
     # The long window is only a yardstick for groups. For all orders together it moves so slowly
     # that a model reads it as the date, and extends whatever trend the history happened to have.
     columns: dict[str, Array] = {
@@ -134,7 +157,7 @@ def _track_record(
     }
     later = late[:, 1:] - late[:, :1]
     slower = log_hours[:, 1:] - log_hours[:, :1]
-    for group in range(len(groups) - 1):
+    for group in range(later.shape[1]):
         for window, days in enumerate(RECORD_DAYS):
             columns[f"similar {group}/late rate, {days} days"] = later[window, group]
             columns[f"similar {group}/duration, {days} days"] = slower[window, group]

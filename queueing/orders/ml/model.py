@@ -1,6 +1,5 @@
-"""The trained late-order model as it is stored, and its scores in the operator's words."""
+"""The trained late-order model as it is stored, and its scores."""
 
-import calendar
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any, Self
@@ -12,34 +11,21 @@ from core.arrays import Flags, Floats, Integers
 from core.caching import cached
 from core.columns import Columns
 from core.odds import expit
-from core.spelling import without_zero_tail
 from core.units import HOUR
-from queueing.engine.ranking.facts import Factors, Facts, Scores, strongest_factors
-from queueing.engine.wording import duration
-from queueing.orders.ml.features import Inputs, features
+from queueing.engine.ranking.factors import Factors
+from queueing.engine.ranking.facts import Facts, Scores
+from queueing.engine.wording import MONTHS, PARTS_OF_THE_DAY, WEEKDAYS, duration, working_hours
+from queueing.orders.ml.explaining import Explanation
+from queueing.orders.ml.features import Inputs, TrackRecord, features
 from queueing.orders.ml.history import OrderHistory
 from scoring.ml.formula import Formula
 from scoring.ml.judging.effects import Topic
 
-TOPICS = {
-    "lead time": "Its lead time, against how long orders take",
-    "placed": "The time and day when it was placed",
-    "due": "The time and day of its deadline",
-    "holiday": "Whether its deadline is just after a holiday",
-    "month": "The month",
-    "backlog": "The backlog when it was placed",
-    "surge": "Demand when it was placed",
-    "recent": "The recent late rate of all orders",
-    "combinations": "The record of orders with this mix of attributes",
-}
 CALENDAR = {
-    "placed/time of day": (
-        "Placed",
-        [f"{hour:02}:00 to {hour + 4:02}:00" for hour in range(0, 24, 4)],
-    ),
-    "placed/weekday": ("Placed", list(calendar.day_name)),
-    "month/placed": ("Placed", list(calendar.month_name)),
-    "due/weekday": ("Due", list(calendar.day_name)),
+    "placed/time of day": ("Placed", PARTS_OF_THE_DAY),
+    "placed/weekday": ("Placed", WEEKDAYS),
+    "month/placed": ("Placed", MONTHS),
+    "due/weekday": ("Due", WEEKDAYS),
 }
 
 
@@ -57,7 +43,8 @@ class LateModel:
         if not has_deadline.all():
             orders = orders.take(has_deadline)
             attributes = attributes.take(has_deadline)
-        table = features(orders, attributes, history, self.inputs)
+        record = TrackRecord.of(orders, attributes, history)
+        table = features(orders, attributes, history, self.inputs, record)
         by_topic = self._by_topic(self.formula.contributions(table))
         probability = np.full(len(facts), np.nan)
         probability[has_deadline] = expit(self.formula.intercept + by_topic.sum(axis=1))
@@ -65,8 +52,10 @@ class LateModel:
         def explain(keys: Integers) -> list[Factors]:
             is_scored = has_deadline[facts.rows(keys)]
             rows = np.searchsorted(orders.keys, keys[is_scored])
-            values = attributes.take(rows).filled()
-            factors = map(self._factors, by_topic[rows].tolist(), values)
+            usual = self.formula.encoder.usual_values
+            explained = Explanation(self.inputs, usual, table, attributes, record, rows)
+            parts = enumerate(by_topic[rows].tolist())
+            factors = (explained.factors(row, self._topics, log_odds) for row, log_odds in parts)
             return [next(factors) if has_any else [] for has_any in is_scored.tolist()]
 
         return Scores(Columns(facts.keys, {"probability": probability}), explain)
@@ -88,7 +77,7 @@ class LateModel:
         lead_time = np.exp(table["lead time/log hours"]) * HOUR
         backlog = np.exp(table["backlog/days of arrivals"])
         demand = np.exp(table["surge/7 days"])
-        in_words = _working_hours if self.inputs.in_working_time else duration
+        in_words = working_hours if self.inputs.in_working_time else duration
         yield Topic("Lead time", by_topic["lead time"], lead_time, in_words)
         if "holiday" in by_topic:
             when = np.where(table["holiday/just before"], "just after a holiday", "on another day")
@@ -132,20 +121,7 @@ class LateModel:
         """An attribute and the record of orders that share it are one topic to a reader."""
         topic = feature.partition("/")[0]
         if topic.startswith("similar "):
-            names = self.inputs.alike[int(topic.removeprefix("similar "))]
-            return f"attribute/{names[0]}" if len(names) == 1 else "combinations"
+            group = int(topic.removeprefix("similar "))
+            names = self.inputs.alike[group]
+            return f"attribute/{names[0]}" if len(names) == 1 else f"pair/{group}"
         return feature if topic == "attribute" else topic
-
-    def _factors(self, log_odds: list[float], attributes: dict[str, str]) -> Factors:
-        return strongest_factors(log_odds, lambda column: _words(self._topics[column], attributes))
-
-
-def _working_hours(seconds: float) -> str:
-    return f"{seconds / HOUR:,.0f} working h"
-
-
-def _words(topic: str, attributes: dict[str, str]) -> str:
-    if topic in TOPICS:
-        return TOPICS[topic]
-    name = topic.removeprefix("attribute/")
-    return f"{name}: {without_zero_tail(attributes.get(name, 'blank'))}"

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from core.arrays import Flags, Floats, Integers
+from core.caching import cached
 from core.columns import Columns
 from core.text import BLANK, Text
 from core.units import DAY, MINUTE
@@ -38,6 +39,11 @@ class Stages:
 
     wait: Survival
     work: Survival
+
+    @cached
+    def usual(self) -> tuple[float, float]:
+        """The median wait, and the median work."""
+        return self.wait.median, self.work.median
 
     def overrun(self, waited: Floats, worked: Floats, left: Floats) -> Floats:
         """`worked` is NaN for an order that is still waiting."""
@@ -93,23 +99,29 @@ class Pace:
             names = [name for name in facts.attributes if similar_by is None or name in similar_by]
             self._learn(waiting, working, lead_time, facts.attributes.only(names))
 
-    def overrun(self, facts: Facts, clocks: WorkClocks, left: Floats) -> Floats:
-        """How often similar orders, this far into their stage, needed longer than is left.
+    def progress(self, facts: Facts, clocks: WorkClocks, left: Floats) -> dict[str, Floats]:
+        """`overrun` is how often similar orders, this far in, needed longer than is left.
 
-        It is NaN until enough orders have finished.
+        It is NaN until enough orders have finished, as are their usual times.
         """
-        shares = np.full(len(facts), np.nan)
-        if not self._stages:
-            return shares
         waited = clocks.reading_now - clocks.reading_at_opening
         worked = waited
         if self.records_acceptance:
             accepted = facts.items.accepted_at
             worked = np.where(accepted <= clocks.at, clocks.since(accepted), np.nan)
-        groups = self._grouping.groups(np.maximum(clocks.allowed, MINUTE), facts.attributes)
-        for group, rows in _by_group(groups):
-            shares[rows] = self._stages[group].overrun(waited[rows], worked[rows], left[rows])
-        return np.where(np.isnan(left), np.nan, shares)
+        shares, usual_wait, usual_work = np.full((3, len(facts)), np.nan)
+        if self._stages:
+            groups = self._grouping.groups(np.maximum(clocks.allowed, MINUTE), facts.attributes)
+            for group, rows in _by_group(groups):
+                stages = self._stages[group]
+                shares[rows] = stages.overrun(waited[rows], worked[rows], left[rows])
+                usual_wait[rows], usual_work[rows] = stages.usual
+        return {
+            "overrun": np.where(np.isnan(left), np.nan, shares),
+            "worked": worked,
+            "usual_wait": usual_wait,
+            "usual_work": usual_work,
+        }
 
     def _watched_stages(
         self, times: Columns, clocks: WorkClocks, since: float

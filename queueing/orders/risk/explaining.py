@@ -8,7 +8,7 @@ from queueing.engine import wording
 from queueing.orders import rules
 from queueing.orders.risk.model import CORRECTION, RiskNow, log_odds_of
 
-CORRECTED = "Corrected by how past orders turned out"
+CORRECTED = "Adjusted by how past ones turned out"
 
 
 @dataclass(frozen=True)

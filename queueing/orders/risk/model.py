@@ -24,9 +24,6 @@ SUREST = 1e-6
 PRESUMED_SPREAD = 0.5
 
 CORRECTION = "correction"
-AT_PLACEMENT = "risk"
-CAUSES = (AT_PLACEMENT, "used", "waiting", "declined", "held", "overrun")
-"""What can make an order's risk high, by the names of the signals that say it in words."""
 
 
 @dataclass(frozen=True)
@@ -130,15 +127,17 @@ class RiskNow:
         return _chance(orders, self.moves(orders))
 
     def columns(self, orders: Columns) -> dict[str, np.ndarray]:
-        """`risk_now`, and in `risk_cause` the place among `CAUSES` of what raises it most."""
+        """`risk_now`, and what each of its reasons adds to the log odds."""
         moves = self.moves(orders)
         # An overdue order has missed its deadline already.
         has_missed = orders.is_overdue & ~np.isnan(orders.probability)
         risk_now = np.where(has_missed, 1, _chance(orders, moves))
-        trust = 1 + self.weights.get("at placement", 0)
-        moves[AT_PLACEMENT] = trust * _unusual_at_placement(orders, self)
-        cause = np.argmax([moves[cause] for cause in CAUSES], axis=0)
-        return {"risk_now": risk_now, "risk_cause": cause.astype(np.int8)}
+        return {
+            "risk_now": risk_now,
+            "risk_from_pace": moves["used"] + moves["waiting"] + moves["overrun"],
+            "risk_from_declines": moves["declined"],
+            "placement_counts": np.full(len(orders), 1 + self.weights.get("at placement", 0)),
+        }
 
 
 def log_odds_of(chance: Floats, surest: float = SUREST) -> Floats:

@@ -29,7 +29,6 @@ from tests.helpers import (
     load_events,
     load_orders,
     order,
-    reasons,
     train,
 )
 
@@ -122,7 +121,6 @@ def test_a_row_shows_one_risk_and_its_details_lead_up_to_it(version, editor, cli
     assert page.select_one(f"#row-{key('A')} .risk").text == wording.chance(state.risk_now) == [*steps.values()][-1]
     assert steps["When it was placed"] == wording.chance(state.probability)
     assert "Not accepted after 40 h" in steps
-    assert len(set(reasons("A"))) == len(reasons("A")) == 3
     overdue = BeautifulSoup(client_of(editor).get("/orders/", {"tab": "overdue"}).text, "html.parser")
     assert overdue.select_one(f"#row-{key('Over')} .risk").text == "Late"
 

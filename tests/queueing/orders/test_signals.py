@@ -32,7 +32,8 @@ def test_the_default_blend_worked_by_hand():
     command("configure", "orders", "notice_hours=5")
     used, urgency = 10 * 0.75, 20 * 0.5
     assert board()["priority"].tolist() == pytest.approx([used + urgency + 2 * 0.75, used + urgency], abs=0.01)
-    assert reasons("A") == ["Due in 10 h", "75% of its time used", "Not accepted after 30 h"]
+    assert reasons("A") == ["Not accepted after 30 h"]
+    assert reasons("B") == ["75% of its time used"]
 
 
 def test_the_models_part_starts_at_even_odds_and_fades():

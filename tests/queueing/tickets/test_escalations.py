@@ -60,10 +60,13 @@ def test_it_learns_scores_new_events_at_once_and_explains_them(help_desk, api, a
         api.post("/api/v1/ticket_events/", chased).json()["results"][0],
     )
     assert angry["probability"] > 2 * calm["probability"]
-    assert any("severity" in reason or "chased" in reason for reason in angry["reasons"])
+    last = timezone.localtime(timezone.now() - timedelta(hours=1))
+    assert f"“customer chased” 3 times, last on {last.day} {last:%b}" in angry["reasons"]
+    assert "Severity 1, usually 3" in angry["reasons"]
+    assert not any("usual risk" in reason or "Open for" in reason for reason in angry["reasons"])
 
     scored = Ticket.objects.filter(scored_by=version).values_list("probability", "factors")
-    starts = [logit(probability) - sum(part for _, part in factors) for probability, factors in scored]
+    starts = [logit(probability) - sum(part for _, part, _ in factors) for probability, factors in scored]
     assert np.ptp(starts) < 0.001
     for page in ("/models/tickets/", f"/tickets/?item={Ticket.objects.get(reference='New').pk}", "/tickets/results/"):
         assert client_of(admin).get(page).status_code == 200

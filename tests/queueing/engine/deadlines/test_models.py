@@ -66,7 +66,7 @@ def test_the_model_can_see_that_a_deadline_follows_a_holiday(office):
     scores = model.score_among(facts, np.ones(len(facts), bool))
     assert scores.columns.probability[follows_one].mean() > 2 * scores.columns.probability[~follows_one].mean()
     [factors] = scores.explain(facts.keys[follows_one][-1:])
-    assert factors[0][0] == "Whether its deadline is just after a holiday"
+    assert factors[0][0] == "Due just after a holiday"
 
 
 def test_later_holds_and_priorities_do_not_change_an_earlier_ranking(office, load):

@@ -1,0 +1,34 @@
+"""What moved one item's probability, as it is stored with its score."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+MOST_FACTORS = 8
+
+FACT = "fact"
+"""The item's own, and something that a person could check. It may be given as a reason."""
+BACKGROUND = ""
+"""Such as the month, or that week's backlog. It is only shown with the arithmetic."""
+
+
+class Factor(NamedTuple):
+    words: str
+    log_odds: float
+    """Against the average item."""
+    kind: str = BACKGROUND
+
+
+Factors = list[Factor]
+Described = tuple[str, str]
+"""A factor's words and its kind."""
+
+
+def strongest_factors(log_odds: list[float], describe: Callable[[int], Described]) -> Factors:
+    """The strongest few, highest first, and the rest in one, so that they add up."""
+    by_strength = sorted(range(len(log_odds)), key=lambda place: -abs(log_odds[place]))
+    factors = []
+    for place in sorted(by_strength[:MOST_FACTORS], key=lambda place: -log_odds[place]):
+        words, kind = describe(place)
+        factors.append(Factor(words, log_odds[place], kind))
+    rest = sum(log_odds[place] for place in by_strength[MOST_FACTORS:])
+    return [*factors, Factor("Everything else", float(rest))]
