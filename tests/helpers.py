@@ -26,6 +26,7 @@ from intake.storing.rows import check_rows, write_rows
 from queueing.engine.actions import acting, moving
 from queueing.engine.actions.acts import Answer
 from queueing.engine.live import reading
+from queueing.engine.teams.models import Team
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from scoring.registry import services as registry
@@ -110,6 +111,14 @@ def move(actor, name, side, neighbour):
 
 def act(actor, what, *names, **answer):
     return acting.act(orders, actor, orders.act(what), [key(name) for name in names], Answer(**answer))
+
+
+def team(reference, attribute, value, *members, queue="orders", name=""):
+    made = Team.objects.create(
+        reference=reference, name=name, queue=queue, attribute=attribute, value=value, revision=0
+    )
+    made.members.set(members)
+    return made
 
 
 def command(*arguments):

@@ -21,6 +21,7 @@ from intake.models import Record
 from intake.selectors import attribute_names
 from queueing.engine.deadlines.models import calendar_field
 from queueing.engine.ranking.conditions import OPERATORS, Test, complaint_about
+from queueing.engine.teams.models import Team
 from scoring.registry.models import JobSettings, ModelVersion
 
 MOST_POINTS = 1000
@@ -283,6 +284,9 @@ class Move(models.Model):
     behind = models.JSONField(help_text="Items that it is to stay behind, nearest first.")
     from_rank = models.PositiveIntegerField()
     to_rank = models.PositiveIntegerField()
+    ranks_in_teams = models.JSONField(
+        default=dict, help_text="The same two ranks in each team's own list, by the team's id."
+    )
     seen = models.JSONField(
         help_text="The page that the person was looking at: its moment, filters, model and rows."
     )
@@ -356,6 +360,19 @@ class Alert(models.Model):
 
     name = models.CharField(max_length=80)
     queue = models.CharField(max_length=30)
+    team = models.ForeignKey(
+        Team,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="alerts",
+        help_text="To be told only about one team's items.",
+    )
+    emails_members = models.BooleanField(
+        "email the team's members",
+        default=False,
+        help_text="Those who have an email address, besides any addresses below.",
+    )
     measure = models.CharField("when its", max_length=20, choices=Measure, default=Measure.PRIORITY)
     threshold = models.FloatField("reaches")
     emails = models.CharField(

@@ -286,7 +286,7 @@ class OrderQueue(Queue):
 
         # With every assignment so far,
         # or somebody who works down the list would overload one person.
-        in_hand = [ranking.column(people) for ranking in snapshot.rankings.values()]
+        in_hand = [ranking.column(people) for ranking in snapshot.whole.rankings.values()]
         staff = context.staff.holding(np.concatenate(in_hand))
         suggestions = staff.suggestions(item.attributes.without(["assignee"]))
         others = [person for person in suggestions if present not in (person.assignee, person.name)]

@@ -1,5 +1,6 @@
 """Carrying out what people do to items, and undoing it, with a record of each."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -15,6 +16,7 @@ from queueing.engine.actions.acts import DISAGREE, NOTE, REOPEN, SNOOZE, UNDO, A
 from queueing.engine.live import flags
 from queueing.engine.models import Action, Item
 from queueing.engine.queue import Queue
+from queueing.engine.teams.scope import scope_of
 
 MOST_AT_ONCE = 200
 LONGEST_NOTE = 2000
@@ -33,13 +35,14 @@ def act(queue: Queue, actor: User, what: Act, keys: list[int], answer: Answer) -
     _check(what, keys, answer)
     # A snooze needs the exact priority.
     snapshot = queue.live.current() if what is SNOOZE else queue.live.recent()
+    scope = scope_of(actor, queue)
     # Whatever the board points out is on record before anybody's action can take it away.
-    flags.note_board(snapshot, among=keys)
+    flags.note_items(snapshot, keys)
     results = []
     # Writers take turns, so a claim has one winner.
     with revisions.writing(queue.name) as revision:
         now = timezone.now()
-        items = queue.schema.items.in_bulk(keys)
+        items = queue.schema.items.in_bulk(scope.visible(keys))
         for key in dict.fromkeys(keys):
             if key not in items:
                 continue
@@ -64,7 +67,7 @@ def undo(queue: Queue, actor: User, action_ids: list[int]) -> list[Result]:
     with revisions.writing(queue.name) as revision:
         now = timezone.now()
         undoable = Action.objects.filter(queue=queue.name).exclude(kind=UNDO)
-        actions = undoable.filter(pk__in=action_ids[:MOST_AT_ONCE])
+        actions = _within_reach(queue, actor, undoable.filter(pk__in=action_ids[:MOST_AT_ONCE]))
         if not actions:
             raise Refusal("There is no such action to undo.")
         for action in actions:
@@ -84,6 +87,18 @@ def undo(queue: Queue, actor: User, action_ids: list[int]) -> list[Result]:
             # Boards look for claims and snoozes only after a revision that no item bears.
             revisions.announce(queue.name)
     return results
+
+
+def _within_reach(queue: Queue, actor: User, actions: Iterable[Action]) -> list[Action]:
+    """Somebody who has assigned an item out of their own team can still take that back."""
+    scope = scope_of(actor, queue)
+    visible = set(scope.visible(action.item for action in actions))
+    reached = []
+    for action in actions:
+        sent_it_away = action.actor_id == actor.pk and action.column in scope.attributes
+        if action.item in visible or sent_it_away:
+            reached.append(action)
+    return reached
 
 
 def _check(what: Act, keys: list[int], answer: Answer) -> None:

@@ -12,15 +12,17 @@ from queueing.engine import selectors
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Move
 from queueing.engine.queue import Queue
+from queueing.engine.ranking.parts import PartOfRanking
+from queueing.engine.teams.scope import scope_of
 
 Seen = dict[str, object]
-"""The page that the person was looking at."""
+"""The page that the person was looking at. Ranks are those of its `team`."""
 
 
 def move_beside(
     queue: Queue, actor: User, item: int, neighbour: int, side: str, seen: Seen
 ) -> Move:
-    snapshot = queue.live.current()
+    snapshot = _list_seen(queue, actor, seen)
     tab = _tab_of(snapshot, item)
     if neighbour == item:
         raise Refusal("It cannot be moved beside itself.")
@@ -35,7 +37,7 @@ def move_beside(
 
 def move_to_rank(queue: Queue, actor: User, item: int, rank: int, seen: Seen) -> Move:
     """A rank past the end means the last place."""
-    snapshot = queue.live.current()
+    snapshot = _list_seen(queue, actor, seen)
     tab = _tab_of(snapshot, item)
     ranking = snapshot.rankings[tab]
     here = ranking.position_of(item)
@@ -53,12 +55,17 @@ def undo(queue: Queue, actor: User, move_id: int) -> Move:
     with revisions.writing(queue.name):
         now = timezone.now()
         in_force = Move.objects.filter(pk=move_id, queue=queue.name, ends_at__gt=now)
-        if not in_force.update(ends_at=now, undone_by=actor):
+        is_visible = scope_of(actor, queue).visible(in_force.values_list("item", flat=True))
+        if not is_visible or not in_force.update(ends_at=now, undone_by=actor):
             raise Refusal("That move has already been undone, or has expired.")
         move = Move.objects.get(pk=move_id)
         name = selectors.name_of(queue, move.item)
         audit.record(actor, "Undid a move", name, moved_to_rank=move.to_rank)
     return move
+
+
+def _list_seen(queue: Queue, actor: User, seen: Seen) -> Snapshot:
+    return queue.live.current().within(scope_of(actor, queue, str(seen.get("team", ""))))
 
 
 def _tab_of(snapshot: Snapshot, item: int) -> str:
@@ -69,8 +76,11 @@ def _tab_of(snapshot: Snapshot, item: int) -> str:
 
 
 def _make(move: Move, snapshot: Snapshot) -> Move:
-    """Records the rows that the item passes, which is all that a move is."""
-    ranking = snapshot.rankings[move.tab]
+    """Records the rows that the item passes, which is all that a move is.
+
+    They are rows of the whole list, of which each team's is a part.
+    """
+    ranking = snapshot.whole.rankings[move.tab]
     above = move.side == Move.Side.ABOVE
     placement, position = ranking.drop(move.item, move.neighbour, above=above)
     move.queue = snapshot.queue.name
@@ -78,6 +88,12 @@ def _make(move: Move, snapshot: Snapshot) -> Move:
     move.behind = placement.behind
     move.from_rank = ranking.position_of(move.item) + 1
     move.to_rank = position + 1
+    for scope in (snapshot.scope, *snapshot.teams_with([move.item])):
+        part = snapshot.within(scope).rankings[move.tab]
+        if isinstance(part, PartOfRanking) and move.item in part.keys:
+            here = part.position_of(move.item)
+            there = part.position_after_move(move.item, position)
+            move.ranks_in_teams[scope.ids] = [here + 1, there + 1]
     name = selectors.name_of(snapshot.queue, move.item)
     # Writers take turns, which puts simultaneous moves in one order for everybody.
     with revisions.writing(move.queue):
@@ -85,4 +101,4 @@ def _make(move: Move, snapshot: Snapshot) -> Move:
         move.ends_at = move.at + timedelta(hours=snapshot.method.settings.move_hours)
         move.save()
         audit.record(move.actor, "Moved", name, from_rank=move.from_rank, to_rank=move.to_rank)
-    return move
+    return snapshot.scope.as_seen(move)

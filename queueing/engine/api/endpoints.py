@@ -27,6 +27,7 @@ from queueing.engine.board.page import MOVED, TAKEN, Board
 from queueing.engine.live.snapshot import SNOOZED
 from queueing.engine.models import Move
 from queueing.engine.queue import Queue, queues
+from queueing.engine.teams.scope import scope_of
 
 
 class QueueEndpoint(Endpoint):
@@ -44,7 +45,7 @@ class QueueEndpoint(Endpoint):
 class RankedItems(QueueEndpoint):
     def get(self, request: Request) -> HttpResponseBase:
         asked = request.query_params
-        board = Board(self.queue, asked)
+        board = Board(self.queue, scope_of(request.user, self.queue), asked)
         problems = [f"{name}: {errors[0]}" for name, errors in board.form.errors.items()]
         allowed = {"tab": list(board.snapshot.rankings), "view": list(board.views)}
         for name, choices in allowed.items():

@@ -84,7 +84,7 @@ class Detail:
 
 def detail(queue: Queue, snapshot: Snapshot, key: int, moment: datetime) -> Detail | None:
     item = queue.schema.items.filter(pk=key, **{f"{queue.schema.opened}__lte": moment}).first()
-    if item is None:
+    if item is None or not snapshot.scope.visible([key], moment.timestamp()):
         return None
     events = list(queue.schema.events.filter(**{"item": key}, at__lte=moment).order_by("at", "pk"))
     attributes = dict(item.attributes)
@@ -96,7 +96,7 @@ def detail(queue: Queue, snapshot: Snapshot, key: int, moment: datetime) -> Deta
         place=_place(queue, snapshot, key),
         acts_once_finished=[REOPEN] if queue.schema.endings_of(item, moment) else [],
         attributes=sorted(attributes.items(), key=lambda pair: pair[0].casefold()),
-        happenings=timeline.of(queue, item, events, moment),
+        happenings=timeline.of(queue, snapshot.scope, item, events, moment),
     )
 
 
@@ -132,7 +132,7 @@ def _place(queue: Queue, snapshot: Snapshot, key: int) -> Standing | None:
         chance=wording.chance(row.probability, decimals=1),
         starting_chance=wording.chance(expit(starting_log_odds), decimals=1),
         factors=[_factor(factor.words, factor.log_odds) for factor in factors],
-        move=snapshot.interventions.latest_move(tab, key),
+        move=snapshot.latest_move(tab, key),
         remarks=snapshot.remarks(item, tab)[0],
         about=queue.about(snapshot, item),
     )

@@ -27,6 +27,7 @@ from queueing.engine.models import Item
 from queueing.engine.queue import Queue
 from queueing.engine.ranking import filters
 from queueing.engine.ranking.lists import OpenItems
+from queueing.engine.teams.scope import Scope
 from scoring.registry import studies
 
 PAGE_SIZE = 50
@@ -44,17 +45,20 @@ class Facet:
 
 
 class Board:
-    def __init__(self, queue: Queue, query: QueryDict, stamp: Stamp | None = None) -> None:
+    def __init__(
+        self, queue: Queue, scope: Scope, query: QueryDict, stamp: Stamp | None = None
+    ) -> None:
         self.queue = queue
+        self.scope = scope
         self._query = query
         self.form = BoardForm(query)
         self.form.is_valid()
         asked = self.form.cleaned_data
         self.past: datetime | None = asked.get("at")
         if self.past:
-            self.snapshot = queue.live.past(self.past.timestamp())
+            self.snapshot = queue.live.past(self.past.timestamp()).within(scope)
         else:
-            self.snapshot = queue.live.current(stamp)
+            self.snapshot = queue.live.current(stamp).within(scope)
         self.search: str = asked.get("q", "")
         self.view: str = asked.get("view", "")
         self.chosen = narrowing.chosen_values(query)
@@ -134,7 +138,7 @@ class Board:
 
     @property
     def unfiltered(self) -> str:
-        kept = {key: self._query[key] for key in ("tab", "at") if key in self._query}
+        kept = {key: self._query[key] for key in ("tab", "at", "team") if key in self._query}
         return "?" + urlencode(kept)
 
     @cached
@@ -178,7 +182,8 @@ class Board:
         schema = self.queue.schema
         # Only an exact id can be found by its index.
         spellings = {self.search, self.search.upper(), self.search.lower(), f"#{self.search}"}
-        found = schema.items.filter(reference__in=spellings)
+        keys = schema.items.filter(reference__in=spellings).values_list("pk", flat=True)
+        found = schema.items.filter(pk__in=self.scope.visible(keys))
         return [item for item in found if schema.endings_of(item, timezone.now())]
 
     # The list
@@ -221,12 +226,14 @@ class Board:
         filtered_by = {"search": self.search, "view": self.view, "attributes": attributes}
         if self.spans_in_words:
             filtered_by["spans"] = self.spans_in_words
-        seen = {
+        seen: dict[str, object] = {
             "at": round(self.snapshot.known_at),
             "version": version.number if version else None,
             "filters": filtered_by,
             "rows": rows,
         }
+        if not self.scope.is_whole:
+            seen["team"] = self.scope.ids
         return signing.dumps(seen, salt=SEEN_SALT, compress=True)
 
     @cached

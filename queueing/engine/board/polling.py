@@ -14,6 +14,7 @@ from accounts.access import SignedInRequest
 from queueing.engine.board.page import Board
 from queueing.engine.live.owner import Stamp
 from queueing.engine.queue import Queue
+from queueing.engine.teams.scope import Scope
 
 SECONDS_SHARED = 1
 STAMP = re.compile(r"(\d{1,19})-(\d{1,19})-(\d{1,19})", re.ASCII)
@@ -30,44 +31,48 @@ class Drawing:
     """The same for two drawings that look the same."""
 
 
-def whole_page(request: SignedInRequest, queue: Queue) -> str:
-    return _render(request, queue, queue.live.stamp(), "queueing/engine/board/board.html")
+def whole_page(request: SignedInRequest, queue: Queue, scope: Scope) -> str:
+    return _render(request, queue, scope, queue.live.stamp(), "queueing/engine/board/board.html")
 
 
-def drawing_since(request: SignedInRequest, queue: Queue, held: str) -> Drawing | None:
+def drawing_since(
+    request: SignedInRequest, queue: Queue, scope: Scope, held: str
+) -> Drawing | None:
     """None if nothing has changed.
 
     A script that sends no proper stamp has just written, and gets the very latest.
     """
     numbers = STAMP.fullmatch(held)
     if numbers is None or request.GET.get("at"):
-        return _draw(request, queue, queue.live.stamp())
+        return _draw(request, queue, scope, queue.live.stamp())
 
     has = Stamp(*map(int, numbers.groups()))
-    shared: Drawing | None = cache.get(_cache_key(request))
+    shared: Drawing | None = cache.get(_cache_key(request, scope))
     # It must be newer than what they hold, or a person's own move could vanish again for a second.
     if shared and shared.stamp > has:
         return shared
     stamp = queue.live.stamp()
     if stamp == has:
         return None
-    return _draw(request, queue, stamp)
+    return _draw(request, queue, scope, stamp)
 
 
-def _draw(request: SignedInRequest, queue: Queue, stamp: Stamp) -> Drawing:
-    html = _render(request, queue, stamp, "queueing/engine/board/_changes.html")
+def _draw(request: SignedInRequest, queue: Queue, scope: Scope, stamp: Stamp) -> Drawing:
+    html = _render(request, queue, scope, stamp, "queueing/engine/board/_changes.html")
     drawing = Drawing(stamp, html, _digest(INVISIBLE.sub("", html)))
-    cache.set(_cache_key(request), drawing, SECONDS_SHARED)
+    cache.set(_cache_key(request, scope), drawing, SECONDS_SHARED)
     return drawing
 
 
-def _render(request: SignedInRequest, queue: Queue, stamp: Stamp, template: str) -> str:
-    context = {"board": Board(queue, request.GET, stamp), "queue": queue, "stamp": stamp}
+def _render(
+    request: SignedInRequest, queue: Queue, scope: Scope, stamp: Stamp, template: str
+) -> str:
+    context = {"board": Board(queue, scope, request.GET, stamp), "queue": queue, "stamp": stamp}
     return render_to_string(template, context, request)
 
 
-def _cache_key(request: SignedInRequest) -> str:
-    return _digest(f"board {request.user.is_admin} {request.get_full_path()}")
+def _cache_key(request: SignedInRequest, scope: Scope) -> str:
+    return _digest(f"board {request.user.is_admin} {scope.key} {request.get_full_path()}")
 
 
 def _digest(text: str) -> str:

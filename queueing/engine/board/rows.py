@@ -106,7 +106,7 @@ def rows_of(
             reasons=tuple(reasons[place]),
             priority="" if state.in_holdout else str(round(state.priority)),
             deadline=_caption(clock, zone),
-            move=_moved(snapshot.interventions.latest_move(tab, state.key)),
+            move=_moved(snapshot.latest_move(tab, state.key)),
             remarks=tuple(remarks[place]),
             is_first=state.rank == 1,
             has_previous=bool(keys[place]),

@@ -15,6 +15,7 @@ from queueing.engine.models import Action, Event, Item, Move
 from queueing.engine.queue import Queue
 from queueing.engine.ranking.facts import CLOSED, HELD, REOPENED, REOPENS, RESUMED, TAKEN_BACK
 from queueing.engine.schema import UNKNOWN
+from queueing.engine.teams.scope import Scope
 
 MOST_HAPPENINGS = 60
 YES_OR_NO = {1: "yes", 0: "no"}
@@ -31,7 +32,9 @@ class Happening:
     is_undone: bool = False
 
 
-def of(queue: Queue, item: Item, events: list[Event], moment: datetime) -> list[Happening]:
+def of(
+    queue: Queue, scope: Scope, item: Item, events: list[Event], moment: datetime
+) -> list[Happening]:
     so_far = Q(queue=queue.name, item=item.pk, at__lte=moment)
     actions = list(Action.objects.filter(so_far).select_related("actor", "undoes"))
     moves = Move.objects.filter(so_far).select_related("actor", "undone_by").defer("seen")
@@ -39,7 +42,7 @@ def of(queue: Queue, item: Item, events: list[Event], moment: datetime) -> list[
         *_times(queue, item, events, actions, moment),
         *_events(queue, item, events),
         *_actions(queue, actions, moment),
-        *_moves(moves, moment),
+        *_moves(map(scope.as_seen, moves), moment),
     ]
     happenings.sort(key=lambda happening: happening.at)
     return happenings[-MOST_HAPPENINGS:]

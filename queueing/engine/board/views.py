@@ -19,6 +19,7 @@ from queueing.engine.board import polling, timeline
 from queueing.engine.board.forms import ActionForm, MoveForm, UndoActionsForm, UndoForm
 from queueing.engine.board.page import Board
 from queueing.engine.queue import Queue
+from queueing.engine.teams.scope import scope_of
 
 STAMP_HEADER = "Board-Stamp"
 DIGEST_HEADER = "Board-Digest"
@@ -28,14 +29,15 @@ DIGEST_HEADER = "Board-Digest"
 @never_cache
 def board(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
     """The whole page or, for a script that sends its stamp, the parts that change."""
+    scope = scope_of(request.user, queue, request.GET.get("team", ""))
     if request.GET.get("format") == "csv":
-        shown = Board(queue, request.GET)
+        shown = Board(queue, scope, request.GET)
         return listing.download(shown.snapshot, shown.tab, shown.positions)
     held = request.headers.get(STAMP_HEADER)
     if held is None:
-        return HttpResponse(polling.whole_page(request, queue))
+        return HttpResponse(polling.whole_page(request, queue, scope))
 
-    drawing = polling.drawing_since(request, queue, held)
+    drawing = polling.drawing_since(request, queue, scope, held)
     if drawing is None:
         return HttpResponse(status=HTTPStatus.NO_CONTENT)
     headers = {STAMP_HEADER: str(drawing.stamp), DIGEST_HEADER: drawing.digest}

@@ -22,10 +22,12 @@ def facts_of(schema: Schema, items: QuerySet[Item], attributes: list[str] | None
     return _with_events(schema, found.take(np.argsort(found.keys)), attributes)
 
 
-def facts_among(schema: Schema, field: str, values: Iterable[int | str]) -> Facts:
+def facts_among(
+    schema: Schema, field: str, values: Iterable[int | str], attributes: list[str] | None = None
+) -> Facts:
     """Those of the items with some keys or ids. It is quick enough for a request."""
     found = bulk.look_up(schema.item_model, field, values, schema.fact_names, decode=False)
-    return _with_events(schema, found)
+    return _with_events(schema, found, attributes)
 
 
 def current_between(schema: Schema, since: float, until: float | None = None) -> QuerySet[Item]:

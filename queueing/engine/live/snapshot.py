@@ -7,21 +7,23 @@ from typing import Any
 import numpy as np
 from django.utils import timezone
 
-from core.arrays import Flags, Integers
+from core.arrays import Flags, Integers, is_among
 from core.caching import cached
-from core.columns import NamedRow
+from core.columns import Columns, NamedRow
 from intake.selectors import attribute_names, only_for_people
 from queueing.engine import wording
 from queueing.engine.definition import QueueDefinition, Tab
 from queueing.engine.live.interventions import Interventions, acted_on
-from queueing.engine.models import Action, QueueSettings
+from queueing.engine.models import Action, Move, QueueSettings
 from queueing.engine.ranking import filters
 from queueing.engine.ranking.factors import Factors
 from queueing.engine.ranking.facts import Facts, Scores
 from queueing.engine.ranking.interleaving import SITTING, SharedRanking
 from queueing.engine.ranking.lists import OpenItems, Pool, Ranking
+from queueing.engine.ranking.parts import PartOfRanking
 from queueing.engine.ranking.priority import Term, points_of, priority_of
 from queueing.engine.ranking.reasons import strongest_rule, telling
+from queueing.engine.teams.scope import Scope, each_team
 from scoring.registry.models import ModelVersion
 
 SNOOZED = "snoozed"
@@ -133,6 +135,48 @@ class Snapshot:
             rankings[key] = ranking.with_placements(interventions.placements.get(key, []))
         return replace(self, interventions=interventions, rankings=rankings)
 
+    def within(self, scope: Scope) -> "Snapshot":
+        """As those who see only some teams' items have it, with its own ranks and counts."""
+        if scope.is_whole:
+            return self.whole
+        parts = self.whole._parts
+        if scope.key not in parts:
+            by_row = self.pool.column(lambda items: _share_of(items, scope).holds)
+            parts[scope.key] = {
+                tab: PartOfRanking.taken_from(ranking, by_row)
+                for tab, ranking in self.whole.rankings.items()
+            }
+        shared = (self.method, self.at, self.known_at, self.explain, self.interventions, self.pool)
+        return PartOfSnapshot(*shared, parts[scope.key], of_all=self.whole, part=scope)
+
+    @property
+    def whole(self) -> "Snapshot":
+        """With every team's items."""
+        return self
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.queue)
+
+    @cached
+    def _parts(self) -> dict[str, dict[str, Ranking]]:
+        """By scope, then by tab."""
+        return {}
+
+    def teams_with(self, keys: list[int]) -> list[Scope]:
+        """Those that have any of some open items."""
+        teams = each_team(self.queue)
+        if not teams:
+            return []
+        is_wanted = self.pool.column(lambda items: is_among(items.keys, np.array(keys)))
+        attributes = self.pool.take(np.flatnonzero(is_wanted)).attributes
+        return [team for team in teams if team.holds(attributes).any()]
+
+    def latest_move(self, tab: str, item: int) -> Move | None:
+        """With the ranks of this snapshot's own lists."""
+        move = self.interventions.latest_move(tab, item)
+        return move and self.scope.as_seen(move)
+
     @property
     def queue(self) -> QueueDefinition:
         return self.method.queue
@@ -201,10 +245,13 @@ class Snapshot:
 
     @cached
     def facets(self) -> dict[str, list[str]]:
-        parts = [items.attributes for items in (self.pool.ranked, self.pool.changed) if items]
+        parts = [self._own(items) for items in (self.pool.ranked, self.pool.changed) if items]
         for_people = only_for_people(self.queue.name)
         names = [name for name in attribute_names(self.queue.name) if name not in for_people]
         return filters.facets(parts, names)
+
+    def _own(self, items: OpenItems) -> Columns:
+        return items.attributes
 
     def _remarks(self, item: int, tab: str, from_the_queue: str | None) -> list[str]:
         claim = self.interventions.claims.get(item)
@@ -228,6 +275,47 @@ class Snapshot:
         if tab == self.queue.tabs[0].key:
             return "Back early from a snooze"
         return ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PartOfSnapshot(Snapshot):
+    """Only its `rankings` are its own. Its `pool` and `interventions` are every team's."""
+
+    of_all: Snapshot
+    part: Scope
+
+    @property
+    def whole(self) -> Snapshot:
+        return self.of_all
+
+    @property
+    def scope(self) -> Scope:
+        return self.part
+
+    def with_changes(self, changed: Facts, scores: Scores, until: float) -> Snapshot:
+        return self.whole.with_changes(changed, scores, until).within(self.scope)
+
+    def _own(self, items: OpenItems) -> Columns:
+        return _share_of(items, self.scope).attributes
+
+
+class Share:
+    """A scope's rows among some items."""
+
+    def __init__(self, all_attributes: Columns, scope: Scope) -> None:
+        self._all_attributes = all_attributes
+        self.holds = scope.holds(all_attributes)
+
+    @cached
+    def attributes(self) -> Columns:
+        return self._all_attributes.take(np.flatnonzero(self.holds))
+
+
+def _share_of(items: OpenItems, scope: Scope) -> Share:
+    """Remembered, so that after a write only the changed items are tested."""
+    if scope.key not in items.notes:
+        items.notes[scope.key] = Share(items.attributes, scope)
+    return items.notes[scope.key]
 
 
 def _waking_priority(keys: Integers, tab: Tab, snoozes: dict[int, Action]) -> np.ndarray:

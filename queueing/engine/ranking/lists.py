@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,11 @@ class OpenItems:
     @property
     def keys(self) -> Integers:
         return self.state.keys
+
+    @cached
+    def notes(self) -> dict[object, Any]:
+        """What has been worked out about them. Snapshots share their items, and so this too."""
+        return {}
 
     def take(self, rows: Selection) -> "OpenItems":
         return OpenItems(self.state.take(rows), self.attributes.take(rows))
@@ -171,7 +176,7 @@ class Ranking:
     def at(self, positions: Sequence[int] | Integers) -> OpenItems:
         """The items at some positions, with their `rank`."""
         positions = np.asarray(positions, dtype=np.int64)
-        items = self.pool.take(self._rows[positions])
+        items = self.pool.take(self.rows[positions])
         return OpenItems(items.state.adding({"rank": positions + 1}), items.attributes)
 
     def column(self, measure: Callable[[OpenItems], np.ndarray]) -> np.ndarray:
@@ -180,7 +185,7 @@ class Ranking:
 
     def pick(self, by_row: np.ndarray) -> np.ndarray:
         """Puts something that is known of the pool's rows by position."""
-        return by_row[self._rows]
+        return by_row[self.rows]
 
     def where(self, holds: Callable[[Columns], Flags]) -> Flags:
         """Whether the state at each position passes a test."""
@@ -194,7 +199,8 @@ class Ranking:
         return points_of(items.state, items.attributes, self.terms)
 
     @cached
-    def _rows(self) -> Integers:
+    def rows(self) -> Integers:
+        """The pool's row at each position."""
         return self.rows_by_priority[self._moved_order]
 
     @cached

@@ -1,0 +1,41 @@
+from django.core.exceptions import ValidationError
+from django.db import models
+
+from accounts.models import User
+from intake import limits
+from intake.models import EditableRecord
+from queueing.engine.ranking.conditions import complaint_about
+
+LONGEST_VALUE = 5000
+
+
+class Team(EditableRecord):
+    """A condition on a queue's items, and the people who see only the items that meet it."""
+
+    name = models.CharField(
+        max_length=limits.NAME_LENGTH,
+        blank=True,
+        help_text="What people call it. Leave it blank to use the id.",
+    )
+    queue = models.CharField(max_length=30)
+    attribute = models.CharField(
+        max_length=limits.NAME_LENGTH,
+        help_text="The column that says which team an item belongs to.",
+    )
+    value = models.CharField(
+        "is",
+        max_length=LONGEST_VALUE,
+        help_text="Separate alternatives with commas: North, East",
+    )
+    members = models.ManyToManyField(User, blank=True, related_name="teams")
+
+    class Meta(EditableRecord.Meta):
+        ordering = ["queue", "reference"]
+
+    def __str__(self) -> str:
+        return self.name or self.reference
+
+    def clean(self) -> None:
+        complaint = complaint_about("is", self.value) if self.value else ""
+        if complaint:
+            raise ValidationError({"value": complaint})
