@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import TypeVar, cast
 from urllib.parse import urlsplit
 
@@ -15,7 +14,9 @@ from django.http.response import HttpResponseBase
 from django.urls import resolve, reverse
 from django.utils.deprecation import MiddlewareMixin
 
+from accounts import jobs
 from accounts.models import Role, User
+from core.caching import cached
 
 View = TypeVar("View", bound=Callable[..., object])
 
@@ -34,24 +35,33 @@ class Screen:
     """A place in the navigation, and the role that works there."""
 
     section: str
-    title: str
+    """A job's name, or else a heading."""
+    title: str | Callable[[], str]
     role: Role
     url_name: str
     url_args: tuple[str, ...] = ()
     is_for_work: bool = True
     """If not, staff may read it, but only admins land on it."""
+    query: str = ""
+
+    @property
+    def section_title(self) -> str:
+        return jobs.title_of(self.section) if self.section in jobs.job_titles else self.section
+
+    @cached
+    def path(self) -> str:
+        return reverse(self.url_name, args=self.url_args)
 
     @property
     def url(self) -> str:
-        return reverse(self.url_name, args=self.url_args)
+        return f"{self.path}?{self.query}" if self.query else self.path
 
-    def is_open_to(self, user: User) -> bool:
-        return has_role(user, self.role, *_readers_of(self.url))
+    @cached
+    def readers(self) -> Sequence[Role]:
+        return getattr(resolve(self.path).func, "readers", ())
 
 
 screens: list[Screen] = []
-job_titles: dict[str, str] = {}
-"""The jobs to which a key can be limited."""
 
 
 def signed_in(request: HttpRequest) -> User:
@@ -60,13 +70,14 @@ def signed_in(request: HttpRequest) -> User:
 
 
 def screens_for(user: User) -> list[Screen]:
-    return [screen for screen in screens if screen.is_open_to(user)]
+    allowed = [screen for screen in screens if has_role(user, screen.role, *screen.readers)]
+    return [screen for screen in allowed if not jobs.is_hidden(screen.section)]
 
 
-def home_of(user: User) -> Screen:
+def home_of(user: User) -> Screen | None:
     """Admins and managers land on the first screen of all, and staff where they work."""
     oversees = has_role(user, Role.MANAGER)
-    return next(screen for screen in screens_for(user) if oversees or screen.is_for_work)
+    return next((screen for screen in screens_for(user) if oversees or screen.is_for_work), None)
 
 
 def has_role(user: User, *roles: Role) -> bool:
@@ -83,11 +94,6 @@ def open_to(*roles: Role, readers: Sequence[Role] = ()) -> Callable[[View], View
         return view
 
     return mark
-
-
-@cache
-def _readers_of(url: str) -> Sequence[Role]:
-    return getattr(resolve(url).func, "readers", ())
 
 
 class SignInMiddleware(LoginRequiredMiddleware):

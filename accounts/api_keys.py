@@ -53,5 +53,5 @@ class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call
         return {
             "type": "http",
             "scheme": "bearer",
-            "description": "Admins make keys under Admin → API keys.",
+            "description": "Admins make keys under Settings → API keys.",
         }

@@ -5,6 +5,7 @@ from axes.models import AccessAttempt
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models.functions import Lower
 from django.dispatch import Signal
@@ -147,10 +148,6 @@ class User(AbstractBaseUser):
         """A manager with a second role can change whatever that role can."""
         return set(self.roles) <= {Role.MANAGER}
 
-    @property
-    def role_titles(self) -> list[str]:
-        return [role.label for role in Role if role in self.roles]
-
     # The three questions that Django admin asks of a user.
 
     @property
@@ -171,6 +168,29 @@ def people_with(*roles: Role) -> models.QuerySet[User]:
         # SQLite cannot look inside a JSON list, but both databases can search its text.
         any_of |= models.Q(roles__icontains=f'"{role}"')
     return User.objects.filter(any_of)
+
+
+def noun_field(label: str) -> models.CharField:
+    # Nouns go into sentences, subjects of emails and cells of spreadsheets.
+    words_only = RegexValidator(r"^[^\W_][\w '’&/.-]*\Z", "Use a word or two, such as “incident”.")
+    return models.CharField(label, max_length=30, blank=True, validators=[words_only])
+
+
+class JobChoices(models.Model):
+    """What an admin has chosen for a job. A blank noun stands for the usual one."""
+
+    job = models.CharField(max_length=30, primary_key=True)
+    is_hidden = models.BooleanField(default=False)
+    noun = noun_field("one is called")
+    plural = noun_field("several are called")
+    staff_noun = noun_field("who works the board")
+    assignee_noun = noun_field("who it is assigned to")
+
+    class Meta:
+        verbose_name_plural = "job choices"
+
+    def __str__(self) -> str:
+        return f"Choices for {self.job}"
 
 
 class Ability(models.TextChoices):

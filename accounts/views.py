@@ -9,15 +9,17 @@ from django.urls import reverse_lazy
 from django.views.decorators.debug import sensitive_post_parameters
 
 from accounts import first_admin
-from accounts.forms import FirstAdminForm
+from accounts.forms import ChangePasswordForm, FirstAdminForm, SignInForm
 
 
 class SignIn(auth.LoginView):
+    form_class = SignInForm
     template_name = "accounts/sign_in.html"
     extra_context = {"needs_first_admin": first_admin.is_needed}
 
 
 class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):
+    form_class = ChangePasswordForm
     template_name = "accounts/change_password.html"
     success_url = reverse_lazy("home")
     success_message = "Your password has been changed."

@@ -1,18 +1,49 @@
 from django.contrib import admin
 
 from accounts.admin import ReadOnlyAdmin
-from background.models import Message, Run
+from accounts.admin.base import chip
+from accounts.admin_site import Group
+from background.models import Message, Run, RunState
+
+TONES = {RunState.DONE: "good", RunState.REFUSED: "warn", RunState.FAILED: "urgent"}
 
 
 @admin.register(Run)
 class RunAdmin(ReadOnlyAdmin):
-    list_display = ["created_at", "work", "subject", "state", "message", "requested_by"]
+    group = Group.RECORDS
+    icon = "activity"
+    place = 4
+    heading = "Background work"
+    lede = "Each time that Ordersite loaded a file, trained a model or updated scores."
+    when_empty = "Loading your first file will be the first entry."
+
+    list_display = ["when", "what", "status", "message", "requested_by"]
+    list_display_links = None
     list_filter = ["state", "work"]
     list_select_related = ["requested_by"]
+
+    @admin.display(ordering="created_at")
+    def when(self, run: Run) -> object:
+        return run.created_at
+
+    @admin.display(description="Work")
+    def what(self, run: Run) -> str:
+        return str(run).replace("_", " ").capitalize()
+
+    @admin.display
+    def status(self, run: Run) -> str:
+        return chip(run.get_state_display(), TONES.get(RunState(run.state), ""))
 
 
 @admin.register(Message)
 class MessageAdmin(ReadOnlyAdmin):
+    group = Group.RECORDS
+    icon = "mail"
+    place = 3
+    heading = "Sent messages"
+    lede = "Every email and chat message, and whether it was delivered."
+    when_empty = "Alerts and emails appear here as they are sent."
+
     fields = [
         "created_at",
         "recipient",
@@ -23,4 +54,16 @@ class MessageAdmin(ReadOnlyAdmin):
         "error",
         "due_at",
     ]
-    list_display = ["created_at", "recipient", "subject", "sent_at", "attempts", "error", "due_at"]
+    list_display = ["subject", "recipient", "when", "status", "error"]
+
+    @admin.display(ordering="created_at")
+    def when(self, message: Message) -> object:
+        return message.created_at
+
+    @admin.display
+    def status(self, message: Message) -> str:
+        if message.sent_at:
+            return chip("Delivered", "good")
+        if message.due_at:
+            return chip("Will try again", "warn") if message.attempts else chip("Waiting")
+        return chip("Not delivered", "urgent")

@@ -2,6 +2,7 @@ import logging
 
 from celery import shared_task, signals
 
+from accounts import jobs
 from background import pulses, services, worker
 from background.catalogue import schedules
 
@@ -16,6 +17,7 @@ def perform(run_id: int) -> None:
 @shared_task
 def tick() -> None:
     pulses.note(pulses.Part.TICK)
+    jobs.forget()
     for check in (services.sweep, *schedules):
         try:
             check()

@@ -17,6 +17,7 @@ from django.db import (
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
+from accounts import jobs
 from background.catalogue import works
 from background.models import Run, RunState
 from background.services import send
@@ -31,6 +32,7 @@ def perform(run_id: int) -> None:
     if not _claim(run_id):
         return
     run = Run.objects.get(pk=run_id)
+    jobs.forget()
     # If the lease lapses and another worker takes over, this matches nothing any more.
     ours = Run.objects.filter(pk=run_id, attempts=run.attempts, state=RunState.RUNNING)
 

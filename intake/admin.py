@@ -1,12 +1,15 @@
+import html
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.utils import label_for_field, lookup_field
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
-from django.utils.html import format_html_join
+from django.utils.html import format_html_join, strip_tags
+from django.utils.safestring import SafeString
 
 from accounts.admin import AuditedAdmin
+from accounts.admin_site import Group
 from accounts.merging import MergingForm
 from accounts.models import ApiKey
 from core import exports
@@ -29,8 +32,13 @@ def export_as_csv(
     header = [label_for_field(column, model_admin.model, model_admin) for column in columns]
     rows = []
     for record in queryset:
-        rows.append([lookup_field(column, record, model_admin)[2] for column in columns])
+        cells = [lookup_field(column, record, model_admin)[2] for column in columns]
+        rows.append([_without_markup(cell) for cell in cells])
     return exports.download(str(model_admin.opts.verbose_name_plural), [header, *rows])
+
+
+def _without_markup(cell: object) -> object:
+    return html.unescape(strip_tags(cell)) if isinstance(cell, SafeString) else cell
 
 
 admin.site.add_action(export_as_csv)  # type: ignore[arg-type]
@@ -40,6 +48,8 @@ admin.site.register(ApiKey, KeyAdmin)
 
 class LoadedAdmin(AuditedAdmin):
     """For rows that loading makes. One can be deleted once nothing uses it."""
+
+    group = Group.DATA
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -54,6 +64,10 @@ class LoadedAdmin(AuditedAdmin):
 
 @admin.register(Attribute)
 class AttributeAdmin(LoadedAdmin):
+    icon = "columns-3"
+    lede = "The extra columns in your files: what each one is, and whether models may use it."
+    when_empty = "They appear here once you load a file that has columns of its own."
+
     fields = ["name", "job", "known"]
     list_display = ["name", "job", "known"]
     readonly_fields = ["name", "job"]
@@ -87,6 +101,10 @@ class SourceForm(MergingForm):
 
 @admin.register(Source)
 class SourceAdmin(LoadedAdmin):
+    icon = "file-spreadsheet"
+    lede = "How each of your regular files is read, and the folder that it can be dropped into."
+    when_empty = "Upload a file under Imports. Ordersite remembers how it was read."
+
     form = SourceForm
     fields = ["name", "kind", "reads", "watched", "folder", "due_every", "arrived_at"]
     readonly_fields = ["kind", "reads", "folder", "arrived_at"]

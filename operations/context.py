@@ -2,9 +2,11 @@ from functools import partial
 
 from django.conf import settings
 from django.http import HttpRequest
+from django.utils.functional import SimpleLazyObject
 
-from accounts.access import Screen, job_titles, screens_for
+from accounts import jobs
 from background import pulses
+from operations import navigation
 from operations.demo import preparations
 from operations.health import problems
 
@@ -14,23 +16,19 @@ JOB_BEHIND = {"overview": "orders"}
 
 def site(request: HttpRequest) -> dict[str, object]:
     user = getattr(request, "user", None)
-    screens = screens_for(user) if user and user.is_authenticated else []
-    within = [screen for screen in screens if request.path.startswith(screen.url)]
-    current = max(within, key=lambda screen: len(screen.url), default=None)
-    sections: dict[str, list[Screen]] = {}
-    for screen in screens:
-        sections.setdefault(screen.section, []).append(screen)
-    return {
+    context: dict[str, object] = {
         "simulated": settings.DEMO,
         "read_only": getattr(request, "read_only", False),
-        # Called only by the templates that show them.
-        "stalled_since": pulses.stalled_since if screens else None,
-        "problems": partial(_problems_for, request) if screens else None,
-        "preparation": partial(_unfinished_preparation, request) if settings.DEMO else None,
-        "sections": [first for first, *_ in sections.values()],
-        "section": sections[current.section] if current else [],
-        "current_screen": current,
     }
+    # Functions are called only by the templates that show them.
+    if settings.DEMO:
+        context["preparation"] = partial(_unfinished_preparation, request)
+    if user and user.is_authenticated:
+        context["stalled_since"] = pulses.stalled_since
+        context["problems"] = partial(_problems_for, request)
+        context["role_titles"] = lambda: [jobs.title_of_role(role) for role in user.roles]
+        context["header"] = SimpleLazyObject(partial(navigation.header_for, request, user))
+    return context
 
 
 def _problems_for(request: HttpRequest) -> list[str]:
@@ -41,14 +39,12 @@ def _problems_for(request: HttpRequest) -> list[str]:
 
 def _unfinished_preparation(request: HttpRequest) -> preparations.Preparation | None:
     job = _job_of(request)
-    if job not in job_titles:
+    if job not in jobs.job_titles:
         return None
     preparation = preparations.of(job)
     return None if preparation.is_done else preparation
 
 
 def _job_of(request: HttpRequest) -> str:
-    match = request.resolver_match
-    if match is None:
-        return ""
-    return match.kwargs.get("job_name", JOB_BEHIND.get(match.namespace, match.namespace))
+    job = navigation.job_of(request)
+    return JOB_BEHIND.get(job, job)

@@ -31,7 +31,8 @@ def home(request: SignedInRequest) -> HttpResponse:
             "operations/welcome.html",
             {"form": UploadForm(), "waiting": Import.objects.first()},
         )
-    return redirect(home_of(request.user).url)
+    screen = home_of(request.user)
+    return redirect(screen.url) if screen else render(request, "operations/hidden.html")
 
 
 @require_safe

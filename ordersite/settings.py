@@ -52,6 +52,7 @@ _first_zone = remembered(
 TIME_ZONE = _chosen_zone or zones.current_name(_first_zone)
 USE_TZ = True
 USE_I18N = False
+FORMAT_MODULE_PATH = "ordersite.formats"
 
 if DATABASE_URL:
     DATABASES = {"default": environment.postgresql(DATABASE_URL)}
@@ -89,14 +90,14 @@ INSTALLED_APPS = [
     "intake",
     "background",
     "accounts",
-    "accounts.admin_site.AdminConfig",
+    "ordersite.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
-    "accounts.admin_site.SignInLimitsConfig",
+    "axes",
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "rest_framework_api_key",
@@ -112,6 +113,7 @@ MIDDLEWARE = [
     "accounts.access.SignInMiddleware",
     "accounts.access.RoleMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "operations.navigation.HiddenJobsMiddleware",
     "accounts.once.OnceMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",

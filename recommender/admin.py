@@ -15,11 +15,49 @@ from scoring.registry.admin import SettingsAdmin
 @admin.register(ShipmentSettings)
 class ShipmentSettingsAdmin(SettingsAdmin):
     job = shipments
+    lede = "Your country and units, and what carriers see."
+    parts = {
+        "What carriers see": ["shown_attributes", "min_match"],
+        "Country and units": ["country", "distance_unit", "weight_unit", "currency"],
+        "Model": ["retrain_nightly"],
+    }
+    words = {
+        **SettingsAdmin.words,
+        "shown_attributes": (
+            "Extra columns that carriers see",
+            "Put commas between them. Your other columns stay private.",
+        ),
+        "min_match": (
+            "Lowest match to list, in percent",
+            "Carriers see weaker matches only if they ask. "
+            "Above 10, a new carrier starts with an empty list.",
+        ),
+        "country": (
+            "Country",
+            "Two letters, such as US or IT. Towns and ZIP codes are found on the map only in the "
+            "US. Blank means the US if you use miles.",
+        ),
+        "distance_unit": ("Distances are in", "Changing this does not convert your data."),
+        "weight_unit": ("Weights are in", "Blank means lb with miles, and kg with kilometres."),
+        "currency": ("Currency sign", "Blank means $ with miles, and none with kilometres."),
+    }
 
 
 @admin.register(Member)
 class MemberAdmin(AuditedAdmin):
     """For a sign-in that an admin has made, and not an invitation."""
+
+    job_name = shipments.name
+    icon = "truck"
+    place = 3
+    heading = "Carrier sign-ins"
+    noun = "sign-in"
+    lede = "Which carrier each outside person signs in for."
+    when_empty = "Dispatchers invite carriers from the Carriers page. They then appear here."
+    words = {
+        "user": ("Person", "Add them under People first, with the Carrier role."),
+        "carrier": ("Signs in for", ""),
+    }
 
     fields = ["user", "carrier"]
     list_display = ["user", "carrier"]

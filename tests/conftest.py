@@ -12,6 +12,7 @@ from hypothesis import settings as hypothesis_settings
 
 import recommender.shipments.matchers
 import triage.selectors
+from accounts import jobs
 from accounts.models import Role, User
 from queueing.engine.queue import queues
 from queueing.engine.reports import backtests
@@ -49,6 +50,9 @@ def nothing_remembered():
     triage.selectors.forget()
     backtests.replay_days_of.cache_clear()
     cache.clear()
+    # A new database has no choices in it, and tests of wording need no database.
+    jobs.forget()
+    jobs.chosen().by_job = {}
     for queue in queues().values():
         forget(queue)
 

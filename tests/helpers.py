@@ -14,7 +14,7 @@ from django.db import connection
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from accounts.access import job_titles
+from accounts.jobs import job_titles
 from accounts.models import Ability, ApiKey, User
 from background import worker
 from background.catalogue import silently
@@ -197,6 +197,10 @@ def all_facts(queue):
 def forget(queue):
     """As if the process had been started again."""
     vars(queue).pop("live", None)
+
+
+def header_of(response):
+    return [link.text for link in BeautifulSoup(response.text, "html.parser").select(".top nav a")]
 
 
 def form_of(response, selector):

@@ -7,8 +7,7 @@ from django.contrib import admin
 from django.db.models import Model
 from django.http import HttpRequest
 
-from accounts.admin import ApiKeyAdmin
-from accounts.forms import ApiKeyForm
+from accounts.admin.keys import ApiKeyAdmin, ApiKeyForm
 from accounts.models import ApiKey
 from intake import selectors
 from intake.kinds import kinds
@@ -27,8 +26,8 @@ class KeyForm(ApiKeyForm):
         choices=_mapping_choices,
         widget=forms.CheckboxSelectMultiple,
         help_text=(
-            "Its requests may use a mapping's column names, statuses, missing words and zone. "
-            "Choose at most one for each kind of row."
+            "Optional. Lets the program send rows with the same column names and statuses "
+            "as your files. Tick at most one for each kind of data."
         ),
     )
 

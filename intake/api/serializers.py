@@ -61,7 +61,7 @@ class KindOperations:
         not_added = schema.answers(200, answer, "Nothing was new.")
         return Operation(
             operation_id=f"{kind.name}_upsert",
-            summary=f"Add or update {kind.title.lower()}",
+            summary=f"Add or update {self.plural}",
             description=(
                 f"Send one object, or a list of up to {limits.BATCH_ROWS:,}. "
                 f"A new one needs {required_names}. "
@@ -78,7 +78,7 @@ class KindOperations:
     def read_all(self) -> Operation:
         return Operation(
             operation_id=f"{self.kind.name}_list",
-            summary=f"List {self.kind.title.lower()}, oldest first",
+            summary=f"List {self.plural}, oldest first",
             parameters=schema.PAGING,
             responses=schema.pages_of(self.record),
         )
@@ -86,7 +86,7 @@ class KindOperations:
     def read_one(self) -> Operation:
         return Operation(
             operation_id=f"{self.kind.name}_one",
-            summary=f"Read one of the {self.kind.title.lower()}",
+            summary=f"Read one of the {self.plural}",
             responses=schema.answers(200, self.answer, "As it stands now."),
         )
 
@@ -108,6 +108,11 @@ class KindOperations:
         identifier = self.kind.columns[0]
         fields = {identifier.name: serializers.CharField(help_text=identifier.meaning)}
         return fields | column_fields(self.kind.columns[1:])
+
+    @property
+    def plural(self) -> str:
+        """The API keeps its own words when an admin renames a queue."""
+        return self.kind.name.replace("_", " ")
 
     def _serializer(self, role: str, fields: Fields) -> type[serializers.Serializer]:
         return type(self._name(role), (serializers.Serializer,), fields)

@@ -1,11 +1,15 @@
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import forms
 from django.contrib import admin, messages
 from django.db import models
 from django.http import HttpRequest
 
+from accounts import jobs
 from accounts.admin import AuditedAdmin
+from accounts.admin.base import chip
+from accounts.admin_site import Group
 from queueing.engine import alerts
 from queueing.engine.deadlines import admin as deadlines_admin  # noqa: F401
 from queueing.engine.models import Alert
@@ -14,6 +18,26 @@ from queueing.engine.queue import queues
 
 @admin.register(Alert)
 class AlertAdmin(AuditedAdmin):
+    group = Group.DEADLINES
+    icon = "bell"
+    place = 3
+    lede = "Send an email or a chat message when something in a queue becomes urgent."
+    when_empty = "Add an alert such as “Email the desk when the risk reaches 60%”."
+    words = {
+        "name": ("Name", "It begins each message, such as “Likely to be late”."),
+        "queue": ("Watch", ""),
+        "measure": ("When this…", ""),
+        "threshold": ("…reaches", "You hear about each item once."),
+        "emails": ("Email", "One address, or several with commas between."),
+        "webhook": (
+            "Webhook address",
+            "Slack, Teams and Google Chat each give you one for a channel. "
+            "Your own program can have one too.",
+        ),
+        "webhook_for": ("The webhook belongs to", "Choose only if a test message does not arrive."),
+        "enabled": ("On", ""),
+    }
+
     fields = [
         "name",
         "queue",
@@ -24,7 +48,7 @@ class AlertAdmin(AuditedAdmin):
         "webhook_for",
         "enabled",
     ]
-    list_display = ["name", "queue", "measure", "threshold", "enabled"]
+    list_display = ["name", "watches", "when", "tells", "status"]
     actions = ["send_a_test"]
     unlogged = ("webhook",)
     formfield_overrides = {models.URLField: {"assume_scheme": "https"}}
@@ -40,7 +64,8 @@ class AlertAdmin(AuditedAdmin):
         self, db_field: models.Field, request: HttpRequest, **kwargs: Any
     ) -> forms.Field | None:
         if db_field.name == "queue":
-            choices = [(queue.name, queue.title) for queue in queues().values()]
+            shown = [name for name in queues() if not jobs.is_hidden(name)]
+            choices = [(name, jobs.title_of(name)) for name in shown]
             return forms.ChoiceField(choices=choices)
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 
@@ -48,4 +73,23 @@ class AlertAdmin(AuditedAdmin):
     def send_a_test(self, request: HttpRequest, chosen: models.QuerySet[Alert]) -> None:
         for alert in chosen:
             alerts.send_a_test(queues()[alert.queue], alert)
-        messages.success(request, "It will be sent in a moment. Messages shows whether it arrived.")
+        words = "The test is on its way. Settings → Sent messages shows whether it arrived."
+        messages.success(request, words)
+
+    @admin.display
+    def watches(self, alert: Alert) -> str:
+        return jobs.title_of(alert.queue)
+
+    @admin.display
+    def when(self, alert: Alert) -> str:
+        unit = " points" if alert.measure == Alert.Measure.PRIORITY else "%"
+        return f"{alert.measure.capitalize()} reaches {alert.threshold:g}{unit}"
+
+    @admin.display
+    def tells(self, alert: Alert) -> str:
+        """A webhook's path is often its password."""
+        return ", ".join(filter(None, [alert.emails, urlsplit(alert.webhook).hostname]))
+
+    @admin.display
+    def status(self, alert: Alert) -> str:
+        return chip("On", "good") if alert.enabled else chip("Off")

@@ -2,13 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+from django.utils.text import capfirst
 
+from accounts.jobs import nouns_of
 from core.arrays import Flags, Integers
 from core.columns import Array, Columns
+from core.words import plural_of, with_article
 from queueing.engine.models import QueueSettings, Rule, RuleData
 from queueing.engine.ranking.conditions import Test
 from queueing.engine.ranking.facts import Facts, Scores
@@ -87,24 +90,44 @@ class QueueDefinition(Job):
     same_within = 1e-6
     """A probability that has moved by a smaller share of itself is not written again."""
 
-    # What people call things
+    # What people call things. An admin can rename them.
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return capfirst(self.plural)
 
     @property
     def noun(self) -> str:
-        return self.item_name
+        return nouns_of(self.name).noun
 
     @property
     def plural(self) -> str:
-        return self.name
+        return nouns_of(self.name).plural
 
     @property
     def a_noun(self) -> str:
-        article = "an" if self.noun[0] in "aeiou" else "a"
-        return f"{article} {self.noun}"
+        return with_article(self.noun)
+
+    @property
+    def staff_noun(self) -> str:
+        return nouns_of(self.name).staff_noun
 
     @property
     def assignee_noun(self) -> str:
-        return "assignee"
+        return nouns_of(self.name).assignee_noun
+
+    @property
+    def assignees_title(self) -> str:
+        return capfirst(plural_of(self.assignee_noun))
+
+    def counted(self, count: int, adjective: str = "") -> str:
+        """Such as "3 open orders"."""
+        noun = self.noun if count == 1 else self.plural
+        return " ".join(filter(None, [f"{count:,}", adjective, noun]))
+
+    def worded(self, text: str) -> str:
+        """Fills in {noun}, {plural} and the rest."""
+        return text.format(a_noun=self.a_noun, **asdict(nouns_of(self.name)))
 
     # Scoring
 

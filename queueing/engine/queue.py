@@ -74,10 +74,6 @@ class Queue(QueueDefinition):
     fits_its_weights = False
     """Whether training may fit them to the history, until a person sets one."""
 
-    @property
-    def staff_noun(self) -> str:
-        return self.role.label.lower()
-
     def signals_lacking(self, parameters: Parameters) -> list[str]:
         """Those that a version from an earlier release cannot give."""
         return []

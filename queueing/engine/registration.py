@@ -1,4 +1,9 @@
+from functools import partial
+
+from accounts import jobs
+from accounts.access import Screen, screens
 from accounts.models import Role
+from queueing.engine import selectors
 from queueing.engine.deadlines.offer import TargetsOffer
 from queueing.engine.deadlines.services import follow_settings
 from queueing.engine.loading.events import EventKind
@@ -16,7 +21,10 @@ def register(queue: Queue, events: type[EventKind] = EventKind) -> None:
     queue.studies = {**STUDIES, **queue.studies}
     installed.connect(rulebook.install_defaults, sender=queue)
     version_published.connect(defaults.follow_the_model, sender=queue)
-    screens = [
+    staff_noun = queue.role.label.lower()
+    jobs.usual_nouns[queue.name] = jobs.Nouns(queue.item_name, queue.name, staff_noun, "assignee")
+    jobs.assignee_lists.append(partial(selectors.assignee_names, queue))
+    tabs = [
         ("Board", queue.role, f"{queue.name}:board"),
         ("Changes", queue.role, f"{queue.name}:changes"),
         ("Results", queue.role, f"{queue.name}:results"),
@@ -26,10 +34,13 @@ def register(queue: Queue, events: type[EventKind] = EventKind) -> None:
     items = ItemKind(queue)
     if queue.schema.has_deadlines:
         settings_saved.connect(follow_settings, sender=queue)
-        screens.append(("Targets", Role.ADMIN, "admin:engine_target_changelist"))
     if queue.schema.deadlines:
         items.offer = TargetsOffer(queue)
     log = events(queue)
     items.undo_rules = ItemUndoRules(queue)
     log.undo_rules = items.undo_rules
-    registration.register(queue, [items, log], screens)
+    registration.register(queue, [items, log], tabs)
+    if queue.schema.has_deadlines:
+        targets = "admin:engine_target_changelist"
+        own = f"queue={queue.name}"
+        screens.append(Screen(queue.name, "Targets", Role.ADMIN, targets, query=own))

@@ -1,6 +1,7 @@
 """Reading a queue's rules, and what people have done."""
 
 from datetime import datetime
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -11,6 +12,15 @@ from queueing.engine.models import Action, Rule, RuleData
 def name_of(queue: QueueDefinition, item: int) -> str:
     reference = queue.schema.items.values_list("reference", flat=True).get(pk=item)
     return f"{queue.noun.capitalize()} {reference}"
+
+
+def assignee_names(queue: QueueDefinition) -> set[str]:
+    """Whoever an item has had as its assignee, when it arrived or since."""
+    names: set[str] = set()
+    for model in (queue.schema.item_model, queue.schema.event_model):
+        rows: QuerySet[Any] = model._default_manager.order_by()
+        names.update(rows.values_list("assignee", flat=True).distinct())
+    return set(filter(None, names))
 
 
 def actions(queue: QueueDefinition, since: datetime | None) -> QuerySet[Action]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from django.conf import settings
+from django.utils.text import capfirst
 
 from core import bulk
 from core.arrays import Flags
@@ -30,12 +31,15 @@ class LogKind(EventKind):
 
     def __init__(self, queue: Queue) -> None:
         super().__init__(queue)
-        self.title = f"{queue.noun.capitalize()} log, or events"
         self.reopens = queue.schema.reopens
         self.usual_status = queue.schema.outcomes[0]
         for column in queue.schema.columns[1:]:
             if column is not UNKNOWN and column.name not in self.names:
                 self.columns += (replace(column, required=False),)
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return f"{capfirst(self.queue.noun)} log, or events"
 
     def follow_items(self, changeset: EventChangeset) -> None:
         batch = changeset.batch

@@ -12,4 +12,4 @@ class LeadsConfig(AppConfig):
         from queueing.leads.queue import leads
 
         register(leads, LogKind)
-        screens.append(Screen(leads.title, "Workable", Role.ADMIN, "leads:workable"))
+        screens.append(Screen(leads.name, "Workable", Role.ADMIN, "leads:workable"))

@@ -81,7 +81,6 @@ class Context:
 
 class LeadQueue(JourneyQueue):
     name = "leads"
-    title = "Leads"
     item_name = "lead"
     role = Role.SALES
     schema = SCHEMA

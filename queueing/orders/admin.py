@@ -21,10 +21,44 @@ class OrderRuleAdmin(RuleAdmin):
 @admin.register(OrderSettings)
 class OrderSettingsAdmin(TimedSettingsAdmin):
     job = orders
+    lede = "Working hours, what the board shows, and the trial."
+    parts = {
+        "Time": ["calendar", "notice_hours"],
+        **TimedSettingsAdmin.parts,
+        "Results": ["flagged_rows", "holdout_share"],
+    }
+    words = {
+        **TimedSettingsAdmin.words,
+        "notice_hours": (
+            "Warning that staff need, in working hours",
+            "With less time left than this, it is too late to save {a_noun}. "
+            "Leave blank for a quarter of the time that {plural} are usually given.",
+        ),
+        "holdout_share": (
+            "Share of {plural} in the trial",
+            "0.1 ranks one new {noun} in ten by its deadline alone, so that Results can show "
+            "whether the ranking helps. 0 means no trial.",
+        ),
+    }
 
 
 @admin.register(Assignee)
 class AssigneeAdmin(ChoosesCalendar, AuditedAdmin):
+    job_name = orders.name
+    icon = "contact"
+    place = 3
+    lede = "Who does the work, with their skills and hours. The board suggests who is free."
+    when_empty = "Add people here, or upload a list of them under Data."
+    words = {
+        "reference": ("Id", "Exactly as your files name this {assignee_noun}."),
+        "name": ("Name", ""),
+        "skills": ("Skills", "What they can handle, as your data spells it: PDF, Thesis."),
+        "calendar": ("Calendar", "The days and hours that they work."),
+        "available_from": ("Available from", "A time each day (09:00), or a date (2025-03-31)."),
+        "available_until": ("Available until", "A time each day (17:00), or a date (2025-06-30)."),
+        "capacity": ("Most open {plural} at once", "Leave blank for no limit."),
+    }
+
     fields = list_display = (
         "reference",
         "name",
@@ -37,6 +71,17 @@ class AssigneeAdmin(ChoosesCalendar, AuditedAdmin):
     without_a_calendar = "None: any day"
     search_fields = ["reference", "name", "skills"]
     ordering = ["reference"]
+
+    @property
+    def heading(self) -> str:
+        return orders.assignees_title
+
+    @property
+    def noun(self) -> str:
+        return orders.assignee_noun
+
+    def worded(self, text: str) -> str:
+        return orders.worded(text)
 
     def get_object(
         self, request: HttpRequest, object_id: str, from_field: str | None = None

@@ -20,4 +20,4 @@ class OrdersConfig(AppConfig):
         for kind in (AssigneeKind(), CalendarKind(orders.name), TargetKind(orders.name)):
             kinds[kind.name] = kind
         address = "admin:orders_assignee_changelist"
-        screens.append(Screen(orders.title, "Assignees", Role.ADMIN, address))
+        screens.append(Screen(orders.name, lambda: orders.assignees_title, Role.ADMIN, address))

@@ -79,7 +79,6 @@ def _shows_a_high_risk(orders: Columns) -> Flags:
 
 class OrderQueue(Queue):
     name = "orders"
-    title = "Orders"
     item_name = "order"
     role = Role.DUTY_EDITOR
     schema = SCHEMA

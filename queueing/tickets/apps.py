@@ -11,5 +11,5 @@ class TicketsConfig(AppConfig):
         from queueing.tickets.queue import tickets
 
         register(tickets, LogKind)
-        screens.append(Screen(tickets.title, "Threshold", tickets.role, "tickets:trade_off"))
-        screens.append(Screen(tickets.title, "Labels", tickets.role, "tickets:labels"))
+        screens.append(Screen(tickets.name, "Threshold", tickets.role, "tickets:trade_off"))
+        screens.append(Screen(tickets.name, "Labels", tickets.role, "tickets:labels"))

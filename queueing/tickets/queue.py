@@ -71,7 +71,6 @@ def _is_watched(tickets: Columns) -> Flags:
 
 class TicketQueue(JourneyQueue):
     name = "tickets"
-    title = "Tickets"
     item_name = "ticket"
     role = Role.SUPPORT_LEAD
     schema = SCHEMA

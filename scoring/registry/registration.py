@@ -1,4 +1,5 @@
-from accounts.access import Screen, job_titles, screens
+from accounts.access import Screen, screens
+from accounts.jobs import job_of_role, job_titles
 from accounts.models import Role
 from intake.kinds import Kind, kinds
 from intake.undoing.services import learners
@@ -15,9 +16,11 @@ def register(job: Job, job_kinds: list[Kind], job_screens: list[tuple[str, Role,
     for kind in job_kinds:
         kinds[kind.name] = kind
     for title, role, url_name in job_screens:
-        screens.append(Screen(job.title, title, role, url_name))
+        screens.append(Screen(job.name, title, role, url_name))
+        if role not in (Role.ADMIN, Role.MANAGER):
+            job_of_role[role] = job.name
 
     settings = job.settings_model._meta
     settings_page = f"admin:{settings.app_label}_{settings.model_name}_changelist"
-    screens.append(Screen(job.title, "Model", Role.ADMIN, "registry:versions", (job.name,)))
-    screens.append(Screen(job.title, "Settings", Role.ADMIN, settings_page))
+    screens.append(Screen(job.name, "Model", Role.ADMIN, "registry:versions", (job.name,)))
+    screens.append(Screen(job.name, "Settings", Role.ADMIN, settings_page))

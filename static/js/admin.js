@@ -1,9 +1,18 @@
-// Django's admin leaves the fields in its tables, and the two halves of a time, without names for screen readers.
+// Django's admin leaves the fields in its tables without names for screen readers.
 
-for (const field of document.querySelectorAll("td :is(input:not([type=hidden]), select), .datetime input")) {
+for (const field of document.querySelectorAll("td :is(input:not([type=hidden]), select)")) {
   if (field.labels.length || field.ariaLabel) continue;
   const cell = field.closest("td");
-  const heading = cell ? cell.closest("table").tHead?.rows[0].cells[cell.cellIndex] : field.previousSibling;
-  const row = cell?.parentElement.querySelector("th")?.textContent ?? "";
-  field.ariaLabel = `${row.trim()} ${heading?.textContent.trim() ?? ""}`.trim() || field.name;
+  const heading = cell.closest("table").tHead.rows[0].cells[cell.cellIndex];
+  const row = cell.parentElement.querySelector("th, a")?.textContent ?? "";
+  field.ariaLabel = `${row.trim()} ${heading.textContent.trim()}`.trim();
 }
+
+document.getElementById("action-toggle")?.addEventListener("change", ({ target }) => {
+  for (const tick of document.querySelectorAll(".action-select")) tick.checked = target.checked;
+});
+
+addEventListener("input", ({ target }) => {
+  if (target.matches(".action-select, #action-toggle")) return;
+  target.form?.querySelector(".unsaved")?.removeAttribute("hidden");
+});

@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
-from accounts.access import job_titles
+from accounts.jobs import job_titles
 from accounts.models import Ability, ApiKey, Role, User
 from recommender.models import Carrier, Member
 from tests.accounts.access_map import ANYBODY, ENDPOINTS, OPEN_TO_CARRIERS, READ, READ_BY_MANAGERS, pages, routes

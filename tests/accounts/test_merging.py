@@ -1,8 +1,7 @@
 """A page that was left open saves only what its user changed."""
 
-import re
-
 import pytest
+from bs4 import BeautifulSoup
 from django.contrib import admin as django_admin
 from django.test import RequestFactory
 
@@ -124,7 +123,8 @@ def test_typing_in_a_rule_that_was_deleted_is_named_and_the_other_rows_keep_thei
     client.post(client.get(f"{RULES}{first.pk}/delete/").url, {"post": "yes"})
     page = client.post(RULES, mine)
     assert "somebody deleted the row in which you entered Weight “71”" in page.text
-    assert re.search(rf"{second.name}</a></th><td[^>]*><input[^>]*value=\"72\"", page.text)
+    row = BeautifulSoup(page.text, "html.parser").find("a", string=second.name).find_parent("tr")
+    assert row.select_one(".field-weight input")["value"] == "72"
 
     assert client.post(RULES, form_of(page, "#changelist-form") | {"_save": "Save"}).status_code == 302
     assert selectors.rules(orders)[0] == second.as_data() | {"weight": 72}

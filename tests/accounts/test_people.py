@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from accounts import first_admin
 from accounts.models import AuditEntry, Role, User, people_with
-from tests.helpers import PASSWORD, person, program
+from tests.helpers import PASSWORD, header_of, person, program
 
 pytestmark = pytest.mark.django_db
 
@@ -92,7 +92,7 @@ def test_admins_cannot_demote_themselves(admin, client_of):
 def test_somebody_with_two_roles_reaches_the_pages_of_both(client_of):
     client = client_of(person("sam", Role.SALES, Role.SUPPORT_LEAD))
     assert [client.get(f"/{job}/").status_code for job in ("orders", "tickets", "leads")] == [403, 200, 200]
-    assert [screen.section for screen in client.get("/leads/").context["sections"]] == ["Tickets", "Leads"]
+    assert header_of(client.get("/leads/")) == ["Tickets", "Leads"]
 
 
 def test_people_are_found_by_any_of_their_roles(admin):
@@ -116,7 +116,7 @@ def test_createsuperuser_makes_an_admin():
 
 def test_every_admin_list_opens(admin, client_of):
     client = client_of(admin)
-    lists = [model["admin_url"] for app in client.get("/admin/").context["app_list"] for model in app["models"]]
+    lists = [entry.url for _, entries in client.get("/admin/").context["groups"] for entry in entries]
     assert "/admin/accounts/apikey/" in lists
     assert [client.get(url, follow=True).status_code for url in lists] == [200] * len(lists)
 

@@ -55,7 +55,7 @@ def test_a_weight_is_previewed_saved_and_reverted(sign_in, admin, runs_at_once):
     expect(page.locator("#what-if-top li").first).to_contain_text("up from")
     assert Rule.objects.get(signal="used").weight == 10
     page.keyboard.press("Enter")
-    page.get_by_text("changed successfully").wait_for()
+    page.get_by_text("Saved.", exact=True).wait_for()
     page.get_by_role("link", name="History").click()
     expect(page.get_by_text("Time used: 10 to -90")).to_be_visible()
     assert Rule.objects.get(signal="used").weight == -90

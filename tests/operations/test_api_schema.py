@@ -14,8 +14,8 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
-from accounts.access import job_titles
 from accounts.api_keys import KeyRate
+from accounts.jobs import job_titles
 from accounts.models import Ability, ApiKey
 from tests.helpers import hours, load_orders
 

@@ -48,8 +48,8 @@ class Desk:
         return response.json()
 
     def add_event(self, name, ago=0, **cells):
-        event = {f"{self.queue.noun}_id": name, "at": hours(-ago), "kind": "note"} | cells
-        response = self.api.post(f"/api/v1/{self.queue.noun}_events/", event)
+        event = {f"{self.queue.item_name}_id": name, "at": hours(-ago), "kind": "note"} | cells
+        response = self.api.post(f"/api/v1/{self.queue.item_name}_events/", event)
         assert response.status_code in (200, 201), response.json()
         return response
 

@@ -22,9 +22,7 @@ def booked(acme):
 
 def act(client, action, **fields):
     url = stored("usual").get_absolute_url()
-    return client.post(
-        f"{url}act/", form_of(client.get(url), "#changing") | {"action": action} | fields, follow=True
-    )
+    return client.post(f"{url}act/", form_of(client.get(url), "#changing") | {"action": action} | fields, follow=True)
 
 
 @pytest.mark.parametrize(

@@ -5,20 +5,24 @@ from typing import Any
 from django import forms
 from django.contrib import admin, messages
 from django.db import models, transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_POST
 
-from accounts import audit
+from accounts import audit, jobs
 from accounts.access import signed_in
 from accounts.admin import AuditedAdmin
+from accounts.admin_site import Group
 from accounts.merging import MergingForm
 from intake.selectors import attribute_names
 from queueing.engine.deadlines import selectors, services
 from queueing.engine.deadlines.models import Calendar, Target
 from queueing.engine.deadlines.setup import DeadlineSetup, timed_queues, users_of
-from scoring.registry.admin import SettingsAdmin
+from queueing.engine.queue import Queue
+from queueing.engine.rules.settings_admin import QueueSettingsAdmin
+from queueing.engine.worktime.hours import EXAMPLE
 
 
 class ChoosesCalendar(admin.ModelAdmin):
@@ -34,7 +38,7 @@ class ChoosesCalendar(admin.ModelAdmin):
         return forms.ChoiceField(choices=choices, required=False, help_text=db_field.help_text)
 
 
-class TimedSettingsAdmin(ChoosesCalendar, SettingsAdmin):
+class TimedSettingsAdmin(ChoosesCalendar, QueueSettingsAdmin):
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if "calendar" in form.changed_data:
             setup = DeadlineSetup.stored()
@@ -46,7 +50,6 @@ class TimedSettingsAdmin(ChoosesCalendar, SettingsAdmin):
 class SetupForm(MergingForm):
     class Meta:
         labels = {"reference": "Name"}
-        help_texts = {"reference": "Any short name. Files give it as the id."}
 
     def clean_reference(self) -> str:
         reference = self.cleaned_data["reference"]
@@ -56,9 +59,19 @@ class SetupForm(MergingForm):
 
 
 class SetupAdmin(AuditedAdmin):
+    group = Group.DEADLINES
+    sortable_by = ()
     form = SetupForm
     change_form_template = "queueing/engine/deadlines/form.html"
     delete_confirmation_template = "queueing/engine/deadlines/delete.html"
+
+    @property
+    def is_listed(self) -> bool:  # type: ignore[override]
+        return bool(_shown_queues())
+
+    @admin.display
+    def name(self, record: Calendar | Target) -> str:
+        return record.reference
 
     def with_saved(self, record: Any) -> DeadlineSetup:
         raise NotImplementedError
@@ -126,8 +139,22 @@ class SetupAdmin(AuditedAdmin):
 
 @admin.register(Calendar)
 class CalendarAdmin(SetupAdmin):
+    icon = "calendar-days"
+    lede = "When your team works, so that nights, weekends and holidays do not count."
+    when_empty = "Without a calendar, every hour counts as a working hour."
+    words = {
+        "reference": ("Name", "Such as “London office”. It cannot be changed later."),
+        "hours": ("Working hours", f"Such as {EXAMPLE}. Leave blank for round the clock."),
+        "holidays": (
+            "Holidays",
+            "A country or region for its public holidays, and any dates of your own: "
+            "GB-ENG, 2025-12-24.",
+        ),
+        "zone": ("Time zone", "Such as Europe/London. Leave blank for Ordersite's own."),
+    }
+
     fields = ["reference", "hours", "holidays", "zone"]
-    list_display = ["reference", "hours", "holidays", "zone", "used_by"]
+    list_display = ["name", "hours", "holidays", "zone", "used_by"]
     change_list_template = "queueing/engine/deadlines/calendars.html"
 
     def with_saved(self, record: Calendar) -> DeadlineSetup:
@@ -147,11 +174,28 @@ class CalendarAdmin(SetupAdmin):
 
 @admin.register(Target)
 class TargetAdmin(ChoosesCalendar, SetupAdmin):
+    icon = "timer"
+    place = 1
+    lede = "How long work may take when it arrives without a deadline."
+    when_empty = "Add a target such as “Priority is Critical: 4 working hours”."
+    words = {
+        "reference": ("Name", "Such as “Critical”. It cannot be changed later."),
+        "queue": ("For", ""),
+        "attribute": ("Only where this column…", ""),
+        "value": ("…has this value", "Separate alternatives with commas: Critical, High."),
+        "hours": ("Working hours allowed", "Time on hold does not count."),
+        "calendar": ("Calendar", "Says which hours are working hours."),
+        "position": (
+            "Place in the list",
+            "The first target that fits is used. Leave blank to add it at the end, "
+            "but ahead of a target that fits everything.",
+        ),
+    }
+
     fields = ["reference", "queue", "attribute", "value", "hours", "calendar", "position"]
-    list_display = ["reference", "queue", "position", "applies_to", "hours", "counted_by"]
+    list_display = ["name", "for_queue", "applies_to", "allows", "counted_by", "position"]
     change_list_template = "queueing/engine/deadlines/targets.html"
-    sortable_by = ()
-    without_a_calendar = "The queue's"
+    without_a_calendar = "Same as the queue"
 
     def with_saved(self, record: Target) -> DeadlineSetup:
         setup = DeadlineSetup.stored()
@@ -167,11 +211,15 @@ class TargetAdmin(ChoosesCalendar, SetupAdmin):
         self, db_field: models.Field, request: HttpRequest, **kwargs: Any
     ) -> forms.Field | None:
         if db_field.name == "queue":
-            queues = [(queue.name, queue.title) for queue in timed_queues().values()]
-            return forms.ChoiceField(choices=queues)
+            return forms.ChoiceField(
+                choices=[(queue.name, queue.title) for queue in _shown_queues()]
+            )
         if db_field.name == "attribute":
-            names = [("", "None: it fits everything"), *((name, name) for name in _testable())]
-            return forms.ChoiceField(label="Where", choices=names, required=False)
+            names = [
+                ("", "No condition: it fits everything"),
+                *((name, name) for name in _testable()),
+            ]
+            return forms.ChoiceField(choices=names, required=False)
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     def get_urls(self) -> list[URLPattern]:
@@ -182,20 +230,39 @@ class TargetAdmin(ChoosesCalendar, SetupAdmin):
         name = request.POST.get("queue", "")
         if name in timed_queues():
             services.judge_finished_again(signed_in(request), [name])
-            messages.success(request, f"Finished {name} are now judged by today's targets.")
+            plural = timed_queues()[name].plural
+            messages.success(request, f"Today's targets now apply to finished {plural} too.")
         return redirect("admin:engine_target_changelist")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         with_former_targets = []
-        for name, queue in timed_queues().items():
+        chosen = timed_queues().get(request.GET.get("queue", ""))
+        for queue in [chosen] if chosen else _shown_queues():
             *former, _ = selectors.policies(queue.schema)
             if any(policy["targets"] for policy in former):
-                with_former_targets.append(name)
+                with_former_targets.append(queue)
         context = {
+            "queue": chosen,
             "with_former_targets": with_former_targets,
             "warnings": DeadlineSetup.stored().warnings(),
         }
         return super().changelist_view(request, context)
+
+    def get_queryset(self, request: HttpRequest) -> models.QuerySet[Target]:
+        return super().get_queryset(request).filter(queue__in=jobs.shown_jobs())
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        """One that is added from a queue's own tab is for that queue."""
+        of_the_list = QueryDict(request.GET.get("_changelist_filters", ""))
+        return of_the_list.dict() | super().get_changeform_initial_data(request)
+
+    @admin.display(description="For")
+    def for_queue(self, target: Target) -> str:
+        return jobs.title_of(target.queue)
+
+    @admin.display
+    def allows(self, target: Target) -> str:
+        return f"{target.hours:g} working hour{pluralize(target.hours)}"
 
     @admin.display
     def applies_to(self, target: Target) -> str:
@@ -204,6 +271,10 @@ class TargetAdmin(ChoosesCalendar, SetupAdmin):
     @admin.display(description="calendar")
     def counted_by(self, target: Target) -> str:
         return target.calendar or self.without_a_calendar
+
+
+def _shown_queues() -> list[Queue]:
+    return [queue for name, queue in timed_queues().items() if not jobs.is_hidden(name)]
 
 
 def _testable() -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from django.db.models import QuerySet
+from django.utils.text import capfirst
 
 from core import bulk
 from core.arrays import Flags, Integers
@@ -46,7 +47,6 @@ class EventKind(Kind):
         self.queue = queue
         self.schema = queue.schema
         self.name = f"{noun}_events"
-        self.title = f"{noun.capitalize()} events"
         self.job = queue.name
         self.screen = f"{queue.name}:board"
         self.catalogued = queue.schema.learned_names
@@ -61,6 +61,10 @@ class EventKind(Kind):
         )
         self.event_names = self.names[1:]
         """The columns that are stored on an event."""
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return f"{capfirst(self.queue.noun)} events"
 
     @property
     def item_names(self) -> list[str]:

@@ -37,7 +37,6 @@ class ItemKind(RecordKind):
         self.schema = queue.schema
         self.name = queue.name
         self.job = queue.name
-        self.title = queue.title
         self.outcome = queue.outcome
         self.screen = f"{queue.name}:board"
         self.model = queue.schema.item_model
@@ -49,6 +48,10 @@ class ItemKind(RecordKind):
         self.takes_holds = queue.schema.has_deadlines
         self.computed_serializer = listing.serializer_of_places(queue.schema)
         self.usual_status = (queue.schema.withdrawals or queue.schema.outcomes)[0]
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return self.queue.title
 
     @property
     def stored_names(self) -> list[str]:

@@ -16,7 +16,8 @@ from django.db import models
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import date
-from django.urls import URLPattern, path
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
 from django.utils.timezone import localtime
 from django.views.decorators.http import require_POST
 
@@ -62,7 +63,7 @@ class ConditionInline(admin.TabularInline):
     form = MergingForm
     formset = Conditions
     model = Condition
-    verbose_name_plural = "Only where all of these hold. Separate alternative values with commas"
+    template = "queueing/engine/rules/_conditions.html"
     queue: Queue
 
     def get_extra(self, request: HttpRequest, obj: Rule | None = None, **kwargs: Any) -> int:
@@ -76,18 +77,53 @@ class ConditionInline(admin.TabularInline):
         queue = self.queue
         names = [*attribute_names(queue.name), *queue.schema.text_names, *queue.measures]
         choices = [(name, name) for name in names]
-        return forms.ChoiceField(choices=[("", "Choose an attribute"), *choices])
+        return forms.ChoiceField(choices=[("", "Choose a column"), *choices])
 
 
 class RuleAdmin(MergingAdmin):
     queue: Queue
 
+    icon = "sliders-horizontal"
+    place = 1
+    heading = entry_title = "Rules"
+    noun = "rule"
+    lede = "What puts {a_noun} at the top of the board, and how much each thing counts."
+    when_empty = "Add a rule, or go back to earlier ones under History."
+    when_deleted = "You can bring it back later, under History."
+    words = {
+        "name": ("Name", "Staff see it as a reason on the board, such as “Hard format”."),
+        "weight": (
+            "Weight",
+            "The points that it adds. Use a minus sign to move {plural} down. "
+            "Most have 10 to 70 points in all.",
+        ),
+        "signal": (
+            "Depends on",
+            "Add the whole weight, or a part of it that grows with something else.",
+        ),
+        "enabled": ("Enabled", "Switch a rule off to keep it without using it."),
+        "excludes": (
+            "Leave these {plural} out of training",
+            "For unusual work that the model should not learn from. "
+            "It needs a condition, and the weight can be 0.",
+        ),
+    }
+
     fields = ["name", "weight", "signal", "enabled", "excludes"]
     inlines = [ConditionInline]
-    list_display = ["name", "weight", "enabled", "measured_by", "applies_to", "in_effect_now"]
+    list_display = ["rule", "in_effect_now", "weight", "enabled"]
+    list_display_links = None
+    sortable_by = ()
     list_editable = ["weight", "enabled"]
     change_list_template = "queueing/engine/rules/rule_list.html"
     change_form_template = "queueing/engine/rules/rule_form.html"
+
+    @property
+    def job_name(self) -> str:  # type: ignore[override]
+        return self.queue.name
+
+    def worded(self, text: str) -> str:
+        return self.queue.worded(text)
 
     def get_queryset(self, request: HttpRequest) -> models.QuerySet[Rule]:
         rules = super().get_queryset(request).filter(queue=self.queue.name)
@@ -106,23 +142,28 @@ class RuleAdmin(MergingAdmin):
         if db_field.name != "signal":
             return super().formfield_for_dbfield(db_field, request, **kwargs)
         signals = [(key, signal.title) for key, signal in self.queue.signals.items()]
-        return forms.ChoiceField(
-            label="Measured by",
-            required=False,
-            choices=[("", "Nothing: always the full weight"), *signals],
-            help_text="A live signal runs from 0 to 1, and the rule adds that share of its weight.",
-        )
+        choices = [("", "Nothing: always the whole weight"), *signals]
+        return forms.ChoiceField(required=False, choices=choices)
 
     @admin.display
-    def measured_by(self, rule: Rule) -> str:
-        return self.queue.signals[rule.signal].meaning if rule.signal else "The full weight"
+    def rule(self, rule: Rule) -> str:
+        page = f"admin:{self.opts.app_label}_{self.opts.model_name}_change"
+        address = reverse(page, args=[rule.pk])
+        link = format_html('<a href="{}">{}</a>', address, rule.name)
+        return format_html("{} <small>{}</small>", link, self._meaning_of(rule))
 
-    @admin.display
-    def applies_to(self, rule: Rule) -> str:
-        where = " and ".join(map(str, rule.conditions.all())) or f"Every {self.queue.noun}"
-        return f"{where} (left out of training)" if rule.excludes else where
+    def _meaning_of(self, rule: Rule) -> str:
+        sentences = []
+        if rule.signal:
+            sentences.append(self.queue.signals[rule.signal].meaning.removesuffix("."))
+        conditions = " and ".join(map(str, rule.conditions.all()))
+        if conditions:
+            sentences.append(f"Only where {conditions}")
+        if rule.excludes:
+            sentences.append("Left out of training")
+        return ". ".join(sentences or [f"Every {self.queue.noun} gets the whole weight"]) + "."
 
-    @admin.display
+    @admin.display(description="Affects now")
     def in_effect_now(self, rule: Rule) -> str:
         """Shows at a glance when a misspelt value matches nothing."""
         if not rule.enabled:
@@ -203,8 +244,7 @@ class RuleAdmin(MergingAdmin):
             except Refusal as refusal:
                 messages.error(request, str(refusal))
             return redirect(request.path)
-        context = self.admin_site.each_context(request) | {
-            "title": f"History of the {self.opts.verbose_name_plural}",
+        context = {
             "opts": self.opts,
             "page": Paginator(editions, EDITIONS_PER_PAGE).get_page(request.GET.get("page")),
             "edition": rulebook.latest(self.queue).pk,

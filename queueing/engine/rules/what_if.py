@@ -6,7 +6,7 @@ import numpy as np
 
 from core.arrays import Integers
 from core.refusal import Refusal
-from queueing.engine import selectors
+from queueing.engine import naming, selectors
 from queueing.engine.models import RuleData
 from queueing.engine.queue import Queue
 from queueing.engine.ranking.lists import OpenItems, Ranking
@@ -21,7 +21,7 @@ TOP = 20
 
 @dataclass(frozen=True)
 class Shift:
-    reference: str
+    name: naming.Name
     before: int
     after: int
 
@@ -51,11 +51,13 @@ def preview(queue: Queue, proposed: list[RuleData]) -> Preview:
     items = ranking.at(np.arange(len(ranking)))
     before = _ranks(queue, ranking, items, present)
     after = _ranks(queue, ranking, items, proposed)
+    roles = naming.roles_of(queue)
 
     def top_by(ranks: Integers) -> list[Shift]:
         rows = np.argsort(ranks)[:TOP]
-        ids = items.state.reference
-        return [Shift(ids[row], int(before[row]), int(after[row])) for row in rows]
+        top = ranking.at(rows)
+        names = naming.names_in(top.state, top.attributes, roles)
+        return list(map(Shift, names, before[rows].tolist(), after[rows].tolist()))
 
     replay = studies.latest(queue, "replay")
     return Preview(

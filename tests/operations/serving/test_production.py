@@ -21,7 +21,7 @@ from tests.operations.processes import ADDRESS, COMPOSE, Installation, Redis, Vi
 from tests.receivers import Certificate, mail_server
 
 SET_UP = f"""
-from accounts.access import job_titles
+from accounts.jobs import job_titles
 from accounts.models import *
 from recommender.models import Carrier
 admin = User.objects.create_user("admin", {PASSWORD!r}, roles=[Role.ADMIN])

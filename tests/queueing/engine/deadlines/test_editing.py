@@ -67,7 +67,7 @@ def test_the_settings_say_what_a_calendar_has_moved_and_an_admin_can_judge_again
     form = form_of(client.get(address), "#ordersettings_form") | {"calendar": ""}
     assert "This moves 1 of 2 open orders: 1 earlier." in client.post(address, form, follow=True).text
     assert late_ones() == {"A": False}
-    assert "Judge finished orders again" in client.get("/admin/engine/target/").text
+    assert "Apply to finished orders" in client.get("/admin/engine/target/").text
     client.post("/admin/engine/target/judge-again/", {"queue": "orders"})
     assert late_ones() == {"A": True}
 

@@ -130,7 +130,7 @@ def test_going_back_restores_a_deleted_rule_with_its_conditions(six_orders, admi
 
 def test_a_new_rule_is_previewed_without_being_saved(six_orders, admin, client_of):
     preview = add_rule(client_of(admin), 100, to="preview").context["preview"]
-    assert ([shift.reference for shift in preview.top], listed()) == (list("BDFACE"), "ABCDEF")
+    assert ([shift.name.reference for shift in preview.top], listed()) == (list("BDFACE"), "ABCDEF")
 
 
 def test_leaving_everything_out_of_training_is_refused(db, admin, client_of):

@@ -180,6 +180,6 @@ def test_overdue_orders_keep_their_own_order_and_show_no_risk(held_out, api):
 def test_other_rules_would_move_no_held_out_order(held_out):
     upside_down = [rule | {"weight": -rule["weight"]} for rule in selectors.rules(orders)]
     top = what_if.preview(orders, upside_down).top
-    assert {shift.places for shift in top if shift.reference in held_out} == {0}
+    assert {shift.places for shift in top if shift.name.reference in held_out} == {0}
     assert any(shift.places for shift in top)
-    assert [shift.before for shift in top] == [board()["rank"][shift.reference] for shift in top]
+    assert [shift.before for shift in top] == [board()["rank"][shift.name.reference] for shift in top]
