@@ -23,6 +23,7 @@ from core.text import Text
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 NEGATIVE = re.compile(r"-[\d.,]*\d(?:[eE][-+]?\d+)?", re.ASCII)
 MAY_HOLD_A_FORMULA = re.compile(f"\0 *[{re.escape(''.join(FORMULA_STARTS))}]")
+MANGLED_AS_A_NUMBER = re.compile(r"0\d+|\d{12,}", re.ASCII)
 QUOTED_CHARACTERS = '",\r\n'
 NEEDS_QUOTES = re.compile(f"[{QUOTED_CHARACTERS}]")
 BYTE_ORDER_MARK = "\N{ZERO WIDTH NO-BREAK SPACE}"
@@ -63,6 +64,16 @@ def text_as_cells(column: Text) -> list[str]:
     return _all_kept_as_text([value or "" for value in column.tolist()])
 
 
+def phone_kept_as_text(cell: str) -> str:
+    """A spreadsheet would drop the leading zero of bare digits, and round a long run of them."""
+    return f"'{cell}" if MANGLED_AS_A_NUMBER.fullmatch(cell) else cell
+
+
+def attribute_as_cells(column: Text, *, is_a_phone: bool) -> list[str]:
+    cells = text_as_cells(column)
+    return list(map(phone_kept_as_text, cells)) if is_a_phone else cells
+
+
 def times_as_cells(times: Floats) -> list[str]:
     """As `as_cell` writes each. NaN is a blank."""
     is_given = ~np.isnan(times)
@@ -94,7 +105,10 @@ def csv_block(columns: Iterable[list[str]]) -> str:
 
 
 def flattened(
-    rows: Iterable[dict[str, Any]], attributes: list[str], if_empty: Sequence[str] = ("id",)
+    rows: Iterable[dict[str, Any]],
+    attributes: list[str],
+    if_empty: Sequence[str] = ("id",),
+    phones: Sequence[str] = (),
 ) -> Iterator[list[object]]:
     """A header, and then the rows, with a column for each attribute."""
     names: list[str] = []
@@ -104,8 +118,10 @@ def flattened(
             attributes = attributes if "attributes" in row else []
             titles = [f"{name} (attribute)" if name in names else name for name in attributes]
             yield [*names, *titles]
-        values = [row["attributes"].get(name) for name in attributes]
-        yield [*map(row.get, names), *values]
+        values = {name: row["attributes"].get(name, "") for name in attributes}
+        for name in values.keys() & phones:
+            values[name] = phone_kept_as_text(values[name])
+        yield [*map(row.get, names), *values.values()]
     if not names:
         yield list(if_empty)
 

@@ -13,11 +13,12 @@ from accounts.admin_site import Group
 from accounts.merging import MergingForm
 from accounts.models import ApiKey
 from core import exports
-from intake import attributes, selectors
+from intake import selectors
 from intake.api.admin import KeyAdmin
 from intake.imports.options import SETTINGS
-from intake.models import Attribute, Import, Source
+from intake.models import Import, Source
 from intake.parsing.mapping import Mapping
+from intake.parsing.roles import AttributeRole
 
 IMPORTS_NAMED = 10
 
@@ -46,41 +47,6 @@ admin.site.unregister(ApiKey)
 admin.site.register(ApiKey, KeyAdmin)
 
 
-class LoadedAdmin(AuditedAdmin):
-    """For rows that loading makes. One can be deleted once nothing uses it."""
-
-    group = Group.DATA
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def uses(self, rows: list[Any]) -> list[str]:
-        raise NotImplementedError
-
-    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        deleted, counts, permissions, protected = super().get_deleted_objects(objs, request)
-        return deleted, counts, permissions, [*protected, *self.uses(list(objs))]
-
-
-@admin.register(Attribute)
-class AttributeAdmin(LoadedAdmin):
-    icon = "columns-3"
-    lede = "The extra columns in your files: what each one is, and whether models may use it."
-    when_empty = "They appear here once you load a file that has columns of its own."
-
-    fields = ["name", "job", "known"]
-    list_display = ["name", "job", "known"]
-    readonly_fields = ["name", "job"]
-    list_editable = ["known"]
-    list_filter = ["job", "known"]
-    search_fields = ["name"]
-
-    def uses(self, rows: list[Attribute]) -> list[str]:
-        in_use = {job: attributes.with_values(job) for job in {row.job for row in rows}}
-        used = [row for row in rows if row.name in in_use[row.job]]
-        return [f"Stored {row.job} that have a value for {row}" for row in used]
-
-
 class SourceForm(MergingForm):
     def clean_name(self) -> str:
         name = self.cleaned_data["name"]
@@ -100,7 +66,10 @@ class SourceForm(MergingForm):
 
 
 @admin.register(Source)
-class SourceAdmin(LoadedAdmin):
+class SourceAdmin(AuditedAdmin):
+    """Loading makes them. One can be deleted once nothing uses it."""
+
+    group = Group.DATA
     icon = "file-spreadsheet"
     lede = "How each of your regular files is read, and the folder that it can be dropped into."
     when_empty = "Upload a file under Imports. Ordersite remembers how it was read."
@@ -112,6 +81,13 @@ class SourceAdmin(LoadedAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Source]:
         return selectors.saved_mappings()
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        deleted, counts, permissions, protected = super().get_deleted_objects(objs, request)
+        return deleted, counts, permissions, [*protected, *self.uses(list(objs))]
 
     def uses(self, rows: list[Source]) -> list[str]:
         uses = [f"The watched folder of {source}" for source in rows if source.watched]
@@ -125,7 +101,7 @@ class SourceAdmin(LoadedAdmin):
     def is_overdue(self, source: Source) -> str:
         return "Yes" if selectors.is_overdue(source) else "No"
 
-    @admin.display
+    @admin.display(description="How it reads a file")
     def reads(self, source: Source) -> str:
         mapping = Mapping.from_json(source.mapping)
         lines = []
@@ -136,10 +112,14 @@ class SourceAdmin(LoadedAdmin):
             lines.append("The rows are numbered, to give them ids")
         for rule in mapping.statuses:
             lines.append(f"{rule.sets} when “{rule.column}” is “{rule.value}”")
+        for role, columns in mapping.roles.items():
+            if columns:
+                joint = "”, “" if role == AttributeRole.DETAIL else " + "
+                lines.append(f"{role} from “{joint.join(columns)}”")
         lines += [f"“{column}” is not loaded" for column in mapping.ignored]
         lines += [f"“{word}” means missing" for word in mapping.missing]
         for option in SETTINGS:
             if getattr(mapping, option):
                 lines.append(f"{option}: {getattr(mapping, option)}")
-        lines.append("To change it, upload a file with it.")
+        lines.append("To change any of this, upload a file with it, and edit the preview.")
         return format_html_join("", "{}<br>", ([line] for line in lines))

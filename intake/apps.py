@@ -17,7 +17,7 @@ class IntakeConfig(AppConfig):
             [
                 Screen("Data", "Imports", Role.ADMIN, "intake:imports"),
                 Screen("Data", "Saved mappings", Role.ADMIN, "admin:intake_source_changelist"),
-                Screen("Data", "Attributes", Role.ADMIN, "admin:intake_attribute_changelist"),
+                Screen("Data", "Attributes", Role.ADMIN, "intake:attributes"),
                 Screen("Data", "API", Role.ADMIN, "api_docs"),
             ]
         )

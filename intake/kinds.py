@@ -31,8 +31,6 @@ class Kind(RowFormat, ABC):
     has_open_items = False
     revocable: Sequence[str] = ()
     """The columns whose values a source can take back: endings, owners and bookings."""
-    catalogued: Sequence[str] = ()
-    """The columns that models read as they do attributes, so that an admin can keep them out."""
     opened = ""
     """The time at which an item opens, if it has one. A row that gives it is a whole row."""
     usual_status = ""

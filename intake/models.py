@@ -266,6 +266,7 @@ class Journal(models.Model):
     lists_open = models.BooleanField()
     source_before = models.JSONField(help_text="Its mapping, header and last arrival.")
     attributes_before = models.JSONField(help_text="When each of the job's was said to be known.")
+    role_changes = models.JSONField(default=dict, help_text="By attribute, before and after.")
 
     def __str__(self) -> str:
         return f"The journal of {self.file}"

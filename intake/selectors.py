@@ -9,7 +9,7 @@ from django.utils import timezone
 from core import bulk
 from intake.kinds import Kind, kinds
 from intake.models import Attribute, Import, Source
-from intake.parsing.roles import FOR_PEOPLE, ONE_EACH
+from intake.parsing.roles import FOR_PEOPLE, MAY_BE_PHONES, ONE_EACH
 
 GAPS_REMEMBERED = 10
 LEAST_GAPS = 3
@@ -23,11 +23,40 @@ class Arrivals:
     overdue: list[Source]
 
 
+@dataclass(frozen=True)
+class Stock:
+    """How many items a job holds."""
+
+    title: str
+    count: int
+    arrivals: Arrivals
+
+
+def stocks() -> list[Stock]:
+    """Of the jobs that hold any."""
+    found = []
+    for kind in kinds.values():
+        is_of_items = kind.catalogue == kind.job and not kind.rows_are_dated
+        count = kind.stored.count() if is_of_items else 0
+        if count:
+            found.append(Stock(kind.title, count, arrivals(kind.job)))
+    return found
+
+
 def attribute_names(job: str) -> list[str]:
     """In the order in which they were first seen."""
-    names = bulk.look_up(Attribute, "job", [job], ["name"])["name"].tolist()
+    return list(catalogue(job))
+
+
+def catalogue(job: str) -> dict[str, str]:
+    """Each attribute's role, or a blank."""
+    found = bulk.as_rows(bulk.look_up(Attribute, "job", [job], ["name", "role"]))
     columns = kinds[job].catalogued if job in kinds else ()
-    return [name for name in names if name not in columns]
+    return {row["name"]: row["role"] or "" for row in found if row["name"] not in columns}
+
+
+def phone_attributes(job: str) -> list[str]:
+    return [name for name, role in catalogue(job).items() if role in MAY_BE_PHONES]
 
 
 def attribute_roles(job: str) -> dict[str, str]:
@@ -35,8 +64,7 @@ def attribute_roles(job: str) -> dict[str, str]:
 
     A ticket's customer is a column of its own, so it is here only if an attribute stands in for it.
     """
-    found = bulk.look_up(Attribute, "job", [job], ["name", "role"])
-    return {row.role: row.name for row in found.rows() if row.role in ONE_EACH}
+    return {role: name for name, role in catalogue(job).items() if role in ONE_EACH}
 
 
 def only_for_people(job: str) -> list[str]:

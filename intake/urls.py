@@ -1,5 +1,6 @@
 from django.urls import path
 
+from intake.catalogue.views import catalogue
 from intake.imports import views
 from intake.undoing import views as undoing
 
@@ -7,6 +8,7 @@ app_name = "intake"
 
 urlpatterns = [
     path("", views.imports, name="imports"),
+    path("attributes/", catalogue, name="attributes"),
     path("<int:pk>/", views.one_import, name="import"),
     path("<int:pk>/retry/", views.retry, name="retry"),
     path("<int:pk>/undo/", undoing.undo, name="undo"),

@@ -159,7 +159,8 @@ class Endpoint(APIView):
         if wanted == "csv":
             rows = chain.from_iterable(map(represent, bulk.chunks(list(items))))
             attribute_names = selectors.attribute_names(catalogue or self.job)
-            return exports.download(name, exports.flattened(rows, attribute_names, columns))
+            phones = selectors.phone_attributes(catalogue or self.job)
+            return exports.download(name, exports.flattened(rows, attribute_names, columns, phones))
         if wanted != "json":
             raise exceptions.ParseError(f"The format is json or csv, not {quoted(wanted)}.")
         pages = Pages()

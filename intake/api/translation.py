@@ -47,6 +47,7 @@ def translated(kind: RowFormat, source: Source, rows: Rows) -> tuple[Rows, Mappi
         fields=fields,
         ignored=[column for column in saved.ignored if plain_name(column) in given - ours],
         statuses=_statuses(saved, given),
+        roles=_roles(saved, given),
         decimal="comma" if has_commas else "point",
         numbers_rows=False,
         # A request is too short to prove anything against its mapping.
@@ -62,6 +63,15 @@ def _statuses(saved: Mapping, given: set[str]) -> list[StatusRule]:
             dated_by = rule.dated_by if plain_name(rule.dated_by) in given else ""
             rules.append(replace(rule, dated_by=dated_by))
     return rules
+
+
+def _roles(saved: Mapping, given: set[str]) -> dict[str, list[str]]:
+    roles = {}
+    for role, wanted in saved.roles.items():
+        columns = [column for column in wanted if plain_name(column) in given]
+        if columns or not wanted:
+            roles[role] = columns
+    return roles
 
 
 def _renamed(row: dict[str, str], name: str, columns: list[str]) -> dict[str, str]:

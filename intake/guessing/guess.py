@@ -1,5 +1,6 @@
 """The guess, step by step."""
 
+from collections import abc
 from dataclasses import dataclass
 
 from core.spelling import plain_name
@@ -7,6 +8,7 @@ from intake.files.table import Table
 from intake.guessing import ids
 from intake.guessing.draft import Draft
 from intake.guessing.plain import choose_plain_fields
+from intake.guessing.roles import guess_roles
 from intake.guessing.sample import Sample
 from intake.guessing.states import States
 from intake.guessing.statuses import StatusGuesser
@@ -29,8 +31,10 @@ class Guess:
     questions: list[Question]
 
 
-def guess(table: Table, kind: RowFormat, said: Mapping) -> Guess:
-    """What has been `said` stands, and is not asked about."""
+def guess(
+    table: Table, kind: RowFormat, said: Mapping, catalogue: abc.Mapping[str, str] | None = None
+) -> Guess:
+    """What has been `said` stands, and is not asked about. So do the roles in the `catalogue`."""
     draft = Draft(kind, Sample(table, said), said)
     states = States(draft)
     times = TimeChooser(draft, states)
@@ -53,7 +57,11 @@ def guess(table: Table, kind: RowFormat, said: Mapping) -> Guess:
         date_endings(draft, whole, times.later_times())
     _leave_endings_to_the_log(draft)
     _refuse_namesakes(draft)
-    return Guess(draft.mapping, _afterwards(draft), draft.questions)
+    mapping = draft.mapping
+    if kind.takes_roles:
+        for role, columns in guess_roles(draft, catalogue or {}).items():
+            mapping = mapping.with_role(role, [*said.roles.get(role, []), *columns])
+    return Guess(mapping, _afterwards(draft), draft.questions)
 
 
 def _leave_endings_to_the_log(draft: Draft) -> None:
@@ -78,6 +86,7 @@ def _afterwards(draft: Draft) -> list[str]:
     rules = draft.mapping.statuses
     names = [column.name for column in draft.free]
     attributes = [name for name in names if plain_name(name) not in kind.names]
+    attributes += [holder.name for holder in map(draft.holder_of, kind.catalogued) if holder]
     found = filled_in_afterwards(attributes, kind.job, is_a_log=kind.rows_are_dated)
     if kind.rows_are_dated:
         return found

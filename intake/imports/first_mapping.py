@@ -50,7 +50,7 @@ def recognised(kind: Kind, contents: Contents, said: Mapping) -> FirstMapping | 
 
 def guessed(kind: Kind, table: Table, said: Mapping, name: str) -> FirstMapping:
     """The guess gives way to whatever has been said, of this file or of stored attributes."""
-    found = guess(table, kind, said)
+    found = guess(table, kind, said, selectors.catalogue(kind.catalogue))
     marked = set(map(plain_name, selectors.attributes_known(kind.catalogue)))
     afterwards = [column for column in found.afterwards if plain_name(column) not in marked]
     return FirstMapping(name, found.mapping, found.questions, afterwards)

@@ -45,12 +45,12 @@ class UploadForm(forms.Form):
             }
         ),
     )
-    kind = forms.ChoiceField(label="It holds", choices=_kind_choices)
+    kind = forms.ChoiceField(label="What is in it?", choices=_kind_choices)
     source = forms.ModelChoiceField(
         selectors.saved_mappings(),
         required=False,
-        label="Mapping",
-        empty_label="Recognise or guess it",
+        label="Read it with the saved mapping",
+        empty_label="Work it out from the columns",
     )
     saved_at = forms.FloatField(required=False, min_value=0, widget=forms.HiddenInput)
 
@@ -74,7 +74,7 @@ class PreviewForm(MappingForm):
 
     # As text, because a field for times refuses the hour that the clocks repeat.
     taken_at = forms.CharField(
-        label="Exported",
+        label="This file was exported on",
         required=False,
         widget=forms.TextInput({"type": "datetime-local"}),
     )
@@ -82,12 +82,12 @@ class PreviewForm(MappingForm):
         label="Treat this file's differences as corrections",
         required=False,
         help_text=(
-            "They replace what was known at the start, and are not dated. "
-            "Use it after a misread file."
+            "Tick this to mend values that were loaded wrongly. "
+            "They are replaced as if they had always been so, and no change is recorded."
         ),
     )
     skip_bad_rows = forms.BooleanField(
-        label="Skip the refused rows, and load the rest",
+        label="Skip the rows with problems, and load the rest",
         required=False,
         widget=forms.CheckboxInput({"required": True}),
     )

@@ -10,23 +10,21 @@ from django.http import QueryDict
 from accounts.merging import Merging
 from core.spelling import plain_name
 from intake import selectors
+from intake.catalogue.choices import MODEL_USES, ROLES
 from intake.files import encodings
 from intake.imports import options
 from intake.imports.preview import ColumnPreview
 from intake.kinds import Column, kinds
 from intake.models import Attribute, Import, Source
+from intake.parsing import joining
 from intake.parsing.mapping import Mapping
+from intake.parsing.roles import FOR_PEOPLE
 from intake.parsing.statuses import LABELS, StatusRule
 
 Labelled = list[tuple[str, str]]
 
 IGNORE = "ignore"
-USES: Labelled = [
-    (Attribute.Known.UNSAID, "Attribute"),
-    (Attribute.Known.AFTERWARDS, "Filled in afterwards"),
-    (Attribute.Known.AT_THE_START, "Known at the start"),
-    (IGNORE, "Don't load it"),
-]
+USES: Labelled = [*MODEL_USES, (IGNORE, "Don't load it at all")]
 NUMBER_THE_ROWS = " number the rows"
 """No column's name begins with a space."""
 SPARE_STATUSES = 5
@@ -35,8 +33,8 @@ SETTINGS = {
         "The file lists",
         {
             "": "Ask me if it matters",
-            "everything": "Finished ones too, or only some rows",
-            "open": "All that are open, and no others",
+            "everything": "Finished ones too, or just some",
+            "open": "Every open one, and no finished ones",
         },
     ),
     "dates": (
@@ -73,8 +71,13 @@ class OtherColumn:
 
     name: str
     field: forms.BoundField
+    role: forms.BoundField | None
     examples: list[str]
     leak: str | None
+
+    @property
+    def is_only_for_people(self) -> bool:
+        return self.role is not None and self.role.value() in FOR_PEOPLE and not self.field.value()
 
 
 def zone_choices() -> Labelled:
@@ -90,7 +93,7 @@ class MappingForm(Merging, forms.Form):
     name = forms.CharField(
         label="Save this mapping as",
         max_length=Source.NAME_LENGTH,
-        help_text="Keep one name for each system. A file is compared with the last of that name.",
+        help_text="Use one name for each system, so that each file is compared with its last one.",
     )
     missing = forms.CharField(
         label="Words that mean “missing”",
@@ -124,6 +127,7 @@ class MappingForm(Merging, forms.Form):
         if self._columns:
             self._add_column_choices()
             self._add_use_choices()
+            self._add_role_choices()
             self._add_status_rows()
 
     @property
@@ -159,14 +163,19 @@ class MappingForm(Merging, forms.Form):
 
     @property
     def other_columns(self) -> list[OtherColumn]:
-        taken = {column for name in self.kind.names for column in self._columns_for(name)}
+        """A field that models read, as they do a ticket's assignee, is among them."""
+        holders = {column: name for name in self.kind.names for column in self._columns_for(name)}
         leaks = _by_plain_name(self.file.report.get("leaks", {}))
         others = []
         for place, column in enumerate(self._columns):
             name = column["name"]
-            if name not in taken:
-                leak = leaks.get(plain_name(name))
-                others.append(OtherColumn(name, self[f"use_{place}"], column["examples"], leak))
+            if name in holders and holders[name] not in self.kind.catalogued:
+                continue
+            role = None
+            if self.kind.takes_roles and name not in holders:
+                role = self[f"role_{place}"]
+            leak = leaks.get(plain_name(name))
+            others.append(OtherColumn(name, self[f"use_{place}"], role, column["examples"], leak))
         return others
 
     @property
@@ -206,11 +215,12 @@ class MappingForm(Merging, forms.Form):
         for name in self.kind.names:
             if not changes.keys().isdisjoint(self._keys_for(name)):
                 mapping = self._with_field(mapping, name)
-        return replace(mapping, ignored=self._ignored(), statuses=self._rules())
+        mapping = replace(mapping, ignored=self._ignored(), statuses=self._rules())
+        return self._with_roles(mapping) if self.kind.takes_roles else mapping
 
     def known(self, mapping: Mapping) -> dict[str, str]:
         """When each attribute is known, if that has been said, or is now unsaid."""
-        mapped = mapping.wanted(self.kind.names)
+        mapped = mapping.wanted(set(self.kind.names) - set(self.kind.catalogued))
         known = {}
         for place, (plain, name) in enumerate(self._names.items()):
             use = self.cleaned_data[f"use_{place}"]
@@ -244,6 +254,26 @@ class MappingForm(Merging, forms.Form):
         if NUMBER_THE_ROWS in columns or not (columns or name in self._names):
             del fields[name]
         return replace(mapping, fields=fields)
+
+    def _with_roles(self, mapping: Mapping) -> Mapping:
+        """Columns that are given one role are joined, in the order of the file."""
+        chosen = {}
+        touched = set()
+        for place, name in enumerate(self._names.values()):
+            key = f"role_{place}"
+            chosen[name] = self.cleaned_data[key]
+            if key in self.changed_data:
+                touched |= {chosen[name], self.fields[key].initial}
+        # A column that has just been made a field has no role any more.
+        fields = mapping.wanted(self.kind.names)
+        for role, columns in mapping.roles.items():
+            if not fields.isdisjoint(map(plain_name, columns)):
+                touched.add(role)
+        for role in sorted(touched - {""}):
+            columns = [name for name in chosen if chosen[name] == role]
+            free = [name for name in columns if plain_name(name) not in fields]
+            mapping = mapping.with_role(role, free)
+        return mapping
 
     def _ignored(self) -> list[str]:
         """What a saved mapping says of a column that this file lacks is kept for other files."""
@@ -320,10 +350,26 @@ class MappingForm(Merging, forms.Form):
         if not self.kind.rows_are_dated:
             for rule in self.stored.statuses:
                 uses[plain_name(rule.column)] = Attribute.Known.AFTERWARDS.value
+        for name in self.kind.catalogued:
+            for column in self._columns_for(name) if name in self._known else []:
+                self._known[plain_name(column)] = self._known[name]
         uses |= self._known | _by_plain_name(self.file.choices.get("known", {}))
         uses |= {plain_name(name): IGNORE for name in self.stored.ignored}
         for place, (plain, name) in enumerate(self._names.items()):
             self._add_choice(f"use_{place}", f"Use of {name}", USES, uses.get(plain, ""))
+
+    def _add_role_choices(self) -> None:
+        """They show what loading would leave, which a saved mapping alone does not settle."""
+        if not self.kind.takes_roles:
+            return
+        checked = self.file.report.get("roles")
+        roles = {plain_name(name): role for role, name, _ in checked or []}
+        for role, columns in self.stored.roles.items():
+            is_joined = roles.get(plain_name(joining.name_of(columns))) == role
+            if checked is None or is_joined:
+                roles |= dict.fromkeys(map(plain_name, columns), role)
+        for place, (plain, name) in enumerate(self._names.items()):
+            self._add_choice(f"role_{place}", f"Role of {name}", ROLES, roles.get(plain, ""))
 
     def _add_status_rows(self) -> None:
         names = self.kind.status_names

@@ -14,13 +14,18 @@ from intake.models import Attribute
 from intake.parsing.columns import RowFormat
 from intake.parsing.findings import Answer, Option, Question
 from intake.parsing.mapping import Mapping, zone_named
+from intake.parsing.roles import AttributeRole
 from intake.parsing.statuses import StatusRule
 from intake.storing.delivery import Choices
 
 SETTINGS = ["dates", "decimal", "midnights", "zone", "language", "encoding", "sheet", "lists"]
 """The options that set the mapping's field of the same name."""
 MOST_IN_A_SENTENCE = 4
-KNOWN = {"afterwards": Attribute.Known.AFTERWARDS, "at-the-start": Attribute.Known.AT_THE_START}
+KNOWN = {
+    "afterwards": Attribute.Known.AFTERWARDS,
+    "at-the-start": Attribute.Known.AT_THE_START,
+    "not-for-models": Attribute.Known.UNUSED,
+}
 
 
 def apply(
@@ -37,6 +42,7 @@ def apply(
 
     mapping = _with_fields(mapping, kind, given.pop("map", []))
     mapping = _with_statuses(mapping, given.pop("when", []))
+    mapping = _with_roles(mapping, kind, given.pop("role", []))
     for name, values in given.items():
         if name == "ignore":
             mapping = replace(mapping, ignored=_distinct(mapping.ignored + values))
@@ -77,6 +83,8 @@ def describing(mapping: Mapping) -> list[Option]:
     if mapping.numbers_rows:
         options.append(("number-rows", ""))
     options += [("when", str(rule)) for rule in mapping.statuses]
+    for role, columns in mapping.roles.items():
+        options += [("role", f"{role}={column}") for column in columns or [""]]
     options += [("ignore", column) for column in mapping.ignored]
     options += [("missing", word) for word in mapping.missing]
     options += [(name, getattr(mapping, name)) for name in SETTINGS if getattr(mapping, name)]
@@ -158,6 +166,23 @@ def _with_fields(mapping: Mapping, kind: RowFormat, texts: list[str]) -> Mapping
         fields[name] = _distinct([*fields.get(name, []), column.strip()])
     numbers_rows = mapping.numbers_rows and not fields.get(kind.id_name)
     return replace(mapping, fields=mapping.fields | fields, numbers_rows=numbers_rows)
+
+
+def _with_roles(mapping: Mapping, kind: RowFormat, texts: list[str]) -> Mapping:
+    roles: dict[str, list[str]] = {}
+    for text in texts:
+        role, equals, column = text.partition("=")
+        role = plain_name(role)
+        if not kind.takes_roles:
+            raise Refusal(f"Only orders, tickets and leads have roles, and {kind.name} do not.")
+        if not equals:
+            raise Refusal(f"{quoted(text)} should look like title=Subject.")
+        if role not in list(AttributeRole):
+            raise Refusal(f"There is no role {role!r}. The roles are {', '.join(AttributeRole)}.")
+        roles[role] = _distinct([*roles.get(role, []), column.strip()])
+    for role, columns in roles.items():
+        mapping = mapping.with_role(role, columns)
+    return mapping
 
 
 def _numbering_rows(mapping: Mapping, kind: RowFormat) -> Mapping:

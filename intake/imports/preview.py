@@ -18,11 +18,13 @@ from intake.kinds import Kind
 from intake.models import Attribute
 from intake.parsing.batch import Batch
 from intake.parsing.findings import Findings
+from intake.parsing.roles import AttributeRole
 from intake.storing.differences import Differences
 from intake.storing.loading import CheckedRows
 
 PROBLEMS_SHOWN = 20
 ROWS_SHOWN = 3
+ROWS_FOR_A_VALUE = 100
 EXAMPLES = 3
 EXAMPLE_LENGTH = 60
 ROWS_COMPARED = 2000
@@ -68,6 +70,8 @@ def without_examples(report: dict[str, Any]) -> dict[str, Any]:
     """They help to map a file, but some are from columns that are not to be kept."""
     kept = {part: said for part, said in report.items() if part not in ONLY_FOR_MAPPING}
     columns = report.get("columns", [])
+    if "roles" in report:
+        kept["roles"] = [[role, name, ""] for role, name, _ in report["roles"]]
     kept["columns"] = [{"name": column["name"], "examples": []} for column in columns]
     return kept
 
@@ -106,6 +110,7 @@ def describe(checked: CheckedRows) -> dict[str, object]:
         "first_rows": _first_rows(kind, good),
         "rate": _rate(good_outcomes, kind.outcome),
         "leaks": _leaks(checked, good),
+        "roles": _roles(checked, good),
         "problems": list(map(str, islice(checked.findings.problems(), PROBLEMS_SHOWN))),
         "differences": differences,
         "offered": offered,
@@ -145,6 +150,21 @@ def _rate(outcomes: pd.Series, outcome: str) -> str:
     if outcomes.empty:
         return ""
     return f"{outcomes.mean():.1%} of the {len(outcomes):,} whose outcome it shows were {outcome}."
+
+
+def _roles(checked: CheckedRows, good: Batch) -> list[list[str]]:
+    """Each of the file's attributes that will have a role, as the role, its name and a value."""
+    roles = selectors.catalogue(checked.kind.catalogue) | good.role_changes
+    names = [name for name in good.attribute_names if roles.get(name)]
+    if not names:
+        return []
+    first = good.take(slice(ROWS_FOR_A_VALUE)).attributes
+    order: list[str] = list(AttributeRole)
+    found = []
+    for name in sorted(names, key=lambda name: order.index(roles[name])):
+        values = filter(None, first[name].tolist())
+        found.append([roles[name], name, next(values, "")[:EXAMPLE_LENGTH]])
+    return found
 
 
 def _leaks(checked: CheckedRows, good: Batch) -> dict[str, str]:

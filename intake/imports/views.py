@@ -14,12 +14,14 @@ from background import services as background
 from background.models import Run
 from core import exports
 from core.refusal import Refusal
+from intake import selectors
 from intake.imports import listing, services
 from intake.imports.forms import PreviewForm, UploadForm
 from intake.imports.preview import FieldPreview, FirstRows
 from intake.kinds import kinds
 from intake.models import Import
 from intake.parsing.columns import UNDATED
+from intake.parsing.roles import ONE_EACH
 
 IMPORTS_PER_PAGE = 25
 
@@ -39,7 +41,13 @@ def imports(request: SignedInRequest) -> HttpResponseBase:
     else:
         form = UploadForm(initial={"kind": request.GET.get("kind")})
     page = Paginator(files, IMPORTS_PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "intake/imports/imports.html", {"form": form, "page": page})
+    context = {
+        "form": form,
+        "page": page,
+        "files": [(file, kinds[file.kind]) for file in page],
+        "stocks": selectors.stocks(),
+    }
+    return render(request, "intake/imports/imports.html", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -65,6 +73,7 @@ def one_import(request: SignedInRequest, pk: int) -> HttpResponse:
         "file": file,
         "kind": kind,
         "report": file.report,
+        "has_roles": any(role in ONE_EACH for role, *_ in file.report.get("roles", [])),
         "first_rows": _first_rows(file.report.get("first_rows")),
         "taken_at": file.taken_at and datetime.fromtimestamp(file.taken_at, UTC),
         "form": form,

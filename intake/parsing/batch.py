@@ -28,6 +28,8 @@ class Batch:
     """The most rows whose attributes should be read at once."""
     findings: Findings
     statuses: Statuses
+    role_changes: dict[str, str]
+    """The job's attributes that get another role by it, or lose theirs."""
 
     def __len__(self) -> int:
         return len(self.typed)

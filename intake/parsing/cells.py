@@ -18,6 +18,7 @@ from intake.parsing.columns import Column, RowFormat, Type
 from intake.parsing.findings import Findings
 from intake.parsing.mapping import Layout, Mapping
 from intake.parsing.quantities import DecimalMark, NumberStyle
+from intake.parsing.roles import FOR_PEOPLE, MAY_BE_PHONES, ROUNDED_PHONE
 from intake.parsing.times import DateOrder, Locale, Times
 from intake.parsing.times.abbreviations import zone_in_header
 
@@ -38,8 +39,9 @@ class Reader:
         mapping: Mapping,
         zone: str,
         findings: Findings,
+        roles: dict[str, str] | None = None,
     ) -> None:
-        """`zone` is the site's."""
+        """`zone` is the site's, and `roles` has those of the attributes."""
         self._layout = layout
         self._findings = findings
         self.mapping = mapping
@@ -51,12 +53,21 @@ class Reader:
                 parts = layout.fields[column.name]
                 table = joining.with_joined(table, parts, column.type)
                 types[joining.name_of(parts)] = column.type
+        for parts in layout.joined:
+            table = joining.with_joined_words(table, parts)
         self._table = table
         self._locale = Locale(zone, mapping.zone, mapping.language)
         self._zones: dict[str, str] = {}
         if table.is_from_a_file:
             self._reject_formulas([*types, *layout.attributes.values()])
-        samples = {name: table.sample(name) for name in layout.attributes.values()}
+        role_of = {layout.attributes[name]: role for name, role in (roles or {}).items()}
+        self._phones = [column for column, role in role_of.items() if role in MAY_BE_PHONES]
+        self._note_rounded_phones()
+        # A phone number can look like an amount or a date, and must stay as it is written.
+        may_be_respelt = [
+            column for column in layout.attributes.values() if role_of.get(column) not in FOR_PEOPLE
+        ]
+        samples = {name: table.sample(name) for name in may_be_respelt}
         self._orders = self._settle_dates(types, samples)
         self._marks = self._settle_numbers(types, samples)
 
@@ -69,6 +80,8 @@ class Reader:
                 values = quantities.respelt(values, self._marks[column])
             elif column in self._orders:
                 values = self._respelt(Cells(column, lines, values), self._orders[column])
+            elif column in self._phones:
+                values = ["" if ROUNDED_PHONE.fullmatch(cell) else cell for cell in values]
             texts[name] = Text.of(values)
         return Columns(lines, texts)
 
@@ -157,6 +170,15 @@ class Reader:
 
     def _respelt(self, cells: Cells, order: DateOrder | None) -> list[str]:
         return times.respelt(cells, self._zone_of(cells.column), order, self._locale)
+
+    def _note_rounded_phones(self) -> None:
+        for name in self._phones:
+            if not self._table.lines_holding(name, "E+"):
+                continue
+            words = f"{name} has lost digits in a spreadsheet, and is not loaded. Export it as text"
+            for cells in self._table.column(name):
+                is_rounded = [bool(ROUNDED_PHONE.fullmatch(cell)) for cell in cells.values]
+                self._findings.note_rows(cells.lines[is_rounded], words)
 
     def _reject_formulas(self, names: list[str]) -> None:
         for name in names:

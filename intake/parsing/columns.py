@@ -1,5 +1,6 @@
 """What a kind of row is made of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -63,6 +64,8 @@ class RowFormat:
     takes_holds = False
     takes_roles = False
     """Whether its attributes can be titles, phone numbers and so on."""
+    catalogued: Sequence[str] = ()
+    """The columns that models read as they do attributes, so that an admin can keep them out."""
     has_totals = True
     """If not, nobody adds its rows up, and one named Total is a row like any other."""
     verdicts: tuple[str, ...] = ()

@@ -28,7 +28,15 @@ def with_joined(table: Table, parts: list[str], type_: Type) -> Table:
     join: Callable[..., str] = _joined_text
     if type_.is_time or type_ is Type.CLOCK:
         join = partial(_joined_time, table, _clock_speller(table.sample(parts[1])))
+    return _with_column(table, parts, join)
 
+
+def with_joined_words(table: Table, parts: list[str]) -> Table:
+    """Likewise, with a space between them, as in a person's name."""
+    return _with_column(table, parts, lambda *cells: " ".join(filter(None, cells)))
+
+
+def _with_column(table: Table, parts: list[str], join: Callable[..., str]) -> Table:
     def blocks() -> Iterator[list[str]]:
         for block in table.blocks:
             columns = table.cells(block.lines, parts).values()

@@ -9,8 +9,10 @@ from zoneinfo import available_timezones
 from core.refusal import Refusal
 from core.spelling import STATUS_WORDS, plain_name, words_in
 from core.words import quoted
+from intake.parsing import joining
 from intake.parsing.findings import Answer, Findings, Prompt, Question
 from intake.parsing.quantities import DecimalMark
+from intake.parsing.roles import AttributeRole, statement_of
 from intake.parsing.statuses import StatusRule
 from intake.parsing.times import DateOrder
 
@@ -30,6 +32,10 @@ class Layout:
     """Only those that the file has."""
     attributes: dict[str, str]
     statuses: list[StatusRule]
+    roles: dict[str, list[str]] = field(default_factory=dict)
+    """The attributes to which the mapping gives each."""
+    joined: list[list[str]] = field(default_factory=list)
+    """The columns that make one attribute together, as a first and a last name do."""
 
     def state_name(self, column: str) -> str:
         """The stored name of a column that holds a state. A kind of event is none."""
@@ -47,6 +53,8 @@ class Mapping:
     """The file's columns for some of the kind's, to be joined in order. Others go by own names."""
     ignored: list[str] = field(default_factory=list)
     statuses: list[StatusRule] = field(default_factory=list)
+    roles: dict[str, list[str]] = field(default_factory=dict)
+    """The file's columns for each role, to be joined in order. Only details stay apart."""
     passed_over: list[str] | None = None
     """Statuses that look like endings, and that its files have had with no rule. None at first."""
     missing: list[str] = field(default_factory=list)
@@ -92,6 +100,17 @@ class Mapping:
             missing=_merged(self.missing, before.missing, after.missing),
         )
 
+    def with_role(self, role: str, columns: list[str]) -> Self:
+        """As said of this very file. A column has one role, so these lose any other."""
+        moving = set(map(plain_name, columns))
+        roles = {}
+        for other, before in self.roles.items():
+            staying = [column for column in before if plain_name(column) not in moving]
+            if staying or not before:
+                roles[other] = staying
+        stated = list(dict.fromkeys([*self.stated, statement_of(role)]))
+        return replace(self, roles=roles | {role: columns}, stated=stated)
+
     def wanted(self, field_names: Iterable[str]) -> set[str]:
         """The plain names that a header should have."""
         names: set[str] = set()
@@ -113,12 +132,19 @@ class Mapping:
         # An attribute keeps its first spelling, because rules and models refer to it by name.
         known = {plain_name(name): name for name in known_attributes}
         mapped = set(chain.from_iterable(fields.values()))
-        attributes = {}
+        free = {}
         for plain, column in in_file.items():
-            if column in mapped or plain in ignored:
-                continue
-            name = f"{column} (in the file)" if plain in field_names else column
-            attributes[known.get(plain_name(name), name)] = column
+            if column not in mapped and plain not in ignored:
+                free[plain] = column
+        roles, joined = self._roles_among(free)
+        in_parts = set(chain.from_iterable(joined))
+        attributes = {}
+        for column in [*free.values(), *map(joining.name_of, joined)]:
+            if column not in in_parts:
+                name = f"{column} (in the file)" if plain_name(column) in field_names else column
+                attributes[known.get(plain_name(name), name)] = column
+        name_of = {column: name for name, column in attributes.items()}
+        roles = {role: [name_of[column] for column in roles[role]] for role in roles}
 
         unknown = [name for name in attributes if name not in known_attributes]
         self._check_named_columns(in_file, unknown, findings)
@@ -126,7 +152,20 @@ class Mapping:
         for status in self.statuses:
             if plain_name(status.column) in in_file:
                 statuses.append(replace(status, column=in_file[plain_name(status.column)]))
-        return Layout(fields, attributes, statuses)
+        return Layout(fields, attributes, statuses, roles, joined)
+
+    def _roles_among(self, free: dict[str, str]) -> tuple[dict[str, list[str]], list[list[str]]]:
+        """Each role's columns, where several that are to be joined stand as one, and those."""
+        roles = {}
+        joined = []
+        for role, wanted in self.roles.items():
+            columns = [free[plain] for plain in map(plain_name, wanted) if plain in free]
+            if len(columns) > 1 and role != AttributeRole.DETAIL:
+                joined.append(columns)
+                columns = [joining.name_of(columns)]
+            if columns or not wanted:
+                roles[role] = columns
+        return roles, joined
 
     def _fields(
         self,
@@ -189,11 +228,19 @@ class Mapping:
             dated_by = "".join(renamed([rule.dated_by]))
             for column in renamed([rule.column]):
                 statuses.append(replace(rule, column=column, dated_by=dated_by))
-        return replace(self, fields=fields, statuses=statuses, ignored=renamed(self.ignored))
+        ignored = renamed(self.ignored)
+        mapping = replace(self, fields=fields, statuses=statuses, ignored=ignored, roles={})
+        for role, columns in self.roles.items():
+            if renamed(columns) == columns:
+                mapping = replace(mapping, roles=mapping.roles | {role: columns})
+            elif renamed(columns):
+                mapping = mapping.with_role(role, renamed(columns))
+        return mapping
 
     @property
     def named_columns(self) -> list[str]:
         named = [*chain.from_iterable(self.fields.values()), *self.ignored]
+        named += chain.from_iterable(self.roles.values())
         for rule in self.statuses:
             named += [rule.column, rule.dated_by]
         return list(filter(None, dict.fromkeys(named)))

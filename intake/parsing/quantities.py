@@ -45,6 +45,7 @@ RESPELL: dict[DecimalMark, dict[int, int | None]] = {
     "comma": str.maketrans(",", ".", "." + SPACERS),
 }
 PLAIN = re.compile(r"-?\d+(?:\.\d+)?", re.ASCII)
+PLUS_AND_DIGITS = re.compile(r"\+(?:\d+|[\d ]{10,})")
 WHOLE = re.compile(r"[0-9]+")
 
 SAME_SHAPE = str.maketrans("023456789", "111111111")
@@ -223,7 +224,7 @@ def _plain(cell: str, mark: DecimalMark) -> str:
     narrow = cell if cell.isascii() else cell.translate(FULL_WIDTH)
     match = SPELLINGS[mark].fullmatch(narrow)
     # A leading plus is more often a telephone number's than a quantity's.
-    if match is None or (cell.startswith("+") and match["digits"].isdigit()):
+    if match is None or PLUS_AND_DIGITS.fullmatch(cell):
         return cell
     number = Decimal(match["digits"].translate(RESPELL[mark]) + (match["exponent"] or ""))
     if match["exponent"] and number.adjusted() >= LONGEST_EXPANDED:

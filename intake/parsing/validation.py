@@ -1,7 +1,6 @@
 """From a table of text to a typed batch, a column at a time."""
 
 import zlib
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -17,7 +16,8 @@ from intake.parsing.batch import Batch
 from intake.parsing.cells import Reader
 from intake.parsing.columns import RowFormat
 from intake.parsing.findings import Answer, Findings, Prompt, Question
-from intake.parsing.mapping import Mapping
+from intake.parsing.mapping import Layout, Mapping
+from intake.parsing.roles import changes_of_role, statement_of
 from intake.parsing.statuses import Statuses
 
 
@@ -25,18 +25,27 @@ def validate(
     table: Table,
     kind: RowFormat,
     mapping: Mapping,
-    known_attributes: Collection[str],
+    catalogue: dict[str, str],
     zone: str,
     findings: Findings,
 ) -> tuple[Batch, Mapping]:
-    """Also returns the mapping with what the file has settled, for days when a file does not."""
+    """Also returns the mapping with what the file has settled, for days when a file does not.
+
+    The `catalogue` has the job's attributes so far, with their roles.
+    """
     table = table.with_missing(mapping.missing)
-    layout = mapping.layout(table.names, kind.names, known_attributes, findings)
+    layout = mapping.layout(table.names, kind.names, catalogue, findings)
     findings.names = {name: " + ".join(columns) for name, columns in layout.fields.items()}
     if kind.id_name not in layout.fields and not mapping.numbers_rows:
         raise missing_column(kind, kind.id_name)
 
-    reader = Reader(table, kind, layout, mapping, zone, findings)
+    role_changes = {}
+    if kind.takes_roles:
+        _require_attributes_for_roles(mapping, layout)
+        role_changes = changes_of_role(catalogue, layout.attributes, layout.roles, mapping.stated)
+    after = catalogue | role_changes
+    roles = {name: after[name] for name in layout.attributes if after.get(name)}
+    reader = Reader(table, kind, layout, mapping, zone, findings, roles)
     typed = Columns(table.lines, {column.name: reader.field(column) for column in kind.columns})
     if table.is_from_a_file:
         typed = totals.without_totals(typed, table, kind, layout, findings)
@@ -46,8 +55,8 @@ def validate(
     typed = statuses.applied_to(typed)
     passed_over = statuses.check_endings(typed, mapping.passed_over)
 
-    new_attributes = [name for name in layout.attributes if name not in known_attributes]
-    if len(known_attributes) + len(new_attributes) > limits.COLUMNS:
+    new_attributes = [name for name in layout.attributes if name not in catalogue]
+    if len(catalogue) + len(new_attributes) > limits.COLUMNS:
         too_many = f"more than {limits.COLUMNS} attributes"
         raise Refusal(f"With this file, {kind.job} would have {too_many}. Ignore some.")
     batch = Batch(
@@ -59,6 +68,7 @@ def validate(
         part_size=table.block_size,
         findings=findings,
         statuses=statuses,
+        role_changes=role_changes,
     )
     fields = mapping.fields | layout.fields
     return batch, replace(reader.mapping, fields=fields, passed_over=passed_over)
@@ -78,6 +88,16 @@ def missing_column(kind: RowFormat, name: str, remark: str = "") -> Question:
     if name == kind.id_name and not kind.rows_are_dated:
         answers.append(Answer("There is none: number the rows", (("number-rows", ""),)))
     return Question(cause, answers, Prompt("It is in the column", "map", prefix=f"{name}="))
+
+
+def _require_attributes_for_roles(mapping: Mapping, layout: Layout) -> None:
+    """A ticket's customer is a field already, so it does no harm to say so."""
+    field_of = {plain_name(part): name for name, parts in layout.fields.items() for part in parts}
+    for role, columns in mapping.roles.items():
+        for column in columns if statement_of(role) in mapping.stated else []:
+            name = field_of.get(plain_name(column), role)
+            if name != role:
+                raise Refusal(f"{column} holds {name}, so it cannot be the {role} too.")
 
 
 def _row_numbers(table: Table, lines: Integers) -> np.ndarray:

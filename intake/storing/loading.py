@@ -19,7 +19,6 @@ from intake.models import Attribute, Import, Journal, Source
 from intake.parsing.batch import Batch
 from intake.parsing.findings import Findings
 from intake.parsing.mapping import Mapping
-from intake.parsing.roles import ONE_EACH
 from intake.parsing.validation import validate
 from intake.storing import revisions
 from intake.storing.changeset import Changeset, Tally
@@ -79,6 +78,8 @@ class CheckedRows:
             listed[model._meta.label] = as_runs(np.concatenate(parts))
         statuses = [rule.sets for rule in self.mapping.statuses]
         catalogue = Attribute.objects.filter(job=self.kind.catalogue)
+        roles = dict(catalogue.values_list("name", "role"))
+        changes = self.batch.role_changes
         found = {
             "source": source.pk,
             "listed": listed,
@@ -90,6 +91,7 @@ class CheckedRows:
                 "arrived_at": source.arrived_at and source.arrived_at.isoformat(),
             },
             "attributes_before": dict(catalogue.values_list("name", "known")),
+            "role_changes": {name: [roles.get(name, ""), changes[name]] for name in changes},
         }
         Journal.objects.get_or_create(file=file, defaults=found)
 
@@ -120,15 +122,8 @@ class CheckedRows:
         for name in self.batch.present.intersection(self.kind.catalogued):
             known = said.get(plain_name(self.findings.name(name)))
             if known is not None:
-                Attribute.objects.update_or_create(job=job, name=name, defaults={"known": known})
-        if new and self.kind.takes_roles:
-            taken = selectors.attribute_roles(job)
-            roles = {}
-            for name in self.batch.new_attributes:
-                if plain_name(name) in ONE_EACH and plain_name(name) not in taken:
-                    roles[name] = plain_name(name)
-            if roles:
-                attributes.give_roles(job, roles)
+                attributes.say_when_known(job, name, known)
+        attributes.give_roles(job, self.batch.role_changes)
 
     def _when_known(self, name: str) -> str:
         """A status says how an item ended, so no model should see it."""
@@ -149,8 +144,8 @@ def check(
 ) -> CheckedRows:
     """`deliver` places the rows in time, which for a file depends on the times in it."""
     progress("Checking the columns")
-    known_attributes = selectors.attribute_names(kind.catalogue)
-    batch, mapping = validate(table, kind, mapping, known_attributes, settings.TIME_ZONE, findings)
+    catalogue = selectors.catalogue(kind.catalogue)
+    batch, mapping = validate(table, kind, mapping, catalogue, settings.TIME_ZONE, findings)
     columns = list(dict.fromkeys([*source.columns, *kind.names[1:], *batch.attribute_names]))
     adds_columns = columns != source.columns
     source.columns = columns

@@ -18,6 +18,8 @@ from intake.parsing.findings import Findings
 from intake.storing import checksums
 from intake.storing.differences import Value
 
+SHORTEST_PHONE = 7
+
 Values = dict[str, str]
 """Attributes by name."""
 
@@ -87,9 +89,15 @@ def differing(values: Values, before: Values) -> Values:
     changed = {}
     for name, value in values.items():
         known = before.get(name, "")
-        if value != known and canonical(value) != canonical(known):
+        is_respelt = value == known or canonical(value) == canonical(known)
+        if not is_respelt and not _has_lost_its_start(value, known):
             changed[name] = value
     return changed
+
+
+def _has_lost_its_start(value: str, known: str) -> bool:
+    """A spreadsheet takes a phone number for an amount, and drops its plus sign or its zeros."""
+    return len(value) >= SHORTEST_PHONE and value.isdigit() and value == known.lstrip("+0")
 
 
 def only(row: Row, names: Sequence[str]) -> Row:

@@ -4,11 +4,12 @@ from dataclasses import replace
 from datetime import datetime
 
 from core.spelling import plain_name
-from intake import attributes
+from intake import attributes, selectors
 from intake.imports.options import as_flags, describing
 from intake.kinds import kinds
 from intake.models import Attribute, Import, Journal, Source
 from intake.parsing.mapping import Mapping
+from intake.parsing.roles import ONE_EACH
 from intake.storing.delivery import Choices
 from intake.undoing.later import LaterFiles, journals_after
 
@@ -17,6 +18,7 @@ def forget(journal: Journal, later: LaterFiles) -> None:
     if journal.file.undone_at is None:
         _restore_source(journal)
         _restore_when_known(journal, later)
+        attributes.give_roles(kinds[journal.file.kind].catalogue, roles_to_restore(journal, later))
     _delete_new_attributes(journal, later)
 
 
@@ -32,6 +34,19 @@ def remarks(journal: Journal) -> list[str]:
     if not added:
         return []
     return [f"Kept: {as_flags(added)} in the mapping {source}, which a later file has used."]
+
+
+def roles_to_restore(journal: Journal, later: LaterFiles) -> dict[str, str]:
+    """Unless an admin has said otherwise since, or a later file has the column that got one."""
+    now = selectors.catalogue(kinds[journal.file.kind].catalogue)
+    gave = {}
+    for name, (_, after) in journal.role_changes.items():
+        if now.get(name) == after and not (after and later.have_column(name)):
+            gave[name] = journal.role_changes[name][0]
+    held = {role for name, role in now.items() if name not in gave and role in ONE_EACH}
+    # A new attribute goes with its rows. If some of those stay, a phone number is still one.
+    was_there = journal.attributes_before
+    return {name: role for name, role in gave.items() if name in was_there and role not in held}
 
 
 def _following(journal: Journal) -> Journal | None:

@@ -99,6 +99,10 @@ class Undoing:
         self._additions = Additions(self.journal, self._later)
         outcome.remarks += self._rules.remarks(self._additions.keys)
         outcome.remarks += forgetting.remarks(self.journal)
+        roles = {} if file.undone_at else forgetting.roles_to_restore(self.journal, self._later)
+        words = f"its changes to the roles of {', '.join(roles)}"
+        if roles and words not in outcome.taken_back:
+            outcome.taken_back.append(words)
         self._steps = list(file.steps.order_by("-pk").values_list("pk", flat=True))
 
     def work_out(self) -> Outcome:

@@ -24,7 +24,7 @@ PAGES = {
     **under("/", "status/ status/settle/ api/", ADMINS),
     **under("/overview/", ". weeks/*/ forecasts/*/", [Role.DUTY_EDITOR]),
     **under("/overview/", "fill-in/ email/", ADMINS),
-    **under("/data/", ". */ */retry/ */undo/ */refused/", ADMINS),
+    **under("/data/", ". attributes/ */ */retry/ */undo/ */refused/", ADMINS),
     **under("/models/*/", ". retrain/ lift-rollback/ */ */publish/ */formula.json */study/*/", ADMINS),
     **under("/orders/", "results/trial/", ADMINS),
     **under("/tickets/", "trade-off/ labels/", [Role.SUPPORT_LEAD]),

@@ -16,10 +16,11 @@ from intake.kinds import Kind, kinds
 from intake.models import Import, Source
 from intake.parsing.findings import Option, Question
 from intake.parsing.mapping import Mapping
+from intake.parsing.roles import AttributeRole
 from intake.storing.delivery import Choices
 from operations.management import base
 
-REPEATABLE = ["map", "ignore", "when", "missing", "rename", *KNOWN]
+REPEATABLE = ["map", "role", "ignore", "when", "missing", "rename", *KNOWN]
 SWITCHES = ["number_rows", *(field.name for field in fields(Choices) if field.type is bool)]
 
 
@@ -49,6 +50,12 @@ class Command(base.Command):
             "--map",
             "FIELD=COLUMN",
             "the column that holds a field; given twice, the columns are joined",
+        )
+        base.add_repeatable(
+            group,
+            "--role",
+            "ROLE=COLUMN",
+            f"what an attribute is: {', '.join(AttributeRole)}; given twice, columns are joined",
         )
         add("--number-rows", action="store_true", help="make ids by numbering the rows")
         base.add_repeatable(group, "--ignore", "COLUMN", "a column not to load")
@@ -94,8 +101,9 @@ class Command(base.Command):
             group,
             "--at-the-start",
             "COLUMN",
-            "it is known at the start, whatever it looks like",
+            "it is known at the start, and models may use it, whatever it looks like",
         )
+        base.add_repeatable(group, "--not-for-models", "COLUMN", "load it, but let no model use it")
         add("--taken-at", type=base.moment, metavar="T", help="when the export was taken")
         add("--correct", action="store_true", help="replace the values that known ids arrived with")
         add("--confirm-absences", action="store_true", help="accept that unusually many have left")

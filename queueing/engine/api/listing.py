@@ -14,7 +14,7 @@ from core.arrays import Floats, Integers
 from core.garbage import collector_paused
 from core.text import Text
 from core.units import HOUR
-from intake.selectors import attribute_names
+from intake.selectors import attribute_names, phone_attributes
 from intake.storing.merge import only
 from queueing.engine.live import reading, scores
 from queueing.engine.live.snapshot import Snapshot
@@ -96,6 +96,7 @@ def download(snapshot: Snapshot, tab: str, positions: Integers) -> StreamingHttp
     """The same as CSV. It is written a column at a time, which is several times quicker."""
     schema = snapshot.queue.schema
     attributes = attribute_names(snapshot.queue.name)
+    phones = phone_attributes(snapshot.queue.name)
 
     @collector_paused()
     def block(some: Integers) -> dict[str, list[str]]:
@@ -109,7 +110,8 @@ def download(snapshot: Snapshot, tab: str, positions: Integers) -> StreamingHttp
         stored = items.attributes.without(schema.text_names)
         titles = [f"{name} (attribute)" if name in columns else name for name in attributes]
         for name, title in zip(attributes, titles, strict=True):
-            columns[title] = exports.text_as_cells(stored.text(name))
+            values = stored.text(name)
+            columns[title] = exports.attribute_as_cells(values, is_a_phone=name in phones)
         return columns
 
     return exports.download_blocks(snapshot.queue.name, map(block, bulk.chunks(positions)))

@@ -16,6 +16,7 @@ from scoring.ml.attributes.typed_column import TypedColumn
 
 AFTERWARDS = "afterwards"
 AT_THE_START = "start"
+UNUSED = "unused"
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ def find_leaks(
     for name in names:
         if said.get(name) == AFTERWARDS:
             leaks[name] = leak_tests.MARKED_AS_AFTERWARDS
+        elif said.get(name) == UNUSED:
+            leaks[name] = "An admin has kept it out of models."
         elif said.get(name) != AT_THE_START:
             column = TypedColumn.of_text(cases.attributes[name])
             # A blank says nothing about an item whose source never gives that column.

@@ -15,4 +15,13 @@ function update({ target }) {
   }
 }
 
+function openFold({ target }) {
+  const fold = document.getElementById(target.closest("[data-opens]")?.dataset.opens);
+  if (!fold) return;
+  fold.open = true;
+  fold.querySelector("summary").focus();
+  fold.scrollIntoView();
+}
+
 document.addEventListener("input", update);
+document.addEventListener("click", openFold);

@@ -14,6 +14,22 @@ file.addEventListener("change", () => {
   if (savedAt) savedAt.value = chosen ? chosen.lastModified / 1000 : "";
 });
 
+form.addEventListener("dragover", (event) => {
+  event.preventDefault();
+  form.classList.add("dropping");
+});
+form.addEventListener("dragleave", () => form.classList.remove("dropping"));
+form.addEventListener("drop", (event) => {
+  event.preventDefault();
+  form.classList.remove("dropping");
+  const [dropped] = event.dataTransfer.files;
+  if (!dropped) return;
+  const one = new DataTransfer();
+  one.items.add(dropped);
+  file.files = one.files;
+  file.dispatchEvent(new Event("change"));
+});
+
 function fail(words) {
   status.textContent = words;
   bar.hidden = true;

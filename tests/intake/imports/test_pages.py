@@ -141,10 +141,10 @@ def test_the_board_says_when_data_arrived_and_warns_when_it_is_overdue(load, edi
 
 
 def test_an_admin_list_exports_as_csv(admin, client_of, load):
-    load(THEIRS, *WHOLE)
-    everything = {"action": "export_as_csv", "_selected_action": Attribute.objects.values_list("pk", flat=True)}
-    rows = csv_rows(client_of(admin).post("/admin/intake/attribute/", everything))
-    assert [row["name"] for row in rows] == ["Customer No", "Job Status"]
+    load(THEIRS, *WHOLE, "--mapping=Shop")
+    everything = {"action": "export_as_csv", "_selected_action": Source.objects.values_list("pk", flat=True)}
+    rows = csv_rows(client_of(admin).post("/admin/intake/source/", everything))
+    assert [row["name"] for row in rows] == ["Shop"]
 
 
 def test_a_field_that_the_first_file_lacked_is_read_by_its_own_name_later(wizard):

@@ -23,7 +23,7 @@ def batch_of(kind, statuses, *rules):
     rows = [[f"A{number}", status] for number, status in enumerate(statuses)]
     table = Table.of([kinds[kind].id_name, "Status"], enumerate(rows, start=2))
     mapping = Mapping(statuses=list(map(StatusRule.parse, rules)))
-    return validate(table, kinds[kind], mapping, [], "UTC", Findings())[0]
+    return validate(table, kinds[kind], mapping, {}, "UTC", Findings())[0]
 
 
 @pytest.mark.parametrize(

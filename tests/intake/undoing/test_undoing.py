@@ -266,6 +266,5 @@ def test_only_an_attribute_that_has_no_values_can_be_deleted(daily, browser_of_a
     daily([order("A", Größe="3", Empty="")])
     daily([order("A", Later="", Empty="")])
     daily([order("A", Later="now")])
-    for attribute in Attribute.objects.all():
-        browser_of_admin.post(f"/admin/intake/attribute/{attribute.pk}/delete/", {"post": "yes"})
+    browser_of_admin.post("/data/attributes/", {"tidy": ""})
     assert [attribute.name for attribute in Attribute.objects.all()] == ["Größe", "Later"]

@@ -1,0 +1,177 @@
+"""Which of the other columns are an item's title, its customer, a phone number and so on.
+
+No model reads a title or a contact detail, so a column's values must bear its name out. A wrong
+guess would cost a model a useful category.
+"""
+
+import re
+from collections.abc import Callable, Mapping
+
+from core.spelling import plain_name
+from intake.guessing.draft import Draft
+from intake.guessing.sample import Candidate
+from intake.parsing.column_types import is_most
+from intake.parsing.known.columns import Fit, Match, fillers, role
+from intake.parsing.known.phrases import phrase_of, without
+from intake.parsing.roles import FOR_PEOPLE, ROUNDED_PHONE, AttributeRole
+
+PHONE = re.compile(r"\+?(?:[ ()./-]*\d){7,15}(?: ?(?:x|ext\.?) ?\d+)?", re.IGNORECASE)
+EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
+ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
+LEAST_VARIETY = 1 / 3
+"""With fewer different values than this for each item, a column is a category."""
+
+
+def guess_roles(draft: Draft, catalogue: Mapping[str, str]) -> dict[str, list[str]]:
+    """`catalogue` has the job's attributes so far, with their roles. Those stay as they are."""
+    guesser = RoleGuesser(draft, catalogue)
+    guesser.choose(AttributeRole.EMAIL, guesser.emails())
+    guesser.choose(AttributeRole.PHONE, guesser.phones())
+    guesser.choose(AttributeRole.LINK, guesser.links())
+    guesser.choose_customer()
+    guesser.choose_title()
+    guesser.choose(AttributeRole.TEXT, guesser.named("text", guesser.is_prose))
+    guesser.choose(AttributeRole.VALUE, guesser.values())
+    return guesser.roles
+
+
+class RoleGuesser:
+    def __init__(self, draft: Draft, catalogue: Mapping[str, str]) -> None:
+        self._draft = draft
+        self.roles: dict[str, list[str]] = {}
+        self._taken = {*catalogue.values(), *draft.said.roles}
+        spoken_for = [name for name, held in catalogue.items() if held]
+        spoken_for += [name for names in draft.said.roles.values() for name in names]
+        spoken_for += [rule.column for rule in draft.mapping.statuses]
+        not_free = {*map(plain_name, spoken_for), *draft.kind.names}
+        self._free = [column for column in draft.free if plain_name(column.name) not in not_free]
+
+    def choose(self, chosen: AttributeRole, columns: list[Candidate]) -> None:
+        """The first gets the role. If models are not to read it, nor are they the others."""
+        if columns and chosen not in self._taken:
+            self._give(chosen, columns[:1])
+            columns = columns[1:]
+        if chosen in FOR_PEOPLE:
+            self._give(AttributeRole.DETAIL, columns)
+
+    def choose_customer(self) -> None:
+        """A whole name, or else a first and a last name joined, or else a company."""
+        whole = self.named("customer_name", _holds_words, Fit.PARTLY)
+        if self._draft.kind.job == "leads":
+            whole += self.named("person_name", _holds_words)
+        parts = self._first_and_last_name()
+        is_a_field = self._draft.holder_of(AttributeRole.CUSTOMER) is not None
+        if is_a_field or AttributeRole.CUSTOMER in self._taken:
+            self._give(AttributeRole.DETAIL, parts)
+        elif whole:
+            self._give(AttributeRole.CUSTOMER, whole[:1])
+            self._give(AttributeRole.DETAIL, parts)
+        elif parts:
+            self._give(AttributeRole.CUSTOMER, parts)
+        else:
+            self.choose(AttributeRole.CUSTOMER, self.named("company", _holds_words))
+
+    def choose_title(self) -> None:
+        titles = self.named("title", self.is_prose)
+        own_name = [column for column in self._free if plain_name(column.name) == "title"]
+        if self._draft.kind.job == "leads" and AttributeRole.CUSTOMER in self.roles:
+            # Beside a person's name, it is their job.
+            titles = [column for column in titles if column not in own_name]
+            if own_name and AttributeRole.TITLE not in self._taken:
+                self.roles[AttributeRole.TITLE.value] = []
+                return
+        self.choose(AttributeRole.TITLE, titles)
+
+    def emails(self) -> list[Candidate]:
+        def fits(column: Candidate) -> bool:
+            return _mostly(column, EMAIL)
+
+        named = self.named("contact_email", fits)
+        return named + self._by_values("contact_email", fits, named)
+
+    def phones(self) -> list[Candidate]:
+        def fits(column: Candidate) -> bool:
+            is_a_number = _mostly(column, PHONE, ROUNDED_PHONE)
+            return is_a_number and not column.has_dates
+
+        def is_international(column: Candidate) -> bool:
+            is_dialled = all(cell.startswith("+") for cell in column.counts)
+            return is_dialled and fits(column) and not any("." in cell for cell in column.counts)
+
+        named = self.named("phone", fits, Fit.PARTLY)
+        return named + self._by_values("phone", is_international, named)
+
+    def links(self) -> list[Candidate]:
+        def fits(column: Candidate) -> bool:
+            return _mostly(column, ADDRESS) and self._is_varied(column)
+
+        named = self.named("link", fits)
+        return named + self._by_values("link", fits, named)
+
+    def values(self) -> list[Candidate]:
+        return self.named("value", lambda column: column.has_numbers, Fit.PARTLY)
+
+    def is_prose(self, column: Candidate) -> bool:
+        """An order's subject may be Biology, but a ticket's is its title even if many share it."""
+        is_a_ticket = self._draft.kind.job == "tickets"
+        return _holds_words(column) and (is_a_ticket or self._is_varied(column))
+
+    def named(
+        self, known: str, fits: Callable[[Candidate], bool], least: Fit = Fit.NAMED
+    ) -> list[Candidate]:
+        """The best first. An empty column goes by its name alone, which must then be exact."""
+
+        def merit(column: Candidate) -> tuple[bool, Match]:
+            return bool(column.values), role(known).match(column.name)
+
+        found = []
+        for column in self._free:
+            has_values, match = merit(column)
+            is_borne_out = has_values and match.fit >= least and fits(column)
+            if is_borne_out or (not has_values and match.fit is Fit.NAMED):
+                found.append(column)
+        return sorted(found, key=merit, reverse=True)
+
+    def _by_values(
+        self, known: str, fits: Callable[[Candidate], bool], besides: list[Candidate]
+    ) -> list[Candidate]:
+        others = [column for column in self._free if column not in besides]
+        others = [column for column in others if not role(known).rules_out(column.name)]
+        return [column for column in others if fits(column) and self._is_varied(column)]
+
+    def _first_and_last_name(self) -> list[Candidate]:
+        for first in self.named("first_name", _holds_words):
+            for last in self.named("last_name", _holds_words):
+                if _whose(first, "first_name") == _whose(last, "last_name"):
+                    return [first, last]
+        return []
+
+    def _is_varied(self, column: Candidate) -> bool:
+        """A log repeats an item's values on each of its rows, so items are counted."""
+        ids = self._draft.holder_of(self._draft.kind.id_name)
+        items = len(column.values)
+        if ids and column.is_filled.any():
+            items = len({item for item, cell in zip(ids.cells, column.cells, strict=True) if cell})
+        return len(column.counts) > LEAST_VARIETY * items
+
+    def _give(self, given: AttributeRole, columns: list[Candidate]) -> None:
+        for column in columns:
+            self.roles.setdefault(given.value, []).append(column.name)
+            self._free.remove(column)
+
+
+def _mostly(column: Candidate, *patterns: re.Pattern[str]) -> bool:
+    fitting = 0
+    for cell, rows in column.counts.items():
+        if any(pattern.fullmatch(cell) for pattern in patterns):
+            fitting += rows
+    return is_most(fitting, len(column.values))
+
+
+def _holds_words(column: Candidate) -> bool:
+    return not (column.has_numbers or column.has_dates or column.has_flags)
+
+
+def _whose(column: Candidate, known: str) -> str:
+    """Such as "billing", for "Billing first name"."""
+    return without(phrase_of(column.name), [*role(known).names, *fillers("any")])
