@@ -35,5 +35,5 @@ class FirstAdminForm(PlainPasswords, BaseUserCreationForm):
     class Meta:
         model = User
         fields = ["username", "name"]
-        labels = {"name": "Your name"}
+        labels = {"name": "Your name (optional)"}
         help_texts = {"name": "Colleagues see it beside your notes and changes."}

@@ -28,7 +28,7 @@ class RunAdmin(ReadOnlyAdmin):
 
     @admin.display(description="Work")
     def what(self, run: Run) -> str:
-        return str(run).replace("_", " ").capitalize()
+        return run.title
 
     @admin.display
     def status(self, run: Run) -> str:

@@ -70,6 +70,10 @@ class Run(models.Model):
         return f"{self.work} {self.subject}".strip()
 
     @property
+    def title(self) -> str:
+        return str(self).replace("_", " ").capitalize()
+
+    @property
     def is_unfinished(self) -> bool:
         return self.state in (RunState.QUEUED, RunState.RUNNING)
 

@@ -7,8 +7,11 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from statistics import mean, median
+from typing import Any
 
+from django.conf import settings
 from django.contrib import admin
+from django.template.backends.django import DjangoTemplates
 
 from benchmarks.queues import burdens
 from benchmarks.queues.office import Office, seconds_of
@@ -27,8 +30,20 @@ BURDENS = {
 }
 
 
+def _stock_template(name: str) -> Any:
+    """Django's own, where the product has replaced it."""
+    options = {"context_processors": settings.TEMPLATES[0]["OPTIONS"]["context_processors"]}
+    engine = DjangoTemplates({"NAME": "stock", "DIRS": [], "APP_DIRS": True, "OPTIONS": options})
+    return engine.get_template(name)
+
+
 class PlainList(admin.ModelAdmin):
+    change_list_template = _stock_template("admin/change_list.html")
     list_display = ["reference", "unknown_at", "rescore_at", "absent", "probability"]
+
+    def changelist_view(self, request: Any, extra_context: Any = None) -> Any:
+        stock_context = admin.AdminSite.each_context(self.admin_site, request)
+        return super().changelist_view(request, stock_context)
 
 
 for registered in queues().values():

@@ -6,6 +6,7 @@ Anybody may read the health check, so no sentence here names a person, a file or
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from accounts.jobs import title_of
 from background import messaging
 from core.words import counted
 from intake.imports import watching
@@ -36,12 +37,12 @@ def found() -> Iterator[Fault]:
     for job in sorted({kinds[kind].job for kind in held_kinds}):
         words = (
             "A file from a watched folder has not been loaded, "
-            f"so the data for {job} may be out of date."
+            f"so the data for {title_of(job).lower()} may be out of date."
         )
         yield Fault(words, job)
     for job in sorted({kinds[source.kind].job for source in watching.without_a_folder()}):
         words = (
             "A watched folder is missing or cannot be read, "
-            f"so no new data for {job} can arrive there."
+            f"so no new data for {title_of(job).lower()} can arrive there."
         )
         yield Fault(words, job)

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.functional import cached_property
 
+from accounts.jobs import is_hidden
 from background import messaging, pulses
 from background.models import Message, Pulse, Run, RunState
 from intake.imports import watching
@@ -70,6 +71,7 @@ class Health:
                 selectors.last_training(job),
             )
             for job in jobs.values()
+            if not is_hidden(job.name)
         ]
 
     @cached_property

@@ -176,7 +176,7 @@ def test_working_hours(start, end, shifts, expected):
 
 
 def test_admins_land_on_it_and_duty_editors_may_read_it(admin, editor, client_of):
-    assert "From an export to a ranked queue" in client_of(admin).get("/").text
+    assert "Start with a file from your own system" in client_of(admin).get("/").text
     load_orders([order("A")])
     load_orders([{"id": "T", "opened_at": hours(-1)}], kind="tickets")
     assert [client_of(user).get("/").url for user in (admin, editor)] == ["/overview/", "/orders/"]
