@@ -46,6 +46,11 @@ class KeyAdmin(ApiKeyAdmin):
     form = KeyForm
     fields = ["name", "owner", "jobs", "abilities", "mappings", "expiry_date", "revoked"]
 
+    def get_fields(self, request: HttpRequest, obj: ApiKey | None = None) -> Any:
+        names = super().get_fields(request, obj)
+        has_mappings = selectors.saved_mappings().exists()
+        return [name for name in names if has_mappings or name != "mappings"]
+
     @admin.display(description="Saved mappings")
     def mappings(self, key: ApiKey) -> str:
         """For a revoked key, whose page has no form."""

@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.forms import ModelForm
 from django.http import HttpRequest
+from django.template.defaultfilters import floatformat
 
 from accounts.admin import AuditedAdmin
 from intake.storing import revisions
@@ -59,7 +60,7 @@ class AssigneeAdmin(ChoosesCalendar, AuditedAdmin):
         "capacity": ("Most open {plural} at once", "Leave blank for no limit."),
     }
 
-    fields = list_display = (
+    fields = (
         "reference",
         "name",
         "skills",
@@ -68,6 +69,7 @@ class AssigneeAdmin(ChoosesCalendar, AuditedAdmin):
         "available_until",
         "capacity",
     )
+    list_display = (*fields[:-1], "most_at_once")
     without_a_calendar = "None: any day"
     search_fields = ["reference", "name", "skills"]
     ordering = ["reference"]
@@ -79,6 +81,10 @@ class AssigneeAdmin(ChoosesCalendar, AuditedAdmin):
     @property
     def noun(self) -> str:
         return orders.assignee_noun
+
+    @admin.display(ordering="capacity")
+    def most_at_once(self, assignee: Assignee) -> str:
+        return floatformat(assignee.capacity)
 
     def worded(self, text: str) -> str:
         return orders.worded(text)
