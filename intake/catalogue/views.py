@@ -4,6 +4,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import SignedInRequest
+from accounts.jobs import is_hidden
 from core.words import counted
 from intake import attributes, selectors
 from intake.catalogue.forms import AttributesForm
@@ -19,7 +20,7 @@ def catalogue(request: SignedInRequest) -> HttpResponse:
     in_use = set(Attribute.objects.values_list("job", flat=True))
     titles: dict[str, str] = {}
     for kind in kinds.values():
-        if kind.catalogue in in_use:
+        if kind.catalogue in in_use and not is_hidden(kind.job):
             titles.setdefault(kind.catalogue, kind.title)
     job = request.GET.get("job", "")
     if job not in titles:

@@ -13,7 +13,7 @@ from intake.guessing.sample import Candidate
 from intake.parsing.column_types import is_most
 from intake.parsing.known.columns import Fit, Match, fillers, role
 from intake.parsing.known.phrases import phrase_of, without
-from intake.parsing.roles import FOR_PEOPLE, ROUNDED_PHONE, AttributeRole
+from intake.parsing.roles import FOR_PEOPLE, ONE_EACH, ROUNDED_PHONE, AttributeRole
 
 PHONE = re.compile(r"\+?(?:[ ()./-]*\d){7,15}(?: ?(?:x|ext\.?) ?\d+)?", re.IGNORECASE)
 EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
@@ -25,6 +25,7 @@ LEAST_VARIETY = 1 / 3
 def guess_roles(draft: Draft, catalogue: Mapping[str, str]) -> dict[str, list[str]]:
     """`catalogue` has the job's attributes so far, with their roles. Those stay as they are."""
     guesser = RoleGuesser(draft, catalogue)
+    guesser.go_by_own_names()
     guesser.choose(AttributeRole.EMAIL, guesser.emails())
     guesser.choose(AttributeRole.PHONE, guesser.phones())
     guesser.choose(AttributeRole.LINK, guesser.links())
@@ -46,10 +47,16 @@ class RoleGuesser:
         not_free = {*map(plain_name, spoken_for), *draft.kind.names}
         self._free = [column for column in draft.free if plain_name(column.name) not in not_free]
 
+    def go_by_own_names(self) -> None:
+        """A column that is named "phone" is the phone, whatever it holds."""
+        for own in ONE_EACH:
+            self.choose(own, [column for column in self._free if plain_name(column.name) == own])
+
     def choose(self, chosen: AttributeRole, columns: list[Candidate]) -> None:
         """The first gets the role. If models are not to read it, nor are they the others."""
         if columns and chosen not in self._taken:
             self._give(chosen, columns[:1])
+            self._taken.add(chosen)
             columns = columns[1:]
         if chosen in FOR_PEOPLE:
             self._give(AttributeRole.DETAIL, columns)
@@ -57,6 +64,7 @@ class RoleGuesser:
     def choose_customer(self) -> None:
         """A whole name, or else a first and a last name joined, or else a company."""
         whole = self.named("customer_name", _holds_words, Fit.PARTLY)
+        whole += self.named("contact", self._names_people)
         if self._draft.kind.job == "leads":
             whole += self.named("person_name", _holds_words)
         parts = self._first_and_last_name()
@@ -72,15 +80,11 @@ class RoleGuesser:
             self.choose(AttributeRole.CUSTOMER, self.named("company", _holds_words))
 
     def choose_title(self) -> None:
-        titles = self.named("title", self.is_prose)
-        own_name = [column for column in self._free if plain_name(column.name) == "title"]
-        if self._draft.kind.job == "leads" and AttributeRole.CUSTOMER in self.roles:
+        is_of_people = self._draft.kind.job == "leads" and AttributeRole.CUSTOMER in self.roles
+        if is_of_people and AttributeRole.TITLE in self.roles:
             # Beside a person's name, it is their job.
-            titles = [column for column in titles if column not in own_name]
-            if own_name and AttributeRole.TITLE not in self._taken:
-                self.roles[AttributeRole.TITLE.value] = []
-                return
-        self.choose(AttributeRole.TITLE, titles)
+            self.roles[AttributeRole.TITLE.value] = []
+        self.choose(AttributeRole.TITLE, self.named("title", self.is_prose))
 
     def emails(self) -> list[Candidate]:
         def fits(column: Candidate) -> bool:
@@ -109,7 +113,7 @@ class RoleGuesser:
         return named + self._by_values("link", fits, named)
 
     def values(self) -> list[Candidate]:
-        return self.named("value", lambda column: column.has_numbers, Fit.PARTLY)
+        return self.named("value", lambda column: column.has_numbers, Fit.FALLBACK)
 
     def is_prose(self, column: Candidate) -> bool:
         """An order's subject may be Biology, but a ticket's is its title even if many share it."""
@@ -145,6 +149,10 @@ class RoleGuesser:
                 if _whose(first, "first_name") == _whose(last, "last_name"):
                     return [first, last]
         return []
+
+    def _names_people(self, column: Candidate) -> bool:
+        """A contact can also be a way of reaching them, such as "telephone"."""
+        return _holds_words(column) and self._is_varied(column)
 
     def _is_varied(self, column: Candidate) -> bool:
         """A log repeats an item's values on each of its rows, so items are counted."""

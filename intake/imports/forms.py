@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
 from django.utils import timezone
 
+from accounts.jobs import is_hidden
 from core.refusal import Refusal
 from intake import limits, selectors
 from intake.files.reading import FORMATS, SUFFIXES
@@ -30,7 +31,7 @@ NOT_GUESSED = {"name", "taken_at", "correct", "skip_bad_rows", *options.SETTINGS
 
 
 def _kind_choices() -> Labelled:
-    return [(kind.name, kind.title) for kind in kinds.values()]
+    return [(kind.name, kind.title) for kind in kinds.values() if not is_hidden(kind.job)]
 
 
 class UploadForm(forms.Form):

@@ -9,6 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import SignedInRequest
+from accounts.jobs import title_of
 from accounts.models import User
 from background import services as background
 from background.models import Run
@@ -72,6 +73,7 @@ def one_import(request: SignedInRequest, pk: int) -> HttpResponse:
     context = {
         "file": file,
         "kind": kind,
+        "job_title": title_of(kind.job),
         "report": file.report,
         "has_roles": any(role in ONE_EACH for role, *_ in file.report.get("roles", [])),
         "first_rows": _first_rows(file.report.get("first_rows")),

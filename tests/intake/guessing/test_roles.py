@@ -32,6 +32,7 @@ def roles(kind, columns, *options):
         ("leads", "Login", "{name}@example.com", "email"),
         ("tickets", "URL", "https://desk.example.com/{n}", "link"),
         ("leads", "Deal value", "$1,20{n}.00", "value"),
+        ("orders", "price", "{n}.50", "value"),
         ("leads", "Amount", "{n}000", "value"),
     ],
 )
@@ -50,6 +51,7 @@ def test_a_column_gets_its_role_by_its_name_and_its_values(kind, column, cells, 
         ("orders", "Mobile", ["yes", "no"]),
         ("orders", "Change", "+1234.567{n}"),
         ("leads", "Do Not Email", ["Yes", "No"]),
+        ("leads", "contact", ["cellular", "telephone"]),
         ("leads", "Phone calls", "{n}"),
         ("leads", "URL", ["https://example.com/pricing", "https://example.com/"]),
         ("leads", "Total Time Spent on Website", "{n}00"),
@@ -74,6 +76,10 @@ def test_a_second_number_is_kept_from_models_too():
 
 def test_a_leads_job_title_is_not_its_title():
     assert roles("leads", {"Name": "{name} Hale", "Title": "Head of {name}"}) == {"customer": ["Name"], "title": []}
+
+
+def test_a_roles_own_name_outranks_any_guess():
+    assert roles("orders", {"Subject": "Jam {n}", "title": "Paper {n}"}) == {"title": ["title"], "detail": ["Subject"]}
 
 
 def test_what_has_been_said_stands():
