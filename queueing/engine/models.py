@@ -19,6 +19,8 @@ from background import webhooks
 from background.models import Message
 from intake.models import Record
 from intake.selectors import attribute_names
+from queueing.engine.actions.acts import HAND_OVER
+from queueing.engine.board.personal import models as _personal  # noqa: F401
 from queueing.engine.deadlines.models import calendar_field
 from queueing.engine.ranking.conditions import OPERATORS, Test, complaint_about
 from queueing.engine.teams.models import Team
@@ -325,6 +327,14 @@ class Action(models.Model):
     )
     priority = models.FloatField(null=True)
     undoes = models.OneToOneField("self", models.PROTECT, null=True, related_name="undone_by")
+    colleague = models.ForeignKey(
+        User,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        db_index=False,
+        help_text="Whom it was handed to, or taken over from.",
+    )
 
     class Meta:
         ordering = ["id"]
@@ -332,6 +342,11 @@ class Action(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} at {self.at}"
+
+    @property
+    def holder(self) -> User:
+        """Of a claim."""
+        return self.colleague if self.colleague and self.kind == HAND_OVER.key else self.actor
 
 
 class Flag(models.Model):

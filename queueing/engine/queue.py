@@ -8,6 +8,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,15 @@ class Clock:
     caption: str
     moment: datetime | None
     urgent: bool
-    status: str
+    status: str = ""
+    """Shown in place of the moment."""
+
+
+class Chip(NamedTuple):
+    """An item's status, in a word or two."""
+
+    words: str
+    tone: Literal["", "warn", "urgent", "good"] = ""
 
 
 @dataclass(frozen=True)
@@ -90,9 +99,19 @@ class Queue(QueueDefinition):
     """Explains that other risk, from what `about` returns."""
     detail_template = ""
     """Adds to an open item's details, from what `about` returns."""
+    detail_heading = ""
+    is_a_call_list = False
+    """Whether its outcome is a good thing, so that rows show a phone number and a value."""
 
     @abstractmethod
     def clock(self, row: NamedRow) -> Clock: ...
+
+    @abstractmethod
+    def chips(self, row: NamedRow) -> list[Chip]: ...
+
+    def overdue_since(self, state: Columns) -> Floats:
+        """NaN for the items that are not overdue."""
+        return np.where(state.is_overdue, state.due_at, np.nan)
 
     def risk_words(self, row: NamedRow) -> str:
         return wording.chance(getattr(row, self.schema.risk))
@@ -105,8 +124,8 @@ class Queue(QueueDefinition):
         """What a person who has just acted should know."""
         return ""
 
-    def answers_for(self, act: Act) -> list[str]:
-        """Words to offer when an act asks for text."""
+    def roster(self) -> list[str]:
+        """Names to offer when somebody assigns an item, besides those that are in use."""
         return []
 
     @property

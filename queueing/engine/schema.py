@@ -138,6 +138,9 @@ class Schema:
     def not_ended_by(self, moment: datetime) -> QuerySet[Item]:
         return self.items.filter(self._has_not_ended_by(moment))
 
+    def ended_by(self, moment: datetime) -> QuerySet[Item]:
+        return self.items.exclude(self._has_not_ended_by(moment))
+
     def is_current_since(self, moment: datetime) -> Q:
         """An item that is finished early still counts for something at its deadline."""
         is_current = self._has_not_ended_by(moment)

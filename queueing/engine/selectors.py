@@ -28,7 +28,7 @@ def actions(queue: QueueDefinition, since: datetime | None) -> QuerySet[Action]:
 
     One at exactly `since` is included, so that a reader who keeps the last time misses none.
     """
-    found = Action.objects.filter(queue=queue.name).select_related("actor")
+    found = Action.objects.filter(queue=queue.name).select_related("actor", "colleague")
     return found.filter(at__gte=since) if since else found
 
 

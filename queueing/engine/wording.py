@@ -1,6 +1,7 @@
 """Numbers and values in the words that operators use."""
 
 import calendar
+import re
 from functools import lru_cache
 from math import isnan
 
@@ -14,6 +15,8 @@ ABOUT_USUAL = (0.8, 1.25)
 HIGH = 2
 """This many times the usual rate is marked on the board."""
 DECIMALS_UNTIL = 3
+SMALL_AMOUNT = 10
+PLAIN_NUMBER = re.compile(r"\d{1,15}(\.\d+)?", re.ASCII)
 SPEAKS_FOR_ITSELF = 3
 YES_OR_NO = {"yes", "true", "false"}
 PARTS_OF_THE_DAY = [f"{hour:02}:00 to {hour + 4:02}:00" for hour in range(0, 24, 4)]
@@ -88,6 +91,18 @@ def against_usual(times: float, noun: str) -> str:
     if times < ABOUT_USUAL[1]:
         return f"About the usual {noun}"
     return f"{round(times, 1 if times < DECIMALS_UNTIL else 0):g}× the usual {noun}"
+
+
+def amount(value: float) -> str:
+    """Such as "12,400". It has no currency, because a file's is not kept."""
+    if isnan(value):
+        return ""
+    return f"{value:.2f}" if value < SMALL_AMOUNT else f"{value:,.0f}"
+
+
+def amount_as_given(text: str) -> str:
+    """Text that is no plain number, such as "large", stays as it is."""
+    return amount(float(text)) if PLAIN_NUMBER.fullmatch(text) else text
 
 
 def how_often(count: int) -> str:

@@ -51,6 +51,7 @@ class JourneyQueue(Queue):
     same_within = 0.02
     figures_template = "queueing/journeys/_figures.html"
     detail_template = "queueing/journeys/_course.html"
+    detail_heading = "Its score over time"
     clock_heading = "Age"
     splits_by_item: bool
     """Whether fitting and testing are split by items' arrival, and not by their snapshots."""

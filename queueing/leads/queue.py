@@ -1,5 +1,5 @@
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any
@@ -17,11 +17,11 @@ from core.units import DAY
 from intake.parsing.roles import AttributeRole
 from intake.selectors import attribute_roles
 from queueing.engine import wording
-from queueing.engine.actions.acts import CLOSE, NOTE, REOPEN, SNOOZE, TAKE, Act
+from queueing.engine.actions.acts import ASSIGN, CLOSE, NOTE, REOPEN, SHARING, SNOOZE, UNASSIGN, Act
 from queueing.engine.definition import Parameters, Tab
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Action, Item
-from queueing.engine.queue import Clock, SimpleRule, View
+from queueing.engine.queue import Chip, Clock, SimpleRule, View
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.lists import OpenItems
 from queueing.engine.ranking.priority import Signal
@@ -47,18 +47,27 @@ STAGES_BEGIN = (1, 3, 5, 8)
 ANSWERED = {"kind": "call", "answered": 1}
 UNANSWERED = {"kind": "call", "answered": 0}
 CALLS = [
-    Act("answered", "Called: answered", "Called, and answered", "c", logs=ANSWERED, finishes=True),
+    Act(
+        "answered",
+        "Answered",
+        "Called, and answered",
+        "c",
+        logs=ANSWERED,
+        finishes=True,
+        is_common=True,
+    ),
     Act(
         "unanswered",
-        "Called: no answer",
+        "No answer",
         "Called, with no answer",
         "o",
         logs=UNANSWERED,
         finishes=True,
+        is_common=True,
     ),
     Act(
         "callback",
-        "Called: call back later",
+        "Call back later",
         "Called, and to be called back",
         "b",
         asks="time",
@@ -66,6 +75,7 @@ CALLS = [
         logs=ANSWERED,
         logs_time_as="callback_at",
         finishes=True,
+        is_common=True,
     ),
 ]
 
@@ -133,12 +143,14 @@ class LeadQueue(JourneyQueue):
         "uncalled": View("Not called yet", lambda leads: leads.calls == 0),
     }
     acts = [
-        TAKE,
         *CALLS,
+        Act("convert", "Mark converted", "Converted", "d", sets="converted_at", finishes=True),
+        Act("lose", "Mark lost", "Lost", "l", sets="lost_at", finishes=True),
+        replace(ASSIGN, is_common=False),
         SNOOZE,
         NOTE,
-        Act("convert", "Converted", "Converted", "d", sets="converted_at", finishes=True),
-        Act("lose", "Lost", "Lost", "l", sets="lost_at", finishes=True),
+        *SHARING,
+        UNASSIGN,
         CLOSE,
         REOPEN,
     ]
@@ -154,6 +166,8 @@ class LeadQueue(JourneyQueue):
     )
     decided = "converted_at"
     detail_template = "queueing/leads/_about.html"
+    detail_heading = "When to call, and its score over time"
+    is_a_call_list = True
 
     def question(self) -> dict[str, Any]:
         return {"horizon_days": LeadSettings.current().horizon_days}
@@ -254,16 +268,23 @@ class LeadQueue(JourneyQueue):
         return self.counts_on_the_board("to call", view="uncalled")
 
     def clock(self, row: NamedRow) -> Clock:
+        status = ""
         if row.callback_at > 0:
             status = f"Call back {_when(row.callback_at)}"
         elif row.back_at > 0:
             status = f"Back {_when(row.back_at)}"
-        elif not row.workable:
-            status = "Not workable"
-        else:
-            status = f"Called {wording.how_often(row.calls)}" if row.calls else ""
         age = wording.duration(row.age)
-        return Clock(age, "Came in", self.opened_on(row), urgent=False, status=status)
+        return Clock(age, "Came in", self.opened_on(row), row.callback_is_due, status)
+
+    def chips(self, row: NamedRow) -> list[Chip]:
+        if row.callback_is_due:
+            return [Chip("Callback due", "urgent")]
+        if not row.workable:
+            return [Chip("Not workable")]
+        return [Chip(f"Called {wording.how_often(row.calls)}")] if row.calls else []
+
+    def overdue_since(self, state: Columns) -> Floats:
+        return np.where(state.callback_is_due, state.callback_at, np.nan)
 
     def remarks(self, state: Columns, at: float) -> dict[int, str]:
         made = _calls_made_here(state.keys.tolist(), at)

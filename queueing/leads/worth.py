@@ -14,8 +14,7 @@ from queueing.engine import wording
 from queueing.engine.ranking.factors import Factors
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.priority import Cause, Signal
-
-SMALL_AMOUNT = 10
+from queueing.engine.wording import amount
 
 
 @dataclass(frozen=True)
@@ -40,13 +39,6 @@ class Values:
         if by_value:
             stake = np.where(np.isnan(value), 1, value / self.typical)
         return {"value": value, "stake": stake, "by_value": np.full(len(value), by_value)}
-
-
-def amount(value: float) -> str:
-    """Such as "12,400". It has no currency, because a file's is not kept."""
-    if isnan(value):
-        return ""
-    return f"{value:.2f}" if value < SMALL_AMOUNT else f"{value:,.0f}"
 
 
 def weighed_by_value(chance: Signal) -> Signal:

@@ -17,12 +17,23 @@ from core.units import HOUR
 from core.words import counted
 from intake.selectors import attributes_known, kept_from_models, reported_until
 from queueing.engine import wording
-from queueing.engine.actions.acts import CLOSE, HOLD, NOTE, REOPEN, RESUME, SNOOZE, TAKE, Act
+from queueing.engine.actions.acts import (
+    ASSIGN,
+    CLOSE,
+    HOLD,
+    NOTE,
+    REOPEN,
+    RESUME,
+    SHARING,
+    SNOOZE,
+    UNASSIGN,
+    Act,
+)
 from queueing.engine.deadlines import waiting
 from queueing.engine.definition import Parameters, Tab
 from queueing.engine.live import reading
 from queueing.engine.live.snapshot import Snapshot
-from queueing.engine.queue import Clock, Queue, SimpleRule, View
+from queueing.engine.queue import Chip, Clock, Queue, SimpleRule, View
 from queueing.engine.ranking.facts import Facts, Scores
 from queueing.engine.ranking.lists import OpenItems
 from queueing.orders import rules
@@ -44,9 +55,6 @@ from queueing.orders.trial.services import designs
 from scoring.ml.attributes.leaks import find_leaks
 from scoring.ml.fitting.candidate import Candidate
 from scoring.registry.models import ModelVersion, Study
-
-MOST_ANSWERS = 2000
-ASSIGN = Act("assign", "Assign", "Assigned", "a", asks="text", prompt="Assign to", sets="assignee")
 
 
 class Context:
@@ -128,7 +136,15 @@ class OrderQueue(Queue):
         "risky": View("High risk", _shows_a_high_risk),
     }
     acts = [
-        TAKE,
+        Act(
+            "complete",
+            "Mark done",
+            "Completed",
+            "d",
+            sets="completed_at",
+            finishes=True,
+            is_common=True,
+        ),
         ASSIGN,
         Act(
             "extend",
@@ -138,14 +154,16 @@ class OrderQueue(Queue):
             asks="time",
             prompt="Extend the deadline by",
             sets="due_at",
+            is_common=True,
         ),
         HOLD,
         RESUME,
         SNOOZE,
         NOTE,
-        Act("accept", "Accepted", "Accepted", "c", sets="accepted_at"),
-        Act("complete", "Done", "Completed", "d", sets="completed_at", finishes=True),
-        Act("cancel", "Cancelled", "Cancelled", sets="cancelled_at", finishes=True),
+        *SHARING,
+        UNASSIGN,
+        Act("accept", "Mark accepted", "Accepted", "c", sets="accepted_at"),
+        Act("cancel", "Mark cancelled", "Cancelled", sets="cancelled_at", finishes=True),
         CLOSE,
         REOPEN,
     ]
@@ -165,6 +183,7 @@ class OrderQueue(Queue):
     decided = "due_at"
     figures_template = "queueing/orders/_figures.html"
     detail_template = "queueing/orders/_suggestions.html"
+    detail_heading = "Who could do it"
 
     def fit(self, at: datetime, progress: Progress) -> Candidate:
         # Scoring needs only numpy, so processes that never train are spared importing scikit-learn.
@@ -242,12 +261,8 @@ class OrderQueue(Queue):
         return state | {"unstaffed": unstaffed}
 
     def clock(self, row: NamedRow) -> Clock:
-        if row.waiting:
-            status = f"Offered: {row.assignee}" if row.assignee else "Not accepted"
-        else:
-            status = row.assignee or ("Accepted" if row.accepted else "")
         if not row.has_deadline:
-            return Clock("None set", "No deadline", None, urgent=False, status=status)
+            return Clock("None set", "No deadline", None, urgent=False)
         is_held = not isnan(row.held_since)
         is_moving = is_held and not (row.is_promised or row.is_overdue)
         return Clock(
@@ -255,8 +270,14 @@ class OrderQueue(Queue):
             caption="If resumed now, due" if is_moving else "Due",
             moment=datetime.fromtimestamp(int(row.due_at), UTC),
             urgent=row.left <= row.notice and not row.is_set_aside,
-            status="On hold" if is_held else status,
         )
+
+    def chips(self, row: NamedRow) -> list[Chip]:
+        if not isnan(row.held_since):
+            return [Chip("On hold")]
+        if row.waiting:
+            return [Chip("Not accepted")]
+        return [Chip("Accepted")] if row.accepted and not row.assignee else []
 
     def risk_words(self, row: NamedRow) -> str:
         return "Late" if row.risk_now == 1 else super().risk_words(row)
@@ -295,11 +316,8 @@ class OrderQueue(Queue):
             "risk_steps": _risk_steps(snapshot, item.state),
         }
 
-    def answers_for(self, act: Act) -> list[str]:
-        if act is not ASSIGN:
-            return []
-        ids = Assignee.objects.order_by("reference").values_list("reference", flat=True)
-        return list(ids[:MOST_ANSWERS])
+    def roster(self) -> list[str]:
+        return list(Assignee.objects.values_list("reference", flat=True))
 
     def as_judged(self, facts: Facts, until: float) -> Columns:
         return timing.as_judged(facts, until)

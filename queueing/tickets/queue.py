@@ -1,4 +1,3 @@
-from dataclasses import replace
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
@@ -15,19 +14,21 @@ from core.text import Text
 from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.actions.acts import (
+    ASSIGN,
     CLOSE,
     DISAGREE,
     HOLD,
     NOTE,
     REOPEN,
     RESUME,
+    SHARING,
     SNOOZE,
-    TAKE,
+    UNASSIGN,
     Act,
 )
 from queueing.engine.deadlines import waiting
 from queueing.engine.definition import Parameters, Tab
-from queueing.engine.queue import Clock, Hindsight, SimpleRule, View
+from queueing.engine.queue import Chip, Clock, Hindsight, SimpleRule, View
 from queueing.engine.ranking.facts import CLOSED, REOPENED, Facts
 from queueing.engine.ranking.lists import Ranking
 from queueing.engine.ranking.priority import Signal, Term
@@ -127,14 +128,24 @@ class TicketQueue(JourneyQueue):
         "overdue": View("Overdue", lambda tickets: tickets.is_overdue),
     }
     acts = [
-        replace(TAKE, title="Acknowledge", done="Acknowledged"),
+        Act("resolve", "Resolve", "Closed", "d", sets="closed_at", finishes=True, is_common=True),
+        ASSIGN,
+        Act(
+            "escalate",
+            "Mark escalated",
+            "Escalated",
+            "e",
+            sets="escalated_at",
+            finishes=True,
+            is_common=True,
+        ),
         HOLD,
         RESUME,
         SNOOZE,
-        DISAGREE,
         NOTE,
-        Act("escalate", "Escalated", "Escalated", "e", sets="escalated_at", finishes=True),
-        Act("resolve", "Closed", "Closed", "d", sets="closed_at", finishes=True),
+        *SHARING,
+        UNASSIGN,
+        DISAGREE,
         CLOSE,
         REOPEN,
     ]
@@ -239,12 +250,18 @@ class TicketQueue(JourneyQueue):
         return self.counts_on_the_board("on the watchlist", view="alerts")
 
     def clock(self, row: NamedRow) -> Clock:
-        marks = ["▲ Alert"] if row.alert else []
-        if not isnan(row.due_at):
-            marks.append(wording.due_in(row))
         age = wording.worked(row.age, row)
         is_urgent = row.is_overdue and isnan(row.held_since)
-        return Clock(age, "Opened", self.opened_on(row), is_urgent, status=" · ".join(marks))
+        due = "" if isnan(row.due_at) else wording.due_in(row)
+        return Clock(age, "Opened", self.opened_on(row), is_urgent, status=due)
+
+    def chips(self, row: NamedRow) -> list[Chip]:
+        chips = [Chip("Alert", "warn")] if row.alert else []
+        if not isnan(row.escalated_for):
+            chips.append(Chip("Escalated", "urgent"))
+        if not isnan(row.held_since):
+            chips.append(Chip("On hold"))
+        return chips
 
     def flagged(self, ranking: Ranking, settings: TicketSettings) -> Integers:
         return ranking.keys[ranking.where(self.views["alerts"].holds)]

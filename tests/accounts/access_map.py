@@ -63,6 +63,9 @@ for queue, role in QUEUES.items():
     PAGES |= under(
         f"/{queue}/", ". moves/ moves/undo/ actions/ actions/undo/ actions/answers/ changes/ results/", [role]
     )
+    PAGES |= under(f"/{queue}/", "next/ finished/", [role])
+    PAGES |= under(f"/{queue}/", "news/ filters/ filters/*/delete/", [role, Role.MANAGER])
+    READ_BY_MANAGERS |= {*under(f"/{queue}/", ". finished/ changes/ results/", MANAGERS)}
     PAGES |= under(f"/{queue}/replay/", ". suggest/ adopt/", ADMINS)
     ENDPOINTS |= under("/api/v1/", f"{queue}/ {queue}/*/ {queue[:-1]}_events/", (queue, WRITE))
     ENDPOINTS |= under(f"/api/v1/queues/{queue}/", ". changes/ changes/*/ moves/ moves/*/", (queue, ACT))

@@ -10,17 +10,19 @@ def test_an_order_is_assigned_from_the_suggestions_or_by_typing(sign_in, six_ord
     load_orders([{"id": "Desk 1", "skills": "PDF"}, {"id": "Desk 2"}], kind="assignees")
     page = sign_in(editor)
     page.get_by_role("link", name="B", exact=True).click()
+    page.get_by_text("Who could do it").first.click()
     expect(page.locator(".suggestions li")).to_have_count(1)
     page.get_by_role("button", name="Assign to Desk 1").click()
-    expect(page.locator(f"#row-{key('B')} .clock")).to_contain_text("Desk 1")
+    expect(page.locator(f"#row-{key('B')} .status")).to_contain_text("Desk 1")
 
     page.locator(f"#row-{key('B')}").press("a")
     page.get_by_role("combobox", name="Assign to").fill("Desk 2")
     assert serious_problems(page) == []
     page.keyboard.press("Enter")
     expect_announced(page, "Order B. Assigned to Desk 2.")
+    page.locator("#history summary").click()
     page.get_by_role("button", name="Undo: Assigned to Desk 2").click()
-    expect(page.locator(f"#row-{key('B')} .clock")).to_contain_text("Desk 1")
+    expect(page.locator(f"#row-{key('B')} .status")).to_contain_text("Desk 1")
 
 
 def test_ticks_outlast_a_refresh_and_a_bulk_action_is_undone_in_one(sign_in, six_orders, editor, other_editor):
@@ -30,8 +32,9 @@ def test_ticks_outlast_a_refresh_and_a_bulk_action_is_undone_in_one(sign_in, six
     act(other_editor, "take", "F")
     expect(page.get_by_text("Night editor is on it")).to_be_visible()
     expect(page.get_by_label("Select C", exact=True)).to_be_checked()
+    page.locator("#bulk").get_by_text("More").click()
     page.locator("#bulk").get_by_role("button", name="Snooze").click()
-    page.get_by_role("button", name="Save").click()
+    page.locator("#confirm-answer").click()
     expect_rows(page, "BDEF")
     page.keyboard.press("z")
     expect_rows(page, "ABCDEF")

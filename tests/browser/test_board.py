@@ -22,13 +22,24 @@ def expect_announced(page, words):
     expect(page.get_by_role("status")).to_contain_text(words)
 
 
+def choose(page, label, value):
+    page.get_by_text("Filter", exact=True).click()
+    page.get_by_label(label, exact=True).select_option(value)
+    page.keyboard.press("Escape")
+
+
+def from_the_menu(page, action):
+    page.get_by_label("More actions").click()
+    page.locator("#detail").get_by_role("button", name=action).click()
+
+
 def carry(page, name, onto):
     """Presses on one row and brings it over another, a little at a time, without letting go."""
     start, end = row(page, name).bounding_box(), row(page, onto).bounding_box()
-    page.mouse.move(start["x"] + 20, start["y"] + 25)
+    page.mouse.move(start["x"] + 45, start["y"] + 25)
     page.mouse.down()
     for step in range(1, 11):
-        page.mouse.move(start["x"] + 20, start["y"] + 25 + (end["y"] - start["y"]) * step / 10)
+        page.mouse.move(start["x"] + 45, start["y"] + 25 + (end["y"] - start["y"]) * step / 10)
         page.wait_for_timeout(60)
 
 
@@ -55,7 +66,7 @@ def test_a_weight_changed_in_the_admin_reorders_an_open_board(sign_in, six_order
 
 def test_a_drag_under_a_filter_leaves_hidden_rows_in_order(sign_in, six_orders, editor):
     page = sign_in(editor)
-    page.get_by_label("format").select_option("PDF")
+    choose(page, "Format", "PDF")
     expect_rows(page, "BDF")
     carry(page, "B", onto="D")
     page.mouse.up()
@@ -86,6 +97,7 @@ def test_an_order_moves_by_clicks_alone(sign_in, six_orders, editor):
     page.get_by_role("button", name="Move C up").click()
     expect_announced(page, "Order C is now number 2.")
     row(page, "F").click()
+    page.get_by_label("More actions").click()
     page.get_by_label("Move to number").fill("3")
     page.get_by_role("button", name="Move", exact=True).click()
     expect_rows(page, "ACFBDE")
@@ -112,6 +124,7 @@ def test_when_the_focused_order_finishes_the_next_one_takes_the_focus(sign_in, s
 def test_a_refresh_keeps_what_is_being_typed(sign_in, six_orders, editor):
     page = sign_in(editor)
     row(page, "F").click()
+    page.get_by_label("More actions").click()
     page.get_by_label("Move to number").press_sequentially("12")
     finish("A")
     expect_rows(page, "BCDEF")
@@ -122,7 +135,8 @@ def test_a_refresh_keeps_what_is_being_typed(sign_in, six_orders, editor):
 def test_a_filter_offers_values_that_arrived_after_the_page_was_opened(sign_in, six_orders, editor):
     page = sign_in(editor)
     load_orders([order("N", format="LaTeX")])
-    page.get_by_label("format").select_option("LaTeX")
+    expect(row(page, "N")).to_be_visible()
+    choose(page, "Format", "LaTeX")
     expect_rows(page, "N")
 
 
@@ -163,13 +177,15 @@ def test_offline_it_says_so_puts_a_row_back_and_then_catches_up(sign_in, six_ord
 def test_the_date_picker_shows_the_past_and_nothing_can_be_dragged(sign_in, six_orders, editor):
     finish("A")
     page = sign_in(editor)
-    page.get_by_label("Show the queue at").fill(f"{timezone.localtime() - timedelta(hours=3):%Y-%m-%dT%H:%M}")
+    page.get_by_label("More", exact=True).click()
+    page.get_by_role("button", name="Look at an earlier day").click()
+    page.get_by_label("Date and time").fill(f"{timezone.localtime() - timedelta(hours=3):%Y-%m-%dT%H:%M}")
     page.get_by_role("button", name="Show").click()
     expect(page.get_by_text("It is read-only")).to_be_visible()
     carry(page, "E", onto="B")
     page.mouse.up()
     expect_rows(page, "ABCDEF")
-    page.get_by_role("link", name="Back to live").click()
+    page.get_by_role("link", name="Back to today").click()
     expect_rows(page, "BCDEF")
 
 

@@ -78,7 +78,7 @@ def test_the_place_is_kept_after_extend_and_after_the_done_button(sign_in, six_o
     page.locator("#detail").get_by_role("button", name="Extend").click()
     page.locator("#answer [name=count]").fill("1")
     page.locator("#answer [name=unit]").select_option("hours")
-    page.get_by_role("button", name="Save").click()
+    page.locator("#confirm-answer").click()
     expect_announced(page, "Order D. Extended")
     page.keyboard.press("j")
     expect_open(page, "E")
@@ -115,9 +115,9 @@ def test_saving_extend_again_after_a_lost_reply_extends_once(sign_in, six_orders
     page.locator("#answer [name=count]").fill("2")
     page.locator("#answer [name=unit]").select_option("hours")
     lose_one_reply(page, "**/actions/")
-    page.get_by_role("button", name="Save").click()
+    page.locator("#confirm-answer").click()
     expect(page.locator("#answer-problem")).to_contain_text("did not confirm")
-    page.get_by_role("button", name="Save").click()
+    page.locator("#confirm-answer").click()
     expect_announced(page, "Order A. Extended")
     assert board().loc["A", "due_at"] == due_at + 2 * HOUR
 
@@ -146,7 +146,7 @@ def test_five_calls_from_the_top_go_to_five_people(sign_in, seller):
 def test_a_double_click_logs_one_call(sign_in, seller):
     page = sign_in(seller)
     page.get_by_role("link", name="A", exact=True).click()
-    dblclick_on_a_slow_line(page, page.locator("#detail").get_by_role("button", name="Called: answered"))
+    dblclick_on_a_slow_line(page, page.locator("#detail").get_by_role("button", name="Answered"))
     expect_announced(page, "Lead A. Called")
     page.wait_for_timeout(2 * SLOW_LINE["latency"])
     assert called() == "A"

@@ -11,6 +11,7 @@ from queueing.tickets import simulation as help_desk
 from queueing.tickets.models import Ticket, TicketSettings
 from queueing.tickets.queue import tickets
 from tests.browser.conftest import serious_problems
+from tests.browser.test_board import from_the_menu
 from tests.helpers import PASSWORD, board_of, command, load_simulated, perform_waiting_runs, trained
 
 
@@ -26,14 +27,15 @@ def test_a_support_leads_day(sign_in):
 
     page.get_by_role("link", name="Board").click()
     first = page.locator("#" + page.locator("#rows > tr").first.get_attribute("id"))
-    expect(first).to_contain_text(re.compile("Alert.*the usual risk", re.DOTALL))
+    expect(first.locator(".status")).to_contain_text("Alert")
     first.get_by_role("link").click()
     expect(page.locator("#course polyline")).to_be_attached()
-    page.locator("#detail").get_by_role("button", name="Acknowledge").click()
-    page.locator("#detail").get_by_role("button", name="Disagree").click()
+    page.locator("#detail").get_by_role("button", name="I'm on it").click()
+    expect(first).to_contain_text("Early shift is on it")
+    from_the_menu(page, "Disagree")
     page.get_by_role("combobox", name="Why is the score wrong?").fill("They are content to wait.")
     page.keyboard.press("Enter")
-    expect(first).to_contain_text("Early shift is on it · Early shift disagrees")
+    expect(first).to_contain_text("Early shift disagrees with the score: They are content to wait.")
     assert serious_problems(page) == []
     page.locator("#detail").get_by_role("button", name="Escalated").click()
     expect(first).to_have_count(0)
@@ -62,7 +64,7 @@ def test_a_sales_persons_day(sign_in):
     trained(leads)
     page = sign_in(User.objects.create_user("sales", PASSWORD, roles=[Role.SALES]))
     name = page.locator("#rows .reference").first.inner_text()
-    page.get_by_role("link", name=name).click()
+    page.locator("#rows .name").first.click()
     expect(page.locator("#hours")).to_contain_text("calls are best answered from")
     before = Lead.objects.get(reference=name).revision
     page.keyboard.press("o")
@@ -73,8 +75,8 @@ def test_a_sales_persons_day(sign_in):
     assert lead.scored_by
     assert serious_problems(page) == []
     following = page.locator("#rows .reference").first.inner_text()
-    page.locator("#detail").get_by_role("button", name="Converted").click()
-    expect(page.get_by_role("status")).to_contain_text(f"Lead {following}. Converted.")
+    from_the_menu(page, "Mark converted")
+    expect(page.get_by_role("status")).to_contain_text(re.compile(rf"{following}\)?\. Converted\."))
 
 
 def test_workable_gives_counts_and_a_margin(sign_in, admin):

@@ -34,4 +34,4 @@ def test_an_admin_plans_starts_and_stops_a_trial_while_an_editor_watches_the_boa
     page.get_by_role("button", name="Stop the trial").click()
     expect(page.locator("#verdict")).to_have_text("The trial was stopped too early to tell.")
     expect(held_out).to_have_count(0)
-    expect(board.locator("#contributions")).to_be_visible()
+    expect(board.locator("#contributions")).to_be_attached()

@@ -4,7 +4,7 @@ Each fills in its `Action`, or refuses.
 """
 
 import secrets
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from itertools import takewhile
 from math import isnan
 
@@ -14,7 +14,22 @@ from django.utils import timezone
 
 from core.refusal import Refusal
 from core.units import HOUR
-from queueing.engine.actions.acts import DISAGREE, HOLD, REOPEN, RESUME, SNOOZE, TAKE, Act, Answer
+from queueing.engine.actions import claims
+from queueing.engine.actions.acts import (
+    ASSIGN,
+    HAND_OVER,
+    HOLD,
+    LET_GO,
+    REOPEN,
+    RESUME,
+    SHARING,
+    SNOOZE,
+    TAKE,
+    TAKE_OVER,
+    UNASSIGN,
+    Act,
+    Answer,
+)
 from queueing.engine.live import reading
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Action, Event, Item
@@ -22,8 +37,6 @@ from queueing.engine.queue import Queue
 from queueing.engine.ranking.facts import CLOSED, REOPENED, TAKEN_BACK
 from queueing.engine.schema import UNKNOWN
 from queueing.engine.worktime.clocks import WorkClocks
-
-OBJECTION_LASTS = timedelta(days=7)
 
 Value = datetime | str | None
 """Of one of an item's columns."""
@@ -34,8 +47,6 @@ def perform(
 ) -> None:
     if what.asks == "text" and not what.sets and not what.logs:
         action.value = answer.text
-        if what is DISAGREE:
-            action.ends_at = action.at + OBJECTION_LASTS
         return
     if what is REOPEN:
         _reopen(queue, item, action)
@@ -46,8 +57,10 @@ def perform(
         _switch_clock(queue, what, item, action, answer)
     elif what.logs:
         _log(queue, what, item, action, answer)
-    elif what.key == TAKE.key:
-        _claim(action, snapshot.method.settings.claim_hours)
+    elif what in SHARING:
+        _share(queue, what, item, action, answer, snapshot.method.settings.claim_hours)
+    elif what is UNASSIGN:
+        _unassign(queue, item, action)
     elif what is SNOOZE:
         _snooze(action, answer, snapshot)
     elif what.sets in queue.schema.times:
@@ -70,9 +83,13 @@ def take_back(queue: Queue, item: Item, action: Action, undoing: Action) -> None
     elif action.event:
         queue.schema.events.filter(pk=action.event).delete()
 
+    is_restored = claims.restore(action, undoing.at, queue.settings_model.current().claim_hours)
+    if action.kind == LET_GO.key and not is_restored:
+        raise Refusal("Somebody has taken it since, or it is too late.")
 
-def claim_at(action: Action) -> Action | None:
-    return _on_the_same_item(action).filter(kind=TAKE.key, ends_at__gt=action.at).first()
+
+def assignee_of(queue: Queue, item: Item) -> str:
+    return _written(_current(queue, item, ASSIGN.sets))
 
 
 def _require_open(queue: Queue, item: Item, at: datetime) -> None:
@@ -126,13 +143,26 @@ def _switch_clock(queue: Queue, what: Act, item: Item, action: Action, answer: A
     _add_event(queue, item, action, what.logs)
 
 
-def _claim(action: Action, hours: float) -> None:
-    holder = claim_at(action)
-    if holder and holder.actor == action.actor:
-        raise Refusal("You are already on it.")
-    if holder:
-        raise Refusal(f"{holder.actor} is already on it.")
-    action.ends_at = action.at + timedelta(hours=hours)
+def _share(
+    queue: Queue, what: Act, item: Item, action: Action, answer: Answer, hours: float
+) -> None:
+    if what is TAKE:
+        claims.take(action, hours)
+    elif what is TAKE_OVER:
+        action.value = answer.text
+        claims.take_over(action, claims.person_assigned(queue, assignee_of(queue, item)), hours)
+    elif what is HAND_OVER and answer.to:
+        action.value = answer.text
+        claims.hand_over(queue, action, answer.to, hours)
+    elif not claims.let_go(action):
+        raise Refusal("You are not on it.")
+
+
+def _unassign(queue: Queue, item: Item, action: Action) -> None:
+    action.previous = assignee_of(queue, item)
+    if not action.previous:
+        raise Refusal("It is not assigned.")
+    _add_event(queue, item, action, {"kind": UNASSIGN.key, UNASSIGN.sets: TAKEN_BACK})
 
 
 def _snooze(action: Action, answer: Answer, snapshot: Snapshot) -> None:
@@ -191,7 +221,7 @@ def _extend(queue: Queue, what: Act, item: Item, action: Action, answer: Answer)
 
 def _end_early(action: Action, ends_at: datetime, now: datetime) -> None:
     if ends_at <= now:
-        raise Refusal("That has already lapsed.")
+        raise Refusal("That has already ended.")
     Action.objects.filter(pk=action.pk).update(ends_at=now)
     if action.previous:
         replaced = _on_the_same_item(action).filter(kind=action.kind, ends_at=action.at)

@@ -12,18 +12,19 @@ from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.models import Ability
+from accounts.models import Ability, User
 from core.refusal import Refusal
 from intake.api import schema
 from intake.api.base import Endpoint
 from intake.api.serializers import Operation
 from intake.forms import SinceForm
 from queueing.engine import selectors
-from queueing.engine.actions import acting, moving
+from queueing.engine.actions import acting, claims, moving
 from queueing.engine.actions.acts import Answer
 from queueing.engine.api import listing, serializers
+from queueing.engine.board.filtering import MOVED, TAKEN, FilteredList
+from queueing.engine.board.holding import MINE, UNASSIGNED
 from queueing.engine.board.narrowing import IS
-from queueing.engine.board.page import MOVED, TAKEN, Board
 from queueing.engine.live.snapshot import SNOOZED
 from queueing.engine.models import Move
 from queueing.engine.queue import Queue, queues
@@ -45,7 +46,7 @@ class QueueEndpoint(Endpoint):
 class RankedItems(QueueEndpoint):
     def get(self, request: Request) -> HttpResponseBase:
         asked = request.query_params
-        board = Board(self.queue, scope_of(request.user, self.queue), asked)
+        board = FilteredList(self.queue, request.user, scope_of(request.user, self.queue), asked)
         problems = [f"{name}: {errors[0]}" for name, errors in board.form.errors.items()]
         allowed = {"tab": list(board.snapshot.rankings), "view": list(board.views)}
         for name, choices in allowed.items():
@@ -66,10 +67,13 @@ class RankedItems(QueueEndpoint):
         tabs = [tab.key for tab in queue.tabs]
         filters = [
             OpenApiParameter("tab", enum=[*tabs, SNOOZED]),
+            OpenApiParameter(
+                "who", enum=[MINE, UNASSIGNED], description="Mine is the key's owner's."
+            ),
             OpenApiParameter("view", enum=[*queue.views, TAKEN, MOVED]),
             OpenApiParameter(
                 "q",
-                description="Words that must each be in the id or in some attribute.",
+                description="Words that must each be in the id, an attribute or a note.",
             ),
             OpenApiParameter("at", datetime, description="A past moment, instead of now."),
         ]
@@ -144,6 +148,8 @@ class Actions(QueueEndpoint):
             raise ParseError(f"action is one of {', '.join(known_actions)}.")
         items = [self.key_of(reference) for reference in asked.pop("ids")]
         act = self.queue.act(action)
+        if "to" in asked:
+            asked["to"] = self._colleague(asked["to"])
         results = acting.act(self.queue, request.user, act, items, Answer(**asked))
         rows = [
             {
@@ -155,6 +161,12 @@ class Actions(QueueEndpoint):
             for result in results
         ]
         return Response({"results": rows})
+
+    def _colleague(self, username: str) -> User:
+        colleague = claims.staff_of(self.queue).filter(username__iexact=username).first()
+        if colleague is None:
+            raise ParseError(f"to: nobody who works on {self.job} has the username {username!r}.")
+        return colleague
 
     @staticmethod
     def description_of_post(queue: Queue) -> Operation:

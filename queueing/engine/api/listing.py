@@ -26,7 +26,18 @@ from queueing.engine.schema import Schema
 
 TIMING = ["deadline_at", "hours_left"]
 FOR_READERS_ONLY = ("reasons", "expected_value", *TIMING)
-CHANGE = ["change", "at", "id", "action", "column", "value", "previous", "by", "undoes"]
+CHANGE = [
+    "change",
+    "at",
+    "id",
+    "action",
+    "column",
+    "value",
+    "previous",
+    "by",
+    "undoes",
+    "colleague",
+]
 
 Entry = dict[str, Any]
 
@@ -180,6 +191,7 @@ def changes(queue: Queue, actions: Sequence[Action]) -> list[Entry]:
             "previous": action.previous,
             "by": str(action.actor),
             "undoes": action.undoes_id,
+            "colleague": str(action.colleague or ""),
         }
         for action in actions
     ]

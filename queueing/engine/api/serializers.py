@@ -76,6 +76,7 @@ class ActionRequestSerializer(serializers.Serializer):
         max_length=acting.MOST_AT_ONCE,
     )
     text = serializers.CharField(required=False, help_text="For a note, a hold or an assignment.")
+    to = serializers.CharField(required=False, help_text="For a handover, a colleague's username.")
     until = serializers.DateTimeField(
         required=False,
         help_text="For a snooze, extension or callback. Or give hours or days.",
@@ -110,6 +111,7 @@ class ChangeSerializer(serializers.Serializer):
     previous = serializers.CharField()
     by = serializers.CharField()
     undoes = serializers.IntegerField(allow_null=True)
+    colleague = serializers.CharField(help_text="Whom it was handed to, or taken over from.")
 
 
 def entry_serializer(queue: Queue) -> type[serializers.Serializer]:

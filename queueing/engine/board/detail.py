@@ -1,4 +1,4 @@
-"""One item at one moment: how its priority adds up, what moved its probability, and its facts."""
+"""One item at one moment: who and what it is, whose it is, and how its priority adds up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,16 +9,32 @@ import numpy as np
 from django.template.defaultfilters import capfirst, date
 from django.utils import timezone
 
+from accounts.models import User
 from core.arrays import Floats
 from core.columns import NamedRow
 from core.odds import expit, logit
-from queueing.engine import wording
-from queueing.engine.actions.acts import HOLD, REOPEN, RESUME, Act
-from queueing.engine.board import timeline
+from core.spelling import canonical
+from intake.parsing.roles import AttributeRole
+from queueing.engine import naming, wording
+from queueing.engine.actions.acts import (
+    HAND_OVER,
+    HOLD,
+    LET_GO,
+    REOPEN,
+    RESUME,
+    TAKE,
+    TAKE_OVER,
+    UNASSIGN,
+    Act,
+)
+from queueing.engine.board import notes, timeline
+from queueing.engine.board.contacts import Contact, contacts
+from queueing.engine.board.holding import Holding, holding
 from queueing.engine.live import reading
 from queueing.engine.live.snapshot import Snapshot
-from queueing.engine.models import Move
-from queueing.engine.queue import Clock, Queue
+from queueing.engine.models import Action, Event, Item, Move
+from queueing.engine.queue import Chip, Clock, Queue
+from queueing.engine.ranking.facts import TAKEN_BACK
 from queueing.engine.ranking.priority import Term
 from queueing.engine.worktime import explaining
 from queueing.engine.worktime.clocks import WorkClocks
@@ -52,7 +68,15 @@ class Standing:
     clock: Clock
     deadline: str
     """Why it is when it is, if that needs saying."""
+    chips: list[Chip]
+    assignee: str | None
+    holding: Holding
     acts: list[Act]
+    """Those that make sense just now, besides the holding's own."""
+    may_assign_to_self: bool
+    risk: str
+    usual: str
+    reasons: list[str]
     in_holdout: bool
     """If so, nothing of its priority or risk may be shown."""
     priority: float
@@ -66,6 +90,14 @@ class Standing:
     about: dict[str, object]
 
     @property
+    def common_acts(self) -> list[Act]:
+        return [act for act in self.acts if act.is_common]
+
+    @property
+    def rare_acts(self) -> list[Act]:
+        return [act for act in self.acts if not act.is_common]
+
+    @property
     def is_typical(self) -> bool:
         """It has been scored, and nothing about it counted."""
         return bool(self.factors) and all(factor.odds == 1 for factor in self.factors)
@@ -74,29 +106,51 @@ class Standing:
 @dataclass(frozen=True)
 class Detail:
     item: int
-    reference: str
+    name: naming.Name
+    contacts: list[Contact]
+    text: str
+    value: str
     place: Standing | None
     """None once it has left the queue."""
-    acts_once_finished: list[Act]
+    ending: str
+    ended_at: datetime | None
+    thread: list[notes.Entry]
     attributes: list[tuple[str, str]]
+    """Those that have no place of their own."""
     happenings: list[timeline.Happening]
 
+    @property
+    def acts_once_finished(self) -> list[Act]:
+        return [REOPEN] if self.ending else []
 
-def detail(queue: Queue, snapshot: Snapshot, key: int, moment: datetime) -> Detail | None:
-    item = queue.schema.items.filter(pk=key, **{f"{queue.schema.opened}__lte": moment}).first()
+
+def detail(
+    queue: Queue, snapshot: Snapshot, key: int, person: User, roles: naming.Roles, moment: datetime
+) -> Detail | None:
+    schema = queue.schema
+    item = schema.items.filter(pk=key, **{f"{schema.opened}__lte": moment}).first()
     if item is None or not snapshot.scope.visible([key], moment.timestamp()):
         return None
-    events = list(queue.schema.events.filter(**{"item": key}, at__lte=moment).order_by("at", "pk"))
-    attributes = dict(item.attributes)
-    for event in events:
-        attributes |= event.attributes
+    events = list(schema.events.filter(**{"item": key}, at__lte=moment).order_by("at", "pk"))
+    so_far = Action.objects.filter(queue=queue.name, item=key, at__lte=moment)
+    actions = list(so_far.select_related("actor", "colleague", "undoes__colleague"))
+    attributes = _latest_attributes(queue, item, events)
+    by_role = {role: attributes.pop(name, "") for role, name in roles.items()}
+    title = by_role.get(AttributeRole.TITLE, "")
+    text_attribute = roles.get(AttributeRole.TEXT, "")
+    ending, ended_at = next(iter(schema.endings_of(item, moment).items()), ("", None))
     return Detail(
         item=key,
-        reference=item.reference,
-        place=_place(queue, snapshot, key),
-        acts_once_finished=[REOPEN] if queue.schema.endings_of(item, moment) else [],
+        name=naming.Name(item.reference, title, by_role.get(AttributeRole.CUSTOMER, "")),
+        contacts=contacts(by_role, snapshot.method.settings.link_to(item.reference)),
+        text=notes.description(item, events, text_attribute),
+        value=wording.amount_as_given(by_role.get(AttributeRole.VALUE, "")),
+        place=_place(queue, snapshot, key, person),
+        ending=queue.words_for(ending),
+        ended_at=ended_at,
+        thread=notes.thread(item, events, actions, text_attribute),
         attributes=sorted(attributes.items(), key=lambda pair: pair[0].casefold()),
-        happenings=timeline.of(queue, snapshot.scope, item, events, moment),
+        happenings=timeline.of(queue, snapshot.scope, item, events, actions, moment),
     )
 
 
@@ -108,7 +162,16 @@ def tenths_that_add_up(points: Floats) -> Floats:
     return floors / 10
 
 
-def _place(queue: Queue, snapshot: Snapshot, key: int) -> Standing | None:
+def _latest_attributes(queue: Queue, item: Item, events: list[Event]) -> dict[str, str]:
+    attributes = dict(item.attributes)
+    for event in events:
+        attributes |= event.attributes
+    for name in queue.schema.shown_names:
+        attributes[name] = getattr(item, name)
+    return {name: value for name, value in attributes.items() if value and value != TAKEN_BACK}
+
+
+def _place(queue: Queue, snapshot: Snapshot, key: int, person: User) -> Standing | None:
     tab = snapshot.tab_of(key)
     if tab is None:
         return None
@@ -118,14 +181,22 @@ def _place(queue: Queue, snapshot: Snapshot, key: int) -> Standing | None:
     [factors] = snapshot.explain(item.keys)
     points = tenths_that_add_up(ranking.points(item)[0])
     starting_log_odds = logit(row.probability) - sum(factor.log_odds for factor in factors)
-    is_held = queue.schema.has_deadlines and not isnan(row.held_since)
-    needless = HOLD if is_held else RESUME
+    claim = snapshot.interventions.claims.get(key)
+    held = holding(queue, person, claim, row.assignee)
+    is_theirs = canonical(person.assignee) == canonical(row.assignee or "")
     return Standing(
         rank=row.rank,
         of=len(ranking),
         clock=queue.clock(row),
         deadline=_deadline(queue, row, snapshot.known_at) if queue.schema.has_deadlines else "",
-        acts=[act for act in queue.acts_on_open_items if act is not needless],
+        chips=queue.chips(row),
+        assignee=row.assignee,
+        holding=held,
+        acts=_acts(queue, row, held, is_on_it=claim is not None and claim.holder == person),
+        may_assign_to_self=bool(person.assignee) and not is_theirs,
+        risk=wording.HELD_OUT if row.in_holdout else queue.risk_words(row),
+        usual="" if row.in_holdout or isnan(row.usual_rate) else wording.chance(row.usual_rate),
+        reasons=snapshot.reasons(tab, item, queue.schema.as_shown(item.state).rows())[0],
         in_holdout=row.in_holdout,
         priority=float(points.sum()),
         contributions=_contributions(ranking.terms, points.tolist(), row),
@@ -136,6 +207,18 @@ def _place(queue: Queue, snapshot: Snapshot, key: int) -> Standing | None:
         remarks=snapshot.remarks(item, tab)[0],
         about=queue.about(snapshot, item),
     )
+
+
+def _acts(queue: Queue, row: NamedRow, held: Holding, *, is_on_it: bool) -> list[Act]:
+    is_on_hold = queue.schema.has_deadlines and not isnan(row.held_since)
+    needless = [held.act, TAKE_OVER, HOLD if is_on_hold else RESUME]
+    if is_on_it or held.act is not HAND_OVER:
+        needless.append(TAKE)
+    if not is_on_it:
+        needless.append(LET_GO)
+    if not row.assignee:
+        needless.append(UNASSIGN)
+    return [act for act in queue.acts_on_open_items if act not in needless]
 
 
 def _deadline(queue: Queue, row: NamedRow, at: float) -> str:

@@ -1,4 +1,5 @@
 from datetime import datetime
+from urllib.parse import parse_qsl, urlencode
 
 from django import forms
 from django.core import signing
@@ -7,6 +8,8 @@ from django.http import QueryDict
 from django.utils import timezone
 
 from intake.parsing.times import FIRST_YEAR, LAST_YEAR
+from queueing.engine.actions import claims
+from queueing.engine.board.holding import MINE, UNASSIGNED
 from queueing.engine.models import Move
 from queueing.engine.queue import Queue
 
@@ -30,6 +33,7 @@ class BoardForm(forms.Form):
 
     tab = forms.CharField(required=False)
     q = forms.CharField(required=False, max_length=200)
+    who = forms.ChoiceField(required=False, choices=[(who, who) for who in (MINE, UNASSIGNED)])
     view = forms.CharField(required=False)
     at = forms.DateTimeField(required=False)
     item = key_field(required=False)
@@ -38,6 +42,23 @@ class BoardForm(forms.Form):
 
     def clean_at(self) -> datetime | None:
         return within_reach(self.cleaned_data["at"])
+
+
+class SavedFilterForm(forms.Form):
+    name = forms.CharField(max_length=60, error_messages={"required": "Give the filter a name."})
+    query = forms.CharField(required=False, max_length=2000)
+
+    def clean_query(self) -> str:
+        """Only what narrows the list is kept, and not the page, the moment or the open item."""
+        pairs = parse_qsl(self.cleaned_data["query"])
+        kept = [(key, value) for key, value in pairs if key not in ("page", "at", "item", "format")]
+        if not kept:
+            raise forms.ValidationError("Search or filter the list first, and then save that.")
+        return urlencode(kept)
+
+    @property
+    def first_problem(self) -> str:
+        return str(next(iter(self.errors.values()))[0])
 
 
 class MoveForm(forms.Form):
@@ -86,6 +107,12 @@ class ActionForm(forms.Form):
     def __init__(self, queue: Queue, data: QueryDict) -> None:
         super().__init__(data)
         self.fields["act"] = forms.ChoiceField(choices=[(act.key, act.title) for act in queue.acts])
+        self.fields["to"] = forms.ModelChoiceField(claims.staff_of(queue), required=False)
+
+
+class AnswersForm(forms.Form):
+    act = forms.CharField()
+    items = Keys()
 
 
 class UndoActionsForm(forms.Form):

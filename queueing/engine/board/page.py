@@ -10,30 +10,23 @@ import numpy as np
 from django.core import signing
 from django.core.paginator import Page, Paginator
 from django.db.models import Max, Min
-from django.http import QueryDict
 from django.utils import timezone
 
+from accounts.access import has_role
 from background.models import Run, RunState
-from core.arrays import Flags, Integers
 from core.caching import cached
 from intake.selectors import Arrivals, arrivals
-from queueing.engine.board import narrowing
+from queueing.engine import naming
+from queueing.engine.board import holding, narrowing
 from queueing.engine.board.detail import Detail, detail
-from queueing.engine.board.forms import SEEN_SALT, BoardForm
-from queueing.engine.board.rows import PlacedRow, rows_of
-from queueing.engine.live.owner import Stamp
+from queueing.engine.board.filtering import FilteredList
+from queueing.engine.board.forms import SEEN_SALT
+from queueing.engine.board.rows import PlacedRow, RowStyle, rows_of
 from queueing.engine.live.snapshot import SNOOZED
-from queueing.engine.models import Item
-from queueing.engine.queue import Queue
-from queueing.engine.ranking import filters
 from queueing.engine.ranking.lists import OpenItems
-from queueing.engine.teams.scope import Scope
 from scoring.registry import studies
 
 PAGE_SIZE = 50
-MOVED = "moved"
-TAKEN = "taken"
-ATTRIBUTES_ON_A_ROW = 3
 
 
 @dataclass(frozen=True)
@@ -44,61 +37,43 @@ class Facet:
     chosen: str
 
 
-class Board:
-    def __init__(
-        self, queue: Queue, scope: Scope, query: QueryDict, stamp: Stamp | None = None
-    ) -> None:
-        self.queue = queue
-        self.scope = scope
-        self._query = query
-        self.form = BoardForm(query)
-        self.form.is_valid()
-        asked = self.form.cleaned_data
-        self.past: datetime | None = asked.get("at")
-        if self.past:
-            self.snapshot = queue.live.past(self.past.timestamp()).within(scope)
-        else:
-            self.snapshot = queue.live.current(stamp).within(scope)
-        self.search: str = asked.get("q", "")
-        self.view: str = asked.get("view", "")
-        self.chosen = narrowing.chosen_values(query)
-        self.bands = narrowing.bands(query)
-        self.due = narrowing.deadlines(asked) if queue.schema.deadlines else None
-        self.tab: str = asked.get("tab", "")
-        if self.tab not in self.snapshot.rankings:
-            self.tab = self._usual_tab
-        self.ranking = self.snapshot.rankings[self.tab]
+class Board(FilteredList):
+    @cached
+    def can_act(self) -> bool:
+        return not self.past and has_role(self.person, self.queue.role)
 
     # Tabs and filters
 
-    @property
+    @cached
     def tabs(self) -> list[tuple[str, str, int]]:
-        """The rarer ones show only while they have items."""
+        """With the rows that pass the filters. The rarer tabs show only while they have items."""
         titles = {tab.key: tab.title for tab in self.queue.tabs} | {SNOOZED: "Snoozed"}
         rare = [SNOOZED, *(tab.key for tab in self.queue.tabs if tab.hides_when_empty)]
         tabs = []
         for key, ranking in self.snapshot.rankings.items():
             if len(ranking) or key not in rare or key == self.tab:
-                tabs.append((key, titles[key], len(ranking)))
+                tabs.append((key, titles[key], self.counts[key]))
         return tabs
+
+    @property
+    def matches(self) -> list[tuple[str, str, int]]:
+        return [(key, title, count) for key, title, count in self.tabs if count]
+
+    @property
+    def matches_in_all(self) -> int:
+        return sum(self.counts.values())
+
+    @property
+    def has_open_items(self) -> bool:
+        return any(map(len, self.snapshot.whole.rankings.values()))
+
+    @property
+    def is_only_mine(self) -> bool:
+        return self.who == holding.MINE and not self.is_narrowed
 
     @property
     def notice_template(self) -> str:
         return next((tab.notice_template for tab in self.queue.tabs if tab.key == self.tab), "")
-
-    @property
-    def _usual_tab(self) -> str:
-        if self.counts_every_tab and self._matches_by_tab:
-            return next(iter(self._matches_by_tab))
-        rankings = self.snapshot.rankings
-        first, *others = self.queue.tabs
-        candidates = [first, *(tab for tab in others if tab.stands_in)]
-        return next((tab.key for tab in candidates if len(rankings[tab.key])), first.key)
-
-    @property
-    def views(self) -> dict[str, str]:
-        titles = {key: view.title for key, view in self.queue.views.items()}
-        return titles | {TAKEN: "Somebody is on it", MOVED: "Moved by hand"}
 
     @property
     def facets(self) -> list[Facet]:
@@ -113,103 +88,49 @@ class Board:
         return facets
 
     @property
-    def is_filtered(self) -> bool:
-        return bool(self.search or self.view in self.views or self.chosen or self.spans_in_words)
-
-    @cached
-    def spans_in_words(self) -> str:
-        """The filters that no control shows, because only links set them."""
-        return narrowing.in_words(self.due, self.bands)
-
-    @property
-    def counts_every_tab(self) -> bool:
-        """A figure on another page takes no notice of tabs, so its link leads to their total."""
-        return bool(self.spans_in_words or narrowing.EVERY_TAB in self._query)
-
-    @property
-    def matches(self) -> list[tuple[str, str, int]]:
-        """Like `tabs`, with the rows that pass the filters."""
-        counts = self._matches_by_tab
-        return [(key, title, counts[key]) for key, title, _ in self.tabs if key in counts]
-
-    @property
-    def matches_in_all(self) -> int:
-        return sum(self._matches_by_tab.values())
+    def applied(self) -> list[tuple[str, str]]:
+        """Each choice from the Filter menu, and the address without it."""
+        applied = []
+        if self.view:
+            applied.append((self.views[self.view], self._address_without("view", "page")))
+        for name, values in self.chosen.items():
+            words = f"{name.replace('_', ' ')}: {', '.join(values)}"
+            applied.append((words, self._address_without(narrowing.IS + name, "page")))
+        return applied
 
     @property
     def unfiltered(self) -> str:
-        kept = {key: self._query[key] for key in ("tab", "at", "team") if key in self._query}
+        kept = {key: self.query[key] for key in ("tab", "at", "team", "who") if key in self.query}
         return "?" + urlencode(kept)
 
-    @cached
-    def positions(self) -> Integers:
-        """In the ranking, of the rows that pass the filters."""
-        return self._positions_in(self.tab)
-
-    def _positions_in(self, tab: str) -> Integers:
-        ranking = self.snapshot.rankings[tab]
-        keep = np.ones(len(ranking), dtype=bool)
-        if self.search or self.chosen or self.spans_in_words:
-            keep &= ranking.pick(self._passing)
-        if self.view == MOVED:
-            keep &= np.isin(ranking.keys, self.snapshot.interventions.moved_in(tab))
-        elif self.view == TAKEN:
-            keep &= np.isin(ranking.keys, list(self.snapshot.interventions.claims))
-        elif self.view in self.queue.views:
-            keep &= ranking.where(self.queue.views[self.view].holds)
-        return np.flatnonzero(keep)
-
-    @cached
-    def _passing(self) -> Flags:
-        """For each row of the pool, which all tabs share."""
-
-        def passes(items: OpenItems) -> Flags:
-            is_within = filters.within(items, self.due, self.bands)
-            return is_within & filters.matching(items, self.search, self.chosen)
-
-        return self.snapshot.pool.column(passes)
-
-    @cached
-    def _matches_by_tab(self) -> dict[str, int]:
-        counts = {tab: len(self._positions_in(tab)) for tab in self.snapshot.rankings}
-        return {tab: count for tab, count in counts.items() if count}
-
-    @cached
-    def finished_matches(self) -> list[Item]:
-        """The finished items whose id is what was searched for. No list has them."""
-        if not self.search or self.past:
-            return []
-        schema = self.queue.schema
-        # Only an exact id can be found by its index.
-        spellings = {self.search, self.search.upper(), self.search.lower(), f"#{self.search}"}
-        keys = schema.items.filter(reference__in=spellings).values_list("pk", flat=True)
-        found = schema.items.filter(pk__in=self.scope.visible(keys))
-        return [item for item in found if schema.endings_of(item, timezone.now())]
+    def _address_without(self, *keys: str) -> str:
+        query = [(key, values) for key, values in self.query.lists() if key not in keys]
+        return "?" + urlencode(query, doseq=True)
 
     # The list
 
     @cached
     def page(self) -> Page[int]:
-        return Paginator(self.positions, PAGE_SIZE).get_page(self._query.get("page"))
+        return Paginator(self.positions, PAGE_SIZE).get_page(self.query.get("page"))
 
     @cached
     def rows(self) -> list[PlacedRow]:
         first = (self.page.number - 1) * PAGE_SIZE
-        before = self._key_at(first - 1)
-        after = self._key_at(first + PAGE_SIZE)
-        names = self._summary_names
-        return rows_of(self.queue, self.snapshot, self.tab, self._shown, names, before, after)
+        beside = (self._key_at(first - 1), self._key_at(first + PAGE_SIZE))
+        shown = self._shown
+        return rows_of(self.queue, self.snapshot, self.tab, shown, self._roles, self.moment, beside)
 
     @property
     def drawn_rows(self) -> Sequence[str]:
-        address = self.item_address
-        open_item = self.open_item
-        drawn = []
-        for placed in self.rows:
-            is_open = placed.row.item == open_item
-            heading = self.queue.risk_heading
-            drawn.append(placed.as_html(address, heading, is_live=not self.past, is_open=is_open))
-        return drawn
+        others = self._address_without("item")
+        style = RowStyle(
+            address="?item=" if others == "?" else f"{others}&item=",
+            clock_heading=self.queue.clock_heading,
+            risk_heading=self.queue.risk_heading,
+            can_act=self.can_act,
+        )
+        open_item = str(self.item)
+        return [placed.as_html(style, is_open=placed.row.item == open_item) for placed in self.rows]
 
     @property
     def seen(self) -> str:
@@ -224,6 +145,8 @@ class Board:
         version = self.snapshot.version
         attributes = {name: ", ".join(values) for name, values in self.chosen.items()}
         filtered_by = {"search": self.search, "view": self.view, "attributes": attributes}
+        if self.who:
+            filtered_by["who"] = self.who
         if self.spans_in_words:
             filtered_by["spans"] = self.spans_in_words
         seen: dict[str, object] = {
@@ -245,24 +168,17 @@ class Board:
         busy = latest_first[items.count() // 10 :].first()
         return items.aggregate(first=Min(opened), last=Max(opened)) | {"busy": busy}
 
+    @property
+    def busy_moment(self) -> str:
+        return f"{timezone.localtime(self.history['busy']):%Y-%m-%dT%H:%M}"
+
     # The open item
 
     @cached
     def detail(self) -> Detail | None:
-        item = self.form.cleaned_data.get("item")
-        if not item:
+        if not self.item:
             return None
-        return detail(self.queue, self.snapshot, item, self.past or timezone.now())
-
-    @property
-    def open_item(self) -> str:
-        return str(self.detail.item) if self.detail else ""
-
-    @property
-    def item_address(self) -> str:
-        """The board's address, ready for an item's key to be added."""
-        query = [(key, values) for key, values in self._query.lists() if key != "item"]
-        return "?" + urlencode([*query, ("item", [""])], doseq=True)
+        return detail(self.queue, self.snapshot, self.item, self.person, self._roles, self.moment)
 
     # Notices
 
@@ -314,7 +230,6 @@ class Board:
             return str(self.ranking.keys[self.positions[place]])
         return ""
 
-    @property
-    def _summary_names(self) -> list[str]:
-        chosen = self.snapshot.method.settings.row_attribute_names
-        return chosen or list(self.snapshot.facets)[:ATTRIBUTES_ON_A_ROW]
+    @cached
+    def _roles(self) -> naming.Roles:
+        return naming.roles_of(self.queue)

@@ -11,6 +11,7 @@ from django.core.cache import cache
 from django.template.loader import render_to_string
 
 from accounts.access import SignedInRequest
+from queueing.engine.board import holding
 from queueing.engine.board.page import Board
 from queueing.engine.live.owner import Stamp
 from queueing.engine.queue import Queue
@@ -29,10 +30,6 @@ class Drawing:
     html: str
     digest: str
     """The same for two drawings that look the same."""
-
-
-def whole_page(request: SignedInRequest, queue: Queue, scope: Scope) -> str:
-    return _render(request, queue, scope, queue.live.stamp(), "queueing/engine/board/board.html")
 
 
 def drawing_since(
@@ -58,21 +55,20 @@ def drawing_since(
 
 
 def _draw(request: SignedInRequest, queue: Queue, scope: Scope, stamp: Stamp) -> Drawing:
-    html = _render(request, queue, scope, stamp, "queueing/engine/board/_changes.html")
+    board = Board(queue, request.user, scope, request.GET, stamp)
+    context = {"board": board, "queue": queue, "stamp": stamp}
+    html = render_to_string("queueing/engine/board/_changes.html", context, request)
     drawing = Drawing(stamp, html, _digest(INVISIBLE.sub("", html)))
     cache.set(_cache_key(request, scope), drawing, SECONDS_SHARED)
     return drawing
 
 
-def _render(
-    request: SignedInRequest, queue: Queue, scope: Scope, stamp: Stamp, template: str
-) -> str:
-    context = {"board": Board(queue, scope, request.GET, stamp), "queue": queue, "stamp": stamp}
-    return render_to_string(template, context, request)
-
-
 def _cache_key(request: SignedInRequest, scope: Scope) -> str:
-    return _digest(f"board {request.user.is_admin} {scope.key} {request.get_full_path()}")
+    """Rows look the same to all who have the same rights. Mine and an item's details do not."""
+    is_personal = "item" in request.GET or holding.MINE in request.GET.getlist("who")
+    viewer = request.user.pk if is_personal else None
+    rights = (scope.key, request.user.is_admin, request.read_only)
+    return _digest(f"board {viewer} {rights} {request.get_full_path()}")
 
 
 def _digest(text: str) -> str:

@@ -10,12 +10,16 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.safestring import SafeString
 
-from queueing.engine import wording
+from core.columns import NamedRow
+from intake.parsing.roles import AttributeRole
+from queueing.engine import naming, wording
+from queueing.engine.board import holding, notes
 from queueing.engine.live.snapshot import Snapshot
-from queueing.engine.models import Move
-from queueing.engine.queue import Clock, Queue
+from queueing.engine.models import Action, Move
+from queueing.engine.queue import Chip, Clock, Queue
 from queueing.engine.ranking.lists import OpenItems
 
+ATTRIBUTES_ON_A_ROW = 3
 # Nothing that people send can hold a null character.
 GAPS = {name: f"\0{name}" for name in ("rank", "previous", "next")}
 
@@ -29,24 +33,43 @@ class Moved(NamedTuple):
     actor: str
 
 
-@dataclass(frozen=True)
-class BoardRow:
-    """Its numbers are written out already, because a template is slow to format them."""
+class Claim(NamedTuple):
+    holder: int
+    words: str
+
+
+class RowStyle(NamedTuple):
+    """What all rows of a page have in common."""
+
+    address: str
+    """The board's, ready for an item's key to be added."""
+    clock_heading: str
+    risk_heading: str
+    can_act: bool
+
+
+class BoardRow(NamedTuple):
+    """The same for everybody. Its numbers are written out, because a template is slow at that."""
 
     item: str
-    reference: str
+    name: naming.Name
     summary: str
+    reasons: tuple[str, ...]
+    claim: Claim | None
+    chips: tuple[Chip, ...]
+    assignee: str | None
     clock: Clock
+    when: str
+    deadline: str
     in_holdout: bool
     chance: str
+    tone: str
+    """Blank unless its chance is high."""
     trend: str
-    high_risk: bool
-    reasons: tuple[str, ...]
-    priority: str
-    deadline: str
-    move: Moved | None
+    value: str
+    note: notes.Note | None
     remarks: tuple[str, ...]
-    """Who is on it, and whether it is snoozed."""
+    move: Moved | None
     is_first: bool
     has_previous: bool
     has_next: bool
@@ -62,10 +85,8 @@ class PlacedRow:
     """The row before it under the same filters, even if that is on another page."""
     next: str
 
-    def as_html(
-        self, address: str, risk_heading: str, *, is_live: bool, is_open: bool
-    ) -> SafeString:
-        html = _with_gaps(self.row, address, risk_heading, is_live, is_open)
+    def as_html(self, style: RowStyle, *, is_open: bool) -> SafeString:
+        html = _with_gaps(self.row, style, is_open)
         for name, gap in GAPS.items():
             html = html.replace(gap, getattr(self, name))
         return SafeString(html)
@@ -76,38 +97,46 @@ def rows_of(
     snapshot: Snapshot,
     tab: str,
     items: OpenItems,
-    summary_names: list[str],
-    before: str,
-    after: str,
+    roles: naming.Roles,
+    moment: datetime,
+    beside: tuple[str, str],
 ) -> list[PlacedRow]:
-    """`before` and `after` are the keys of the items on either side of the page, if any."""
+    """`beside` has the keys of the items before and after the page, if any."""
     states = queue.schema.as_shown(items.state).rows()
+    names = naming.names_in(items.state, items.attributes, roles)
+    summaries = _summaries(queue, snapshot, items, roles, names)
+    values = naming.with_role(items.attributes, roles, AttributeRole.VALUE)
     reasons = snapshot.reasons(tab, items, states)
     remarks = snapshot.remarks(items, tab)
-    summarised = [name for name in summary_names if name in items.attributes]
-    summaries = items.attributes.only(summarised).filled()
-    keys = [before, *map(str, items.keys.tolist()), after]
+    latest_notes = notes.latest_of(
+        notes.written(queue, moment).filter(item__among=items.keys.tolist())
+    )
+    keys = [beside[0], *map(str, items.keys.tolist()), beside[1]]
     zone = timezone.get_current_timezone()
 
     rows = []
     for place, state in enumerate(states):
         clock = queue.clock(state)
         risk = getattr(state, queue.schema.risk)
-        summary = [wording.attribute(name, value) for name, value in summaries[place].items()]
         row = BoardRow(
             item=str(state.key),
-            reference=state.reference,
-            summary=" · ".join(summary),
+            name=names[place],
+            summary=summaries[place],
+            reasons=tuple(reasons[place]),
+            claim=_claim(snapshot.interventions.claims.get(state.key)),
+            chips=tuple(queue.chips(state)),
+            assignee=state.assignee,
             clock=clock,
+            when=clock.status or _when(clock, zone, "%d %b, %H:%M"),
+            deadline=f"{clock.caption} {_when(clock, zone, '%a %d %b %Y, %H:%M')}",
             in_holdout=state.in_holdout,
             chance=wording.HELD_OUT if state.in_holdout else queue.risk_words(state),
+            tone=_tone(queue, state),
             trend=wording.trend(risk, getattr(state, "earlier_probability", np.nan)),
-            high_risk=risk >= wording.HIGH * state.usual_rate,
-            reasons=tuple(reasons[place]),
-            priority="" if state.in_holdout else str(round(state.priority)),
-            deadline=_caption(clock, zone),
-            move=_moved(snapshot.latest_move(tab, state.key)),
+            value=wording.amount_as_given(values[place]) if queue.is_a_call_list else "",
+            note=latest_notes.get(state.key),
             remarks=tuple(remarks[place]),
+            move=_moved(snapshot.latest_move(tab, state.key)),
             is_first=state.rank == 1,
             has_previous=bool(keys[place]),
             has_next=bool(keys[place + 2]),
@@ -117,22 +146,52 @@ def rows_of(
 
 
 @lru_cache(maxsize=5000)
-def _with_gaps(row: BoardRow, address: str, risk_heading: str, is_live: bool, is_open: bool) -> str:
+def _with_gaps(row: BoardRow, style: RowStyle, is_open: bool) -> str:
     """Remembered, because few of a page's rows change from one second to the next."""
-    context = {
-        "row": row,
-        "address": address,
-        "risk_heading": risk_heading,
-        "is_live": is_live,
-        "is_open": is_open,
+    context = {"row": row, "is_open": is_open} | style._asdict() | GAPS
+    return render_to_string("queueing/engine/board/_row.html", context)
+
+
+def _summaries(
+    queue: Queue,
+    snapshot: Snapshot,
+    items: OpenItems,
+    roles: naming.Roles,
+    names: list[naming.Name],
+) -> list[str]:
+    """What follows each item's id."""
+    shown_elsewhere = {
+        roles.get(AttributeRole.TITLE),
+        roles.get(AttributeRole.CUSTOMER),
+        "assignee",
     }
-    return render_to_string("queueing/engine/board/_row.html", context | GAPS)
+    usual = [name for name in snapshot.facets if name not in shown_elsewhere]
+    chosen = snapshot.method.settings.row_attribute_names or usual[:ATTRIBUTES_ON_A_ROW]
+    present = [name for name in chosen if name in items.attributes and name not in shown_elsewhere]
+    phones = naming.with_role(items.attributes, roles, AttributeRole.PHONE)
+    summaries = []
+    for name, phone, values in zip(
+        names, phones, items.attributes.only(present).filled(), strict=True
+    ):
+        parts = [name.customer_besides, phone if queue.is_a_call_list else ""]
+        parts += [wording.attribute(attribute, value) for attribute, value in values.items()]
+        summaries.append(" · ".join(filter(None, parts)))
+    return summaries
 
 
-def _caption(clock: Clock, zone: tzinfo) -> str:
-    if clock.moment is None:
-        return clock.caption
-    return f"{clock.caption} {clock.moment.astimezone(zone):%a %d %b %Y, %H:%M}"
+def _tone(queue: Queue, state: NamedRow) -> str:
+    is_high = getattr(state, queue.schema.risk) >= wording.HIGH * state.usual_rate
+    if not is_high:
+        return ""
+    return "good" if queue.is_a_call_list else "warn"
+
+
+def _when(clock: Clock, zone: tzinfo, layout: str) -> str:
+    return clock.moment.astimezone(zone).strftime(layout).lstrip("0") if clock.moment else ""
+
+
+def _claim(claim: Action | None) -> Claim | None:
+    return Claim(claim.holder.pk, holding.claim_in_words(claim)) if claim else None
 
 
 def _moved(move: Move | None) -> Moved | None:

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Q
 from django.template.defaultfilters import capfirst, date
 from django.utils.timezone import localtime
 
 from accounts.models import User
 from intake.storing.merge import differing
-from queueing.engine.actions.acts import REOPEN, SNOOZE, UNDO
+from queueing.engine.actions.acts import HAND_OVER, REOPEN, SNOOZE, TAKE_OVER, UNDO
 from queueing.engine.models import Action, Event, Item, Move
 from queueing.engine.queue import Queue
 from queueing.engine.ranking.facts import CLOSED, HELD, REOPENED, REOPENS, RESUMED, TAKEN_BACK
@@ -33,11 +32,15 @@ class Happening:
 
 
 def of(
-    queue: Queue, scope: Scope, item: Item, events: list[Event], moment: datetime
+    queue: Queue,
+    scope: Scope,
+    item: Item,
+    events: list[Event],
+    actions: list[Action],
+    moment: datetime,
 ) -> list[Happening]:
-    so_far = Q(queue=queue.name, item=item.pk, at__lte=moment)
-    actions = list(Action.objects.filter(so_far).select_related("actor", "undoes"))
-    moves = Move.objects.filter(so_far).select_related("actor", "undone_by").defer("seen")
+    so_far = Move.objects.filter(queue=queue.name, item=item.pk, at__lte=moment)
+    moves = so_far.select_related("actor", "undone_by").defer("seen")
     happenings = [
         *_times(queue, item, events, actions, moment),
         *_events(queue, item, events),
@@ -52,6 +55,10 @@ def in_words(queue: Queue, action: Action) -> str:
     if action.undoes:
         return f"Undone: {in_words(queue, action.undoes)}"
     act = queue.act(action.kind)
+    if act is HAND_OVER:
+        return f"{act.done} to {action.colleague}"
+    if act is TAKE_OVER and action.colleague:
+        return f"{act.done} from {action.colleague}"
     if act.asks == "text":
         return f"{act.done} to {action.value}" if act.sets else f"{act.done}: {action.value}"
     if act.asks != "time":

@@ -1,4 +1,4 @@
-"""What people have done that is in force at a moment: moves, claims, snoozes and objections."""
+"""What people have done that is in force at a moment: moves, claims and snoozes."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -7,7 +7,7 @@ import numpy as np
 
 from core.arrays import Integers
 from core.caching import cached
-from queueing.engine.actions.acts import SNOOZE, TAKE
+from queueing.engine.actions.acts import CLAIMS, SNOOZE
 from queueing.engine.models import Action, Move
 from queueing.engine.ranking.moves import Placement
 
@@ -19,7 +19,6 @@ class Interventions:
     claims: dict[int, Action] = field(default_factory=dict)
     snoozes: dict[int, Action] = field(default_factory=dict)
     """With those of the items that have come back early."""
-    objections: dict[int, Action] = field(default_factory=dict)
 
     @cached
     def placements(self) -> dict[str, list[Placement]]:
@@ -67,11 +66,9 @@ def in_force(queue: str, at: float, earlier: Interventions | None = None) -> Int
             known[move.pk] = move
 
     found = Interventions({key: known[key] for key in keys})
-    for action in Action.objects.filter(**current).select_related("actor"):
-        if action.kind == TAKE.key:
+    for action in Action.objects.filter(**current).select_related("actor", "colleague"):
+        if action.kind in CLAIMS:
             found.claims[action.item] = action
         elif action.kind == SNOOZE.key:
             found.snoozes[action.item] = action
-        else:
-            found.objections[action.item] = action
     return found

@@ -239,7 +239,7 @@ class Snapshot:
         return tab.snooze_key, float(priority)
 
     def remarks(self, items: OpenItems, tab: str) -> list[list[str]]:
-        """For each item, what people have done about it."""
+        """For each item, what people have done about it, besides claims and notes."""
         from_the_queue = self.queue.remarks(items.state, self.known_at)
         return [self._remarks(key, tab, from_the_queue.get(key)) for key in items.keys.tolist()]
 
@@ -254,13 +254,9 @@ class Snapshot:
         return items.attributes
 
     def _remarks(self, item: int, tab: str, from_the_queue: str | None) -> list[str]:
-        claim = self.interventions.claims.get(item)
-        objection = self.interventions.objections.get(item)
         snooze = self.interventions.snoozes.get(item)
         remarks = [
-            claim and f"{claim.actor} is on it",
             from_the_queue,
-            objection and f"{objection.actor} disagrees",
             snooze and self._snooze_remark(snooze, tab),
         ]
         return [remark for remark in remarks if remark]

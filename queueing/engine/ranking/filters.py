@@ -32,11 +32,9 @@ class Span:
         return (values >= self.start) & (values < self.end)
 
 
-def matching(items: OpenItems, search: str, chosen: Mapping[str, Sequence[str]]) -> Flags:
-    """Rows with one of each attribute's chosen values, and every word in an id or attribute."""
+def matching(items: OpenItems, chosen: Mapping[str, Sequence[str]]) -> Flags:
+    """Rows with one of each attribute's chosen values."""
     keep = np.ones(len(items), dtype=bool)
-    for word in search.split():
-        keep &= _mentions(items, word)
     for name, values in chosen.items():
         column = items.attributes.text(name)
         wanted = {canonical(value) for value in values}
@@ -70,7 +68,8 @@ def facets(parts: list[Columns], names: list[str]) -> dict[str, list[str]]:
     return found
 
 
-def _mentions(items: OpenItems, word: str) -> Flags:
+def mentions(items: OpenItems, word: str) -> Flags:
+    """Rows with the word in their id or in an attribute."""
     found = contains(items.state["reference"].tolist(), word)
     for name in items.attributes:
         column = items.attributes.text(name)

@@ -16,7 +16,18 @@ from core.caching import cached
 from core.clock import local_times
 from core.units import DAY
 from queueing.engine import wording
-from queueing.engine.actions.acts import DISAGREE, HOLD, NOTE, REOPEN, RESUME, SNOOZE, UNDO
+from queueing.engine.actions.acts import (
+    DISAGREE,
+    HAND_OVER,
+    HOLD,
+    LET_GO,
+    NOTE,
+    REOPEN,
+    RESUME,
+    SNOOZE,
+    UNASSIGN,
+    UNDO,
+)
 from queueing.engine.live.past import UNSCORED
 from queueing.engine.models import Action, Flag, Move
 from queueing.engine.queue import Queue
@@ -172,7 +183,9 @@ class Results:
 
     @cached
     def helped(self) -> list[int]:
-        no_help = [act.key for act in (SNOOZE, NOTE, DISAGREE, HOLD, RESUME)]
+        no_help = [
+            act.key for act in (SNOOZE, NOTE, DISAGREE, HOLD, RESUME, HAND_OVER, LET_GO, UNASSIGN)
+        ]
         helping = self._actions.exclude(self._deciding).exclude(kind__in=no_help)
         moved_up = self._moves_up.values_list("item", flat=True)
         return [*helping.values_list("item", flat=True), *moved_up]

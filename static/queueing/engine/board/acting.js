@@ -1,18 +1,16 @@
 // Acting on the ticked rows or, if there are none, on the one in hand.
 
+import { ask, askAgain } from "./asking.js";
 import { live } from "./live.js";
 import { refuse } from "./messages.js";
-import { currentRow, goToRow, isInView, markRow, openItem, rowOf, successorsOf } from "./place.js";
+import { addressWith, currentRow, goToRow, isInView, markRow, openItem, rowOf, showOpenRow, successorsOf } from "./place.js";
 import { inTurn, save } from "./saving.js";
 
 const bar = document.getElementById("bulk");
-const dialog = document.getElementById("answer");
-const form = dialog?.querySelector("form");
 const ticked = new Set();
 const boxes = () => [...live.rows.querySelectorAll(".tick")];
 const itemOf = (element) => element.closest("[data-item]").dataset.item;
 const underWay = new Set();
-let asking;
 
 /** A row that leaves the page loses its tick, so nothing unseen is acted on. */
 function showTicks() {
@@ -55,54 +53,52 @@ async function carryOut({ act, finishes, items, from }, answer) {
     markRow(next());
   }
 
-  const saved = await save(live.root.dataset.actUrl, { act, items: items.join(","), ...answer }, { done });
+  const saved = await save(live.setup.actUrl, { act, items: items.join(","), ...answer }, { done });
   if (hasStayed && !rowOf(place) && (openItem() ?? place) === place) await goToRow(next());
   return saved;
 }
 
-function send(request, answer = {}) {
+/** `afterwards` learns whether it was saved. */
+export function send(request, answer = {}, afterwards = null) {
   const intention = JSON.stringify([request.act, request.items, answer]);
   if (underWay.has(intention)) return;
   underWay.add(intention);
   inTurn(async () => {
     const saved = await carryOut(request, answer);
     underWay.delete(intention);
-    if (saved) request.items.forEach((item) => ticked.delete(item));
+    if (saved && request.isBulk) request.items.forEach((item) => ticked.delete(item));
     showTicks();
-    // What was typed is not lost.
-    if (saved || asking !== request) return;
-    document.getElementById("answer-problem").textContent = document.getElementById("toast-words").textContent;
-    dialog.showModal();
+    afterwards?.(saved);
   });
-}
-
-async function offerAnswers(act) {
-  const answers = await fetch(live.root.dataset.answersUrl).then((response) => response.json()).catch(() => ({}));
-  document.getElementById("answers").replaceChildren(...(answers[act] ?? []).map((words) => new Option(words)));
-}
-
-function ask(request, { asks, prompt }) {
-  const { act, items } = request;
-  asking = request;
-  form.reset();
-  document.getElementById("answer-problem").textContent = "";
-  for (const part of form.querySelectorAll("[data-for]")) part.hidden = part.disabled = part.dataset.for !== asks;
-  for (const label of form.querySelectorAll(".prompt")) label.textContent = prompt;
-  const name = document.querySelector(`#row-${items[0]} .reference`)?.textContent ?? document.getElementById("detail-title").textContent;
-  document.getElementById("answer-title").textContent = items.length > 1 ? `${items.length} selected` : name;
-  document.getElementById("answers").replaceChildren();
-  if (asks === "text") offerAnswers(act);
-  dialog.showModal();
 }
 
 function start(button, items) {
   const { act, asks, text } = button.dataset;
   const here = currentRow()?.dataset.item;
-  const request = { act, items, finishes: "finishes" in button.dataset, from: items.includes(here) ? here : null };
-  asking = null;
-  if (text) send(request, { text });
-  else if (asks) ask(request, button.dataset);
-  else send(request);
+  const finishes = "finishes" in button.dataset;
+  const request = { act, items, finishes, isBulk: bar.contains(button), from: items.includes(here) ? here : null };
+  if (text) return send(request, { text });
+  if (!asks) return send(request);
+  const question = { ...button.dataset, items };
+  ask(question, (answer) => send(request, answer, (saved) => saved || askAgain(question)));
+}
+
+/** Claims the top item that is free, among those that the address asks for, and opens it. */
+export function takeNext() {
+  if (underWay.has("next")) return;
+  underWay.add("next");
+  inTurn(async () => {
+    const list = addressWith(null);
+    list.searchParams.delete("page");
+    const done = ({ items, page }) => {
+      const address = new URL(list);
+      if (page > 1) address.searchParams.set("page", page);
+      address.searchParams.set("item", items[0]);
+      history.pushState(null, "", address);
+    };
+    if (await save(live.setup.nextUrl + list.search, {}, { done })) showOpenRow();
+    underWay.delete("next");
+  });
 }
 
 /** Why a key must not act on the person's row just now, if there is a reason. */
@@ -131,15 +127,10 @@ export function shortcut({ key, repeat }) {
 
 /** A single row that comes back becomes the person's place again. */
 export async function undoActions(actions) {
-  const saved = await save(live.root.dataset.undoActionsUrl, { actions });
+  const saved = await save(live.setup.undoActionsUrl, { actions });
   const row = saved?.items.length === 1 && rowOf(saved.items[0]);
   if (row && row !== currentRow()) await goToRow(row);
 }
-
-form?.addEventListener("submit", () => {
-  const { text, count, unit, until } = Object.fromEntries(new FormData(form));
-  send(asking, text ? { text } : until ? { until } : { [unit]: count });
-});
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
@@ -150,7 +141,7 @@ document.addEventListener("click", ({ target }) => {
     showTicks();
   }
   if (button?.matches("#untick")) untick();
-  if (button?.matches("#dismiss-answer")) dialog.close();
+  if (button?.matches("#take-next")) takeNext();
   if (button?.dataset.act) start(button, bar.contains(button) ? [...ticked] : [itemOf(button)]);
   const actions = button?.dataset.undoActions;
   if (actions) inTurn(() => undoActions(actions));

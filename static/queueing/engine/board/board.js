@@ -2,48 +2,23 @@
 
 import "./acting.js";
 import "./dragging.js";
+import "./filters.js";
 import "./keyboard.js";
+import "./news.js";
+import "./notes.js";
 import { go, live } from "./live.js";
 import { refuse } from "./messages.js";
 import { moveToRank, nudge, undoMove } from "./moves.js";
-import { addressWith, currentRow, open, turnTo } from "./place.js";
+import { addressWith, currentRow, open, showOpenRow, turnTo } from "./place.js";
 import { inTurn } from "./saving.js";
-
-const TYPING_PAUSE = 200;
-const filters = document.getElementById("filters");
-
-function applyFilters() {
-  const url = new URL(location.href);
-  url.searchParams.delete("page");
-  for (const [name, value] of new FormData(filters)) {
-    if (value) url.searchParams.set(name, value);
-    else url.searchParams.delete(name);
-  }
-  go(url, { replace: true });
-}
-
-let typing;
-filters.addEventListener("input", () => {
-  clearTimeout(typing);
-  typing = setTimeout(applyFilters, TYPING_PAUSE);
-});
 
 document.addEventListener("submit", (event) => {
   const form = event.target;
-  if (form === filters) {
-    applyFilters();
-  } else if (form.matches("#moment")) {
-    const url = new URL(location.href);
-    url.searchParams.set("at", form.elements.at.value);
-    url.searchParams.delete("page");
-    location.assign(url);
-  } else if (form.matches(".place")) {
-    moveToRank(form.closest("[data-item]").dataset.item, form.elements.rank.valueAsNumber);
-    form.reset();
-  } else {
-    return;
-  }
+  if (!form.matches(".place")) return;
   event.preventDefault();
+  moveToRank(form.closest("[data-item]").dataset.item, form.elements.rank.valueAsNumber);
+  form.reset();
+  form.closest(".menu").open = false;
 });
 
 document.addEventListener("click", async (event) => {
@@ -58,7 +33,11 @@ document.addEventListener("click", async (event) => {
   } else if (control?.dataset.undo) {
     const move = control.dataset.undo;
     inTurn(() => undoMove(move));
-  } else if (row && (!control || control.matches(".reference"))) {
+  } else if (control?.dataset.opens) {
+    document.getElementById(control.dataset.opens).showModal();
+  } else if (control?.matches("[data-dismisses]")) {
+    control.closest("dialog").close();
+  } else if (row && (!control || control.matches(".name"))) {
     event.preventDefault();
     open(row);
   } else if (control?.matches("#close-detail")) {
@@ -66,14 +45,17 @@ document.addEventListener("click", async (event) => {
     const left = currentRow();
     await go(addressWith(null));
     left?.focus({ preventScroll: true });
+  } else if (control?.matches("#finished a")) {
+    event.preventDefault();
+    go(addressWith(control.dataset.shows));
+  } else if (control?.matches("#news [data-shows]")) {
+    event.preventDefault();
+    await go(control.href);
+    showOpenRow();
   } else if (control?.matches("[data-go]")) {
     event.preventDefault();
     turnTo(control.href);
   }
 });
 
-addEventListener("popstate", () => {
-  const query = new URLSearchParams(location.search);
-  for (const field of filters.elements) field.value = query.get(field.name) ?? "";
-  live.refresh();
-});
+addEventListener("popstate", () => live.refresh());

@@ -1,4 +1,4 @@
-import { doubtAbout, shortcut, toggle, undoActions, untick } from "./acting.js";
+import { doubtAbout, shortcut, takeNext, toggle, undoActions, untick } from "./acting.js";
 import { live } from "./live.js";
 import { announce, refuse } from "./messages.js";
 import { nudge, pickUp, undoMove } from "./moves.js";
@@ -8,7 +8,7 @@ import { inTurn, undoTheLast } from "./saving.js";
 const STEPS = { j: 1, J: 1, ArrowDown: 1, k: -1, K: -1, ArrowUp: -1 };
 const help = document.getElementById("keys");
 const press = (id) => document.getElementById(id)?.click();
-const nameOf = (row) => row.querySelector(".reference").textContent;
+const nameOf = (row) => row.querySelector(".name").textContent;
 
 let carried = null;
 
@@ -65,7 +65,8 @@ function actionFor(event) {
     if (key in STEPS) return () => carry(STEPS[key]);
     return { " ": () => letGo("putDown"), Enter: () => letGo("putDown"), Escape: () => letGo("cancel") }[key];
   }
-  if (target.matches("input:not([type=checkbox]), select, textarea")) {
+  if (target.matches("input:not([type=checkbox], [type=radio]), select, textarea")) {
+    if (target.matches(".composer textarea") && key === "Escape") return () => (row ? row.focus() : target.blur());
     return target.matches("#search") && key === "ArrowDown" ? () => step(null, 1) : null;
   }
   const change = row && !live.readOnly && changeFor(event, row);
@@ -79,6 +80,7 @@ function actionFor(event) {
   if (key in STEPS && (focused || !key.startsWith("Arrow"))) return () => step(row ?? focused, STEPS[key]);
   if (key === "Enter" && target === focused) return () => open(focused);
   return shortcut(event) ?? {
+    w: () => event.repeat || live.readOnly || takeNext(),
     z: () => event.repeat || undoTheLast(undo),
     "/": () => document.getElementById("search").select(),
     "?": () => help.showModal(),
@@ -96,4 +98,3 @@ document.addEventListener("keydown", (event) => {
   }
 });
 live.rows.addEventListener("focusout", () => carried && letGo("cancel"));
-document.getElementById("show-keys").addEventListener("click", () => help.showModal());

@@ -8,7 +8,6 @@ const POINTER_SETTLES = 600;
 const EYE_SETTLES = 2000;
 
 const root = document.getElementById("live");
-const facets = document.getElementById("facets");
 const freshness = document.getElementById("freshness");
 const reasonsToHold = new Set();
 let latestRequest = 0;
@@ -52,14 +51,29 @@ function show(state) {
   }[state];
 }
 
+export function parsed(html) {
+  return [...new DOMParser().parseFromString(html, "text/html").body.children];
+}
+
+/** What the person has typed or unfolded stays as it is. */
+function morph(element, fresh) {
+  const isTheirs = (name, part) => (name === "value" && "keepsValue" in part.dataset) || name === "open";
+  Idiomorph.morph(element, fresh, {
+    callbacks: {
+      beforeAttributeUpdated: (name, part) => !isTheirs(name, part),
+      beforeNodeMorphed: (part) => !part.matches?.("[data-drawn-apart]"),
+    },
+  });
+}
+
 function patch(html, polling) {
   const focused = document.activeElement;
   const place = focused.closest("#rows > tr")?.sectionRowIndex;
-  const fresh = new DOMParser().parseFromString(html, "text/html");
-  if (!facets.contains(focused)) Idiomorph.morph(facets, fresh.getElementById("facets"));
-  Idiomorph.morph(root, fresh.getElementById("live"), {
-    callbacks: { beforeAttributeUpdated: (name, element) => !(name === "value" && "keepsValue" in element.dataset) },
-  });
+  for (const fresh of parsed(html)) {
+    const element = document.getElementById(fresh.id);
+    const isBeingChosen = fresh.id === "facets" && element.contains(focused);
+    if (!isBeingChosen) morph(element, fresh);
+  }
   // A browser drops the focus from an element that is moved. If its row has left the page, the place keeps it.
   const heir = focused.isConnected ? focused : live.rows.children[Math.min(place, live.rows.children.length - 1)];
   if (polling && heir !== focused) focusShiftedAt = performance.now();
@@ -79,7 +93,7 @@ async function load({ polling }) {
   try {
     const response = await fetch(address, {
       headers: outOfDate ? { "Board-Stamp": "none" } : { "Board-Stamp": root.dataset.stamp, "Board-Digest": shownDigest },
-      signal: live.readOnly ? null : AbortSignal.timeout(GIVE_UP_AFTER),
+      signal: live.isPast ? null : AbortSignal.timeout(GIVE_UP_AFTER),
     });
     if (response.redirected || response.status === 403) return location.reload();
     if (!response.ok) throw new Error(response.statusText);
@@ -111,7 +125,11 @@ async function poll() {
 export const live = {
   root,
   rows: document.getElementById("rows"),
-  readOnly: "past" in root.dataset,
+  /** Who is looking, and where to send things. */
+  setup: document.getElementById("board-head").dataset,
+  isPast: "past" in root.dataset,
+  readOnly: !("seen" in root.dataset),
+  isHeld,
   /** The row that was under the pointer when it last moved. Another may have slid beneath it since. */
   aimedAt: () => pointer.row,
   /** Whether somebody else's change has just taken away the row that had the focus. */
@@ -128,7 +146,7 @@ export function go(url, { replace = false } = {}) {
   return live.refresh();
 }
 
-if (!live.readOnly) {
+if (!live.isPast) {
   show("live");
   setTimeout(poll, POLL_EVERY);
 }

@@ -30,4 +30,11 @@ export function tell(words, { failed = false, warns = false, move = "", actions 
   hiding = setTimeout(() => (toast.hidden = true), SHOWN_FOR + FOR_EACH_LETTER * words.length);
 }
 
+/** News from a colleague, which leaves the key for undoing as it was. */
+export function mention(words) {
+  const last = undoable();
+  tell(words);
+  Object.assign(undoButton.dataset, { undo: last.move ?? "", undoActions: last.actions ?? "" });
+}
+
 export const refuse = (words) => tell(words, { failed: true });

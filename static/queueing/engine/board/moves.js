@@ -4,14 +4,14 @@ import { live } from "./live.js";
 import { inTurn, save } from "./saving.js";
 
 function move(fields, putBack) {
-  return save(live.root.dataset.moveUrl, { seen: live.root.dataset.seen, ...fields }, { putBack });
+  return save(live.setup.moveUrl, { seen: live.root.dataset.seen, ...fields }, { putBack });
 }
 
 export function moveToRank(item, rank) {
   inTurn(() => move({ item, rank }));
 }
 
-export const undoMove = (id) => save(live.root.dataset.undoUrl, { move: id });
+export const undoMove = (id) => save(live.setup.undoUrl, { move: id });
 
 export function nudge(row, direction) {
   inTurn(async () => {

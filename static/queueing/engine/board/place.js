@@ -32,6 +32,12 @@ export function open(row) {
   return go(addressWith(row.dataset.item));
 }
 
+export function showOpenRow() {
+  const row = currentRow();
+  row?.focus({ preventScroll: true });
+  row?.scrollIntoView({ block: "nearest" });
+}
+
 /** The rows to go on to when this one has left: those below it as they are shown now, and then those above. */
 export function successorsOf(row) {
   const items = [...live.rows.children].map((other) => other.dataset.item);

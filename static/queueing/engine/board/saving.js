@@ -46,9 +46,10 @@ export async function save(url, fields, { done, putBack } = {}) {
   const answer = await answerTo(url, fields);
   lastFailed = answer.failed;
   if (answer.failed) putBack?.();
-  else done?.();
+  else done?.(answer);
   await live.refresh();
   live.release("saving");
   tell(answer.message, answer);
+  live.root.dispatchEvent(new Event("saved"));
   return answer.failed ? null : answer;
 }

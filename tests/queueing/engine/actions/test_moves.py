@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import numpy as np
@@ -195,4 +196,4 @@ def test_a_move_that_was_undone_is_marked_in_the_timeline(six_orders, editor, ot
     moving.undo(orders, other_editor, move(editor, "E", "above", "B").pk)
     page = client_of(editor).get("/orders/", {"item": key("E")}).text
     assert "<del>Moved from 5 to 2</del>" in page
-    assert "Undone: Moved from 5 to 2 <small>Night editor" in page
+    assert re.search(r"Undone: Moved from 5 to 2\s+<small>[^<]*Night editor", page)

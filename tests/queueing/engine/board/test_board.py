@@ -13,7 +13,20 @@ from queueing.engine import wording
 from queueing.engine.board.detail import tenths_that_add_up
 from queueing.engine.models import Move
 from queueing.orders.queue import orders
-from tests.helpers import finish, forget, history, hours, key, listed, load_events, load_orders, move, order, train
+from tests.helpers import (
+    board,
+    finish,
+    forget,
+    history,
+    hours,
+    key,
+    listed,
+    load_events,
+    load_orders,
+    move,
+    order,
+    train,
+)
 
 
 @pytest.fixture
@@ -105,7 +118,7 @@ def test_the_listed_contributions_add_up_to_the_priority(desk):
     *parts, total = (float(cell.text) for cell in page(desk, item=key("A")).select("#contributions .number"))
     assert len(parts) == 6
     assert sum(parts) == pytest.approx(total)
-    assert round(total) == pytest.approx(int(page(desk, q="A").select_one(f"#row-{key('A')} .priority").text), abs=1)
+    assert total == pytest.approx(board().priority["A"], abs=0.1)
 
 
 @given(st.lists(st.floats(-100, 100), max_size=12))
@@ -133,7 +146,7 @@ def test_the_past_says_when_the_model_has_hindsight(desk):
 
 def test_an_order_that_has_left_still_has_its_details(six_orders, desk):
     finish("A")
-    assert "has left the queue" in page(desk, item=key("A")).find(id="detail").text
+    assert "Completed on" in page(desk, item=key("A")).find(id="detail").text
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,1 @@
+"""What is one person's own on a board that colleagues share."""

@@ -1,0 +1,122 @@
+"""Finding the items that have every word of a search in their id, attributes or notes."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.functions import Cast
+
+from core.arrays import Flags
+from core.caching import cached
+from core.columns import Columns
+from queueing.engine import naming
+from queueing.engine.board import notes
+from queueing.engine.live import reading
+from queueing.engine.models import Item
+from queueing.engine.queue import Queue
+from queueing.engine.ranking import filters
+from queueing.engine.ranking.facts import Facts
+from queueing.engine.ranking.lists import OpenItems
+from queueing.engine.teams.scope import Scope
+
+MOST_FINISHED = 20
+BATCHES = [MOST_FINISHED + 1, 200, 2000, *[10_000] * 3]
+"""They end, because a word that is an attribute's own name makes every item a candidate."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    key: int
+    name: naming.Name
+    ending: str
+    ended_at: datetime
+
+
+class Search:
+    def __init__(self, queue: Queue, text: str, at: datetime) -> None:
+        self._queue = queue
+        self._text = text
+        self._words = list(dict.fromkeys(text.split()))
+        self._at = at
+
+    def finds(self, items: OpenItems) -> Flags:
+        found = np.ones(len(items), dtype=bool)
+        for word in self._words:
+            found &= filters.mentions(items, word) | np.isin(items.keys, self._noted[word])
+        return found
+
+    def finished(self, scope: Scope) -> list[Finished]:
+        """An exact id first, and then the newest. One more than is shown, if there are more."""
+        keys: dict[int, None] = {}
+        for candidates in self._candidates():
+            facts = reading.facts_among(self._queue.schema, "pk", candidates)
+            is_found = self.finds(self._as_items(facts)) & scope.covers(facts)
+            keys |= dict.fromkeys(reversed(facts.keys[is_found].tolist()))
+            if len(keys) > MOST_FINISHED:
+                break
+        return self._described(list(keys)[: MOST_FINISHED + 1])
+
+    @cached
+    def _noted(self) -> dict[str, list[int]]:
+        """For each word, the items that have it in a note."""
+        written = notes.written(self._queue, self._at).order_by().values_list("item", flat=True)
+        return {word: list(written.filter(_has("value", word))) for word in self._words}
+
+    def _candidates(self) -> Iterator[list[int]]:
+        if not self._words:
+            return
+        finished = self._queue.schema.ended_by(self._at)
+        spellings = {self._text, self._text.upper(), self._text.lower(), f"#{self._text}"}
+        yield list(finished.filter(reference__in=spellings).values_list("pk", flat=True))
+        remaining = self._roughly_matching(finished).order_by("-pk")
+        for size in BATCHES:
+            keys = list(remaining.values_list("pk", flat=True)[:size])
+            yield keys
+            if len(keys) < size:
+                return
+            remaining = remaining.filter(pk__lt=keys[-1])
+
+    def _roughly_matching(self, items: QuerySet[Item]) -> QuerySet[Item]:
+        """The database looks through the attributes as text, with their names and past values."""
+        schema = self._queue.schema
+        as_text = Cast("attributes", TextField())
+        events = schema.events.alias(as_text=as_text).filter(**{"item": OuterRef("pk")})
+        items = items.alias(as_text=as_text)
+        # The longest word is likely the rarest. The others are left to `finds`.
+        word = max(self._words, key=len)
+        in_events = in_attributes = _has("as_text", json.dumps(word, ensure_ascii=False)[1:-1])
+        anywhere = _has("reference", word) | in_attributes | Q(pk__among=self._noted[word])
+        for name in schema.text_names:
+            anywhere |= _has(name, word)
+        for name in schema.owners:
+            in_events |= _has(name, word)
+        return items.filter(anywhere | Q(Exists(events.filter(in_events))))
+
+    def _as_items(self, facts: Facts) -> OpenItems:
+        schema = self._queue.schema
+        columns = dict(facts.items.only(schema.shown_names).arrays)
+        for name in schema.owners:
+            columns[name] = facts.overlaid(facts.items.text(name), facts.events.text(name))
+        attributes: Columns = facts.latest_attributes().adding(columns)
+        return OpenItems(facts.items, attributes)
+
+    def _described(self, keys: list[int]) -> list[Finished]:
+        schema = self._queue.schema
+        items = schema.items.defer("attributes", "factors").in_bulk(keys)
+        names = naming.names_of(self._queue, keys)
+        described = []
+        for key in keys:
+            for ending, ended_at in list(schema.endings_of(items[key], self._at).items())[:1]:
+                described.append(Finished(key, names[key], self._queue.words_for(ending), ended_at))
+        return described
+
+
+def _has(field: str, word: str) -> Q:
+    """In any letter case, which SQLite's LIKE knows only for ASCII."""
+    if word.isascii():
+        return Q(**{f"{field}__icontains": word})
+    return Q(**{f"{field}__iregex": re.escape(word)})
