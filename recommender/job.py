@@ -77,18 +77,17 @@ class Shipments(Job):
     def key_figures(self, figures: dict[str, Any]) -> dict[str, str]:
         held_out = figures["held_out"]
         return {
-            "Mean reciprocal rank": f"{held_out['mrr']:.3f}",
-            "Plain TF-IDF": f"{held_out['mrr_of_tfidf']:.3f}",
+            "Rank score": f"{held_out['mrr']:.3f}",
+            "Similarity alone": f"{held_out['mrr_of_tfidf']:.3f}",
         }
 
     def summary(self, figures: dict[str, Any]) -> str:
         held_out = figures["held_out"]
         return (
-            f"On {held_out['rows']:,} held-out bookings, "
-            f"each among up to {held_out['rivals']} other loads: "
-            f"mean reciprocal rank {held_out['mrr']:.3f} "
-            f"(plain TF-IDF: {held_out['mrr_of_tfidf']:.3f}; "
-            f"popularity: {held_out['mrr_of_popularity']:.3f})."
+            f"Tested on {held_out['rows']:,} bookings, its rank score was {held_out['mrr']:.3f}, "
+            "where 1 means that the booked load always came first. "
+            f"Sorting by similarity scored {held_out['mrr_of_tfidf']:.3f}, "
+            f"and by popularity {held_out['mrr_of_popularity']:.3f}."
         )
 
 

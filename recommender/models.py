@@ -264,39 +264,40 @@ class Refresh(models.Model):
 
 class ShipmentSettings(JobSettings):
     min_match = models.FloatField(
-        "least match",
+        "minimum match",
         default=0,
         validators=[MinValueValidator(0), MaxValueValidator(99)],
-        help_text="Lists leave out loads below this percentage, unless the carrier asks for them. "
-        "Above 10, a carrier with no bookings or preferences sees an empty list.",
+        help_text="Loads below this percentage are hidden until the carrier asks to see them. "
+        "An ordinary load gets 10, so more than that hides every load from a new carrier.",
     )
     country = models.CharField(
         max_length=2,
         blank=True,
         validators=[RegexValidator(r"^[A-Z]{2}\Z", "Enter two capital letters, such as US or IT.")],
-        help_text="Such as US or IT. Only in the US are towns and ZIP codes looked up on the map. "
-        "If it is blank, a market that uses miles is taken to be in the US.",
+        help_text="Such as US or IT. Towns and ZIP codes are found on the map in the US only. "
+        "If this is blank and the unit is miles, the US is assumed.",
     )
     distance_unit = models.CharField(
         max_length=2,
         choices=[("mi", "Miles"), ("km", "Kilometres")],
         default="mi",
-        help_text="Of the distances and radiuses that you load. Changing it converts nothing.",
+        help_text="The unit that your files use. Changing it does not convert stored distances.",
     )
     weight_unit = models.CharField(
         max_length=10,
         blank=True,
-        help_text="Leave it blank for lb with miles, or kg.",
+        help_text="If blank: lb with miles, and kg with kilometres.",
     )
     currency = models.CharField(
         max_length=5,
         blank=True,
-        help_text="Leave it blank for $ with miles, or no sign.",
+        help_text="Such as € or CHF. If blank: $ with miles, and no sign with kilometres.",
     )
     shown_attributes = models.CharField(
+        "extra columns that carriers see",
         max_length=500,
         blank=True,
-        help_text="The attributes of a load that carriers may see, separated by commas.",
+        help_text="Their names, with commas between them, such as: commodity, notes",
     )
 
     class Meta:

@@ -55,7 +55,8 @@ class Terms(models.Model):
         null=True,
         blank=True,
         validators=COST,
-        help_text="Until the costs are set, everything is checked.",
+        help_text="Such as a refund, the shipping and lost goodwill. "
+        "Until the three costs are set, every item is checked.",
     )
     good_recycled = models.FloatField(
         "cost of recycling a good item",
@@ -68,21 +69,23 @@ class Terms(models.Model):
         null=True,
         blank=True,
         validators=COST,
-        help_text="With a cap it may be left blank, and then the cap is used in full.",
+        help_text="If you set a limit below, you can leave this blank. The bench is then kept "
+        "busy up to that limit.",
     )
     max_checked = models.FloatField(
-        "cap on the share checked",
+        "most that the bench can check",
         null=True,
         blank=True,
         validators=SHARE,
-        help_text="From 0 to 1, or blank for none. Audits come on top.",
+        help_text="A share of all items: 0.3 is 30%. Blank for no limit. Audits come on top.",
     )
     audit_share = models.FloatField(
+        "random audits",
         default=USUAL_AUDIT_SHARE,
         validators=SHARE,
         help_text=(
-            "The share of automatic decisions that is checked at random. "
-            "Nothing else shows if they are right."
+            "Of the items that would skip the bench, this share is checked at random: 0.02 is 2%. "
+            "It is how you find out whether the model is right."
         ),
     )
 
@@ -113,9 +116,11 @@ class Terms(models.Model):
 
 class TriageSettings(Terms, JobSettings):
     largest_shift = models.FloatField(
+        "largest change without approval",
         default=0.1,
         validators=SHARE,
-        help_text="Retuning waits for approval if it would move more than this share of items.",
+        help_text="Thresholds follow new verdicts by themselves. If that would send more than "
+        "this share of items somewhere else, it waits for you: 0.1 is 10%.",
     )
     defect_reasons = models.CharField(
         max_length=limits.NAME_LENGTH,
@@ -124,9 +129,10 @@ class TriageSettings(Terms, JobSettings):
         help_text="Up to nine, separated by commas. They are the keys 1 to 9 at the bench.",
     )
     hold_minutes = models.PositiveIntegerField(
+        "minutes to check an item",
         default=10,
         validators=[MinValueValidator(1), MaxValueValidator(24 * 60)],
-        help_text="How long an inspector keeps an item before others can take it.",
+        help_text="After this long with no verdict, another inspector can take the item.",
     )
 
     class Meta:
@@ -138,7 +144,7 @@ class TriageSettings(Terms, JobSettings):
     def clean(self) -> None:
         super().clean()
         if len(self.reasons) > MOST_REASONS:
-            raise ValidationError({"defect_reasons": f"There are keys for {MOST_REASONS} at most."})
+            raise ValidationError({"defect_reasons": f"Enter {MOST_REASONS} reasons at most."})
 
     @property
     def reasons(self) -> list[str]:
@@ -157,8 +163,8 @@ class Thresholds(Terms):
     class Cause(models.TextChoices):
         SETTINGS = "settings", "Settings changed"
         MODEL = "model", "Model published"
-        RETUNED = "retuned", "Retuned by a worker"
-        APPROVED = "approved", "Retuning approved"
+        RETUNED = "retuned", "New verdicts came in"
+        APPROVED = "approved", "Large change approved"
 
     created_at = models.DateTimeField(default=timezone.now)
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

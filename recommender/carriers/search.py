@@ -82,6 +82,8 @@ class FilterForm(forms.Form):
         self.fields["origin"].widget.attrs["data-press"] = "f"
         self.fields["min_match"].widget.attrs["placeholder"] = f"{settings.min_match:g}"
         for end, radius in RADIUS_OF.items():
+            if not settings.is_in_the_us:
+                self.fields[end].widget.attrs["placeholder"] = "Town or region"
             label = f"Within, {settings.distance_unit}"
             self.fields[radius].label = label
             self.fields[radius].widget.attrs["aria-label"] = f"{label} of the {end}"

@@ -65,6 +65,7 @@ def loads(request: SignedInRequest) -> HttpResponseBase:
         "only_unmatched": only_unmatched,
         "whose": whose,
         "page": page,
+        "has_rates": any(load.rate for load in shown),
         "rows": [(load, carriers.get(load.carrier), best.get(load.pk)) for load in shown],
         "settings": ShipmentSettings.current(),
         "refresh": refresh,

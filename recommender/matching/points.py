@@ -1,20 +1,22 @@
 """A match as percentage points by topic, which add up to it."""
 
+from collections import defaultdict
+
 import numpy as np
 
 from recommender.matching.model import ONE_IN, MatchScores, whole_percent
 from recommender.matching.signals import NEARNESS, PREFERENCES
-from recommender.matching.terms import BANDS_PER_DOUBLING, ROUTE_FACETS
+from recommender.matching.terms import ATTRIBUTE, BANDS_PER_DOUBLING, ROUTE_FACETS
 
-LIKENESS = "Overall likeness to your past loads"
+LIKENESS = "Overall likeness to past loads"
 TOPICS = {
     "Route": (*ROUTE_FACETS, *NEARNESS),
     "Equipment and mode": ("equipment", "trailer", "mode"),
     "Shipper": ("shipper",),
     "Weight, distance and rate": tuple(BANDS_PER_DOUBLING),
     LIKENESS: ("cosine",),
-    "Your preferences": PREFERENCES,
-    "Loads that you dismissed": ("dismissed",),
+    "Preferences": PREFERENCES,
+    "Dismissed loads": ("dismissed",),
 }
 
 
@@ -30,6 +32,15 @@ def points(scores: MatchScores, position: int) -> list[tuple[str, int]]:
     steps = np.diff(running).astype(int).tolist()
     listed = [(topic, step) for topic, step in zip(parts, steps, strict=True) if step]
     return [("An ordinary load", start), *listed]
+
+
+def by_topic(influence: list[tuple[str, float]]) -> list[tuple[str, float]]:
+    """A model's shares of influence, added up by topic. Each attribute is a topic of its own."""
+    topic_of = {name: topic for topic, names in TOPICS.items() for name in names}
+    shares: dict[str, float] = defaultdict(float)
+    for name, share in influence:
+        shares[topic_of.get(name, name.removeprefix(ATTRIBUTE))] += share
+    return sorted(shares.items(), key=lambda pair: -pair[1])
 
 
 def _log_odds_by_topic(scores: MatchScores, position: int) -> dict[str, float]:

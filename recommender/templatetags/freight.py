@@ -1,8 +1,20 @@
 from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from recommender import wording
+from recommender.matching.points import by_topic
 
 register = template.Library()
 
 for function in (wording.when, wording.money, wording.cents, wording.amount, wording.trailer):
     register.filter(function)
+register.filter(by_topic)
+
+
+@register.filter
+def place(text: str) -> SafeString:
+    """Its narrowest part stands out, so that long addresses can be told apart at a glance."""
+    narrowest, *wider = [part.strip() for part in text.split(",")]
+    rest = "".join(f", {part}" for part in wider if part)
+    return format_html('{}<span class="wider">{}</span>', narrowest, rest)

@@ -45,6 +45,7 @@ PAGES = {
 READ_BY_MANAGERS = {
     *under("/overview/", ". weeks/*/ forecasts/*/", MANAGERS),
     *under("/shipments/", "loads/ loads/*/ carriers/ carriers/*/ replay/", MANAGERS),
+    *under("/triage/", "items/ items/*/ defects/ results/ replay/", MANAGERS),
 }
 # The job that a key must have, and the ability that it needs for anything but reading.
 ENDPOINTS = {

@@ -107,7 +107,7 @@ def test_on_a_desk_the_filters_stand_beside_the_loads_and_a_key_goes_to_them(sig
     assert origin.bounding_box()["x"] < card(page, "usual").bounding_box()["x"]
     assert (card(page, "usual").bounding_box()["width"] > 800, serious_problems(page)) == (True, [])
     page.keyboard.type("fReno\n")
-    expect(page.get_by_role("heading", name="1 load for you")).to_be_visible()
+    expect(page.get_by_role("heading", name="1 load on offer")).to_be_visible()
     expect(origin).to_have_value("Reno")
 
 

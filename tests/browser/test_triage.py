@@ -62,13 +62,13 @@ def test_an_inspector_works_the_bench_with_single_keys(sign_in, inspector):
     scanned(A=UNSURE, B=UNSURE)
     page = sign_in(inspector)
     press(page, "n", "You have A")
-    expect(page.get_by_text("Scored")).to_have_count(0)
+    expect(page.get_by_text("chance of being good")).to_have_count(0)
     press(page, "2", "A is bad: recycle it. Next is B.")
-    expect(page.locator(".recent")).to_contain_text(re.compile(r"Bad: Wrong size\s+Scored \d\d\.\d% good"))
+    expect(page.locator(".recent")).to_contain_text(re.compile(r"Bad: Wrong size\s+Its chance of being good was \d\d%"))
     assert serious_problems(page) == []
     press(page, "z", "The verdict on A is undone")
     press(page, "g", "A is good")
-    expect(page.locator("#counts")).to_contain_text(re.compile(r"Yours today, 0 bad\s*1"))
+    expect(page.locator(".recent")).to_contain_text("1 today, 0 bad")
     assert (item("A").outcome, item("B").held_by) == ("good", inspector)
     page.keyboard.press("?")
     expect(page.get_by_role("dialog")).to_be_visible()
@@ -121,7 +121,7 @@ def test_the_verdicts_stay_under_the_finger_while_the_line_and_the_counts_change
     colleague.goto("/triage/")
     press(colleague, "n", "You have B")
     page.context.set_offline(False)
-    expect(page.locator("#counts")).to_contain_text("With colleagues")
+    expect(page.locator("#counts")).to_contain_text("Colleagues have 1 more")
     assert good.bounding_box() == before
 
 
@@ -129,6 +129,7 @@ def test_the_sell_list_is_released_by_ticking(sign_in, inspector):
     scanned(A=SURE, B=SURE)
     page = sign_in(inspector)
     page.goto("/triage/items/")
+    expect(page.get_by_role("button", name="Release")).to_have_text(["Release all 2"])
     page.get_by_label("Select this page").check()
     page.get_by_label("Select B").uncheck()
     assert serious_problems(page) == []
@@ -150,8 +151,10 @@ def test_the_tuning_page_follows_every_change_and_applies_only_when_told(sign_in
     expect(page.locator("#throughput")).to_have_text(re.compile(r"×2\.\d"))
     expect(page.locator("#cost")).to_have_text(re.compile(r"1[34]\.\d\d"))
 
+    page.get_by_text("Would a simpler way be as cheap?").click()
     page.get_by_role("button", name="Try: Sell or recycle").click()
     expect(page.locator("#checked")).to_have_text("0.0%")
+    page.get_by_text("What would other thresholds cost?").click()
     page.locator("[data-section=surface] .chart").click(position={"x": 150, "y": 60})
     expect(page.locator("#checked")).to_have_text(re.compile(r"[78]\d\.\d%"))
     page.get_by_label("Recycle below, slider").fill("30")

@@ -48,7 +48,7 @@ def test_a_manager_reads_the_lists_with_no_controls_and_no_invitation(acme, disp
     assert "/join/" in client_of(dispatcher).post(acmes_page, {"action": "invite"}, follow=True).text
     manager = client_of(person("manager", Role.MANAGER))
     pages = {
-        "/shipments/loads/": "Reno, NV to Boise, ID",
+        "/shipments/loads/": "Best carrier",
         stored("usual").get_absolute_url(): "They hauled Reno to Boise",
         stored("nearby").get_absolute_url(): "Booked by",
         "/shipments/carriers/": "Acme",

@@ -45,7 +45,7 @@ def put_back(inspector: User, key: int) -> str:
     with revisions.writing(JOB) as revision:
         item = selectors.held_by(inspector).filter(pk=key).first()
         if item is None:
-            raise Refusal("You no longer hold that item.")
+            raise Refusal("That item is no longer yours.")
         stored = Item.objects.filter(pk=key)
         stored.update(held_by=None, held_until=None, revision=revision)
         thresholds = selectors.in_force()
@@ -66,7 +66,7 @@ def judge(inspector: User, key: int, outcome: str, reason: str = "") -> Item:
             raise Refusal("There is no such item.")
         _must_be_free(item, inspector)
         if item.held_by != inspector:
-            raise Refusal(f"You no longer hold {item}. Scan it again.")
+            raise Refusal(f"{item} is no longer yours. Scan it again.")
         item.outcome = outcome
         item.defect_reason = reason if outcome == Outcome.BAD else ""
         item.outcome_source = OutcomeSource.AUDIT if item.is_audit else OutcomeSource.CHECK

@@ -3,6 +3,7 @@
 import json
 from datetime import timedelta
 from http import HTTPStatus
+from typing import NamedTuple
 
 from django.db.models import Count, Min, Q
 from django.http import HttpResponse
@@ -20,30 +21,40 @@ from triage.bench import services
 from triage.bench.forms import BenchForm
 from triage.items import listing
 from triage.items.reasons import reasons_for
-from triage.models import Item, Outcome, TriageSettings
+from triage.models import Decision, Item, Outcome, TriageSettings
 
 RECENT = 5
 REASONS_SHOWN = 2
 SCANS = "bench_scans"
 
 
+class Said(NamedTuple):
+    """The answer to what an inspector did."""
+
+    words: str
+    tone: str = ""
+    """`sell`, `recycle` or `refused`, which the page shows in colour."""
+    what_next: str = ""
+    """Never coloured, since the colour says nothing of the next item."""
+
+
 @open_to(Role.INSPECTOR)
 @never_cache
 @require_http_methods(["GET", "POST"])
 def work(request: SignedInRequest) -> HttpResponse:
-    said = ""
+    said = Said("")
     status = HTTPStatus.OK
     if request.method == "POST":
         try:
             said = _act(request, BenchForm(request.POST))
         except Refusal as refusal:
-            said = str(refusal)
+            said = Said(str(refusal), tone="refused")
             status = HTTPStatus.CONFLICT
-    context = _bench_of(request.user) | {"said": said, "is_refused": status != HTTPStatus.OK}
+    context = _bench_of(request.user) | {"said": said}
     return render(request, "triage/bench/bench.html", context, status=status)
 
 
-def _act(request: SignedInRequest, form: BenchForm) -> str:
+def _act(request: SignedInRequest, form: BenchForm) -> Said:
     if not form.is_valid():
         problems = [f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()]
         raise Refusal(" ".join(problems))
@@ -57,20 +68,21 @@ def _act(request: SignedInRequest, form: BenchForm) -> str:
         case "next":
             _remember_whether_they_scan(request, scans=False)
             item = services.take_next(inspector)
-            return f"You have {item}." if item else "There is nothing to take."
+            return Said(f"You have {item}." if item else "No item is waiting.")
         case "undo":
-            return f"The verdict on {services.undo(inspector, key)} is undone."
+            item = services.undo(inspector, key)
+            return Said(f"The verdict on {item} is undone, and you have it again.")
         case "skip":
-            said = services.put_back(inspector, key)
+            said = Said(services.put_back(inspector, key))
         case _ if asked["verdict"]:
             said = _judge(inspector, key, asked["verdict"])
         case _:
-            raise Refusal("Nothing was asked for.")
+            raise Refusal("Choose a verdict, or scan an item.")
     # Somebody who scans has the next item in their hand, and must not be holding another.
     if request.session.get(SCANS):
         return said
     following = services.take_next(inspector, other_than=key)
-    return f"{said} Next is {following}." if following else said
+    return said._replace(what_next=f"Next is {following}.") if following else said
 
 
 def _remember_whether_they_scan(request: SignedInRequest, *, scans: bool) -> None:
@@ -79,21 +91,22 @@ def _remember_whether_they_scan(request: SignedInRequest, *, scans: bool) -> Non
         request.session[SCANS] = scans
 
 
-def _judge(inspector: User, key: int, verdict: str) -> str:
+def _judge(inspector: User, key: int, verdict: str) -> Said:
     outcome, _, reason = verdict.partition(":")
     item = services.judge(inspector, key, outcome, reason)
-    return f"{item} is {outcome}: {'sell' if outcome == Outcome.GOOD else 'recycle'} it."
+    decision = Decision.SELL if outcome == Outcome.GOOD else Decision.RECYCLE
+    return Said(f"{item} is {outcome}: {decision} it.", tone=decision)
 
 
-def _scan(inspector: User, keys: str, held: int, verdict: str) -> str:
+def _scan(inspector: User, keys: str, held: int, verdict: str) -> Said:
     """`verdict` is what the first key means by itself, if a person may have pressed that one."""
     if not verdict or selectors.scanned(keys) or not selectors.scanned(keys[1:]):
-        return f"You have {services.take(inspector, keys)}."
+        return Said(f"You have {services.take(inspector, keys)}.")
     said = _judge(inspector, held, verdict)
     try:
-        return f"{said} You have {services.take(inspector, keys[1:])}."
+        return said._replace(what_next=f"You have {services.take(inspector, keys[1:])}.")
     except Refusal as refusal:
-        raise Refusal(f"{said} {refusal}") from refusal
+        raise Refusal(f"{said.words} {refusal}") from refusal
 
 
 def _bench_of(inspector: User) -> dict[str, object]:

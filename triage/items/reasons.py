@@ -33,9 +33,9 @@ def reasons_for(item: Item) -> list[Reason]:
 
     usual, parts = model.learned.explain(readings)
     named = 100 * parts[100 * parts.abs() >= LEAST_POINTS].head(NAMED)
-    reasons = [Reason("An average item", 100 * usual)]
+    reasons = [Reason("A typical item", 100 * usual)]
     for name, points in named.items():
         reasons.append(Reason(f"{name}: {item.attributes.get(name, 'blank')}", points))
     if len(named) < len(parts):
-        reasons.append(Reason("The rest", 100 * (item.chance - usual) - named.sum()))
+        reasons.append(Reason("Everything else", 100 * (item.chance - usual) - named.sum()))
     return reasons

@@ -20,9 +20,9 @@ from triage.models import JOB, Item, TriageSettings
 
 LEAST_LATER = 20
 AGAINST_CHECKING = {
-    Difference.BETTER: "less than the {check:g} of checking everything",
-    Difference.WORSE: "more than the {check:g} of checking everything",
-    Difference.TOO_CLOSE: "too close to the {check:g} of checking everything to tell",
+    Difference.BETTER: "That is a real saving.",
+    Difference.WORSE: "Checking everything is cheaper.",
+    Difference.TOO_CLOSE: "The difference is too small to be sure of.",
 }
 
 
@@ -32,7 +32,10 @@ def backtest(job: object, study: Study, progress: Progress) -> dict[str, Any]:
 
     terms = TriageSettings.current()
     if terms.costs is None:
-        raise Refusal("A replay needs the costs. Set bad_sold, good_recycled and check first.")
+        raise Refusal(
+            "A replay needs the costs of selling a bad item, recycling a good one, and a check. "
+            "Enter them under Tuning first.",
+        )
     earlier, later, cut = _split(ReplayPeriod.from_json(study.asked))
     if len(later) < LEAST_LATER:
         raise Refusal(
@@ -43,10 +46,10 @@ def backtest(job: object, study: Study, progress: Progress) -> dict[str, Any]:
         )
     candidate = training.train(earlier, attributes_known(JOB), settings.TIME_ZONE, progress)
 
-    progress("Costing the policies")
+    progress("Working out the costs")
     model = QualityModel.from_json(candidate.parameters)
     policies = replay(model, earlier, later, terms.costs, terms.cap, study.asked["effort"])
-    verdict = _verdict(policies[RECOMMENDED], terms.check)
+    verdict = verdict_on(policies[RECOMMENDED], terms.check)
     opening = _opening_line(len(earlier.verdicts), len(later), cut)
     return {
         "at": cut.isoformat() if cut else None,
@@ -80,31 +83,28 @@ def _split(period: ReplayPeriod) -> tuple[History, pd.DataFrame, datetime | None
     return selectors.history(cut), later, cut
 
 
-def _verdict(policy: CostedPolicy, check: float | None) -> str:
+def verdict_on(policy: CostedPolicy, check: float | None) -> str:
     if policy["share_checked"] == 1:
-        return "Checking everything is recommended: no thresholds promised to cost less."
-    found = (
-        f"The recommended thresholds cost {policy['cost']:.2f} per item, "
-        f"with {policy['share_checked']:.0%} checked"
-    )
+        return "Checking everything is recommended, as no thresholds were expected to cost less."
+    found = f"Triage would have cost {policy['cost']:,.2f} per item"
     if check is None:
-        return f"{found}. That is for mistakes alone, since the cost of checking is not set."
+        return f"{found} in mistakes. The cost of a check is not set, so it is left out."
     cheapest, dearest = policy["interval"]
     saving = Difference.of(check - dearest, check - cheapest)
-    return f"{found}: {AGAINST_CHECKING[saving].format(check=check)}."
+    return f"{found}, against {check:,.2f} for checking everything. {AGAINST_CHECKING[saving]}"
 
 
 def _opening_line(earlier: int, later: int, cut: datetime | None) -> str:
     if cut:
         which = f"up to {timezone.localtime(cut):%Y-%m-%d %H:%M}"
     else:
-        which = "drawn at random, since their times are too alike"
-    return f"Learned from {earlier:,} verdicts {which}, and judged on {later:,} others."
+        which = "picked at random, because they have no spread of dates"
+    return f"It learned from {earlier:,} verdicts {which}, and was tested on {later:,} others."
 
 
 def _policy_line(policy: CostedPolicy) -> str:
     low, high = policy["interval"]
     return (
         f"{policy['title']:<24}{policy['cost']:9.2f} ({low:.2f} to {high:.2f}), "
-        f"promised {policy['promised']:.2f}, {policy['share_checked']:.1%} checked"
+        f"expected {policy['promised']:.2f}, {policy['share_checked']:.1%} checked"
     )

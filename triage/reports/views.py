@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_GET, require_http_methods
 
-from accounts.access import SignedInRequest, open_to
+from accounts.access import MANAGERS, SignedInRequest, open_to
 from accounts.models import Role
 from core import bulk, exports
 from intake.selectors import attribute_names
@@ -20,8 +20,8 @@ from triage import selectors
 from triage.items import listing
 from triage.job import triage
 from triage.models import JOB, Item, OutcomeSource
-from triage.reports import defects
-from triage.reports.forms import DefectsForm
+from triage.reports import backtests, defects
+from triage.reports.forms import PERIODS, DefectsForm
 from triage.reports.results import WEEKS, RealisedCosts, other_returns
 
 USUAL_DAYS = 30
@@ -32,14 +32,15 @@ MOST_UNDECIDED = 0.1
 """Checks and releases become final at different times, so a part of the items is no fair sample."""
 
 
-@open_to(Role.INSPECTOR)
+@open_to(Role.INSPECTOR, readers=MANAGERS)
 @require_GET
 def defect_report(request: SignedInRequest) -> HttpResponseBase:
     form = DefectsForm(request.GET)
     if not form.is_valid():
         raise BadRequest
     asked = form.cleaned_data
-    verdicts, returned_later = _outcomes(USUAL_DAYS if asked["days"] is None else asked["days"])
+    days = USUAL_DAYS if asked["days"] is None else asked["days"]
+    verdicts, returned_later = _outcomes(days)
     items = defects.with_reasons(verdicts, returned_later)
     reasons = defects.by_reason(items)
     if request.GET.get("format") == "reasons":
@@ -53,12 +54,10 @@ def defect_report(request: SignedInRequest) -> HttpResponseBase:
         return _download_rates("attribute", groups)
 
     overall = defects.rate_of(sampled, asked["reason"])
-    reason_choices = [(row.reason, row.reason) for row in reasons]
-    attribute_choices = [(name, name) for name in names]
-    form.fields["reason"].widget.choices = [("", "Any"), *reason_choices]
-    form.fields["attribute"].widget.choices = [("", "Those that stand out"), *attribute_choices]
     context = {
-        "form": form,
+        "periods": PERIODS.items(),
+        "period": PERIODS[days],
+        "attributes": names,
         "asked": asked,
         "inspected": len(sampled),
         "overall": overall,
@@ -102,6 +101,7 @@ def _download_rates(
     return exports.download(f"defects by {by}", exports.flattened(flat, [], [by]))
 
 
+@open_to(readers=MANAGERS)
 @require_GET
 def results(request: SignedInRequest) -> HttpResponseBase:
     found = RealisedCosts.lately()
@@ -115,8 +115,8 @@ def results(request: SignedInRequest) -> HttpResponseBase:
             exports.flattened(listing.in_parts(returns), attribute_names(JOB)),
         )
     series = {
-        "Realised": [(week["week"], week["realised"]) for week in weeks],
-        "Promised": [(week["week"], week["promised"]) for week in weeks],
+        "Spent": [(week["week"], week["realised"]) for week in weeks],
+        "Expected": [(week["week"], week["promised"]) for week in weeks],
     }
     items = sum(week["items"] for week in weeks)
     undecided = selectors.undecided().count()
@@ -129,6 +129,7 @@ def results(request: SignedInRequest) -> HttpResponseBase:
         "other_returns_count": returns.count(),
         "items": items,
         "undecided": undecided,
+        "least_decisions": LEAST_DECISIONS,
         "is_too_early": items < LEAST_DECISIONS or undecided > MOST_UNDECIDED * items,
         "by_week": charts.lines(
             "Cost by week",
@@ -140,6 +141,7 @@ def results(request: SignedInRequest) -> HttpResponseBase:
     return render(request, "triage/reports/results.html", context)
 
 
+@open_to(readers=MANAGERS)
 @require_http_methods(["GET", "POST"])
 def replay(request: SignedInRequest) -> HttpResponseBase:
     if request.method == "POST":
@@ -153,8 +155,7 @@ def replay(request: SignedInRequest) -> HttpResponseBase:
             exports.flattened(result.get("policies", []), [], ["policy"]),
         )
     is_outdated = result and result["terms"] != triage.settings_model.current().terms
-    return render(
-        request,
-        "triage/reports/replay.html",
-        {"replay": status, "result": result, "is_outdated": is_outdated},
-    )
+    context = {"replay": status, "result": result, "is_outdated": is_outdated}
+    if result:
+        context["verdict"] = backtests.verdict_on(result["policies"][0], result["terms"]["check"])
+    return render(request, "triage/reports/replay.html", context)

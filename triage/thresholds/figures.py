@@ -36,13 +36,13 @@ def roc(evidence: Evidence, cuts: Cuts) -> Chart:
         good = np.append(0, np.where(evidence.is_bad, 0, evidence.weight)[order].cumsum())
         return _points(1 - bad[rungs] / (bad[-1] or 1), 1 - good[rungs] / (good[-1] or 1))
 
-    x: Axis = ("Bad items that score higher", "percent")
-    y: Axis = ("Good items that score higher", "percent")
+    x: Axis = ("Bad items let through", "percent")
+    y: Axis = ("Good items let through", "percent")
     chart = lines(
         "ROC",
         x,
         y,
-        {"Scores": passed(_ticks(evidence)[::-1])},
+        {"The model": passed(_ticks(evidence)[::-1])},
         ("Guessing", [(0, 0), (1, 1)]),
     )
     low, high = passed(np.array([cuts.low, cuts.high]))
@@ -109,11 +109,11 @@ def capacity(evidence: Evidence, costs: Costs, chosen: Quote) -> Chart:
     here = [chosen.checked, float(evidence.expected_cost(costs, chosen.cuts.low, chosen.cuts.high))]
     chart = lines(
         "Capacity",
-        ("Cap on the share checked", "percent"),
+        ("Most that the bench can check", "percent"),
         COST,
         {"At best": _points(caps, cost)},
     )
-    return chart | {"marks": [{"name": "Shown", "point": here, "side": "top"}]}
+    return chart | {"marks": [{"name": "Yours", "point": here, "side": "top"}]}
 
 
 def _ticks(evidence: Evidence) -> Floats:

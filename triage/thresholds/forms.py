@@ -26,8 +26,10 @@ def as_typed(value: float | None, times: int = 1) -> str:
 class TuningForm(MergingForm):
     """It is never saved: its instance carries the terms to `tuning`."""
 
-    max_checked = Percent(label="Check at most", required=False, help_text="Blank for no cap.")
-    audit_share = Percent(label="Audit", help_text="Of what is sold or recycled, at random.")
+    max_checked = Percent(label="Check at most", required=False, help_text="Blank for no limit.")
+    audit_share = Percent(
+        label="Random audits", help_text="Of the items that would skip the bench."
+    )
     by_hand = forms.BooleanField(label="Set the thresholds by hand", required=False)
     low = Percent(label="Recycle below", required=False)
     high = Percent(label="Sell from", required=False)
@@ -40,7 +42,7 @@ class TuningForm(MergingForm):
             "good_recycled": "Recycling a good item",
             "check": "Checking an item",
         }
-        help_texts = {"bad_sold": "", "check": "With a cap, it may be left blank."}
+        help_texts = {"bad_sold": "", "check": "Optional if you set a limit below."}
 
     def clean_audit_share(self) -> float:
         share = self.cleaned_data["audit_share"]

@@ -81,7 +81,7 @@ def apply(actor: User, terms: Terms, by_hand: Cuts | None) -> Thresholds:
     with revisions.writing(JOB):
         new = _draft_for(terms, by_hand)
         if new.is_over_the_cap:
-            raise Refusal("Those thresholds would check more than the cap allows.")
+            raise Refusal("Those thresholds would check more items than your limit.")
         settings = TriageSettings.current()
         changes = {}
         for name, value in terms.terms.items():
@@ -98,7 +98,7 @@ def settle(actor: User, proposal: int, *, approved: bool) -> None:
     with revisions.writing(JOB):
         waiting = selectors.waiting()
         if waiting is None or waiting.pk != proposal:
-            raise Refusal("That proposal has been settled or replaced meanwhile.")
+            raise Refusal("That change has since been answered, or replaced by a newer one.")
         waiting.created_at = timezone.now()
         if approved:
             # Saved as a new row, since the latest is the one in force.
@@ -211,12 +211,12 @@ def _propose(thresholds: Thresholds) -> str:
     latest = Thresholds.objects.first()
     lately = timezone.now() - QUIET_AFTER_DECLINING
     if latest and latest.state == State.DECLINED and latest.created_at > lately:
-        return "A large shift was declined within the last day, so the thresholds stay."
+        return "A large change was declined within the last day, so the thresholds stay."
     Thresholds.objects.filter(state=State.WAITING).delete()
     thresholds.state = State.WAITING
     thresholds.cause = Cause.RETUNED
     thresholds.save()
-    return f"A large shift waits for approval. {thresholds}."
+    return f"A large change waits for approval. {thresholds}."
 
 
 def _is_as_good_as(new: Draft, present: Thresholds, evidence: Evidence) -> bool:

@@ -64,7 +64,7 @@ def preview(request: SignedInRequest) -> JsonResponse:
     context = _preview(TuningForm(request.GET))
     parts = {
         "quote": render_to_string("triage/thresholds/_quote.html", context, request),
-        "policies": render_to_string("triage/_policies.html", context, request),
+        "policies": render_to_string("triage/thresholds/_policies.html", context, request),
     }
     return JsonResponse({"parts": parts} | context["drawn"])
 
@@ -78,7 +78,9 @@ def settle(request: SignedInRequest, proposal: int) -> HttpResponse:
         tuning.settle(request.user, proposal, approved=answer == "approve")
         messages.success(
             request,
-            "The new thresholds are in force." if answer == "approve" else "The thresholds stay.",
+            "The new thresholds are in use."
+            if answer == "approve"
+            else "The thresholds stay as they are.",
         )
     except Refusal as refusal:
         messages.warning(request, str(refusal))
@@ -122,13 +124,13 @@ def _as_typed(present: Thresholds) -> dict[str, str]:
 def _compared(shown: tuning.Draft, present: Thresholds, evidence: Evidence) -> str:
     drafted = shown.thresholds
     if drafted.terms != present.terms or drafted.version_id != present.version_id:
-        return "Not applied"
+        return "Not applied yet"
     if drafted.cuts == present.cuts:
-        return "In force"
+        return "In use"
     shift = shown.quote.shift_from(evidence.shares(present.cuts))
     if not drafted.is_by_hand and shift < tuning.WORTH_APPLYING:
-        return "Much as in force"
-    return "Not applied"
+        return "About the same as now"
+    return "Not applied yet"
 
 
 def _preview(form: TuningForm) -> dict[str, Any]:

@@ -29,10 +29,13 @@ function show(page) {
   for (const part of main.querySelectorAll("[data-live]")) Idiomorph.morph(part, page.getElementById(part.id));
 }
 
-function say(words, isRefused) {
-  said.textContent = words;
-  said.classList.toggle("refused", isRefused);
-  if (isRefused) navigator.vibrate?.(200);
+function say(...parts) {
+  said.replaceChildren(...parts);
+  if (said.querySelector(".refused")) navigator.vibrate?.(200);
+}
+
+function refuse(words) {
+  say(Object.assign(document.createElement("span"), { className: "refused", textContent: words }));
 }
 
 /** One at a time and in order, so that a scan can follow a verdict at once. */
@@ -44,9 +47,9 @@ function send(body) {
       const page = await pageFrom({ method: "POST", body });
       const answer = page.getElementById("said");
       show(page);
-      say(answer.textContent, answer.matches(".refused"));
+      say(...answer.childNodes);
     } catch {
-      say("That did not get through. Try it again.", true);
+      refuse("That did not get through. Try it again.");
     }
     setTimeout(() => (main.ariaBusy = --unsettled > 0), body.has("reference") ? 0 : SETTLING);
   });
@@ -67,14 +70,14 @@ main.addEventListener("submit", (event) => {
   const form = event.target;
   if (form.method === "dialog") return;
   event.preventDefault();
-  if (unsettled && form !== scan) return say("Too quick: that was not taken. Check the item shown, and try again.", true);
+  if (unsettled && form !== scan) return refuse("That came too soon, so it was not saved. Check the item shown, and try again.");
   send(new FormData(form, event.submitter));
   if (form === scan) field.value = "";
   // Otherwise the next key would be typed into the field, or Enter would press this button again.
   document.activeElement.blur();
 });
 
-main.addEventListener("click", ({ target }) => target.id === "show-keys" && document.getElementById("keys").showModal());
+main.addEventListener("click", ({ target }) => target.closest("#show-keys") && document.getElementById("keys").showModal());
 field.addEventListener("keydown", (event) => {
   if (event.key !== "Escape") return;
   field.value = "";

@@ -81,7 +81,7 @@ function surface({ ticks, cells, workloads, best, chosen }, colours, width) {
           verticalAlign: "bottom",
           distance: 0,
           offset: [0, -6],
-          formatter: () => (isCap ? "Cap" : FORMATS.percent(share) + (place === workloads.length - 1 && width > 500 ? " checked" : "")),
+          formatter: () => (isCap ? "Your limit" : FORMATS.percent(share) + (place === workloads.length - 1 && width > 500 ? " checked" : "")),
         },
       })),
       { ...over, data: [], markPoint: marked(marks, colours) },

@@ -15,6 +15,7 @@ from recommender.matching.learning import judging, replay, training
 from recommender.matching.learning.screening import screen
 from recommender.matching.learning.trials import Trials, rounds, trials
 from recommender.matching.model import MatchModel
+from recommender.matching.points import by_topic
 from recommender.matching.terms import FacetLayout
 from recommender.models import Carrier, Shipment
 from recommender.shipments import matchers, selectors
@@ -35,7 +36,7 @@ def test_the_demo_trains_a_model_that_beats_both_baselines_with_true_percentages
     loading.prepare(silently)
     perform_waiting_runs()
     assert "You hauled Reno to" in client_of(driver).get("/shipments/").text
-    assert "higher than plain TF-IDF" in client_of(admin).get("/models/shipments/").text
+    assert "higher than simply sorting by similarity" in client_of(admin).get("/models/shipments/").text
     page = client_of(admin).get("/shipments/replay/")
     result = page.context["result"]
     assert "put booked loads higher than either simple rule" in page.text
@@ -114,6 +115,11 @@ def test_a_replay_needs_bookings():
 
 def test_the_replay_says_so_when_a_baseline_wins():
     assert replay.verdict({"over": "tfidf", "low": -0.2, "high": -0.1}).startswith("Sorting by similarity put")
+
+
+def test_influence_is_added_up_by_topic():
+    influence = [("attribute: cargo", 0.375), ("lane", 0.25), ("near origins", 0.25), ("rate", 0.125)]
+    assert by_topic(influence) == [("Route", 0.5), ("cargo", 0.375), ("Weight, distance and rate", 0.125)]
 
 
 def test_attributes_are_screened():

@@ -105,13 +105,13 @@ def test_checks_and_audits_are_weighted_and_an_item_picked_by_hand_is_not_learne
 def test_the_score_and_the_audit_are_told_only_after_the_verdict(scanner, inspector, client_of):
     configure(audit_share=0.02)
     scanned(**{(name := an_id(audited_at=0.02)): 96.25})
-    client, chance = client_of(inspector), f"{item(name).chance:.1%}"
+    client, chance = client_of(inspector), f"{item(name).chance:.0%}"
     before = client.post("/triage/", {"act": "next"}).text
     assert name in before
     assert not any(secret in before for secret in (chance, "96.25", "udit"))
     after = client.post("/triage/", {"item": item(name).pk, "verdict": "good"}).text
-    assert f"Scored {chance} good" in after
-    assert "An audit: it was to be sold" in after
+    assert f"chance of being good was {chance}" in after
+    assert "a random audit: it would have been sold" in after
 
 
 @pytest.mark.parametrize(
@@ -127,4 +127,4 @@ def test_the_score_and_the_audit_are_told_only_after_the_verdict(scanner, inspec
 )
 def test_nonsense_is_refused_in_words(inspector, client_of, form):
     answer = client_of(inspector).post("/triage/", form)
-    assert (answer.status_code, bool(answer.context["said"])) == (409, True)
+    assert (answer.status_code, bool(answer.context["said"].words)) == (409, True)

@@ -1,13 +1,14 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from accounts.models import Ability, AuditEntry
+from accounts.models import Ability, AuditEntry, Role
 from core.refusal import Refusal
 from intake.storing import revisions
-from tests.helpers import command, csv_rows, hours, program
+from tests.helpers import command, csv_rows, hours, person, program
 from tests.triage.helpers import (
     COSTS,
     HOPELESS,
@@ -183,3 +184,21 @@ def test_a_dated_history_is_replayed_in_order(db):
     configure(**COSTS)
     own = json.loads(command("backtest", "triage", "--json"))["policies"][0]
     assert own["cost"] > own["promised"] + 2
+
+
+def test_a_manager_reads_items_and_results_with_no_controls(scanner, inspector, client_of):
+    scanned(A=SURE, B=UNSURE)
+    services.judge(inspector, services.take(inspector, "B").pk, "bad", "Rust")
+    manager = client_of(person("manager", Role.MANAGER))
+    pages = {
+        "items/": f"{item('A').chance:.1%}",
+        "items/?tab=verdicts": "Bad: Rust",
+        f"items/{item('B').pk}/": f"Found bad by {inspector}",
+        "defects/": "Rust",
+        "results/": "too early to tell",
+        "replay/": "An admin can run one",
+    }
+    for address, words in pages.items():
+        page = manager.get(f"/triage/{address}").text.partition("<main")[2]
+        assert words in page
+        assert re.findall("<button|checkbox|/tuning/", page) == []

@@ -51,7 +51,7 @@ def test_the_promise_is_not_judged_by_checks_alone_while_the_rest_wait_for_relea
     client = client_of(admin)
     assert "too early to tell" in client.get("/triage/results/").text
     api.post("/api/v1/items/", [{"id": f"S{number}"} for number in range(100)])
-    assert "the promise holds" in client.get("/triage/results/").text
+    assert "which is in line with" in client.get("/triage/results/").text
 
 
 def test_a_column_that_restates_the_verdict_does_not_stand_out_among_defects(inspector, client_of, monkeypatch):
@@ -104,7 +104,7 @@ def test_the_demo_factory_has_a_quarter_defective_and_fills_every_page(admin, cl
     assert not loading.catch_up()
     client = client_of(admin)
     assert all(client.get(f"/triage/{page}").status_code == 200 for page in PAGES)
-    assert "The recommended thresholds cost" in client.get("/triage/replay/").text
+    assert "Triage would have cost" in client.get("/triage/replay/").text
     assert len(csv_rows(client.get("/triage/items/?tab=all&format=csv"))) == Item.objects.count()
 
 

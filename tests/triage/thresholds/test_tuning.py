@@ -52,10 +52,10 @@ def test_a_large_shift_waits_for_approval(scanner, admin, client_of):
     retune()
     assert decisions() == {"A": "sell"}
     client, address = client_of(admin), f"/triage/tuning/proposals/{selectors.waiting().pk}/"
-    assert "A large shift waits for approval" in client.get("/triage/tuning/").text
+    assert "A large change waits for your approval" in client.get("/triage/tuning/").text
     client.post(address, {"answer": "approve"})
     assert (decisions(), selectors.in_force().actor) == ({"A": "check"}, admin)
-    assert "settled or replaced" in client.post(address, {"answer": "approve"}, follow=True).text
+    assert "answered, or replaced" in client.post(address, {"answer": "approve"}, follow=True).text
 
 
 def test_a_declined_shift_is_not_proposed_again_for_a_day(scanner, admin):
