@@ -68,7 +68,7 @@ def test_training_is_blind_to_the_future_and_leaves_out_what_is_filled_in_afterw
         full.parameters | {"facets": {}, "loads": dict.fromkeys(full.parameters["loads"], 0)}, 0
     )
     assert own < 0.7 * useless
-    assert "held-out bookings" in command("train", "shipments")
+    assert "its rank score was" in command("train", "shipments")
     assert json.loads(command("backtest", "shipments", "--json", "--days", 2))["all"]["bookings"] > 50
 
 

@@ -165,7 +165,7 @@ def test_thresholds_set_by_hand_stay_until_a_cost_changes(scanner, admin, client
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"by_hand": "on", "low": 10, "high": 95, "max_checked": 10}, "more than the cap allows"),
+        ({"by_hand": "on", "low": 10, "high": 95, "max_checked": 10}, "more items than your limit"),
         ({"by_hand": "on", "low": 90, "high": 10}, "cannot be above"),
         ({"by_hand": "on", "low": 90}, "Enter both"),
         ({"check": "nan"}, "Enter a number"),
