@@ -7,7 +7,7 @@ BOOKING = ["carrier", "booked_at"]
 PREFERENCES = ["equipment", "home", "radius", "destinations"]
 
 CARRIERS = (
-    Column("id", TEXT, "What shipments call it", required=True),
+    Column("id", TEXT, "The code that your files of loads use for it", required=True),
     Column("name", TEXT, "The company's name"),
     Column("email", TEXT, "Where its invitation goes"),
     Column("equipment", TEXT, "What it runs, separated by commas"),
@@ -19,8 +19,8 @@ CARRIERS = (
 SHIPMENTS = (
     Column("id", TEXT, "The load's number in your system", required=True),
     Column("posted_at", Type.TIME, "When it was posted", required=True),
-    Column("origin", TEXT, "From narrow to wide, such as Reno, NV", required=True),
-    Column("destination", TEXT, "From narrow to wide", required=True),
+    Column("origin", TEXT, "Where it starts, such as Reno, NV", required=True),
+    Column("destination", TEXT, "Where it goes, such as Boise, ID", required=True),
     Column("equipment", TEXT, "What it needs, such as Dry van"),
     Column("mode", TEXT, "Such as a full or a partial load"),
     Column("pickup_at", Type.DEADLINE, "When it is to be picked up"),

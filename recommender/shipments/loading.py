@@ -313,7 +313,7 @@ def _take_back_cancellation(load: Row, row: Amendment) -> None:
     if not (row.withdraws("cancelled_at", load["cancelled_at"]) or was_moved_up):
         return
     if load["booked_at"] is not None and row.stored["booked_at"] is not None:
-        row.note("A booked load stays cancelled until a dispatcher reinstates it")
+        row.note("A booked load stays cancelled until a dispatcher puts it back on offer")
     else:
         load["cancelled_at"] = None
         row.note_taking_back("cancelled_at")
@@ -336,7 +336,7 @@ def _booking(row: Amendment, releases: list[Row], taken_at: float) -> Row:
     for release in releases:
         may_be_the_same = carrier is None or release["carrier"] in (None, carrier)
         if may_be_the_same and stated_at <= release["at"]:
-            row.note("The booking has been released in Ordersite, and stays so")
+            row.note("The booking was released in Ordersite, so it is not made again")
             return {}
 
     # A source that changes only a released load's carrier still shows the first booking's time.
