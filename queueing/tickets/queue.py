@@ -3,6 +3,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from django.template.defaultfilters import date
+from django.utils.timezone import localtime
 
 from accounts.models import Role
 from background import services as background
@@ -28,6 +30,7 @@ from queueing.engine.actions.acts import (
 )
 from queueing.engine.deadlines import waiting
 from queueing.engine.definition import Parameters, Tab
+from queueing.engine.live import reading
 from queueing.engine.queue import Chip, Clock, Hindsight, SimpleRule, View
 from queueing.engine.ranking.facts import CLOSED, REOPENED, Facts
 from queueing.engine.ranking.lists import Ranking
@@ -252,8 +255,7 @@ class TicketQueue(JourneyQueue):
     def clock(self, row: NamedRow) -> Clock:
         age = wording.worked(row.age, row)
         is_urgent = row.is_overdue and isnan(row.held_since)
-        due = "" if isnan(row.due_at) else wording.due_in(row)
-        return Clock(age, "Opened", self.opened_on(row), is_urgent, status=due)
+        return Clock(age, "Opened", self.opened_on(row), is_urgent, status=_deadline(row))
 
     def chips(self, row: NamedRow) -> list[Chip]:
         chips = [Chip("Alert", "warn")] if row.alert else []
@@ -306,6 +308,14 @@ class TicketQueue(JourneyQueue):
     def _counts(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Flags:
         left_out = features.left_out(items, until, question).values()
         return ~np.any([*left_out, items["unknown_at"] <= until], axis=0)
+
+
+def _deadline(ticket: NamedRow) -> str:
+    if isnan(ticket.due_at):
+        return ""
+    if not ticket.is_overdue:
+        return wording.due_in(ticket)
+    return f"Overdue since {date(localtime(reading.as_moment(ticket.due_at)), 'j M')}"
 
 
 def _threshold(parameters: dict[str, Any], settings: TicketSettings) -> float:

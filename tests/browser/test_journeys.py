@@ -31,7 +31,7 @@ def test_a_support_leads_day(sign_in):
     first.get_by_role("link").click()
     expect(page.locator("#course polyline")).to_be_attached()
     page.locator("#detail").get_by_role("button", name="I'm on it").click()
-    expect(first).to_contain_text("Early shift is on it")
+    expect(first).to_contain_text("You are on it")
     from_the_menu(page, "Disagree")
     page.get_by_role("combobox", name="Why is the score wrong?").fill("They are content to wait.")
     page.keyboard.press("Enter")

@@ -137,18 +137,18 @@ def detail(
     attributes = _latest_attributes(queue, item, events)
     by_role = {role: attributes.pop(name, "") for role, name in roles.items()}
     title = by_role.get(AttributeRole.TITLE, "")
-    text_attribute = roles.get(AttributeRole.TEXT, "")
+    text, comments = notes.texts(item, events, roles.get(AttributeRole.TEXT, ""))
     ending, ended_at = next(iter(schema.endings_of(item, moment).items()), ("", None))
     return Detail(
         item=key,
         name=naming.Name(item.reference, title, by_role.get(AttributeRole.CUSTOMER, "")),
         contacts=contacts(by_role, snapshot.method.settings.link_to(item.reference)),
-        text=notes.description(item, events, text_attribute),
+        text=text,
         value=wording.amount_as_given(by_role.get(AttributeRole.VALUE, "")),
         place=_place(queue, snapshot, key, person),
         ending=queue.words_for(ending),
         ended_at=ended_at,
-        thread=notes.thread(item, events, actions, text_attribute),
+        thread=notes.thread(comments, actions),
         attributes=sorted(attributes.items(), key=lambda pair: pair[0].casefold()),
         happenings=timeline.of(queue, snapshot.scope, item, events, actions, moment),
     )

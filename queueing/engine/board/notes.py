@@ -45,27 +45,28 @@ def latest_of(notes: QuerySet[Action]) -> dict[int, Note]:
     return {item: _on_one_line(note) for item, note in latest.items()}
 
 
-def description(item: Item, events: Iterable[Event], attribute: str) -> str:
-    """The text that it came with, or what a later export has made of that."""
-    text = item.attributes.get(attribute, "")
-    for event in events:
-        if event.origin == Event.Origin.RELOAD:
-            text = event.attributes.get(attribute, text)
-    return "" if text == TAKEN_BACK else text
+def texts(item: Item, events: Iterable[Event], attribute: str) -> tuple[str, list[Entry]]:
+    """An item's first text, and the comments that a log has added since.
 
-
-def thread(
-    item: Item, events: Iterable[Event], actions: Iterable[Action], attribute: str
-) -> list[Entry]:
-    """Oldest first. A log that repeats the text on each of its rows says it once."""
-    entries = []
-    said = item.attributes.get(attribute, "")
+    A log that repeats a text on each of its rows says it once. An export that changes it edits it.
+    """
+    first = said = item.attributes.get(attribute, "")
+    comments = []
     for event in events:
         text = event.attributes.get(attribute, said)
-        if event.origin == Event.Origin.LOG and text not in (said, TAKEN_BACK):
-            entries.append(Entry(event.at, text, kind=capfirst(event.kind) or "Comment"))
+        if text == said:
+            continue
         said = text
-    actions = list(actions)
+        if event.origin == Event.Origin.RELOAD or not first:
+            first = "" if text == TAKEN_BACK else text
+        elif text != TAKEN_BACK:
+            comments.append(Entry(event.at, text, kind=capfirst(event.kind) or "Comment"))
+    return first, comments
+
+
+def thread(comments: list[Entry], actions: list[Action]) -> list[Entry]:
+    """Oldest first."""
+    entries = list(comments)
     undone = {action.undoes_id for action in actions}
     for action in actions:
         if action.kind in NOTES and action.pk not in undone:

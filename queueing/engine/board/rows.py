@@ -11,8 +11,10 @@ from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from core.columns import NamedRow
+from core.spelling import canonical
 from intake.parsing.roles import AttributeRole
 from queueing.engine import naming, wording
+from queueing.engine.actions.acts import HAND_OVER
 from queueing.engine.board import holding, notes
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Action, Move
@@ -36,6 +38,7 @@ class Moved(NamedTuple):
 class Claim(NamedTuple):
     holder: int
     words: str
+    to_the_holder: str
 
 
 class RowStyle(NamedTuple):
@@ -117,15 +120,16 @@ def rows_of(
     rows = []
     for place, state in enumerate(states):
         clock = queue.clock(state)
+        claim = snapshot.interventions.claims.get(state.key)
         risk = getattr(state, queue.schema.risk)
         row = BoardRow(
             item=str(state.key),
             name=names[place],
             summary=summaries[place],
             reasons=tuple(reasons[place]),
-            claim=_claim(snapshot.interventions.claims.get(state.key)),
+            claim=_claim(claim),
             chips=tuple(queue.chips(state)),
-            assignee=state.assignee,
+            assignee=_assignee(state.assignee, claim),
             clock=clock,
             when=clock.status or _when(clock, zone, "%d %b, %H:%M"),
             deadline=f"{clock.caption} {_when(clock, zone, '%a %d %b %Y, %H:%M')}",
@@ -191,7 +195,16 @@ def _when(clock: Clock, zone: tzinfo, layout: str) -> str:
 
 
 def _claim(claim: Action | None) -> Claim | None:
-    return Claim(claim.holder.pk, holding.claim_in_words(claim)) if claim else None
+    if claim is None:
+        return None
+    to_the_holder = "Handed to you" if claim.kind == HAND_OVER.key else "You are on it"
+    return Claim(claim.holder.pk, holding.claim_in_words(claim), to_the_holder)
+
+
+def _assignee(assignee: str | None, claim: Action | None) -> str | None:
+    """One person is named once."""
+    is_the_holder = claim and canonical(claim.holder.assignee) == canonical(assignee or "")
+    return None if is_the_holder else assignee
 
 
 def _moved(move: Move | None) -> Moved | None:

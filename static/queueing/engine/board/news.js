@@ -12,7 +12,10 @@ let reportedAt = -Infinity;
 let latestRequest = 0;
 
 function markOwnRows() {
-  for (const chip of live.rows.querySelectorAll(`[data-holder="${live.setup.person}"]`)) chip.classList.add("mine");
+  for (const chip of live.rows.querySelectorAll(`[data-holder="${live.setup.person}"]`)) {
+    chip.classList.add("mine");
+    chip.textContent = chip.dataset.toTheHolder;
+  }
 }
 
 function showCounts({ count, mine }) {
