@@ -11,7 +11,7 @@ from accounts.models import User
 from background import services as background
 from background.catalogue import Progress, Work, schedules, works
 from background.models import Run
-from operations.demo import helpers, people, preparations
+from operations.demo import helpers, last_shift, people, preparations
 from operations.demo.businesses import BUSINESSES
 from operations.demo.preparations import Preparation
 from queueing.orders.demo import loading as editing_business
@@ -30,6 +30,8 @@ def open_for_orders() -> None:
             editing_business.set_up()
             freight_market.set_up()
     editing_business.catch_up()
+    if is_new:
+        last_shift.leave_notes()
 
 
 def start_in_the_background() -> None:
