@@ -150,8 +150,6 @@ class Queue(QueueDefinition):
     simple_rules: Mapping[str, SimpleRule]
     outcome: str
     """What the model predicts an item to be, such as "late"."""
-    positives: str
-    """The items that are, such as "late orders"."""
     outcome_titles: tuple[str, str, str, str]
     """For the results: positives flagged and not, and flagged negatives helped and not."""
     flag_meaning = "among the top rows of the board while there was still time to act"

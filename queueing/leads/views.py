@@ -14,7 +14,10 @@ from scoring.registry.selectors import published
 
 class WorkableForm(forms.Form):
     value = forms.FloatField(
-        label="Conversions to give up at most, in percent", min_value=0, max_value=50
+        label="Conversions to give up at most, in percent",
+        min_value=0,
+        max_value=50,
+        help_text="At 5, you accept missing one sale in twenty. At 0, nothing is set aside.",
     )
 
 
@@ -46,10 +49,10 @@ def workable(request: SignedInRequest) -> HttpResponse:
 def _chart(points: list[features.Point], chosen: features.Point) -> object:
     curve = [(point["set_aside"], point["given_up"]) for point in points]
     chart = charts.lines(
-        "What setting leads aside costs",
-        ("Leads set aside", "percent"),
+        f"What setting {leads.plural} aside costs",
+        (f"{leads.plural.capitalize()} set aside", "percent"),
         ("Conversions given up", "percent"),
-        {"Thresholds": curve},
+        {"Given up": curve},
     )
     picks = [f"?value={min(100 * given_up + 0.05, 50):.1f}" for _, given_up in curve]
     return charts.with_choice(chart, (chosen["set_aside"], chosen["given_up"]), picks)

@@ -208,8 +208,9 @@ class OrderQueue(Queue):
         if figures.get("risk_now"):
             now = figures["risk_now"]["now"]
             sentences.append(
-                f"Risk now, while they were open: AUC {now['auc']:.3f}; "
-                f"predicted {now['mean_probability']:.1%}, actual {now['rate']:.1%}."
+                f"While they were open, the top tenth by risk now held {now['top_recall']:.0%} "
+                f"(AUC {now['auc']:.3f}), with {now['mean_probability']:.1%} expected to be late "
+                f"and {now['rate']:.1%} late in fact."
             )
         return " ".join(sentences)
 

@@ -22,20 +22,22 @@ class FileForm(forms.Form):
 
 
 class OptionsForm(forms.Form):
-    target = forms.ChoiceField(label="Outcome", help_text="The column to predict.")
+    target = forms.ChoiceField(
+        label="Outcome", help_text="The column that says how each case turned out."
+    )
     positive = forms.CharField(
         label="The value that counts as yes",
         required=False,
         max_length=200,
         empty_value=None,
-        help_text="Leave it blank for yes, true or 1, or else for the rarer of two values.",
+        help_text="Such as Won or Cancelled. You can leave it blank if there are only two values.",
     )
     date = forms.TypedChoiceField(
         label="Test on",
         required=False,
         empty_value=None,
         help_text=(
-            "If the table has a date, use it: a model is used on later rows than it learnt from."
+            "Some rows are kept back to test the model. The latest ones make the fairest test."
         ),
     )
     ignore = forms.MultipleChoiceField(required=False)
@@ -44,7 +46,7 @@ class OptionsForm(forms.Form):
         label="Highest VIF",
         min_value=1,
         initial=Options.max_vif,
-        help_text="A variable that the others explain more than this allows is removed.",
+        help_text="Lower it to leave out more of the columns that repeat each other.",
     )
     max_p = forms.FloatField(
         label="Highest p-value",
@@ -53,14 +55,14 @@ class OptionsForm(forms.Form):
         initial=Options.max_p,
         error_messages={"min_value": "It must be above 0."},
         widget=forms.NumberInput({"step": "any"}),
-        help_text="A variable that is less significant is removed. With 1, all stay.",
+        help_text="Lower it to keep only the surest effects. At 1, all of them stay.",
     )
     missing = forms.CharField(
         label="More words that mean “blank”",
         required=False,
         max_length=2000,
         widget=forms.Textarea({"rows": 2}),
-        help_text="One on each line, such as Select or -999. NA, N/A, NULL, ? and - do already.",
+        help_text="One on each line, such as Select or -999. NA, N/A, NULL, ? and - count already.",
     )
 
     def __init__(self, upload: Upload, data: QueryDict | None, earlier: dict[str, Any]) -> None:
@@ -90,7 +92,7 @@ class OptionsForm(forms.Form):
         dated = [name for name, column in self._columns.items() if column["holds_dates"]]
         others = [name for name in self._columns if name not in dated]
         return [
-            ("", "Rows drawn by lot"),
+            ("", "Random rows"),
             ("The latest rows by a date", _as_choices(dated, "The latest by ")),
             ("Or by a number, such as a year", _as_choices(others, "The latest by ")),
         ]

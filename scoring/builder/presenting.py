@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import log
 from typing import Any, cast
 
+from core.words import percentage
 from scoring.builder.models import Build
 from scoring.ml.builder import removal
 from scoring.ml.builder.figures import BuildReport, PartFigures, VariableFigures
@@ -14,16 +15,16 @@ from scoring.registry import charts
 
 LISTS = {"variables": list(VariableFigures.__annotations__), "removed": removal.COLUMNS}
 STEPS = {
-    Step.IGNORED: "Left out",
+    Step.IGNORED: "You left these out",
     Step.DATE: "Dates",
-    Step.CONSTANT: "Constants",
-    Step.ID: "Ids",
-    Step.LEAK: "Leaks",
-    Step.TOO_MANY: "Too many",
-    Step.COLLINEAR: "Collinearity",
-    Step.INSIGNIFICANT: "Significance",
+    Step.CONSTANT: "Always the same",
+    Step.ID: "Ids and free text",
+    Step.LEAK: "These give the answer away",
+    Step.TOO_MANY: "Too many for so few rows",
+    Step.COLLINEAR: "These repeat another column",
+    Step.INSIGNIFICANT: "No clear effect",
 }
-WAYS_BACK = {Step.ID: "It is no id", Step.LEAK: "It is known before the outcome"}
+WAYS_BACK = {Step.ID: "It is not an id", Step.LEAK: "It is known before the outcome"}
 FIGURES = {
     "rate": ("Share that are yes", ""),
     "mean_probability": (
@@ -39,6 +40,7 @@ COUNTS = {"tp": "Yes, found", "fn": "Yes, missed", "fp": "No, called yes", "tn":
 FAVOURABLE = ("useful", "weak", "needs trees")
 LEAST_P_SHOWN = 0.001
 WIDEST_RATIO = 50
+TIMES_FROM = 2
 PLAIN_RATIOS = (99.5, 1e6)
 
 
@@ -60,6 +62,21 @@ class ShownVariable:
     @property
     def ratio(self) -> str:
         return f"×{_ratio(self.figures['odds_ratio'])}"
+
+    @property
+    def raises(self) -> bool:
+        return self.figures["odds_ratio"] > 1
+
+    @property
+    def in_words(self) -> str:
+        """Such as "Each 10 more: 38% higher odds". Its column is named beside it."""
+        per = self.figures["per"]
+        case = self.name.removeprefix(self.figures["column"]).removeprefix(" = ")
+        if per:
+            case = f"Each {per:,.10g} more"
+        elif case.startswith(" is "):
+            case = f"If it{case}"
+        return f"{case}: {_change_in_odds(self.figures['odds_ratio'])}"
 
     @property
     def interval(self) -> str:
@@ -95,10 +112,10 @@ def for_page(build: Build) -> dict[str, object]:
     test = report["test"]
     roc = charts.lines(
         "ROC curve",
-        ("Of the no rows, called yes", "percent"),
-        ("Of the yes rows, found", "percent"),
+        ("False alarms, of the no rows", "percent"),
+        ("Found, of the yes rows", "percent"),
         {"Test": test["roc"], "Training": train["roc"]},
-        ("Chance", [(0, 0), (1, 1)]),
+        ("Guessing", [(0, 0), (1, 1)]),
     )
     removed = []
     for record in report["removed"]:
@@ -108,7 +125,7 @@ def for_page(build: Build) -> dict[str, object]:
         "figures": list(_side_by_side(train, test)),
         "parts": [("Training", train["confusion"]), ("Test", test["confusion"])],
         "roc": roc | {"chosen": [1 - train["specificity"], train["recall"]]},
-        "lift": charts.lift("Lift", {"Test": test["cuts"], "Training": train["cuts"]}),
+        "lift": charts.lift("What you find by working down the list", {"Model": test["cuts"]}),
         "columns": _by_column(report),
         "removed": removed,
         "is_favourable": report["verdict"]["grade"] in FAVOURABLE,
@@ -142,7 +159,7 @@ def as_lines(build: Build) -> Iterator[str]:
     yield from report["verdict"]["warnings"]
     for question in build.open_questions:
         yield (
-            f"{question['column']} carries {question['share']:.0%} of the model. "
+            f"{question['share']:.0%} of this model rests on {question['column']}. "
             f"{QUESTION} If not, --ignore it."
         )
     outcome = report["outcome"]
@@ -156,7 +173,7 @@ def as_lines(build: Build) -> Iterator[str]:
     if report["variables"]:
         yield from _aligned(list(_kept(report)))
     if report["removed"]:
-        yield "\nRemoved, in order"
+        yield "\nLeft out, in order"
     for record in report["removed"]:
         yield f"{record['name']} [{record['step']}]: {record['reason']}"
 
@@ -209,6 +226,16 @@ def _by_column(report: BuildReport) -> list[ShownColumn]:
 def _ratio(ratio: float) -> str:
     least, most = PLAIN_RATIOS
     return f"{ratio:,.0f}" if least <= ratio < most else f"{ratio:#.3g}"
+
+
+def _change_in_odds(ratio: float) -> str:
+    if ratio > WIDEST_RATIO:
+        return f"over {WIDEST_RATIO} times the odds"
+    if ratio >= TIMES_FROM:
+        return f"{ratio:.2g} times the odds"
+    if ratio > 1:
+        return f"{percentage(ratio - 1)} higher odds"
+    return f"{percentage(1 - ratio)} lower odds"
 
 
 def _change(build: Build) -> dict[str, object] | None:

@@ -1,5 +1,5 @@
 from pathlib import PurePath
-from typing import cast
+from typing import Any, cast
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
@@ -38,9 +38,7 @@ def builds(request: SignedInRequest) -> HttpResponseBase:
     context = {
         "form": form,
         "page": page,
-        "builds": [
-            selectors.summary(build) | {"ignored": build.options["ignore"]} for build in page
-        ],
+        "builds": [_listed(build) for build in page],
         "uploads": selectors.unused_uploads()[:LATEST],
         "days": KEEP_FILES_FOR.days,
     }
@@ -175,6 +173,11 @@ def delete(request: SignedInRequest, pk: int, kind: type[Build | Upload]) -> Htt
         raise PermissionDenied
     services.delete(doomed, request.user)
     return redirect("builder:builds")
+
+
+def _listed(build: Any) -> dict[str, object]:
+    grade = build.verdict and build.verdict["grade"]
+    return selectors.summary(build) | {"ignored": build.options["ignore"], "grade": grade}
 
 
 def _file_form(request: SignedInRequest, task: WithFile) -> tuple[FileForm, WithFile]:

@@ -47,10 +47,10 @@ def calibration(title: str, bands: Sequence[Mapping[str, float]]) -> Chart:
     points = [(band["predicted"], band["actual"]) for band in bands]
     return lines(
         title,
-        ("Predicted", "percent"),
-        ("Actual", "percent"),
+        ("What it said", "percent"),
+        ("What happened", "percent"),
         {"Model": points},
-        ("True", [(0, 0), (top, top)]),
+        ("Exactly right", [(0, 0), (top, top)]),
     )
 
 
@@ -61,8 +61,8 @@ def lift(title: str, curves: Mapping[str, Sequence[LiftPoint]]) -> Chart:
         series[name] = [(0, 0), *points]
     return lines(
         title,
-        ("Share worked on", "percent"),
+        ("How far down the list", "percent"),
         ("Share found", "percent"),
         series,
-        ("Chance", [(0, 0), (1, 1)]),
+        ("Guessing", [(0, 0), (1, 1)]),
     )

@@ -37,6 +37,8 @@ class Job(Configurable):
     settings_model: type[JobSettings]
     figures_template: str
     """Explains one version's `figures` in the job's own words."""
+    positives: str
+    """What a classifier looks for, such as "late orders"."""
     without_a_model = "the queue is ranked by rules alone"
     """Completes "No model is published, so"."""
 
@@ -69,18 +71,22 @@ class Job(Configurable):
         """A version's cells in the list, by heading. These, like `summary`, suit a classifier."""
         held_out = figures["held_out"]
         return {
+            "Found in the top tenth": f"{held_out['top_recall']:.0%}",
             "AUC": f"{held_out['auc']:.2f}",
-            "Predicted": f"{held_out['mean_probability']:.1%}",
+            "Expected": f"{held_out['mean_probability']:.1%}",
             "Actual": f"{held_out['rate']:.1%}",
         }
 
     def summary(self, figures: dict[str, Any]) -> str:
         """How a version did on the days that it had not seen, in a sentence."""
         held_out = figures["held_out"]
+        rule = figures["obvious_rule"]
         return (
-            f"On {held_out['rows']:,} held-out rows: AUC {held_out['auc']:.3f} "
-            f"(the obvious rule: {figures['obvious_rule']['auc']:.3f}); "
-            f"predicted {held_out['mean_probability']:.1%}, actual {held_out['rate']:.1%}."
+            f"On {held_out['rows']:,} cases that it had not seen, its top tenth held "
+            f"{held_out['top_recall']:.0%} of the {self.positives} (AUC {held_out['auc']:.3f}), "
+            f"against {rule['top_recall']:.0%} for the obvious rule (AUC {rule['auc']:.3f}). "
+            f"It expected a rate of {held_out['mean_probability']:.1%}, "
+            f"and the real one was {held_out['rate']:.1%}."
         )
 
 

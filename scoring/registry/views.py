@@ -44,6 +44,7 @@ def versions(
         "shown": shown,
         "page": Paginator(stored, VERSIONS_PER_PAGE).get_page(request.GET.get("page")),
         "run": run,
+        "opened": request.GET.get("open"),
         "is_busy": (run and run.is_unfinished) or any(status.is_busy for status in made.values()),
         "retrains_nightly": job.settings_model.current().retrain_nightly,
     }
@@ -64,7 +65,8 @@ def study(request: SignedInRequest, job_name: str, number: int, kind: str) -> Ht
     if kind not in VERSION_STUDIES or kind not in job.studies:
         raise Http404
     studies.request(job, kind, request.user, version)
-    return redirect(reverse("registry:version", args=[job_name, number], fragment=kind))
+    page = reverse("registry:version", args=[job_name, number], query={"open": kind}, fragment=kind)
+    return redirect(page)
 
 
 @require_POST
@@ -88,7 +90,7 @@ def publish(request: SignedInRequest, job_name: str, number: int) -> HttpRespons
 @require_POST
 def lift_rollback(request: SignedInRequest, job_name: str) -> HttpResponse:
     services.lift_rollback(selectors.job_or_404(job_name), request.user)
-    messages.success(request, "The next model that holds up will be published.")
+    messages.success(request, "The next model that passes its tests will be published.")
     return redirect("registry:versions", job_name)
 
 

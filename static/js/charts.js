@@ -85,7 +85,7 @@ function odds({ bars }, colours, width) {
       barWidth: 10,
       data: bars.map(([, times]) => ({
         value: Math.log(times),
-        itemStyle: { color: times > 1 ? colours.warn : colours.calm, borderRadius: 2 },
+        itemStyle: { color: times > 1 ? colours.accent : colours.quiet, borderRadius: 2 },
         label: { show: true, position: times > 1 ? "right" : "left", color: colours.quiet, formatter: () => FORMATS.times(times) },
       })),
     },

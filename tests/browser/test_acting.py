@@ -48,6 +48,7 @@ def test_a_weight_is_previewed_saved_and_reverted(sign_in, admin, runs_at_once):
     page.get_by_label("Effort").fill("30")
     page.get_by_role("button", name="Replay").click()
     expect(page.locator("#verdict")).to_contain_text("late orders, against")
+    page.get_by_text("Day by day, and with").click()
     expect(page.locator(".chart svg")).to_have_count(2)
     assert serious_problems(page) == []
 

@@ -197,7 +197,7 @@ def test_the_model_page_follows_a_training(sign_in, admin):
     page.get_by_role("button", name="Train now").click()
     expect(page.get_by_text("Waiting for a worker")).to_be_visible()
     perform_waiting_runs()
-    expect(page.get_by_text("Shortest lead time first")).to_be_visible()
+    expect(page.get_by_text("that it had not seen")).to_be_visible()
 
 
 def test_a_rollback_is_shown_until_it_is_lifted(sign_in, admin):

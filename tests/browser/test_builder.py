@@ -33,11 +33,13 @@ def test_an_analyst_gets_from_a_table_to_a_scored_file(sign_in, tmp_path, runs_a
     expect(page.locator("#verdict")).to_contain_text("Useful")
     question = page.get_by_role("form", name="About exit_calls")
     expect(question).to_contain_text("Is this known before the outcome?")
-    expect(page.locator(".chart svg")).to_have_count(2)
+    page.get_by_text("How far down the list").click()
+    expect(page.locator(".chart svg").first).to_be_visible()
     assert serious_problems(page) == []
-    question.get_by_role("button", name="No: rebuild without it").click()
+    question.get_by_role("button", name="No, rebuild without it").click()
     expect(page.locator("#verdict")).to_contain_text("With exit_calls, in")
 
+    page.get_by_text("Use it in your own systems").click()
     expect(page.get_by_text("only if numbers are written plainly")).to_be_visible()
     model = Model.from_json(json.loads(downloaded(page, "Download JSON").read_text()))
     assert downloaded(page, "Download SQL").read_text() == model.to_sql()

@@ -65,7 +65,7 @@ def test_a_sales_persons_day(sign_in):
     page = sign_in(User.objects.create_user("sales", PASSWORD, roles=[Role.SALES]))
     name = page.locator("#rows .reference").first.inner_text()
     page.locator("#rows .name").first.click()
-    expect(page.locator("#hours")).to_contain_text("calls are best answered from")
+    expect(page.locator("#hours")).to_contain_text("people answer most at")
     before = Lead.objects.get(reference=name).revision
     page.keyboard.press("o")
     expect(page.get_by_role("status")).to_contain_text("Called, with no answer")

@@ -28,7 +28,7 @@ class Command(base.Command):
         add(
             "--date",
             metavar="COLUMN",
-            help="test on the latest rows by this column (default: on rows drawn by lot)",
+            help="test on the latest rows by this column (default: on random rows)",
         )
         base.add_repeatable(parser, "--ignore", "COLUMN", "a column to leave out")
         base.add_repeatable(

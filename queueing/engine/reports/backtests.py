@@ -179,12 +179,11 @@ def verdict(subject: str, caught: Floats, rival_name: str, rival: Floats, queue:
     if total == rival_total:
         return f"{counts} That is no better."
     difference = Difference.of(*replay.interval(caught - rival))
-    if total < rival_total:
-        doubt = "" if difference is Difference.WORSE else ", though it could be chance"
-        return f"{counts} That is worse{doubt}."
-    if difference is Difference.BETTER:
+    if total < rival_total and difference is Difference.WORSE:
+        return f"{counts} That is clearly worse."
+    if total > rival_total and difference is Difference.BETTER:
         return f"{counts} That is clearly better."
-    return f"{counts} That is better, but it could be chance."
+    return f"{counts} The difference is too small to be sure of."
 
 
 @lru_cache(maxsize=2)
@@ -230,6 +229,7 @@ def _verdict_on_the_rules(queue: Queue, by_day: dict[str, Floats]) -> str:
 
 
 def _lines(queue: Queue, result: dict[str, Any]) -> Iterator[str]:
+    first = datetime.fromisoformat(result["first_day"])
     notice = ""
     if result["notice_hours"]:
         length = wording.duration(result["notice_hours"] * HOUR)
@@ -237,13 +237,13 @@ def _lines(queue: Queue, result: dict[str, Any]) -> Iterator[str]:
             length = f"{result['notice_hours']:.1f} working hours"
         notice = f" with at least {length} of notice"
     yield (
-        f"Replayed {counted(result['days'], 'day')} from {result['first_day']}, "
-        f"acting on {result['per_day']:.1f} {queue.name} a day{notice}. "
-        f"{result['catchable']:,} {queue.positives} could have been caught. {result['stakes']}"
+        f"Over {counted(result['days'], 'day')} from {first.day} {first:%b %Y}, "
+        f"the team acts on {result['per_day']:.1f} {queue.plural} a day{notice}. "
+        f"There were {result['catchable']:,} {queue.positives} to catch. {result['stakes']}"
     ).rstrip()
     for key, title in result["titles"]:
         low, high = result["intervals"][key]
-        yield f"{title:<32}{result['caught'][key]:>7,}  (95%: {low:,} to {high:,})"
+        yield f"{title:<32}{result['caught'][key]:>7,}  (likely {low:,} to {high:,})"
     yield result["verdict"]
 
 

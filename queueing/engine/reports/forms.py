@@ -8,10 +8,10 @@ from queueing.engine.board.forms import within_reach
 
 class ReplayForm(forms.Form):
     at = forms.DateTimeField(
-        label="Train up to",
+        label="First day to replay",
         required=False,
         widget=forms.DateInput({"type": "date"}),
-        help_text="Leave it blank to replay the latest part of your history.",
+        help_text="The model learns from the days before. Leave it blank for your latest months.",
     )
     days = forms.IntegerField(
         label="Days to replay",
@@ -24,7 +24,7 @@ class ReplayForm(forms.Form):
         label="Effort, in percent",
         min_value=0.01,
         max_value=100,
-        help_text="The share of a day's arrivals that staff can give extra attention.",
+        help_text="At 5, a team that gets 200 a day gives 10 of them extra attention.",
     )
 
     def clean_at(self) -> datetime | None:

@@ -19,6 +19,7 @@ from queueing.engine import selectors
 from queueing.engine.api import listing
 from queueing.engine.board import timeline
 from queueing.engine.queue import Queue
+from queueing.engine.reports.backtests import PRIORITY
 from queueing.engine.reports.forms import ReplayForm
 from queueing.engine.reports.results import Results
 from queueing.engine.rules import rulebook
@@ -139,22 +140,28 @@ def _shown(queue: Queue, result: dict[str, Any]) -> dict[str, object]:
     for key, title in titles.items():
         so_far[title] = zip(days, accumulate(result["by_day"][key]), strict=True)
     by_effort = {title: result["by_effort"][key] for key, title in titles.items()}
+    # The verdict's first sentence ends with the rival's name, in quotation marks.
+    counts, end, judgement = result["verdict"].partition("”.")
+    most_first = sorted(titles, key=lambda key: -result["caught"][key])
     return {
         "result": result,
+        "headline": counts + end,
+        "judgement": judgement,
         "rules_have_changed": result["rules"] != selectors.rules(queue),
         "ways": [
             {
-                "title": title,
+                "title": titles[key],
+                "is_ours": key == PRIORITY,
                 "caught": result["caught"][key],
                 "interval": result["intervals"][key],
                 "margin": result["lead_over"].get(key),
                 "precision": result["caught"][key] / max(result["acted_on"], 1),
                 "recall": result["caught"][key] / result["catchable"],
             }
-            for key, title in titles.items()
+            for key in most_first
         ],
         "so_far": charts.lines("Caught so far", ("Day", "day"), caught, so_far),
         "by_effort": charts.lines(
-            "With more or less effort", ("Effort", "percent"), caught, by_effort
+            "With more or less effort", ("Share of arrivals acted on", "percent"), caught, by_effort
         ),
     }

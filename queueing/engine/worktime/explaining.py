@@ -35,7 +35,7 @@ def target_deadline(clocks: WorkClocks, at: float, zone: str) -> str:
         day += f" {start.day} {start:%b}"
     words = f"{_in_words(target)} from {day} {start:%H:%M}"
     if left_out:
-        words += f", without {_listed(left_out)}"
+        words += f", not counting {_listed(left_out)}"
     return f"{words}."
 
 

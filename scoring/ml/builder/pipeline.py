@@ -60,7 +60,9 @@ def build_model(
         raise Refusal(f"{target} cannot be both the outcome and the date.")
     removals = [Removal(name, Step.IGNORED, "You left it out.") for name in names if name in ignore]
     if date:
-        removals.append(Removal(date, Step.DATE, "The rows are split by it."))
+        removals.append(
+            Removal(date, Step.DATE, "It decides which rows are kept back for the test.")
+        )
 
     progress("Splitting the rows", 0.0)
     outcome = target_of(table[target], positive, blanks)
@@ -68,13 +70,13 @@ def build_model(
     inputs = _typed(table, set(names) - ignore - {target, date}, blanks)
     parts = rows.split(outcome, inputs, cells.typed(table[date], blanks) if date else None)
 
-    progress("Looking for ids and leaks", 0.1)
+    progress("Looking for ids, and columns that give the answer away", 0.1)
     offer, fitted = _offer(inputs, parts.train, is_yes, keep, blanks)
     notes = list(parts.notes)
     if len(fitted) < len(parts.train):
         notes.append(
             (
-                f"The table is so large that {len(fitted):,} of the training rows, by lot, "
+                f"The table is so large that {len(fitted):,} of the training rows, at random, "
                 "were fitted."
             ),
         )
@@ -83,7 +85,7 @@ def build_model(
         share_left = variables_left / max(len(offer.variables), 1)
         progress(f"Fitting {counted(variables_left, 'variable')}", 0.7 - 0.3 * share_left)
 
-    progress("Removing collinear variables", 0.3)
+    progress("Leaving out columns that repeat each other", 0.3)
     fit = selection.select(
         candidates.design_of(offer.variables, inputs, fitted, blanks),
         is_yes[fitted],
@@ -119,7 +121,7 @@ def build_model(
         "boosted": None,
     }
 
-    progress("Comparing with boosted trees", 0.8)
+    progress("Comparing with a more flexible model", 0.8)
     figures["boosted"] = evaluation.boosted_figures(offer.variables, inputs, parts, is_yes, blanks)
     return report.Built(
         replace(model, threshold=threshold),

@@ -57,7 +57,7 @@ def split(target: Target, inputs: pd.DataFrame, dates: pd.Series | None) -> Trai
         )
     if dates is None:
         is_test = _with_copies_together(_test_by_lot(is_yes), inputs, places, is_yes)
-        words = f"The test rows are {is_test.mean():.0%} of the table, drawn by lot."
+        words = f"The test rows are {is_test.mean():.0%} of the table, picked at random."
     else:
         is_test = _test_by_time(moments[places], is_yes, str(dates.name))
         test = places[is_test]

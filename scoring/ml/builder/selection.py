@@ -144,7 +144,7 @@ def _p_values(solution: newton.Solution) -> Floats:
 
 
 def _insignificant(name: str, p: float, max_p: float) -> Removal:
-    reason = f"It adds nothing that chance could not: its p was {p:.3g}, above {max_p:g}."
+    reason = f"Its effect could be coincidence: its p was {p:.3g}, above {max_p:g}."
     return Removal(name, Step.INSIGNIFICANT, reason, p)
 
 

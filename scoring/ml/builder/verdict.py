@@ -19,10 +19,10 @@ OFF_BY_ERRORS = 3
 SMALL_SHARE = 0.1
 
 HEADLINES = {
-    "suspect": "Almost too good: it is useful only if every column is known before the outcome.",
-    "useful": "Useful: this question is worth solving.",
-    "needs trees": "Worth solving, but not with a straight-line model.",
-    "unproven": "Unproven: there are too few rows to tell this model from guessing.",
+    "suspect": "Almost too good: check that every column is known before the outcome.",
+    "useful": "Useful: your table can predict this.",
+    "needs trees": "Worth solving, but it needs a more flexible model than this one.",
+    "unproven": "Unproven: there are too few rows to tell if this model beats guessing.",
     "weak": "Weak: it beats guessing, but not by much.",
     "not useful": "Not useful: it does little or no better than guessing.",
 }
@@ -63,41 +63,42 @@ def _reasons(figures: BuildFigures) -> Iterator[str]:
     outcome = figures["outcome"]
     if figures["kept"]:
         yield (
-            f"On {test['rows']:,} rows that it had not seen, its AUC is {test['auc']:.2f} "
-            f"({test['auc_low']:.2f} to {test['auc_high']:.2f}). "
-            "Guessing scores 0.50, and a perfect model 1."
+            f"Of the tenth of rows that it scored highest, {_share(test['top_precision'])} had "
+            f"{outcome['column']} “{outcome['positive']}”, against {_share(test['rate'])} of all. "
+            f"That was on {test['rows']:,} rows that it had not seen."
         )
         yield (
-            f"In the tenth that it scored highest, {_share(test['top_precision'])} had "
-            f"{outcome['column']} “{outcome['positive']}”, against {_share(test['rate'])} of all."
+            f"Given one yes and one no, it scores the yes higher {test['auc']:.0%} of the time, "
+            f"where guessing gets 50%. That is an AUC of {test['auc']:.2f} "
+            f"(likely {test['auc_low']:.2f} to {test['auc_high']:.2f})."
         )
     else:
-        yield "No variable was left, so the model gives every row the same probability."
+        yield "No column was any help, so the model gives every row the same chance."
 
     trees = figures["boosted"]
     if trees is None:
         return
     if trees["auc"] < max(test["auc"], GUESSING) + WORTH_SAYING:
-        meaning = "so a more flexible model would add little"
+        meaning = "so it would add little"
     elif _surely_beat(trees, test):
-        meaning = "so a straight-line model leaves something behind"
+        meaning = "so this model misses part of the pattern"
     else:
-        meaning = "though on so few rows their lead could be chance"
-    yield f"Boosted trees reach an AUC of {trees['auc']:.2f} on the same columns, {meaning}."
+        meaning = "but on so few rows the difference is too small to be sure of"
+    yield f"A more flexible model (boosted trees) gets an AUC of {trees['auc']:.2f}, {meaning}."
 
 
 def _warnings_on_columns(figures: BuildFigures) -> Iterator[str]:
     leaks = [removal["name"] for removal in figures["removed"] if removal["step"] == Step.LEAK]
     if leaks:
-        yield f"Left out for giving the outcome away, as a leak does: {listed(leaks)}."
+        yield f"Left out for giving the answer away: {listed(leaks)}."
     if figures["strong"]:
-        yield f"Kept, though strong enough alone to be a leak: {listed(figures['strong'])}."
+        yield f"Kept, but suspiciously good at predicting alone: {listed(figures['strong'])}."
     separated = [variable["name"] for variable in figures["variables"] if variable["separated"]]
     if separated:
         yield (
-            f"Separation: with {listed(separated)}, the outcome of some training rows is certain, "
-            "so an ordinary fit does not converge. A penalty holds those coefficients back, "
-            "and their intervals and p-values are rough."
+            f"With {listed(separated)}, some training rows always turn out the same way "
+            "(statisticians say separation). Those effects were held back to keep them finite, "
+            "so their figures are rough."
         )
 
 
@@ -105,10 +106,12 @@ def _warnings_on_the_test(figures: BuildFigures) -> Iterator[str]:
     test = figures["test"]
     training_auc = figures["train"]["auc"]
     if training_auc > max(test["auc"] + FAR_AHEAD, test["auc_high"]):
-        cause = "or things have changed since" if figures["split"]["by"] else "so go by the test"
+        cause = "so go by the test"
+        if figures["split"]["by"]:
+            cause = "or things have changed since"
         yield (
-            f"It did better on the training rows (AUC {training_auc:.2f}). "
-            f"It has learnt noise, {cause}."
+            f"It did better on the rows that it learned from (AUC {training_auc:.2f}). "
+            f"Some of what it learned was coincidence, {cause}."
         )
 
     predicted = test["mean_probability"]
@@ -117,7 +120,7 @@ def _warnings_on_the_test(figures: BuildFigures) -> Iterator[str]:
     is_sure = abs(predicted - actual) > OFF_BY_ERRORS * error
     if is_sure and max(predicted, actual) > OFF_BY_TIMES * min(predicted, actual):
         yield (
-            f"Its probabilities are off: on the test rows it expected {_share(predicted)} "
+            f"Its percentages are off: on the test rows it expected {_share(predicted)} "
             f"to be yes, and {_share(actual)} were."
         )
 

@@ -37,9 +37,7 @@ class Candidate:
     def objection(self, rival: tuple[Json, float] | None) -> str:
         """Why it should not replace the published model, if there is a reason."""
         if not self.beats_guessing:
-            return (
-                "On days that it had not seen, it did no better than guessing might have by luck."
-            )
+            return "On days that it had not seen, it was not clearly better than guessing."
         if rival is None:
             return ""
         loss, rival_loss = self.contest(*rival)

@@ -67,7 +67,8 @@ def _rows_by_label(topic: Topic) -> dict[str, pd.Series]:
     rows = {}
     if pd.api.types.is_float_dtype(values):
         low, high = values.quantile([TAIL, 1 - TAIL], interpolation="nearest")
-        rows[f"{topic.written(low)} or less"] = values <= low
+        or_less = " or less" if values.min() < low else ""
+        rows[f"{topic.written(low)}{or_less}"] = values <= low
         rows[f"over {topic.written(high)}"] = values > high
     else:
         counts = values.value_counts()

@@ -39,12 +39,12 @@ def effects_chart(effects: list[dict[str, Any]]) -> charts.Chart:
 
 @register.filter
 def calibration_chart(bands: list[dict[str, float]]) -> charts.Chart:
-    return charts.calibration("Calibration", bands)
+    return charts.calibration("What it said, against what happened", bands)
 
 
 @register.filter
 def lift_chart(figures: dict[str, Any]) -> charts.Chart:
     return charts.lift(
-        "Lift",
+        "What you find by working down the list",
         {"Model": figures["held_out"]["cuts"], "The obvious rule": figures["obvious_rule"]["cuts"]},
     )

@@ -52,6 +52,13 @@ def test_answering_yes_closes_the_question_without_a_rebuild(built, post):
     assert AuditEntry.objects.first().details == {"column": "exit_calls"}
 
 
+def test_the_report_says_each_effect_in_words(built, post):
+    page = post.client.get(f"/builder/{built.pk}/")
+    ratios = {variable["name"]: variable["odds_ratio"] for variable in built.report["variables"]}
+    assert f"Each 1 more: {ratios['exit_calls']:.1f} times the odds" in page.text
+    assert f"Yearly: {1 - ratios['plan = Yearly']:.0%} lower odds" in page.text
+
+
 def test_a_leak_can_be_put_back(built, post):
     assert "refund" in post(f"/builder/{built.pk}/answer/", column="refund", known="yes").context["report"]["kept"]
     assert post(f"/builder/{built.pk}/answer/", column="colour").status_code == 404
@@ -83,7 +90,7 @@ def test_a_build_that_crashed_can_be_tried_again(post, table, monkeypatch):
 
 def test_a_model_with_no_variable_says_so_and_offers_no_scoring(post, table):
     page = post(post("/builder/", file=as_file(table[["subscriber", "cancelled"]])).request["PATH_INFO"], **CHOICES)
-    assert "No variable was left" in page.text
+    assert "No column was any help" in page.text
     assert "Score this file" not in page.text
     assert post.client.get(f"{page.request['PATH_INFO']}formula.sql").status_code == 404
 

@@ -57,7 +57,7 @@ def test_strong_measurements_are_kept_and_put_to_the_user():
     table = noise(2000)
     report = build_model(table.assign(y=by_lot(7 * table.a)), "y").report
     assert (report["strong"], report["questions"][0]["column"]) == (["a"], "a")
-    assert report["verdict"]["warnings"] == ["Kept, though strong enough alone to be a leak: a."]
+    assert report["verdict"]["warnings"] == ["Kept, but suspiciously good at predicting alone: a."]
     assert report["test"]["auc"] > 0.95
 
 
@@ -195,20 +195,20 @@ def test_a_wide_table_of_noise_is_not_called_useful():
     built = build_model(noise(200, [f"x{n}" for n in range(150)]).assign(y=np.arange(200) % 2), "y")
     assert (built.removed.step == "too many").sum() == 115
     assert built.report["verdict"]["grade"] in ("not useful", "unproven")
-    assert any("learnt noise" in warning for warning in built.report["verdict"]["warnings"])
+    assert any("was coincidence" in warning for warning in built.report["verdict"]["warnings"])
 
 
 def test_a_rate_that_has_moved_since_training_is_pointed_out():
     table = noise(2000).assign(year=lambda own: 2010 + own.index // 200)
     built = build_model(table.assign(y=by_lot(table.a - 2 + 2 * (table.year > 2016))), "y", date="year")
     assert "from 2017 on" in built.report["split"]["words"]
-    assert "probabilities are off" in built.report["verdict"]["warnings"][0]
+    assert "percentages are off" in built.report["verdict"]["warnings"][0]
 
 
 def test_a_very_large_table_is_fitted_on_a_sample_and_says_so(monkeypatch):
     monkeypatch.setattr(pipeline, "CELLS_FITTED", 15_000)
     report = build_model(subscribers(4000), "cancelled").report
-    assert "of the training rows, by lot, were fitted" in report["notes"][0]
+    assert "of the training rows, at random, were fitted" in report["notes"][0]
     assert report["test"]["mean_probability"] == pytest.approx(report["test"]["rate"], abs=0.03)
 
 

@@ -79,7 +79,7 @@ def test_a_value_with_which_every_row_is_no_is_kept_penalised_and_named():
     built = build_model(table.assign(y=by_lot(table.a) & (table.barred == 0)), "y")
     assert built.variables.separated.to_dict() == {"a": False, "barred": True}
     assert -8 < built.variables.coefficient["barred"] < -3
-    assert "Separation: with barred" in built.report["verdict"]["warnings"][0]
+    assert "With barred" in built.report["verdict"]["warnings"][0]
 
 
 def test_separation_by_a_mixture_is_named_and_spares_the_other_variables():

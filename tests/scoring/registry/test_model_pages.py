@@ -26,7 +26,15 @@ def test_it_finds_what_really_raises_and_lowers_the_risk(client):
     effects = train().version.figures["effects"]
     assert (effects[0]["words"], effects[-1]["words"]) == ("kind of job: slow", "kind of job: quick")
     assert 2.5 < effects[0]["odds"] / effects[-1]["odds"] < 6
-    assert "kind of job: slow</em> raises the odds most" in client.get("/models/orders/").text
+    said = f"kind of job: slow: {effects[0]['odds']:.2f} times the odds"
+    assert said in client.get("/models/orders/").text
+
+
+def test_the_page_leads_with_what_the_top_tenth_held(client):
+    assert "No model yet" in client.get("/models/orders/").text
+    load_orders(history(4000))
+    found = train().version.figures["held_out"]["top_recall"]
+    assert f"{found:.0%} of late orders were in the tenth that" in client.get("/models/orders/").text
 
 
 def test_the_downloaded_formula_gives_the_served_probabilities(client):

@@ -56,7 +56,7 @@ class Shortlist:
             key=lambda place: (-strengths[place], offered[place].name),
         )
         reason = (
-            f"These rows can bear {room} variables, and by itself it was among the weakest of "
+            f"There are rows enough for {room} variables, and it was among the weakest of "
             f"{len(offered):,}."
         )
         for place in reversed(ranked[room:]):

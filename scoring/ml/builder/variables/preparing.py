@@ -53,7 +53,7 @@ def as_numbers(column: pd.Series) -> PreparedColumn:
 
     notes = []
     if blanks:
-        notes.append(f"The median, {median:,.6g}, fills {counted(blanks, 'blank')}.")
+        notes.append(f"A blank counts as {median:,.6g}, the median ({counted(blanks, 'row')}).")
     for side, limit, count in (
         ("below", low, (known < low).sum()),
         ("above", high, (known > high).sum()),
@@ -89,13 +89,13 @@ def as_categories(column: pd.Series, blanks: Collection[str]) -> PreparedColumn:
     baseline = variables.pop(common.index.get_loc("0") if are_flags and "0" in common else 0)
     notes = []
     if not (are_flags and len(variables) == 1):
-        notes.append(f"Its values are measured against “{baseline}”.")
+        notes.append(f"Compared with “{baseline}”.")
     rare = len(column) - int(common.sum())
     if rare >= _least_rows(column):
         variables[len(levels)] = f"{name} is something rare"
-        notes.append(f"Its rare values are pooled ({counted(rare, 'row')}).")
+        notes.append(f"Its rare values count as one ({counted(rare, 'row')}).")
     elif rare:
-        notes.append(f"So few rows have any other value ({rare}) that they get no variable.")
+        notes.append(f"Too few rows ({rare}) have any other value to tell its effect.")
     return PreparedColumn(CategoryTerm(name, levels), variables, " ".join(notes))
 
 

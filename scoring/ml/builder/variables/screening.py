@@ -29,7 +29,7 @@ def unusable(column: pd.Series) -> Removal | None:
     if filled.empty:
         return Removal(name, Step.CONSTANT, "It is blank in every training row.")
     if not cells.is_numbers(column) and _holds_dates(cells.sample_of(column)):
-        reason = "It holds dates, which never come again. Give an age or a weekday instead."
+        reason = "A past date says nothing about new rows. Add an age or a weekday instead."
         return Removal(name, Step.DATE, reason)
     if (column == filled.iloc[0]).all():
         return Removal(name, Step.CONSTANT, "It has the same value in every training row.")

@@ -53,7 +53,7 @@ def test_a_deadline_explains_itself(office, load, editor, client_of):
     load("order_id,at,kind\nA,2026-04-07 08:00,held\nA,2026-04-07 10:00,resumed", kind="order_events")
     assert explanation(client_of(editor), "A", "2026-04-07T11:00") == (
         "Priority is Critical: 4 working hours from Thu 16:00, "
-        "without Good Friday, the weekend, Easter Monday and 2 h on hold."
+        "not counting Good Friday, the weekend, Easter Monday and 2 h on hold."
     )
     assert explanation(client_of(editor), "B", "2026-05-01T11:00") == "20 working hours from Wed 8 Apr 09:00."
 

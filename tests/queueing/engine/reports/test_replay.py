@@ -77,7 +77,7 @@ def test_the_live_board_and_the_replay_give_the_same_order_for_the_same_moment(p
 
 def test_it_says_plainly_when_a_simple_rule_wins(past):
     Rule.objects.update(weight=-10)
-    assert "That is worse" in command("backtest", "orders", f"--at={START}", "--effort=0.2")
+    assert "That is clearly worse" in command("backtest", "orders", f"--at={START}", "--effort=0.2")
 
 
 def test_a_rule_on_a_leaked_column_is_refused(db):
