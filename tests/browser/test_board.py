@@ -210,7 +210,7 @@ def test_a_rollback_is_shown_until_it_is_lifted(sign_in, admin):
     expect(page.locator("#rollback")).to_contain_text("none is published")
     expect(page.get_by_text("Version 2 is published")).to_have_count(0)
     page.get_by_role("button", name="Let training publish again").click()
-    expect(page.get_by_text("published if it holds up")).to_be_visible()
+    expect(page.get_by_text("takes over if it passes its tests")).to_be_visible()
 
 
 def test_compare_says_when_back_dated_orders_have_changed_the_history(sign_in, admin, runs_at_once):
@@ -219,7 +219,8 @@ def test_compare_says_when_back_dated_orders_have_changed_the_history(sign_in, a
     load_orders(history(1500, days=50, seed=3, until=-24 * 60))
     page = sign_in(admin)
     page.goto("/models/orders/1/")
-    page.locator("#alternatives").get_by_role("button", name="Compare").click()
+    page.locator("#alternatives").click()
+    page.get_by_role("button", name="Compare").click()
     expect(page.get_by_text("The history has changed since this version was trained")).to_be_visible(timeout=60_000)
 
 

@@ -84,7 +84,7 @@ def test_calls_show_the_best_hours_and_the_chance_of_an_answer_now():
     load_orders(calls, "lead_events")
     board, snapshot = board_of(leads), leads.live.current()
     assert board.answers["Elusive"] < board.answers["Many"] < 0.45 < board.answers["Eager"]
-    assert max(snapshot.method.context.best_hours(snapshot.at), key=lambda own: own[1])[0] == 18
+    assert max(snapshot.method.context.answering.best_hours(snapshot.at), key=lambda own: own[1])[0] == 18
 
 
 def test_answered_is_yes_or_no():

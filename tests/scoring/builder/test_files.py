@@ -119,7 +119,7 @@ def test_a_refused_file_leaves_nothing_behind(build, settings, content, complain
 
 def test_the_command_gives_the_verdict_first(db, saved):
     lines = command("build_model", saved(subscribers(800)), "--target", "cancelled").splitlines()
-    assert lines[0] == "Useful: this question is worth solving."
+    assert lines[0] == "Useful: your table can predict this."
     assert "Is this known before the outcome?" in lines[5]
     assert "refund [leak]: It looks like a leak" in "\n".join(lines)
 

@@ -62,7 +62,7 @@ def test_a_first_model_that_has_learned_pure_noise_is_not_published(seed):
     rows = noise(seed).drop(columns="accepted_at")
     # Nothing is finished early, so being still open says nothing either.
     load_orders(rows.assign(completed_at=rows[["completed_at", "due_at"]].max(axis="columns")))
-    assert "no better than guessing" in str(train())
+    assert "not clearly better than guessing" in str(train())
     assert selectors.published(orders) is None
 
 
@@ -74,7 +74,7 @@ def test_where_only_the_clock_tells_anything_every_order_starts_at_the_usual_ris
     assert board()["probability"].to_numpy() == pytest.approx(version.figures["rate"])
     assert board()["risk_now"]["behind"] > 3 * board()["risk_now"]["fresh"]
     assert "every order starts at the usual risk" in orders.summary(version.figures)
-    assert "so this version does not use it" in client_of(admin).get("/models/orders/").text
+    assert "gives no warning of lateness" in client_of(admin).get("/models/orders/").text
     details = client_of(admin).get("/orders/", {"item": Order.objects.get(reference="behind").pk}).text
     assert ("Every order starts at this" in details, "differs because" in details) == (True, False)
 
