@@ -15,6 +15,7 @@ from accounts.models import ApiKey
 from core import exports
 from intake import selectors
 from intake.api.admin import KeyAdmin
+from intake.imports.mapping_form import SETTINGS as SETTING_CHOICES
 from intake.imports.options import SETTINGS
 from intake.models import Import, Source
 from intake.parsing.mapping import Mapping
@@ -119,7 +120,9 @@ class SourceAdmin(AuditedAdmin):
         lines += [f"“{column}” is not loaded" for column in mapping.ignored]
         lines += [f"“{word}” means missing" for word in mapping.missing]
         for option in SETTINGS:
-            if getattr(mapping, option):
-                lines.append(f"{option}: {getattr(mapping, option)}")
+            value = getattr(mapping, option)
+            label, meanings = SETTING_CHOICES.get(option, (option.capitalize(), {}))
+            if value:
+                lines.append(f"{label}: {meanings.get(value, value)}")
         lines.append("To change any of this, upload a file with it, and edit the preview.")
         return format_html_join("", "{}<br>", ([line] for line in lines))

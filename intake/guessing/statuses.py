@@ -273,7 +273,7 @@ class StatusGuesser:
                 answers.append(Answer(f"{column.name} rises above 0", (("when", str(rule)),)))
         if answers:
             answers.append(Answer("Nothing in this file", (("map", f"{name}="),)))
-            cause = "No status means escalated. What should count as an escalation?"
+            cause = "No status says “escalated”. What should count as an escalation?"
             draft.questions.append(Question(cause, answers))
 
     def _named(self, name: str) -> list[Candidate]:

@@ -91,7 +91,7 @@ def encoding_choices() -> Labelled:
 
 class MappingForm(Merging, forms.Form):
     name = forms.CharField(
-        label="Save this mapping as",
+        label="Remember these choices as the mapping",
         max_length=Source.NAME_LENGTH,
         help_text="Use one name for each system, so that each file is compared with its last one.",
     )

@@ -23,7 +23,7 @@ from intake.parsing.times import DateOrder, Locale, Times
 from intake.parsing.times.abbreviations import zone_in_header
 
 ROUNDED_BY_A_SPREADSHEET = re.compile(r"\d(?:[.,]\d+)?E\+[12]\d", re.IGNORECASE)
-UNLIKE_THE_MAPPING = "unlike its mapping, and is read that way"
+UNLIKE_THE_MAPPING = "unlike earlier files, so it is read that way"
 SPREADSHEETS_MARKS = {",": "point", ";": "comma", "": "point"}
 """By the separator with which they save a file. A workbook has none."""
 
@@ -144,7 +144,7 @@ class Reader:
         self.mapping = replace(self.mapping, dates=saved or in_file)
         if saved and in_file != saved:
             first = "day" if in_file == "dmy" else "month"
-            self._findings.note(f"This file proves to have the {first} first, {UNLIKE_THE_MAPPING}")
+            self._findings.note(f"This file has the {first} first, {UNLIKE_THE_MAPPING}")
 
         if not self._locale.language:
             language = times.evident_language(self._table, names)
@@ -203,7 +203,7 @@ class Reader:
         told = saved if "decimal" in self.mapping.stated else None
         self.mapping = replace(self.mapping, decimal=saved or in_file)
         if saved and in_file and in_file != saved and not told:
-            words = f"This file proves to have a decimal {in_file}, {UNLIKE_THE_MAPPING}"
+            words = f"This file has a decimal {in_file}, {UNLIKE_THE_MAPPING}"
             self._findings.note(words)
 
         marks = {}

@@ -11,6 +11,7 @@ from intake.parsing.times import spellings, zones
 MIDNIGHT = re.compile(r"[T ](?:0?0:00(?::00(?:\.0+)?)?Z?|12:00(?::00)?\s?AM)$", re.IGNORECASE)
 DAY_OF_A_BARE_TIME = re.compile(r"(?:1899-12-3[01]|1900-01-01|1904-01-01|1970-01-01)[T ]")
 FRACTION_OF_A_DAY = re.compile(r"0(?:[.,]\d+)?")
+JOINT = " + "
 HHMM = 4
 HHMMSS = 6
 
@@ -18,7 +19,7 @@ Speller = Callable[[str], str]
 
 
 def name_of(parts: list[str]) -> str:
-    return " + ".join(parts)
+    return JOINT.join(parts)
 
 
 def with_joined(table: Table, parts: list[str], type_: Type) -> Table:

@@ -16,6 +16,7 @@ from intake import attributes, selectors
 from intake.files.table import Table
 from intake.kinds import Kind, Type
 from intake.models import Attribute, Import, Journal, Source
+from intake.parsing import joining
 from intake.parsing.batch import Batch
 from intake.parsing.findings import Findings
 from intake.parsing.mapping import Mapping
@@ -117,8 +118,11 @@ class CheckedRows:
             Attribute.objects.bulk_create(new, ignore_conflicts=True)
         said = {plain_name(name): known for name, known in self.delivery.choices.known.items()}
         for name in self.batch.attribute_names:
-            if said and plain_name(name) in said:
-                Attribute.objects.filter(job=job, name=name).update(known=said[plain_name(name)])
+            # What is said of a first name holds for the whole name that it is joined into.
+            columns = [name, *name.split(joining.JOINT)] if said else []
+            known = next((said[plain] for plain in map(plain_name, columns) if plain in said), None)
+            if known is not None:
+                Attribute.objects.filter(job=job, name=name).update(known=known)
         for name in self.batch.present.intersection(self.kind.catalogued):
             known = said.get(plain_name(self.findings.name(name)))
             if known is not None:
@@ -170,7 +174,6 @@ def _check_future_times(batch: Batch, kind: Kind) -> None:
         if is_ahead.any():
             is_absurd = ahead > FURTHEST_AHEAD
             batch.reject_where(is_absurd, column.name, "is more than a year in the future.")
-            words = (
-                f"{batch.findings.name(column.name)} is in the future, and counts only from then"
-            )
+            name = batch.findings.name(column.name)
+            words = f"{name} is in the future, so it counts once that time comes"
             batch.note_where(is_ahead & ~is_absurd, words)

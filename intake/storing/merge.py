@@ -56,9 +56,7 @@ class Amendment:
 
     def note_taking_back(self, name: str) -> None:
         self.taken_back.append(name)
-        self.note(
-            f"{self.findings.name(name)} is taken back, because the source no longer gives it"
-        )
+        self.note(f"{self.findings.name(name)} is taken back, because the file no longer has it")
 
     def changes(self, record: Row) -> bool:
         return record != self.stored or bool(self.related)

@@ -118,8 +118,8 @@ class LogKind(EventKind):
         decided = self.queue.decided
         in_file = batch.is_good & ~batch.is_blank(decided)
         if not in_file.any() and not self.schema.items.exclude(**{decided: None}).exists():
-            advice = "Name a status or a column for it"
-            words = f"Nothing sets {decided}, so no model can learn from it yet. {advice}"
+            lack = f"Nothing says which were {self.queue.outcome}, so no model can be trained yet"
+            words = f"{lack}. Choose a status or a column for {decided}"
             batch.findings.note(words)
 
 

@@ -16,23 +16,23 @@ def test_a_new_admin_gets_from_an_export_to_a_scored_queue(admin, sign_in, tmp_p
 
     page = sign_in(admin)
     assert serious_problems(page) == []
-    page.get_by_label("File").set_input_files(path)
+    page.get_by_label("Choose a file").set_input_files(path)
     page.get_by_role("button", name="Upload and preview").click()
     expect(page.get_by_label("Column for due_at")).to_have_value("Promised")
     expect(page.locator(".leak")).to_contain_text("later than the moment of scoring")
     assert serious_problems(page) == []
 
-    page.get_by_text("Guessed mapping").click()
+    page.get_by_text("Main columns and statuses").click()
     page.get_by_label("Column for completed_at").select_option("Handed over")
     expect(page.get_by_role("button", name="Load", exact=True)).to_be_hidden()
     page.get_by_role("button", name="Check again").click()
     expect(page.locator("#headline")).to_contain_text("% late")
     page.get_by_role("button", name="Load", exact=True).click()
-    expect(page.get_by_label("Skip the refused rows")).to_be_focused()
-    page.get_by_label("Skip the refused rows").check()
+    expect(page.get_by_label("Skip the rows with problems")).to_be_focused()
+    page.get_by_label("Skip the rows with problems").check()
     page.get_by_role("button", name="Load", exact=True).click()
     expect(page.locator("#loaded")).to_contain_text("Version 1 is published")
-    page.get_by_role("link", name="Go to the orders").click()
+    page.get_by_role("link", name="Go to Orders").click()
     expect(page.locator("#rows .risk").first).to_have_text(re.compile(r"\d%"))
 
 
@@ -42,7 +42,7 @@ def test_an_export_with_no_deadlines_gets_targets_and_a_hold_reaches_a_colleague
     rows = history(late_rate=0.2).drop(columns="due_at").assign(Priority=["High", "Low", "Low"] * 500)
     rows.to_csv(path := tmp_path / "incidents.csv", index=False)
     page = sign_in(admin)
-    page.get_by_label("File").set_input_files(path)
+    page.get_by_label("Choose a file").set_input_files(path)
     page.get_by_role("button", name="Upload and preview").click()
     page.get_by_label("Hours depend on").select_option("kind of job")
     expect(page.get_by_label("Hours for High")).to_be_hidden()
@@ -58,7 +58,7 @@ def test_an_export_with_no_deadlines_gets_targets_and_a_hold_reaches_a_colleague
     expect(page.locator("#loaded")).to_contain_text("Version 1 is published")
 
     colleague = sign_in(editor)
-    page.get_by_role("link", name="Go to the orders").click()
+    page.get_by_role("link", name="Go to Orders").click()
     page.locator("#rows .reference").first.click()
     expect(page.locator("#deadline")).to_contain_text("0 working hours from")
     page.keyboard.press("h")
@@ -84,12 +84,33 @@ def test_load_loads_whatever_the_browser_makes_of_the_mappings_text(admin, sign_
 
     page = sign_in(admin, timezone_id="Asia/Tokyo")
     page.goto("/data/")
-    page.get_by_label("File").set_input_files(path)
+    page.get_by_label("Choose a file").set_input_files(path)
     page.get_by_role("button", name="Upload and preview").click()
     page.get_by_role("button", name="Load", exact=True).click()
     expect(page.locator("#loaded")).to_be_visible()
     assert Order.objects.get(reference="B").cancelled_at
     assert Source.objects.get().mapping == saved
+
+
+def test_a_dropped_file_gets_roles_that_an_admin_corrects(admin, sign_in, runs_at_once):
+    page = sign_in(admin)
+    page.goto("/data/?kind=leads")
+    text = "id,created_at,Name,Tel,Wants\nA,2025-03-01,Ana Hale,07700900123,A quote\n"
+    drop = "text => { const data = new DataTransfer(); data.items.add(new File([text], 'crm.csv')); return data }"
+    page.locator("#upload").dispatch_event("drop", {"dataTransfer": page.evaluate_handle(drop, text)})
+    page.get_by_role("button", name="Upload and preview").click()
+    expect(page.locator("#roles")).to_contain_text("07700900123")
+    page.get_by_role("button", name="Change", exact=True).click()
+    page.get_by_label("Role of Wants").select_option("Text")
+    page.get_by_role("button", name="Check again").click()
+    expect(page.locator("#roles")).to_contain_text("A quote")
+    page.get_by_role("button", name="Load", exact=True).click()
+
+    page.get_by_role("link", name="Change under Attributes").click()
+    assert serious_problems(page) == []
+    page.get_by_label("Role of Wants").select_option("Title")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator("#roles")).to_contain_text(re.compile(r"Title\s*Wants"))
 
 
 def test_the_api_page_works_from_this_server_alone(admin, sign_in, live_server):

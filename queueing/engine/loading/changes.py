@@ -21,8 +21,7 @@ from queueing.engine.ranking.facts import TAKEN_BACK
 from queueing.engine.schema import UNKNOWN, Schema
 from queueing.engine.worktime.promises import DUE
 
-STARTS_STAY = "What was known at the start stays as it was"
-DATED_NOTE = f"Different values were recorded as dated changes. {STARTS_STAY}"
+DATED_NOTE = "New values are recorded as dated changes, and the old ones stay in the history"
 
 
 def merged(schema: Schema, rows: list[Amendment], batch: Batch, delivery: Delivery) -> list[Row]:

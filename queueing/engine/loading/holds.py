@@ -61,9 +61,9 @@ def add_to(changeset: Changeset, schema: Schema, delivery: Delivery, *, is_a_log
         turns += found
     begun = sum(turn.is_held for turn in turns)
     if begun:
-        batch.findings.note(f"Its statuses begin {counted(begun, 'hold')}")
+        batch.findings.note(f"A status stops the clock {counted(begun, 'time')}")
     if len(turns) > begun:
-        batch.findings.note(f"Its statuses end {counted(len(turns) - begun, 'hold')}")
+        batch.findings.note(f"A status restarts the clock {counted(len(turns) - begun, 'time')}")
 
 
 def _ever_held_by_status(schema: Schema) -> list[str]:

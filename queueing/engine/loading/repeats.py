@@ -25,9 +25,9 @@ from intake.storing.delivery import Delivery
 from queueing.engine.models import Event
 from queueing.engine.schema import Schema
 
-AS_IT_WAS = "The event stays as it was first loaded"
-WIDENED = f"A row is a stored event with other columns. {AS_IT_WAS}"
-REWRITTEN = f"A row is a stored event with other values. {AS_IT_WAS}"
+AS_IT_WAS = "The stored event stays as it is"
+WIDENED = f"A row was loaded before, with other columns. {AS_IT_WAS}"
+REWRITTEN = f"A row was loaded before, with other values. {AS_IT_WAS}"
 
 Cells = dict[str, str]
 """An event's filled columns and attributes, in one spelling."""

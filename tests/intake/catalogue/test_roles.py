@@ -29,7 +29,8 @@ def stored(name):
 
 
 def test_roles_are_saved_with_the_mapping_and_two_columns_are_joined(load):
-    load(LEADS, *ROLES, "--mapping=CRM", kind="leads")
+    load(LEADS, *ROLES, "--mapping=CRM", "--not-for-models=Last name", kind="leads")
+    assert Attribute.objects.get(role="customer").known == "unused"
     assert attribute_roles("leads") == {"customer": "First name + Last name", "phone": "Tel", "value": "Size"}
     load(LEADS + "E,2026-06-02,Ed,Eze,,\n", "--mapping=CRM", kind="leads")
     assert stored("First name + Last name") == ["Ana Hale", "Berg", "Cy Lin", "Di Rao", "Ed Eze"]

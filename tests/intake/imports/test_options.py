@@ -56,7 +56,7 @@ def test_numbered_rows_are_known_again_and_another_table_does_not_overwrite_them
 def test_a_file_that_proves_another_order_is_read_by_it_and_the_mapping_keeps_its_own(load):
     load("id,placed_at\nA,25/03/2025\n", *SHOP)
     load("id,placed_at\nB,03/26/2025\nC,04/01/2025\n", "--mapping=Shop")
-    assert "proves to have the month first" in str(Import.objects.first().report["notes"])
+    assert "has the month first" in str(Import.objects.first().report["notes"])
     load("id,placed_at\nD,02/04/2025\n", "--mapping=Shop")
     assert [local(name) for name in "BCD"] == ["26 Mar 00:00", "01 Apr 00:00", "02 Apr 00:00"]
     assert Source.objects.get().mapping["dates"] == "dmy"
