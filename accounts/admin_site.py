@@ -28,7 +28,11 @@ class Entry:
     title: str
     summary: str
     icon: str
-    url: str
+    url_name: str
+
+
+other_entries: list[tuple[Group, Entry]] = []
+"""Settings that have a page outside the admin."""
 
 
 class AdminSite(admin.AdminSite):
@@ -63,6 +67,8 @@ class AdminSite(admin.AdminSite):
             if page.is_listed and not jobs.is_hidden(page.job_name):
                 entries = by_job[page.job_name] if page.job_name else by_group[page.group]
                 entries.append(_entry_for(page))
+        for group, entry in other_entries:
+            by_group[group].append(entry)
 
         groups = []
         for group, entries in by_group.items():
@@ -73,5 +79,5 @@ class AdminSite(admin.AdminSite):
 
 
 def _entry_for(page: Any) -> Entry:
-    url = reverse(f"admin:{page.opts.app_label}_{page.opts.model_name}_changelist")
-    return Entry(page.entry_title or page.heading, page.summary, page.icon, url)
+    url_name = f"admin:{page.opts.app_label}_{page.opts.model_name}_changelist"
+    return Entry(page.entry_title or page.heading, page.summary, page.icon, url_name)

@@ -9,6 +9,7 @@ from django.utils.html import format_html_join, strip_tags
 from django.utils.safestring import SafeString
 
 from accounts.admin import AuditedAdmin
+from accounts.admin.base import chip
 from accounts.admin_site import Group
 from accounts.merging import MergingForm
 from accounts.models import ApiKey
@@ -17,6 +18,7 @@ from intake import selectors
 from intake.api.admin import KeyAdmin
 from intake.imports.mapping_form import SETTINGS as SETTING_CHOICES
 from intake.imports.options import SETTINGS
+from intake.kinds import kinds, shown_kinds
 from intake.models import Import, Source
 from intake.parsing.mapping import Mapping
 from intake.parsing.roles import AttributeRole
@@ -74,14 +76,23 @@ class SourceAdmin(AuditedAdmin):
     icon = "file-spreadsheet"
     lede = "How each of your regular files is read, and the folder that it can be dropped into."
     when_empty = "Upload a file under Imports. Ordersite remembers how it was read."
+    when_deleted = "The next such file will have its columns worked out afresh."
+    words = {
+        "watched": ("Watch its folder", "Loads each new file that is put in the folder below."),
+        "due_every": (
+            "Hours between files",
+            "Boards show a warning when no file has come for longer. "
+            "Leave blank to go by how often they have been coming.",
+        ),
+    }
 
     form = SourceForm
-    fields = ["name", "kind", "reads", "watched", "folder", "due_every", "arrived_at"]
-    readonly_fields = ["kind", "reads", "folder", "arrived_at"]
-    list_display = ["name", "kind", "watched", "arrived_at", "is_overdue"]
+    fields = ["name", "holds", "reads", "watched", "folder", "due_every", "arrived_at"]
+    readonly_fields = ["holds", "reads", "folder", "arrived_at"]
+    list_display = ["name", "holds", "comes_by", "arrived_at", "status"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Source]:
-        return selectors.saved_mappings()
+        return selectors.saved_mappings().filter(kind__in=shown_kinds())
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
@@ -98,9 +109,17 @@ class SourceAdmin(AuditedAdmin):
         files = Import.objects.filter(names, stands).exclude(is_wholly_undone)
         return uses + [f"Import {file.pk}, {file}" for file in files[:IMPORTS_NAMED]]
 
-    @admin.display(description="Overdue")
-    def is_overdue(self, source: Source) -> str:
-        return "Yes" if selectors.is_overdue(source) else "No"
+    @admin.display(description="Its files hold", ordering="kind")
+    def holds(self, source: Source) -> str:
+        return kinds[source.kind].title
+
+    @admin.display(description="They come by")
+    def comes_by(self, source: Source) -> str:
+        return "Watched folder" if source.watched else "Upload"
+
+    @admin.display
+    def status(self, source: Source) -> str:
+        return chip("A file is overdue", "warn") if selectors.is_overdue(source) else ""
 
     @admin.display(description="How it reads a file")
     def reads(self, source: Source) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
+from accounts.jobs import is_hidden
 from core.caching import cached
 from core.columns import Columns
 from intake.imports.offers import Offer
@@ -19,7 +20,7 @@ from intake.storing.changeset import Changeset, Tally
 from intake.storing.delivery import Delivery
 from intake.undoing.rules import UndoRules
 
-__all__ = ["Column", "Kind", "Type", "kinds"]
+__all__ = ["Column", "Kind", "Type", "kinds", "shown_kinds"]
 
 
 class Kind(RowFormat, ABC):
@@ -29,6 +30,8 @@ class Kind(RowFormat, ABC):
     outcome = ""
     """What `outcomes` finds an item to be, such as "late"."""
     has_open_items = False
+    is_shared = False
+    """Other jobs use it too, so it stays when its own is hidden."""
     revocable: Sequence[str] = ()
     """The columns whose values a source can take back: endings, owners and bookings."""
     opened = ""
@@ -112,3 +115,8 @@ class Kind(RowFormat, ABC):
 
 
 kinds: dict[str, Kind] = {}
+
+
+def shown_kinds() -> dict[str, Kind]:
+    """Without those of hidden jobs, which commands and the API can still load."""
+    return {name: kind for name, kind in kinds.items() if kind.is_shared or not is_hidden(kind.job)}

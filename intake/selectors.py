@@ -6,9 +6,8 @@ from math import inf
 from django.db.models import Max, QuerySet
 from django.utils import timezone
 
-from accounts.jobs import is_hidden
 from core import bulk
-from intake.kinds import Kind, kinds
+from intake.kinds import Kind, kinds, shown_kinds
 from intake.models import Attribute, Import, Source
 from intake.parsing.roles import FOR_PEOPLE, MAY_BE_PHONES, ONE_EACH
 
@@ -36,9 +35,9 @@ class Stock:
 def stocks() -> list[Stock]:
     """Of the jobs that hold any."""
     found = []
-    for kind in kinds.values():
+    for kind in shown_kinds().values():
         is_of_items = kind.catalogue == kind.job and not kind.rows_are_dated
-        count = kind.stored.count() if is_of_items and not is_hidden(kind.job) else 0
+        count = kind.stored.count() if is_of_items else 0
         if count:
             found.append(Stock(kind.title, count, arrivals(kind.job)))
     return found

@@ -14,10 +14,24 @@ from django.urls import URLPattern, path
 from accounts import audit, jobs
 from accounts.access import signed_in
 from accounts.admin import MergingAdmin
-from accounts.admin_site import Group
+from accounts.admin_site import Entry, Group, other_entries
 from accounts.merging import MergingForm
 from accounts.models import JobChoices, User
 from intake.storing import revisions
+
+WEEKLY_EMAIL = Entry(
+    "Weekly email",
+    "Send the Overview to people every Monday morning.",
+    "send",
+    "overview:email",
+)
+ATTRIBUTES = Entry(
+    "Attributes",
+    "Say which of your columns is the title, the customer and so on, and which models may use.",
+    "columns-3",
+    "intake:attributes",
+)
+other_entries.extend([(Group.DEADLINES, WEEKLY_EMAIL), (Group.DATA, ATTRIBUTES)])
 
 PURPOSES = {
     "orders": "Work with a deadline, ranked so that less of it is late.",
@@ -88,7 +102,8 @@ class JobChoicesAdmin(MergingAdmin):
         return redirect(request.path)
 
     def _page(self, request: HttpRequest, job_forms: list[JobForm]) -> HttpResponse:
-        context = {"model_admin": self, "forms": job_forms}
+        has_errors = any(form.errors for form in job_forms)
+        context = {"model_admin": self, "forms": job_forms, "has_errors": has_errors}
         return render(request, "operations/jobs.html", context)
 
 

@@ -4,11 +4,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import SignedInRequest
-from accounts.jobs import is_hidden
 from core.words import counted
 from intake import attributes, selectors
 from intake.catalogue.forms import AttributesForm
-from intake.kinds import kinds
+from intake.kinds import shown_kinds
 from intake.models import Attribute
 from intake.parsing.roles import ONE_EACH
 
@@ -19,8 +18,8 @@ SAVED = "Saved. Boards show the new roles now. The model follows when it is next
 def catalogue(request: SignedInRequest) -> HttpResponse:
     in_use = set(Attribute.objects.values_list("job", flat=True))
     titles: dict[str, str] = {}
-    for kind in kinds.values():
-        if kind.catalogue in in_use and not is_hidden(kind.job):
+    for kind in shown_kinds().values():
+        if kind.catalogue in in_use:
             titles.setdefault(kind.catalogue, kind.title)
     job = request.GET.get("job", "")
     if job not in titles:

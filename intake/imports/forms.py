@@ -4,13 +4,13 @@ import time
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import chain
+from typing import Any, cast
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
 from django.utils import timezone
 
-from accounts.jobs import is_hidden
 from core.refusal import Refusal
 from intake import limits, selectors
 from intake.files.reading import FORMATS, SUFFIXES
@@ -21,7 +21,7 @@ from intake.imports.mapping_form import Labelled, MappingForm
 from intake.imports.offers import Answers
 from intake.imports.questions_form import QuestionsForm
 from intake.imports.services import Description
-from intake.kinds import kinds
+from intake.kinds import kinds, shown_kinds
 from intake.models import Import
 from intake.parsing.findings import Option, Question
 from intake.parsing.mapping import Mapping
@@ -31,7 +31,7 @@ NOT_GUESSED = {"name", "taken_at", "correct", "skip_bad_rows", *options.SETTINGS
 
 
 def _kind_choices() -> Labelled:
-    return [(kind.name, kind.title) for kind in kinds.values() if not is_hidden(kind.job)]
+    return [(kind.name, kind.title) for kind in shown_kinds().values()]
 
 
 class UploadForm(forms.Form):
@@ -54,6 +54,11 @@ class UploadForm(forms.Form):
         empty_label="Work it out from the columns",
     )
     saved_at = forms.FloatField(required=False, min_value=0, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        source = cast(forms.ModelChoiceField, self.fields["source"])
+        source.queryset = selectors.saved_mappings().filter(kind__in=shown_kinds())
 
     def clean_file(self) -> UploadedFile:
         if self.cleaned_data["file"].size > limits.FILE_MEGABYTES * limits.MEGABYTE:

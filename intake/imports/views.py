@@ -19,7 +19,7 @@ from intake import selectors
 from intake.imports import listing, services
 from intake.imports.forms import PreviewForm, UploadForm
 from intake.imports.preview import FieldPreview, FirstRows
-from intake.kinds import kinds
+from intake.kinds import kinds, shown_kinds
 from intake.models import Import
 from intake.parsing.columns import UNDATED
 from intake.parsing.roles import ONE_EACH
@@ -29,7 +29,7 @@ IMPORTS_PER_PAGE = 25
 
 @require_http_methods(["GET", "POST"])
 def imports(request: SignedInRequest) -> HttpResponseBase:
-    files = Import.objects.select_related("actor")
+    files = Import.objects.filter(kind__in=shown_kinds()).select_related("actor")
     if request.GET.get("format") == "csv":
         return exports.download("imports", listing.as_rows())
     if request.method == "POST":

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from bs4 import BeautifulSoup
 from django.core.management import call_command
 from django.utils import timezone
 
@@ -116,7 +117,7 @@ def test_createsuperuser_makes_an_admin():
 
 def test_every_admin_list_opens(admin, client_of):
     client = client_of(admin)
-    lists = [entry.url for _, entries in client.get("/admin/").context["groups"] for entry in entries]
+    lists = [link["href"] for link in BeautifulSoup(client.get("/admin/").text, "html.parser").select("main a")]
     assert "/admin/accounts/apikey/" in lists
     assert [client.get(url, follow=True).status_code for url in lists] == [200] * len(lists)
 

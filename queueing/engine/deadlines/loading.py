@@ -52,6 +52,8 @@ class SetupChangeset(RecordChangeset):
 
 
 class SetupKind(RecordKind):
+    is_shared = True
+
     def __init__(self, job: str) -> None:
         """Keys for that job may send these, and it is a target's queue unless it says otherwise."""
         self.job = job

@@ -1,5 +1,9 @@
 """Loading the people who work on orders."""
 
+from django.utils.text import capfirst
+
+from accounts.jobs import nouns_of
+from core.words import plural_of
 from intake.kinds import Column, Type
 from intake.parsing.batch import Batch
 from intake.storing.records import RecordKind
@@ -10,7 +14,6 @@ from queueing.orders.models import Assignee
 
 class AssigneeKind(RecordKind):
     name = "assignees"
-    title = "Assignees"
     job = "orders"
     model = Assignee
     screen = "orders:board"
@@ -33,3 +36,7 @@ class AssigneeKind(RecordKind):
         batch.reject_where(batch.typed["capacity"] < 0, "capacity", "is negative.")
         reject_invalid(batch, Assignee, "calendar")
         return batch
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return capfirst(plural_of(nouns_of(self.job).assignee_noun))
