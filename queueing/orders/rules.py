@@ -110,7 +110,7 @@ SIGNALS = {
         reason=on_the_row,
     ),
     "overrun": Signal(
-        "Behind similar orders",
+        "Behind similar work",
         "Goes up when similar ones, at the same stage, often needed more time than it has left",
         lambda orders: orders.overrun,
         _overrun_words,
