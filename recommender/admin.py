@@ -21,26 +21,6 @@ class ShipmentSettingsAdmin(SettingsAdmin):
         "Country and units": ["country", "distance_unit", "weight_unit", "currency"],
         "Model": ["retrain_nightly"],
     }
-    words = {
-        **SettingsAdmin.words,
-        "shown_attributes": (
-            "Extra columns that carriers see",
-            "Put commas between them. Your other columns stay private.",
-        ),
-        "min_match": (
-            "Lowest match to list, in percent",
-            "Carriers see weaker matches only if they ask. "
-            "Above 10, a new carrier starts with an empty list.",
-        ),
-        "country": (
-            "Country",
-            "Two letters, such as US or IT. Towns and ZIP codes are found on the map only in the "
-            "US. Blank means the US if you use miles.",
-        ),
-        "distance_unit": ("Distances are in", "Changing this does not convert your data."),
-        "weight_unit": ("Weights are in", "Blank means lb with miles, and kg with kilometres."),
-        "currency": ("Currency sign", "Blank means $ with miles, and none with kilometres."),
-    }
 
 
 @admin.register(Member)

@@ -96,6 +96,10 @@ class PlainAdmin(admin.ModelAdmin):
             message = "Deleted." if is_a_deletion else "Saved."
         super().message_user(request, message, level, *args, **kw)
 
+    def _get_obj_does_not_exist_redirect(self, request: HttpRequest, *args: Any) -> HttpResponse:
+        messages.warning(request, f"That {self.noun} no longer exists.")
+        return redirect(f"admin:{self.opts.app_label}_{self.opts.model_name}_changelist")
+
     def history_view(
         self, request: HttpRequest, object_id: str, extra_context: Any = None
     ) -> HttpResponse:

@@ -16,3 +16,10 @@ addEventListener("input", ({ target }) => {
   if (target.matches(".action-select, #action-toggle")) return;
   target.form?.querySelector(".unsaved")?.removeAttribute("hidden");
 });
+
+// On a phone a list has no row of headings, so each cell carries its own.
+for (const cell of document.querySelectorAll("#result_list td:not(.action-checkbox)")) {
+  const heading = cell.closest("table").tHead.rows[0].cells[cell.cellIndex].textContent.trim();
+  if (!cell.querySelector(".chip")) cell.dataset.heading = heading;
+  cell.classList.toggle("blank", cell.textContent.trim() === "–");
+}
