@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from core.spelling import plain_name
 from intake.guessing.draft import Draft
 from intake.guessing.sample import Candidate
-from intake.parsing.column_types import is_most
+from intake.parsing.column_types import is_most, is_written_as_numbers
 from intake.parsing.known.columns import Fit, Match, fillers, role
 from intake.parsing.known.phrases import phrase_of, without
 from intake.parsing.roles import FOR_PEOPLE, ONE_EACH, ROUNDED_PHONE, AttributeRole
@@ -113,7 +113,10 @@ class RoleGuesser:
         return named + self._by_values("link", fits, named)
 
     def values(self) -> list[Candidate]:
-        return self.named("value", lambda column: column.has_numbers, Fit.FALLBACK)
+        def fits(column: Candidate) -> bool:
+            return is_written_as_numbers(column.values)
+
+        return self.named("value", fits, Fit.FALLBACK)
 
     def is_prose(self, column: Candidate) -> bool:
         """An order's subject may be Biology, but a ticket's is its title even if many share it."""

@@ -37,6 +37,7 @@ def workable(request: SignedInRequest) -> HttpResponse:
         "queue": leads,
         "form": form,
         "version": version,
+        "ranks_by_value": leads.ranks_by_value(),
         "is_saved": wish == saved,
     }
     if version:

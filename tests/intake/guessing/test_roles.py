@@ -32,6 +32,7 @@ def roles(kind, columns, *options):
         ("leads", "Login", "{name}@example.com", "email"),
         ("tickets", "URL", "https://desk.example.com/{n}", "link"),
         ("leads", "Deal value", "$1,20{n}.00", "value"),
+        ("leads", "Amount", ["100", "250", "tbc"], "value"),
         ("orders", "price", "{n}.50", "value"),
         ("leads", "Amount", "{n}000", "value"),
     ],
