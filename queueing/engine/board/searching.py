@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models import Exists, OuterRef, Q, TextField
 from django.db.models.functions import Cast
 
 from core.arrays import Flags
@@ -16,7 +16,6 @@ from core.columns import Columns
 from queueing.engine import naming
 from queueing.engine.board import notes
 from queueing.engine.live import reading
-from queueing.engine.models import Item
 from queueing.engine.queue import Queue
 from queueing.engine.ranking import filters
 from queueing.engine.ranking.facts import Facts
@@ -26,6 +25,7 @@ from queueing.engine.teams.scope import Scope
 MOST_FINISHED = 20
 BATCHES = [MOST_FINISHED + 1, 200, 2000, *[10_000] * 3]
 """They end, because a word that is an attribute's own name makes every item a candidate."""
+AS_TEXT = Cast("attributes", TextField())
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,9 @@ class Search:
         finished = self._queue.schema.ended_by(self._at)
         spellings = {self._text, self._text.upper(), self._text.lower(), f"#{self._text}"}
         yield list(finished.filter(reference__in=spellings).values_list("pk", flat=True))
-        remaining = self._roughly_matching(finished).order_by("-pk")
+        remaining = finished.alias(as_text=AS_TEXT).order_by("-pk")
+        for word in self._words:
+            remaining = remaining.filter(self._might_have(word))
         for size in BATCHES:
             keys = list(remaining.values_list("pk", flat=True)[:size])
             yield keys
@@ -80,21 +82,17 @@ class Search:
                 return
             remaining = remaining.filter(pk__lt=keys[-1])
 
-    def _roughly_matching(self, items: QuerySet[Item]) -> QuerySet[Item]:
+    def _might_have(self, word: str) -> Q:
         """The database looks through the attributes as text, with their names and past values."""
         schema = self._queue.schema
-        as_text = Cast("attributes", TextField())
-        events = schema.events.alias(as_text=as_text).filter(**{"item": OuterRef("pk")})
-        items = items.alias(as_text=as_text)
-        # The longest word is likely the rarest. The others are left to `finds`.
-        word = max(self._words, key=len)
+        events = schema.events.alias(as_text=AS_TEXT).filter(**{"item": OuterRef("pk")})
         in_events = in_attributes = _has("as_text", json.dumps(word, ensure_ascii=False)[1:-1])
         anywhere = _has("reference", word) | in_attributes | Q(pk__among=self._noted[word])
         for name in schema.text_names:
             anywhere |= _has(name, word)
         for name in schema.owners:
             in_events |= _has(name, word)
-        return items.filter(anywhere | Q(Exists(events.filter(in_events))))
+        return anywhere | Q(Exists(events.filter(in_events)))
 
     def _as_items(self, facts: Facts) -> OpenItems:
         schema = self._queue.schema
