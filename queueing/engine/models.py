@@ -1,5 +1,6 @@
 import base64
 import secrets
+from datetime import datetime
 from typing import TypedDict
 from urllib.parse import quote, urlsplit
 
@@ -305,6 +306,11 @@ class Move(models.Model):
         return f"Move from {self.from_rank} to {self.to_rank}"
 
 
+def done_by(moment: datetime) -> models.Q:
+    """For actions. Given `at__lte`, SQLite would go through all of them by the index of times."""
+    return ~models.Q(at__gt=moment)
+
+
 class Action(models.Model):
     """Something that a person did to an item, or the undoing of it."""
 
@@ -338,7 +344,10 @@ class Action(models.Model):
 
     class Meta:
         ordering = ["id"]
-        indexes = [models.Index(fields=["queue", name]) for name in ("item", "at", "ends_at")]
+        indexes = [
+            *(models.Index(fields=["queue", name]) for name in ("item", "at", "ends_at")),
+            models.Index(fields=["queue", "kind", "item"]),
+        ]
 
     def __str__(self) -> str:
         return f"{self.kind} at {self.at}"

@@ -20,7 +20,7 @@ from queueing.engine import wording
 from queueing.engine.actions.acts import ASSIGN, CLOSE, NOTE, REOPEN, SHARING, SNOOZE, UNASSIGN, Act
 from queueing.engine.definition import Parameters, Tab
 from queueing.engine.live.snapshot import Snapshot
-from queueing.engine.models import Action, Item
+from queueing.engine.models import Action, Item, done_by
 from queueing.engine.queue import Chip, Clock, SimpleRule, View
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.lists import OpenItems
@@ -346,7 +346,7 @@ def _calls_made_here(leads: list[int], at: float) -> QuerySet[Action]:
     """Oldest first."""
     kinds = [call.key for call in CALLS]
     made = Action.objects.filter(queue=LeadQueue.name, item__in=leads, kind__in=kinds)
-    made = made.filter(at__lte=datetime.fromtimestamp(at, UTC), undone_by=None)
+    made = made.filter(done_by(datetime.fromtimestamp(at, UTC)), undone_by=None)
     return made.select_related("actor")
 
 

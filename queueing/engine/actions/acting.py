@@ -78,9 +78,8 @@ def take_first(queue: Queue, actor: User, keys: Integers) -> Action | None:
     """Claims the first of some items that is still free when this writer's turn comes."""
     snapshot = queue.live.recent()
     with recording(queue, actor) as recorder:
-        in_force = claims.in_force(queue.name, recorder.at)
-        held = in_force.exclude(kind=HAND_OVER.key, colleague=actor).values_list("item", flat=True)
-        for key in keys[~np.isin(keys, list(held))]:
+        held = claims.held_from(actor, queue.name, recorder.at)
+        for key in keys[~np.isin(keys, held)]:
             item = queue.schema.items.filter(pk=key).first()
             if item and not queue.schema.endings_of(item, recorder.at):
                 flags.note_items(snapshot, [item.pk])

@@ -45,12 +45,16 @@ def colleagues_who_see(queue: Queue, person: User, keys: list[int]) -> list[User
     return sorted(colleagues, key=lambda colleague: str(colleague).casefold())
 
 
-def in_force(queue: str, at: datetime) -> QuerySet[Action]:
-    return Action.objects.filter(queue=queue, kind__in=CLAIMS, ends_at__gt=at)
+def held_from(person: User, queue: str, at: datetime) -> list[int]:
+    """The items that have a claim, except those that wait for this person."""
+    # Asking for the kinds would send SQLite through every claim there has ever been.
+    lasting = Action.objects.filter(queue=queue, ends_at__gt=at)
+    others = lasting.exclude(kind=HAND_OVER.key, colleague=person).values_list("item", "kind")
+    return [item for item, kind in others if kind in CLAIMS]
 
 
 def claim_at(action: Action) -> Action | None:
-    return in_force(action.queue, action.at).filter(item=action.item).first()
+    return _claims_on(action).filter(ends_at__gt=action.at).first()
 
 
 def take(action: Action, hours: float) -> None:
@@ -88,7 +92,7 @@ def let_go(action: Action) -> bool:
 
 def restore(ended_by: Action, now: datetime, hours: float) -> bool:
     """Brings back the claim that an action ended, unless it would have lapsed or has a rival."""
-    claims = Action.objects.filter(queue=ended_by.queue, item=ended_by.item, kind__in=CLAIMS)
+    claims = _claims_on(ended_by)
     claim = claims.filter(ends_at=ended_by.at, pk__lt=ended_by.pk, undone_by=None).last()
     if claim is None or claims.filter(ends_at__gt=now).exists():
         return False
@@ -96,6 +100,10 @@ def restore(ended_by: Action, now: datetime, hours: float) -> bool:
     if lapses_at > now:
         _end(claim, lapses_at)
     return lapses_at > now
+
+
+def _claims_on(action: Action) -> QuerySet[Action]:
+    return Action.objects.filter(queue=action.queue, item=action.item, kind__in=CLAIMS)
 
 
 def _replace(claim: Action | None, action: Action, hours: float) -> None:

@@ -32,7 +32,7 @@ from queueing.engine.board.contacts import Contact, contacts
 from queueing.engine.board.holding import Holding, holding
 from queueing.engine.live import reading
 from queueing.engine.live.snapshot import Snapshot
-from queueing.engine.models import Action, Event, Item, Move
+from queueing.engine.models import Action, Event, Item, Move, done_by
 from queueing.engine.queue import Chip, Clock, Queue
 from queueing.engine.ranking.facts import TAKEN_BACK
 from queueing.engine.ranking.priority import Term
@@ -132,7 +132,7 @@ def detail(
     if item is None or not snapshot.scope.visible([key], moment.timestamp()):
         return None
     events = list(schema.events.filter(**{"item": key}, at__lte=moment).order_by("at", "pk"))
-    so_far = Action.objects.filter(queue=queue.name, item=key, at__lte=moment)
+    so_far = Action.objects.filter(done_by(moment), queue=queue.name, item=key)
     actions = list(so_far.select_related("actor", "colleague", "undoes__colleague"))
     attributes = _latest_attributes(queue, item, events)
     by_role = {role: attributes.pop(name, "") for role, name in roles.items()}

@@ -10,7 +10,7 @@ from django.template.defaultfilters import capfirst
 from django.utils.text import Truncator
 
 from queueing.engine.actions.acts import DISAGREE, HAND_OVER, NOTES, TAKE_OVER
-from queueing.engine.models import Action, Event, Item
+from queueing.engine.models import Action, Event, Item, done_by
 from queueing.engine.queue import Queue
 from queueing.engine.ranking.facts import TAKEN_BACK
 
@@ -36,7 +36,7 @@ class Entry:
 
 def written(queue: Queue, until: datetime) -> QuerySet[Action]:
     """Oldest first."""
-    return Action.objects.filter(queue=queue.name, kind__in=NOTES, at__lte=until, undone_by=None)
+    return Action.objects.filter(done_by(until), queue=queue.name, kind__in=NOTES, undone_by=None)
 
 
 def latest_of(notes: QuerySet[Action]) -> dict[int, Note]:

@@ -11,7 +11,7 @@ from core.units import DAY
 from queueing.engine import wording
 from queueing.engine.actions.acts import HOLD
 from queueing.engine.definition import Tab
-from queueing.engine.models import Action
+from queueing.engine.models import Action, done_by
 from queueing.engine.ranking.priority import Signal, Term
 
 LONGEST_HELD_FIRST = Term(
@@ -38,7 +38,7 @@ def reasons(queue: str, state: Columns, at: float) -> dict[int, str]:
     since = dict(zip(held.keys.tolist(), held.held_since.tolist(), strict=True))
     holds = Action.objects.filter(queue=queue, item__in=since, kind=HOLD.key, undone_by=None)
     found = {}
-    for hold in holds.filter(at__lte=datetime.fromtimestamp(at, UTC)).select_related("actor"):
+    for hold in holds.filter(done_by(datetime.fromtimestamp(at, UTC))).select_related("actor"):
         if hold.at.timestamp() >= since[hold.item]:
             found[hold.item] = f"{hold.actor} put it on hold: {hold.value}"
     return found

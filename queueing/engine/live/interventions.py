@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 import numpy as np
+from django.db.models import Q
 
 from core.arrays import Integers
 from core.caching import cached
 from queueing.engine.actions.acts import CLAIMS, SNOOZE
-from queueing.engine.models import Action, Move
+from queueing.engine.models import Action, Move, done_by
 from queueing.engine.ranking.moves import Placement
 
 
@@ -50,23 +51,23 @@ def acted_on(queue: str, among: Integers, until: float) -> Integers:
     if not among.size:
         return among
     moment = datetime.fromtimestamp(until, UTC)
-    actions = Action.objects.filter(queue=queue, item__gte=int(among.min()), at__lte=moment)
+    actions = Action.objects.filter(done_by(moment), queue=queue, item__gte=int(among.min()))
     return np.intersect1d(among, np.fromiter(actions.values_list("item", flat=True), np.int64))
 
 
 def in_force(queue: str, at: float, earlier: Interventions | None = None) -> Interventions:
     """Moves that `earlier` holds are not read again, because each names hundreds of rows."""
     moment = datetime.fromtimestamp(at, UTC)
-    current = {"queue": queue, "at__lte": moment, "ends_at__gt": moment}
+    current = Q(done_by(moment), queue=queue, ends_at__gt=moment)
     known = dict(earlier.moves) if earlier else {}
-    keys = list(Move.objects.filter(**current).values_list("pk", flat=True))
+    keys = list(Move.objects.filter(current).values_list("pk", flat=True))
     unknown = [key for key in keys if key not in known]
     if unknown:
         for move in Move.objects.filter(pk__among=unknown).select_related("actor").defer("seen"):
             known[move.pk] = move
 
     found = Interventions({key: known[key] for key in keys})
-    for action in Action.objects.filter(**current).select_related("actor", "colleague"):
+    for action in Action.objects.filter(current).select_related("actor", "colleague"):
         if action.kind in CLAIMS:
             found.claims[action.item] = action
         elif action.kind == SNOOZE.key:

@@ -183,3 +183,11 @@ def test_queries_do_not_grow_with_orders_or_moves(six_orders, desk, editor):
     for name in "CDEF":
         move(editor, name, "above", "A")
     assert queries() == few
+
+
+def test_no_query_invites_sqlite_to_go_through_all_actions_so_far(six_orders, desk):
+    with CaptureQueriesContext(connection) as captured:
+        page(desk, item=key("A"))
+    queries = [query["sql"] for query in captured if 'FROM "engine_action"' in query["sql"]]
+    assert len(queries) >= 3
+    assert [sql for sql in queries if '"engine_action"."at" <=' in sql] == []
