@@ -4,6 +4,7 @@ The choices are read at most once for each request or run, and only if it asks. 
 follows a change at once, and a page can use a noun as often as it likes.
 """
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
@@ -70,6 +71,16 @@ def nouns_of(job: str) -> Nouns:
     if not choices.noun:
         return nouns
     return replace(nouns, noun=choices.noun, plural=choices.plural or plural_of(choices.noun))
+
+
+def in_own_words(job: str, sentence: str) -> str:
+    """For a fixed sentence from code that cannot ask, such as the maths. Not for users' text."""
+    if job not in usual_nouns:
+        return sentence
+    usual = usual_nouns[job]
+    own = nouns_of(job)
+    words = {usual.noun: own.noun, usual.plural: own.plural}
+    return re.sub(r"\w+", lambda word: words.get(word[0], word[0]), sentence)
 
 
 def title_of(job: str) -> str:

@@ -9,8 +9,8 @@ def quoted(cell: str) -> str:
     return repr(cell if len(cell) <= QUOTED_LENGTH else f"{cell[:QUOTED_LENGTH]}…")
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {plural or f'{noun}s'}"
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {plural_of(noun)}"
 
 
 def plural_of(noun: str) -> str:

@@ -112,9 +112,13 @@ class PersonAdmin(MergingAdmin, UserAdmin):
         "username": ("Username", "What they type to sign in. It has no spaces."),
         "email": ("Email address", "Optional."),
         "roles": ("Roles", "Tick as many as they need."),
+        "assignee": (
+            "Name in your data",
+            "What your files call this person. Work under that name appears in their “Mine”.",
+        ),
         "is_active": (
             "Can sign in",
-            "Untick when they leave. That signs them out, and revokes their API keys for good.",
+            "Switch off when they leave. That signs them out, and revokes their API keys for good.",
         ),
     }
 

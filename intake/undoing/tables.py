@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
+from accounts.jobs import in_own_words
 from core import bulk
 from core.bulk import Model
 from intake.kinds import kinds
@@ -43,7 +44,7 @@ def changing_names(model: Model) -> list[str]:
 
 
 def noun_of(model: Model) -> str:
-    return str(model._meta.verbose_name)
+    return in_own_words(model._meta.app_label, str(model._meta.verbose_name))
 
 
 def ids_of(model: Model, keys: list[int]) -> Iterator[str]:

@@ -15,6 +15,12 @@ from queueing.engine.deadlines import admin as deadlines_admin  # noqa: F401
 from queueing.engine.models import Alert
 from queueing.engine.queue import queues
 
+MEASURES = [
+    (Alert.Measure.PRIORITY, "Priority, in points"),
+    (Alert.Measure.RISK, "Risk now, in percent"),
+    (Alert.Measure.PROBABILITY, "Probability, in percent (for lateness, the one on arrival)"),
+]
+
 
 @admin.register(Alert)
 class AlertAdmin(AuditedAdmin):
@@ -63,6 +69,8 @@ class AlertAdmin(AuditedAdmin):
     def formfield_for_dbfield(
         self, db_field: models.Field, request: HttpRequest, **kwargs: Any
     ) -> forms.Field | None:
+        if db_field.name == "measure":
+            return forms.ChoiceField(choices=MEASURES)
         if db_field.name == "queue":
             shown = [name for name in queues() if not jobs.is_hidden(name)]
             choices = [(name, jobs.title_of(name)) for name in shown]

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from django.utils.text import capfirst
+
 from core.columns import Columns
 from intake.parsing.roles import AttributeRole
 from intake.selectors import attribute_roles
@@ -33,7 +35,7 @@ class Name(NamedTuple):
     def in_a_sentence(self, noun: str) -> str:
         """Such as "Order 17" or "Printer jam (ticket 17)"."""
         if self.is_only_an_id:
-            return f"{noun.capitalize()} {self.reference}"
+            return f"{capfirst(noun)} {self.reference}"
         return f"{self} ({noun} {self.reference})"
 
 

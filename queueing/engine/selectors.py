@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils.text import capfirst
 
 from queueing.engine.definition import QueueDefinition
 from queueing.engine.models import Action, Rule, RuleData
@@ -11,7 +12,7 @@ from queueing.engine.models import Action, Rule, RuleData
 
 def name_of(queue: QueueDefinition, item: int) -> str:
     reference = queue.schema.items.values_list("reference", flat=True).get(pk=item)
-    return f"{queue.noun.capitalize()} {reference}"
+    return f"{capfirst(queue.noun)} {reference}"
 
 
 def assignee_names(queue: QueueDefinition) -> set[str]:

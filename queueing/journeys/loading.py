@@ -12,7 +12,7 @@ from core import bulk
 from core.arrays import Flags
 from core.columns import Columns
 from core.garbage import collector_paused
-from core.words import counted, percentage
+from core.words import percentage
 from intake.parsing.batch import Batch
 from intake.parsing.statuses import DENIES_ENDING, MEANS_OPEN
 from queueing.engine.loading.events import EventChangeset, EventKind
@@ -64,7 +64,7 @@ class LogKind(EventKind):
             changeset.before.append(map(merger.write_of, pending))
 
         if added:
-            batch.findings.note(f"It brings {counted(added, f'new {self.queue.noun}')}")
+            batch.findings.note(f"It brings {self.queue.counted(added, 'new')}")
         if not changeset.tally.added:
             changeset.tally.changed = changed
         if delivery.is_a_file:
@@ -89,7 +89,7 @@ class LogKind(EventKind):
 
         endings = [name for name in self.schema.endings if name in self.names]
         is_open = last_row(~batch.are_blank(endings)) <= last_row(_says_it_is_open(batch))
-        parts = [counted(len(ids), self.queue.noun), f"{is_open.sum():,} open"]
+        parts = [self.queue.counted(len(ids)), f"{is_open.sum():,} open"]
         is_decided = last_row(~batch.is_blank(self.queue.decided)) >= 0
         if is_decided.any():
             parts.append(f"{percentage(is_decided.mean())} {self.queue.outcome}")

@@ -299,7 +299,7 @@ class LeadQueue(JourneyQueue):
         if earlier is None or earlier.actor == action.actor:
             return ""
         when = _when(earlier.at.timestamp())
-        return f"Note that {earlier.actor} called lead {item.reference} too, {when}."
+        return f"Note that {earlier.actor} called {self.noun} {item.reference} too, {when}."
 
     def about(self, snapshot: Snapshot, item: OpenItems) -> dict[str, object]:
         context: Context = snapshot.method.context
@@ -324,7 +324,7 @@ class LeadQueue(JourneyQueue):
     def stakes_in_words(self) -> str:
         if not self.ranks_by_value():
             return ""
-        return "Conversions count by their value: one worth twice the typical lead counts as two."
+        return "Conversions count by their value: one that is worth twice the usual counts as two."
 
     def can_be_saved(self, state: Columns) -> Flags:
         return state.age < state.horizon

@@ -1,6 +1,7 @@
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.text import capfirst
 from django.views.decorators.http import require_http_methods
 
 from accounts.access import SignedInRequest
@@ -51,7 +52,7 @@ def _chart(points: list[features.Point], chosen: features.Point) -> object:
     curve = [(point["set_aside"], point["given_up"]) for point in points]
     chart = charts.lines(
         f"What setting {leads.plural} aside costs",
-        (f"{leads.plural.capitalize()} set aside", "percent"),
+        (f"{capfirst(leads.plural)} set aside", "percent"),
         ("Conversions given up", "percent"),
         {"Given up": curve},
     )

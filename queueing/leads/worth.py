@@ -30,7 +30,7 @@ class Values:
         return cls(attribute, float(np.median(above_zero)) if len(above_zero) else np.nan)
 
     def state(self, attributes: Columns, *, ranks_by_value: bool) -> dict[str, Array]:
-        """`stake` is how many typical leads each counts as."""
+        """`stake` is how many typical ones each counts as."""
         # Many systems write 0 until somebody has made an estimate.
         numbers = attributes.text(self.attribute).numbers
         value = np.where(numbers > 0, numbers, np.nan)
@@ -42,7 +42,7 @@ class Values:
 
 
 def weighed_by_value(chance: Signal) -> Signal:
-    """It rises with chance times value, and is a half for a typical lead, as it is by chance."""
+    """It rises with chance times value, and is a half for a typical one, as it is by chance."""
 
     def measure(leads: Columns) -> Floats:
         if not leads.by_value.any():
@@ -55,7 +55,7 @@ def weighed_by_value(chance: Signal) -> Signal:
         if not lead.by_value:
             return chance.words(lead)
         if isnan(lead.value):
-            return "It has no value, so it counts as a typical lead"
+            return "It has no value, so it counts as a typical one"
         if isnan(lead.probability):
             return f"Worth {amount(lead.value)}"
         odds = f"a {wording.chance(lead.probability)} chance of {amount(lead.value)}"

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from django.conf import settings as site
 
+from accounts.jobs import in_own_words
 from accounts.models import Role
 from background.catalogue import Progress
 from core.arrays import Flags, Floats, Integers
 from core.caching import cached
 from core.columns import Array, Columns, NamedRow
+from core.refusal import Refusal
 from core.units import HOUR
 from core.words import counted
 from intake.selectors import attributes_known, kept_from_models, reported_until
@@ -173,7 +175,6 @@ class OrderQueue(Queue):
     probability_heading = "Risk at placement"
     risk_template = "queueing/orders/_risk_now.html"
     outcome = "late"
-    positives = "late orders"
     outcome_titles = (
         "Late, and flagged in time",
         "Late, and missed",
@@ -189,8 +190,11 @@ class OrderQueue(Queue):
         # Scoring needs only numpy, so processes that never train are spared importing scikit-learn.
         from queueing.orders.ml import training  # noqa: PLC0415
 
-        training_set = self._training_set(at.timestamp(), progress)
-        progress("Looking back at the orders while they were open")
+        try:
+            training_set = self._training_set(at.timestamp(), progress)
+        except Refusal as refusal:
+            raise Refusal(in_own_words(self.name, str(refusal))) from refusal
+        progress(f"Looking back at the {self.plural} while they were open")
         return training.train(training_set, sightings(training_set, self.open_facts), progress)
 
     def alternatives(self, study: Study, progress: Progress) -> dict[str, Any]:
@@ -199,11 +203,15 @@ class OrderQueue(Queue):
         training_set = self._training_set(study.subject.learned_until.timestamp(), progress)
         return training.alternatives(training_set, study.subject.figures, progress)
 
+    @property
+    def positives(self) -> str:  # type: ignore[override]
+        return f"late {self.plural}"
+
     def summary(self, figures: dict[str, Any]) -> str:
         sentences = [super().summary(figures)]
         if figures.get("is_flat"):
             sentences.append(
-                "That is no better than guessing, so every order starts at the usual risk."
+                f"That is no better than guessing, so every {self.noun} starts at the usual risk."
             )
         if figures.get("risk_now"):
             now = figures["risk_now"]["now"]
@@ -377,7 +385,7 @@ class OrderQueue(Queue):
         return outcomes.is_judged(items, outcomes.last_news(items, at), reported_until(self.name))
 
     def _training_set(self, at: float, progress: Progress) -> OrderTrainingSet:
-        progress("Reading the orders")
+        progress(f"Reading the {self.plural}")
         facts = reading.facts_of(SCHEMA, SCHEMA.items)
         until = outcomes.last_news(facts.items.frame, at)
         items = self.as_judged(facts, until)

@@ -13,10 +13,6 @@ from queueing.engine.ranking.facts import CLOSED, REOPENED
 from scoring.ml.timeline import EVER, Timeline
 
 REMEMBERED = 365 * DAY
-CUSTOMER_WORDS = {
-    "other open tickets": "other open ticket",
-    "earlier escalations": "earlier escalation",
-}
 
 
 def escalated_at(tickets: Columns | pd.DataFrame) -> Floats:

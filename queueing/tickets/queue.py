@@ -199,8 +199,10 @@ class TicketQueue(JourneyQueue):
         return lambda rows, at: customers.features(numbers[rows], at)
 
     def count_words(self, feature: str, count: int) -> str:
-        noun = features.CUSTOMER_WORDS[feature.partition("/")[2]]
-        return f"The customer has {how_many(count, noun)}"
+        if feature.endswith("escalations"):
+            return f"The customer has {how_many(count, 'earlier escalation')}"
+        others = self.counted(count, "other open") if count else f"no other open {self.plural}"
+        return f"The customer has {others}"
 
     def contenders(self, examples: "Examples") -> "Contenders":
         from scoring.ml.fitting.learners import logistic_or_boosted  # noqa: PLC0415

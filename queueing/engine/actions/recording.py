@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.utils import timezone
+from django.utils.text import capfirst
 
 from accounts import audit
 from accounts.models import User
@@ -71,7 +72,7 @@ class Recorder:
         details = {action.column or "value": action.value} if action.value else {}
         if action.colleague:
             details["colleague"] = action.colleague.username
-        audit.record(self._actor, words, f"{queue.noun.capitalize()} {item.reference}", **details)
+        audit.record(self._actor, words, f"{capfirst(queue.noun)} {item.reference}", **details)
 
     def _may_lack_a_score(self, action: Action) -> bool:
         """An item has none if it arrived finished, or with no deadline."""

@@ -9,6 +9,7 @@ from django.http import HttpResponse, JsonResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.text import capfirst
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
@@ -190,7 +191,7 @@ def _name(queue: Queue, item: int) -> str:
 
 
 def _announcement(queue: Queue, results: list[acting.Result]) -> dict[str, object]:
-    noun = queue.noun.capitalize()
+    noun = capfirst(queue.noun)
     actions = [result.action for result in results if result.action]
     refused = [result for result in results if result.refusal]
     remarks = [f"{noun} {result.reference}: {result.refusal}" for result in refused]

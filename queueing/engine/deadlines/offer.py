@@ -11,7 +11,6 @@ from django.http import QueryDict
 
 from accounts.models import User
 from core.spelling import STATUS_WORDS, canonical, words_in
-from core.words import counted
 from intake import limits
 from intake.imports.offers import Answers, Offer, OfferForm
 from intake.parsing.batch import Batch
@@ -148,7 +147,7 @@ class TargetsOffer(Offer):
         if DUE not in batch.present:
             _note_likely_deadlines(sample)
         offered = {
-            "lacking": counted(int(is_lacking.sum()), self._queue.noun),
+            "lacking": self._queue.counted(int(is_lacking.sum())),
             "are_few": bool(is_lacking.sum() < FEW_LACKING * is_whole.sum()),
             "calendar": setup.calendar_of_queue[self._queue.name],
             "columns": _likely_columns(sample),

@@ -7,7 +7,6 @@ from typing import Self, cast
 import numpy as np
 
 from core.spelling import plain_name
-from core.words import counted
 from intake.selectors import attribute_names
 from queueing.engine.deadlines import selectors
 from queueing.engine.deadlines.models import Calendar, Target
@@ -129,7 +128,7 @@ class DeadlineSetup:
         if not counts:
             return ""
         parts = ", ".join(f"{count:,} {words}" for words, count in counts.items())
-        everything = counted(len(facts), f"open {queue.noun}")
+        everything = queue.counted(len(facts), "open")
         words = f"This moves {sum(counts.values()):,} of {everything}: {parts}."
         newly_overdue = int(((after < now) & ~(before < now)).sum())
         if newly_overdue:

@@ -6,7 +6,6 @@ import numpy as np
 from django.db.models import QuerySet
 
 from core.arrays import Flags
-from core.words import counted
 from intake.parsing.batch import Batch
 from intake.parsing.findings import Question
 from intake.storing import absences
@@ -39,7 +38,8 @@ def add_to(changeset: RecordChangeset, queue: Queue, delivery: Delivery) -> None
 
     is_unfinished = batch.are_blank(schema.endings)
     if lists_open and len(batch) and not is_unfinished.any():
-        words = f"Every row is finished, so this file is not taken as the list of open {queue.name}"
+        plural = queue.plural
+        words = f"Every row is finished, so this file is not taken as the list of open {plural}"
         batch.findings.note(words)
     elif lists_open:
         leaving = _leaving(schema, delivery.moment)
@@ -93,9 +93,9 @@ def _ask_what_it_lists(queue: Queue, batch: Batch, delivery: Delivery) -> None:
     repeated = len(own.intersection(batch.filled("id")))
     if repeated == len(own):
         return
-    absent = counted(len(own) - repeated, f"open {queue.noun}")
+    absent = queue.counted(len(own) - repeated, "open")
     cause = f"No row in the file is finished, and it leaves out {absent}."
-    lists_open = f"it lists open {queue.name} only"
+    lists_open = f"it lists open {queue.plural} only"
     if delivery.lists is None and repeated > max(1, LEAST_REPEATED * len(own)):
         words = f"{cause} If {lists_open}, those have left; otherwise they stay on the board."
         labels = {"open": "They have left", "everything": "They stay on the board"}

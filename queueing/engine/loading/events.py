@@ -14,7 +14,6 @@ from core.arrays import Flags, Integers
 from core.columns import Columns
 from core.refusal import Refusal
 from core.spelling import plain_name
-from core.words import counted
 from intake.files.table import Cells
 from intake.kinds import Column, Kind, Type
 from intake.parsing.batch import Batch
@@ -113,7 +112,7 @@ class EventKind(Kind):
         return np.zeros(len(items), dtype=bool)
 
     def standing(self, batch: Batch, at: float) -> list[str]:
-        return [counted(len(set(batch.filled(self.id_name))), self.queue.noun)]
+        return [self.queue.counted(len(set(batch.filled(self.id_name))))]
 
     def after_rows(self) -> None:
         if self.queue.evolves:
@@ -168,9 +167,7 @@ class EventChangeset(Changeset):
         endings = self._reopenings.endings()
         if endings:
             self.before.insert(0, [self._reopenings.write])
-            items = counted(
-                len({ending.key for ending in endings}), f"finished {self.kind.queue.noun}"
-            )
+            items = self.kind.queue.counted(len({ending.key for ending in endings}), "finished")
             self.batch.findings.note(f"It reopens {items}")
         for ending in endings:
             self.changed_values.setdefault((ending.key, ending.name), ending)

@@ -54,10 +54,10 @@ def backtest(
     effort: float,
     progress: Progress,
 ) -> tuple[dict[str, Any], ReplayDays]:
-    progress(f"Reading the {queue.name}")
+    progress(f"Reading the {queue.plural}")
     until = queue.record_ends(time.time())
     if not np.isfinite(until):
-        raise Refusal(f"There are no {queue.name} to replay. Load some history first.")
+        raise Refusal(f"There are no {queue.plural} to replay. Load some history first.")
     cut = period.cut or _usual_cut(queue, until)
     rules = selectors.rules(queue)
     replayed = _replay(queue, cut, period.days, until, effort, progress)
@@ -172,8 +172,8 @@ def verdict(subject: str, caught: Floats, rival_name: str, rival: Floats, queue:
     """Both catches are by day."""
     total = round(caught.sum())
     rival_total = round(rival.sum())
-    noun = queue.positives.removesuffix("s") if total == 1 else queue.positives
-    counts = f"{subject} caught {total:,} {noun}, against {rival_total:,} for {rival_name}."
+    ours = f"1 of the {queue.positives}" if total == 1 else f"{total:,} {queue.positives}"
+    counts = f"{subject} caught {ours}, against {rival_total:,} for {rival_name}."
     if len(caught) < LEAST_DAYS:
         return f"{counts} That is too few days to tell."
     if total == rival_total:
@@ -283,7 +283,7 @@ def _replay(
     if not mornings:
         raise Refusal(
             (
-                f"The {queue.name} on record end before {first:%Y-%m-%d %H:%M}. "
+                f"The {queue.plural} on record end before {first:%Y-%m-%d %H:%M}. "
                 "Replay from an earlier day."
             ),
         )

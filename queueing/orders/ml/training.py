@@ -86,7 +86,7 @@ def train(
     def to_serve(seen: Flags) -> Formula:
         return fit_on(seen).flattened(float(late[seen].mean())) if is_flat else fit_on(seen)
 
-    progress("Learning how risk moves while an order is open")
+    progress("Learning how risk moves as the deadline nears")
     folds = _folds(test)
     if is_flat:
         tested = np.full(len(late), late[~test].mean())
@@ -160,7 +160,7 @@ def alternatives(orders: OrderTrainingSet, figures: Json, progress: Callable[[st
     if not rarer_count(late[test]) or not rarer_count(late[~test]):
         raise Refusal(
             (
-                "The orders of those days have changed too much to compare on. "
+                "The data for those days has changed too much to compare on. "
                 "Train a new version first."
             ),
         )

@@ -70,7 +70,7 @@ def prepare(
         )
     split = _split(orders.due_at, late, zone)
 
-    progress(f"Building features for {len(rows):,} orders")
+    progress(f"Building features for {len(rows):,} rows")
     cases = outcomes.cases(as_judged.frame, readable.frame, judged, until, zone)
     leaks = find_leaks(cases, said)
     screening = screen(attributes.frame.drop(columns=list(leaks)), late)

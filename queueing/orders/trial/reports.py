@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from accounts.jobs import in_own_words
 from core.arrays import Flags, Floats
 from core.caching import cached
 from core.units import DAY
@@ -85,11 +86,13 @@ class TrialReport:
     @cached
     def verdict(self) -> str:
         if self.comparison.has_an_answer:
-            return wording.answer(self.comparison)
+            return in_own_words(orders.name, wording.answer(self.comparison))
         if self.trial.ended_at:
             return "The trial was stopped too early to tell."
         if not self._known.late_a_week:
-            return "Too early to tell: no order is known to have been late in recent weeks."
+            return (
+                f"Too early to tell: no {orders.noun} is known to have been late in recent weeks."
+            )
         needed = self.comparison.evidence.late_orders_needed(self.trial.share)
         return wording.too_early(self._known.weeks_for(needed, self._age))
 

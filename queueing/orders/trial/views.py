@@ -31,6 +31,6 @@ def _set_share(request: SignedInRequest) -> str:
     configuration.configure(orders, {"holdout_share": request.POST.get("share", "")}, request.user)
     share = OrderSettings.current().holdout_share
     if not share:
-        return "The trial has stopped. Every order is ranked by the rules again."
-    held_out = f"From now on, {100 * share:g}% of new orders are held out."
+        return f"The trial has stopped. Every {orders.noun} is ranked by the rules again."
+    held_out = f"From now on, {100 * share:g}% of new {orders.plural} are held out."
     return held_out if before else f"The trial has started. {held_out}"
