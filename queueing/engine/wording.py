@@ -24,6 +24,7 @@ WEEKDAYS = list(calendar.day_name)
 MONTHS = list(calendar.month_name)
 WHOLE_FROM = 1000
 LONGEST_VALUE = 28
+ENOUGH_OF_A_CODE = 8
 USUALLY = ", usually "
 NOT_SCORED = "Not scored"
 HELD_OUT = "Held out"
@@ -114,7 +115,8 @@ def beside_usual(fact: str, usual: str) -> str:
 
 
 def is_unusual(value: float, usual: float) -> bool:
-    return not ABOUT_USUAL[0] * usual <= value <= ABOUT_USUAL[1] * usual
+    low, high = sorted(times * usual for times in ABOUT_USUAL)
+    return not low <= value <= high
 
 
 def is_clearly_more(value: float, usual: float) -> bool:
@@ -142,7 +144,8 @@ def named(name: str, value: str | None) -> str:
         return f"no {title}"
     value = " ".join(without_zero_tail(value).split())
     if len(value) > LONGEST_VALUE:
-        value = f"{value[: LONGEST_VALUE - 1]}…"
+        is_a_code = value.replace("-", "").isalnum() and not value.isalpha()
+        value = f"{value[: ENOUGH_OF_A_CODE if is_a_code else LONGEST_VALUE - 1]}…"
     last_word = title.rpartition(" ")[2]
     if value.casefold().startswith((f"{title.casefold()} ", f"{last_word.casefold()} ")):
         return value

@@ -68,7 +68,8 @@ export function lines({ x, y, series, chosen, marks }, colours, width = Infinity
 }
 
 function odds({ bars }, colours, width) {
-  const reach = 1.45 * Math.max(...bars.map(([, times]) => Math.abs(Math.log(times))));
+  // Room for the label beside the longest bar.
+  const reach = (width < 480 ? 2.3 : 1.45) * Math.max(...bars.map(([, times]) => Math.abs(Math.log(times))));
   return {
     grid: { top: 0, right: 0, bottom: 0, left: Math.min(300, width / 2) },
     xAxis: { type: "value", show: false, min: -reach, max: reach },

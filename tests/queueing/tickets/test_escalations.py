@@ -65,6 +65,14 @@ def test_it_learns_scores_new_events_at_once_and_explains_them(help_desk, api, a
     assert "Severity 1, usually 3" in angry["reasons"]
     assert not any("usual risk" in reason or "Open for" in reason for reason in angry["reasons"])
 
+    record = version.parameters["record"]
+    assert record["usual"] == pytest.approx(version.parameters["usual_rate"])
+    by_product = record["by_value"]["attribute/product"]
+    assert max(by_product, key=by_product.__getitem__) == "database"
+    quoted = f"Product Database: {by_product['database']:.0%} escalated, usually {record['usual']:.0%}"
+    stored = Ticket.objects.filter(scored_by=version).values_list("factors", flat=True)
+    assert (quoted, "fact") in {(words, kind) for factors in stored for words, _, kind in factors}
+
     scored = Ticket.objects.filter(scored_by=version).values_list("probability", "factors")
     starts = [logit(probability) - sum(part for _, part, _ in factors) for probability, factors in scored]
     assert np.ptp(starts) < 0.001
