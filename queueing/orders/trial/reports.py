@@ -91,7 +91,7 @@ class TrialReport:
             return "The trial was stopped too early to tell."
         if not self._known.late_a_week:
             return (
-                f"Too early to tell: no {orders.noun} is known to have been late in recent weeks."
+                f"Too early to tell: no {orders.noun} is known to have been late lately."
             )
         needed = self.comparison.evidence.late_orders_needed(self.trial.share)
         return wording.too_early(self._known.weeks_for(needed, self._age))
