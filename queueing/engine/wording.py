@@ -102,8 +102,10 @@ def amount(value: float) -> str:
 
 
 def amount_as_given(text: str) -> str:
-    """Text that is no plain number, such as "large", stays as it is."""
-    return amount(float(text)) if PLAIN_NUMBER.fullmatch(text) else text
+    """With its cents, if it has any. Text that is no plain number stays as it is."""
+    if not PLAIN_NUMBER.fullmatch(text):
+        return text
+    return f"{float(text):,.2f}".removesuffix(".00")
 
 
 def how_often(count: int) -> str:

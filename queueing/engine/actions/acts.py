@@ -94,7 +94,7 @@ HOLD = Act(
     logs={"kind": HELD},
     finishes=True,
 )
-RESUME = Act("resume", "Resume", "Resumed", "r", logs={"kind": RESUMED}, is_common=True)
+RESUME = Act("resume", "Resume", "Resumed", "r", logs={"kind": RESUMED})
 CLOSE = Act(
     "close",
     "Remove, outcome unknown",

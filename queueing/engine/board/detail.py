@@ -91,11 +91,14 @@ class Standing:
 
     @property
     def common_acts(self) -> list[Act]:
+        """What an item on hold needs is to be resumed."""
+        if RESUME in self.acts:
+            return [RESUME, *[act for act in self.acts if act.is_common][:2]]
         return [act for act in self.acts if act.is_common]
 
     @property
     def rare_acts(self) -> list[Act]:
-        return [act for act in self.acts if not act.is_common]
+        return [act for act in self.acts if act not in self.common_acts]
 
     @property
     def is_typical(self) -> bool:
@@ -110,6 +113,7 @@ class Detail:
     contacts: list[Contact]
     text: str
     value: str
+    value_name: str
     place: Standing | None
     """None once it has left the queue."""
     ending: str
@@ -139,17 +143,19 @@ def detail(
     title = by_role.get(AttributeRole.TITLE, "")
     text, comments = notes.texts(item, events, roles.get(AttributeRole.TEXT, ""))
     ending, ended_at = next(iter(schema.endings_of(item, moment).items()), ("", None))
+    labelled = [(_as_a_label(name), _as_shown(value)) for name, value in attributes.items()]
     return Detail(
         item=key,
         name=naming.Name(item.reference, title, by_role.get(AttributeRole.CUSTOMER, "")),
         contacts=contacts(by_role, snapshot.method.settings.link_to(item.reference)),
         text=text,
         value=wording.amount_as_given(by_role.get(AttributeRole.VALUE, "")),
+        value_name=_as_a_label(roles.get(AttributeRole.VALUE, "")),
         place=_place(queue, snapshot, key, person),
         ending=queue.words_for(ending),
         ended_at=ended_at,
         thread=notes.thread(comments, actions),
-        attributes=sorted(attributes.items(), key=lambda pair: pair[0].casefold()),
+        attributes=sorted(labelled, key=lambda pair: pair[0].casefold()),
         happenings=timeline.of(queue, snapshot.scope, item, events, actions, moment),
     )
 
@@ -169,6 +175,16 @@ def _latest_attributes(queue: Queue, item: Item, events: list[Event]) -> dict[st
     for name in queue.schema.shown_names:
         attributes[name] = getattr(item, name)
     return {name: value for name, value in attributes.items() if value and value != TAKEN_BACK}
+
+
+def _as_a_label(name: str) -> str:
+    return capfirst(name.replace("_", " "))
+
+
+def _as_shown(value: str) -> str:
+    """Exports write a count as 3.0. A version such as 3.10 must stay as it is."""
+    whole = value.removesuffix(".0")
+    return whole if whole.isdecimal() else value
 
 
 def _place(queue: Queue, snapshot: Snapshot, key: int, person: User) -> Standing | None:

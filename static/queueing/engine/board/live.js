@@ -69,11 +69,14 @@ function morph(element, fresh) {
 function patch(html, polling) {
   const focused = document.activeElement;
   const place = focused.closest("#rows > tr")?.sectionRowIndex;
+  const itemBefore = document.getElementById("detail")?.dataset.item;
   for (const fresh of parsed(html)) {
     const element = document.getElementById(fresh.id);
     const isBeingChosen = fresh.id === "facets" && element.contains(focused);
     if (!isBeingChosen) morph(element, fresh);
   }
+  const detail = document.getElementById("detail");
+  if (detail && detail.dataset.item !== itemBefore) detail.scrollTop = 0;
   // A browser drops the focus from an element that is moved. If its row has left the page, the place keeps it.
   const heir = focused.isConnected ? focused : live.rows.children[Math.min(place, live.rows.children.length - 1)];
   if (polling && heir !== focused) focusShiftedAt = performance.now();

@@ -32,7 +32,7 @@ def test_a_lead_leads_with_who_it_is_and_how_to_reach_them(admin, client_of):
         ("ana@example.com", "mailto:ana@example.com"),
         ("Open in example.com", "https://www.example.com/leads/17%2Fb"),
     ]
-    assert [name.text for name in found.select("#attributes dt")] == ["source"]
+    assert [name.text for name in found.select("#attributes dt")] == ["Source"]
 
 
 @pytest.mark.parametrize(
