@@ -40,6 +40,7 @@ class RoleGuesser:
     def __init__(self, draft: Draft, catalogue: Mapping[str, str]) -> None:
         self._draft = draft
         self.roles: dict[str, list[str]] = {}
+        self._has_a_persons_name = False
         self._taken = {*catalogue.values(), *draft.said.roles}
         spoken_for = [name for name, held in catalogue.items() if held]
         spoken_for += [name for names in draft.said.roles.values() for name in names]
@@ -68,6 +69,7 @@ class RoleGuesser:
         if self._draft.kind.job == "leads":
             whole += self.named("person_name", _holds_words)
         parts = self._first_and_last_name()
+        self._has_a_persons_name = bool(whole or parts)
         is_a_field = self._draft.holder_of(AttributeRole.CUSTOMER) is not None
         if is_a_field or AttributeRole.CUSTOMER in self._taken:
             self._give(AttributeRole.DETAIL, parts)
@@ -80,7 +82,7 @@ class RoleGuesser:
             self.choose(AttributeRole.CUSTOMER, self.named("company", _holds_words))
 
     def choose_title(self) -> None:
-        is_of_people = self._draft.kind.job == "leads" and AttributeRole.CUSTOMER in self.roles
+        is_of_people = self._draft.kind.job == "leads" and self._has_a_persons_name
         if is_of_people and AttributeRole.TITLE in self.roles:
             # Beside a person's name, it is their job.
             self.roles[AttributeRole.TITLE.value] = []

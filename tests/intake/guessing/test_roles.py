@@ -77,6 +77,7 @@ def test_a_second_number_is_kept_from_models_too():
 
 def test_a_leads_job_title_is_not_its_title():
     assert roles("leads", {"Name": "{name} Hale", "Title": "Head of {name}"}) == {"customer": ["Name"], "title": []}
+    assert roles("leads", {"Company": "{name} Ltd", "Title": "Ten seats"})["title"] == ["Title"]
 
 
 def test_a_roles_own_name_outranks_any_guess():
