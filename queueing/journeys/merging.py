@@ -97,7 +97,8 @@ class LogMerger:
             key = keys.get(reference, 0)
             before = stored.get(reference) or dict.fromkeys(self._names)
             item = self._merge(before, log, opening_may_move=key in may_move)
-            turns = self._follow_endings(item, before, [*earlier.get(key, []), *states[reference]])
+            all_states = _each_once(earlier.get(key, []), states[reference])
+            turns = self._follow_endings(item, before, all_states)
             self._chronology.put_in_order(item, line=0)
             if not key:
                 changes.new[reference] = item | {"reference": reference}
@@ -253,6 +254,12 @@ class LogMerger:
         columns = bulk.as_columns(schema.event_model, range(len(events)), events, list(events[0]))
         writer.add_history(schema.event_model, columns)
         bulk.update_alike(schema.item_model, items.keys.tolist(), {"revision": writer.revision})
+
+
+def _each_once(stored: list[State], in_file: list[State]) -> list[State]:
+    """Rows of one moment that came twice would read as open, closed, open, closed: a reopening."""
+    given_again = set(in_file)
+    return [*(state for state in stored if state not in given_again), *in_file]
 
 
 def _time_in(row: Row, name: str) -> float:

@@ -103,3 +103,10 @@ def test_a_row_that_a_later_export_fills_in_is_not_added_again(load):
     later = pd.concat([LOG.drop(columns="closed_at"), in_the_same_second]).assign(Rating="Good")
     assert load(later, *MAPPING, kind="ticket_events").startswith("1 added, 0 changed, 7 unchanged")
     assert (logged.count(), logged.filter(attributes__Rating="Good").count()) == (8, 1)
+
+
+def test_a_log_that_comes_again_reopens_nothing_that_closed_within_a_minute(load):
+    log = LOG[:3].assign(Updated=["2026-06-01 09:00", "2026-06-04 09:00", "2026-06-04 09:00"])
+    for _ in range(2):
+        load(log, *MAPPING, kind="ticket_events")
+    assert (TicketEvent.objects.count(), Ticket.objects.get().closed_at.day) == (3, 4)
