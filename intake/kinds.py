@@ -32,6 +32,8 @@ class Kind(RowFormat, ABC):
     has_open_items = False
     is_shared = False
     """Other jobs use it too, so it stays when its own is hidden."""
+    is_for_admins = False
+    """Whether its rows decide who sees what, so that only an admin's key may reach them."""
     revocable: Sequence[str] = ()
     """The columns whose values a source can take back: endings, owners and bookings."""
     opened = ""

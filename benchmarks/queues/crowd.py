@@ -24,19 +24,19 @@ def run(database: str) -> Iterator[str]:
         yield "not run, because it needs redis-server on PATH"
         return
     with released() as release:
-        slow_then, lines = _visit(database, release, rate=20)
+        slow_then, lines = visit(database, release, rate=20)
     yield from (f"the released version, 20 writes a second: {line}" for line in lines)
-    slow, lines = _visit(database, CHECKOUT, rate=20)
+    slow, lines = visit(database, CHECKOUT, rate=20)
     yield from (f"20 writes a second: {line}" for line in lines)
     yield (
         f"the 95th percentile is {slow_then / slow:.1f}× better than the released version's "
         f"(target {TIMES_BETTER}×)"
     )
-    _, lines = _visit(database, CHECKOUT, rate=100)
+    _, lines = visit(database, CHECKOUT, rate=100)
     yield from (f"100 writes a second: {line}" for line in lines)
 
 
-def _visit(database: str, checkout: Path, rate: int) -> tuple[float, list[str]]:
+def visit(database: str, checkout: Path, rate: int, teams: int = 0) -> tuple[float, list[str]]:
     """The 95th percentile of all requests, and a report."""
     with installation(database, checkout) as site:
         site.measure(
@@ -45,6 +45,8 @@ def _visit(database: str, checkout: Path, rate: int) -> tuple[float, list[str]]:
             generated.files(site.folder, "orders", OPEN, FINISHED),
         )
         passes = site.measure("benchmarks.queues.office.issue_passes", PEOPLE).result
+        if teams:
+            site.measure("benchmarks.teams.members.divide", teams)
         with serving(site) as port:
             crowd = Crowd(port, passes, OPEN)
             crowd.warm_up()

@@ -50,7 +50,7 @@ def issue_passes(people: int) -> Passes:
         for number in range(people)
     ]
     sessions = [
-        _browser(user).cookies[settings.SESSION_COOKIE_NAME].value for user in [admin, *editors]
+        browser_of(user).cookies[settings.SESSION_COOKIE_NAME].value for user in [admin, *editors]
     ]
     return Passes(keys=[_new_key(admin) for _ in range(3)], admin=sessions[0], editors=sessions[1:])
 
@@ -72,7 +72,7 @@ class Office:
     def __init__(self, queue: str) -> None:
         self.queue = queue
         self.admin = User.objects.get(username="admin")
-        self.browser = _browser(self.admin)
+        self.browser = browser_of(self.admin)
         headers = {"Authorization": f"Bearer {_new_key(self.admin)}"}
         self._program = Client(SERVER_NAME="localhost", headers=headers)
         self._numbers = count()
@@ -136,7 +136,7 @@ def _new_key(owner: User) -> str:
     return key
 
 
-def _browser(user: User) -> Client:
+def browser_of(user: User) -> Client:
     client = Client(SERVER_NAME="localhost")
     client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
     return client

@@ -10,6 +10,7 @@ from benchmarks.queues.slow_pages import megabytes_held
 from operations.overview.page import Overview
 from operations.overview.past import review as reviewing
 from queueing.engine.live import owner
+from queueing.engine.teams.scope import Scope
 from queueing.orders.queue import orders
 
 ROUNDS = 11
@@ -33,7 +34,7 @@ def pages(assignees: int) -> list[str]:
         "the Overview": "/overview/",
         "by 5,000 customers": "/overview/?by=customer",
         "by price": "/overview/?by=price",
-        "the board of the week's orders": Overview().week.url,
+        "the board of the week's orders": Overview(Scope(orders)).week.url,
     }
     fresh = defaultdict(list)
     again = defaultdict(list)

@@ -6,11 +6,13 @@ from django.http import Http404
 from django.http.response import HttpResponseBase
 from django.urls import URLPattern, path
 from rest_framework import status
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.words import counted
 from intake.api import base
+from intake.api.reach import Reach, reach_of
 from intake.api.serializers import COUNTS, KindOperations
 from intake.api.translation import translated
 from intake.kinds import Kind, kinds
@@ -23,9 +25,26 @@ SPELLINGS = ("dates", "decimal", "zone")
 """Going on without an answer about these would be a guess. Other questions become notes."""
 
 
-class Upsert(base.Endpoint):
+class KindEndpoint(base.Endpoint):
     kind: Kind
+    reach: Reach | None
+    """The part of the job that the key's owner sees, unless that is all of it."""
 
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        if self.kind.is_for_admins and not request.user.is_admin:
+            self.permission_denied(request, f"Only an admin's key reaches {self.kind.name}.")
+        self.reach = reach_of(request.user, self.job)
+        # Ids are shared by all teams, so any answer to a write would tell of the others' records.
+        if self.reach and (request.method not in SAFE_METHODS or self.kind.name != self.job):
+            self.permission_denied(
+                request,
+                f"This key's owner is in a team, so it can only read and act on that team's "
+                f"{self.job}. To load data, use the key of somebody who is in no team.",
+            )
+
+
+class Upsert(KindEndpoint):
     def post(self, request: Request) -> Response:
         with base.reading_rows():
             source = source_of_key(self.kind, request.auth)
@@ -71,20 +90,23 @@ class Records(Upsert):
         records = self.kind.model._default_manager.order_by("pk")
         return self.listed(
             self.kind.name,
-            records.values_list("pk", flat=True),
+            self.reach.keys() if self.reach else records.values_list("pk", flat=True),
             lambda keys: self.kind.representations(records.filter(pk__among=list(keys))),
             self.kind.catalogue,
             self.kind.names,
         )
 
 
-class OneRecord(base.Endpoint):
+class OneRecord(KindEndpoint):
     kind: RecordKind
 
     def get(self, request: Request, id: str) -> Response:
         if not self.kind.model._default_manager.filter(reference=id).exists():
             raise Http404
-        return Response(self.kind.look_up(id))
+        found = self.reach.look_up(id) if self.reach else self.kind.look_up(id)
+        if found is None:
+            raise Http404
+        return Response(found)
 
 
 def _refusal(checked: CheckedRows) -> Response:

@@ -13,9 +13,14 @@ from background import messaging
 from background.models import Message
 from core.refusal import Refusal
 from operations.overview.models import NO_MAIL_SERVER, OverviewSettings
-from operations.overview.page import Overview
+from operations.overview.page import Overview, other_jobs
 from operations.overview.past.forecasts import MORNING
+from queueing.engine.teams.scope import Scope, scope_of_address
+from queueing.orders.queue import orders
 from scoring.registry.jobs import Configurable
+
+Letter = tuple[str, str]
+"""The subject and the text."""
 
 
 class OverviewMail(Configurable):
@@ -30,11 +35,17 @@ class OverviewMail(Configurable):
 overview_mail = OverviewMail()
 
 
-def compose() -> tuple[str, str]:
-    """The subject and the text."""
-    overview = Overview()
+def compose(scope: Scope | None = None) -> Letter:
+    overview = Overview(scope or Scope(orders))
     subject = overview.headline if overview.has_orders else "The week ahead"
-    context = {"overview": overview, "site": settings.SITE_URL}
+    if not overview.scope.is_whole:
+        subject = f"{overview.scope.title}: {subject}"
+    context = {
+        "overview": overview,
+        "queue": orders,
+        "other_jobs": other_jobs() if overview.scope.is_whole else {},
+        "site": settings.SITE_URL,
+    }
     return subject, render_to_string("operations/overview/email.txt", context).strip()
 
 
@@ -50,11 +61,11 @@ def send_if_due() -> int:
     """The day is noted with the messages, so a run that is repeated sends nothing twice."""
     if not is_due():
         return 0
-    subject, text = compose()
+    letters = _letters()
     today = timezone.localdate()
     with transaction.atomic():
         is_first = OverviewSettings.objects.exclude(sent_on=today).update(sent_on=today)
-        return _send(subject, text) if is_first else 0
+        return _send(letters) if is_first else 0
 
 
 def send_now(actor: User) -> int:
@@ -63,14 +74,21 @@ def send_now(actor: User) -> int:
         raise Refusal(NO_MAIL_SERVER)
     if not OverviewSettings.current().addresses:
         raise Refusal("There is nobody to send it to. Enter an address first.")
-    subject, text = compose()
+    letters = _letters()
     with transaction.atomic():
         audit.record(actor, "Sent the overview", OverviewSettings.current().emails)
-        return _send(subject, text)
+        return _send(letters)
 
 
-def _send(subject: str, text: str) -> int:
+def _letters() -> dict[str, Letter]:
+    """By address. A team's member gets that team's."""
     addresses = OverviewSettings.current().addresses
-    for address in addresses:
+    scopes = {address: scope_of_address(address, orders) for address in addresses}
+    letters = {scope: compose(scope) for scope in set(scopes.values())}
+    return {address: letters[scope] for address, scope in scopes.items()}
+
+
+def _send(letters: dict[str, Letter]) -> int:
+    for address, (subject, text) in letters.items():
         messaging.send(Message.Channel.EMAIL, address, subject, text)
-    return len(addresses)
+    return len(letters)

@@ -55,7 +55,8 @@ class DailyForecast(models.Model):
         WAITING = "waiting", "Waiting for data"
         UNKNOWN = "unknown", "Too many unknown"
 
-    day = models.DateField(unique=True)
+    day = models.DateField()
+    teams = models.TextField(blank=True, help_text="The ids of the teams that it is for, if any.")
     at = models.DateTimeField()
     data_until = models.DateTimeField(null=True, help_text="How far the data reached by then.")
     is_reconstructed = models.BooleanField(
@@ -80,6 +81,7 @@ class DailyForecast(models.Model):
 
     class Meta:
         ordering = ["day"]
+        constraints = [models.UniqueConstraint(fields=["teams", "day"], name="one_forecast_a_day")]
 
     def __str__(self) -> str:
         return f"Forecast of {self.day}"
@@ -114,13 +116,15 @@ class DailyForecast(models.Model):
 class Week(models.Model):
     """How the orders that were due in one week ended. It can always be worked out again."""
 
-    monday = models.DateField(unique=True)
+    monday = models.DateField()
+    teams = models.TextField(blank=True, help_text="The ids of the teams that it is for, if any.")
     judged = models.PositiveIntegerField()
     late = models.PositiveIntegerField()
     late_orders = models.BinaryField()
 
     class Meta:
         ordering = ["monday"]
+        constraints = [models.UniqueConstraint(fields=["teams", "monday"], name="each_week_once")]
 
     def __str__(self) -> str:
         return f"Week of {self.monday}"

@@ -7,8 +7,11 @@ import numpy as np
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts import jobs as site
+from accounts.access import screens_for
+from accounts.models import User
 from core.caching import cached
-from intake.selectors import Arrivals, arrivals, attribute_names
+from intake.selectors import Arrivals, arrivals, attribute_names, only_for_people
 from operations.overview.ahead import parts
 from operations.overview.ahead.outlook import Outlook, caveat_about
 from operations.overview.ahead.parts import Breakdown, Part
@@ -16,11 +19,13 @@ from operations.overview.ahead.workload import Desk, Finished, Workload
 from operations.overview.models import OLD_DATA
 from operations.overview.past import forecasts
 from operations.overview.past.records import TrackRecord, Trend
-from queueing.engine import wording
+from queueing.engine import naming, wording
 from queueing.engine.live.reading import as_moment
+from queueing.engine.queue import Queue
+from queueing.engine.teams.scope import Scope, scope_of
 from queueing.orders.queue import orders
 from queueing.orders.risk.forecast import Forecast
-from scoring.registry.jobs import Figure, jobs
+from scoring.registry.jobs import Figure, Job, jobs
 
 ROWS_AT_FIRST = 8
 MOST_ROWS = 200
@@ -29,7 +34,7 @@ ATTRIBUTES_ON_A_ROW = 2
 
 @dataclass(frozen=True)
 class RiskyOrder:
-    reference: str
+    name: naming.Name
     summary: str
     assignee: str
     due: datetime
@@ -38,15 +43,20 @@ class RiskyOrder:
 
 
 class Overview:
-    def __init__(self, by: str = "", in_full: str = "") -> None:
+    def __init__(self, scope: Scope, by: str = "", in_full: str = "") -> None:
         """`by` names the attribute to break the week down by, and `in_full` a table to lengthen."""
-        self._snapshot = orders.live.current()
+        self.scope = scope
+        self._snapshot = orders.live.current().within(scope)
+        self._roles = naming.roles_of(orders)
         self._in_full = in_full
-        self.attributes = list(dict.fromkeys([*attribute_names(orders.name), "assignee"]))
+        for_people = only_for_people(orders.name)
+        names = [name for name in attribute_names(orders.name) if name not in for_people]
+        self.attributes = list(dict.fromkeys([*names, "assignee"]))
         self.by = by if by in self.attributes else [*self._row_attributes, "assignee"][0]
-        self.outlook = Outlook.of(self._snapshot, [self.by, "assignee", *self._row_attributes])
-        self.week = Part.of("This week", self.outlook, self.outlook.next_days())
-        self.overdue = Part.of("Overdue", self.outlook, self.outlook.gone_by)
+        shown = [self.by, "assignee", *self._row_attributes, *self._roles.values()]
+        self.outlook = Outlook.of(self._snapshot, shown)
+        self.week = Part.of("This week", self.outlook, self.outlook.next_days(), scope.query)
+        self.overdue = Part.of("Overdue", self.outlook, self.outlook.gone_by, scope.query)
 
     # The answer
 
@@ -54,7 +64,7 @@ class Overview:
     def headline(self) -> str:
         week = self.week.outlook
         is_one_held_out = len(week) == 1 and week.hides_risk[0]
-        return headline(len(week), None if is_one_held_out else week.forecast)
+        return headline(len(week), None if is_one_held_out else week.headline_forecast)
 
     @cached
     def on_hold(self) -> Part:
@@ -117,11 +127,13 @@ class Overview:
     def riskiest(self) -> list[RiskyOrder]:
         items = self.week.outlook.riskiest(ROWS_AT_FIRST).orders
         found = []
-        for row, values in zip(items.state.rows(), items.attributes.filled(), strict=True):
+        names = naming.names_in(items.state, items.attributes, self._roles)
+        rows = zip(items.state.rows(), items.attributes.filled(), names, strict=True)
+        for row, values, called in rows:
             shown = [name for name in self._row_attributes if name in values]
-            place = {"tab": self._snapshot.tab_of(row.key), "item": row.key}
+            place = {**self.scope.query, "tab": self._snapshot.tab_of(row.key), "item": row.key}
             order = RiskyOrder(
-                reference=row.reference,
+                name=called,
                 summary=" · ".join(wording.attribute(name, values[name]) for name in shown),
                 assignee=values.get("assignee", ""),
                 due=as_moment(row.due_at),
@@ -134,46 +146,65 @@ class Overview:
     @cached
     def workload(self) -> Workload:
         context = self._snapshot.method.context
-        finished = Finished.among(orders.live.recent_facts(), self.outlook.at)
-        return Workload(self.outlook, self.week, context.roster, context.staff, finished)
+        finished = Finished.among(orders.live.recent_facts(), self.outlook.at, self.scope)
+        everybodys = self.outlook
+        if not self.scope.is_whole:
+            everybodys = Outlook.of(self._snapshot.whole, ["assignee"])
+        staff = context.staff
+        return Workload(self.outlook, self.week, context.roster, staff, finished, everybodys)
 
     @cached
     def desks(self) -> list[Desk]:
         return self.workload.desks(self._rows_of("people"))
 
-    # The past, and the other jobs
+    # The past
 
     @cached
     def trend(self) -> Trend:
-        return Trend()
+        return Trend(self.scope)
 
     @cached
     def track_record(self) -> TrackRecord:
-        return TrackRecord()
-
-    @cached
-    def other_jobs(self) -> dict[str, list[Figure]]:
-        lines = {job.title: job.at_a_glance() for job in jobs.values()}
-        return {title: figures for title, figures in lines.items() if figures}
+        return TrackRecord(self.scope)
 
     @cached
     def _row_attributes(self) -> list[str]:
         chosen = self._snapshot.method.settings.row_attribute_names
-        return (chosen or list(self._snapshot.facets))[:ATTRIBUTES_ON_A_ROW]
+        # A team's own attribute would be the same on every row.
+        facets = [name for name in self._snapshot.facets if name not in self.scope.attributes]
+        return (chosen or facets)[:ATTRIBUTES_ON_A_ROW]
 
     def _rows_of(self, table: str) -> int:
         return MOST_ROWS if self._in_full == table else ROWS_AT_FIRST
 
 
+def other_jobs(reader: User | None = None) -> dict[str, list[Figure]]:
+    """A line for each job in use. The figures are of whole jobs, so a team's member gets none."""
+    lines = {}
+    for name in site.shown_jobs():
+        if name in jobs and (reader is None or _sees_all_of(jobs[name], reader)):
+            lines[site.title_of(name)] = jobs[name].at_a_glance()
+    return {title: figures for title, figures in lines.items() if figures}
+
+
+def _sees_all_of(job: Job, reader: User) -> bool:
+    if isinstance(job, Queue) and not scope_of(reader, job).is_whole:
+        return False
+    return any(screen.section == job.name for screen in screens_for(reader))
+
+
 def headline(due: int, said: Forecast | None) -> str:
+    noun = orders.noun
     if not due:
-        return "No open order is due this week."
-    if said is None:
-        return f"{due:,} orders are due this week." if due > 1 else "One order is due this week."
+        return f"No open {noun} is due this week."
     if due == 1:
-        chance = wording.chance(said.expected_late)
-        return f"One order is due this week. Its chance of being late is {chance}."
-    of_all = f"of the {due:,} orders due this week"
+        one = f"One {noun} is due this week."
+        if said is None:
+            return one
+        return f"{one} Its chance of being late is {wording.chance(said.expected_late)}."
+    if said is None:
+        return f"{due:,} {orders.plural} are due this week."
+    of_all = f"of the {due:,} {orders.plural} due this week"
     late = round(said.expected_late)
     if late:
         return f"About {late:,} {of_all} will be late ({said.low:,} to {said.high:,})."

@@ -1,5 +1,7 @@
 """The Overview's background work, and when it falls due."""
 
+import zlib
+
 from django.db.models import Count, Max
 from django.utils import timezone
 
@@ -12,6 +14,7 @@ from intake.storing import revisions
 from operations.overview import mail
 from operations.overview.models import DailyForecast
 from operations.overview.past import forecasts, review
+from queueing.engine.teams.scope import scopes_in_use
 from queueing.orders.models import Trial
 from queueing.orders.queue import orders
 from scoring.registry.selectors import published_id
@@ -61,14 +64,18 @@ def record_when_due() -> None:
 
 
 def review_when_due() -> None:
-    """At once after a file or its undoing, or a trial's start or end. Otherwise hourly."""
+    """At once after a file or its undoing, a trial's start or end, or a change of teams.
+
+    Otherwise hourly.
+    """
     if not review.is_outdated():
         return
     loaded = Import.objects.filter(kind=orders.name, state=Import.State.LOADED)
     last_file = loaded.aggregate(last=Max("pk"))["last"]
     last_removal = revisions.last_removal(orders.name)
     trials = Trial.objects.aggregate(begun=Count("pk"), ended=Count("ended_at"))
-    occasion = f"{_this_hour()} {last_file} {last_removal} {sum(trials.values())}"
+    teams = zlib.crc32(" ".join(scope.key for scope in scopes_in_use(orders)).encode())
+    occasion = f"{_this_hour()} {last_file} {last_removal} {sum(trials.values())} {teams}"
     background.start(REVIEW, occasion=occasion)
 
 

@@ -1,5 +1,6 @@
 import weakref
 from datetime import date
+from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -22,11 +23,14 @@ from core.refusal import Refusal
 from core.words import counted
 from operations.overview import mail, tasks
 from operations.overview.models import NO_MAIL_SERVER, DailyForecast, OverviewSettings, Week
-from operations.overview.page import Overview
+from operations.overview.page import Overview, other_jobs
 from operations.overview.past.packing import unpacked
-from queueing.engine import wording
+from queueing.engine import naming, wording
 from queueing.engine.live.reading import as_moment
+from queueing.engine.teams.choosing import TeamChoice
+from queueing.engine.teams.scope import Scope, scope_of
 from queueing.orders.models import Order
+from queueing.orders.queue import orders
 from scoring.registry import configuration
 
 ORDERS_PER_PAGE = 50
@@ -42,8 +46,12 @@ class EmailForm(MergingForm):
 @require_safe
 @never_cache
 def page(request: SignedInRequest) -> HttpResponse:
-    overview = Overview(request.GET.get("by", ""), request.GET.get("all", ""))
+    choice = TeamChoice.of(request, orders)
+    overview = Overview(choice.scope, request.GET.get("by", ""), request.GET.get("all", ""))
     context = {
+        "queue": orders,
+        "choice": choice,
+        "other_jobs": other_jobs(request.user),
         # A request's context refers to itself, and would keep every order until it is collected.
         "overview": weakref.proxy(overview),
         "addresses": OverviewSettings.current().addresses,
@@ -56,8 +64,10 @@ def page(request: SignedInRequest) -> HttpResponse:
 @open_to(Role.DUTY_EDITOR, readers=MANAGERS)
 @require_safe
 def week(request: SignedInRequest, monday: str) -> HttpResponse:
-    found = get_object_or_404(Week, monday=_day_or_404(monday))
-    context = {"week": found} | _late_orders(request, found.late_orders)
+    scope = scope_of(request.user, orders, request.GET.get("team", ""))
+    found = get_object_or_404(Week, teams=scope.ids, monday=_day_or_404(monday))
+    context = {"queue": orders, "scope": scope, "week": found}
+    context |= _late_orders(request, scope, found.late_orders)
     return render(request, "operations/overview/week.html", context)
 
 
@@ -65,8 +75,10 @@ def week(request: SignedInRequest, monday: str) -> HttpResponse:
 @require_safe
 def forecast(request: SignedInRequest, day: str) -> HttpResponse:
     judged = DailyForecast.objects.exclude(late=None).defer("orders")
-    found = get_object_or_404(judged, day=_day_or_404(day))
-    context = {"forecast": found} | _late_orders(request, found.late_orders)
+    scope = scope_of(request.user, orders, request.GET.get("team", ""))
+    found = get_object_or_404(judged, teams=scope.ids, day=_day_or_404(day))
+    context = {"queue": orders, "scope": scope, "forecast": found}
+    context |= _late_orders(request, scope, found.late_orders)
     return render(request, "operations/overview/forecast.html", context)
 
 
@@ -99,6 +111,7 @@ def email(request: SignedInRequest) -> HttpResponse:
 def _email_page(request: SignedInRequest, form: EmailForm) -> HttpResponse:
     subject, text = mail.compose()
     context = {"form": form, "subject": subject, "text": text, "zone": settings.TIME_ZONE}
+    context["queue"] = orders
     if not settings.EMAIL_URL and not form.errors:
         context["obstacle"] = NO_MAIL_SERVER
     return render(request, "operations/overview/email.html", context)
@@ -128,20 +141,26 @@ def _unless_done(work: str) -> Run | None:
     return None if run is None or run.state == RunState.DONE else run
 
 
-def _late_orders(request: SignedInRequest, data: bytes | memoryview) -> dict[str, object]:
+def _late_orders(
+    request: SignedInRequest, scope: Scope, data: bytes | memoryview
+) -> dict[str, Any]:
     """A page of them, by their deadlines. An old forecast has let go of its orders."""
     if not data:
         return {}
     late = unpacked(data)
+    # Some may have gone to another team since.
+    late = late.take(np.isin(late.keys, scope.visible(late.keys.tolist())))
     shown = Paginator(np.argsort(late.due_at, kind="stable"), ORDERS_PER_PAGE)
     page = shown.get_page(request.GET.get("page"))
     late = late.take(np.asarray(page.object_list))
     stored = Order.objects.in_bulk(late.keys.tolist())
+    names = naming.names_of(orders, list(stored))
     rows = []
     for row in late.rows():
         if row.key in stored:
             order = stored[row.key]
-            rows.append((order, as_moment(row.due_at), _ending(order, row.due_at)))
+            ending = _ending(order, row.due_at)
+            rows.append((row.key, names[row.key], as_moment(row.due_at), ending))
     return {"page": page, "rows": rows}
 
 

@@ -14,6 +14,8 @@ from queueing.engine import alerts
 from queueing.engine.deadlines import admin as deadlines_admin  # noqa: F401
 from queueing.engine.models import Alert
 from queueing.engine.queue import queues
+from queueing.engine.teams import admin as teams_admin  # noqa: F401
+from queueing.engine.teams.models import Team
 
 MEASURES = [
     (Alert.Measure.PRIORITY, "Priority, in points"),
@@ -32,6 +34,8 @@ class AlertAdmin(AuditedAdmin):
     words = {
         "name": ("Name", "It begins each message, such as “Likely to be late”."),
         "queue": ("Watch", ""),
+        "team": ("Only this team's work", "Leave it blank for the whole queue."),
+        "emails_members": ("Email the team's members too", "Those who have an email address."),
         "measure": ("When this…", ""),
         "threshold": ("…reaches", "You hear about each item once."),
         "emails": ("Email", "One address, or several with commas between."),
@@ -47,9 +51,11 @@ class AlertAdmin(AuditedAdmin):
     fields = [
         "name",
         "queue",
+        "team",
         "measure",
         "threshold",
         "emails",
+        "emails_members",
         "webhook",
         "webhook_for",
         "enabled",
@@ -60,7 +66,9 @@ class AlertAdmin(AuditedAdmin):
     formfield_overrides = {models.URLField: {"assume_scheme": "https"}}
 
     def get_fields(self, request: HttpRequest, obj: Alert | None = None) -> Any:
-        return [*self.fields, "secret"] if obj else self.fields
+        needless = () if Team.objects.exists() else ("team", "emails_members")
+        fields = [name for name in self.fields if name not in needless]
+        return [*fields, "secret"] if obj else fields
 
     def get_readonly_fields(self, request: HttpRequest, obj: Alert | None = None) -> list[str]:
         # What it has already told is kept by the queue's own keys.
@@ -86,7 +94,8 @@ class AlertAdmin(AuditedAdmin):
 
     @admin.display
     def watches(self, alert: Alert) -> str:
-        return jobs.title_of(alert.queue)
+        title = jobs.title_of(alert.queue)
+        return f"{title}: {alert.team}" if alert.team else title
 
     @admin.display
     def when(self, alert: Alert) -> str:
@@ -96,7 +105,8 @@ class AlertAdmin(AuditedAdmin):
     @admin.display
     def tells(self, alert: Alert) -> str:
         """A webhook's path is often its password."""
-        return ", ".join(filter(None, [alert.emails, urlsplit(alert.webhook).hostname]))
+        members = "The team's members" if alert.emails_members else ""
+        return ", ".join(filter(None, [members, alert.emails, urlsplit(alert.webhook).hostname]))
 
     @admin.display
     def status(self, alert: Alert) -> str:

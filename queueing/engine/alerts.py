@@ -8,7 +8,8 @@ from django.db import transaction
 from django.urls import reverse
 
 from background import messaging, webhooks
-from core.arrays import Flags
+from background.models import Message
+from core.arrays import Flags, Integers
 from core.columns import Columns
 from intake.storing.merge import only
 from queueing.engine import wording
@@ -17,12 +18,16 @@ from queueing.engine.api.listing import Entry
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Alert
 from queueing.engine.queue import Queue, queues
+from queueing.engine.teams.scope import Scope, TeamData, scope_of_address
 
 MOST_DESCRIBED = 20
 
+Recipient = tuple[str, str]
+"""A channel and an address."""
+
 
 def check_all() -> None:
-    for alert in Alert.objects.filter(enabled=True):
+    for alert in Alert.objects.filter(enabled=True).select_related("team"):
         check(queues()[alert.queue], alert)
 
 
@@ -31,7 +36,8 @@ def check(queue: Queue, alert: Alert) -> None:
 
     Those that a trial holds out raise no alert of any kind.
     """
-    snapshot = queue.live.current()
+    teams = (TeamData.of(alert.team),) if alert.team else ()
+    snapshot = queue.live.current().within(Scope(queue, teams))
     main = queue.tabs[0].key
     for tab in queue.tabs:
         if main in (tab.key, tab.returns_to):
@@ -66,7 +72,23 @@ def _check_tab(queue: Queue, alert: Alert, snapshot: Snapshot, tab: str) -> None
         new = _untold(alert, over)
         if new:
             alert.told.bulk_create(alert.told.model(alert=alert, item=item) for item in new)
-            _send(queue, alert, listing.entries(snapshot, tab, ranking.positions_of(np.array(new))))
+            _tell(queue, alert, snapshot, tab, np.array(new))
+
+
+def _tell(queue: Queue, alert: Alert, snapshot: Snapshot, tab: str, items: Integers) -> None:
+    """A team's member hears only of the items that they could see, by their own ranks."""
+    audiences: dict[Scope, list[Recipient]] = {}
+    for channel, address in alert.recipients:
+        scope = snapshot.scope
+        if channel == Message.Channel.EMAIL:
+            own = scope_of_address(address, queue)
+            scope = scope if own.is_whole else own
+        audiences.setdefault(scope, []).append((channel, address))
+    for scope, recipients in audiences.items():
+        theirs = snapshot.within(scope)
+        positions = theirs.rankings[tab].positions_of(items)
+        if positions.size:
+            _send(queue, alert, scope, recipients, listing.entries(theirs, tab, positions))
 
 
 def _untold(alert: Alert, items: list[int]) -> list[int]:
@@ -74,7 +96,9 @@ def _untold(alert: Alert, items: list[int]) -> list[int]:
     return [item for item in items if item not in told]
 
 
-def _send(queue: Queue, alert: Alert, entries: list[Entry]) -> None:
+def _send(
+    queue: Queue, alert: Alert, scope: Scope, recipients: list[Recipient], entries: list[Entry]
+) -> None:
     """Items that cross together share a message, so that switching an alert on is not a flood."""
     count = len(entries)
     subject = f"{alert}: {count:,} {queue.name}"
@@ -86,12 +110,12 @@ def _send(queue: Queue, alert: Alert, entries: list[Entry]) -> None:
         if by_id:
             lines.append(f"Also: {', '.join(entry['id'] for entry in by_id)}.")
         if settings.SITE_URL:
-            lines.append(settings.SITE_URL + reverse(f"{queue.name}:board"))
+            lines.append(settings.SITE_URL + reverse(f"{queue.name}:board", query=scope.query))
         names = ["id", *listing.place_names(queue.schema)]
         items = [only(entry, names) for entry in [*in_full, *by_id]]
         data = {"alert": alert.name, "queue": queue.name, "count": count, "items": items}
         heading = subject if len(parts) == 1 else f"{subject} ({number} of {len(parts)})"
-        for channel, address in alert.recipients:
+        for channel, address in recipients:
             messaging.send(channel, address, heading, "\n".join(lines), data, alert.secret)
 
 

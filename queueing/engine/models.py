@@ -427,13 +427,21 @@ class Alert(models.Model):
     @property
     def recipients(self) -> list[tuple[str, str]]:
         """Each one's channel and address."""
-        addresses = filter(None, map(str.strip, self.emails.split(",")))
-        recipients = [(Message.Channel.EMAIL.value, address) for address in addresses]
+        addresses = list(filter(None, map(str.strip, self.emails.split(","))))
+        if self.team and self.emails_members:
+            addresses += self.team.addresses
+        once_each = {address.casefold(): address for address in addresses}.values()
+        recipients = [(Message.Channel.EMAIL.value, address) for address in once_each]
         if self.webhook:
             recipients.append((self.webhook_for or webhooks.channel_of(self.webhook), self.webhook))
         return recipients
 
     def clean(self) -> None:
+        if self.team and self.team.queue != self.queue:
+            raise ValidationError({"team": f"That team works on {self.team.queue}."})
+        if self.emails_members and not (self.team and self.team.addresses):
+            complaint = "Choose a team in which somebody has an email address."
+            raise ValidationError({"team": complaint})
         if not self.recipients:
             raise ValidationError("Give an email address or a webhook.")
         if urlsplit(self.webhook).username:
@@ -444,7 +452,7 @@ class Alert(models.Model):
                     )
                 }
             )
-        if self.emails and not settings.EMAIL_URL:
+        if (self.emails or self.emails_members) and not settings.EMAIL_URL:
             raise ValidationError(
                 {"emails": "No mail server is set up. Set EMAIL_URL, and start Ordersite again."}
             )

@@ -8,10 +8,11 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
+from django.db.models import Model, QuerySet
 from django.dispatch import Signal
 
 from accounts.models import Role
@@ -30,8 +31,11 @@ from queueing.engine.models import Action, Item
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.lists import OpenItems
 from queueing.engine.schema import UNKNOWN
+from queueing.engine.teams.scope import Scope
 from scoring.registry.jobs import jobs
 from scoring.registry.selectors import published_id
+
+Record = TypeVar("Record", bound=Model)
 
 settings_saved = Signal()
 """Sent by a queue inside the transaction that has changed its settings."""
@@ -192,7 +196,7 @@ class Queue(QueueDefinition):
 
     @abstractmethod
     def rates(self, facts: Facts, until: float) -> pd.DataFrame:
-        """For each judged item, the time `at` which it counts, and 1 or 0 for each rate."""
+        """By each judged item's key, the time `at` which it counts, and 1 or 0 for each rate."""
 
     @abstractmethod
     def predictions_and_outcomes(
@@ -220,6 +224,12 @@ class Queue(QueueDefinition):
     @cached
     def live(self) -> LiveQueue:
         return LiveQueue(self)
+
+    def only_within(self, scope: Scope, records: QuerySet[Record]) -> QuerySet[Record]:
+        """Those of some actions, moves or flags that are about a scope's items."""
+        if scope.is_whole:
+            return records
+        return records.filter(item__among=self.live.keys_within(scope).tolist())
 
     def warm_up(self) -> None:
         self.live.warm_up()

@@ -3,7 +3,9 @@ from functools import partial
 from accounts import jobs
 from accounts.access import Screen, screens
 from accounts.models import Role
+from intake.api.reach import reaches
 from queueing.engine import selectors
+from queueing.engine.api.reach import TeamReach
 from queueing.engine.deadlines.offer import TargetsOffer
 from queueing.engine.deadlines.services import follow_settings
 from queueing.engine.loading.events import EventKind
@@ -39,6 +41,7 @@ def register(queue: Queue, events: type[EventKind] = EventKind) -> None:
     log = events(queue)
     items.undo_rules = ItemUndoRules(queue)
     log.undo_rules = items.undo_rules
+    reaches[queue.name] = partial(TeamReach.of, queue)
     registration.register(queue, [items, log], tabs)
     if queue.schema.has_deadlines:
         targets = "admin:engine_target_changelist"

@@ -317,7 +317,8 @@ class OrderQueue(Queue):
         # or somebody who works down the list would overload one person.
         in_hand = [ranking.column(people) for ranking in snapshot.whole.rankings.values()]
         staff = context.staff.holding(np.concatenate(in_hand))
-        suggestions = staff.suggestions(item.attributes.without(["assignee"]))
+        stays = snapshot.scope.holds_with(item.attributes, "assignee", staff.references)
+        suggestions = staff.suggestions(item.attributes.without(["assignee"]), among=stays)
         others = [person for person in suggestions if present not in (person.assignee, person.name)]
         return {
             "has_roster": bool(context.roster),
@@ -365,7 +366,7 @@ class OrderQueue(Queue):
             # One that is still inside its extension has not missed it.
             "Against the extended deadline": ~(ended <= last_due) & (last_due <= until),
         }
-        return pd.DataFrame(rates, dtype=float)
+        return pd.DataFrame(rates, index=judged.keys, dtype=float)
 
     def predictions_and_outcomes(
         self, facts: Facts, parameters: Parameters, since: float, until: float

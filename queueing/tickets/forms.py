@@ -8,16 +8,16 @@ PERCENT = 100
 
 class TradeOffForm(forms.Form):
     by = forms.ChoiceField(
-        label="Choose by",
+        label="What matters most",
         required=False,
         choices=[
-            ("", "The best balance"),
-            ("min_precision", "Least precision, in percent"),
-            ("min_recall", "Least recall, in percent"),
-            ("daily_capacity", "New alerts a day, at most"),
+            ("", "A balance of alerts and misses"),
+            ("min_precision", "At least this % of alerts are right"),
+            ("min_recall", "At least this % of escalations are caught"),
+            ("daily_capacity", "At most this many new alerts a day"),
         ],
     )
-    value = forms.FloatField(required=False, min_value=0.1, max_value=100_000)
+    value = forms.FloatField(label="Number", required=False, min_value=0.1, max_value=100_000)
 
     def __init__(self, data: QueryDict | None, saved: tuple[str, float] | None) -> None:
         initial = {}

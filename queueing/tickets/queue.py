@@ -222,12 +222,12 @@ class TicketQueue(JourneyQueue):
     def choice(self) -> str:
         match TicketSettings.current().trade_off:
             case ("min_precision", share):
-                return f"a precision of at least {100 * share:g}%"
+                return f"at least {100 * share:g}% of alerts are right"
             case ("min_recall", share):
-                return f"a recall of at least {100 * share:g}%"
+                return f"at least {100 * share:g}% of escalations are caught"
             case ("daily_capacity", alerts):
                 return f"at most {alerts:g} new alerts a day"
-        return "the best balance"
+        return "a balance of alerts and misses"
 
     def state(
         self, facts: Facts, at: float, attributes: Columns, settings: Any, context: None

@@ -1,12 +1,15 @@
 import time
 
 import numpy as np
+from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 
-from accounts.access import SignedInRequest, open_to
+from accounts.access import MANAGERS, SignedInRequest, open_to
 from accounts.models import Role
+from queueing.engine.teams.choosing import TeamChoice
+from queueing.engine.teams.scope import scope_of
 from queueing.journeys import choosing, ledger
 from queueing.tickets import features, thresholds
 from queueing.tickets.forms import TradeOffForm
@@ -18,10 +21,13 @@ from scoring.registry.selectors import published
 KINDS_SHOWN = 20
 
 
-@open_to(Role.SUPPORT_LEAD)
+@open_to(Role.SUPPORT_LEAD, readers=MANAGERS)
 @require_http_methods(["GET", "POST"])
 def trade_off(request: SignedInRequest) -> HttpResponse:
-    """Trying a choice is a GET, and changes nothing."""
+    """Trying a choice is a GET, and changes nothing. No one team may save it for all."""
+    is_in_a_team = not scope_of(request.user, tickets).is_whole
+    if request.method == "POST" and is_in_a_team:
+        raise PermissionDenied
     version = published(tickets)
     saved = TicketSettings.current().trade_off
     form = TradeOffForm(request.POST or request.GET or None, saved)
@@ -34,6 +40,8 @@ def trade_off(request: SignedInRequest) -> HttpResponse:
         "form": form,
         "version": version,
         "is_saved": wish == saved,
+        "is_in_a_team": is_in_a_team,
+        "read_only": request.read_only or is_in_a_team,
     }
     if version:
         points = version.parameters["trade_offs"]
@@ -42,12 +50,15 @@ def trade_off(request: SignedInRequest) -> HttpResponse:
     return render(request, "queueing/tickets/trade_off.html", context)
 
 
-@open_to(Role.SUPPORT_LEAD)
+@open_to(Role.SUPPORT_LEAD, readers=MANAGERS)
 @require_GET
 def labels(request: SignedInRequest) -> HttpResponse:
     until = tickets.record_ends(time.time())
     question = tickets.question()
     everything = ledger.read(tickets.schema, until)
+    choice = TeamChoice.of(request, tickets)
+    if not choice.scope.is_whole:
+        everything = everything[everything.index.isin(tickets.live.keys_within(choice.scope))]
     escalated = features.escalated_at(everything) <= until
     left_out = features.left_out(everything, until, question)
     remaining = tickets.spans(everything, until, question).is_positive
@@ -56,6 +67,8 @@ def labels(request: SignedInRequest) -> HttpResponse:
     by_kind = kinds.groupby("escalation_kind")["remaining"].agg(["size", "sum"])
     by_kind = by_kind.nlargest(KINDS_SHOWN, "size")
     context = {
+        "queue": tickets,
+        "choice": choice,
         "question": question,
         "rules": [rule.name for rule in tickets.exclusions()],
         "tickets": len(everything),
@@ -73,9 +86,9 @@ def labels(request: SignedInRequest) -> HttpResponse:
 def _chart(points: list[thresholds.Point], chosen: thresholds.Point) -> object:
     curve = [(point["recall"], point["precision"]) for point in points]
     chart = charts.lines(
-        "Precision against recall",
-        ("Recall", "percent"),
-        ("Precision", "percent"),
+        "The more you catch, the more alerts are false",
+        ("Escalations caught", "percent"),
+        ("Alerts that are right", "percent"),
         {"Thresholds": curve},
     )
     picks = [f"?by=min_recall&value={np.floor(1000 * recall) / 10}" for recall, _ in curve]

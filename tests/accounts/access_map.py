@@ -44,12 +44,14 @@ PAGES = {
 # Managers may GET these, and nothing more. Where they may also POST, PAGES names their role.
 READ_BY_MANAGERS = {
     *under("/overview/", ". weeks/*/ forecasts/*/", MANAGERS),
+    *under("/tickets/", "trade-off/ labels/", MANAGERS),
     *under("/shipments/", "loads/ loads/*/ carriers/ carriers/*/ replay/", MANAGERS),
     *under("/triage/", "items/ items/*/ defects/ results/ replay/", MANAGERS),
 }
 # The job that a key must have, and the ability that it needs for anything but reading.
 ENDPOINTS = {
     **under("/api/v1/", "assignees/ assignees/*/ calendars/ calendars/*/ targets/ targets/*/", ("orders", WRITE)),
+    **under("/api/v1/", "teams/ teams/*/", ("orders", WRITE)),
     **under("/api/v1/", "shipments/ shipments/*/ carriers/ carriers/*/", ("shipments", WRITE)),
     **under("/api/v1/matching/", "releases/ cancellations/ cancellations/*/ invitations/", ("shipments", ACT)),
     **under("/api/v1/matching/", "best-carriers/*/ top-matches/", ("shipments", ACT)),

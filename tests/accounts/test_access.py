@@ -48,7 +48,7 @@ def key_and_reach(kind, admin):
         return program(owner), lambda route, job, needs: route in OPEN_TO_CARRIERS
     if kind == "a manager's":
         owner = User.objects.create_user("manager", roles=[Role.MANAGER])
-        return program(owner), lambda route, job, needs: needs == READ
+        return program(owner), lambda route, job, needs: needs == READ and "/teams/" not in route
     client = program(admin)
     if kind == "a leaver's":
         User.objects.update(is_active=False)

@@ -11,6 +11,7 @@ from queueing.engine.live import past
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.queue import queues
 from queueing.engine.schema import Schema
+from queueing.engine.teams.scope import scope_named
 
 
 class Command(base.Command):
@@ -21,15 +22,18 @@ class Command(base.Command):
         parser.add_argument(
             "--at", type=base.moment, action="append", help="a moment to rank at (default: now)"
         )
+        parser.add_argument("--team", default="", metavar="ID", help="rank that team's items alone")
 
     def handle(self, *args: Any, **options: Any) -> None:
         moments = options["at"] or [timezone.now()]
         queue = queues()[options["queue"]]
+        scope = scope_named(queue, options["team"])
         snapshots = past.at_each(queue, [moment.timestamp() for moment in moments])
         self.stdout.write(",".join(["at", "rank", *columns(queue.schema)]))
         for moment, snapshot in zip(moments, snapshots, strict=True):
             at = timezone.localtime(moment).isoformat(timespec="seconds")
-            lines = csv_lines((at, rank, *cells) for rank, cells in enumerate(rows(snapshot), 1))
+            ranked = enumerate(rows(snapshot.within(scope)), start=1)
+            lines = csv_lines((at, rank, *cells) for rank, cells in ranked)
             self.stdout.write("".join(lines), ending="")
 
 

@@ -36,6 +36,7 @@ class Outlook:
     at: float
     parameters: Parameters | None
     """Those of the model that gave the risks."""
+    is_of_a_team: bool = False
 
     @classmethod
     def of(cls, snapshot: Snapshot, attributes: Sequence[str] = ()) -> Self:
@@ -45,7 +46,7 @@ class Outlook:
         pool = Pool(_narrowed(pool.ranked, attributes), changed)
         rows = np.concatenate([ranking.rows_by_priority for ranking in snapshot.rankings.values()])
         parameters = snapshot.version.parameters if snapshot.version else None
-        return cls(pool.take(np.sort(rows)), snapshot.at, parameters)
+        return cls(pool.take(np.sort(rows)), snapshot.at, parameters, not snapshot.scope.is_whole)
 
     def __len__(self) -> int:
         return len(self.orders)
@@ -92,6 +93,11 @@ class Outlook:
             return None
         usual = self.risks[~self.hides_risk].mean()
         return forecast(np.where(self.hides_risk, usual, self.risks), self.parameters)
+
+    @property
+    def headline_forecast(self) -> Forecast | None:
+        """A team is a part like any other, and can be small."""
+        return self.shown_forecast if self.is_of_a_team else self.forecast
 
     def riskiest(self, count: int) -> Self:
         risks = self.orders.state.risk_now

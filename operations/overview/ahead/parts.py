@@ -1,9 +1,11 @@
 """The week's orders in parts, by day or by an attribute. Each part can be found on the board."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
 from math import inf
+from typing import Any
 
 import numpy as np
 from django.urls import reverse
@@ -31,8 +33,8 @@ class Part:
     """What picks its orders out on the board, besides their deadlines."""
 
     @classmethod
-    def of(cls, title: str, outlook: Outlook, due: Span) -> "Part":
-        return cls(title, outlook.due_in(due), due)
+    def of(cls, title: str, outlook: Outlook, due: Span, query: Mapping[str, Any]) -> "Part":
+        return cls(title, outlook.due_in(due), due, dict(query))
 
     @property
     def count(self) -> int:
@@ -70,7 +72,7 @@ def by_day(week: Part) -> dict[date, Part]:
         day = first + timedelta(days=number)
         start = max(_midnight_before(day), week.due.start)
         end = min(_midnight_before(day + timedelta(days=1)), week.due.end)
-        parts[day] = Part.of(f"{day:%a} {day.day}", week.outlook, Span(start, end))
+        parts[day] = Part.of(f"{day:%a} {day.day}", week.outlook, Span(start, end), week.query)
     if not parts[last].count:
         del parts[last]
     return parts

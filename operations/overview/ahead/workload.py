@@ -15,6 +15,7 @@ from operations.overview.ahead.parts import Part, heaviest_first, value_groups
 from queueing.engine.board import narrowing
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.filters import NO_VALUE, Span
+from queueing.engine.teams.scope import Scope
 from queueing.orders.staffing.staff import NOBODY, Person, Staff, is_available
 
 WEEK = 7 * DAY
@@ -30,7 +31,7 @@ class Finished:
     weeks: float
 
     @classmethod
-    def among(cls, facts: Facts, at: float) -> "Finished | None":
+    def among(cls, facts: Facts, at: float, scope: Scope) -> "Finished | None":
         """None with less than a week to go by."""
         completed = facts.items.completed_at
         known = completed[completed <= at]
@@ -40,7 +41,7 @@ class Finished:
         is_recent = (completed > known.max() - weeks * WEEK) & (completed <= at)
         facts = facts.until(at)
         assignees = facts.overlaid(facts.items.assignee, facts.events.assignee)
-        return cls(assignees[is_recent], float(weeks))
+        return cls(assignees[is_recent & scope.covers(facts)], float(weeks))
 
     @property
     def in_a_week(self) -> float:
@@ -54,6 +55,8 @@ class Desk:
     due: Part
     in_hand: Part
     """All of their open orders, whenever those are due."""
+    elsewhere: int
+    """How many more they have in other teams."""
     capacity: float | None
     hours: float | None
     """None if nobody has said when they work."""
@@ -72,7 +75,9 @@ class Workload:
         roster: list[Person],
         staff: Staff,
         finished: Finished | None,
+        everybodys: Outlook,
     ) -> None:
+        """`everybodys` has every team's orders, all of which count against a capacity."""
         self._outlook = outlook
         self._week = week
         self._roster = roster
@@ -91,6 +96,8 @@ class Workload:
         is_running = ~week.outlook.orders.state.is_set_aside
         self._to_do = np.bincount(self._desk_of_due[is_running], minlength=count)
         self._in_hand = np.bincount(self._desk_of_open, minlength=count)
+        places = staff.people(everybodys.orders.attributes.text("assignee"))
+        self._load = np.bincount(places + 1, minlength=count)
         self._finished = np.bincount(desks[len(outlook) :], minlength=count)
 
     @cached
@@ -105,8 +112,8 @@ class Workload:
             return None
         room = 0.0
         for desk, person in enumerate(self._roster, start=1):
-            if person.capacity is not None and self._hours[desk] != 0:
-                room += max(person.capacity - self._in_hand[desk], 0)
+            if person.capacity is not None and self._hours[desk] != 0 and self._belongs(desk):
+                room += max(person.capacity - self._load[desk], 0)
         return int(room)
 
     @property
@@ -142,7 +149,7 @@ class Workload:
     def _desk(self, desk: int) -> Desk:
         rows = np.flatnonzero(self._desk_of_open == desk)
         spellings = self._assignees[rows].values_in_use
-        query: narrowing.Query = {f"{narrowing.IS}assignee": spellings}
+        query = self._week.query | {f"{narrowing.IS}assignee": spellings}
         person = self._person(desk)
         name = (person.name or person.reference) if person else spellings[0]
         return Desk(
@@ -150,6 +157,7 @@ class Workload:
             in_hand=Part(
                 name, self._outlook.only(rows), Span(), query | {narrowing.EVERY_TAB: "1"}
             ),
+            elsewhere=int(self._load[desk] - self._in_hand[desk]) if person else 0,
             capacity=person.capacity if person else None,
             hours=self._hours.get(desk),
             usual=self._usual(desk),
@@ -161,12 +169,16 @@ class Workload:
         usual = self._usual(desk)
         if self._hours.get(desk) == 0:
             return "Not at work"
-        if person and person.capacity is not None and self._in_hand[desk] > person.capacity:
+        if person and person.capacity is not None and self._load[desk] > person.capacity:
             return "Over capacity"
         # A week's count strays from its average by about the square root, by chance alone.
         if usual and self._to_do[desk] > usual + 2 * np.sqrt(usual) + 1:
             return "More than usual"
         return ""
+
+    def _belongs(self, desk: int) -> bool:
+        """To a team, somebody belongs who has its orders, or has finished some lately."""
+        return not self._outlook.is_of_a_team or bool(self._in_hand[desk] or self._finished[desk])
 
     def _person(self, desk: int) -> Person | None:
         return self._roster[desk - 1] if desk <= len(self._roster) else None

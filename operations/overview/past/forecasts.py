@@ -1,6 +1,9 @@
 """Keeping each morning's forecast as it was said."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import date, datetime, time, timedelta
+from functools import partial
 from math import isfinite
 
 import numpy as np
@@ -15,6 +18,8 @@ from operations.overview.ahead.outlook import Outlook
 from operations.overview.models import DailyForecast
 from operations.overview.past.packing import packed
 from queueing.engine.live.reading import as_moment
+from queueing.engine.live.snapshot import Snapshot
+from queueing.engine.teams.scope import Scope, scopes_in_use
 from queueing.orders.queue import orders
 
 MORNING = time(7)
@@ -24,11 +29,12 @@ DAYS_RECONSTRUCTED = 35
 
 def record() -> DailyForecast | None:
     """The day's first stands. There is none with no model, or with nothing due."""
-    said = _as_said(Outlook.of(orders.live.current()))
-    if said:
-        said.data_until = data_until()
-        DailyForecast.objects.bulk_create([said], ignore_conflicts=True)
-    return said
+    forecasts = _for_each(scopes_in_use(orders), partial(_outlook_within, orders.live.current()))
+    until = data_until()
+    for said in forecasts:
+        said.data_until = until
+    DailyForecast.objects.bulk_create(forecasts, ignore_conflicts=True)
+    return forecasts[0] if forecasts else None
 
 
 def reconstruct(progress: Progress, days: int = DAYS_RECONSTRUCTED) -> int:
@@ -36,7 +42,8 @@ def reconstruct(progress: Progress, days: int = DAYS_RECONSTRUCTED) -> int:
 
     The published one has learned how those weeks ended, so it would look better than it is.
     """
-    recorded = DailyForecast.objects.filter(is_reconstructed=False).values_list("day", flat=True)
+    said_then = DailyForecast.objects.filter(teams="", is_reconstructed=False)
+    recorded = said_then.values_list("day", flat=True)
     earlier = {timezone.localdate() - timedelta(days=back) for back in range(1, days + 1)}
     record_ends = orders.record_ends(timezone.now().timestamp())
     mornings = [_morning_of(day) for day in sorted(earlier - set(recorded))]
@@ -53,19 +60,19 @@ def reconstruct(progress: Progress, days: int = DAYS_RECONSTRUCTED) -> int:
         ) from refusal
     facts = orders.facts_since(moments[0])
     settings = orders.settings_model.current()
+    scopes = scopes_in_use(orders)
     forecasts = []
     for at, scores in zip(moments, orders.score(facts, parameters, moments), strict=True):
         progress("Forecasting from past mornings", moments.index(at) / len(moments))
         context = orders.context(facts, at, parameters)
         open_orders = orders.open_items(facts, at, context, scores, parameters, settings)
-        said = _as_said(Outlook(open_orders, at, parameters))
-        if said:
+        for said in _for_each(scopes, partial(_share_of, Outlook(open_orders, at, parameters))):
             said.is_reconstructed = True
             forecasts.append(said)
     with transaction.atomic():
         DailyForecast.objects.filter(is_reconstructed=True, day__in=earlier).delete()
         DailyForecast.objects.bulk_create(forecasts, ignore_conflicts=True)
-    return len(forecasts)
+    return sum(not said.teams for said in forecasts)
 
 
 def data_until() -> datetime | None:
@@ -73,9 +80,23 @@ def data_until() -> datetime | None:
     return as_moment(until) if isfinite(until) else None
 
 
-def _as_said(outlook: Outlook) -> DailyForecast | None:
+def _for_each(scopes: list[Scope], outlook_of: Callable[[Scope], Outlook]) -> list[DailyForecast]:
+    forecasts = [_as_said(outlook_of(scope), scope) for scope in scopes]
+    return [said for said in forecasts if said]
+
+
+def _outlook_within(snapshot: Snapshot, scope: Scope) -> Outlook:
+    return Outlook.of(snapshot.within(scope))
+
+
+def _share_of(outlook: Outlook, scope: Scope) -> Outlook:
+    share = outlook.only(scope.holds(outlook.orders.attributes))
+    return replace(share, is_of_a_team=not scope.is_whole)
+
+
+def _as_said(outlook: Outlook, scope: Scope) -> DailyForecast | None:
     week = outlook.due_in(outlook.next_days())
-    said = week.forecast
+    said = week.headline_forecast
     if not (said and said.due):
         return None
     state = week.orders.state
@@ -84,6 +105,7 @@ def _as_said(outlook: Outlook) -> DailyForecast | None:
     at = as_moment(outlook.at)
     return DailyForecast(
         day=timezone.localdate(at),
+        teams=scope.ids,
         at=at,
         due=said.due,
         expected_late=said.expected_late,

@@ -10,14 +10,16 @@ from core.caching import cached
 from operations.overview.models import DailyForecast, Review, Week
 from operations.overview.past.review import STILL_JUDGED
 from queueing.engine.models import Flag
+from queueing.engine.teams.scope import Scope
 from queueing.orders.queue import orders
 from scoring.registry import charts
 
 
 class Trend:
-    def __init__(self) -> None:
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
         self.review = Review.objects.first()
-        self.weeks = list(Week.objects.defer("late_orders"))
+        self.weeks = list(Week.objects.filter(teams=scope.ids).defer("late_orders"))
 
     @cached
     def started_on(self) -> date | None:
@@ -52,20 +54,19 @@ class Trend:
     @property
     def chart(self) -> charts.Chart:
         points = [(week.monday, week.late_share) for week in self.weeks]
-        chart = charts.lines(
-            "Share of orders late, by week", ("", "day"), ("", "percent"), {"Late": points}
-        )
+        chart = charts.lines("Share late, by week", ("", "day"), ("", "percent"), {"Late": points})
         start = self.started_on
         is_in_view = start and start >= self.weeks[0].monday
         return chart | {
             "started": start if is_in_view else None,
-            "links": [reverse("overview:week", args=[week.monday]) for week in self.weeks],
+            "links": [_link("week", week.monday, self._scope) for week in self.weeks],
         }
 
 
 class TrackRecord:
-    def __init__(self) -> None:
-        recent = DailyForecast.objects.filter(at__gt=timezone.now() - STILL_JUDGED)
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        recent = DailyForecast.objects.filter(teams=scope.ids, at__gt=timezone.now() - STILL_JUDGED)
         forecasts = list(recent.defer("orders", "late_orders"))
         self.ended = [forecast for forecast in forecasts if forecast.late is not None]
         self.running = [forecast for forecast in forecasts if forecast.late is None]
@@ -94,8 +95,12 @@ class TrackRecord:
         )
         return chart | {
             "range": [(said.day, said.low, said.high) for said in self.ended],
-            "links": [reverse("overview:forecast", args=[said.day]) for said in self.ended],
+            "links": [_link("forecast", said.day, self._scope) for said in self.ended],
         }
+
+
+def _link(page: str, day: date, scope: Scope) -> str:
+    return reverse(f"overview:{page}", args=[day], query=scope.query)
 
 
 def _late_share(weeks: list[Week]) -> float | None:

@@ -19,6 +19,7 @@ from operations.overview.models import DailyForecast, Review, Week
 from operations.overview.past.packing import packed, unpacked
 from queueing.engine.live import reading
 from queueing.engine.reports.results import WEEKS
+from queueing.engine.teams.scope import Scope, scopes_in_use
 from queueing.orders.models import Trial
 from queueing.orders.queue import orders
 from queueing.orders.trial.reports import Outcomes, TrialReport
@@ -36,7 +37,10 @@ def review() -> None:
     trial = Trial.objects.last()
     facts = reading.facts_between(orders.schema, min(since, trial.design.start) if trial else since)
     verdict = TrialReport(trial, Outcomes(facts, record_ends)).verdict if trial else ""
-    weeks = _weeks(orders.as_judged(facts, record_ends), record_ends)
+    judged = _judged(orders.as_judged(facts, record_ends), record_ends)
+    weeks = []
+    for scope in scopes_in_use(orders):
+        weeks += _weeks(judged[judged.index.isin(facts.keys[scope.covers(facts)])], scope)
 
     forecasts = DailyForecast.objects.filter(at__gt=now - STILL_JUDGED)
     ended = list(forecasts.filter(at__lte=now - timedelta(days=DAYS_AHEAD)).defer("late_orders"))
@@ -66,16 +70,20 @@ def is_outdated() -> bool:
     return has_news or timezone.localdate(last.at) != timezone.localdate()
 
 
-def _weeks(items: Columns, until: float) -> list[Week]:
+def _judged(items: Columns, until: float) -> pd.DataFrame:
     """By the same outcomes as Results has."""
     is_late = orders.outcomes(items.frame, until).astype(bool)
-    judged = pd.DataFrame({"due_at": items.frame["due_at"][is_late.index], "is_late": is_late})
+    return pd.DataFrame({"due_at": items.frame["due_at"][is_late.index], "is_late": is_late})
+
+
+def _weeks(judged: pd.DataFrame, scope: Scope) -> list[Week]:
     times = local_times(judged["due_at"].to_numpy(), settings.TIME_ZONE)
     weeks = []
     for monday, due_then in judged.groupby(times.to_period("W").start_time):
         if monday > times.max() - timedelta(weeks=WEEKS):
             late = Columns.from_frame(due_then[due_then["is_late"]])
             week = Week(monday=monday.date(), judged=len(due_then), late=len(late))
+            week.teams = scope.ids
             week.late_orders = packed(late)
             weeks.append(week)
     return weeks

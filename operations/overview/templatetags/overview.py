@@ -6,6 +6,7 @@ from django.utils.html import format_html
 
 from operations.overview.ahead.parts import Part
 from queueing.engine import wording
+from queueing.engine.definition import QueueDefinition
 from scoring.registry.charts import Chart
 
 LEAST_SHOWN = 0.05
@@ -50,6 +51,12 @@ def share(fraction: float) -> str:
 @register.filter
 def spaced(name: str) -> str:
     return name.replace("_", " ")
+
+
+@register.filter
+def counting(queue: QueueDefinition, count: int) -> str:
+    """Such as "1 order" or "1,200 orders"."""
+    return queue.counted(count)
 
 
 @register.filter

@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.models import Ability, User
+from core.caching import cached
 from core.refusal import Refusal
 from intake.api import schema
 from intake.api.base import Endpoint
@@ -28,25 +29,36 @@ from queueing.engine.board.narrowing import IS
 from queueing.engine.live.snapshot import SNOOZED
 from queueing.engine.models import Move
 from queueing.engine.queue import Queue, queues
-from queueing.engine.teams.scope import scope_of
+from queueing.engine.teams.scope import Scope, scope_named
+
+TEAM = OpenApiParameter("team", description="A team's id, for its items alone and its own ranks.")
 
 
 class QueueEndpoint(Endpoint):
     queue: Queue
     changes_need = Ability.ACT
 
+    @cached
+    def scope(self) -> Scope:
+        """What the key's owner sees, or the team that the address names."""
+        team = self.request.query_params.get("team", "")
+        try:
+            return scope_named(self.queue, team, self.request.user)
+        except Refusal as refusal:
+            raise ParseError(str(refusal)) from refusal
+
     def key_of(self, reference: str) -> int:
         items = self.queue.schema.items.filter(reference=reference)
-        key = items.values_list("pk", flat=True).first()
-        if key is None:
+        keys = self.scope.visible(items.values_list("pk", flat=True))
+        if not keys:
             raise Http404(f"There is no {self.queue.noun} {reference!r}.")
-        return key
+        return keys[0]
 
 
 class RankedItems(QueueEndpoint):
     def get(self, request: Request) -> HttpResponseBase:
         asked = request.query_params
-        board = FilteredList(self.queue, request.user, scope_of(request.user, self.queue), asked)
+        board = FilteredList(self.queue, request.user, self.scope, asked)
         problems = [f"{name}: {errors[0]}" for name, errors in board.form.errors.items()]
         allowed = {"tab": list(board.snapshot.rankings), "view": list(board.views)}
         for name, choices in allowed.items():
@@ -81,7 +93,7 @@ class RankedItems(QueueEndpoint):
             operation_id=f"{queue.name}_ranked_get",
             summary="Read the ranked queue",
             description=(f"Filter by an attribute with `{IS}NAME=VALUE`. Filters keep the ranks."),
-            parameters=[*filters, *schema.PAGING],
+            parameters=[*filters, TEAM, *schema.PAGING],
             responses=schema.pages_of(serializers.entry_serializer(queue)),
         )
 
@@ -89,30 +101,33 @@ class RankedItems(QueueEndpoint):
 class Moves(QueueEndpoint):
     @extend_schema(
         summary="List moves, latest first",
-        parameters=schema.PAGING,
+        parameters=[TEAM, *schema.PAGING],
         responses=schema.pages_of(serializers.MoveSerializer),
     )
     def get(self, request: Request) -> HttpResponseBase:
         moves = Move.objects.filter(queue=self.job).select_related("actor").defer("seen")
-        latest_first = moves.order_by("-pk")
-        return self.listed("moves", latest_first, lambda some: listing.moves(self.queue, some))
+        latest_first = self.queue.only_within(self.scope, moves).order_by("-pk")
+        represent = partial(listing.moves, self.queue, scope=self.scope)
+        return self.listed("moves", latest_first, represent)
 
     @extend_schema(
         summary="Move an item",
+        parameters=[TEAM],
         request=serializers.MoveRequestSerializer,
         responses=schema.answers(201, serializers.MoveSerializer, "Moved."),
     )
     def post(self, request: Request) -> Response:
         asked = self.valid(serializers.MoveRequestSerializer)
         item = self.key_of(asked["id"])
-        seen = {"api_key": request.auth.name}
+        seen = {"api_key": request.auth.name, **self.scope.query}
         if "rank" in asked:
             move = moving.move_to_rank(self.queue, request.user, item, asked["rank"], seen)
         else:
             side = "above" if "above" in asked else "below"
             neighbour = self.key_of(asked[side])
             move = moving.move_beside(self.queue, request.user, item, neighbour, side, seen)
-        return Response(listing.moves(self.queue, [move])[0], status.HTTP_201_CREATED)
+        [made] = listing.moves(self.queue, [move], self.scope)
+        return Response(made, status.HTTP_201_CREATED)
 
 
 class OneMove(QueueEndpoint):
@@ -125,7 +140,7 @@ class OneMove(QueueEndpoint):
 class Actions(QueueEndpoint):
     @extend_schema(
         summary="List what people have done, oldest first",
-        parameters=[OpenApiParameter("since", datetime), *schema.PAGING],
+        parameters=[OpenApiParameter("since", datetime), TEAM, *schema.PAGING],
         responses=schema.pages_of(serializers.ChangeSerializer),
     )
     def get(self, request: Request) -> HttpResponseBase:
@@ -135,7 +150,7 @@ class Actions(QueueEndpoint):
         actions = selectors.actions(self.queue, form.cleaned_data["since"])
         return self.listed(
             "changes",
-            actions,
+            self.queue.only_within(self.scope, actions),
             lambda some: listing.changes(self.queue, some),
             columns=listing.CHANGE,
         )

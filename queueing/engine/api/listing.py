@@ -23,6 +23,7 @@ from queueing.engine.queue import Queue
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.lists import OpenItems
 from queueing.engine.schema import Schema
+from queueing.engine.teams.scope import Scope
 
 TIMING = ["deadline_at", "hours_left"]
 FOR_READERS_ONLY = ("reasons", "expected_value", *TIMING)
@@ -76,7 +77,7 @@ def places(snapshot: Snapshot, tab: str, items: OpenItems) -> dict[str, list[Any
     rows = shown.rows()
     reasons = snapshot.reasons(tab, items, rows)
     for row, words in zip(rows, reasons, strict=True):
-        move = snapshot.interventions.latest_move(tab, row.key)
+        move = snapshot.latest_move(tab, row.key)
         if move:
             words.insert(0, f"Moved by {move.actor}")
     return {
@@ -134,9 +135,9 @@ def store(queue: Queue, ids: list[str], write: Callable[[int], None]) -> list[En
     return _with_places(snapshot, facts, ids)
 
 
-def look_up(queue: Queue, ids: list[str]) -> list[Entry]:
+def look_up(queue: Queue, ids: list[str], scope: Scope | None = None) -> list[Entry]:
     facts = reading.facts_among(queue.schema, "reference", ids)
-    return _with_places(queue.live.current(), facts, ids)
+    return _with_places(queue.live.current().within(scope or Scope(queue)), facts, ids)
 
 
 def only_places(schema: Schema, found: list[Entry], id_name: str) -> list[Entry]:
@@ -160,8 +161,10 @@ def as_they_are_now(schema: Schema, facts: Facts) -> list[Entry]:
     return _by_row(columns)
 
 
-def moves(queue: Queue, some: Sequence[Move]) -> list[Entry]:
-    ids = _ids(queue, [key for move in some for key in (move.item, move.neighbour)])
+def moves(queue: Queue, some: Sequence[Move], scope: Scope) -> list[Entry]:
+    """A neighbour that is beyond the scope is left blank."""
+    neighbours = scope.visible(move.neighbour for move in some)
+    ids = _ids(queue, [*neighbours, *(move.item for move in some)])
     return [
         {
             "move": move.pk,
@@ -174,7 +177,7 @@ def moves(queue: Queue, some: Sequence[Move]) -> list[Entry]:
             "at": move.at,
             "ends_at": move.ends_at,
         }
-        for move in some
+        for move in map(scope.as_seen, some)
     ]
 
 

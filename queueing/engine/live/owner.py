@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from django.forms.models import model_to_dict
 
+from core.arrays import Integers
 from core.units import DAY
 from intake.storing import revisions
 from intake.storing.mirror import Mirror
@@ -20,6 +21,8 @@ from queueing.engine.live.interventions import Interventions
 from queueing.engine.live.snapshot import Method, Snapshot
 from queueing.engine.models import QueueSettings, RuleData
 from queueing.engine.ranking.facts import Facts
+from queueing.engine.teams.register import Register
+from queueing.engine.teams.scope import Scope
 from queueing.engine.worktime.policies import Timekeeping
 from scoring.registry.models import ModelVersion
 from scoring.registry.selectors import published_id
@@ -76,6 +79,7 @@ class LiveQueue:
         self._queue = queue
         self._lock = threading.Lock()
         self._facts = Mirror(queue.name, self._read_recent_facts, self._update_facts)
+        self._register = Register(queue.schema)
         self._latest: Latest | None = None
         self._scorer: Scorer | None = None
         self._past = lru_cache(PAST_VIEWS_KEPT)(self._rank_past)
@@ -107,6 +111,10 @@ class LiveQueue:
     def recent_facts(self) -> Facts:
         """Those of the open items, and of some that have ended lately."""
         return self._facts.current()
+
+    def keys_within(self, scope: Scope) -> Integers:
+        """All of its items, open or finished, oldest first."""
+        return self._register.keys_within(scope)
 
     def facts_since(self, moment: float) -> Facts:
         """Only those that are too old to be held are read, and they are not kept."""

@@ -147,7 +147,9 @@ class Snapshot:
                 for tab, ranking in self.whole.rankings.items()
             }
         shared = (self.method, self.at, self.known_at, self.explain, self.interventions, self.pool)
-        return PartOfSnapshot(*shared, parts[scope.key], of_all=self.whole, part=scope)
+        return PartOfSnapshot(
+            *shared, parts[scope.key], self.known_reasons, of_all=self.whole, part=scope
+        )
 
     @property
     def whole(self) -> "Snapshot":

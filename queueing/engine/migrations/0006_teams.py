@@ -74,6 +74,7 @@ class Migration(migrations.Migration):
                 (
                     "attribute",
                     models.CharField(
+                        blank=True,
                         help_text="The column that says which team an item belongs to.",
                         max_length=200,
                     ),
@@ -81,6 +82,7 @@ class Migration(migrations.Migration):
                 (
                     "value",
                     models.CharField(
+                        blank=True,
                         help_text="Separate alternatives with commas: North, East",
                         max_length=5000,
                         verbose_name="is",

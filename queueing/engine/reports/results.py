@@ -32,6 +32,7 @@ from queueing.engine.live.past import UNSCORED
 from queueing.engine.models import Action, Flag, Move
 from queueing.engine.queue import Queue
 from queueing.engine.ranking.facts import Facts
+from queueing.engine.teams.scope import Scope
 from scoring.ml.judging.estimates import SURE
 
 WEEKS = 26
@@ -49,6 +50,10 @@ class OutcomeCounts:
     rescued: int
     false_alarms: int
 
+    @property
+    def positives(self) -> int:
+        return self.flagged_in_time + self.missed
+
 
 @dataclass(frozen=True)
 class MovesJudged:
@@ -61,8 +66,9 @@ class MovesJudged:
 class Results:
     template = "queueing/engine/reports/results.html"
 
-    def __init__(self, queue: Queue) -> None:
+    def __init__(self, queue: Queue, scope: Scope | None = None) -> None:
         self.queue = queue
+        self.scope = scope or Scope(queue)
         record_ends = queue.record_ends(time.time())
         self._earliest = record_ends - WEEKS * 7 * DAY
         first_move = Move.objects.filter(queue=queue.name).aggregate(first=Min("at"))["first"]
@@ -79,6 +85,7 @@ class Results:
     def weeks(self) -> pd.DataFrame:
         """By the Monday of each week: `count`, and each of the queue's rates."""
         judged = self.queue.rates(self._facts, self._until)
+        judged = judged[judged.index.isin(self._own_keys)]
         judged = judged[judged["at"] > judged["at"].max() - WEEKS * 7 * DAY]
         times = local_times(judged.pop("at").to_numpy(), settings.TIME_ZONE)
         by_week = judged.groupby(times.to_period("W").start_time.date)
@@ -127,14 +134,15 @@ class Results:
     def training_pairs(self) -> Iterator[dict[str, object]]:
         """For each move that stands, which item the person put first, and which second."""
         standing = Move.objects.filter(queue=self.queue.name, undone_by=None)
+        standing = self.queue.only_within(self.scope, standing)
         for move in standing.select_related("actor").iterator():
             is_up = move.side == Move.Side.ABOVE
-            passed = (move.ahead_of if is_up else move.behind)[:PASSED_IN_EXPORT]
+            passed = self.scope.visible(move.ahead_of if is_up else move.behind)[:PASSED_IN_EXPORT]
             items = self.queue.schema.items.filter(pk__in=[move.item, *passed])
             references = dict(items.values_list("pk", "reference"))
             version = move.seen.get("version")
             about = {"move": move.pk, "at": move.at, "by": move.actor, "model_version": version}
-            for other in passed:
+            for other in filter(references.__contains__, passed):
                 first = move.item if is_up else other
                 second = other if is_up else move.item
                 row = about | self._as_seen(move, "first", first, references[first])
@@ -160,7 +168,13 @@ class Results:
         endings = self._actions.filter(self._deciding).exclude(kind=REOPEN.key)
         decided_here = endings.values_list("item", flat=True)
         by_hand = self.queue.outcomes_by_hand(items[items.index.isin(decided_here)])
-        return self.queue.outcomes(items, self._until).combine_first(by_hand)
+        outcomes = self.queue.outcomes(items, self._until).combine_first(by_hand)
+        return outcomes[outcomes.index.isin(self._own_keys)]
+
+    @cached
+    def _own_keys(self) -> Integers:
+        """All items are judged together, since any team's news shows how far the data reaches."""
+        return self._facts.keys[self.scope.covers(self._facts)]
 
     def _watching_since(self) -> datetime | None:
         first_flag = Flag.objects.filter(queue=self.queue.name).aggregate(first=Min("at"))["first"]

@@ -9,13 +9,14 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.utils import timezone
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import SignedInRequest
 from core import bulk, exports
 from core.refusal import Refusal
 from intake.forms import SinceForm
-from queueing.engine import selectors
+from queueing.engine import naming, selectors
 from queueing.engine.api import listing
 from queueing.engine.board import timeline
 from queueing.engine.queue import Queue
@@ -23,6 +24,7 @@ from queueing.engine.reports.backtests import PRIORITY
 from queueing.engine.reports.forms import ReplayForm
 from queueing.engine.reports.results import Results
 from queueing.engine.rules import rulebook
+from queueing.engine.teams.choosing import TeamChoice
 from scoring.registry import charts, studies
 
 CHANGES_PER_PAGE = 50
@@ -32,7 +34,8 @@ CHANGES_PER_PAGE = 50
 def changes(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
     form = SinceForm(request.GET)
     since = form.cleaned_data["since"] if form.is_valid() else None
-    actions = selectors.actions(queue, since)
+    choice = TeamChoice.of(request, queue)
+    actions = queue.only_within(choice.scope, selectors.actions(queue, since))
     if request.GET.get("format") == "csv" and form.is_valid():
         blocks = (listing.changes(queue, some) for some in bulk.chunks(list(actions)))
         rows = exports.flattened(chain.from_iterable(blocks), [], listing.CHANGE)
@@ -40,16 +43,20 @@ def changes(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
 
     latest_first = actions.select_related("undoes").reverse()
     page = Paginator(latest_first, CHANGES_PER_PAGE).get_page(request.GET.get("page"))
+    names = naming.names_of(queue, {action.item for action in page})
     shown = []
-    for action, row in zip(page, listing.changes(queue, list(page)), strict=True):
-        shown.append({"action": action, "id": row["id"], "words": timeline.in_words(queue, action)})
-    context = {"queue": queue, "form": form, "page": page, "rows": shown}
+    for action in page:
+        words = timeline.in_words(queue, action)
+        day = timezone.localdate(action.at)
+        shown.append({"action": action, "name": names[action.item], "words": words, "day": day})
+    context = {"queue": queue, "choice": choice, "form": form, "page": page, "rows": shown}
     return render(request, "queueing/engine/reports/changes.html", context)
 
 
 @require_GET
 def results(request: SignedInRequest, queue: Queue, report: type[Results]) -> HttpResponseBase:
-    found = report(queue)
+    choice = TeamChoice.of(request, queue)
+    found = report(queue, choice.scope)
     weeks = found.weeks.rename_axis("week")
     if request.GET.get("format") == "csv":
         rows = weeks.reset_index().to_dict("records")
@@ -63,6 +70,7 @@ def results(request: SignedInRequest, queue: Queue, report: type[Results]) -> Ht
     table = [(week, weeks["count"][week], shares) for week, *shares in rates.itertuples()]
     context = {
         "queue": queue,
+        "choice": choice,
         "results": found,
         "titles": list(rates),
         "weeks": table[::-1],

@@ -20,11 +20,13 @@ class Team(EditableRecord):
     queue = models.CharField(max_length=30)
     attribute = models.CharField(
         max_length=limits.NAME_LENGTH,
+        blank=True,
         help_text="The column that says which team an item belongs to.",
     )
     value = models.CharField(
         "is",
         max_length=LONGEST_VALUE,
+        blank=True,
         help_text="Separate alternatives with commas: North, East",
     )
     members = models.ManyToManyField(User, blank=True, related_name="teams")
@@ -35,7 +37,16 @@ class Team(EditableRecord):
     def __str__(self) -> str:
         return self.name or self.reference
 
+    @property
+    def addresses(self) -> list[str]:
+        members = self.members.filter(is_active=True).exclude(email="")
+        return list(members.values_list("email", flat=True))
+
     def clean(self) -> None:
+        if self.attribute and not self.value:
+            raise ValidationError({"value": f"Say which value of {self.attribute} is the team's."})
+        if self.value and not self.attribute:
+            raise ValidationError({"attribute": "Say which column has that value."})
         complaint = complaint_about("is", self.value) if self.value else ""
         if complaint:
             raise ValidationError({"value": complaint})

@@ -18,12 +18,15 @@ from accounts.models import User
 from core.arrays import Flags
 from core.caching import cached
 from core.columns import Columns
+from core.refusal import Refusal
 from core.text import Text
+from core.words import quoted
 from queueing.engine.definition import QueueDefinition
 from queueing.engine.live import reading
 from queueing.engine.models import Move
 from queueing.engine.ranking.conditions import OPERATORS
 from queueing.engine.ranking.facts import Facts
+from queueing.engine.schema import Schema
 from queueing.engine.teams.models import Team
 
 
@@ -42,6 +45,8 @@ class TeamData(NamedTuple):
         return self.name or self.id
 
     def holds(self, attributes: Columns) -> Flags:
+        if not self.attribute:
+            return np.ones(len(attributes), dtype=bool)
         return OPERATORS["is"].test(attributes.text(self.attribute), self.value)
 
 
@@ -75,6 +80,11 @@ class Scope:
     def attributes(self) -> list[str]:
         return list(dict.fromkeys(team.attribute for team in self.teams))
 
+    @property
+    def query(self) -> dict[str, str]:
+        """What a link needs to keep it. Several teams are always just somebody's own."""
+        return {"team": self.teams[0].id} if len(self.teams) == 1 else {}
+
     def holds(self, attributes: Columns) -> Flags:
         """By open items' attributes, which include columns such as the assignee."""
         holds = np.full(len(attributes), self.is_whole)
@@ -82,15 +92,17 @@ class Scope:
             holds |= team.holds(attributes)
         return holds
 
+    def holds_with(self, item: Columns, name: str, values: list[str]) -> Flags:
+        """For each value, whether it would still hold one item if an attribute were set to that."""
+        copies = item.only(filter(item.__contains__, self.attributes))
+        copies = copies.take(np.zeros(len(values), dtype=np.int64))
+        return self.holds(copies.adding({name: Text.of(values)}))
+
     def covers(self, facts: Facts, at: float | None = None) -> Flags:
         """By the values that items have now, or had at a moment."""
         if self.is_whole:
             return np.ones(len(facts), dtype=bool)
-        facts = facts.until(time.time() if at is None else at)
-        values = {}
-        for name in self.attributes:
-            values[name] = self._latest(facts, name)
-        return self.holds(Columns(facts.keys, values))
+        return self.holds(latest_values(self.queue.schema, facts, self.attributes, at))
 
     def visible(self, keys: Iterable[int], at: float | None = None) -> list[int]:
         """Those of some items, open or finished, that it holds. They keep their order."""
@@ -110,13 +122,21 @@ class Scope:
                 return seen
         return move
 
-    def _latest(self, facts: Facts, name: str) -> Text:
-        schema = self.queue.schema
+
+def latest_values(
+    schema: Schema, facts: Facts, names: list[str], at: float | None = None
+) -> Columns:
+    """Some attributes, or columns such as the assignee, as they are now or were at a moment."""
+    facts = facts.until(time.time() if at is None else at)
+    values = {}
+    for name in names:
         if name in schema.owners:
-            return facts.overlaid(facts.items.text(name), facts.events.text(name))
-        if name in schema.shown_names:
-            return facts.items.text(name)
-        return facts.overlaid(facts.attributes.text(name), facts.changes.text(name))
+            values[name] = facts.overlaid(facts.items.text(name), facts.events.text(name))
+        elif name in schema.shown_names:
+            values[name] = facts.items.text(name)
+        else:
+            values[name] = facts.overlaid(facts.attributes.text(name), facts.changes.text(name))
+    return Columns(facts.keys, values)
 
 
 def scope_of(user: User, queue: QueueDefinition, team: str = "") -> Scope:
@@ -131,6 +151,33 @@ def scope_of(user: User, queue: QueueDefinition, team: str = "") -> Scope:
 def teams_of(user: User, queue: QueueDefinition) -> tuple[TeamData, ...]:
     """Those that a person may choose among."""
     return _limits(user, queue) or all_teams(queue)
+
+
+def scope_named(queue: QueueDefinition, team: str, user: User | None = None) -> Scope:
+    """For commands and programs, which are told of a wrong id. With none, all that they may see."""
+    if not team:
+        return scope_of(user, queue) if user else Scope(queue)
+    choices = teams_of(user, queue) if user else all_teams(queue)
+    for candidate in choices:
+        if candidate.id == team:
+            return Scope(queue, (candidate,))
+    ids = ", ".join(candidate.id for candidate in choices)
+    advice = f"There are: {ids}." if ids else "There are none yet."
+    raise Refusal(f"There is no team {quoted(team)} for {queue.name}. {advice}")
+
+
+def scope_of_address(address: str, queue: QueueDefinition) -> Scope:
+    """An email to a team's member says no more than their own pages do."""
+    owners = User.objects.filter(email__iexact=address)
+    limits = {team for owner in owners for team in _limits(owner, queue)}
+    return Scope(queue, tuple(sorted(limits)))
+
+
+def scopes_in_use(queue: QueueDefinition) -> list[Scope]:
+    """The whole queue, each team, and each set of teams that somebody is in."""
+    members = User.objects.filter(is_active=True, teams__queue=queue.name).distinct()
+    of_members = [scope_of(member, queue) for member in members]
+    return list(dict.fromkeys([Scope(queue), *each_team(queue), *of_members]))
 
 
 def all_teams(queue: QueueDefinition) -> tuple[TeamData, ...]:

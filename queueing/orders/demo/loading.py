@@ -13,6 +13,7 @@ from queueing.engine.models import Rule
 from queueing.engine.rules import rulebook
 from queueing.orders.demo import duty_editors, records
 from queueing.orders.demo.simulation import roster, simulate
+from queueing.orders.demo.teams import TEAMS
 from queueing.orders.models import Order, Trial
 from queueing.orders.queue import orders
 from queueing.orders.trial.services import designs
@@ -36,6 +37,7 @@ def set_up() -> None:
             rule = Rule.objects.create(queue=orders.name, name=name, weight=weight)
             rule.conditions.create(attribute=attribute, operator="is", value=value)
     load("assignees", roster())
+    load("teams", TEAMS)
     choices = {
         "notice_hours": "3",
         "row_attributes": "document type, format, words",

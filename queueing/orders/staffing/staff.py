@@ -103,7 +103,11 @@ class Staff:
         lacking = [not self._suitable(needs).any() for needs in skills.take(examples).filled()]
         return np.array(lacking, dtype=bool)[mix]
 
-    def suggestions(self, attributes: Columns) -> list[Suggestion]:
+    @property
+    def references(self) -> list[str]:
+        return [person.reference for person in self._roster]
+
+    def suggestions(self, attributes: Columns, among: Flags | bool = True) -> list[Suggestion]:
         """For the one order in `attributes`.
 
         Those who have done most like it, and on time, come first.
@@ -123,7 +127,7 @@ class Staff:
             merit += np.log1p(counts)
         merit *= (on_time + 4) / (done + 5) / (1 + self._in_hand / 4)
         by_merit = np.argsort(-merit, kind="stable")
-        best = by_merit[self._suitable(needs)[by_merit]][:SUGGESTIONS].tolist()
+        best = by_merit[(self._suitable(needs) & among)[by_merit]][:SUGGESTIONS].tolist()
         return [self._describe(place, needs, alike, done[place], on_time[place]) for place in best]
 
     def _describe(

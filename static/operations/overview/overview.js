@@ -59,7 +59,8 @@ for (const element of document.querySelectorAll("[data-record]")) {
 document.getElementById("attribute")?.addEventListener("change", async ({ target }) => {
   const url = new URL(location.href);
   const chosen = target.value;
-  url.search = new URLSearchParams({ by: chosen });
+  url.searchParams.set("by", chosen);
+  url.searchParams.delete("all");
   const parts = document.getElementById("parts");
   parts.setAttribute("aria-busy", "true");
   const html = await fetch(url).then((response) => response.text(), () => "");

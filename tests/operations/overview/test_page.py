@@ -9,7 +9,9 @@ from accounts.models import Role, User
 from operations.overview.ahead.workload import working_hours
 from operations.overview.page import Overview, headline
 from queueing.engine.ranking.filters import Span
+from queueing.engine.teams.scope import Scope
 from queueing.engine.worktime.calendars import calendar_of
+from queueing.orders.queue import orders
 from queueing.orders.risk.forecast import Forecast
 from queueing.orders.staffing.staff import Person
 from tests.helpers import act, command, csv_rows, hours, load_orders, order
@@ -70,7 +72,7 @@ def test_every_figure_links_to_a_board_with_just_its_orders(model, read, editor,
     page = read("/overview/?by=format")
     ids, stated = listed_by(read, page.select_one("#due")["href"])
     assert (sorted(ids), stated) == (sorted(f"N{n}" for n in range(2, 27)), 25)
-    assert words(page.select_one("#overdue")) == "2 more are overdue already"
+    assert words(page.select_one("#overdue")) == "2"
     assert listed_by(read, page.select_one("#overdue")["href"]) == (["N0", "N1"], 2)
 
     figures = [(day["href"], int(re.search(r"(\d+) due", words(day))[1])) for day in page.select("#days a[href]")]
@@ -78,7 +80,7 @@ def test_every_figure_links_to_a_board_with_just_its_orders(model, read, editor,
     tables = [page.select("#parts tbody tr"), read("/overview/?by=pages").select("#parts tbody tr")]
     for rows in [*tables, page.select("#people tbody tr")]:
         figures += [(row.a["href"], int(words(row.select_one(".number")))) for row in rows]
-    assert words(page.select_one("#on-hold")) == "1 of them is on hold"
+    assert words(page.select_one("#on-hold")) == "1"
     assert listed_by(read, page.select_one("#on-hold")["href"]) == (["N20"], 1)
     figures.append((page.select_one("#unassigned")["href"], 7))
     assert [len(rows) for rows in tables] == [3, 5]
@@ -95,7 +97,7 @@ def test_a_day_runs_from_midnight_to_midnight_in_the_sites_zone_when_the_clocks_
     time_machine.move_to(datetime(2026, 10, 23, 12, tzinfo=UTC))
     due = ["2026-10-24T23:59:59+02:00", "2026-10-25T00:00:00+02:00", "2026-10-25T23:59:59+01:00", "2026-10-26"]
     load_orders(order(f"N{n}") | {"due_at": at} for n, at in enumerate(due))
-    counts = {day.day: part.count for day, part in Overview().days.items()}
+    counts = {day.day: part.count for day, part in Overview(Scope(orders)).days.items()}
     assert counts == {23: 0, 24: 1, 25: 2, 26: 1, 27: 0, 28: 0, 29: 0}
 
 
@@ -123,7 +125,7 @@ def test_orders_that_the_trial_holds_out_count_and_show_no_risk(model, read, mon
     load_orders(order(f"N{n}", code=f"code {n}") for n in range(20))
     set_risks(monkeypatch, {f"N{n}": 0.5 for n in range(20)})
     page = read("/overview/?by=code&all=by")
-    state = Overview().outlook.orders.state
+    state = Overview(Scope(orders)).outlook.orders.state
     held_out = set(state.reference[state.in_holdout])
     assert 3 < len(held_out) < 17
     assert words(page.h1).startswith("About 10 of the 20")
@@ -154,7 +156,9 @@ def test_people_who_may_need_help_come_first(read):
         ["gone Not at work", "1", "0", "0", "1 of 9"],
         ["fine", "3", "0", "56", "3 of 5"],
     ]
-    assert [words(count) for count in page.select("#people dd")] == ["3 of 4", "6", "1"]
+    assert words(page.select_one("#people .lead")).startswith(
+        "3 of 4 people with work due may need help. There is room for 6"
+    )
 
 
 @pytest.mark.parametrize(

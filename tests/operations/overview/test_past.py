@@ -12,6 +12,7 @@ from operations.overview.past.records import Trend
 from operations.overview.past.review import review
 from queueing.engine.models import Flag
 from queueing.engine.reports.results import Results
+from queueing.engine.teams.scope import Scope
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from tests.helpers import act, command, forget, history, hours, load_orders, order, perform_waiting_runs, train
@@ -153,7 +154,7 @@ def test_the_week_in_which_it_started_counts_on_neither_side():
     for day, late in ((4, 30), (11, 10), (18, 99), (25, 5)):
         Week.objects.create(monday=date(2026, 5, day), judged=100, late=late)
     Flag.objects.create(queue="orders", item=1, at=datetime(2026, 5, 20, tzinfo=UTC))
-    trend = Trend()
+    trend = Trend(Scope(orders))
     assert (trend.share_before, trend.share_since, trend.chart["started"]) == (0.2, 0.05, date(2026, 5, 20))
 
 

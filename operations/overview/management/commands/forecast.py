@@ -8,6 +8,7 @@ from core.refusal import Refusal
 from operations.management import base
 from operations.overview.ahead.outlook import DAYS_AHEAD, Outlook, caveat_about
 from queueing.engine.live import past
+from queueing.engine.teams.scope import scope_named
 from queueing.orders.queue import orders
 from scoring.registry.selectors import published
 
@@ -29,8 +30,10 @@ class Command(base.Command):
             default=DAYS_AHEAD,
             help=f"how many days to look ahead (default: {DAYS_AHEAD})",
         )
+        parser.add_argument("--team", default="", metavar="ID", help="count that team's orders")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        scope = scope_named(orders, options["team"])
         version = published(orders)
         if version is None:
             raise Refusal(NO_MODEL)
@@ -40,8 +43,9 @@ class Command(base.Command):
         snapshots = past.at_each(orders, [moment.timestamp() for moment in moments])
         self.stdout.write("at,due,expected_late,low,high")
         for moment, snapshot in zip(moments, snapshots, strict=True):
-            outlook = Outlook.of(snapshot)
-            said = outlook.due_in(outlook.next_days(options["days"])).forecast
+            outlook = Outlook.of(snapshot.within(scope))
+            period = outlook.due_in(outlook.next_days(options["days"]))
+            said = period.headline_forecast or period.forecast
             if said is None:
                 raise Refusal(NO_MODEL)
             row = (moment, said.due, round(said.expected_late, 2), said.low, said.high)
