@@ -19,6 +19,7 @@ from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts.access import SignedInRequest, open_to
@@ -53,6 +54,7 @@ def for_a_carrier(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRe
 
 
 @for_a_carrier
+@gzip_page
 @require_GET
 def find(request: SignedInRequest, carrier: Carrier) -> HttpResponseBase:
     listing = Listing(carrier)
@@ -70,6 +72,7 @@ def find(request: SignedInRequest, carrier: Carrier) -> HttpResponseBase:
 
 
 @for_a_carrier
+@gzip_page
 @require_GET
 def reacted(request: SignedInRequest, carrier: Carrier, kind: str) -> HttpResponseBase:
     listing = Listing(carrier)
@@ -77,6 +80,7 @@ def reacted(request: SignedInRequest, carrier: Carrier, kind: str) -> HttpRespon
 
 
 @for_a_carrier
+@gzip_page
 @require_GET
 def booked(request: SignedInRequest, carrier: Carrier) -> HttpResponseBase:
     earlier = notices.to(carrier).filter(seen_by_carrier=True, at__gt=timezone.now() - NEWS_FOR)
@@ -92,6 +96,7 @@ def booked(request: SignedInRequest, carrier: Carrier) -> HttpResponseBase:
 
 
 @for_a_carrier
+@gzip_page
 @require_GET
 def offer(request: SignedInRequest, carrier: Carrier, key: int) -> HttpResponse:
     try:
