@@ -2,9 +2,12 @@ import re
 from datetime import timedelta
 
 import time_machine
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from accounts.models import Role
+from background.models import Message
 from recommender.shipments import refreshing, services
 from tests.helpers import csv_rows, person
 from tests.recommender.freight import carrier, enrol, post, shipment, stored
@@ -59,3 +62,28 @@ def test_a_manager_reads_the_lists_with_no_controls_and_no_invitation(acme, disp
         page = manager.get(url).text.partition("<main")[2]
         assert words in page
         assert re.findall("<button|/new/|/edit/|/join/", page) == []
+
+
+def test_the_list_of_loads_takes_no_more_queries_as_it_grows(market, dispatcher, client_of):
+    def queries():
+        refreshing.refresh()
+        with CaptureQueriesContext(connection) as captured:
+            desk.get("/shipments/loads/")
+        return len(captured)
+
+    (desk := client_of(dispatcher)).get("/shipments/loads/")
+    with_few = queries()
+    post(*(shipment(f"more {number}") for number in range(40)))
+    assert queries() == with_few
+
+
+def test_an_emails_subject_says_what_happened_to_the_booking(market, dispatcher, settings):
+    settings.EMAIL_URL = "smtp://localhost"
+    settings.SITE_URL = "http://testserver"
+    key = stored("usual").pk
+    services.book(dispatcher, enrol("Acme", email="desk@example.com"), key)
+    services.cancel(dispatcher, key)
+    booked, cancelled = Message.objects.order_by("pk")
+    assert (booked.subject, cancelled.subject) == ("Load usual is booked for you", "Load usual is cancelled")
+    assert booked.body.startswith("Load usual, Reno, NV to Boise, ID, picking up ")
+    assert booked.body.endswith("http://testserver/shipments/booked/")
