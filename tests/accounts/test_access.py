@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import pytest
+from bs4 import BeautifulSoup
 from django.test import Client
 from django.utils import timezone
 
@@ -10,7 +11,7 @@ from accounts.jobs import job_titles
 from accounts.models import Ability, ApiKey, Role, User
 from recommender.models import Carrier, Member
 from tests.accounts.access_map import ANYBODY, ENDPOINTS, OPEN_TO_CARRIERS, READ, READ_BY_MANAGERS, pages, routes
-from tests.helpers import load_orders, program
+from tests.helpers import header_of, key, load_orders, program
 
 pytestmark = pytest.mark.django_db
 
@@ -101,3 +102,13 @@ def test_no_page_takes_a_post_from_another_site(admin):
     client = Client(enforce_csrf_checks=True)
     client.force_login(admin, backend="django.contrib.auth.backends.ModelBackend")
     assert {route for route in pages() if client.post(address(route)).status_code not in (403, 405)} == set()
+
+
+def test_a_manager_has_every_staff_job_and_no_form_but_their_own(six_orders, client_of):
+    client = client_of(User.objects.create_user("manager", roles=[Role.MANAGER]))
+    assert header_of(client.get("/", follow=True)) == ["Overview", "Orders", "Tickets", "Leads", "Shipments", "Triage"]
+    personal = {route for route, who in pages().items() if who != ANYBODY and Role.MANAGER in who}
+    details = f"/orders/?item={key('A')}"
+    for url in [details, *(route for route in READ_BY_MANAGERS if "*" not in route)]:
+        forms = BeautifulSoup(client.get(url, follow=True).text, "html.parser").select("form[method=post]")
+        assert {form.get("action", url).partition("?")[0] for form in forms} <= personal, url
