@@ -86,7 +86,8 @@ def test_nothing_that_staff_or_programs_see_depends_on_a_held_out_risk(held_out,
 
 def test_a_held_out_order_says_why_it_has_no_risk(held_out, editor, client_of, api):
     page = client_of(editor).get(f"/orders/?item={key(held_out[0])}")
-    assert page.text.count(">Held out<") == len(held_out)
+    on_rows, in_details = page.text.split('id="detail"')
+    assert (on_rows.count(">Held out<"), in_details.count(">Held out<")) == (len(held_out), 1)
     assert "Held out for the trial" in page.text
     seen = signing.loads(page.context["board"].seen, salt=SEEN_SALT)["rows"]
     assert [row["reference"] for row in seen if row["probability"] is None] == held_out
