@@ -11,6 +11,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.text import capfirst
 from django.views.decorators.cache import never_cache
+from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_GET, require_POST
 
 from accounts.access import SignedInRequest
@@ -42,6 +43,7 @@ DIGEST_HEADER = "Board-Digest"
 
 @require_GET
 @never_cache
+@gzip_page
 def board(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
     """The whole page or, for a script that sends its stamp, the parts that change."""
     scope = _scope(request, queue)
