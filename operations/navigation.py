@@ -18,6 +18,7 @@ FOR_ADMINS = [
     Screen("Status", "Status", Role.ADMIN, "status"),
     Screen("Settings", "All settings", Role.ADMIN, "admin:index"),
     Screen("Settings", "People", Role.ADMIN, "admin:accounts_user_changelist"),
+    Screen("Settings", "Teams", Role.ADMIN, "admin:engine_team_changelist"),
     Screen("Settings", "Jobs and names", Role.ADMIN, "admin:accounts_jobchoices_changelist"),
     Screen("Settings", "Alerts", Role.ADMIN, "admin:engine_alert_changelist"),
     Screen("Settings", "API keys", Role.ADMIN, "admin:accounts_apikey_changelist"),

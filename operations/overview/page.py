@@ -81,6 +81,8 @@ class Overview:
 
     @cached
     def has_orders(self) -> bool:
+        if site.is_hidden(orders.name):
+            return False
         return bool(self.outlook) or orders.schema.items.exists()
 
     @property

@@ -38,7 +38,7 @@ def record(run: Run, progress: Progress) -> str:
 
 
 def review_weeks(run: Run, progress: Progress) -> str:
-    progress("Counting the late orders")
+    progress("Counting the late ones")
     review.review()
     return "Done."
 

@@ -14,6 +14,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from accounts.access import MANAGERS, SignedInRequest, open_to
+from accounts.jobs import is_hidden
 from accounts.merging import MergingForm
 from accounts.models import Role
 from background import messaging
@@ -50,6 +51,7 @@ def page(request: SignedInRequest) -> HttpResponse:
     overview = Overview(choice.scope, request.GET.get("by", ""), request.GET.get("all", ""))
     context = {
         "queue": orders,
+        "queue_is_hidden": is_hidden(orders.name),
         "choice": choice,
         "other_jobs": other_jobs(request.user),
         # A request's context refers to itself, and would keep every order until it is collected.

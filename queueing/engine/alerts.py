@@ -6,6 +6,7 @@ import numpy as np
 from django.conf import settings
 from django.db import transaction
 from django.urls import reverse
+from django.utils.text import capfirst
 
 from background import messaging, webhooks
 from background.models import Message
@@ -103,7 +104,7 @@ def _send(
     count = len(entries)
     subject = f"{alert}: {count:,} {queue.name}"
     if count == 1:
-        subject = f"{alert}: {queue.noun.capitalize()} {entries[0]['id']}"
+        subject = f"{alert}: {capfirst(queue.noun)} {entries[0]['id']}"
     parts = list(_parts(queue, entries))
     for number, (in_full, by_id) in enumerate(parts, start=1):
         lines = [_in_full(queue, entry) for entry in in_full]
@@ -147,6 +148,6 @@ def _parts(queue: Queue, entries: list[Entry]) -> Iterator[tuple[list[Entry], li
 def _in_full(queue: Queue, entry: Entry) -> str:
     chance = wording.chance(entry[queue.schema.risk] or np.nan).lower()
     return (
-        f"{queue.noun.capitalize()} {entry['id']}: priority {entry['priority']:.0f}, "
+        f"{capfirst(queue.noun)} {entry['id']}: priority {entry['priority']:.0f}, "
         f"{queue.risk_heading.lower()} {chance}. {'; '.join(entry['reasons'])}."
     )

@@ -339,7 +339,7 @@ class LeadQueue(JourneyQueue):
     def rates(self, facts: Facts, until: float) -> pd.DataFrame:
         outcomes = self.outcomes(facts.items.frame, until)
         created = facts.items.frame["created_at"][outcomes.index]
-        return pd.DataFrame({"at": created, "Of the leads created that week": outcomes})
+        return pd.DataFrame({"at": created, f"Of the {self.plural} created that week": outcomes})
 
 
 def _calls_made_here(leads: list[int], at: float) -> QuerySet[Action]:

@@ -201,8 +201,8 @@ class TicketQueue(JourneyQueue):
     def count_words(self, feature: str, count: int) -> str:
         if feature.endswith("escalations"):
             return f"The customer has {how_many(count, 'earlier escalation')}"
-        others = self.counted(count, "other open") if count else f"no other open {self.plural}"
-        return f"The customer has {others}"
+        # These words are stored with the score, so they must outlast a renaming of tickets.
+        return f"The customer has {how_many(count, 'other')} open"
 
     def contenders(self, examples: "Examples") -> "Contenders":
         from scoring.ml.fitting.learners import logistic_or_boosted  # noqa: PLC0415
@@ -305,7 +305,7 @@ class TicketQueue(JourneyQueue):
         outcomes = self.outcomes(facts.items.frame, until)
         judged = facts.items.frame.loc[outcomes.index]
         decided = judged[["escalated_at", "closed_at"]].min(axis="columns")
-        return pd.DataFrame({"at": decided, "Of the tickets decided that week": outcomes})
+        return pd.DataFrame({"at": decided, f"Of the {self.plural} decided that week": outcomes})
 
     def _counts(self, items: pd.DataFrame, until: float, question: dict[str, Any]) -> Flags:
         left_out = features.left_out(items, until, question).values()

@@ -115,4 +115,4 @@ def _narrowed(orders: OpenItems, attributes: Sequence[str]) -> OpenItems:
 def caveat_about(parameters: Parameters) -> str:
     if RiskNow.is_in(parameters):
         return ""
-    return "The model in use knows only each order's risk at placement, so expect more to be late."
+    return "The model in use knows only the risk at placement, so expect more to be late."

@@ -103,7 +103,7 @@ class Workload:
     @cached
     def unassigned(self) -> Part:
         rows = np.flatnonzero(self._desk_of_due == UNASSIGNED)
-        return self._week.some("No assignee", rows, {f"{narrowing.IS}assignee": NO_VALUE})
+        return self._week.some("Unassigned", rows, {f"{narrowing.IS}assignee": NO_VALUE})
 
     @cached
     def room(self) -> int | None:

@@ -56,7 +56,8 @@ def reconstruct(progress: Progress, days: int = DAYS_RECONSTRUCTED) -> int:
     except Refusal as refusal:
         raise Refusal(
             f"This needs a model that has learned only from before {mornings[0]:%d %B}, "
-            "and too few orders were finished by then. Load a longer history, or wait a week."
+            f"and too few {orders.plural} were finished by then. "
+            "Load a longer history, or wait a week."
         ) from refusal
     facts = orders.facts_since(moments[0])
     settings = orders.settings_model.current()

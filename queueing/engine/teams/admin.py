@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.text import get_text_list
+from django.utils.text import capfirst, get_text_list
 
 from accounts import audit, jobs
 from accounts.access import signed_in
@@ -54,7 +54,7 @@ class TeamForm(MergingForm):
         attribute = self.cleaned_data.get("attribute")
         is_new = attribute and attribute != self.instance.attribute
         if queue and is_new and attribute not in services.testable(queue):
-            self.add_error("attribute", f"{queue.plural.capitalize()} have no such column.")
+            self.add_error("attribute", f"{capfirst(queue.plural)} have no such column.")
 
     def _offer(self, name: str, choices: list[Any]) -> None:
         cast(forms.ChoiceField, self.fields[name]).choices = choices

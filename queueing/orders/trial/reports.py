@@ -90,9 +90,7 @@ class TrialReport:
         if self.trial.ended_at:
             return "The trial was stopped too early to tell."
         if not self._known.late_a_week:
-            return (
-                f"Too early to tell: no {orders.noun} is known to have been late lately."
-            )
+            return f"Too early to tell: no {orders.noun} is known to have been late lately."
         needed = self.comparison.evidence.late_orders_needed(self.trial.share)
         return wording.too_early(self._known.weeks_for(needed, self._age))
 
