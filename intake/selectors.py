@@ -67,11 +67,15 @@ def attribute_roles(job: str) -> dict[str, str]:
     return {role: name for name, role in catalogue(job).items() if role in ONE_EACH}
 
 
-def only_for_people(job: str) -> list[str]:
-    """The titles, text and contact details that no admin has opened to models and filters."""
+def names_for_filters(job: str) -> list[str]:
     found = bulk.look_up(Attribute, "job", [job], ["name", "role", "known"])
-    for_people = [row for row in found.rows() if row.role in FOR_PEOPLE]
-    return [row.name for row in for_people if row.known != Attribute.Known.AT_THE_START]
+    names = [row.name for row in found.rows() if not _is_only_for_people(row.role, row.known)]
+    return [name for name in names if name not in kinds[job].catalogued]
+
+
+def _is_only_for_people(role: str, known: str) -> bool:
+    """A title, text or contact detail that no admin has opened to models and filters."""
+    return role in FOR_PEOPLE and known != Attribute.Known.AT_THE_START
 
 
 def attributes_known(job: str) -> dict[str, str]:
@@ -82,9 +86,13 @@ def attributes_known(job: str) -> dict[str, str]:
 
 def kept_from_models(job: str) -> dict[str, str]:
     """The attributes that training must not read, each with the reason."""
-    unused = Attribute.objects.filter(job=job, known=Attribute.Known.UNUSED)
-    reasons = dict.fromkeys(only_for_people(job), "Titles, text and contact details are not used.")
-    return reasons | dict.fromkeys(map(str, unused), "An admin has kept it out of models.")
+    reasons = {}
+    for attribute in Attribute.objects.filter(job=job):
+        if attribute.known == Attribute.Known.UNUSED:
+            reasons[attribute.name] = "An admin has kept it out of models."
+        elif _is_only_for_people(attribute.role, attribute.known):
+            reasons[attribute.name] = "Titles, text and contact details are not used."
+    return reasons
 
 
 def reported_until(kind: str) -> dict[int, float]:

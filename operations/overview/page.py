@@ -11,7 +11,7 @@ from accounts import jobs as site
 from accounts.access import screens_for
 from accounts.models import User
 from core.caching import cached
-from intake.selectors import Arrivals, arrivals, attribute_names, only_for_people
+from intake.selectors import Arrivals, arrivals, names_for_filters
 from operations.overview.ahead import parts
 from operations.overview.ahead.outlook import Outlook, caveat_about
 from operations.overview.ahead.parts import Breakdown, Part
@@ -49,9 +49,7 @@ class Overview:
         self._snapshot = orders.live.current().within(scope)
         self._roles = naming.roles_of(orders)
         self._in_full = in_full
-        for_people = only_for_people(orders.name)
-        names = [name for name in attribute_names(orders.name) if name not in for_people]
-        self.attributes = list(dict.fromkeys([*names, "assignee"]))
+        self.attributes = list(dict.fromkeys([*names_for_filters(orders.name), "assignee"]))
         self.by = by if by in self.attributes else [*self._row_attributes, "assignee"][0]
         shown = [self.by, "assignee", *self._row_attributes, *self._roles.values()]
         self.outlook = Outlook.of(self._snapshot, shown)

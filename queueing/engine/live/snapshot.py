@@ -10,7 +10,7 @@ from django.utils import timezone
 from core.arrays import Flags, Integers, is_among
 from core.caching import cached
 from core.columns import Columns, NamedRow
-from intake.selectors import attribute_names, only_for_people
+from intake.selectors import names_for_filters
 from queueing.engine import wording
 from queueing.engine.definition import QueueDefinition, Tab
 from queueing.engine.live.interventions import Interventions, acted_on
@@ -248,9 +248,7 @@ class Snapshot:
     @cached
     def facets(self) -> dict[str, list[str]]:
         parts = [self._own(items) for items in (self.pool.ranked, self.pool.changed) if items]
-        for_people = only_for_people(self.queue.name)
-        names = [name for name in attribute_names(self.queue.name) if name not in for_people]
-        return filters.facets(parts, names)
+        return filters.facets(parts, names_for_filters(self.queue.name))
 
     def _own(self, items: OpenItems) -> Columns:
         return items.attributes
