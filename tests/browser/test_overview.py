@@ -35,7 +35,7 @@ def test_a_manager_reads_the_week_and_follows_a_figure_to_its_rows(sign_in, admi
     expect(page.get_by_role("heading", level=1)).to_contain_text(re.compile(r"orders (was|were) late"))
 
     settings.EMAIL_URL = "memorymail://"
-    page.get_by_role("link", name="Back to the overview").click()
+    page.get_by_role("main").get_by_role("link", name="Overview").click()
     page.get_by_role("link", name="Email this weekly").click()
     page.get_by_label("Send it to").fill("manager@example.com")
     page.get_by_role("button", name="Save and send now").click()

@@ -41,7 +41,7 @@ def changes(request: SignedInRequest, queue: Queue) -> HttpResponseBase:
         rows = exports.flattened(chain.from_iterable(blocks), [], listing.CHANGE)
         return exports.download(f"{queue.name} changes", rows)
 
-    latest_first = actions.select_related("undoes").reverse()
+    latest_first = actions.select_related("undoes").order_by("-at", "-pk")
     page = Paginator(latest_first, CHANGES_PER_PAGE).get_page(request.GET.get("page"))
     names = naming.names_of(queue, {action.item for action in page})
     shown = []
