@@ -1,5 +1,6 @@
 """People who poll and move as the board's script does, and a program that writes by API."""
 
+import gzip
 import html
 import json
 import random
@@ -21,6 +22,8 @@ SECONDS_BETWEEN_MOVES = 30
 SHORTEST_PAUSE = 1
 PATIENCE = 10
 LONGEST_PAUSE = 5
+# As in news.js, beside it.
+SECONDS_BETWEEN_NEWS = 5
 # Of every ten people, half have the plain board. The others have a filter, a search,
 # a later page or an order open.
 VIEWS = [
@@ -83,7 +86,13 @@ class Crowd:
         url = "/orders/" + view.format(n=number // 2, item=chance.choice(_items(page) or [""]))
         stamp = "none"
         next_move = time.monotonic() + chance.uniform(0, SECONDS_BETWEEN_MOVES)
+        # The released version has none.
+        has_news = "/orders/news/" in page
+        next_news = time.monotonic() + SECONDS_BETWEEN_NEWS
         while time.monotonic() < end:
+            if has_news and time.monotonic() > next_news:
+                next_news += SECONDS_BETWEEN_NEWS
+                self._page("requests for news", session, "/orders/news/")
             began = time.monotonic()
             page = self._page("polls", session, url, stamp) or page
             pause = min(max(SHORTEST_PAUSE, PATIENCE * (time.monotonic() - began)), LONGEST_PAUSE)
@@ -164,7 +173,9 @@ class Crowd:
             connection.request("GET" if body is None else "POST", url, body, headers)
             response = connection.getresponse()
             status = response.status
-            text = response.read().decode()
+            content = response.read()
+            is_packed = response.getheader("Content-Encoding") == "gzip"
+            text = (gzip.decompress(content) if is_packed else content).decode()
         except (OSError, HTTPException) as error:
             status = HTTPStatus.SERVICE_UNAVAILABLE
             text = repr(error)
@@ -183,6 +194,7 @@ def _headers(session: str) -> dict[str, str]:
     return {
         "Cookie": f"ordersite_session={session}; ordersite_csrf={CSRF}",
         "X-CSRFToken": CSRF,
+        "Accept-Encoding": "gzip",
         "Content-Type": "application/x-www-form-urlencoded",
     }
 
