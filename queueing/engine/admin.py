@@ -34,7 +34,7 @@ class AlertAdmin(AuditedAdmin):
     words = {
         "name": ("Name", "It begins each message, such as “Likely to be late”."),
         "queue": ("Watch", ""),
-        "team": ("Only this team's work", "Leave it blank for the whole queue."),
+        "team": ("Whose work", ""),
         "emails_members": ("Email the team's members too", "Those who have an email address."),
         "measure": ("When this…", ""),
         "threshold": ("…reaches", "You hear about each item once."),
@@ -79,6 +79,8 @@ class AlertAdmin(AuditedAdmin):
     ) -> forms.Field | None:
         if db_field.name == "measure":
             return forms.ChoiceField(choices=MEASURES)
+        if db_field.name == "team":
+            kwargs["empty_label"] = "All teams"
         if db_field.name == "queue":
             shown = [name for name in queues() if not jobs.is_hidden(name)]
             choices = [(name, jobs.title_of(name)) for name in shown]

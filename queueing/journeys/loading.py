@@ -89,7 +89,10 @@ class LogKind(EventKind):
 
         endings = [name for name in self.schema.endings if name in self.names]
         is_open = last_row(~batch.are_blank(endings)) <= last_row(_says_it_is_open(batch))
-        parts = [self.queue.counted(len(ids)), f"{is_open.sum():,} open"]
+        parts = [self.queue.counted(len(ids))]
+        # A log with no endings cannot tell: they come in the file of items.
+        if not is_open.all():
+            parts.append(f"{is_open.sum():,} open")
         is_decided = last_row(~batch.is_blank(self.queue.decided)) >= 0
         if is_decided.any():
             parts.append(f"{percentage(is_decided.mean())} {self.queue.outcome}")

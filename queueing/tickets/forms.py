@@ -17,7 +17,13 @@ class TradeOffForm(forms.Form):
             ("daily_capacity", "At most this many new alerts a day"),
         ],
     )
-    value = forms.FloatField(label="Number", required=False, min_value=0.1, max_value=100_000)
+    value = forms.FloatField(
+        label="Number",
+        required=False,
+        min_value=0.1,
+        max_value=100_000,
+        help_text="A balance needs none.",
+    )
 
     def __init__(self, data: QueryDict | None, saved: tuple[str, float] | None) -> None:
         initial = {}

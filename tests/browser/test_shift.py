@@ -94,6 +94,17 @@ def test_the_news_greets_somebody_who_has_been_away_until_they_hide_it(sign_in, 
     expect(page.locator("#news")).to_be_hidden()
 
 
+def test_next_folds_the_news_away_to_make_room_for_the_order(sign_in, six_orders, editor, other_editor):
+    Visit.objects.create(person=editor, queue="orders", seen_at=timezone.now() - timedelta(hours=9))
+    act(other_editor, "note", "E", text="They want it sooner.")
+    page = sign_in(editor)
+    expect(page.locator("#news")).to_be_visible()
+    press_next(page, "A")
+    expect(page.locator("#news")).to_be_hidden()
+    page.get_by_role("button", name="Since you were last here").click()
+    expect(page.locator("#news")).to_contain_text("They want it sooner.")
+
+
 def test_filters_are_saved_cleared_and_brought_back(sign_in, six_orders, editor):
     page = sign_in(editor)
     choose(page, "Format", "PDF")

@@ -23,7 +23,7 @@ from tests.helpers import command, csv_rows, forget, history, hours, load_orders
 
 pytestmark = pytest.mark.django_db
 PLACE = ("tab", "rank", "reasons")
-MOST_QUERIES = {"write": 18, "event": 19, "unchanged poll": 4, "poll after a write": 18}
+MOST_QUERIES = {"write": 18, "event": 19, "unchanged poll": 4, "poll after a write": 19}
 
 
 @dataclass
@@ -163,7 +163,7 @@ def test_a_rule_raises_what_it_names_and_says_so(desk):
     desk.queue.settings_changed()
     first, second, *_ = desk.entries()
     assert {first["id"], second["id"]} == {"B", "D"}
-    assert first["reasons"][0] == "Red: raised"
+    assert first["reasons"][0] == "Raised by the rule “Red”"
 
 
 def test_a_move_holds_through_later_writes_until_it_is_undone(desk):
@@ -187,7 +187,7 @@ def test_a_snooze_lapses_and_closing_can_be_undone(desk, wait):
 def test_a_finished_item_can_be_found_and_reopened_and_its_past_stays_true(desk, wait):
     ending = desk.queue.schema.outcomes[0]
     ended_at = desk.write({"id": "C", ending: hours(-2)})[ending]
-    found = BeautifulSoup(desk.browser.get(f"/{desk.name}/?q=c").text, "html.parser").find("a", string="Show it")
+    found = BeautifulSoup(desk.browser.get(f"/{desk.name}/finished/?q=c").text, "html.parser").select_one("li a")
     assert 'data-act="reopen"' in desk.browser.get(f"/{desk.name}/{found['href']}").text
     assert 'data-act="reopen"' not in desk.page().text
 

@@ -21,7 +21,14 @@ class Command(base.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         job = jobs[options["job"]]
-        trained = services.train(job, options["at"] or timezone.now(), self.say)
+        named: set[str] = set()
+
+        def name_step(step: str, share: float | None = None) -> None:
+            if step not in named:
+                named.add(step)
+                self.say(step)
+
+        trained = services.train(job, options["at"] or timezone.now(), name_step)
         figures = trained.version.figures
         names_by_reason: dict[str, list[str]] = {}
         for name, reason in (figures["leaks"] | figures["left_out"]).items():

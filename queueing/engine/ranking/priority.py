@@ -67,10 +67,9 @@ class Term:
     def words(self, row: NamedRow) -> str:
         if self.signal and self.is_plain:
             return self.signal.words(row)
-        effect = "lowered" if self.weight < 0 else "raised"
-        if self.signal:
-            return f"{self.name}: {effect} ({self.signal.words(row)})"
-        return f"{self.name}: {effect}"
+        direction = "Lowered" if self.weight < 0 else "Raised"
+        effect = f"{direction} by the rule “{self.name}”"
+        return f"{effect} ({self.signal.words(row)})" if self.signal else effect
 
     def detail(self, row: NamedRow) -> str:
         """Why it applies, for a reader who can already see its name and its points."""

@@ -31,7 +31,7 @@ def check(queue: Queue, version: ModelVersion) -> dict[str, Any]:
             f"and {calibration['actual']:.1%} were.",
         )
     for name, words in _shifts(queue, facts, version, until).items():
-        warnings.append(f"{name} has changed: {words}.")
+        warnings.append(f"The column “{name}” has changed: {words}.")
     return {"calibration": calibration, "warnings": warnings}
 
 

@@ -40,6 +40,8 @@ class TeamForm(MergingForm):
         self.initial["members"] = [str(member.pk) for member in members]
         self._offer("members", [_as_choice(person) for person in _people(offered, members)])
         self._offer("attribute", [("", "Choose a column"), *_columns(offered, team.attribute)])
+        if not cast(forms.ChoiceField, self.fields["members"]).choices:
+            self.fields["members"].help_text = "Add your staff under People, and tick them here."
         # Only a file can make a team that has everything.
         self.fields["attribute"].required = bool(team.attribute) or not team.pk
 

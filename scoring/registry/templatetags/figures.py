@@ -5,6 +5,7 @@ from typing import Any
 from django import template
 from django.utils.dateformat import format as format_date
 
+from core.words import percentage
 from scoring.registry import charts
 from scoring.registry.jobs import jobs
 from scoring.registry.models import ModelVersion
@@ -14,7 +15,7 @@ register = template.Library()
 
 @register.filter
 def percent(share: float, decimals: int = 0) -> str:
-    return f"{share:.{decimals}%}"
+    return f"{share:.{decimals}%}" if decimals else percentage(share)
 
 
 @register.filter

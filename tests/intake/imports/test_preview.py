@@ -47,6 +47,7 @@ def as_csv(*rows):
     [
         ("orders", ORDERS, [], "3 orders: 1 open, 1 late so far"),
         ("ticket_events", LOG, LOG_OPTIONS, "4 ticket events: 2 tickets, 1 open, 50% escalated"),
+        ("ticket_events", "ticket_id,at\nT1,2026-06-01 09:00\n", [], "1 ticket event: 1 ticket"),
         ("shipments", LOADS, [], "3 shipments: 1 open, 1 booked"),
         (
             "items",

@@ -1,8 +1,7 @@
+import numpy as np
 import pytest
-from django.utils import timezone
 
 from core.refusal import Refusal
-from queueing.engine.board.detail import detail
 from queueing.engine.live import owner
 from queueing.orders.queue import orders
 from queueing.orders.staffing.staff import Person, is_available
@@ -16,10 +15,9 @@ def roster(*people):
 
 
 def suggested(name):
-    return [
-        person.assignee
-        for person in detail(orders, orders.live.current(), key(name), timezone.now()).place.about["suggestions"]
-    ]
+    snapshot = orders.live.current()
+    row = snapshot.main.at(snapshot.main.positions_of(np.array([key(name)])))
+    return [person.assignee for person in orders.about(snapshot, row)["suggestions"]]
 
 
 def done_by(assignee, count, file_format, completed=-30):

@@ -60,7 +60,7 @@ def test_alternatives_are_judged_on_the_versions_own_days(client):
     [
         (lambda: history(600, 25, seed=2), ""),
         (lambda: history(600, 25, late_rate=0.25, seed=2), "Lately it expected"),
-        (lambda: history(600, 25, seed=2).assign(words="5000"), "words has changed: it is over"),
+        (lambda: history(600, 25, seed=2).assign(words="5000"), "The column “words” has changed: it is over"),
     ],
     ids=["nothing", "more are late", "other inputs"],
 )
@@ -73,7 +73,7 @@ def test_a_stale_model_is_noticed_overnight_and_the_board_warns(client, change, 
     tick()
     perform_waiting_runs()
     page = client.get("/orders/").text
-    assert ("may have gone stale" in page, warning in page) == (bool(warning), True)
+    assert ("may be out of date" in page, warning in page) == (bool(warning), True)
     assert client.get("/models/orders/").context["health"].study.result["calibration"]["rows"] > 500
 
 

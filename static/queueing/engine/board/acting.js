@@ -87,6 +87,7 @@ function start(button, items) {
 export function takeNext() {
   if (underWay.has("next")) return;
   underWay.add("next");
+  live.root.dispatchEvent(new Event("next"));
   inTurn(async () => {
     const list = addressWith(null);
     list.searchParams.delete("page");

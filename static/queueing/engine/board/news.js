@@ -79,6 +79,8 @@ live.root.addEventListener("patched", markOwnRows);
 if (news) {
   setTimeout(poll, ASK_EVERY);
   live.root.addEventListener("saved", tryToRefresh);
+  // It makes room for the item's details.
+  live.root.addEventListener("next", () => news.hidden || setRead(false));
   document.addEventListener("visibilitychange", () => document.hidden || tryToRefresh());
   for (const sign of ["pointerdown", "keydown", "wheel"]) addEventListener(sign, reportPresence, { passive: true });
   toggle.addEventListener("click", () => setRead(news.hidden));

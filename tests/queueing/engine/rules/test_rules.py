@@ -57,11 +57,11 @@ def test_an_attribute_that_no_open_item_has_is_blank():
     ).tolist() == [True]
 
 
-@pytest.mark.parametrize(("weight", "expected", "effect"), [(100, "BDFACE", "raised"), (-100, "ACEBDF", "lowered")])
+@pytest.mark.parametrize(("weight", "expected", "effect"), [(100, "BDFACE", "Raised"), (-100, "ACEBDF", "Lowered")])
 def test_a_rule_added_in_the_admin_applies_at_once(six_orders, admin, client_of, weight, expected, effect):
     assert listed() == "ABCDEF"
     add_rule(client_of(admin), weight)
-    assert (listed(), reasons("B")[0]) == (expected, f"Hard format: {effect}")
+    assert (listed(), reasons("B")[0]) == (expected, f"{effect} by the rule “Hard format”")
     assert AuditEntry.objects.get().details == {"change": f"added Hard format at {weight}"}
 
 
