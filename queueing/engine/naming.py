@@ -63,7 +63,5 @@ def names_in(state: Columns, attributes: Columns, roles: Roles) -> list[Name]:
 def names_of(queue: QueueDefinition, keys: Iterable[int]) -> dict[int, Name]:
     """By key, for a page of any items, open or finished."""
     facts = reading.facts_among(queue.schema, "pk", keys)
-    own_columns = facts.items.only(queue.schema.shown_names)
-    attributes = facts.latest_attributes().adding(own_columns.arrays)
-    names = names_in(facts.items, attributes, roles_of(queue))
+    names = names_in(facts.items, facts.latest_values(), roles_of(queue))
     return dict(zip(facts.keys.tolist(), names, strict=True))

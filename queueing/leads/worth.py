@@ -24,8 +24,7 @@ class Values:
 
     @classmethod
     def among(cls, leads: Facts, attribute: str) -> "Values":
-        latest = leads.overlaid(leads.attributes.text(attribute), leads.changes.text(attribute))
-        numbers = latest.numbers
+        numbers = leads.latest(attribute).numbers
         above_zero = numbers[numbers > 0]
         return cls(attribute, float(np.median(above_zero)) if len(above_zero) else np.nan)
 

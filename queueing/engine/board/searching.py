@@ -12,13 +12,11 @@ from django.db.models.functions import Cast
 
 from core.arrays import Flags
 from core.caching import cached
-from core.columns import Columns
 from queueing.engine import naming
 from queueing.engine.board import notes
 from queueing.engine.live import reading
 from queueing.engine.queue import Queue
 from queueing.engine.ranking import filters
-from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.lists import OpenItems
 from queueing.engine.teams.scope import Scope
 
@@ -54,7 +52,8 @@ class Search:
         keys: dict[int, None] = {}
         for candidates in self._candidates():
             facts = reading.facts_among(self._queue.schema, "pk", candidates)
-            is_found = self.finds(self._as_items(facts)) & scope.covers(facts)
+            items = OpenItems(facts.items, facts.latest_values())
+            is_found = self.finds(items) & scope.covers(facts)
             keys |= dict.fromkeys(reversed(facts.keys[is_found].tolist()))
             if len(keys) > MOST_FINISHED:
                 break
@@ -93,14 +92,6 @@ class Search:
         for name in schema.owners:
             in_events |= _has(name, word)
         return anywhere | Q(Exists(events.filter(in_events)))
-
-    def _as_items(self, facts: Facts) -> OpenItems:
-        schema = self._queue.schema
-        columns = dict(facts.items.only(schema.shown_names).arrays)
-        for name in schema.owners:
-            columns[name] = facts.overlaid(facts.items.text(name), facts.events.text(name))
-        attributes: Columns = facts.latest_attributes().adding(columns)
-        return OpenItems(facts.items, attributes)
 
     def _described(self, keys: list[int]) -> list[Finished]:
         schema = self._queue.schema

@@ -1,7 +1,8 @@
 """A queue's dated facts in memory, and what they amounted to at any moment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from core.arrays import Flags, Floats, Integers, Selection, is_among
 from core.caching import cached
 from core.columns import Array, Columns
+from core.spelling import plain_name
 from core.text import Text
 from queueing.engine.ranking.factors import Factors
 from queueing.engine.worktime.policies import Timekeeping
@@ -30,6 +32,16 @@ TAKEN_BACK = "(taken back)"
 
 MANY_KEYS = 2000
 SPARSEST = 50
+
+_plain_name = lru_cache(maxsize=2000)(plain_name)
+
+
+def as_spelt_among(names: Collection[str], name: str) -> str:
+    """A team or a target may say `region`, and the items that come later `Region`."""
+    if name in names:
+        return name
+    wanted = _plain_name(name)
+    return next((known for known in names if _plain_name(known) == wanted), name)
 
 
 @dataclass(frozen=True)
@@ -162,6 +174,21 @@ class Facts:
         values = np.array(arrived)
         values[self.event_rows[is_given]] = given[is_given]
         return values
+
+    def latest(self, name: str) -> Text:
+        """Each item's current value of an attribute, or of a column such as the assignee."""
+        own_names = self.timekeeping.text_names
+        name = as_spelt_among([*own_names, *self.attributes, *self.changes], name)
+        arrived = self.items if name in own_names else self.attributes
+        given = self.events if name in own_names else self.changes
+        if name not in given:
+            return arrived.text(name)
+        return self.overlaid(arrived.text(name), given[name])
+
+    def latest_values(self) -> Columns:
+        """Of every attribute, and of the columns that are treated like them."""
+        own_columns = {name: self.latest(name) for name in self.timekeeping.text_names}
+        return self.latest_attributes().adding(own_columns)
 
     def latest_attributes(self) -> Columns:
         latest = {}

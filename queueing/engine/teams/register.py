@@ -3,6 +3,7 @@
 It takes a dozen bytes for an item, so pages can count and list a team's whole history.
 """
 
+import time
 from functools import partial, reduce
 
 import numpy as np
@@ -11,11 +12,16 @@ from django.db.models import QuerySet
 from core import bulk
 from core.arrays import Integers
 from core.columns import Columns
+from core.text import Text
+from intake.selectors import attribute_names
 from intake.storing.mirror import Mirror
 from queueing.engine.live import reading
 from queueing.engine.models import Item
+from queueing.engine.ranking.facts import as_spelt_among
 from queueing.engine.schema import Schema
-from queueing.engine.teams.scope import Scope, latest_values
+from queueing.engine.teams.scope import Scope
+
+NO_VALUES = Columns(np.empty(0, np.int64), {"value": Text.blank(0), "good_until": np.empty(0)})
 
 
 class Register:
@@ -29,8 +35,8 @@ class Register:
             return bulk.read_columns(self._schema.items.order_by("pk"), []).keys
         found = []
         for team in scope.teams:
-            values = self._mirror(team.attribute).current()
-            found.append(values.keys[team.holds(values)])
+            values = self._on_time(team.attribute, self._mirror(team.attribute).current())
+            found.append(values.keys[team.holds(values.adding({team.attribute: values.value}))])
         return np.unique(np.concatenate(found))
 
     def _mirror(self, attribute: str) -> Mirror[Columns]:
@@ -39,15 +45,35 @@ class Register:
         return self._mirrors.setdefault(attribute, Mirror(self._schema.job, read, update))
 
     def _read(self, attribute: str, items: QuerySet[Item]) -> Columns:
-        keys = list(items.values_list("pk", flat=True))
-        parts = [Columns(np.empty(0, np.int64), {})]
-        for some in bulk.chunks(keys):
-            facts = reading.facts_among(self._schema, "pk", some, [attribute])
-            parts.append(latest_values(self._schema, facts, [attribute]))
-        return reduce(Columns.followed_by, parts)
+        return self._values(attribute, list(items.values_list("pk", flat=True)))
 
     def _update(self, attribute: str, values: Columns, revision: int) -> Columns:
         changed = self._read(attribute, self._schema.items.filter(revision__gt=revision))
-        if not len(changed):
-            return values
-        return values.take(~np.isin(values.keys, changed.keys)).followed_by(changed)
+        return self._on_time(attribute, _replacing(values, changed))
+
+    def _on_time(self, attribute: str, values: Columns) -> Columns:
+        """An event that was dated ahead takes effect without a write, so no revision tells."""
+        outdated = values.keys[values.good_until <= time.time()]
+        return _replacing(values, self._values(attribute, outdated.tolist()))
+
+    def _values(self, attribute: str, keys: list[int]) -> Columns:
+        """Each item's `value`, which is `good_until` its next event."""
+        if not keys:
+            return NO_VALUES
+        stored_name = as_spelt_among(attribute_names(self._schema.job), attribute)
+        now = time.time()
+        parts = []
+        for some in bulk.chunks(keys):
+            facts = reading.facts_among(self._schema, "pk", some, [stored_name])
+            is_ahead = facts.events["at"] > now
+            good_until = np.full(len(facts), np.inf)
+            np.minimum.at(good_until, facts.event_rows[is_ahead], facts.events["at"][is_ahead])
+            value = facts.until(now).latest(stored_name)
+            parts.append(Columns(facts.keys, {"value": value, "good_until": good_until}))
+        return reduce(Columns.followed_by, parts)
+
+
+def _replacing(values: Columns, changed: Columns) -> Columns:
+    if not len(changed):
+        return values
+    return values.take(~np.isin(values.keys, changed.keys)).followed_by(changed)

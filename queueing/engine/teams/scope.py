@@ -25,8 +25,7 @@ from queueing.engine.definition import QueueDefinition
 from queueing.engine.live import reading
 from queueing.engine.models import Move
 from queueing.engine.ranking.conditions import OPERATORS
-from queueing.engine.ranking.facts import Facts
-from queueing.engine.schema import Schema
+from queueing.engine.ranking.facts import Facts, as_spelt_among
 from queueing.engine.teams.models import Team
 
 
@@ -47,7 +46,8 @@ class TeamData(NamedTuple):
     def holds(self, attributes: Columns) -> Flags:
         if not self.attribute:
             return np.ones(len(attributes), dtype=bool)
-        return OPERATORS["is"].test(attributes.text(self.attribute), self.value)
+        column = attributes.text(as_spelt_among(attributes.arrays, self.attribute))
+        return OPERATORS["is"].test(column, self.value)
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,8 @@ class Scope:
 
     def holds_with(self, item: Columns, name: str, values: list[str]) -> Flags:
         """For each value, whether it would still hold one item if an attribute were set to that."""
-        copies = item.only(filter(item.__contains__, self.attributes))
+        tested = [as_spelt_among(item.arrays, attribute) for attribute in self.attributes]
+        copies = item.only(filter(item.__contains__, tested))
         copies = copies.take(np.zeros(len(values), dtype=np.int64))
         return self.holds(copies.adding({name: Text.of(values)}))
 
@@ -102,14 +103,16 @@ class Scope:
         """By the values that items have now, or had at a moment."""
         if self.is_whole:
             return np.ones(len(facts), dtype=bool)
-        return self.holds(latest_values(self.queue.schema, facts, self.attributes, at))
+        facts = facts.until(time.time() if at is None else at)
+        values = {name: facts.latest(name) for name in self.attributes}
+        return self.holds(Columns(facts.keys, values))
 
     def visible(self, keys: Iterable[int], at: float | None = None) -> list[int]:
         """Those of some items, open or finished, that it holds. They keep their order."""
         keys = list(keys)
         if self.is_whole or not keys:
             return keys
-        facts = reading.facts_among(self.queue.schema, "pk", set(keys), self.attributes)
+        facts = reading.facts_among(self.queue.schema, "pk", set(keys))
         held = set(facts.keys[self.covers(facts, at)].tolist())
         return [key for key in keys if key in held]
 
@@ -123,29 +126,10 @@ class Scope:
         return move
 
 
-def latest_values(
-    schema: Schema, facts: Facts, names: list[str], at: float | None = None
-) -> Columns:
-    """Some attributes, or columns such as the assignee, as they are now or were at a moment."""
-    facts = facts.until(time.time() if at is None else at)
-    values = {}
-    for name in names:
-        if name in schema.owners:
-            values[name] = facts.overlaid(facts.items.text(name), facts.events.text(name))
-        elif name in schema.shown_names:
-            values[name] = facts.items.text(name)
-        else:
-            values[name] = facts.overlaid(facts.attributes.text(name), facts.changes.text(name))
-    return Columns(facts.keys, values)
-
-
 def scope_of(user: User, queue: QueueDefinition, team: str = "") -> Scope:
     """All that a person may see, or one team's part of it. A team beyond that is ignored."""
-    if team:
-        for candidate in teams_of(user, queue):
-            if candidate.id == team:
-                return Scope(queue, (candidate,))
-    return Scope(queue, _limits(user, queue))
+    chosen = _with_id(team, teams_of(user, queue)) if team else ()
+    return Scope(queue, chosen or _limits(user, queue))
 
 
 def teams_of(user: User, queue: QueueDefinition) -> tuple[TeamData, ...]:
@@ -158,9 +142,8 @@ def scope_named(queue: QueueDefinition, team: str, user: User | None = None) -> 
     if not team:
         return scope_of(user, queue) if user else Scope(queue)
     choices = teams_of(user, queue) if user else all_teams(queue)
-    for candidate in choices:
-        if candidate.id == team:
-            return Scope(queue, (candidate,))
+    if chosen := _with_id(team, choices):
+        return Scope(queue, chosen)
     ids = ", ".join(candidate.id for candidate in choices)
     advice = f"There are: {ids}." if ids else "There are none yet."
     raise Refusal(f"There is no team {quoted(team)} for {queue.name}. {advice}")
@@ -186,6 +169,10 @@ def all_teams(queue: QueueDefinition) -> tuple[TeamData, ...]:
 
 def each_team(queue: QueueDefinition) -> list[Scope]:
     return [Scope(queue, (team,)) for team in all_teams(queue)]
+
+
+def _with_id(team: str, choices: tuple[TeamData, ...]) -> tuple[TeamData, ...]:
+    return tuple(candidate for candidate in choices if candidate.id == team)
 
 
 def _limits(user: User, queue: QueueDefinition) -> tuple[TeamData, ...]:

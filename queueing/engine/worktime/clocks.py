@@ -5,14 +5,11 @@ target. A hold moves only the second kind.
 """
 
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
 from core.arrays import Flags, Floats, Integers
 from core.caching import cached
-from core.spelling import plain_name
-from core.text import Text
 from core.units import MINUTE
 from intake.parsing.times import END_OF_LAST_YEAR
 from queueing.engine.ranking.facts import Facts
@@ -22,8 +19,6 @@ from queueing.engine.worktime.policies import NO_TARGET
 from queueing.engine.worktime.promises import DUE, Promises
 
 NEVER = float(END_OF_LAST_YEAR)
-
-_plain_name = lru_cache(maxsize=2000)(plain_name)
 
 
 class WorkClocks:
@@ -112,7 +107,7 @@ class WorkClocks:
         return self.timekeeping.targets_for(
             facts.keys,
             self._ended,
-            self._values,
+            self._facts.latest,
             wanted=np.isnan(self._promises.own),
             has_deadline=self._promises.has_any,
         )
@@ -189,17 +184,6 @@ class WorkClocks:
             return facts
         is_too_late = facts.events["at"] > self._ended[facts.event_rows]
         return facts.with_events(~is_too_late) if is_too_late.any() else facts
-
-    def _values(self, attribute: str) -> Text:
-        """The latest. A target may spell the attribute's name another way."""
-        facts = self._facts
-        wanted = _plain_name(attribute)
-        if wanted in self.timekeeping.text_names:
-            return facts.overlaid(facts.items[wanted], facts.events.text(wanted))
-        names = [*facts.attributes, *facts.changes]
-        name = next((name for name in names if _plain_name(name) == wanted), attribute)
-        arrived = facts.attributes.text(name)
-        return facts.overlaid(arrived, facts.changes[name]) if name in facts.changes else arrived
 
     @cached
     def _has_target(self) -> Flags:

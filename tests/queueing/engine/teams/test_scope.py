@@ -1,11 +1,14 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from core.refusal import Refusal
 from queueing.engine.actions import acting, moving
 from queueing.engine.teams.scope import scope_of, teams_of
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
-from tests.helpers import act, csv_rows, finish, key, listed, load_orders, move, order, team
+from tests.helpers import act, csv_rows, finish, hours, key, listed, load_events, load_orders, move, order, team
 
 pytestmark = pytest.mark.usefixtures("six_orders")
 
@@ -53,6 +56,34 @@ def test_finished_items_are_visible_by_their_latest_values(editor):
     finish("A", "B")
     keys = list(Order.objects.order_by("-reference").values_list("pk", flat=True))
     assert scope_of(editor, orders).visible([*keys, 10**9]) == [key("F"), key("D"), key("A")]
+
+
+def seen_everywhere(user):
+    """On the board, among the items that a request names, and in the lists of all items."""
+    scope = scope_of(user, orders)
+    names = dict(Order.objects.order_by("pk").values_list("pk", "reference"))
+    found = [scope.visible(names), orders.live.keys_within(scope).tolist()]
+    return {seen_by(user), *("".join(names[item] for item in keys) for keys in found)}
+
+
+@pytest.mark.parametrize(("column", "ours", "theirs"), [("format", "PDF", "Word"), ("assignee", "Ann", "Bob")])
+def test_an_event_dated_ahead_changes_the_team_when_its_time_comes(editor, time_machine, column, ours, theirs):
+    team("ours", column, ours, editor)
+    load_orders({"id": name, column: ours} for name in "BDF")
+    load_events(
+        {"order_id": "B", "at": hours(1 / 60), "kind": "moved", column: theirs},
+        {"order_id": "B", "at": hours(3 / 60), "kind": "moved", column: ours},
+    )
+    for expected in ("BDF", "DF", "BDF"):
+        assert seen_everywhere(editor) == {expected}
+        time_machine.move_to(timezone.now() + timedelta(seconds=100))
+
+
+def test_a_team_finds_its_column_however_later_items_spell_it(editor):
+    team("north", "sales_region", "North", editor)
+    assert seen_everywhere(editor) == {""}
+    load_orders([{"id": "A", "Sales Region": "North"}, {"id": "B", "Sales Region": "South"}])
+    assert seen_everywhere(editor) == {"A"}
 
 
 def test_another_teams_item_is_as_one_that_does_not_exist(editor, other_editor):
