@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -77,6 +77,7 @@ def backtest(
         return [[effort * times, round(caught(key, times).sum())] for times in EFFORTS]
 
     by_day = {key: caught(key) for key in scores}
+    found = _verdict_on_the_rules(queue, by_day)
     result = {
         "notice_hours": replayed.notice / HOUR,
         "leaks": replayed.leaks,
@@ -95,7 +96,8 @@ def backtest(
         "caught": {key: round(by_day[key].sum()) for key in scores},
         "intervals": {key: replay.interval(by_day[key]) for key in scores},
         "lead_over": {key: replay.interval(by_day[PRIORITY] - by_day[key]) for key in rivals},
-        "verdict": _verdict_on_the_rules(queue, by_day),
+        "verdict": str(found),
+        "verdict_parts": found._asdict(),
         "by_day": {key: by_day[key].tolist() for key in scores},
         "by_effort": {key: by_effort(key) for key in scores},
         "rules": rules,
@@ -131,13 +133,14 @@ def suggest(
         words = "On the earlier days, no weights did clearly better than the present ones."
     else:
         subject = "On the later days, the suggested weights"
-        words = verdict(
+        found = verdict(
             subject,
             caught(later, suggested),
             "the present ones",
             caught(later, rules),
             queue,
         )
+        words = str(found)
     return {
         "searched_from": _written(cut),
         "at": result["at"],
@@ -168,22 +171,30 @@ def titles(queue: Queue) -> dict[str, str]:
     return {PRIORITY: "Today's rules", **simple, MODEL_ALONE: "The model alone"}
 
 
-def verdict(subject: str, caught: Floats, rival_name: str, rival: Floats, queue: Queue) -> str:
+class Verdict(NamedTuple):
+    counts: str
+    judgement: str
+
+    def __str__(self) -> str:
+        return f"{self.counts} {self.judgement}"
+
+
+def verdict(subject: str, caught: Floats, rival_name: str, rival: Floats, queue: Queue) -> Verdict:
     """Both catches are by day."""
     total = round(caught.sum())
     rival_total = round(rival.sum())
     ours = f"1 of the {queue.positives}" if total == 1 else f"{total:,} {queue.positives}"
     counts = f"{subject} caught {ours}, against {rival_total:,} for {rival_name}."
     if len(caught) < LEAST_DAYS:
-        return f"{counts} That is too few days to tell."
+        return Verdict(counts, "That is too few days to tell.")
     if total == rival_total:
-        return f"{counts} That is no better."
+        return Verdict(counts, "That is no better.")
     difference = Difference.of(*replay.interval(caught - rival))
     if total < rival_total and difference is Difference.WORSE:
-        return f"{counts} That is clearly worse."
+        return Verdict(counts, "That is clearly worse.")
     if total > rival_total and difference is Difference.BETTER:
-        return f"{counts} That is clearly better."
-    return f"{counts} The difference is too small to be sure of."
+        return Verdict(counts, "That is clearly better.")
+    return Verdict(counts, "The difference is too small to be sure of.")
 
 
 @lru_cache(maxsize=2)
@@ -216,16 +227,15 @@ def _clearly_wins(caught: Floats, rival: Floats) -> bool:
     return len(caught) >= LEAST_DAYS and difference is Difference.BETTER
 
 
-def _verdict_on_the_rules(queue: Queue, by_day: dict[str, Floats]) -> str:
+def _verdict_on_the_rules(queue: Queue, by_day: dict[str, Floats]) -> Verdict:
     by_rules = by_day[PRIORITY]
     by_model = by_day[MODEL_ALONE]
     rival = max(queue.rivals(), key=lambda key: by_day[key].sum())
-    words = verdict("Today's rules", by_rules, f"“{titles(queue)[rival]}”", by_day[rival], queue)
-    if _clearly_wins(by_model, by_rules):
-        words += (
-            f" The model alone caught {by_model.sum():,.0f}, so its rule may deserve more weight."
-        )
-    return words
+    found = verdict("Today's rules", by_rules, f"“{titles(queue)[rival]}”", by_day[rival], queue)
+    if not _clearly_wins(by_model, by_rules):
+        return found
+    advice = f"The model alone caught {by_model.sum():,.0f}, so its rule may deserve more weight."
+    return Verdict(found.counts, f"{found.judgement} {advice}")
 
 
 def _lines(queue: Queue, result: dict[str, Any]) -> Iterator[str]:

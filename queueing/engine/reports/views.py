@@ -148,13 +148,13 @@ def _shown(queue: Queue, result: dict[str, Any]) -> dict[str, object]:
     for key, title in titles.items():
         so_far[title] = zip(days, accumulate(result["by_day"][key]), strict=True)
     by_effort = {title: result["by_effort"][key] for key, title in titles.items()}
-    # The verdict's first sentence ends with the rival's name, in quotation marks.
-    counts, end, judgement = result["verdict"].partition("”.")
+    # A replay that an earlier version stored has its verdict in one piece.
+    verdict = result.get("verdict_parts", {"counts": result["verdict"], "judgement": ""})
     most_first = sorted(titles, key=lambda key: -result["caught"][key])
     return {
         "result": result,
-        "headline": counts + end,
-        "judgement": judgement,
+        "headline": verdict["counts"],
+        "judgement": verdict["judgement"],
         "rules_have_changed": result["rules"] != selectors.rules(queue),
         "ways": [
             {

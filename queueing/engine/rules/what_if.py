@@ -89,4 +89,4 @@ def _verdict(queue: Queue, replay: Study, present: list[RuleData], proposed: lis
         return str(refusal)
     if proposed == present:
         return f"The present rules caught {now.sum():,.0f} {queue.positives}."
-    return backtests.verdict("These rules", then, "the present ones", now, queue)
+    return str(backtests.verdict("These rules", then, "the present ones", now, queue))
