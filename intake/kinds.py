@@ -24,7 +24,6 @@ __all__ = ["Column", "Kind", "Type", "kinds", "shown_kinds"]
 
 
 class Kind(RowFormat, ABC):
-    title: str
     screen: str
     """The name of the URL at which its rows show."""
     outcome = ""
@@ -47,6 +46,11 @@ class Kind(RowFormat, ABC):
     """Describes what `answers` adds to a row. It is named, so that commands need not import it."""
     for_readers_only: tuple[str, ...] = ("reasons",)
     """Those of them that give away what is stored."""
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """What people call it."""
 
     @cached
     def computed(self) -> list[str]:

@@ -42,14 +42,20 @@ class PlainAdmin(admin.ModelAdmin):
     when_deleted = "This cannot be undone."
     words: Mapping[str, tuple[str, str]] = {}
     """Fields' labels and help. They pass through `worded`."""
-    is_listed = True
-    job_name = ""
-    """If it belongs to one job, it is listed under that job, and hidden with it."""
     entry_title = ""
-    """What it is called there."""
+    """What it is called under its job."""
 
     empty_value_display = "–"
     show_facets = admin.ShowFacets.NEVER
+
+    @property
+    def is_listed(self) -> bool:
+        return True
+
+    @property
+    def job_name(self) -> str:
+        """If it belongs to one job, it is listed under that job, and hidden with it."""
+        return ""
 
     @property
     def heading(self) -> str:

@@ -93,7 +93,7 @@ class QueueDefinition(Job):
     # What people call things. An admin can rename them.
 
     @property
-    def title(self) -> str:  # type: ignore[override]
+    def title(self) -> str:
         return capfirst(self.plural)
 
     @property

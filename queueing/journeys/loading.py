@@ -38,7 +38,7 @@ class LogKind(EventKind):
                 self.columns += (replace(column, required=False),)
 
     @property
-    def title(self) -> str:  # type: ignore[override]
+    def title(self) -> str:
         return f"{capfirst(self.queue.noun)} log, or events"
 
     def follow_items(self, changeset: EventChangeset) -> None:

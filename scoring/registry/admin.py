@@ -31,7 +31,7 @@ class SettingsAdmin(MergingAdmin):
     }
 
     @property
-    def job_name(self) -> str:  # type: ignore[override]
+    def job_name(self) -> str:
         return self.job.name
 
     @property

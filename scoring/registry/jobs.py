@@ -25,8 +25,12 @@ class Configurable(ABC):
     """Whatever has settings that an admin page and `configure` can change."""
 
     name: str
-    title: str
     settings_model: type[Settings]
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """What people call it."""
 
     @abstractmethod
     def settings_changed(self) -> None:

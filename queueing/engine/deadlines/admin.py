@@ -66,7 +66,7 @@ class SetupAdmin(AuditedAdmin):
     delete_confirmation_template = "queueing/engine/deadlines/delete.html"
 
     @property
-    def is_listed(self) -> bool:  # type: ignore[override]
+    def is_listed(self) -> bool:
         return bool(_shown_queues())
 
     @admin.display

@@ -62,7 +62,7 @@ class EventKind(Kind):
         """The columns that are stored on an event."""
 
     @property
-    def title(self) -> str:  # type: ignore[override]
+    def title(self) -> str:
         return f"{capfirst(self.queue.noun)} events"
 
     @property

@@ -50,7 +50,7 @@ class ItemKind(RecordKind):
         self.usual_status = (queue.schema.withdrawals or queue.schema.outcomes)[0]
 
     @property
-    def title(self) -> str:  # type: ignore[override]
+    def title(self) -> str:
         return self.queue.title
 
     @property

@@ -95,7 +95,7 @@ class RuleAdmin(MergingAdmin):
         "weight": (
             "Weight",
             "The points that it adds. Use a minus sign to move {plural} down. "
-            "Most have 10 to 70 points in all.",
+            "Try 10 for a nudge, or 70 to put them near the top.",
         ),
         "signal": (
             "Depends on",
@@ -119,7 +119,7 @@ class RuleAdmin(MergingAdmin):
     change_form_template = "queueing/engine/rules/rule_form.html"
 
     @property
-    def job_name(self) -> str:  # type: ignore[override]
+    def job_name(self) -> str:
         return self.queue.name
 
     def worded(self, text: str) -> str:

@@ -38,5 +38,5 @@ class AssigneeKind(RecordKind):
         return batch
 
     @property
-    def title(self) -> str:  # type: ignore[override]
+    def title(self) -> str:
         return capfirst(plural_of(nouns_of(self.job).assignee_noun))
