@@ -15,7 +15,7 @@ from django.urls import resolve, reverse
 from django.utils.deprecation import MiddlewareMixin
 
 from accounts import jobs
-from accounts.models import Role, User
+from accounts.models import ApiKey, Role, User
 from core.caching import cached
 
 View = TypeVar("View", bound=Callable[..., object])
@@ -83,6 +83,12 @@ def home_of(user: User) -> Screen | None:
 def has_role(user: User, *roles: Role) -> bool:
     """Admins have every role."""
     return user.is_admin or any(role in user.roles for role in roles)
+
+
+def may_change(key: ApiKey, job: str) -> bool:
+    """A manager reads every job, so their key changes only one whose own role they have too."""
+    own_roles = [Role(role) for role, name in jobs.job_of_role.items() if name == job]
+    return job in key.jobs and (not key.owner.is_manager or has_role(key.owner, *own_roles))
 
 
 def open_to(*roles: Role, readers: Sequence[Role] = ()) -> Callable[[View], View]:

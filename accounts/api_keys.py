@@ -5,6 +5,7 @@ from rest_framework import authentication, exceptions, permissions, throttling
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from accounts.access import may_change
 from accounts.models import Ability, ApiKey, User
 
 
@@ -29,11 +30,11 @@ class KeyAllows(permissions.BasePermission):
             self.message = "A carrier's key reaches only that carrier's own matches and bookings."
             return False
         needed = Ability.READ if request.method in permissions.SAFE_METHODS else view.changes_need
-        if needed != Ability.READ and request.user.only_reads:
-            self.message = "This key belongs to a manager, so it can read but not change anything."
+        if not request.auth.allows(needed, view.job):
+            self.message = f"This key is not allowed to {needed.value} for {view.job}."
             return False
-        self.message = f"This key is not allowed to {needed.value} for {view.job}."
-        return bool(request.auth.allows(needed, view.job))
+        self.message = f"This key belongs to a manager, so for {view.job} it can only read."
+        return needed == Ability.READ or may_change(request.auth, view.job)
 
 
 class KeyRate(throttling.UserRateThrottle):

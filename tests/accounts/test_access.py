@@ -15,7 +15,16 @@ from tests.helpers import header_of, key, load_orders, program
 
 pytestmark = pytest.mark.django_db
 
-KEYS = [*Ability, *job_titles, "a carrier's", "a manager's", "revoked", "expired", "a leaver's"]
+KEYS = [
+    "a manager's who also works on leads",
+    *Ability,
+    *job_titles,
+    "a carrier's",
+    "a manager's",
+    "revoked",
+    "expired",
+    "a leaver's",
+]
 
 
 def address(route):
@@ -50,6 +59,9 @@ def key_and_reach(kind, admin):
     if kind == "a manager's":
         owner = User.objects.create_user("manager", roles=[Role.MANAGER])
         return program(owner), lambda route, job, needs: needs == READ and "/teams/" not in route
+    if kind == "a manager's who also works on leads":
+        owner = User.objects.create_user("manager", roles=[Role.MANAGER, Role.SALES, Role.ANALYST])
+        return program(owner), lambda route, job, needs: (needs == READ or job == "leads") and "/teams/" not in route
     client = program(admin)
     if kind == "a leaver's":
         User.objects.update(is_active=False)
@@ -90,6 +102,13 @@ def test_each_kind_of_key_reaches_its_own_endpoints_and_no_others(kind, admin):
         job, for_changes = ENDPOINTS[route]
         expected = should_reach(route, job, READ if method == "get" else for_changes)
         assert lets_in(getattr(client, method)(address(route))) == expected, (method, route)
+
+
+def test_a_managers_key_sets_targets_only_for_the_queue_that_they_work_on():
+    client = program(User.objects.create_user("manager", roles=[Role.MANAGER, Role.DUTY_EDITOR]))
+    target = {"id": "usual", "hours": 8}
+    assert "may not change the deadlines" in client.post("/api/v1/targets/", target | {"queue": "tickets"}).text
+    assert client.post("/api/v1/targets/", target | {"queue": "orders"}).status_code < 300
 
 
 @pytest.mark.parametrize("visitor", ["a stranger", *Role])

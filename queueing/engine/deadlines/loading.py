@@ -9,6 +9,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models
 
+from accounts.access import may_change
 from core import bulk
 from core.bulk import Row
 from core.columns import Columns
@@ -192,7 +193,7 @@ class TargetKind(SetupKind):
 
 def _require_right_to(queue: str, delivery: Delivery, column: str) -> None:
     key = delivery.source.api_key
-    if key and queue not in key.jobs:
+    if key and not may_change(key, queue):
         raise ValidationError({column: f"This key may not change the deadlines of {queue}."})
 
 
