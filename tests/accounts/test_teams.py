@@ -22,6 +22,7 @@ from queueing.engine.board.forms import SEEN_SALT
 from queueing.engine.live import flags
 from queueing.engine.models import Action, Move
 from queueing.engine.queue import queues
+from queueing.engine.teams.scope import scope_of
 from scoring.registry.models import Study
 from tests.accounts.access_map import ANYBODY, ENDPOINTS, PAGES, QUEUES, READ_BY_MANAGERS
 from tests.helpers import history, hours, load_orders, program, team, train
@@ -42,6 +43,7 @@ class Secrets:
     reference: str
     action: int
     move: int
+    once_ours: int = 0
 
 
 @dataclass
@@ -82,6 +84,18 @@ def set_the_scene(queue, colleague, admin):
     if queue.name == "orders":
         leave_a_past(queue, key["QUAGGA-4"])
     return Secrets(key["QUAGGA-1"], key["QUAGGA-4"], "QUAGGA-1", note.action.pk, move.pk)
+
+
+def lose_an_item_to_them(queue, colleague, outsider, time_machine):
+    """By an event dated ahead, so that no write to the item marks the moment. Our past days may show it as it was."""
+    load_orders(items_of(queue, "LEAVING", desk="Ours")[:1], queue.name)
+    event = {f"{queue.item_name}_id": "LEAVING-1", "at": hours(1 / 60), "kind": "moved", "desk": "Okapi"}
+    load_orders([event], f"{queue.item_name}_events")
+    key = queue.schema.items.get(reference="LEAVING-1").pk
+    assert key in queue.live.keys_within(scope_of(outsider, queue))
+    time_machine.move_to(timezone.now() + timedelta(minutes=2))
+    [_] = acting.act(queue, colleague, queue.act("note"), [key], Answer("Pangolin"))
+    return key
 
 
 def leave_a_past(queue, late_order):
@@ -135,6 +149,8 @@ def queries(secrets):
         {"item": secrets.key},
         {"item": secrets.finished_key},
         {"at": hours(-2), "item": secrets.key},
+        {"item": secrets.once_ours},
+        {"at": hours(-2), "item": secrets.once_ours},
         {"at": hours(-40)},
         {"since": hours(-2), "every_tab": 1},
     ]
@@ -182,6 +198,7 @@ def scene(request, admin, client_of, time_machine):
     team("theirs", "desk", "Okapi", people[0], queue=queue.name, name="Zebras")
     team("ours", "desk", "Ours", people[1], queue=queue.name)
     secrets = set_the_scene(queue, people[0], admin)
+    secrets.once_ours = lose_an_item_to_them(queue, *people, time_machine)
     # With the clock stopped, nothing that the colleague leaves in a cache expires.
     time_machine.move_to(timezone.now() + timedelta(seconds=1), tick=False)
     return queue, secrets, *(Visitor(client_of(person), program(person)) for person in people)
