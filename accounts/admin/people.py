@@ -20,6 +20,7 @@ from accounts.admin_site import Group
 from accounts.forms import PlainPasswords
 from accounts.merging import MergingForm
 from accounts.models import Role, User, people_with
+from core.spelling import canonical
 
 ROLE_MEANINGS = {
     Role.ADMIN: "Can see and change everything, including these settings.",
@@ -63,9 +64,23 @@ class AboutAPerson(forms.ModelForm):
         names = {name for listed in jobs.assignee_lists for name in listed()}
         return sorted(names, key=str.casefold)
 
+    def clean(self) -> Any:
+        """Work under a name is one person's. Somebody who has left no longer has theirs."""
+        name = self.cleaned_data.get("assignee")
+        if name and self.cleaned_data.get("is_active", True):
+            for other in User.objects.filter(is_active=True).exclude(pk=self.instance.pk):
+                if canonical(other.assignee) == canonical(name):
+                    self.add_error("assignee", f"{other} already has this name.")
+                    break
+        return super().clean()
+
 
 class PersonCreationForm(PlainPasswords, AboutAPerson, BaseUserCreationForm):
-    pass
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # Django's own form starts with the username, which here is near the end.
+        del self.fields["username"].widget.attrs["autofocus"]
+        self.fields["name"].widget.attrs["autofocus"] = True
 
 
 class PersonForm(MergingForm, AboutAPerson):

@@ -15,6 +15,7 @@ from queueing.engine.deadlines import admin as deadlines_admin  # noqa: F401
 from queueing.engine.models import Alert
 from queueing.engine.queue import queues
 from queueing.engine.teams import admin as teams_admin  # noqa: F401
+from queueing.engine.teams import people_admin  # noqa: F401
 from queueing.engine.teams.models import Team
 
 MEASURES = [

@@ -75,6 +75,24 @@ def test_an_admin_adds_a_colleague_with_a_role(admin, client_of, client):
     assert AuditEntry.objects.get().details["roles"] == [Role.DUTY_EDITOR]
 
 
+def test_a_new_persons_form_starts_at_their_name(admin, client_of):
+    page = BeautifulSoup(client_of(admin).get("/admin/accounts/user/add/").text, "html.parser")
+    assert [field["name"] for field in page.select("[autofocus]")] == ["name"]
+
+
+def test_a_name_in_the_data_is_one_persons_until_they_leave(admin, client_of):
+    client = client_of(admin)
+    sam = person("sam", Role.SALES, name="Sam Patel", assignee="spatel")
+    form = {"roles": Role.SALES, "assignee": "SPatel", "is_active": "on"}
+    new = form | {"username": "sara", "password1": PASSWORD, "password2": PASSWORD}
+    sams_page, sams_form = f"/admin/accounts/user/{sam.pk}/change/", form | {"username": "sam", "name": "Sam Patel"}
+    assert client.post(sams_page, sams_form).status_code == 302
+    assert "Sam Patel already has this name." in client.post("/admin/accounts/user/add/", new).text
+    User.objects.filter(pk=sam.pk).update(is_active=False)
+    assert client.post("/admin/accounts/user/add/", new).status_code == 302
+    assert "sara already has this name." in client.post(sams_page, sams_form).text
+
+
 def test_an_admin_resets_a_password_and_it_is_audited(admin, editor, client_of, client):
     new = "another long password"
     client_of(admin).post(f"/admin/accounts/user/{editor.pk}/password/", {"password1": new, "password2": new})

@@ -3,12 +3,12 @@
 from typing import Any, cast
 
 from django import forms
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
-from django.utils.text import capfirst, get_text_list
+from django.utils.text import capfirst, slugify
 
 from accounts import audit, jobs
 from accounts.access import signed_in
@@ -18,12 +18,16 @@ from accounts.admin_site import Group
 from accounts.merging import MergingForm
 from accounts.models import Role, User, people_with
 from queueing.engine.queue import Queue, queues
-from queueing.engine.teams import services
+from queueing.engine.ranking.facts import as_spelt_among
+from queueing.engine.teams import services, values
+from queueing.engine.teams.members import names_of, record_change, warn_of_leavers
 from queueing.engine.teams.models import Team
-from queueing.engine.teams.scope import Scope, TeamData, scope_of
+from queueing.engine.teams.scope import Scope, TeamData
 
 MEMBERS_NAMED = 4
-MOST_VALUES_OFFERED = 40
+MOST_VALUES_OFFERED = 24
+LONGEST_VALUE_OFFERED = 80
+LONGEST_MADE_ID = 40
 
 
 class TeamForm(MergingForm):
@@ -35,7 +39,14 @@ class TeamForm(MergingForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         team = self.instance
-        offered = [queues()[team.queue]] if team.pk else _shown_queues()
+        offered = [queues()[team.queue]] if team.pk else services.shown_queues()
+        self._queues = offered
+        if team.pk:
+            # A file may have named it before any item spelt it otherwise.
+            team.attribute = as_spelt_among(services.testable(offered[0]), team.attribute)
+            self.initial["attribute"] = team.attribute
+        else:
+            self.fields["reference"].required = False
         members = list(team.members.all()) if team.pk else []
         self.initial["members"] = [str(member.pk) for member in members]
         self._offer("members", [_as_choice(person) for person in _people(offered, members)])
@@ -45,8 +56,18 @@ class TeamForm(MergingForm):
         # Only a file can make a team that has everything.
         self.fields["attribute"].required = bool(team.attribute) or not team.pk
 
+    @property
+    def values_in_use(self) -> dict[str, list[Any]]:
+        """For each queue's columns, so that nobody need guess how a value is spelt."""
+        return {
+            queue.name: [(name, _offered_values(queue, name)) for name in services.testable(queue)]
+            for queue in self._queues
+        }
+
     def clean_reference(self) -> str:
-        reference = self.cleaned_data["reference"]
+        reference = self.cleaned_data["reference"] or _id_from(self.cleaned_data.get("name", ""))
+        if not reference:
+            raise forms.ValidationError("Give the team a name or an id.")
         if Team.objects.filter(reference=reference).exists():
             raise forms.ValidationError("Another team has that id.")
         return reference
@@ -57,6 +78,8 @@ class TeamForm(MergingForm):
         is_new = attribute and attribute != self.instance.attribute
         if queue and is_new and attribute not in services.testable(queue):
             self.add_error("attribute", f"{capfirst(queue.plural)} have no such column.")
+        if queue and attribute:
+            services.require_quotation_marks(queue, attribute, self.cleaned_data.get("value", ""))
 
     def _offer(self, name: str, choices: list[Any]) -> None:
         cast(forms.ChoiceField, self.fields[name]).choices = choices
@@ -72,10 +95,18 @@ class TeamAdmin(AuditedAdmin):
     when_deleted = "It has no members, so nobody will see more or less than before."
     words = {
         "name": ("Name", "People see it on the board."),
-        "reference": ("Id", "A short word for files, links and commands. It never changes."),
+        "reference": (
+            "Id",
+            "For files, links and commands. Leave it blank to make one from the name. "
+            "It never changes.",
+        ),
         "queue": ("Works on", ""),
         "attribute": ("Where this column…", "Work changes team as soon as its value changes."),
-        "value": ("…is", "One value, or several with commas between: North, East"),
+        "value": (
+            "…is",
+            "One value, or several with commas between: North, East. "
+            'Put a value that has a comma in quotation marks: "Acme, Inc."',
+        ),
         "members": (
             "Members",
             "Somebody in several teams sees the work of all of them. "
@@ -104,18 +135,17 @@ class TeamAdmin(AuditedAdmin):
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name == "queue":
-            choices = [(queue.name, jobs.title_of(queue.name)) for queue in _shown_queues()]
+            choices = [(queue.name, jobs.title_of(queue.name)) for queue in services.shown_queues()]
             return forms.ChoiceField(choices=choices)
         return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     def render_change_form(
         self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
     ) -> Any:
-        """With the values that open items have, so that nobody need guess their spelling."""
         team = kwargs.get("obj")
         if team and team.pk:
             stored = Team.objects.get(pk=team.pk)
-            context |= {"open_now": self.open_now(stored), "values": _values_in_use(stored)}
+            context |= {"open_now": self.open_now(stored), "stored": stored}
         return super().render_change_form(request, context, *args, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
@@ -129,20 +159,14 @@ class TeamAdmin(AuditedAdmin):
         after = set(User.objects.filter(teams=team))
         services.announce()
         if before != after:
-            changes = {"added": _names(after - before), "removed": _names(before - after)}
-            audit.record(signed_in(request), "Changed a team's members", team, **changes)
-        queue = queues()[team.queue]
-        leavers = [person for person in before - after if person.is_active and not person.is_admin]
-        see_all = {person for person in leavers if scope_of(person, queue).is_whole}
-        if see_all:
-            names = get_text_list(list(_names(see_all)), "and")
-            messages.warning(request, f"{names} can now see all {queue.plural}, being in no team.")
+            record_change(request, team, added=after - before, removed=before - after)
+        warn_of_leavers(request, queues()[team.queue], before - after)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Without their team, its members would see everything."""
         users = []
         for team in objs:
-            users += _names(set(team.members.all()))
+            users += names_of(team.members.all())
             users += [f"The alert “{alert}”" for alert in team.alerts.all()]
         return [str(team) for team in objs], {}, set(), users
 
@@ -157,8 +181,7 @@ class TeamAdmin(AuditedAdmin):
 
     @admin.display
     def works_on(self, team: Team) -> str:
-        title = jobs.title_of(team.queue)
-        return f"{title} whose {team.attribute} is {team.value}" if team.attribute else title
+        return team.works_on
 
     @admin.display
     def open_now(self, team: Team) -> str:
@@ -173,14 +196,10 @@ class TeamAdmin(AuditedAdmin):
 
     @admin.display(description="Members")
     def people(self, team: Team) -> str:
-        names = _names(set(team.members.all()))
+        names = names_of(team.members.all())
         if len(names) > MEMBERS_NAMED:
             return f"{', '.join(names[:MEMBERS_NAMED])} and {len(names) - MEMBERS_NAMED} more"
         return ", ".join(names) or "Nobody yet"
-
-
-def _shown_queues() -> list[Queue]:
-    return [queue for name, queue in queues().items() if not jobs.is_hidden(name)]
 
 
 def _people(offered: list[Queue], members: list[User]) -> list[User]:
@@ -205,11 +224,24 @@ def _columns(offered: list[Queue], chosen: str) -> list[Any]:
     return groups
 
 
-def _values_in_use(team: Team) -> list[str]:
-    pool = queues()[team.queue].live.current().pool
-    values = pool.ranked.attributes.text(team.attribute).values_in_use
-    return sorted(values, key=str.casefold) if len(values) <= MOST_VALUES_OFFERED else []
+def _offered_values(queue: Queue, attribute: str) -> list[tuple[str, str]]:
+    """Each as it is shown, and as it is written in the field."""
+    commonest = services.values_in_use(queue, attribute)[:MOST_VALUES_OFFERED]
+    one_spelling_each = {value.casefold(): value for value in reversed(commonest)}
+    offered = []
+    for _, value in sorted(one_spelling_each.items()):
+        if len(value) <= LONGEST_VALUE_OFFERED and value.isprintable():
+            offered.append((value, values.as_written(value)))
+    return offered
 
 
-def _names(people: set[User]) -> list[str]:
-    return sorted(map(str, people), key=str.casefold)
+def _id_from(name: str) -> str:
+    """With a number, if another team has it."""
+    stem = slugify(name, allow_unicode=True)[:LONGEST_MADE_ID]
+    taken = set(Team.objects.values_list("reference", flat=True))
+    reference = stem
+    number = 1
+    while reference in taken:
+        number += 1
+        reference = f"{stem}-{number}"
+    return reference

@@ -7,8 +7,8 @@ from django.core.exceptions import ValidationError
 
 from core.bulk import Model, Row
 from core.columns import Columns
-from core.spelling import plain_name
 from core.words import counted, quoted
+from intake.imports.questions_form import Prompt, Question
 from intake.kinds import Column, Type
 from intake.parsing.batch import Batch
 from intake.storing.changeset import Tally
@@ -18,7 +18,8 @@ from intake.undoing.keys import KeySet
 from intake.undoing.rules import UndoRules
 from queueing.engine.deadlines.loading import SetupChangeset
 from queueing.engine.queue import queues
-from queueing.engine.teams import services
+from queueing.engine.ranking.facts import as_spelt_among
+from queueing.engine.teams import services, values
 from queueing.engine.teams.models import LONGEST_VALUE, Team
 
 
@@ -75,6 +76,7 @@ class TeamKind(RecordKind):
         return self.name
 
     def cleaned(self, batch: Batch) -> Batch:
+        _require_a_condition_among_other_columns(batch)
         names = [cell.lower() if isinstance(cell, str) else cell for cell in batch.typed["queue"]]
         batch = batch.adding({"queue": np.array(names, dtype=object)})
         is_unknown = ~batch.is_blank("queue") & ~batch.is_among("queue", set(queues()))
@@ -83,13 +85,11 @@ class TeamKind(RecordKind):
 
     def _as_stored(self, batch: Batch) -> np.ndarray:
         """`region` is the attribute `Region`, as it would be in a file of items."""
-        spellings = {}
-        for name, queue in queues().items():
-            spellings[name] = {plain_name(known): known for known in services.testable(queue)}
+        spellings = {name: services.testable(queue) for name, queue in queues().items()}
         cells = []
         for queue, cell in zip(batch.typed["queue"], batch.typed["attribute"], strict=True):
             known = spellings.get(queue, spellings[self.job])
-            cells.append(known.get(plain_name(cell), cell) if isinstance(cell, str) else cell)
+            cells.append(as_spelt_among(known, cell) if isinstance(cell, str) else cell)
         return np.array(cells, dtype=object)
 
     def new_records(self, batch: Batch, delivery: Delivery) -> Columns:
@@ -122,6 +122,18 @@ class TeamKind(RecordKind):
         return Team(reference=reference, **{name: row[name] or "" for name in self.names[1:]})
 
 
+def _require_a_condition_among_other_columns(batch: Batch) -> None:
+    """If they were the condition under other names, a new team would get the whole queue."""
+    missing = [name for name in ("attribute", "value") if name not in batch.present]
+    if missing and batch.attribute_names:
+        others = ", ".join(map(quoted, batch.attribute_names))
+        cause = (
+            f"No column is known to hold {missing[0]}, and teams have no use for {others}. "
+            "The columns attribute and value say which items a team has."
+        )
+        raise Question(cause, [], Prompt("It is in the column", "map", prefix=f"{missing[0]}="))
+
+
 def _check(team: Team, stored: Team | None, delivery: Delivery) -> None:
     team.clean()
     key = delivery.source.api_key
@@ -129,6 +141,7 @@ def _check(team: Team, stored: Team | None, delivery: Delivery) -> None:
         raise ValidationError({"queue": f"This key may not change the teams of {team.queue}."})
     if stored and stored.queue != team.queue:
         raise ValidationError({"queue": f"This id is taken by a team for {stored.queue}."})
+    services.require_quotation_marks(queues()[team.queue], team.attribute, team.value)
 
 
 def _notes(team: Team, stored: Team | None) -> list[str]:
@@ -139,6 +152,9 @@ def _notes(team: Team, stored: Team | None) -> list[str]:
         notes.append(f"{name} has no attribute, so it has all {queue.plural}")
     elif queue.schema.items.exists() and team.attribute not in services.testable(queue):
         notes.append(f"{name} has no {queue.plural}, because none has {quoted(team.attribute)}")
+    if len(values.listed_in(team.value)) > 1:
+        understood = values.in_words(team.value)
+        notes.append(f"{name} has the {queue.plural} whose {team.attribute} is {understood}")
     if stored and (stored.attribute, stored.value) != (team.attribute, team.value):
         members = len(stored.members.all())
         if members:

@@ -1,10 +1,12 @@
 from django.core.exceptions import ValidationError
 from django.db import models
 
+from accounts import jobs
 from accounts.models import User
 from intake import limits
 from intake.models import EditableRecord
 from queueing.engine.ranking.conditions import complaint_about
+from queueing.engine.teams import values
 
 LONGEST_VALUE = 5000
 
@@ -42,8 +44,15 @@ class Team(EditableRecord):
         members = self.members.filter(is_active=True).exclude(email="")
         return list(members.values_list("email", flat=True))
 
+    @property
+    def works_on(self) -> str:
+        title = jobs.title_of(self.queue)
+        if not self.attribute:
+            return title
+        return f"{title} whose {self.attribute} is {values.in_words(self.value)}"
+
     def clean(self) -> None:
-        if self.attribute and not self.value:
+        if self.attribute and not values.listed_in(self.value):
             raise ValidationError({"value": f"Say which value of {self.attribute} is the team's."})
         if self.value and not self.attribute:
             raise ValidationError({"attribute": "Say which column has that value."})

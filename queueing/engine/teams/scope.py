@@ -24,9 +24,9 @@ from core.words import quoted
 from queueing.engine.definition import QueueDefinition
 from queueing.engine.live import reading
 from queueing.engine.models import Move
-from queueing.engine.ranking.conditions import OPERATORS
 from queueing.engine.ranking.facts import Facts, as_spelt_among
 from queueing.engine.teams.models import Team
+from queueing.engine.teams.values import are_listed
 
 
 class TeamData(NamedTuple):
@@ -47,7 +47,7 @@ class TeamData(NamedTuple):
         if not self.attribute:
             return np.ones(len(attributes), dtype=bool)
         column = attributes.text(as_spelt_among(attributes.arrays, self.attribute))
-        return OPERATORS["is"].test(column, self.value)
+        return are_listed(column, self.value)
 
 
 @dataclass(frozen=True)

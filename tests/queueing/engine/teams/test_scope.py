@@ -58,6 +58,17 @@ def test_finished_items_are_visible_by_their_latest_values(editor):
     assert scope_of(editor, orders).visible([*keys, 10**9]) == [key("F"), key("D"), key("A")]
 
 
+@pytest.mark.parametrize(
+    ("written", "seen"),
+    [("1.1", "A"), ("1.10", "B"), ('"acme, INC."', "C"), ("Acme", "D"), ('1.1, "Acme, Inc." , 12" pipe', "ACE")],
+)
+def test_values_are_compared_as_text_in_any_letter_case(editor, written, seen):
+    desks = ["1.1", "1.10", "Acme, Inc.", "Acme", '12" pipe', "01.1"]
+    load_orders({"id": name, "desk": desk} for name, desk in zip("ABCDEF", desks, strict=True))
+    team("desk", "desk", written, editor)
+    assert seen_everywhere(editor) == {seen}
+
+
 def seen_everywhere(user):
     """On the board, among the items that a request names, and in the lists of all items."""
     scope = scope_of(user, orders)

@@ -1,13 +1,15 @@
+import json
+
 import pytest
 from bs4 import BeautifulSoup
 
-from accounts.models import AuditEntry
+from accounts.models import AuditEntry, Role, User
 from core.refusal import Refusal
 from queueing.engine.models import Alert
 from queueing.engine.teams.models import Team
 from queueing.engine.teams.scope import scope_of
 from queueing.orders.queue import orders
-from tests.helpers import act, command, csv_rows, finish, load_orders, program, team
+from tests.helpers import PASSWORD, act, command, csv_rows, finish, load_orders, person, program, team
 
 pytestmark = pytest.mark.usefixtures("six_orders")
 FILE = 'id,name,queue,attribute,value\npdf,PDF desk,,Format,"PDF, LaTeX"\nbilling,,Tickets,desk,Billing\n'
@@ -39,6 +41,7 @@ def test_a_team_with_no_condition_has_everything(load):
     ("row", "cause"),
     [
         ({"id": "new", "attribute": "format"}, "Say which value of format"),
+        ({"id": "new", "attribute": "format", "value": ","}, "Say which value of format"),
         ({"id": "new", "value": "PDF"}, "Say which column"),
         ({"id": "new", "queue": "parcels"}, "must be one of orders, tickets, leads"),
         ({"id": "pdf", "queue": "leads"}, "taken by a team for orders"),
@@ -49,6 +52,80 @@ def test_a_row_that_makes_no_sense_is_refused(api, row, cause):
     [problem] = api.post("/api/v1/teams/", row).json()["problems"]
     assert cause in problem["cause"]
     assert list(Team.objects.values_list("reference", "queue")) == [("pdf", "orders")]
+
+
+@pytest.mark.parametrize("header", ["id,column,values", "id,attribute,values", "id,column,value"])
+def test_a_file_with_its_condition_under_other_names_is_refused(load, header):
+    team("old", "format", "PDF, Word")
+    with pytest.raises(Refusal, match="teams have no use for"):
+        load(f"{header}\nnew,format,PDF\nold,format,PDF\n", kind="teams")
+    assert list(Team.objects.values_list("reference", "value")) == [("old", "PDF, Word")]
+
+
+def test_a_request_with_its_condition_under_other_names_is_refused(api):
+    assert "teams have no use for" in api.post("/api/v1/teams/", {"id": "new", "column": "format", "is": "PDF"}).text
+    assert not Team.objects.exists()
+
+
+def test_a_value_in_the_data_that_has_a_comma_needs_its_quotation_marks(admin, api, client_of):
+    load_orders([{"id": "A", "client": "Acme, Inc."}, {"id": "B", "client": "Acme"}, {"id": "C", "client": "Acme"}])
+    client = client_of(admin)
+    form = {"name": "Acme", "queue": "orders", "attribute": "client", "value": "Zed, acme, inc."}
+    refused = client.post("/admin/engine/team/add/", form)
+    assert "Put Acme, Inc. in quotation marks" in refused.text
+    assert "Put Acme, Inc. in quotation marks" in api.post("/api/v1/teams/", form | {"id": "acme"}).text
+    offered = json.loads(BeautifulSoup(refused.text, "html.parser").select_one("#values-in-use").text)
+    assert dict(offered["orders"])["client"] == [["Acme", "Acme"], ["Acme, Inc.", '"Acme, Inc."']]
+
+    listing = client.post("/admin/engine/team/add/", form | {"value": 'Zed, "Acme, Inc."'}, follow=True)
+    page = client.get(f"/admin/engine/team/{Team.objects.get().pk}/change/")
+    for shown in (listing, page):
+        assert "Orders whose client is Zed or “Acme, Inc.”" in shown.text
+    assert ranked("--team", "acme") == [("1", "A")]
+
+
+def test_a_blank_id_is_made_from_the_name(admin, client_of):
+    form = {"queue": "orders", "attribute": "format", "value": "PDF"}
+    for name in ("North East", "north east", ""):
+        last = client_of(admin).post("/admin/engine/team/add/", form | {"name": name})
+    assert [made.reference for made in Team.objects.all()] == ["north-east", "north-east-2"]
+    assert "Give the team a name or an id." in last.text
+
+
+def test_teams_are_chosen_on_a_persons_own_form_too(admin, client_of):
+    client = client_of(admin)
+    assert 'name="teams"' not in client.get("/admin/accounts/user/add/").text
+    pdf = team("pdf", "format", "PDF")
+    assert "Orders whose format is PDF" in client.get("/admin/accounts/user/add/").text
+    form = {"username": "new", "roles": Role.DUTY_EDITOR, "password1": PASSWORD, "password2": PASSWORD}
+    client.post("/admin/accounts/user/add/", form | {"teams": pdf.pk})
+    new = User.objects.get(username="new")
+    address = f"/admin/accounts/user/{new.pk}/change/"
+    # From a page that was opened before they joined.
+    client.post(address, form | {"name": "Nia", "initial-name": ""})
+    assert scope_of(new, orders).ids == "pdf"
+
+    saved = client.post(address, form | {"initial-teams": pdf.pk}, follow=True)
+    assert "Nia can now see all orders" in saved.text
+    entries = AuditEntry.objects.filter(action="Changed a team's members", subject="pdf")
+    assert [entry.details for entry in entries] == [
+        {"added": [], "removed": ["Nia"]},
+        {"added": ["new"], "removed": []},
+    ]
+
+
+def test_the_list_of_people_says_who_sees_everything(admin, client_of):
+    def teams_listed():
+        cells = BeautifulSoup(client_of(admin).get("/admin/accounts/user/").text, "html.parser")
+        return [cell.text for cell in cells.select(".field-in_teams")]
+
+    ann, max_ = person("ann", Role.DUTY_EDITOR), person("max", Role.MANAGER)
+    person("new", Role.DUTY_EDITOR)
+    person("zoe", Role.INSPECTOR)
+    assert teams_listed() == []
+    team("pdf", "format", "PDF", ann, name="PDFs")
+    team("billing", "desk", "Billing", max_, queue="tickets")
+    assert teams_listed() == ["Admin: sees everything", "PDFs", "billing, all orders", "No team: sees everything", "–"]
 
 
 def test_undoing_keeps_a_team_that_has_members_or_alerts(load, editor):
