@@ -12,8 +12,9 @@ from accounts.models import User
 from background import messaging
 from background.models import Message
 from core.refusal import Refusal
+from operations.overview import other_work
 from operations.overview.models import NO_MAIL_SERVER, OverviewSettings
-from operations.overview.page import Overview, other_jobs
+from operations.overview.page import Overview
 from operations.overview.past.forecasts import MORNING
 from queueing.engine.teams.scope import Scope, scope_of_address
 from queueing.orders.queue import orders
@@ -35,15 +36,19 @@ class OverviewMail(Configurable):
 overview_mail = OverviewMail()
 
 
-def compose(scope: Scope | None = None) -> Letter:
-    overview = Overview(scope or Scope(orders))
+def compose() -> Letter:
+    """For somebody who is in no team."""
+    return _letter(Overview(Scope(orders)), other_work.all_lines())
+
+
+def _letter(overview: Overview, other_jobs: other_work.Lines) -> Letter:
     subject = overview.headline if overview.has_orders else "The week ahead"
     if not overview.scope.is_whole:
         subject = f"{overview.scope.title}: {subject}"
     context = {
         "overview": overview,
         "queue": orders,
-        "other_jobs": other_jobs() if overview.scope.is_whole else {},
+        "other_jobs": other_jobs,
         "site": settings.SITE_URL,
     }
     return subject, render_to_string("operations/overview/email.txt", context).strip()
@@ -84,8 +89,11 @@ def _letters() -> dict[str, Letter]:
     """By address. A team's member gets that team's."""
     addresses = OverviewSettings.current().addresses
     scopes = {address: scope_of_address(address, orders) for address in addresses}
-    letters = {scope: compose(scope) for scope in set(scopes.values())}
-    return {address: letters[scope] for address, scope in scopes.items()}
+    overviews = {scope: Overview(scope) for scope in set(scopes.values())}
+    return {
+        address: _letter(overviews[scope], other_work.lines_for_address(address))
+        for address, scope in scopes.items()
+    }
 
 
 def _send(letters: dict[str, Letter]) -> int:

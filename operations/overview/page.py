@@ -8,9 +8,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts import jobs as site
-from accounts.access import screens_for
-from accounts.models import User
 from core.caching import cached
+from core.spelling import plain_name
 from intake.selectors import Arrivals, arrivals, names_for_filters
 from operations.overview.ahead import parts
 from operations.overview.ahead.outlook import Outlook, caveat_about
@@ -21,11 +20,9 @@ from operations.overview.past import forecasts
 from operations.overview.past.records import TrackRecord, Trend
 from queueing.engine import naming, wording
 from queueing.engine.live.reading import as_moment
-from queueing.engine.queue import Queue
-from queueing.engine.teams.scope import Scope, scope_of
+from queueing.engine.teams.scope import Scope
 from queueing.orders.queue import orders
 from queueing.orders.risk.forecast import Forecast
-from scoring.registry.jobs import Figure, Job, jobs
 
 ROWS_AT_FIRST = 8
 MOST_ROWS = 200
@@ -171,26 +168,12 @@ class Overview:
     def _row_attributes(self) -> list[str]:
         chosen = self._snapshot.method.settings.row_attribute_names
         # A team's own attribute would be the same on every row.
-        facets = [name for name in self._snapshot.facets if name not in self.scope.attributes]
+        own = set(map(plain_name, self.scope.attributes))
+        facets = [name for name in self._snapshot.facets if plain_name(name) not in own]
         return (chosen or facets)[:ATTRIBUTES_ON_A_ROW]
 
     def _rows_of(self, table: str) -> int:
         return MOST_ROWS if self._in_full == table else ROWS_AT_FIRST
-
-
-def other_jobs(reader: User | None = None) -> dict[str, list[Figure]]:
-    """A line for each job in use. The figures are of whole jobs, so a team's member gets none."""
-    lines = {}
-    for name in site.shown_jobs():
-        if name in jobs and (reader is None or _sees_all_of(jobs[name], reader)):
-            lines[site.title_of(name)] = jobs[name].at_a_glance()
-    return {title: figures for title, figures in lines.items() if figures}
-
-
-def _sees_all_of(job: Job, reader: User) -> bool:
-    if isinstance(job, Queue) and not scope_of(reader, job).is_whole:
-        return False
-    return any(screen.section == job.name for screen in screens_for(reader))
 
 
 def headline(due: int, said: Forecast | None) -> str:

@@ -22,9 +22,9 @@ from background import services as background
 from background.models import Run, RunState
 from core.refusal import Refusal
 from core.words import counted
-from operations.overview import mail, tasks
+from operations.overview import mail, other_work, tasks
 from operations.overview.models import NO_MAIL_SERVER, DailyForecast, OverviewSettings, Week
-from operations.overview.page import Overview, other_jobs
+from operations.overview.page import Overview
 from operations.overview.past.packing import unpacked
 from queueing.engine import naming, wording
 from queueing.engine.live.reading import as_moment
@@ -53,7 +53,7 @@ def page(request: SignedInRequest) -> HttpResponse:
         "queue": orders,
         "queue_is_hidden": is_hidden(orders.name),
         "choice": choice,
-        "other_jobs": other_jobs(request.user),
+        "other_jobs": other_work.lines_for(request.user),
         # A request's context refers to itself, and would keep every order until it is collected.
         "overview": weakref.proxy(overview),
         "addresses": OverviewSettings.current().addresses,

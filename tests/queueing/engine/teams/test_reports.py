@@ -1,5 +1,6 @@
 """What is a team's own, besides its list."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -20,7 +21,7 @@ from queueing.engine.reports.results import Results
 from queueing.engine.teams.scope import scope_of
 from queueing.orders.queue import orders
 from queueing.tickets.models import TicketSettings
-from tests.helpers import act, command, csv_rows, history, key, load_orders, order, team, train
+from tests.helpers import act, command, csv_rows, history, hours, key, load_orders, order, person, team, train
 
 pytestmark = pytest.mark.django_db
 
@@ -77,6 +78,21 @@ def test_a_members_weekly_email_is_their_teams(pdf, admin):
     assert "Word" not in emails()["day@example.com"]
 
 
+def test_the_weekly_email_counts_only_a_members_own_tickets(pdf, admin):
+    groups = ["Billing", "Legal", "Legal"]
+    load_orders([{"id": n, "opened_at": hours(-2), "group": group} for n, group in enumerate(groups)], "tickets")
+    team("Billing", "group", "Billing", person("max", Role.MANAGER, email="Max@example.com"), queue="tickets")
+    addresses = "boss@example.com, max@example.com, day@example.com"
+    OverviewSettings.objects.update_or_create(defaults={"emails": addresses})
+    mail.send_now(admin)
+    lines = {address: re.findall("Tickets: .*", text) for address, text in emails().items()}
+    assert lines == {
+        "boss@example.com": ["Tickets: 3 on the watchlist, 0 over the threshold."],
+        "max@example.com": ["Tickets: 1 open in Billing."],
+        "day@example.com": [],
+    }
+
+
 def test_the_overviews_links_keep_the_team_that_was_chosen(pdf, admin, client_of):
     page = BeautifulSoup(client_of(admin).get("/overview/?team=pdf").text, "html.parser")
     links = [link["href"] for link in page.select("main a[href^='/orders/?']")]
@@ -99,8 +115,8 @@ def test_only_people_with_whom_an_order_stays_in_the_team_are_suggested(six_orde
     load_orders([{"id": name} for name in ("Ann", "Bob", "Cat")], kind="assignees")
     team("ours", "assignee", "Ann, Cat", editor)
     act(admin, "assign", "A", text="Ann")
-    for person, expected in [(editor, ["Cat"]), (admin, ["Bob", "Cat"])]:
-        snapshot = orders.live.current().within(scope_of(person, orders))
+    for reader, expected in [(editor, ["Cat"]), (admin, ["Bob", "Cat"])]:
+        snapshot = orders.live.current().within(scope_of(reader, orders))
         about = orders.about(snapshot, snapshot.main.at([0]))
         assert [suggestion.name for suggestion in about["suggestions"]] == expected
 
