@@ -156,7 +156,7 @@ class TicketQueue(JourneyQueue):
     risk_heading = "Risk"
     outcome = "escalated"
     positives = "escalations"
-    outcome_titles = "Caught", "Missed", "Alerted, and calmed", "False alarms"
+    outcome_titles = "Caught", "Missed", "Flagged, and handled", "False alarms"
     flag_meaning = "over the threshold before it was escalated"
     decided = "escalated_at"
     judges_by_silence = False

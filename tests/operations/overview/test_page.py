@@ -157,7 +157,7 @@ def test_people_who_may_need_help_come_first(read):
         ["fine", "3", "0", "56", "3 of 5"],
     ]
     assert words(page.select_one("#people .lead")).startswith(
-        "3 of 4 people with work due may need help. Together they have room for 6"
+        "3 of 4 people with work due may need help. The whole staff has room for 6"
     )
 
 
