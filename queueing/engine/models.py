@@ -339,7 +339,7 @@ class Action(models.Model):
         null=True,
         related_name="+",
         db_index=False,
-        help_text="Whom it was handed to, or taken over from.",
+        help_text="Whom it was handed or assigned to, or taken over from.",
     )
 
     class Meta:

@@ -73,6 +73,48 @@ def test_taking_over_and_a_note_that_outlasts_a_refresh_and_a_look_elsewhere(sig
     expect(page.get_by_label("Your note")).to_have_value("")
 
 
+def test_a_typed_note_goes_with_the_outcome_and_only_next_moves_on(sign_in, six_orders, editor, other_editor):
+    page = sign_in(editor)
+    press_next(page, "A")
+    page.get_by_label("Your note").fill("They want a quote.")
+    page.locator("#detail").get_by_role("button", name="Mark done").click()
+    expect_announced(page, "Order A. Completed.")
+    expect(page.locator("#thread")).to_contain_text("They want a quote.")
+    expect(page.locator("#holder")).to_contain_text("Completed on")
+    for name in "BC":
+        page.locator("#onward").get_by_role("button", name="Next").click()
+        expect_announced(page, f"Order {name} is yours.")
+    expect(page.locator("#onward")).to_contain_text("You are on 1 other")
+
+
+def test_finishing_down_the_list_passes_over_what_colleagues_have(sign_in, six_orders, editor, other_editor):
+    act(other_editor, "take", "B")
+    act(other_editor, "assign", "C", text="Night editor")
+    page = sign_in(editor)
+    row(page, "A").click()
+    expect_open(page, "A")
+    page.keyboard.press("d")
+    expect_open(page, "D")
+    page.get_by_text("Filter", exact=True).click()
+    page.get_by_label("With", exact=True).select_option(label="Night editor")
+    expect_rows(page, "BCD")
+    page.get_by_role("radio", name="All").check()
+    expect_rows(page, "BCDEF")
+
+
+def test_a_key_that_follows_next_on_a_slow_line_does_not_act_on_the_order_before(sign_in, six_orders, editor):
+    page = sign_in(editor)
+    press_next(page, "A")
+    held = []
+    page.route("**/next/", lambda route, _request: held.append(route))
+    page.keyboard.press("w")
+    page.keyboard.press("d")
+    expect_announced(page, "The next one has yet to open")
+    held[0].continue_()
+    expect_open(page, "B")
+    assert listed() == "ABCDEF"
+
+
 def test_next_after_a_lost_reply_gives_the_same_order(sign_in, six_orders, editor):
     page = sign_in(editor)
     lose_one_reply(page, "**/next/")

@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 
 import numpy as np
+from django.db.models import Max
+from django.utils import timezone
 
 from accounts.models import User
 from core.arrays import Integers
 from core.refusal import Refusal
-from core.spelling import canonical
 from intake import limits
 from intake.parsing.times import LAST_YEAR
 from queueing.engine.actions import claims, effects
@@ -17,8 +19,8 @@ from queueing.engine.actions.acts import (
     ASSIGN,
     DISAGREE,
     HAND_OVER,
+    LET_GO,
     NOTE,
-    SHARING,
     SNOOZE,
     TAKE,
     TAKE_OVER,
@@ -27,6 +29,7 @@ from queueing.engine.actions.acts import (
     Answer,
 )
 from queueing.engine.actions.recording import Recorder, recording
+from queueing.engine.actions.staff import Staff, as_assignee
 from queueing.engine.live import flags
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Action, Item
@@ -35,6 +38,7 @@ from queueing.engine.teams.scope import scope_of
 
 MOST_AT_ONCE = 200
 LONGEST_NOTE = 2000
+TIME_TO_NOTICE_A_SLIP = timedelta(minutes=10)
 
 
 @dataclass(frozen=True)
@@ -65,25 +69,36 @@ def act(queue: Queue, actor: User, what: Act, keys: list[int], answer: Answer) -
             except Refusal as refusal:
                 results.append(Result(item.reference, None, str(refusal)))
                 continue
-            warning = _warning(queue, what, item, action)
+            warning = _warning(queue, what, item, action, recorder.staff)
             results.append(Result(item.reference, action, warning=warning))
+            gives_it_away = what is ASSIGN and action.colleague not in (None, actor)
             if what in (TAKE_OVER, HAND_OVER):
                 _pass_the_assignment(queue, recorder, item, action.holder, snapshot)
-            elif what.finishes and claims.let_go(action):
+            elif (what.finishes or gives_it_away) and claims.let_go(action):
                 recorder.has_changed_claims = True
     return results
 
 
-def take_first(queue: Queue, actor: User, keys: Integers) -> Action | None:
-    """Claims the first of some items that is still free when this writer's turn comes."""
+def latest_action() -> int:
+    return Action.objects.aggregate(latest=Max("pk", default=0))["latest"]
+
+
+def take_first(queue: Queue, actor: User, keys: Integers, known_until: int) -> Action | None:
+    """Claims the first of some items that is still free when this writer's turn comes.
+
+    They were free after the action `known_until`. One that has been acted on since is passed over.
+    """
     snapshot = queue.live.recent()
     with recording(queue, actor) as recorder:
-        held = claims.held_from(actor, queue.name, recorder.at)
-        for key in keys[~np.isin(keys, held)]:
+        # Asking for the queue would send SQLite through all of its actions.
+        since = Action.objects.filter(pk__gt=known_until).values_list("queue", "item")
+        acted_on = [item for name, item in since if name == queue.name]
+        for key in keys[~np.isin(keys, acted_on)]:
             item = queue.schema.items.filter(pk=key).first()
-            if item and not queue.schema.endings_of(item, recorder.at):
+            if item and _is_free_for(queue, actor, item, recorder):
                 flags.note_items(snapshot, [item.pk])
-                return recorder.perform(TAKE, item, Answer(), snapshot)
+                with suppress(Refusal):
+                    return recorder.perform(TAKE, item, Answer(), snapshot)
     return None
 
 
@@ -110,25 +125,39 @@ def undo(queue: Queue, actor: User, action_ids: list[int]) -> list[Result]:
     return results
 
 
+def _is_free_for(queue: Queue, person: User, item: Item, recorder: Recorder) -> bool:
+    """An import may have changed its team or its assignee."""
+    if not recorder.staff.sees(person, item.pk):
+        return False
+    claim = Action(queue=queue.name, item=item.pk, at=recorder.at)
+    holder = claims.holder_at(claim, recorder.staff, effects.assignee_of(queue, item))
+    return holder in (None, person)
+
+
 def _pass_the_assignment(
     queue: Queue, recorder: Recorder, item: Item, holder: User, snapshot: Snapshot
 ) -> None:
     """Or the item would fall back to the colleague who had it, once the claim lapses."""
-    assigned_to = claims.person_assigned(queue, effects.assignee_of(queue, item))
-    if assigned_to and canonical(holder.assignee) not in ("", canonical(assigned_to.assignee)):
-        recorder.perform(ASSIGN, item, Answer(holder.assignee), snapshot)
+    assigned_to = recorder.staff.named(effects.assignee_of(queue, item))
+    row = snapshot.row_of(item.pk)
+    if row is None or assigned_to in (None, holder):
+        return
+    name = as_assignee(holder)
+    [would_still_see_it] = scope_of(holder, queue).holds_with(row.attributes, ASSIGN.sets, [name])
+    if would_still_see_it:
+        recorder.perform(ASSIGN, item, Answer(name), snapshot)
 
 
 def _within_reach(queue: Queue, actor: User, actions: Iterable[Action]) -> list[Action]:
-    """Somebody who has assigned an item out of their own team can still take that back."""
-    scope = scope_of(actor, queue)
-    visible = set(scope.visible(action.item for action in actions))
-    reached = []
-    for action in actions:
-        sent_it_away = action.actor_id == actor.pk and action.column in scope.attributes
-        if action.item in visible or sent_it_away:
-            reached.append(action)
-    return reached
+    visible = set(scope_of(actor, queue).visible(action.item for action in actions))
+    return [action for action in actions if action.item in visible or _is_a_slip(action, actor)]
+
+
+def _is_a_slip(action: Action, actor: User) -> bool:
+    """Whoever has just sent an item out of their team can take that back, if it is untouched."""
+    later = Action.objects.filter(queue=action.queue, item=action.item, at__gt=action.at)
+    is_recent = action.at > timezone.now() - TIME_TO_NOTICE_A_SLIP
+    return action.actor_id == actor.pk and is_recent and not later.exists()
 
 
 def _check(what: Act, actor: User, keys: list[int], answer: Answer) -> None:
@@ -148,14 +177,21 @@ def _check(what: Act, actor: User, keys: list[int], answer: Answer) -> None:
         raise Refusal(f"Give a time before {LAST_YEAR + 1}.")
 
 
-def _warning(queue: Queue, what: Act, item: Item, action: Action) -> str:
+def _warning(queue: Queue, what: Act, item: Item, action: Action, staff: Staff) -> str:
     """The action stands, as a call cannot be unmade.
 
     The person is told that they may have doubled somebody's work.
     """
-    if what in (NOTE, DISAGREE, *SHARING):
+    if what in (NOTE, DISAGREE, TAKE_OVER, HAND_OVER, LET_GO):
         return ""
-    claim = claims.claim_at(action)
+    subject = f"{queue.noun} {item.reference}"
+    claim = claims.claim_at(action, staff)
     if claim and claim.holder != action.actor:
-        return f"Note that {claim.holder} is on {queue.noun} {item.reference}."
+        return f"Note that {claim.holder} is on {subject}."
+    if what is ASSIGN and action.colleague and not staff.sees(action.colleague, item.pk):
+        return f"Note that {action.colleague} is in another team, and cannot see {subject}."
+    if what is TAKE:
+        assigned_to = staff.named(effects.assignee_of(queue, item))
+        is_a_colleagues = assigned_to not in (None, action.actor)
+        return f"Note that {subject} is assigned to {assigned_to}." if is_a_colleagues else ""
     return queue.warning(item, action)

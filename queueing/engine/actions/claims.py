@@ -7,74 +7,47 @@ from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 
-from accounts.models import Role, User, people_with
+from accounts.models import User
 from core.refusal import Refusal
-from core.spelling import canonical
 from queueing.engine.actions.acts import CLAIMS, HAND_OVER
+from queueing.engine.actions.staff import Staff
 from queueing.engine.models import Action
-from queueing.engine.queue import Queue
-from queueing.engine.teams.scope import scope_of
 
 HANDOVER_WAITS = timedelta(hours=24)
 """At least, because the colleague's shift may not have begun."""
 
 
-def staff_of(queue: Queue) -> QuerySet[User]:
-    return people_with(queue.role, Role.ADMIN).filter(is_active=True)
+def claim_at(action: Action, staff: Staff) -> Action | None:
+    """Nobody holds an item that they can no longer see."""
+    claim = _lasting(action).first()
+    return claim if claim and staff.sees(claim.holder, action.item) else None
 
 
-def staff_by_assignee(queue: Queue) -> dict[str, User]:
-    """By the canonical spelling of the name that the data has for them."""
-    linked = staff_of(queue).exclude(assignee="")
-    return {canonical(person.assignee): person for person in linked}
+def holder_at(action: Action, staff: Staff, assignee: str) -> User | None:
+    claim = claim_at(action, staff)
+    if claim:
+        return claim.holder
+    assigned_to = staff.named(assignee)
+    return assigned_to if assigned_to and staff.sees(assigned_to, action.item) else None
 
 
-def person_assigned(queue: Queue, assignee: str | None) -> User | None:
-    return staff_by_assignee(queue).get(canonical(assignee)) if assignee else None
-
-
-def colleagues_who_see(queue: Queue, person: User, keys: list[int]) -> list[User]:
-    sees_them_all: dict[str, bool] = {}
-    colleagues = []
-    for colleague in staff_of(queue).exclude(pk=person.pk):
-        scope = scope_of(colleague, queue)
-        if scope.key not in sees_them_all:
-            sees_them_all[scope.key] = scope.visible(keys) == keys
-        if sees_them_all[scope.key]:
-            colleagues.append(colleague)
-    return sorted(colleagues, key=lambda colleague: str(colleague).casefold())
-
-
-def held_from(person: User, queue: str, at: datetime) -> list[int]:
-    """The items that have a claim, except those that wait for this person."""
-    # Asking for the kinds would send SQLite through every claim there has ever been.
-    lasting = Action.objects.filter(queue=queue, ends_at__gt=at)
-    others = lasting.exclude(kind=HAND_OVER.key, colleague=person).values_list("item", "kind")
-    return [item for item, kind in others if kind in CLAIMS]
-
-
-def claim_at(action: Action) -> Action | None:
-    return _claims_on(action).filter(ends_at__gt=action.at).first()
-
-
-def take(action: Action, hours: float) -> None:
-    claim = claim_at(action)
+def take(action: Action, staff: Staff, hours: float) -> None:
+    claim = claim_at(action, staff)
     if claim and claim.holder != action.actor:
         raise Refusal(_already_held(claim))
     _replace(claim, action, hours)
 
 
-def take_over(action: Action, assigned_to: User | None, hours: float) -> None:
-    claim = claim_at(action)
-    holder = claim.holder if claim else assigned_to
+def take_over(action: Action, staff: Staff, assignee: str, hours: float) -> None:
+    holder = holder_at(action, staff, assignee)
     action.colleague = None if holder == action.actor else holder
-    _replace(claim, action, hours)
+    _replace(claim_at(action, staff), action, hours)
 
 
-def hand_over(queue: Queue, action: Action, colleague: User, hours: float) -> None:
-    if not scope_of(colleague, queue).visible([action.item]):
+def hand_over(action: Action, staff: Staff, colleague: User, hours: float) -> None:
+    if not staff.sees(colleague, action.item):
         raise Refusal(f"{colleague} is in another team, and cannot see it.")
-    claim = claim_at(action)
+    claim = claim_at(action, staff)
     if claim and claim.holder == colleague:
         raise Refusal(_already_held(claim))
     action.colleague = colleague
@@ -83,7 +56,7 @@ def hand_over(queue: Queue, action: Action, colleague: User, hours: float) -> No
 
 def let_go(action: Action) -> bool:
     """Whether the actor was on it."""
-    claim = claim_at(action)
+    claim = _lasting(action).first()
     if claim is None or claim.holder != action.actor:
         return False
     _end(claim, action.at)
@@ -106,11 +79,14 @@ def _claims_on(action: Action) -> QuerySet[Action]:
     return Action.objects.filter(queue=action.queue, item=action.item, kind__in=CLAIMS)
 
 
+def _lasting(action: Action) -> QuerySet[Action]:
+    return _claims_on(action).filter(ends_at__gt=action.at)
+
+
 def _replace(claim: Action | None, action: Action, hours: float) -> None:
     if claim and claim.holder == action.holder and claim.kind != HAND_OVER.key:
         raise Refusal("You are already on it.")
-    if claim:
-        _end(claim, action.at)
+    _lasting(action).update(ends_at=action.at)
     action.ends_at = _lapses_at(action, hours)
 
 

@@ -30,6 +30,7 @@ from queueing.engine.actions.acts import (
     Act,
     Answer,
 )
+from queueing.engine.actions.staff import Staff, as_assignee
 from queueing.engine.live import reading
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Action, Event, Item
@@ -43,7 +44,13 @@ Value = datetime | str | None
 
 
 def perform(
-    queue: Queue, what: Act, item: Item, action: Action, answer: Answer, snapshot: Snapshot
+    queue: Queue,
+    what: Act,
+    item: Item,
+    action: Action,
+    answer: Answer,
+    snapshot: Snapshot,
+    staff: Staff,
 ) -> None:
     if what.asks == "text" and not what.sets and not what.logs:
         action.value = answer.text
@@ -58,17 +65,18 @@ def perform(
     elif what.logs:
         _log(queue, what, item, action, answer)
     elif what in SHARING:
-        _share(queue, what, item, action, answer, snapshot.method.settings.claim_hours)
+        hours = snapshot.method.settings.claim_hours
+        _share(what, action, answer, staff, assignee_of(queue, item), hours)
+    elif what is ASSIGN:
+        _assign(queue, item, action, answer.text, staff)
     elif what is UNASSIGN:
         _unassign(queue, item, action)
     elif what is SNOOZE:
         _snooze(action, answer, snapshot)
     elif what.sets in queue.schema.times:
         _set_time(what, item, action)
-    elif what.sets in queue.schema.deadlines:
-        _extend(queue, what, item, action, answer)
     else:
-        _change(queue, what, item, action, answer)
+        _extend(queue, what, item, action, answer)
 
 
 def take_back(queue: Queue, item: Item, action: Action, undoing: Action) -> None:
@@ -144,18 +152,28 @@ def _switch_clock(queue: Queue, what: Act, item: Item, action: Action, answer: A
 
 
 def _share(
-    queue: Queue, what: Act, item: Item, action: Action, answer: Answer, hours: float
+    what: Act, action: Action, answer: Answer, staff: Staff, assignee: str, hours: float
 ) -> None:
     if what is TAKE:
-        claims.take(action, hours)
+        claims.take(action, staff, hours)
     elif what is TAKE_OVER:
         action.value = answer.text
-        claims.take_over(action, claims.person_assigned(queue, assignee_of(queue, item)), hours)
+        claims.take_over(action, staff, assignee, hours)
     elif what is HAND_OVER and answer.to:
         action.value = answer.text
-        claims.hand_over(queue, action, answer.to, hours)
+        claims.hand_over(action, staff, answer.to, hours)
     elif not claims.let_go(action):
         raise Refusal("You are not on it.")
+
+
+def _assign(queue: Queue, item: Item, action: Action, name: str, staff: Staff) -> None:
+    """A colleague's own name is stored as the one that the data has for them."""
+    action.colleague = staff.named(name)
+    action.value = as_assignee(action.colleague) if action.colleague else name
+    action.previous = assignee_of(queue, item)
+    if action.value == action.previous:
+        raise Refusal(f"It is already assigned to {action.colleague or name}.")
+    _add_event(queue, item, action, {"kind": ASSIGN.key, ASSIGN.sets: action.value})
 
 
 def _unassign(queue: Queue, item: Item, action: Action) -> None:
@@ -191,15 +209,6 @@ def _set_time(what: Act, item: Item, action: Action) -> None:
         item.absent = False
     action.previous = _written(before)
     action.value = _written(now)
-
-
-def _change(queue: Queue, what: Act, item: Item, action: Action, answer: Answer) -> None:
-    before = _current(queue, item, what.sets)
-    if answer.text == before:
-        raise Refusal(f"It is already {what.done.lower()} to {before}.")
-    action.previous = _written(before)
-    action.value = answer.text
-    _add_event(queue, item, action, {"kind": what.key, what.sets: answer.text})
 
 
 def _extend(queue: Queue, what: Act, item: Item, action: Action, answer: Answer) -> None:

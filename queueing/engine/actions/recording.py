@@ -11,6 +11,7 @@ from accounts.models import User
 from intake.storing import revisions
 from queueing.engine.actions import effects
 from queueing.engine.actions.acts import REOPEN, SHARING, UNDO, Act, Answer
+from queueing.engine.actions.staff import Staff
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Action, Item
 from queueing.engine.queue import Queue
@@ -23,11 +24,12 @@ class Recorder:
         self._revision = revision
         self._changing_facts: list[Action] = []
         self.at = timezone.now()
+        self.staff = Staff(queue)
         self.has_changed_claims = False
 
     def perform(self, what: Act, item: Item, answer: Answer, snapshot: Snapshot) -> Action:
         action = self._begin(what.key, item, what.sets)
-        effects.perform(self._queue, what, item, action, answer, snapshot)
+        effects.perform(self._queue, what, item, action, answer, snapshot, self.staff)
         self._store(item, action, what.done)
         self.has_changed_claims |= what in SHARING
         return action

@@ -20,8 +20,9 @@ from intake.api.base import Endpoint
 from intake.api.serializers import Operation
 from intake.forms import SinceForm
 from queueing.engine import selectors
-from queueing.engine.actions import acting, claims, moving
+from queueing.engine.actions import acting, moving
 from queueing.engine.actions.acts import Answer
+from queueing.engine.actions.staff import staff_of
 from queueing.engine.api import listing, serializers
 from queueing.engine.board.filtering import MOVED, TAKEN, FilteredList
 from queueing.engine.board.holding import MINE, UNASSIGNED
@@ -80,7 +81,8 @@ class RankedItems(QueueEndpoint):
         filters = [
             OpenApiParameter("tab", enum=[*tabs, SNOOZED]),
             OpenApiParameter(
-                "who", enum=[MINE, UNASSIGNED], description="Mine is the key's owner's."
+                "who",
+                description=f"`{MINE}` (the key's owner's), `{UNASSIGNED}`, or `@` and a username.",
             ),
             OpenApiParameter("view", enum=[*queue.views, TAKEN, MOVED]),
             OpenApiParameter(
@@ -178,7 +180,7 @@ class Actions(QueueEndpoint):
         return Response({"results": rows})
 
     def _colleague(self, username: str) -> User:
-        colleague = claims.staff_of(self.queue).filter(username__iexact=username).first()
+        colleague = staff_of(self.queue).filter(username__iexact=username).first()
         if colleague is None:
             raise ParseError(f"to: nobody who works on {self.job} has the username {username!r}.")
         return colleague

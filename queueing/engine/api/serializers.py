@@ -111,7 +111,9 @@ class ChangeSerializer(serializers.Serializer):
     previous = serializers.CharField()
     by = serializers.CharField()
     undoes = serializers.IntegerField(allow_null=True)
-    colleague = serializers.CharField(help_text="Whom it was handed to, or taken over from.")
+    colleague = serializers.CharField(
+        help_text="Whom it was handed or assigned to, or taken over from."
+    )
 
 
 def entry_serializer(queue: Queue) -> type[serializers.Serializer]:

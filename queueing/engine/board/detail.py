@@ -9,11 +9,9 @@ import numpy as np
 from django.template.defaultfilters import capfirst, date
 from django.utils import timezone
 
-from accounts.models import User
 from core.arrays import Floats
 from core.columns import NamedRow
 from core.odds import expit, logit
-from core.spelling import canonical
 from intake.parsing.roles import AttributeRole
 from queueing.engine import naming, wording
 from queueing.engine.actions.acts import (
@@ -27,11 +25,12 @@ from queueing.engine.actions.acts import (
     UNASSIGN,
     Act,
 )
+from queueing.engine.actions.staff import as_assignee
 from queueing.engine.board import notes, timeline
 from queueing.engine.board.contacts import Contact, contacts
-from queueing.engine.board.holding import Holding, holding
+from queueing.engine.board.filtering import FilteredList
+from queueing.engine.board.holding import Holding
 from queueing.engine.live import reading
-from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Action, Event, Item, Move, done_by
 from queueing.engine.queue import Chip, Clock, Queue
 from queueing.engine.ranking.facts import TAKEN_BACK
@@ -73,7 +72,10 @@ class Standing:
     holding: Holding
     acts: list[Act]
     """Those that make sense just now, besides the holding's own."""
-    may_assign_to_self: bool
+    is_to_hand: bool
+    """Whether the person would work on it now. If not, the main action is Next."""
+    own_name: str
+    """For assigning it to themselves. Blank if it is theirs already."""
     risk: str
     usual: str
     reasons: list[str]
@@ -88,6 +90,14 @@ class Standing:
     move: Move | None
     remarks: list[str]
     about: dict[str, object]
+
+    @property
+    def leads_with_holding(self) -> bool:
+        return self.is_to_hand and not self.holding.is_mine
+
+    @property
+    def leads_with_an_act(self) -> bool:
+        return self.is_to_hand and self.holding.is_mine
 
     @property
     def common_acts(self) -> list[Act]:
@@ -128,9 +138,10 @@ class Detail:
         return [REOPEN] if self.ending else []
 
 
-def detail(
-    queue: Queue, snapshot: Snapshot, key: int, person: User, roles: naming.Roles, moment: datetime
-) -> Detail | None:
+def detail(shown: FilteredList, key: int, roles: naming.Roles) -> Detail | None:
+    queue = shown.queue
+    snapshot = shown.snapshot
+    moment = shown.moment
     schema = queue.schema
     item = schema.items.filter(pk=key, **{f"{schema.opened}__lte": moment}).first()
     if item is None or not snapshot.scope.visible([key], moment.timestamp()):
@@ -151,7 +162,7 @@ def detail(
         text=text,
         value=wording.amount_as_given(by_role.get(AttributeRole.VALUE, "")),
         value_name=_as_a_label(roles.get(AttributeRole.VALUE, "")),
-        place=_place(queue, snapshot, key, person),
+        place=_place(shown, key),
         ending=queue.words_for(ending),
         ended_at=ended_at,
         thread=notes.thread(comments, actions),
@@ -187,7 +198,10 @@ def _as_shown(value: str) -> str:
     return whole if whole.isdecimal() else value
 
 
-def _place(queue: Queue, snapshot: Snapshot, key: int, person: User) -> Standing | None:
+def _place(shown: FilteredList, key: int) -> Standing | None:
+    queue = shown.queue
+    snapshot = shown.snapshot
+    person = shown.person
     tab = snapshot.tab_of(key)
     if tab is None:
         return None
@@ -197,19 +211,20 @@ def _place(queue: Queue, snapshot: Snapshot, key: int, person: User) -> Standing
     [factors] = snapshot.explain(item.keys)
     points = tenths_that_add_up(ranking.points(item)[0])
     starting_log_odds = logit(row.probability) - sum(factor.log_odds for factor in factors)
-    claim = snapshot.interventions.claims.get(key)
-    held = holding(queue, person, claim, row.assignee)
-    is_theirs = canonical(person.assignee) == canonical(row.assignee or "")
+    claim = shown.holders.claims_on(item).get(key)
+    held = shown.holders.holding(person, item)
+    is_assigned_to_them = shown.holders.staff.named(row.assignee) == person
     return Standing(
         rank=row.rank,
         of=len(ranking),
         clock=queue.clock(row),
         deadline=_deadline(queue, row, snapshot.known_at) if queue.schema.has_deadlines else "",
         chips=queue.chips(row),
-        assignee=row.assignee,
+        assignee=shown.holders.staff.name_of(row.assignee),
         holding=held,
         acts=_acts(queue, row, held, is_on_it=claim is not None and claim.holder == person),
-        may_assign_to_self=bool(person.assignee) and not is_theirs,
+        is_to_hand=tab == shown.tab and held.act is not TAKE_OVER,
+        own_name="" if is_assigned_to_them else as_assignee(person),
         risk=wording.HELD_OUT if row.in_holdout else queue.risk_words(row),
         usual="" if row.in_holdout or isnan(row.usual_rate) else wording.chance(row.usual_rate),
         reasons=snapshot.reasons(tab, item, queue.schema.as_shown(item.state).rows())[0],

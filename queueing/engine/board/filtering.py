@@ -39,6 +39,7 @@ class FilteredList:
             self.snapshot = queue.live.past(self.past.timestamp()).within(scope)
         else:
             self.snapshot = queue.live.current(stamp).within(scope)
+        self.holders = holding.Holders(queue, self.snapshot)
         self.item: int | None = asked.get("item")
         self.search: str = asked.get("q", "")
         self.who: str = asked.get("who", "")
@@ -55,6 +56,14 @@ class FilteredList:
     def views(self) -> dict[str, str]:
         titles = {key: view.title for key, view in self.queue.views.items()}
         return titles | {TAKEN: "Somebody is on it", MOVED: "Moved by hand"}
+
+    @cached
+    def colleague(self) -> User | None:
+        """The one whose items are asked for."""
+        if not self.who.startswith(holding.COLLEAGUE):
+            return None
+        by_username = {person.username: person for person in self.holders.staff.people}
+        return by_username.get(self.who.removeprefix(holding.COLLEAGUE))
 
     @property
     def is_narrowed(self) -> bool:
@@ -122,16 +131,17 @@ class FilteredList:
 
     def _are_in_view(self, items: OpenItems) -> Flags | bool:
         if self.view == TAKEN:
-            return np.isin(items.keys, list(self.snapshot.interventions.claims))
+            return self.holders.people_on(items) != holding.NOBODY
         if self.view in self.queue.views:
             return self.queue.views[self.view].holds(items.state)
         return True
 
     def _are_theirs(self, items: OpenItems) -> Flags | bool:
         """The open item keeps its row, or taking it would whisk it away."""
-        claims = self.snapshot.interventions.claims
-        if self.who == holding.MINE:
-            return holding.are_held_by(self.person, items, claims) | (items.keys == self.item)
+        if not self.who:
+            return True
+        is_open = items.keys == self.item
         if self.who == holding.UNASSIGNED:
-            return holding.are_unassigned(items, claims) | (items.keys == self.item)
-        return True
+            return self.holders.are_unassigned(items) | is_open
+        person = self.person if self.who == holding.MINE else self.colleague
+        return (self.holders.of(items) == person.pk) | is_open if person else is_open

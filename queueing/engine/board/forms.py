@@ -8,12 +8,13 @@ from django.http import QueryDict
 from django.utils import timezone
 
 from intake.parsing.times import FIRST_YEAR, LAST_YEAR
-from queueing.engine.actions import claims
-from queueing.engine.board.holding import MINE, UNASSIGNED
+from queueing.engine.actions.staff import staff_of
+from queueing.engine.board.holding import COLLEAGUE, MINE, UNASSIGNED
 from queueing.engine.models import Move
 from queueing.engine.queue import Queue
 
 SEEN_SALT = "what the board showed"
+WHO = rf"^({MINE}|{UNASSIGNED}|{COLLEAGUE}.+)$"
 MOST_DAYS = 366
 MOST_HOURS = 24 * MOST_DAYS
 
@@ -33,7 +34,7 @@ class BoardForm(forms.Form):
 
     tab = forms.CharField(required=False)
     q = forms.CharField(required=False, max_length=200)
-    who = forms.ChoiceField(required=False, choices=[(who, who) for who in (MINE, UNASSIGNED)])
+    who = forms.RegexField(WHO, required=False, max_length=200)
     view = forms.CharField(required=False)
     at = forms.DateTimeField(required=False)
     item = key_field(required=False)
@@ -107,7 +108,7 @@ class ActionForm(forms.Form):
     def __init__(self, queue: Queue, data: QueryDict) -> None:
         super().__init__(data)
         self.fields["act"] = forms.ChoiceField(choices=[(act.key, act.title) for act in queue.acts])
-        self.fields["to"] = forms.ModelChoiceField(claims.staff_of(queue), required=False)
+        self.fields["to"] = forms.ModelChoiceField(staff_of(queue), required=False)
 
 
 class AnswersForm(forms.Form):

@@ -1,27 +1,29 @@
-"""Whose an open item is: the person who is on it or, failing that, the one it is assigned to."""
+"""Whose an open item is: the person who is on it or, failing that, the one it is assigned to.
 
-from collections.abc import Collection, Mapping
+Nobody holds an item that they cannot see, or it would be stuck with them.
+"""
+
 from dataclasses import dataclass
 
 import numpy as np
 
 from accounts.models import User
-from core.arrays import Flags
+from core.arrays import Flags, Integers
 from core.spelling import canonical
 from core.text import Text
-from queueing.engine.actions import claims
 from queueing.engine.actions.acts import HAND_OVER, TAKE, TAKE_OVER, Act
-from queueing.engine.live.snapshot import Snapshot
+from queueing.engine.actions.staff import Staff
+from queueing.engine.live.snapshot import Snapshot, share_of
 from queueing.engine.models import Action
 from queueing.engine.queue import Queue
 from queueing.engine.ranking.lists import OpenItems
 
 MINE = "mine"
 UNASSIGNED = "unassigned"
+COLLEAGUE = "@"
+"""Before a username, as in `who=@sam`."""
+NOBODY = 0
 MOST_NAMES = 2000
-
-Claims = Mapping[int, Action]
-"""By item."""
 
 
 @dataclass(frozen=True)
@@ -35,74 +37,93 @@ class Holding:
     is_mine: bool = False
 
 
-def are_held_by(person: User, items: OpenItems, in_force: Claims) -> Flags:
-    theirs = [item for item, claim in in_force.items() if claim.holder == person]
-    is_theirs = np.isin(items.keys, theirs)
-    if person.assignee:
-        is_assigned = _are_assigned_to(items, [canonical(person.assignee)])
-        is_theirs |= is_assigned & ~_are_claimed(items, in_force)
-    return is_theirs
+class Holders:
+    """Who has each of a snapshot's items. People are given by their keys."""
 
+    def __init__(self, queue: Queue, snapshot: Snapshot) -> None:
+        self._queue = queue
+        self._snapshot = snapshot
+        self._claims = snapshot.interventions.claims
+        self.staff = Staff(queue)
 
-def are_unassigned(items: OpenItems, in_force: Claims) -> Flags:
-    return items.state.assignee.is_blank & ~_are_claimed(items, in_force)
+    def of(self, items: OpenItems) -> Integers:
+        on_it = self.people_on(items)
+        return np.where(on_it == NOBODY, self._people_assigned(items), on_it)
 
+    def people_on(self, items: OpenItems) -> Integers:
+        people = np.full(len(items), NOBODY)
+        rows = np.flatnonzero(np.isin(items.keys, list(self._claims)))
+        people[rows] = [self._claims[key].holder.pk for key in items.keys[rows].tolist()]
+        return self._if_they_see(people, items)
 
-def free_for(queue: Queue, person: User, snapshot: Snapshot, tab: str) -> Flags:
-    """By position, what Next may give them. An assignee who never signs in holds nothing."""
-    in_force = snapshot.interventions.claims
-    colleagues = set(claims.staff_by_assignee(queue)) - {canonical(person.assignee)}
-    handed_over = [claim.item for claim in handed_to(person, in_force)]
+    def claims_on(self, items: OpenItems) -> dict[int, Action]:
+        """By item."""
+        claimed = items.keys[self.people_on(items) != NOBODY]
+        return {key: self._claims[key] for key in claimed.tolist()}
 
-    def are_free(items: OpenItems) -> Flags:
-        are_held = _are_claimed(items, in_force) | _are_assigned_to(items, colleagues)
-        return ~are_held | np.isin(items.keys, handed_over)
+    def are_unassigned(self, items: OpenItems) -> Flags:
+        return items.state.assignee.is_blank & (self.people_on(items) == NOBODY)
 
-    return snapshot.rankings[tab].column(are_free)
+    def are_free_for(self, person: User, items: OpenItems) -> Flags:
+        """What Next may give them. An assignee who never signs in holds nothing."""
+        is_free = np.isin(self.of(items), [NOBODY, person.pk])
+        return is_free & ~np.isin(items.keys, self.taken_by(person))
 
+    def taken_by(self, person: User) -> list[int]:
+        theirs = [claim for claim in self._claims.values() if claim.holder == person]
+        return [claim.item for claim in theirs if claim.kind != HAND_OVER.key]
 
-def assignees(queue: Queue, snapshot: Snapshot) -> list[str]:
-    """The names to offer. Those in the data come only from the items that the person can see."""
-    names = [person.assignee for person in claims.staff_by_assignee(queue).values()]
-    names += queue.roster()
-    by_row = snapshot.pool.column(lambda items: items.state.assignee.cells)
-    for ranking in snapshot.rankings.values():
-        names += Text.of(ranking.pick(by_row)).vocabulary.values
-    one_spelling_each = {canonical(name): name for name in names}
-    return sorted(one_spelling_each.values(), key=canonical)[:MOST_NAMES]
+    def handed_to(self, person: User) -> list[Action]:
+        """The handovers that they have yet to pick up."""
+        theirs = [claim for claim in self._claims.values() if claim.holder == person]
+        return [claim for claim in theirs if claim.kind == HAND_OVER.key]
 
+    def holding(self, person: User, item: OpenItems) -> Holding:
+        [holder] = self.of(item)
+        claim = self.claims_on(item).get(int(item.keys[0]))
+        if holder == NOBODY:
+            return Holding("Nobody is on it", TAKE)
+        if holder != person.pk and claim:
+            return Holding(claim_in_words(claim), TAKE_OVER)
+        if holder != person.pk:
+            colleague = self.staff.name_of(item.state.assignee.tolist()[0])
+            return Holding(f"It is assigned to {colleague}", TAKE_OVER)
+        if claim and claim.kind == HAND_OVER.key:
+            return Holding(f"{claim.actor} handed it to you", TAKE, title="Pick it up")
+        words = "You are on it" if claim else "It is assigned to you"
+        return Holding(words, HAND_OVER, is_mine=True)
 
-def handed_to(person: User, in_force: Claims) -> list[Action]:
-    """The handovers that they have yet to pick up, latest first."""
-    handovers = [claim for claim in in_force.values() if claim.kind == HAND_OVER.key]
-    theirs = [handover for handover in handovers if handover.holder == person]
-    return sorted(theirs, key=lambda handover: -handover.pk)
+    def names_to_assign(self) -> list[str]:
+        """Those in the data come only from the items that the person can see."""
+        names = [*map(str, self.staff.people), *self._queue.roster()]
+        by_row = self._snapshot.pool.column(lambda items: items.state.assignee.cells)
+        for ranking in self._snapshot.rankings.values():
+            names += Text.of(ranking.pick(by_row)).vocabulary.values
+        shown = [self.staff.name_of(name) or name for name in names]
+        one_spelling_each = {canonical(name): name for name in shown}
+        return sorted(one_spelling_each.values(), key=canonical)[:MOST_NAMES]
+
+    def _people_assigned(self, items: OpenItems) -> Integers:
+        assignees = items.state.assignee
+        if assignees.is_blank.all():
+            return np.full(len(items), NOBODY)
+        named = map(self.staff.by_name.get, assignees.vocabulary.canonical)
+        people = assignees.pick([person.pk if person else NOBODY for person in named], NOBODY, int)
+        return self._if_they_see(people, items)
+
+    def _if_they_see(self, people: Integers, items: OpenItems) -> Integers:
+        rows = np.flatnonzero(people)
+        if not rows.size:
+            return people
+        for scope, members in self.staff.members_by_scope.items():
+            theirs = rows[np.isin(people[rows], members)]
+            if theirs.size:
+                is_seen = share_of(items, scope).holds[theirs]
+                people[theirs[~is_seen]] = NOBODY
+        return people
 
 
 def claim_in_words(claim: Action) -> str:
     if claim.kind == HAND_OVER.key:
         return f"Handed to {claim.holder}"
     return f"{claim.holder} is on it"
-
-
-def holding(queue: Queue, person: User, claim: Action | None, assignee: str | None) -> Holding:
-    if claim and claim.holder != person:
-        return Holding(claim_in_words(claim), TAKE_OVER)
-    if claim and claim.kind == HAND_OVER.key:
-        return Holding(f"{claim.actor} handed it to you", TAKE, title="Pick it up")
-    if claim:
-        return Holding("You are on it", HAND_OVER, is_mine=True)
-    if assignee and canonical(assignee) == canonical(person.assignee):
-        return Holding("It is assigned to you", HAND_OVER, is_mine=True)
-    colleague = claims.person_assigned(queue, assignee)
-    if colleague:
-        return Holding(f"It is assigned to {colleague}", TAKE_OVER)
-    return Holding("Nobody is on it", TAKE)
-
-
-def _are_claimed(items: OpenItems, in_force: Claims) -> Flags:
-    return np.isin(items.keys, list(in_force))
-
-
-def _are_assigned_to(items: OpenItems, names: Collection[str]) -> Flags:
-    return items.state.assignee.where(names.__contains__)

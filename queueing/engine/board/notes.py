@@ -40,8 +40,9 @@ def written(queue: Queue, until: datetime) -> QuerySet[Action]:
 
 
 def latest_of(notes: QuerySet[Action]) -> dict[int, Note]:
-    """By item."""
-    latest = {note.item: note for note in notes.select_related("actor", "colleague")}
+    """By item. A handover with no words of its own doesn't hide the note before it."""
+    wordless_first = sorted(notes.select_related("actor", "colleague"), key=_has_words)
+    latest = {note.item: note for note in wordless_first}
     return {item: _on_one_line(note) for item, note in latest.items()}
 
 
@@ -72,6 +73,10 @@ def thread(comments: list[Entry], actions: list[Action]) -> list[Entry]:
         if action.kind in NOTES and action.pk not in undone:
             entries.append(Entry(action.at, action.value, str(action.actor), _deed(action)))
     return sorted(entries, key=lambda entry: entry.at)
+
+
+def _has_words(note: Action) -> bool:
+    return bool(note.value)
 
 
 def _deed(note: Action) -> str:

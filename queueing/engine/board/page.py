@@ -91,6 +91,9 @@ class Board(FilteredList):
     def applied(self) -> list[tuple[str, str]]:
         """Each choice from the Filter menu, and the address without it."""
         applied = []
+        if self.who.startswith(holding.COLLEAGUE):
+            words = f"With {self.colleague or self.who}"
+            applied.append((words, self._address_without("who", "page")))
         if self.view:
             applied.append((self.views[self.view], self._address_without("view", "page")))
         for name, values in self.chosen.items():
@@ -117,8 +120,7 @@ class Board(FilteredList):
     def rows(self) -> list[PlacedRow]:
         first = (self.page.number - 1) * PAGE_SIZE
         beside = (self._key_at(first - 1), self._key_at(first + PAGE_SIZE))
-        shown = self._shown
-        return rows_of(self.queue, self.snapshot, self.tab, shown, self._roles, self.moment, beside)
+        return rows_of(self, self._shown, self._roles, beside)
 
     @property
     def drawn_rows(self) -> Sequence[str]:
@@ -178,7 +180,13 @@ class Board(FilteredList):
     def detail(self) -> Detail | None:
         if not self.item:
             return None
-        return detail(self.queue, self.snapshot, self.item, self.person, self._roles, self.moment)
+        return detail(self, self.item, self._roles)
+
+    @cached
+    def others_taken(self) -> int:
+        """How many the person is on, besides the open one. Each press of Next adds one."""
+        taken = [key for key in self.holders.taken_by(self.person) if key != self.item]
+        return len(self.snapshot.listed_among(taken))
 
     # Notices
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from functools import lru_cache
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +12,12 @@ from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from core.columns import NamedRow
-from core.spelling import canonical
 from intake.parsing.roles import AttributeRole
 from queueing.engine import naming, wording
 from queueing.engine.actions.acts import HAND_OVER
+from queueing.engine.actions.staff import Staff
 from queueing.engine.board import holding, notes
+from queueing.engine.board.filtering import FilteredList
 from queueing.engine.live.snapshot import Snapshot
 from queueing.engine.models import Action, Move
 from queueing.engine.queue import Chip, Clock, Queue
@@ -58,6 +60,7 @@ class BoardRow(NamedTuple):
     name: naming.Name
     summary: str
     reasons: tuple[str, ...]
+    holder: str
     claim: Claim | None
     chips: tuple[Chip, ...]
     assignee: str | None
@@ -96,15 +99,12 @@ class PlacedRow:
 
 
 def rows_of(
-    queue: Queue,
-    snapshot: Snapshot,
-    tab: str,
-    items: OpenItems,
-    roles: naming.Roles,
-    moment: datetime,
-    beside: tuple[str, str],
+    shown: FilteredList, items: OpenItems, roles: naming.Roles, beside: tuple[str, str]
 ) -> list[PlacedRow]:
     """`beside` has the keys of the items before and after the page, if any."""
+    queue = shown.queue
+    snapshot = shown.snapshot
+    tab = shown.tab
     states = queue.schema.as_shown(items.state).rows()
     names = naming.names_in(items.state, items.attributes, roles)
     summaries = _summaries(queue, snapshot, items, roles, names)
@@ -112,24 +112,27 @@ def rows_of(
     reasons = snapshot.reasons(tab, items, states)
     remarks = snapshot.remarks(items, tab)
     latest_notes = notes.latest_of(
-        notes.written(queue, moment).filter(item__among=items.keys.tolist())
+        notes.written(queue, shown.moment).filter(item__among=items.keys.tolist())
     )
+    claims = shown.holders.claims_on(items)
+    holders = shown.holders.of(items).tolist()
     keys = [beside[0], *map(str, items.keys.tolist()), beside[1]]
     zone = timezone.get_current_timezone()
 
     rows = []
     for place, state in enumerate(states):
         clock = queue.clock(state)
-        claim = snapshot.interventions.claims.get(state.key)
+        claim = claims.get(state.key)
         risk = getattr(state, queue.schema.risk)
         row = BoardRow(
             item=str(state.key),
             name=names[place],
             summary=summaries[place],
             reasons=tuple(reasons[place]),
+            holder=str(holders[place] or ""),
             claim=_claim(claim),
             chips=tuple(queue.chips(state)),
-            assignee=_assignee(state.assignee, claim),
+            assignee=_assignee(state.assignee, claim, shown.holders.staff),
             clock=clock,
             when=clock.status or _when(clock, zone, "%d %b, %H:%M"),
             deadline=f"{clock.caption} {_when(clock, zone, '%a %d %b %Y, %H:%M')}",
@@ -137,7 +140,7 @@ def rows_of(
             chance=wording.HELD_OUT if state.in_holdout else queue.risk_words(state),
             tone=_tone(queue, state),
             trend=wording.trend(risk, getattr(state, "earlier_probability", np.nan)),
-            value=wording.amount_as_given(values[place]) if queue.is_a_call_list else "",
+            value=_value(values[place], risk) if queue.is_a_call_list else "",
             note=latest_notes.get(state.key),
             remarks=tuple(remarks[place]),
             move=_moved(snapshot.latest_move(tab, state.key)),
@@ -190,6 +193,12 @@ def _tone(queue: Queue, state: NamedRow) -> str:
     return "good" if queue.is_a_call_list else "warn"
 
 
+def _value(cell: str, chance: float) -> str:
+    """It stands beneath the chance: 44% of 4,500."""
+    amount = wording.amount_as_given(cell)
+    return f"of {amount}" if amount and not isnan(chance) else amount
+
+
 def _when(clock: Clock, zone: tzinfo, layout: str) -> str:
     return clock.moment.astimezone(zone).strftime(layout).lstrip("0") if clock.moment else ""
 
@@ -201,10 +210,10 @@ def _claim(claim: Action | None) -> Claim | None:
     return Claim(claim.holder.pk, holding.claim_in_words(claim), to_the_holder)
 
 
-def _assignee(assignee: str | None, claim: Action | None) -> str | None:
+def _assignee(assignee: str | None, claim: Action | None, staff: Staff) -> str | None:
     """One person is named once."""
-    is_the_holder = claim and canonical(claim.holder.assignee) == canonical(assignee or "")
-    return None if is_the_holder else assignee
+    is_the_holder = claim and claim.holder == staff.named(assignee)
+    return None if is_the_holder else staff.name_of(assignee)
 
 
 def _moved(move: Move | None) -> Moved | None:

@@ -1,7 +1,6 @@
 """Finding the items that have every word of a search in their id, attributes or notes."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,9 +13,9 @@ from core.arrays import Flags
 from core.caching import cached
 from queueing.engine import naming
 from queueing.engine.board import notes
+from queueing.engine.board.words import Word, words_of
 from queueing.engine.live import reading
 from queueing.engine.queue import Queue
-from queueing.engine.ranking import filters
 from queueing.engine.ranking.lists import OpenItems
 from queueing.engine.teams.scope import Scope
 
@@ -32,19 +31,20 @@ class Finished:
     name: naming.Name
     ending: str
     ended_at: datetime
+    note: notes.Note | None
 
 
 class Search:
     def __init__(self, queue: Queue, text: str, at: datetime) -> None:
         self._queue = queue
         self._text = text
-        self._words = list(dict.fromkeys(text.split()))
+        self._words = words_of(text)
         self._at = at
 
     def finds(self, items: OpenItems) -> Flags:
         found = np.ones(len(items), dtype=bool)
         for word in self._words:
-            found &= filters.mentions(items, word) | np.isin(items.keys, self._noted[word])
+            found &= _mention(items, word) | np.isin(items.keys, self._noted[word])
         return found
 
     def finished(self, scope: Scope) -> list[Finished]:
@@ -60,7 +60,7 @@ class Search:
         return self._described(list(keys)[: MOST_FINISHED + 1])
 
     @cached
-    def _noted(self) -> dict[str, list[int]]:
+    def _noted(self) -> dict[Word, list[int]]:
         """For each word, the items that have it in a note."""
         written = notes.written(self._queue, self._at).order_by().values_list("item", flat=True)
         return {word: list(written.filter(_has("value", word))) for word in self._words}
@@ -81,11 +81,12 @@ class Search:
                 return
             remaining = remaining.filter(pk__lt=keys[-1])
 
-    def _might_have(self, word: str) -> Q:
+    def _might_have(self, word: Word) -> Q:
         """The database looks through the attributes as text, with their names and past values."""
         schema = self._queue.schema
         events = schema.events.alias(as_text=AS_TEXT).filter(**{"item": OuterRef("pk")})
-        in_events = in_attributes = _has("as_text", json.dumps(word, ensure_ascii=False)[1:-1])
+        as_in_json = Word(json.dumps(word.typed, ensure_ascii=False)[1:-1])
+        in_events = in_attributes = _has("as_text", as_in_json)
         anywhere = _has("reference", word) | in_attributes | Q(pk__among=self._noted[word])
         for name in schema.text_names:
             anywhere |= _has(name, word)
@@ -97,15 +98,23 @@ class Search:
         schema = self._queue.schema
         items = schema.items.defer("attributes", "factors").in_bulk(keys)
         names = naming.names_of(self._queue, keys)
+        latest_notes = notes.latest_of(notes.written(self._queue, self._at).filter(item__in=keys))
         described = []
         for key in keys:
             for ending, ended_at in list(schema.endings_of(items[key], self._at).items())[:1]:
-                described.append(Finished(key, names[key], self._queue.words_for(ending), ended_at))
+                words = self._queue.words_for(ending)
+                described.append(Finished(key, names[key], words, ended_at, latest_notes.get(key)))
         return described
 
 
-def _has(field: str, word: str) -> Q:
-    """In any letter case, which SQLite's LIKE knows only for ASCII."""
-    if word.isascii():
-        return Q(**{f"{field}__icontains": word})
-    return Q(**{f"{field}__iregex": re.escape(word)})
+def _mention(items: OpenItems, word: Word) -> Flags:
+    """Which have it in their id or in an attribute."""
+    found = word.is_in(items.state["reference"].tolist())
+    for name in items.attributes:
+        column = items.attributes.text(name)
+        found |= column.pick(word.is_in(column.vocabulary.values), False, bool)
+    return found
+
+
+def _has(field: str, word: Word) -> Q:
+    return Q(**{f"{field}__iregex": word.pattern})

@@ -9,7 +9,7 @@ from django.utils.timezone import localtime
 
 from accounts.models import User
 from intake.storing.merge import differing
-from queueing.engine.actions.acts import HAND_OVER, REOPEN, SNOOZE, TAKE_OVER, UNDO
+from queueing.engine.actions.acts import ASSIGN, HAND_OVER, REOPEN, SNOOZE, TAKE_OVER, UNDO
 from queueing.engine.models import Action, Event, Item, Move
 from queueing.engine.queue import Queue
 from queueing.engine.ranking.facts import CLOSED, HELD, REOPENED, REOPENS, RESUMED, TAKEN_BACK
@@ -55,7 +55,7 @@ def in_words(queue: Queue, action: Action) -> str:
     if action.undoes:
         return f"Undone: {in_words(queue, action.undoes)}"
     act = queue.act(action.kind)
-    if act is HAND_OVER:
+    if act in (HAND_OVER, ASSIGN) and action.colleague:
         return f"{act.done} to {action.colleague}"
     if act is TAKE_OVER and action.colleague:
         return f"{act.done} from {action.colleague}"

@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from http import HTTPStatus
 from typing import Any
 
@@ -17,10 +17,11 @@ from django.views.decorators.http import require_GET, require_POST
 from accounts.access import SignedInRequest
 from core.refusal import Refusal
 from queueing.engine import naming
-from queueing.engine.actions import acting, claims, moving
+from queueing.engine.actions import acting, moving
 from queueing.engine.actions.acts import ASSIGN, HAND_OVER, NOTE, Answer
+from queueing.engine.actions.staff import Staff
 from queueing.engine.api import listing
-from queueing.engine.board import holding, polling, timeline
+from queueing.engine.board import polling, timeline
 from queueing.engine.board.filtering import FilteredList
 from queueing.engine.board.forms import (
     ActionForm,
@@ -30,6 +31,7 @@ from queueing.engine.board.forms import (
     UndoActionsForm,
     UndoForm,
 )
+from queueing.engine.board.holding import Holders
 from queueing.engine.board.page import PAGE_SIZE, Board
 from queueing.engine.board.personal.models import SavedFilter
 from queueing.engine.board.personal.news import News
@@ -129,14 +131,15 @@ def undo_actions(request: SignedInRequest, queue: Queue) -> dict[str, object]:
 @answers_in_words
 def take_next(request: SignedInRequest, queue: Queue) -> dict[str, object]:
     """The address says which list the person is working down."""
+    known_until = acting.latest_action()
     shown = FilteredList(queue, request.user, _scope(request, queue), request.GET)
     if shown.past:
         raise Refusal("An earlier day cannot be changed.")
     listed = shown.ranking.keys[shown.positions]
-    is_free = holding.free_for(queue, request.user, shown.snapshot, shown.tab)[shown.positions]
-    claim = acting.take_first(queue, request.user, listed[is_free])
+    is_free = shown.ranking.column(partial(shown.holders.are_free_for, request.user))
+    claim = acting.take_first(queue, request.user, listed[is_free[shown.positions]], known_until)
     if claim is None and len(listed):
-        raise Refusal(f"Somebody already has every {queue.noun} in this list.")
+        raise Refusal(f"Nothing is free. Every {queue.noun} here is taken or assigned.")
     if claim is None:
         raise Refusal("There is nothing in this list.")
     place = int(np.flatnonzero(listed == claim.item)[0])
@@ -155,12 +158,12 @@ def answers(request: SignedInRequest, queue: Queue) -> dict[str, object]:
     asked = _cleaned(AnswersForm(request.GET))
     scope = scope_of(request.user, queue)
     if asked["act"] == ASSIGN.key:
-        names = holding.assignees(queue, queue.live.recent().within(scope))
+        names = Holders(queue, queue.live.recent().within(scope)).names_to_assign()
         return {"answers": [(name, name) for name in names]}
     items = scope.visible(asked["items"][: acting.MOST_AT_ONCE])
     if asked["act"] != HAND_OVER.key or not items:
         return {"answers": []}
-    colleagues = claims.colleagues_who_see(queue, request.user, items)
+    colleagues = [person for person in Staff(queue).who_see(items) if person != request.user]
     if not colleagues:
         raise Refusal("Nobody else can see this. An admin can add colleagues under Settings.")
     return {"answers": [(colleague.pk, str(colleague)) for colleague in colleagues]}

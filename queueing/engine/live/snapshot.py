@@ -141,7 +141,7 @@ class Snapshot:
             return self.whole
         parts = self.whole._parts
         if scope.key not in parts:
-            by_row = self.pool.column(lambda items: _share_of(items, scope).holds)
+            by_row = self.pool.column(lambda items: share_of(items, scope).holds)
             parts[scope.key] = {
                 tab: PartOfRanking.taken_from(ranking, by_row)
                 for tab, ranking in self.whole.rankings.items()
@@ -197,6 +197,20 @@ class Snapshot:
                 return key
         return None
 
+    def listed_among(self, keys: list[int]) -> set[int]:
+        listed: set[int] = set()
+        if keys:
+            for ranking in self.rankings.values():
+                listed.update(ranking.keys[ranking.positions_of(np.array(keys))].tolist())
+        return listed
+
+    def row_of(self, item: int) -> OpenItems | None:
+        tab = self.tab_of(item)
+        if tab is None:
+            return None
+        ranking = self.rankings[tab]
+        return ranking.at([ranking.position_of(item)])
+
     def reasons(self, tab: str, items: OpenItems, rows: list[NamedRow]) -> list[list[str]]:
         """For some items of a tab, the strongest first."""
         if len(self.known_reasons) + len(rows) > MOST_REMEMBERED:
@@ -229,11 +243,9 @@ class Snapshot:
 
     def when_awake(self, item: int) -> tuple[str, float] | None:
         """An item's tab and priority, as they would be if it were not snoozed."""
-        key = self.tab_of(item)
-        if key is None:
+        found = self.row_of(item)
+        if found is None:
             return None
-        ranking = self.rankings[key]
-        found = ranking.at([ranking.position_of(item)])
         tab = next(tab for tab in self.queue.tabs if tab.holds(found.state).all())
         if found.state["in_holdout"].all() and not tab.terms:
             return tab.snooze_key, 0
@@ -292,7 +304,7 @@ class PartOfSnapshot(Snapshot):
         return self.whole.with_changes(changed, scores, until).within(self.scope)
 
     def _own(self, items: OpenItems) -> Columns:
-        return _share_of(items, self.scope).attributes
+        return share_of(items, self.scope).attributes
 
 
 class Share:
@@ -307,7 +319,7 @@ class Share:
         return self._all_attributes.take(np.flatnonzero(self.holds))
 
 
-def _share_of(items: OpenItems, scope: Scope) -> Share:
+def share_of(items: OpenItems, scope: Scope) -> Share:
     """Remembered, so that after a write only the changed items are tested."""
     if scope.key not in items.notes:
         items.notes[scope.key] = Share(items.attributes, scope)

@@ -12,7 +12,6 @@ from core.arrays import Flags, Floats
 from core.columns import Columns
 from core.spelling import canonical
 from intake.parsing.column_types import holds_numbers, holds_times
-from queueing.engine.ranking.conditions import contains
 from queueing.engine.ranking.lists import OpenItems
 
 MOST_FACETS = 4
@@ -65,15 +64,6 @@ def facets(parts: list[Columns], names: list[str]) -> dict[str, list[str]]:
             found[name] = sorted(one_spelling_each.values(), key=canonical)
         if len(found) == MOST_FACETS:
             break
-    return found
-
-
-def mentions(items: OpenItems, word: str) -> Flags:
-    """Rows with the word in their id or in an attribute."""
-    found = contains(items.state["reference"].tolist(), word)
-    for name in items.attributes:
-        column = items.attributes.text(name)
-        found |= column.pick(contains(column.vocabulary.values, word), False, bool)
     return found
 
 

@@ -6,6 +6,7 @@ Whatever names an item goes through a scope: `snapshot.within(scope)` for open i
 
 import hashlib
 import time
+from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from django.db import connection
 
-from accounts.models import User
+from accounts.models import Role, User
 from core.arrays import Flags
 from core.caching import cached
 from core.columns import Columns
@@ -130,6 +131,17 @@ def scope_of(user: User, queue: QueueDefinition, team: str = "") -> Scope:
     """All that a person may see, or one team's part of it. A team beyond that is ignored."""
     chosen = _with_id(team, teams_of(user, queue)) if team else ()
     return Scope(queue, chosen or _limits(user, queue))
+
+
+def limited_people(queue: QueueDefinition) -> dict[int, Scope]:
+    """The scope of everybody who doesn't see the whole queue, by their key."""
+    limits = defaultdict(list)
+    memberships = Team.members.through.objects.filter(team__queue=queue.name)
+    columns = ["team__reference", "team__name", "team__attribute", "team__value"]
+    for member, roles, *team in memberships.values_list("user", "user__roles", *columns):
+        if Role.ADMIN not in roles:
+            limits[member].append(TeamData(*team))
+    return {member: Scope(queue, tuple(sorted(teams))) for member, teams in limits.items()}
 
 
 def teams_of(user: User, queue: QueueDefinition) -> tuple[TeamData, ...]:

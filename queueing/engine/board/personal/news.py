@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from operator import neg
 from urllib.parse import urlencode
 
 import numpy as np
@@ -11,10 +10,11 @@ from django.db.models import F
 from django.utils import timezone
 
 from accounts.models import User
-from core.arrays import Integers
 from core.caching import cached
 from queueing.engine import naming, wording
-from queueing.engine.board import holding, notes
+from queueing.engine.actions.acts import ASSIGN, CLAIMS, HAND_OVER, TAKE_OVER
+from queueing.engine.board import notes
+from queueing.engine.board.holding import Holders
 from queueing.engine.board.page import PAGE_SIZE
 from queueing.engine.board.personal.models import Visit
 from queueing.engine.live.snapshot import Snapshot
@@ -24,6 +24,14 @@ from queueing.engine.queue import Queue
 ABSENCE = timedelta(hours=1)
 """Anything shorter is a break."""
 MOST_LINES = 30
+NOTICE_LASTS = timedelta(minutes=2)
+DEEDS = {HAND_OVER.key: "handed to you", ASSIGN.key: "assigned to you", TAKE_OVER.key: "taken over"}
+
+
+@dataclass(frozen=True)
+class Notice:
+    action: int
+    words: str
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,7 @@ class News:
         self._snapshot = snapshot
         self._person = person
         self._team = team
+        self._holders = Holders(queue, snapshot)
         self._now = timezone.now()
         visit = Visit.objects.filter(person=person, queue=queue.name).first()
         visit = visit or Visit(seen_at=self._now)
@@ -84,35 +93,53 @@ class News:
     def count(self) -> int:
         """A handover counts until it is picked up."""
         if self._is_read:
-            return self._handed_over.count
+            return len(self._waiting)
         return sum(part.count for part in self.parts)
 
     @cached
     def mine(self) -> int:
-        claims = self._snapshot.interventions.claims
-        by_row = self._snapshot.pool.column(
-            lambda items: holding.are_held_by(self._person, items, claims)
-        )
+        by_row = self._snapshot.pool.column(self._holders.of) == self._person.pk
         return sum(int(ranking.pick(by_row).sum()) for ranking in self._snapshot.rankings.values())
 
     @cached
-    def handovers(self) -> list[Action]:
-        """Latest first."""
-        handovers = holding.handed_to(self._person, self._snapshot.interventions.claims)
-        listed = self._listed_among([handover.item for handover in handovers])
-        return [handover for handover in handovers if handover.item in listed]
+    def notice(self) -> Notice | None:
+        """What a colleague has just given to the person, or taken from them."""
+        lately = Action.objects.filter(at__gt=self._now - NOTICE_LASTS, queue=self._queue.name)
+        to_them = lately.filter(colleague=self._person, undone_by=None).exclude(actor=self._person)
+        actions = list(to_them.select_related("actor"))
+        if not actions:
+            return None
+        together = [action for action in actions if action.at == actions[-1].at]
+        keys = self._snapshot.scope.visible({action.item for action in together})
+        if not keys:
+            return None
+        subject = f"{self._queue.counted(len(keys))} were"
+        if len(keys) == 1:
+            name = naming.names_of(self._queue, keys)[keys[0]]
+            subject = f"{name.in_a_sentence(self._queue.noun)} was"
+        first = together[0]
+        return Notice(first.pk, f"{subject} {DEEDS[first.kind]} by {first.actor}.")
 
-    @property
-    def handover_words(self) -> str:
-        if not self.handovers:
-            return ""
-        name = self._handed_over.lines[0].name.in_a_sentence(self._queue.noun)
-        return f"{name} was handed to you by {self.handovers[0].actor}."
+    @cached
+    def _waiting(self) -> list[Action]:
+        return self._still_listed(self._holders.handed_to(self._person))
+
+    @cached
+    def _handovers(self) -> list[Action]:
+        """Latest first. With those that lapsed while they were away, unless somebody took them."""
+        handovers = set(self._waiting)
+        if self.since is not None:
+            since = Action.objects.filter(at__gt=self.since, queue=self._queue.name, undone_by=None)
+            theirs = since.filter(colleague=self._person, kind=HAND_OVER.key)
+            of_those = since.filter(item__among=[handover.item for handover in theirs])
+            latest = {claim.item: claim for claim in of_those.filter(kind__in=CLAIMS)}
+            handovers.update(self._still_listed([*set(theirs) & set(latest.values())]))
+        return sorted(handovers, key=lambda handover: -handover.pk)
 
     @cached
     def _handed_over(self) -> Part:
         words = {}
-        for handover in self.handovers:
+        for handover in self._handovers:
             words[handover.item] = f"From {handover.actor}: {handover.value}".removesuffix(": ")
         return self._part("Handed to you", words, len(words))
 
@@ -140,23 +167,18 @@ class News:
         if self.since is None:
             return Part(title, 0, [])
         written = notes.written(self._queue, self._now).filter(at__gt=self.since)
-        by_others = written.exclude(actor=self._person).exclude(pk__in=self._handover_keys)
+        handovers = [handover.pk for handover in self._handovers]
+        by_others = written.exclude(actor=self._person).exclude(pk__in=handovers)
         latest = dict(by_others.values_list("item", "pk"))
-        newest_first = sorted((latest[item] for item in self._listed_among(list(latest))), key=neg)
-        shown = notes.latest_of(written.filter(pk__in=newest_first[:MOST_LINES]))
-        words = {item: f"{note.by} {note.text}" for item, note in reversed(shown.items())}
+        listed = self._snapshot.listed_among(list(latest))
+        newest_first = sorted(listed, key=lambda item: -latest[item])
+        shown = notes.latest_of(by_others.filter(item__among=newest_first[:MOST_LINES]))
+        words = {item: " ".join(shown[item]) for item in newest_first[:MOST_LINES]}
         return self._part(title, words, len(newest_first))
 
-    @property
-    def _handover_keys(self) -> list[int]:
-        return [handover.pk for handover in self.handovers]
-
-    def _listed_among(self, keys: list[int]) -> set[int]:
-        listed: set[int] = set()
-        if keys:
-            for ranking in self._snapshot.rankings.values():
-                listed.update(ranking.keys[ranking.positions_of(_as_array(keys))].tolist())
-        return listed
+    def _still_listed(self, actions: list[Action]) -> list[Action]:
+        listed = self._snapshot.listed_among([action.item for action in actions])
+        return [action for action in actions if action.item in listed]
 
     def _part(self, title: str, words: Mapping[int, str], count: int) -> Part:
         keys = list(words)[:MOST_LINES]
@@ -164,7 +186,7 @@ class News:
             return Part(title, 0, [])
         lines = {}
         for tab, ranking in self._snapshot.rankings.items():
-            items = ranking.at(ranking.positions_of(_as_array(keys)))
+            items = ranking.at(ranking.positions_of(np.array(keys)))
             names = naming.names_in(items.state, items.attributes, self._roles)
             for row, name in zip(items.state.only(["rank"]).rows(), names, strict=True):
                 address = self._address(tab, row.rank, row.key)
@@ -178,7 +200,3 @@ class News:
     def _address(self, tab: str, rank: int, key: int) -> str:
         query = {"team": self._team, "tab": tab, "page": (rank - 1) // PAGE_SIZE + 1, "item": key}
         return "?" + urlencode({name: value for name, value in query.items() if value})
-
-
-def _as_array(keys: list[int]) -> Integers:
-    return np.array(keys, dtype=np.int64)

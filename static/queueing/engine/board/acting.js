@@ -6,11 +6,15 @@ import { refuse } from "./messages.js";
 import { addressWith, currentRow, goToRow, isInView, markRow, openItem, rowOf, showOpenRow, successorsOf } from "./place.js";
 import { inTurn, save } from "./saving.js";
 
+const NEXT_IS_COMING = "The next one has yet to open, so nothing was changed.";
+
+const page = live.root.closest(".board");
 const bar = document.getElementById("bulk");
 const ticked = new Set();
 const boxes = () => [...live.rows.querySelectorAll(".tick")];
 const itemOf = (element) => element.closest("[data-item]").dataset.item;
 const underWay = new Set();
+const leave = (items) => live.root.dispatchEvent(new CustomEvent("leaving", { detail: items }));
 
 /** A row that leaves the page loses its tick, so nothing unseen is acted on. */
 function showTicks() {
@@ -37,11 +41,17 @@ export function untick() {
   return hadAny;
 }
 
-/** Saves an action. If that takes the person's row off the list, they go on to the next. */
+const isNoColleagues = (row) => row && ["", live.setup.person].includes(row.dataset.heldBy);
+
+/**
+ * Saves an action. If that takes the person's row off the list, they go on to the next one that no colleague has.
+ * Somebody who was on the item stays with its details, because only Next gives an item to one person alone.
+ */
 async function carryOut({ act, finishes, items, from }, answer) {
-  const row = rowOf(from);
+  const wasOnIt = openItem() && rowOf(from)?.querySelector(".mine");
+  const row = wasOnIt ? null : rowOf(from);
   const successors = row ? successorsOf(row).filter((item) => !items.includes(item)) : [];
-  const next = () => successors.map(rowOf).find(Boolean);
+  const next = () => successors.map(rowOf).find(isNoColleagues);
   let place = from;
   let hasStayed = false;
 
@@ -63,6 +73,7 @@ export function send(request, answer = {}, afterwards = null) {
   const intention = JSON.stringify([request.act, request.items, answer]);
   if (underWay.has(intention)) return;
   underWay.add(intention);
+  if (request.finishes) leave(request.items);
   inTurn(async () => {
     const saved = await carryOut(request, answer);
     underWay.delete(intention);
@@ -73,6 +84,7 @@ export function send(request, answer = {}, afterwards = null) {
 }
 
 function start(button, items) {
+  if (underWay.has("next")) return refuse(NEXT_IS_COMING);
   const { act, asks, text } = button.dataset;
   const here = currentRow()?.dataset.item;
   const finishes = "finishes" in button.dataset;
@@ -87,6 +99,8 @@ function start(button, items) {
 export function takeNext() {
   if (underWay.has("next")) return;
   underWay.add("next");
+  page.setAttribute("aria-busy", true);
+  leave([openItem()]);
   live.root.dispatchEvent(new Event("next"));
   inTurn(async () => {
     const list = addressWith(null);
@@ -99,11 +113,13 @@ export function takeNext() {
     };
     if (await save(live.setup.nextUrl + list.search, {}, { done })) showOpenRow();
     underWay.delete("next");
+    page.removeAttribute("aria-busy");
   });
 }
 
 /** Why a key must not act on the person's row just now, if there is a reason. */
 export function doubtAbout(row) {
+  if (underWay.has("next")) return NEXT_IS_COMING;
   if (live.isTurning()) return "The list is still loading, so nothing was changed.";
   if (openItem()) return row ? "" : `${document.getElementById("detail-title")?.textContent ?? "That one"} is not in this list, so nothing was changed.`;
   if (!row) return "Choose a row first.";
@@ -142,7 +158,7 @@ document.addEventListener("click", ({ target }) => {
     showTicks();
   }
   if (button?.matches("#untick")) untick();
-  if (button?.matches("#take-next")) takeNext();
+  if (button?.matches("[data-takes-next]")) takeNext();
   if (button?.dataset.act) start(button, bar.contains(button) ? [...ticked] : [itemOf(button)]);
   const actions = button?.dataset.undoActions;
   if (actions) inTurn(() => undoActions(actions));

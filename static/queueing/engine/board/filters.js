@@ -4,10 +4,11 @@ import { go, live } from "./live.js";
 
 const TYPING_PAUSE = 200;
 const filters = document.getElementById("filters");
+const whose = document.getElementById("whose");
 let typing = null;
 let searched = "";
 
-function apply() {
+function apply(changed) {
   clearTimeout(typing);
   typing = null;
   const url = new URL(location.href);
@@ -16,6 +17,8 @@ function apply() {
     if (value) url.searchParams.set(name, value);
     else url.searchParams.delete(name);
   }
+  if (changed === whose) url.searchParams.delete("who");
+  if (changed === whose && whose.value) url.searchParams.set("who", whose.value);
   go(url, { replace: true });
 }
 
@@ -27,6 +30,10 @@ function followTheAddress() {
     const value = query.get(name) ?? "";
     if (field && field.value !== value) field.value = value;
   }
+  // A colleague's items are none of All, Mine and Unassigned.
+  const who = query.get("who") ?? "";
+  for (const segment of filters.elements.who) segment.checked = segment.value === who;
+  whose.value = who.startsWith("@") ? who : "";
 }
 
 /** Finished items are slow to search, so they are fetched after the list, and never polled. */
@@ -50,7 +57,7 @@ async function searchTheFinished({ again = false } = {}) {
 filters.addEventListener("input", ({ target }) => {
   clearTimeout(typing);
   if (target.matches("#search")) typing = setTimeout(apply, TYPING_PAUSE);
-  else apply();
+  else apply(target);
 });
 filters.addEventListener("submit", (event) => {
   event.preventDefault();

@@ -86,7 +86,7 @@ function actionFor(event) {
     "?": () => help.showModal(),
     "[": () => press("previous-page"),
     "]": () => press("next-page"),
-    Escape: () => untick() || press("close-detail"),
+    Escape: () => untick() || (document.getElementById("close-detail") ?? document.querySelector("#news:not([hidden]) #hide-news"))?.click(),
   }[key];
 }
 

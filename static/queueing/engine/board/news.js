@@ -43,7 +43,7 @@ async function refresh() {
   fresh.hidden = news.hidden;
   Idiomorph.morph(news, fresh);
   showCounts(news.dataset);
-  if (Number(news.dataset.handover) > Number(before.handover)) mention(news.dataset.handoverWords);
+  if (Number(news.dataset.notice) > Number(before.notice)) mention(news.dataset.noticeWords);
   // They have left the page open and gone away, so it is there when they come back.
   if ("awaitsThem" in news.dataset) setOpen(true);
 }

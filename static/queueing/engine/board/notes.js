@@ -12,6 +12,16 @@ function showDraft() {
   if (box && box.value !== draft) box.value = draft;
 }
 
+function post(item) {
+  const text = drafts.get(item) ?? "";
+  if (!text.trim()) return;
+  send({ act: "note", items: [item] }, { text }, (saved) => {
+    // They may have begun another meanwhile.
+    if (saved && drafts.get(item).startsWith(text)) drafts.set(item, drafts.get(item).slice(text.length));
+    showDraft();
+  });
+}
+
 document.addEventListener("input", ({ target }) => {
   if (target.matches(".composer textarea")) drafts.set(itemOf(target), target.value);
 });
@@ -26,13 +36,12 @@ document.addEventListener("keydown", (event) => {
 document.addEventListener("submit", (event) => {
   if (!event.target.matches(".composer")) return;
   event.preventDefault();
-  const item = itemOf(event.target);
-  const text = event.target.elements.text.value;
-  send({ act: "note", items: [item] }, { text }, (saved) => {
-    // They may have begun another meanwhile.
-    if (saved && drafts.get(item).startsWith(text)) drafts.set(item, drafts.get(item).slice(text.length));
-    showDraft();
-  });
+  post(itemOf(event.target));
 });
 
+// People type during a call, and then press its outcome.
+live.root.addEventListener("leaving", ({ detail: items }) => items.forEach(post));
+addEventListener("beforeunload", (event) => {
+  if ([...drafts.values()].some((draft) => draft.trim())) event.preventDefault();
+});
 live.root.addEventListener("patched", showDraft);

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from bs4 import BeautifulSoup
 from django.utils import timezone
@@ -11,7 +12,20 @@ from core.refusal import Refusal
 from queueing.engine.actions import acting
 from queueing.orders.models import Order
 from queueing.orders.queue import orders
-from tests.helpers import act, at_once, board, finish, key, load_orders, order, person, program, team
+from tests.helpers import (
+    act,
+    at_once,
+    board,
+    finish,
+    hours,
+    key,
+    load_events,
+    load_orders,
+    order,
+    person,
+    program,
+    team,
+)
 
 pytestmark = pytest.mark.usefixtures("six_orders")
 
@@ -52,7 +66,7 @@ def test_next_passes_over_whatever_a_colleague_is_on_or_is_assigned(editor, othe
     desk = client_of(editor)
     given = {press_next(desk) for _ in range(4)}
     assert given == set("CDEF")
-    assert press_next(desk) == "Somebody already has every order in this list."
+    assert press_next(desk) == "Nothing is free. Every order here is taken or assigned."
 
 
 def test_next_keeps_to_the_filters_and_says_which_page_the_order_is_on(editor, client_of):
@@ -67,11 +81,16 @@ def test_next_keeps_to_the_filters_and_says_which_page_the_order_is_on(editor, c
     assert (answer["message"], answer["page"]) == ("Order N44 is yours.", 2)
 
 
-def test_next_passes_over_an_order_that_was_taken_or_finished_a_moment_ago(editor, other_editor):
-    keys = orders.live.current().main.keys
+def test_next_passes_over_whatever_has_changed_since_it_read_the_list(editor, other_editor):
+    load_orders([order("G", format="PDF")])
+    team("ours", "format", "PDF, Word", editor)
+    known_until, keys = acting.latest_action(), np.array([key(name) for name in "ABCDEFG"])
     act(other_editor, "take", "A")
     finish("B")
-    assert acting.take_first(orders, editor, keys).item == key("C")
+    act(other_editor, "snooze", "C", hours=2)
+    act(other_editor, "hold", "D", text="Files")
+    load_orders([{"id": "E", "assignee": "Night editor"}, {"id": "F", "format": "LaTeX"}])
+    assert acting.take_first(orders, editor, keys, known_until).item == key("G")
 
 
 @pytest.mark.django_db(transaction=True)
@@ -185,3 +204,77 @@ def test_a_program_hands_over_by_username_and_reads_its_owners_list(editor, othe
     assert [row["id"] for row in theirs.get("/api/v1/queues/orders/?who=mine").json()["results"]] == ["C"]
     [change] = theirs.get("/api/v1/queues/orders/changes/").json()["results"]
     assert (change["action"], change["colleague"], change["value"]) == ("hand_over", "Night editor", "Yours")
+
+
+def test_nobody_holds_an_order_that_they_cannot_see(editor, other_editor, admin, client_of):
+    team("pdf", "format", "PDF", editor)
+    team("word", "format", "Word", other_editor)
+    [assigned] = act(editor, "assign", "B", text="Night editor")
+    assert assigned.warning == "Note that Night editor is in another team, and cannot see order B."
+    act(other_editor, "take", "A")
+    load_events({"order_id": "A", "at": hours(0), "kind": "changed", "format": "PDF"})
+    desk = client_of(editor)
+    assert "Night editor is on it" not in page(desk).text
+    assert shown(client_of(admin), who="@other") == ""
+    assert [press_next(desk), press_next(desk)] == ["A", "B"]
+    assert holders() == {"A": editor, "B": editor}
+
+
+def test_assigning_to_a_colleague_lets_go_and_assigning_to_an_outsider_does_not(editor, other_editor, client_of):
+    act(editor, "take", "A", "B")
+    assigned = act(editor, "assign", "A", text="night editor")
+    act(editor, "assign", "B", text="A supplier")
+    assert (holders(), shown(client_of(other_editor), who="mine")) == ({"B": editor}, "A")
+    undo(editor, assigned)
+    assert holders() == {"A": editor, "B": editor}
+
+
+def test_a_colleague_is_chosen_and_shown_by_name_and_stored_as_the_data_has_them(editor, other_editor, client_of):
+    linked(other_editor, "nedit")
+    act(editor, "assign", "A", text="Night Editor")
+    desk = client_of(editor)
+    offered = desk.get("/orders/actions/answers/", {"act": "assign", "items": key("A")}).json()["answers"]
+    assert (board().assignee["A"], [name for name, _ in offered]) == ("nedit", ["Day editor", "Night editor"])
+    assert "nedit" not in page(desk, item=key("A")).select_one("#live").text
+    assert shown(desk, who="@other") == "A"
+    assert act(editor, "take", "A")[0].warning == "Note that order A is assigned to Night editor."
+
+
+def test_a_name_that_two_people_share_means_neither(editor, other_editor, client_of):
+    person("twin", Role.DUTY_EDITOR, name="Night editor")
+    act(editor, "assign", "A", text="Night editor")
+    assert (shown(client_of(other_editor), who="mine"), press_next(client_of(editor))) == ("", "A")
+
+
+def test_a_handover_never_assigns_an_order_out_of_its_new_holders_sight(editor, other_editor, client_of):
+    act(editor, "assign", "A", text="Day editor")
+    team("days", "assignee", "Day editor", editor, other_editor)
+    act(editor, "hand_over", "A", to=other_editor)
+    assert (board().assignee["A"], shown(client_of(other_editor), who="mine")) == ("Day editor", "A")
+
+
+def test_sending_an_order_out_of_ones_team_can_be_undone_only_at_once(editor, other_editor, time_machine):
+    act(editor, "assign", "A", "B", "C", text="Day editor")
+    team("days", "assignee", "Day editor", editor)
+    handed, touched, old = (act(editor, "hand_over", name, to=other_editor) for name in "ABC")
+    undo(editor, handed)
+    act(other_editor, "note", "B", text="Mine now")
+    with pytest.raises(Refusal, match="no such action"):
+        undo(editor, touched)
+    time_machine.move_to(timezone.now() + timedelta(minutes=11))
+    with pytest.raises(Refusal, match="no such action"):
+        undo(editor, old)
+    assert board().assignee[["A", "B", "C"]].tolist() == ["Day editor", "Night editor", "Night editor"]
+
+
+def test_a_handover_with_no_words_leaves_the_last_note_on_the_row(editor, other_editor, client_of):
+    act(editor, "note", "A", text="Do not ship")
+    act(editor, "hand_over", "A", to=other_editor)
+    assert page(client_of(other_editor)).select_one(".note").text == "Day editor: Do not ship"
+
+
+def test_a_link_to_another_teams_order_says_as_much_as_one_to_no_order(editor, client_of):
+    team("pdf", "format", "PDF", editor)
+    theirs, absent = (page(client_of(editor), item=item).select_one("aside").text for item in (key("A"), 987654))
+    assert theirs == absent
+    assert "It may be another team's." in theirs

@@ -26,7 +26,7 @@ def test_a_lead_leads_with_who_it_is_and_how_to_reach_them(admin, client_of):
     command("configure", "leads", "link_pattern=https://www.example.com/leads/{id}")
     found = page(client_of(admin), "leads", item=Lead.objects.get().pk)
     assert words(found.select_one("#rows .item")) == "Ana Silva 17/b · +44 20 7946 0018 · Fair"
-    assert "of 12,400" in found.select_one("#rows .risk").text
+    assert "12,400" in found.select_one("#rows .risk").text
     assert [(link.text, link["href"]) for link in found.select("#contacts a")] == [
         ("+44 20 7946 0018", "tel:+442079460018"),
         ("ana@example.com", "mailto:ana@example.com"),

@@ -93,3 +93,28 @@ def test_a_saved_filter_is_its_owners_alone(desk, other_editor, client_of):
 def test_there_is_nothing_to_save_until_the_list_is_filtered(desk):
     response = desk.post("/orders/filters/", {"name": "All", "query": "page=2"}, follow=True)
     assert ("Search or filter the list first" in response.text, SavedFilter.objects.count()) == (True, 0)
+
+
+def test_a_handover_that_lapsed_over_a_weekend_is_listed_unless_somebody_took_it(desk, editor, other_editor, wait):
+    desk.post("/orders/news/")
+    wait(2)
+    act(other_editor, "hand_over", "E", "F", to=editor, text="Ring on Monday")
+    wait(60)
+    act(other_editor, "take", "E")
+    assert news(desk)["Handed to you"] == [("F", "From Night editor: Ring on Monday")]
+
+
+def test_people_are_told_when_a_colleague_gives_or_takes_their_work(desk, editor, other_editor, wait):
+    def notice():
+        return panel(desk)["data-notice-words"]
+
+    act(editor, "take", "A")
+    assert notice() == ""
+    act(other_editor, "take_over", "A")
+    assert notice() == "Order A was taken over by Night editor."
+    act(other_editor, "assign", "B", text="Day editor")
+    assert notice() == "Order B was assigned to you by Night editor."
+    act(other_editor, "hand_over", "C", "D", to=editor)
+    assert notice() == "2 orders were handed to you by Night editor."
+    wait(0.1)
+    assert notice() == ""

@@ -51,3 +51,11 @@ def test_a_teams_finished_order_is_found_beneath_many_of_other_teams(search, edi
     finish("B")
     load_orders(order(f"B{number}", placed=-3, completed=-1, format="Word") for number in range(60))
     assert search("b")[1] == search("pdf")[1] == ["B"]
+
+
+@pytest.mark.parametrize("typed", ["jose muller", "JOSÉ", "02079460095", "020 7946 0095", "+44 20 7946 0095"])
+def test_names_and_numbers_are_found_as_people_type_them(search, typed):
+    load_orders({"id": name, "client": "José Müller", "tel": "+44 20 7946 0095"} for name in "AB")
+    load_orders([{"id": "C", "client": "Josh Miller", "tel": "+44 20 7946 0096"}])
+    finish("B")
+    assert search(typed) == (["A"], ["B"])
