@@ -84,7 +84,7 @@ def test_a_typed_note_goes_with_the_outcome_and_only_next_moves_on(sign_in, six_
     for name in "BC":
         page.locator("#onward").get_by_role("button", name="Next").click()
         expect_announced(page, f"Order {name} is yours.")
-    expect(page.locator("#onward")).to_contain_text("You are on 1 other")
+    expect(page.locator("#holder")).to_contain_text("You are on it, and on 1 other")
 
 
 def test_finishing_down_the_list_passes_over_what_colleagues_have(sign_in, six_orders, editor, other_editor):

@@ -72,6 +72,7 @@ class Standing:
     holding: Holding
     acts: list[Act]
     """Those that make sense just now, besides the holding's own."""
+    is_on_it: bool
     is_to_hand: bool
     """Whether the person would work on it now. If not, the main action is Next."""
     own_name: str
@@ -212,6 +213,7 @@ def _place(shown: FilteredList, key: int) -> Standing | None:
     points = tenths_that_add_up(ranking.points(item)[0])
     starting_log_odds = logit(row.probability) - sum(factor.log_odds for factor in factors)
     claim = shown.holders.claims_on(item).get(key)
+    is_on_it = claim is not None and claim.holder == person
     held = shown.holders.holding(person, item)
     is_assigned_to_them = shown.holders.staff.named(row.assignee) == person
     return Standing(
@@ -222,7 +224,8 @@ def _place(shown: FilteredList, key: int) -> Standing | None:
         chips=queue.chips(row),
         assignee=shown.holders.staff.name_of(row.assignee),
         holding=held,
-        acts=_acts(queue, row, held, is_on_it=claim is not None and claim.holder == person),
+        acts=_acts(queue, row, held, is_on_it=is_on_it),
+        is_on_it=is_on_it and held.is_mine,
         is_to_hand=tab == shown.tab and held.act is not TAKE_OVER,
         own_name="" if is_assigned_to_them else as_assignee(person),
         risk=wording.HELD_OUT if row.in_holdout else queue.risk_words(row),

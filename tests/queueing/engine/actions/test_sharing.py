@@ -193,7 +193,7 @@ def test_a_poll_never_shows_one_person_what_was_drawn_for_another(editor, other_
     mine, theirs = (
         client_of(user).get(address, headers={"Board-Stamp": "0-0-0"}).text for user in (editor, other_editor)
     )
-    own_words = 'title="A"' if "mine" in query else "</svg>You are on it"
+    own_words = 'title="A"' if "mine" in query else "<span>You are on it"
     assert (own_words in mine, own_words in theirs) == (True, False)
 
 
