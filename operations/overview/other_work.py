@@ -8,9 +8,12 @@ from django.urls import reverse
 from accounts import jobs as site
 from accounts.access import screens_for
 from accounts.models import User
+from operations.overview.page import MOST_ROWS, ROWS_AT_FIRST
+from operations.overview.shares import Shares
 from queueing.engine.board.narrowing import EVERY_TAB
 from queueing.engine.queue import Queue
 from queueing.engine.teams.scope import Scope, scope_of, scope_of_address
+from queueing.orders.queue import orders
 from scoring.registry.jobs import Figure, Job, jobs
 
 Lines = dict[str, list[Figure]]
@@ -38,6 +41,15 @@ def lines_for_address(address: str) -> Lines:
     """An email to a team's member says no more than their own page does."""
     members = User.objects.filter(email__iexact=address).exclude(teams=None)
     return _lines(jobs_read_by(*members), partial(scope_of_address, address))
+
+
+def shares_for(reader: User, in_full: str) -> list[Shares]:
+    """Orders have a fuller table of their own. `in_full` names a queue whose table to lengthen."""
+    found = []
+    for job in jobs_read_by(reader):
+        if isinstance(job, Queue) and job is not orders:
+            found.append(Shares(job, reader, MOST_ROWS if job.name == in_full else ROWS_AT_FIRST))
+    return [shares for shares in found if shares.total.size]
 
 
 def _lines(shown: Iterable[Job], scope_in: Callable[[Queue], Scope]) -> Lines:

@@ -48,12 +48,14 @@ class EmailForm(MergingForm):
 @never_cache
 def page(request: SignedInRequest) -> HttpResponse:
     choice = TeamChoice.of(request, orders)
-    overview = Overview(choice.scope, request.GET.get("by", ""), request.GET.get("all", ""))
+    in_full = request.GET.get("all", "")
+    overview = Overview(choice.scope, request.GET.get("by", ""), in_full)
     context = {
         "queue": orders,
         "queue_is_hidden": is_hidden(orders.name),
         "choice": choice,
         "other_jobs": other_work.lines_for(request.user),
+        "queue_shares": other_work.shares_for(request.user, in_full),
         # A request's context refers to itself, and would keep every order until it is collected.
         "overview": weakref.proxy(overview),
         "addresses": OverviewSettings.current().addresses,
