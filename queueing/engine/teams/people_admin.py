@@ -21,7 +21,7 @@ class WithTeams(forms.ModelForm):
         coerce=int,
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="They see only the work of the teams that you tick. With none, they see it all.",
+        help_text="On each board they see only their teams' work. With no team, they see all of it.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
