@@ -73,7 +73,7 @@ class Shares:
     def _of_staff(self, holders: Integers) -> list[Share]:
         shares = []
         for person in self._holders.staff.people:
-            if count := np.count_nonzero(holders == person.pk):
+            if count := (holders == person.pk).sum():
                 who = holding.COLLEAGUE + person.username
                 shares.append(self._share(str(person), count, {"who": who}))
         return shares

@@ -8,9 +8,9 @@ from django.core.exceptions import ValidationError
 from core.bulk import Model, Row
 from core.columns import Columns
 from core.words import counted, quoted
-from intake.imports.questions_form import Prompt, Question
 from intake.kinds import Column, Type
 from intake.parsing.batch import Batch
+from intake.parsing.findings import Prompt, Question
 from intake.storing.changeset import Tally
 from intake.storing.delivery import Delivery
 from intake.storing.records import RecordChangeset, RecordKind

@@ -1,6 +1,6 @@
 """What the settings do when somebody joins or leaves a team, on its page or on their own."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from django.contrib import messages
 from django.http import HttpRequest
@@ -30,5 +30,5 @@ def warn_of_leavers(request: HttpRequest, queue: Queue, leavers: Collection[User
         messages.warning(request, f"{names} can now see all {queue.plural}, being in no team.")
 
 
-def names_of(people: Collection[User]) -> list[str]:
+def names_of(people: Iterable[User]) -> list[str]:
     return sorted(map(str, people), key=str.casefold)

@@ -21,7 +21,7 @@ class WithTeams(forms.ModelForm):
         coerce=int,
         required=False,
         widget=forms.CheckboxSelectMultiple,
-        help_text="On each board they see only their teams' work. With no team, they see all of it.",
+        help_text="On each board they see only their teams' work, or all of it if they have none.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
