@@ -9,7 +9,7 @@ from accounts.models import User
 from intake import selectors
 from intake.kinds import kinds
 from intake.models import Attribute
-from intake.parsing.roles import ONE_EACH
+from intake.parsing.roles import ONE_EACH, once_displaced
 from intake.storing import revisions
 
 NAMES_IN_A_TABLE = {
@@ -25,14 +25,14 @@ def job_of(catalogue: str) -> str:
 
 
 def give_roles(job: str, roles: dict[str, str]) -> None:
-    """By attribute, where a blank takes its role away. Whichever had such a role loses it."""
+    """By attribute, where a blank takes its role away. Whichever had it is displaced."""
     if not roles:
         return
     attributes = Attribute.objects.filter(job=job)
     with revisions.writing(job):
         for name, role in roles.items():
             if role in ONE_EACH:
-                attributes.filter(role=role).update(role="")
+                attributes.filter(role=role).update(role=once_displaced(role))
             attributes.filter(name=name).update(role=role)
 
 

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from background.catalogue import Progress
 from core.words import counted
-from intake.selectors import attributes_known
+from intake.selectors import attributes_known, kept_from_models
 from scoring.ml.fitting.candidate import Candidate
 from scoring.registry.jobs import Figure, Job
 from scoring.registry.models import ModelVersion
@@ -40,7 +40,8 @@ class Triage(Job):
 
         progress("Reading the verdicts")
         history = selectors.history(at)
-        return training.train(history, attributes_known(JOB), settings.TIME_ZONE, progress)
+        said = attributes_known(JOB)
+        return training.train(history, said, kept_from_models(JOB), settings.TIME_ZONE, progress)
 
     def rescore(self, *, only_stale: bool = False) -> int:
         if tuning.is_behind_the_model():

@@ -4,7 +4,6 @@ No model reads a title or a contact detail, so a column's values must bear its n
 guess would cost a model a useful category.
 """
 
-import re
 from collections.abc import Callable, Mapping
 
 from core.spelling import plain_name
@@ -12,12 +11,10 @@ from intake.guessing.draft import Draft
 from intake.guessing.sample import Candidate
 from intake.parsing.column_types import is_most, is_written_as_numbers
 from intake.parsing.known.columns import Fit, Match, fillers, role
+from intake.parsing.known.contacts import EMAIL, ROUNDED_PHONE, WEB_ADDRESS, read_phone
 from intake.parsing.known.phrases import phrase_of, without
-from intake.parsing.roles import FOR_PEOPLE, ONE_EACH, ROUNDED_PHONE, AttributeRole
+from intake.parsing.roles import FOR_PEOPLE, ONE_EACH, AttributeRole, is_a_job_title
 
-PHONE = re.compile(r"\+?(?:[ ()./-]*\d){7,15}(?: ?(?:x|ext\.?) ?\d+)?", re.IGNORECASE)
-EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
-ADDRESS = re.compile(r"https?://\S+", re.IGNORECASE)
 LEAST_VARIETY = 1 / 3
 """With fewer different values than this for each item, a column is a category."""
 
@@ -30,7 +27,7 @@ def guess_roles(draft: Draft, catalogue: Mapping[str, str]) -> dict[str, list[st
     guesser.choose(AttributeRole.PHONE, guesser.phones())
     guesser.choose(AttributeRole.LINK, guesser.links())
     guesser.choose_customer()
-    guesser.choose_title()
+    guesser.choose(AttributeRole.TITLE, guesser.named("title", guesser.is_prose))
     guesser.choose(AttributeRole.TEXT, guesser.named("text", guesser.is_prose))
     guesser.choose(AttributeRole.VALUE, guesser.values())
     return guesser.roles
@@ -40,11 +37,12 @@ class RoleGuesser:
     def __init__(self, draft: Draft, catalogue: Mapping[str, str]) -> None:
         self._draft = draft
         self.roles: dict[str, list[str]] = {}
-        self._has_a_persons_name = False
         self._taken = {*catalogue.values(), *draft.said.roles}
         spoken_for = [name for name, held in catalogue.items() if held]
         spoken_for += [name for names in draft.said.roles.values() for name in names]
         spoken_for += [rule.column for rule in draft.mapping.statuses]
+        names = [*catalogue, *(column.name for column in draft.free)]
+        spoken_for += [name for name in names if is_a_job_title(draft.kind.job, name, names)]
         not_free = {*map(plain_name, spoken_for), *draft.kind.names}
         self._free = [column for column in draft.free if plain_name(column.name) not in not_free]
 
@@ -69,9 +67,11 @@ class RoleGuesser:
         if self._draft.kind.job == "leads":
             whole += self.named("person_name", _holds_words)
         parts = self._first_and_last_name()
-        self._has_a_persons_name = bool(whole or parts)
-        is_a_field = self._draft.holder_of(AttributeRole.CUSTOMER) is not None
-        if is_a_field or AttributeRole.CUSTOMER in self._taken:
+        field = self._draft.holder_of(AttributeRole.CUSTOMER)
+        if field and role("company").match(field.name).fit is Fit.NAMED:
+            # The board shows the person to ring before their company.
+            self.choose(AttributeRole.CUSTOMER, self.named("requester", _holds_names))
+        if field or AttributeRole.CUSTOMER in self._taken:
             self._give(AttributeRole.DETAIL, parts)
         elif whole:
             self._give(AttributeRole.CUSTOMER, whole[:1])
@@ -81,35 +81,28 @@ class RoleGuesser:
         else:
             self.choose(AttributeRole.CUSTOMER, self.named("company", _holds_words))
 
-    def choose_title(self) -> None:
-        is_of_people = self._draft.kind.job == "leads" and self._has_a_persons_name
-        if is_of_people and AttributeRole.TITLE in self.roles:
-            # Beside a person's name, it is their job.
-            self.roles[AttributeRole.TITLE.value] = []
-        self.choose(AttributeRole.TITLE, self.named("title", self.is_prose))
-
     def emails(self) -> list[Candidate]:
         def fits(column: Candidate) -> bool:
-            return _mostly(column, EMAIL)
+            return _mostly(column, EMAIL.fullmatch)
 
         named = self.named("contact_email", fits)
         return named + self._by_values("contact_email", fits, named)
 
     def phones(self) -> list[Candidate]:
         def fits(column: Candidate) -> bool:
-            is_a_number = _mostly(column, PHONE, ROUNDED_PHONE)
+            is_a_number = _mostly(column, read_phone, ROUNDED_PHONE.fullmatch)
             return is_a_number and not column.has_dates
 
         def is_international(column: Candidate) -> bool:
             is_dialled = all(cell.startswith("+") for cell in column.counts)
-            return is_dialled and fits(column) and not any("." in cell for cell in column.counts)
+            return is_dialled and fits(column)
 
         named = self.named("phone", fits, Fit.PARTLY)
         return named + self._by_values("phone", is_international, named)
 
     def links(self) -> list[Candidate]:
         def fits(column: Candidate) -> bool:
-            return _mostly(column, ADDRESS) and self._is_varied(column)
+            return _mostly(column, WEB_ADDRESS.fullmatch) and self._is_varied(column)
 
         named = self.named("link", fits)
         return named + self._by_values("link", fits, named)
@@ -173,16 +166,20 @@ class RoleGuesser:
             self._free.remove(column)
 
 
-def _mostly(column: Candidate, *patterns: re.Pattern[str]) -> bool:
+def _mostly(column: Candidate, *tests: Callable[[str], object]) -> bool:
     fitting = 0
     for cell, rows in column.counts.items():
-        if any(pattern.fullmatch(cell) for pattern in patterns):
+        if any(test(cell) for test in tests):
             fitting += rows
     return is_most(fitting, len(column.values))
 
 
 def _holds_words(column: Candidate) -> bool:
     return not (column.has_numbers or column.has_dates or column.has_flags)
+
+
+def _holds_names(column: Candidate) -> bool:
+    return _holds_words(column) and not _mostly(column, EMAIL.fullmatch, read_phone)
 
 
 def _whose(column: Candidate, known: str) -> str:

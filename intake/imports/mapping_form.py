@@ -18,7 +18,7 @@ from intake.kinds import Column, kinds
 from intake.models import Attribute, Import, Source
 from intake.parsing import joining
 from intake.parsing.mapping import Mapping
-from intake.parsing.roles import FOR_PEOPLE
+from intake.parsing.roles import FOR_PEOPLE, statement_of_no_role
 from intake.parsing.statuses import LABELS, StatusRule
 
 Labelled = list[tuple[str, str]]
@@ -259,11 +259,14 @@ class MappingForm(Merging, forms.Form):
         """Columns that are given one role are joined, in the order of the file."""
         chosen = {}
         touched = set()
+        ordinary = []
         for place, name in enumerate(self._names.values()):
             key = f"role_{place}"
             chosen[name] = self.cleaned_data[key]
             if key in self.changed_data:
                 touched |= {chosen[name], self.fields[key].initial}
+                if not chosen[name]:
+                    ordinary.append(name)
         # A column that has just been made a field has no role any more.
         fields = mapping.wanted(self.kind.names)
         for role, columns in mapping.roles.items():
@@ -273,7 +276,7 @@ class MappingForm(Merging, forms.Form):
             columns = [name for name in chosen if chosen[name] == role]
             free = [name for name in columns if plain_name(name) not in fields]
             mapping = mapping.with_role(role, free)
-        return mapping
+        return replace(mapping, stated=[*mapping.stated, *map(statement_of_no_role, ordinary)])
 
     def _ignored(self) -> list[str]:
         """What a saved mapping says of a column that this file lacks is kept for other files."""
@@ -364,6 +367,9 @@ class MappingForm(Merging, forms.Form):
             return
         checked = self.file.report.get("roles")
         roles = {plain_name(name): role for role, name, _ in checked or []}
+        # A ticket's own column for the customer is shown among them, and is no attribute.
+        for plain in self.stored.wanted(self.kind.names):
+            roles.pop(plain, None)
         for role, columns in self.stored.roles.items():
             is_joined = roles.get(plain_name(joining.name_of(columns))) == role
             if checked is None or is_joined:

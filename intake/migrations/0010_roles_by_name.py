@@ -1,15 +1,18 @@
 from django.apps.registry import Apps
 from django.db import migrations
 
+from intake.parsing.roles import role_by_name
+
 QUEUES = ["orders", "tickets", "leads"]
-ROLES = ["title", "text", "customer", "phone", "email", "link", "value"]
 
 
 def give_roles(apps: Apps, schema_editor: object) -> None:
-    """An attribute with a role's own name has that role."""
-    attributes = apps.get_model("intake", "Attribute").objects.filter(job__in=QUEUES)
-    for role in ROLES:
-        attributes.filter(name__iexact=role).update(role=role)
+    """Stored attributes get the roles that their names would give them if they came today."""
+    for job in QUEUES:
+        attributes = apps.get_model("intake", "Attribute").objects.filter(job=job)
+        names = list(attributes.values_list("name", flat=True))
+        for name in names:
+            attributes.filter(name=name).update(role=role_by_name(job, name, names))
 
 
 class Migration(migrations.Migration):

@@ -16,9 +16,10 @@ from intake.parsing import joining, quantities, times
 from intake.parsing.column_types import is_written_as_numbers, is_written_as_times
 from intake.parsing.columns import Column, RowFormat, Type
 from intake.parsing.findings import Findings
+from intake.parsing.known.contacts import ROUNDED_PHONE
 from intake.parsing.mapping import Layout, Mapping
 from intake.parsing.quantities import DecimalMark, NumberStyle
-from intake.parsing.roles import FOR_PEOPLE, MAY_BE_PHONES, ROUNDED_PHONE
+from intake.parsing.roles import FOR_PEOPLE, MAY_BE_PHONES
 from intake.parsing.times import DateOrder, Locale, Times
 from intake.parsing.times.abbreviations import zone_in_header
 

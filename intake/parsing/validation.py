@@ -42,7 +42,9 @@ def validate(
     role_changes = {}
     if kind.takes_roles:
         _require_attributes_for_roles(mapping, layout)
-        role_changes = changes_of_role(catalogue, layout.attributes, layout.roles, mapping.stated)
+        role_changes = changes_of_role(
+            kind.job, catalogue, layout.attributes, layout.roles, mapping.stated
+        )
     after = catalogue | role_changes
     roles = {name: after[name] for name in layout.attributes if after.get(name)}
     reader = Reader(table, kind, layout, mapping, zone, findings, roles)

@@ -15,10 +15,9 @@ from core.bulk import Model, Row
 from core.columns import Columns
 from core.spelling import canonical
 from intake.parsing.findings import Findings
+from intake.parsing.known.contacts import read_phone
 from intake.storing import checksums
 from intake.storing.differences import Value
-
-SHORTEST_PHONE = 7
 
 Values = dict[str, str]
 """Attributes by name."""
@@ -94,8 +93,11 @@ def differing(values: Values, before: Values) -> Values:
 
 
 def _has_lost_its_start(value: str, known: str) -> bool:
-    """A spreadsheet takes a phone number for an amount, and drops its plus sign or its zeros."""
-    return len(value) >= SHORTEST_PHONE and value.isdigit() and value == known.lstrip("+0")
+    """A spreadsheet takes a phone number for an amount, and drops its plus sign or its zeros.
+
+    This holds whatever the attribute's role, since it does the same to a long code.
+    """
+    return value.isdigit() and value == known.lstrip("+0") and read_phone(value) is not None
 
 
 def only(row: Row, names: Sequence[str]) -> Row:

@@ -11,8 +11,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from core import bulk
-from intake.models import Attribute
-from intake.selectors import attribute_names, attributes_known
+from intake.selectors import attribute_names, attributes_known, kept_from_models
 from recommender.carriers import directory
 from recommender.matching.learning.screening import Screened, screen
 from recommender.matching.model import MatchModel, MatchScores
@@ -72,11 +71,16 @@ def screened(at: float | None = None) -> Screened:
     latest = Shipment.objects.filter(posted_at__lte=until).order_by("-posted_at", "-pk")
     count = LOADS_SCREENED if attribute_names(JOB) else 1
     loads = bulk.read(latest[:count], ["carrier", "attributes"])
-    when_known = attributes_known(JOB)
-    said = {name: known == Attribute.Known.AT_THE_START for name, known in when_known.items()}
     attributes = pd.DataFrame(loads["attributes"].tolist(), index=loads.index, dtype=object)
     settings = ShipmentSettings.current()
-    return screen(attributes, loads["carrier"], said, settings.distance_unit, settings.is_in_the_us)
+    return screen(
+        attributes,
+        loads["carrier"],
+        attributes_known(JOB),
+        kept_from_models(JOB),
+        settings.distance_unit,
+        settings.is_in_the_us,
+    )
 
 
 def forget() -> None:

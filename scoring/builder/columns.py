@@ -26,6 +26,7 @@ from intake.parsing.column_types import holds_numbers, is_written_as_numbers, is
 from intake.parsing.findings import Findings
 from intake.parsing.quantities import DecimalMark, NumberStyle
 from intake.parsing.totals import without_any_totals
+from scoring.ml.attributes.contact_details import details_in
 from scoring.ml.builder.variables import cells
 from scoring.ml.builder.variables.target import YES_AND_NO
 
@@ -84,7 +85,7 @@ class TableReader:
         return quantities.mark_of_file(self._styles.values(), self.table.separator)
 
     def as_it_looks(self, name: str) -> pd.Series:
-        if name not in self._styles:
+        if name not in self._styles or details_in(pd.Series(self._samples[name], name=name)):
             return self._words(name)
         currencies = sorted(self._styles[name].currencies)
         if len(currencies) > 1:

@@ -17,6 +17,7 @@ LISTS = {"variables": list(VariableFigures.__annotations__), "removed": removal.
 STEPS = {
     Step.IGNORED: "You left these out",
     Step.DATE: "Dates",
+    Step.CONTACT: "Contact details",
     Step.CONSTANT: "Always the same",
     Step.ID: "Ids and free text",
     Step.LEAK: "These give the answer away",
@@ -24,7 +25,11 @@ STEPS = {
     Step.COLLINEAR: "These repeat another column",
     Step.INSIGNIFICANT: "No clear effect",
 }
-WAYS_BACK = {Step.ID: "It is not an id", Step.LEAK: "It is known before the outcome"}
+WAYS_BACK = {
+    Step.CONTACT: "The model may use it",
+    Step.ID: "It is not an id",
+    Step.LEAK: "It is known before the outcome",
+}
 FIGURES = {
     "rate": ("Share that are yes", ""),
     "mean_probability": (

@@ -1,6 +1,6 @@
 """Which attributes a model reads, and what it takes for each to be readable."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,9 @@ TAKING_OVER = 0.25
 FEW_VALUES = 3
 
 
-def choose(verdicts: pd.DataFrame, leaks: Mapping[str, str]) -> tuple[Readings, dict[str, str]]:
+def choose(verdicts: pd.DataFrame, barred: Collection[str]) -> tuple[Readings, dict[str, str]]:
     """What to read, and why the rest is left out."""
-    cells = in_one_spelling(cells_of(verdicts).drop(columns=list(leaks), errors="ignore"))
+    cells = in_one_spelling(cells_of(verdicts).drop(columns=list(barred), errors="ignore"))
     scarce = sorted(cells.columns[cells.count() < LEAST_FILLED])
     screening = screen(cells.drop(columns=scarce), verdicts["is_bad"].to_numpy())
 

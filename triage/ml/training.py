@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from core.refusal import Refusal
+from scoring.ml.attributes.contact_details import contact_details
 from scoring.ml.attributes.strength import rarer_count
 from scoring.ml.fitting.candidate import Candidate, Json
 from scoring.ml.fitting.threads import one_thread
@@ -29,6 +30,7 @@ UNSCANNED_SHARE = 0.25
 def train(
     history: History,
     said: Mapping[str, str],
+    kept_out: Mapping[str, str],
     zone: str,
     progress: Callable[[str], None],
 ) -> Candidate:
@@ -44,9 +46,13 @@ def train(
     if scanner is None or _has_an_unscanned_line(history):
         still_open = history.latest[~history.latest["has_outcome"]]
         everything = pd.concat([verdicts, still_open], ignore_index=True)
-        leaks = leaks_in(everything, cells_of(everything), said, zone)
+        cells = cells_of(everything)
+        kept_out = {**contact_details(cells, said), **kept_out}
+        readable = cells.drop(columns=list(kept_out), errors="ignore")
+        leaks = leaks_in(everything, readable, said, zone)
         described = verdicts[verdicts["attributes"].map(bool)]
-        readings, left_out = choose(described, leaks)
+        readings, useless = choose(described, [*kept_out, *leaks])
+        left_out = kept_out | useless
         if readings.names and _is_enough(described):
             fitted = fit_readings(described, readings, progress)
     if scanner is None and fitted is None:
@@ -65,6 +71,7 @@ def train(
     figures = {
         "leaks": leaks,
         "left_out": left_out,
+        "kept_out": list(kept_out),
         "used": [],
         "scanned": len(scanned) if scanner else 0,
         **(dict(fitted.figures) if fitted else {}),

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from background.catalogue import Progress
 from core.refusal import Refusal
-from intake.selectors import attributes_known
+from intake.selectors import attributes_known, kept_from_models
 from scoring.ml.judging.replays import LEARNED_SHARE, REPLAYED_SHARE, Difference, ReplayPeriod
 from scoring.registry.models import Study
 from triage import selectors
@@ -44,7 +44,8 @@ def backtest(job: object, study: Study, progress: Progress) -> dict[str, Any]:
                 f"and there are {len(later):,}."
             ),
         )
-    candidate = training.train(earlier, attributes_known(JOB), settings.TIME_ZONE, progress)
+    said = attributes_known(JOB)
+    candidate = training.train(earlier, said, kept_from_models(JOB), settings.TIME_ZONE, progress)
 
     progress("Working out the costs")
     model = QualityModel.from_json(candidate.parameters)

@@ -3,7 +3,6 @@
 The values are users' text, so one that is not what it should be is shown with no link.
 """
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
@@ -11,11 +10,8 @@ from urllib.parse import quote, urlsplit
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
+from intake.parsing.known.contacts import read_phone
 from intake.parsing.roles import AttributeRole
-
-PHONE = re.compile(r"(\+?[\d\s()./-]+?)(?:[\s,]*(?:x|ext\.?)\s*(\d+))?", re.ASCII | re.IGNORECASE)
-DIGITS_IN_A_NUMBER = range(3, 16)
-LONGEST_PHONE = 50
 
 
 @dataclass(frozen=True)
@@ -38,18 +34,12 @@ def contacts(values: Mapping[str, str], usual_link: str) -> list[Contact]:
     return found
 
 
-def _call(phone: str) -> str:
-    written = PHONE.fullmatch(phone) if len(phone) <= LONGEST_PHONE else None
-    if written is None:
+def _call(text: str) -> str:
+    phone = read_phone(text)
+    if phone is None:
         return ""
-    number, extension = written.groups()
-    is_international = number.startswith("+")
-    # The 0 of "+44 (0)20…" is dialled only from inside the country.
-    digits = re.sub(r"\D", "", number.replace("(0)", "") if is_international else number)
-    if len(digits) not in DIGITS_IN_A_NUMBER:
-        return ""
-    address = f"tel:+{digits}" if is_international else f"tel:{digits}"
-    return f"{address};ext={extension}" if extension else address
+    address = f"tel:+{phone.digits}" if phone.is_international else f"tel:{phone.digits}"
+    return f"{address};ext={phone.extension}" if phone.extension else address
 
 
 def _write(email: str) -> str:

@@ -7,9 +7,11 @@ import pandas as pd
 
 from core.arrays import Flags, Floats, Integers
 from core.clock import by_the_clock
+from queueing.engine.ranking.facts import Facts
 from queueing.journeys.ml.features import Inputs, is_ordered
 from queueing.journeys.ml.history import EventHistory
 from queueing.journeys.ml.snapshots import Snapshots
+from scoring.ml.attributes.contact_details import contact_details
 from scoring.ml.attributes.leaks import AT_THE_START, Cases, find_leaks
 from scoring.ml.attributes.screening import AttributeFigures, screen
 
@@ -47,6 +49,7 @@ def choose_inputs(
     zone: str,
 ) -> tuple[Inputs, AttributeFigures]:
     """The tests see one snapshot of each item, or its values would seem to predict its others."""
+    kept_out = {**_contact_details(history.facts, said), **kept_out}
     names = [name for name in history.names if name not in kept_out]
     final = [name for name in names if history.arrives_final(name)]
     trails = {name: history.trail(name, from_arrival=name not in final) for name in names}
@@ -92,6 +95,11 @@ def choose_inputs(
         in_working_time=not history.facts.timekeeping.calendar.is_always_open,
     )
     return inputs, screening.figures(leaks, kept_out)
+
+
+def _contact_details(facts: Facts, said: Mapping[str, str]) -> dict[str, str]:
+    """The assignee is no attribute, so it is read even where staff go by their addresses."""
+    return contact_details(facts.latest_attributes().frame, said)
 
 
 def _records_changes(history: EventHistory) -> bool:

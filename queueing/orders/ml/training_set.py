@@ -14,6 +14,7 @@ from core.refusal import Refusal
 from queueing.engine.ranking.facts import Facts
 from queueing.orders.ml import outcomes
 from queueing.orders.ml.features import Inputs, features
+from scoring.ml.attributes.contact_details import contact_details
 from scoring.ml.attributes.leaks import find_leaks
 from scoring.ml.attributes.screening import AttributeFigures, Screening, screen, shortlist
 from scoring.ml.attributes.strength import rarer_count
@@ -59,6 +60,7 @@ def prepare(
     progress: Callable[[str], None],
 ) -> OrderTrainingSet:
     """`said` holds what admins have said about when attributes are known."""
+    kept_out = {**contact_details(facts.attributes.frame, said), **kept_out}
     readable = facts.attributes.without(kept_out)
     rows = _latest(as_judged, judged & ~excluded)
     orders = as_judged.take(rows)

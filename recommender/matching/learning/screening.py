@@ -8,6 +8,8 @@ import pandas as pd
 from intake.parsing import column_types
 from recommender.matching.terms import FacetLayout
 from scoring.ml.attributes import leak_tests
+from scoring.ml.attributes.contact_details import contact_details
+from scoring.ml.attributes.leaks import AFTERWARDS, AT_THE_START
 
 MOST_ATTRIBUTES = 12
 ENOUGH_LOADS = 20
@@ -18,22 +20,26 @@ class Screened:
     layout: FacetLayout
     leaks: dict[str, str]
     left_out: dict[str, str]
+    kept_out: list[str]
 
 
 def screen(
     attributes: pd.DataFrame,
     carriers: pd.Series,
-    known_at_posting: Mapping[str, bool],
+    said: Mapping[str, str],
+    kept_out: Mapping[str, str],
     unit: str,
     in_the_us: bool,
 ) -> Screened:
     """From a sample of loads, whose carrier is blank until they are booked."""
     leaks = {}
-    left_out = {}
+    left_out = {**contact_details(attributes, said), **kept_out}
+    barred = list(left_out)
+    attributes = attributes.drop(columns=barred, errors="ignore")
     kept: list[str] = []
     best_filled = attributes.count().sort_index().sort_values(ascending=False, kind="stable")
     for name in best_filled.index:
-        evidence = _leak(attributes[name], carriers, known_at_posting.get(name))
+        evidence = _leak(attributes[name], carriers, said.get(name, ""))
         reason = _uselessness(attributes[name])
         if evidence:
             leaks[name] = evidence
@@ -45,13 +51,16 @@ def screen(
             kept.append(name)
     quantities = tuple(name for name in sorted(kept) if _goes_into_bands(attributes[name]))
     categories = tuple(name for name in sorted(kept) if name not in quantities)
-    return Screened(FacetLayout(categories, quantities, unit, in_the_us), leaks, left_out)
+    layout = FacetLayout(categories, quantities, unit, in_the_us)
+    return Screened(layout, leaks, left_out, barred)
 
 
-def _leak(cells: pd.Series, carriers: pd.Series, is_known_at_posting: bool | None) -> str:
+def _leak(cells: pd.Series, carriers: pd.Series, when_known: str) -> str:
     """A driver's name or a truck's number would tell the carrier, and no open load has one."""
-    if is_known_at_posting is not None:
-        return "" if is_known_at_posting else leak_tests.MARKED_AS_AFTERWARDS
+    if when_known == AT_THE_START:
+        return ""
+    if when_known == AFTERWARDS:
+        return leak_tests.MARKED_AS_AFTERWARDS
     is_booked = carriers.notna().to_numpy()
     booked = cells[is_booked].dropna()
     if len(booked) < ENOUGH_LOADS:

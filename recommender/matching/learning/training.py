@@ -60,6 +60,7 @@ def train(
         "used": [*screened.layout.categories, *screened.layout.quantities],
         "leaks": screened.leaks,
         "left_out": screened.left_out,
+        "kept_out": screened.kept_out,
     }
 
     def contest(rival: Json, rival_until: float) -> tuple[float, float]:

@@ -16,7 +16,6 @@ from scoring.ml.attributes.typed_column import TypedColumn
 
 AFTERWARDS = "afterwards"
 AT_THE_START = "start"
-UNUSED = "unused"
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,6 @@ def find_leaks(
     for name in names:
         if said.get(name) == AFTERWARDS:
             leaks[name] = leak_tests.MARKED_AS_AFTERWARDS
-        elif said.get(name) == UNUSED:
-            leaks[name] = "An admin has kept it out of models."
         elif said.get(name) != AT_THE_START:
             column = TypedColumn.of_text(cases.attributes[name])
             # A blank says nothing about an item whose source never gives that column.

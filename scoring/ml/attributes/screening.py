@@ -26,6 +26,8 @@ class AttributeFigures(TypedDict):
 
     leaks: dict[str, str]
     left_out: dict[str, str]
+    kept_out: list[str]
+    """Those of them that a model is not allowed to read."""
     used: list[str]
 
 
@@ -46,7 +48,8 @@ class Screening:
 
     def figures(self, leaks: dict[str, str], kept_out: Mapping[str, str]) -> AttributeFigures:
         """Those that were `kept_out` never came to be screened."""
-        return {"leaks": leaks, "left_out": {**kept_out, **self.left_out}, "used": self.used}
+        left_out = {**kept_out, **self.left_out}
+        return {"leaks": leaks, "left_out": left_out, "kept_out": [*kept_out], "used": self.used}
 
     def without(self, names: list[str], reason: str) -> "Screening":
         kept = {name: self.columns[name] for name in self.used if name not in names}

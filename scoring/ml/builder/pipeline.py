@@ -10,6 +10,7 @@ from core.arrays import Flags, Integers
 from core.refusal import Refusal
 from core.spelling import plain_name
 from core.words import counted
+from scoring.ml.attributes.contact_details import contact_details
 from scoring.ml.builder import collinearity, report, rows, selection
 from scoring.ml.builder.figures import BuildFigures
 from scoring.ml.builder.model import Model
@@ -71,6 +72,13 @@ def build_model(
     parts = rows.split(outcome, inputs, cells.typed(table[date], blanks) if date else None)
 
     progress("Looking for ids, and columns that give the answer away", 0.1)
+    # As they were given, because typing takes the plus sign off a phone number.
+    contacts = contact_details(
+        table[[name for name in inputs.columns if name not in keep]], said={}
+    )
+    for name, reason in contacts.items():
+        removals.append(Removal(name, Step.CONTACT, reason, can_be_kept=True))
+        del inputs[name]
     offer, fitted = _offer(inputs, parts.train, is_yes, keep, blanks)
     notes = list(parts.notes)
     if len(fitted) < len(parts.train):

@@ -14,6 +14,7 @@ COLUMNS = ["name", "step", "reason", "figure"]
 class Step(StrEnum):
     IGNORED = "ignored"
     DATE = "date"
+    CONTACT = "contact"
     CONSTANT = "constant"
     ID = "id"
     LEAK = "leak"

@@ -20,7 +20,7 @@ class Candidate:
     parameters: Json
     learned_until: float
     figures: Json
-    """With `held_out`, `leaks`, `used`, and its `lead_over_guessing` in standard errors."""
+    """With `held_out`, `leaks`, `kept_out`, `used`, and `lead_over_guessing` in standard errors."""
     contest: Callable[[Json, float], tuple[float, float]]
     """Takes a rival's parameters and `learned_until`. Gives its own loss, and then the rival's."""
 
@@ -29,10 +29,11 @@ class Candidate:
         return bool(self.figures["lead_over_guessing"] > ONCE_IN_A_HUNDRED)
 
     def outdates(self, rival_figures: Json) -> bool:
-        """Whether a rival answers another question, or uses a column that is now known to leak."""
+        """Whether a rival answers another question, or uses a column that no model may now use."""
         if self.figures.get("question") != rival_figures.get("question"):
             return True
-        return any(name in self.figures["leaks"] for name in rival_figures["used"])
+        barred = {*self.figures["leaks"], *self.figures["kept_out"]}
+        return not barred.isdisjoint(rival_figures["used"])
 
     def objection(self, rival: tuple[Json, float] | None) -> str:
         """Why it should not replace the published model, if there is a reason."""

@@ -1,8 +1,11 @@
 """Roles, from a file to the catalogue, the models and the exports."""
 
+from importlib import import_module
+
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
+from django.apps import apps
 
 from core.refusal import Refusal
 from intake import attributes
@@ -11,7 +14,7 @@ from intake.selectors import attribute_roles, catalogue
 from intake.storing import revisions
 from queueing.leads.models import Lead
 from queueing.orders.queue import orders
-from tests.helpers import command, csv_rows, form_of, history, load_orders, order, train
+from tests.helpers import command, csv_rows, form_of, history, hours, load_orders, order, train
 from tests.intake.imports.conftest import Wizard
 
 LEADS = """id,created_at,First name,Last name,Tel,Size
@@ -62,7 +65,7 @@ def test_a_daily_file_leaves_an_admins_choice_alone_and_an_option_does_not(load)
     load(rows, "--mapping=Shop")
     assert attribute_roles("orders") == {"title": "Gist"}
     load(rows, "--mapping=Shop", "--role=title=Subject")
-    assert catalogue("orders") == {"Subject": "title", "Gist": ""}
+    assert catalogue("orders") == {"Subject": "title", "Gist": "detail"}
 
 
 def test_a_renamed_column_keeps_its_role(load):
@@ -100,7 +103,7 @@ def test_undoing_an_import_puts_roles_back_unless_an_admin_has_chosen_since(load
     load([order("B", Gist="y", Note="n", More="m")], "--role=title=Gist", "--role=text=More")
     attributes.give_roles("orders", {"Other": "text"})
     assert "the roles of Subject." in command("undo_import", "last")
-    assert catalogue("orders") == {"Subject": "title", "Note": "", "Other": "text"}
+    assert catalogue("orders") == {"Subject": "title", "Note": "detail", "Other": "text"}
 
 
 def test_a_title_is_no_input_and_no_filter_until_an_admin_lets_it_in(db):
@@ -140,4 +143,57 @@ def test_an_admin_moves_a_role_and_boards_are_told(load, admin, client_of):
     assert revisions.current("orders") > before
     # A colleague's page has been open all along.
     client.post("/data/attributes/", form | {f"known_{other}": "unused"})
-    assert list(Attribute.objects.values_list("role", "known")) == [("", ""), ("title", ""), ("", "unused")]
+    assert list(Attribute.objects.values_list("role", "known")) == [("detail", ""), ("title", ""), ("", "unused")]
+
+
+NUMBERS = {"Phone": "020 7946 0001", "Mobile": "07700 900001", "Fax": "020 7946 0002"}
+
+
+@pytest.mark.parametrize("options", [["--guess", "--mapping=Other"], ["--role=detail=Home phone"]])
+def test_one_more_detail_leaves_the_others_as_they_are(load, options):
+    load([order("A", **NUMBERS)], "--guess")
+    load([order("B", **NUMBERS, **{"Home phone": "0161 496 0001"})], *options)
+    assert catalogue("orders") == {"Phone": "phone", "Mobile": "detail", "Fax": "detail", "Home phone": "detail"}
+
+
+def test_a_displaced_number_stays_a_detail_and_a_displaced_value_is_ordinary(load):
+    rows = [order("A", Tel="020 7946 0001", Mobile="07700 900001", Net="5", Gross="6")]
+    load(rows, "--role=phone=Tel", "--role=value=Net")
+    load(rows, "--role=phone=Mobile", "--role=value=Gross")
+    assert catalogue("orders") == {"Tel": "detail", "Mobile": "phone", "Net": "", "Gross": "value"}
+    command("undo_import", "last")
+    assert catalogue("orders") == {"Tel": "phone", "Mobile": "", "Net": "value", "Gross": ""}
+
+
+def test_the_preview_can_make_one_detail_ordinary(load, admin, client_of):
+    rows = "id,created_at,Phone,Mobile,Fax\nA,2026-06-01," + ",".join(NUMBERS.values())
+    load(rows, "--guess", kind="leads")
+    wizard = Wizard(client_of(admin))
+    wizard.upload(rows, kind="leads")
+    wizard.submit(role_4="")
+    wizard.submit(load="")
+    assert catalogue("leads") == {"Phone": "phone", "Mobile": "detail", "Fax": ""}
+
+
+@pytest.mark.parametrize(
+    ("beside", "role"), [(["First name", "Last name"], ""), (["full_name"], ""), (["Company"], "title")]
+)
+def test_a_leads_title_is_judged_alike_in_a_request_and_in_an_upgrade(db, api, beside, role):
+    api.post("/api/v1/leads/", {"id": "A", "created_at": hours(-1), "Title": "CEO"} | dict.fromkeys(beside, "Hale"))
+    assert catalogue("leads")["Title"] == role
+
+    Attribute.objects.update(role="")
+    import_module("intake.migrations.0010_roles_by_name").give_roles(apps, None)
+    assert catalogue("leads")["Title"] == role
+
+
+def test_a_job_title_may_come_after_the_name(load):
+    load(LEADS, *ROLES, kind="leads")
+    load([{"id": "A", "title": "CEO"}], kind="leads")
+    assert catalogue("leads")["title"] == ""
+
+
+def test_a_long_code_keeps_its_zeros_as_a_phone_number_does(load):
+    load([{"id": "A", "created_at": hours(-1), "Account": "0012345678", "Floor": "007"}], kind="leads")
+    load([{"id": "A", "Account": "12345678", "Floor": "7"}], kind="leads")
+    assert (stored("Account"), stored("Floor")) == (["0012345678"], ["7"])

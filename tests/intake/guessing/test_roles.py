@@ -76,7 +76,8 @@ def test_a_second_number_is_kept_from_models_too():
 
 
 def test_a_leads_job_title_is_not_its_title():
-    assert roles("leads", {"Name": "{name} Hale", "Title": "Head of {name}"}) == {"customer": ["Name"], "title": []}
+    assert roles("leads", {"Name": "{name} Hale", "Title": "Head of {name}"}) == {"customer": ["Name"]}
+    assert roles("leads", {"Name": "{name} Hale", "Title": "CEO", "Topic": "{n} seats"})["title"] == ["Topic"]
     assert roles("leads", {"Company": "{name} Ltd", "Title": "Ten seats"})["title"] == ["Title"]
 
 
@@ -91,3 +92,9 @@ def test_what_has_been_said_stands():
 
 def test_a_leads_owner_is_its_assignee():
     assert fields(guessed("leads", "id|created_at|Lead Owner\nA|2026-03-01|Ana"))["assignee"] == "Lead Owner"
+
+
+def test_a_tickets_requester_is_named_beside_their_company():
+    assert roles("tickets", {"Requester": "{name} Hale", "Organization": ["Acme"]}) == {"customer": ["Requester"]}
+    assert roles("tickets", {"Requester": "{name} Hale"}) == {}
+    assert "customer" not in roles("tickets", {"Requester": "{name}@example.com", "Organization": ["Acme"]})

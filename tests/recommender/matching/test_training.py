@@ -132,12 +132,11 @@ def test_attributes_are_screened():
             "cargo": ["Hay", "Hay", "Ore", "Ore"] * 10,
         }
     )
-    found = screen(attributes, carriers, {}, "mi", in_the_us=True)
+    found = screen(attributes, carriers, {}, {}, "mi", in_the_us=True)
     assert (found.layout.categories, found.layout.quantities) == (("cargo",), ("value",))
     assert (list(found.leaks), list(found.left_out)) == (["truck"], ["note"])
-    assert screen(attributes, carriers, {"truck": True, "cargo": False}, "mi", in_the_us=True).layout.categories == (
-        "truck",
-    )
+    said = {"truck": "start", "cargo": "afterwards"}
+    assert screen(attributes, carriers, said, {}, "mi", in_the_us=True).layout.categories == ("truck",)
 
 
 def test_the_demo_keeps_up_with_the_clock(monkeypatch, time_machine):
