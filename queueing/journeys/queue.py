@@ -24,6 +24,7 @@ from queueing.engine.queue import Queue
 from queueing.engine.ranking.facts import Facts, Scores
 from queueing.engine.ranking.lists import OpenItems
 from queueing.engine.worktime.clocks import WorkClocks
+from queueing.journeys.activity import only_reassigns
 from queueing.journeys.course import course
 from queueing.journeys.ml import screening, snapshots
 from queueing.journeys.ml.history import EventHistory
@@ -131,12 +132,15 @@ class JourneyQueue(Queue):
         self, facts: Facts, at: float, attributes: Columns, settings: Any, context: Any
     ) -> dict[str, Array]:
         clocks = WorkClocks(facts, at)
-        last_update = np.fmax(facts.last("at", facts.is_update), clocks.opened)
+        reassigns = only_reassigns(facts)
+        is_activity = facts.is_update & ~reassigns
+        last_update = np.fmax(facts.last("at", is_activity), clocks.opened)
         return self.on_the_clock(facts, clocks) | {
             "opened": clocks.opened,
             "assignee": facts.overlaid(facts.items.assignee, facts.events.assignee),
             "silence": clocks.since(last_update),
-            "updates": facts.count(facts.is_update),
+            "updates": facts.count(is_activity),
+            "reassignments": facts.count(reassigns),
             "notice": np.zeros(len(facts)),
             "tie_break": at - clocks.opened,
         }

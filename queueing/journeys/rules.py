@@ -28,7 +28,10 @@ def chance(title: str, noun: str, of_what: str) -> Signal:
 
 
 def _causes(item: NamedRow, factors: Factors) -> Iterator[Cause]:
-    for words, log_odds, kind in factors:
+    for words, log_odds, kind, feature in factors:
+        # A model counts a new assignee among the updates, and people do not.
+        if item.reassignments and feature.startswith("updates/"):
+            continue
         if kind == FACT:
             yield words, log_odds
         # With no update at all, its silence is its age, which the row shows.

@@ -10,11 +10,16 @@ import numpy as np
 
 from core.arrays import Floats
 from core.columns import Array, Columns, NamedRow
+from core.text import Text, Vocabulary
 from queueing.engine import wording
 from queueing.engine.ranking.factors import Factors
 from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.priority import Cause, Signal
 from queueing.engine.wording import amount
+
+POWERS_OF_TEN = (-12, -3, 3, 12)
+SHARES_OF_THE_WEIGHT = (0, 0.02, 0.98, 1)
+"""Up to a thousand times the typical lead, each tenfold gains the same. Beyond, the order holds."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,12 @@ class Values:
         stake = np.ones(len(value))
         if by_value:
             stake = np.where(np.isnan(value), 1, value / self.typical)
-        return {"value": value, "stake": stake, "by_value": np.full(len(value), by_value)}
+        return {
+            "value": value,
+            "value_attribute": Text(np.zeros(len(value), np.int32), Vocabulary([self.attribute])),
+            "stake": stake,
+            "by_value": np.full(len(value), by_value),
+        }
 
 
 def weighed_by_value(chance: Signal) -> Signal:
@@ -48,7 +58,8 @@ def weighed_by_value(chance: Signal) -> Signal:
             return chance.measure(leads)
         # Until there is a model, every lead has the usual chance.
         times_usual = np.nan_to_num(leads.probability / leads.usual_rate, nan=1) * leads.stake
-        return times_usual / (times_usual + 1)
+        powers = np.log10(np.maximum(times_usual, np.finfo(float).tiny))
+        return np.interp(powers, POWERS_OF_TEN, SHARES_OF_THE_WEIGHT)
 
     def words(lead: NamedRow) -> str:
         if not lead.by_value:
@@ -61,14 +72,17 @@ def weighed_by_value(chance: Signal) -> Signal:
         return f"Expected value {amount(lead.expected_value)}: {odds}"
 
     def causes(lead: NamedRow, factors: Factors) -> list[Cause]:
-        found = list(chance.causes(lead, factors)) if chance.causes else []
-        if lead.stake <= wording.ABOUT_USUAL[1]:
-            return found
-        worth = wording.beside_usual(f"Worth {amount(lead.value)}", amount(lead.value / lead.stake))
-        # The model may have read the value too, under its column's name.
-        same_figure = f" {wording.number(lead.value)}{wording.USUALLY}"
-        others = [cause for cause in found if same_figure not in cause[0]]
-        return [(worth, log(lead.stake)), *others]
+        found = []
+        if lead.stake > wording.ABOUT_USUAL[1]:
+            typical = amount(lead.value / lead.stake)
+            worth = wording.beside_usual(f"Worth {amount(lead.value)}", typical)
+            found.append((worth, log(lead.stake)))
+            # The model may have read the value too, and would say it again.
+            same = f"attribute/{lead.value_attribute}"
+            factors = [factor for factor in factors if factor.feature != same]
+        if chance.causes:
+            found += chance.causes(lead, factors)
+        return found
 
     meaning = f"{chance.meaning}. If you rank by value, it goes by chance times value"
     return replace(chance, meaning=meaning, measure=measure, words=words, causes=causes)

@@ -22,7 +22,7 @@ def of_the_risk_now(order: NamedRow, factors: Factors) -> Iterator[Cause]:
 
 
 def of_the_risk_at_placement(order: NamedRow, factors: Factors) -> list[Cause]:
-    return [(words, log_odds) for words, log_odds, kind in factors if kind == FACT]
+    return [(factor.words, factor.log_odds) for factor in factors if factor.kind == FACT]
 
 
 def slow_progress(order: NamedRow) -> str:

@@ -1,6 +1,6 @@
 """What moved one item's probability, as it is stored with its score."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 MOST_FACTORS = 8
@@ -16,6 +16,8 @@ class Factor(NamedTuple):
     log_odds: float
     """Against the average item."""
     kind: str = BACKGROUND
+    feature: str = ""
+    """The model's name for it, where a rule may have its own words for the same fact."""
 
 
 Factors = list[Factor]
@@ -23,12 +25,15 @@ Described = tuple[str, str]
 """A factor's words and its kind."""
 
 
-def strongest_factors(log_odds: list[float], describe: Callable[[int], Described]) -> Factors:
+def strongest_factors(
+    log_odds: list[float], describe: Callable[[int], Described], features: Sequence[str] = ()
+) -> Factors:
     """The strongest few, highest first, and the rest in one, so that they add up."""
     by_strength = sorted(range(len(log_odds)), key=lambda place: -abs(log_odds[place]))
     factors = []
     for place in sorted(by_strength[:MOST_FACTORS], key=lambda place: -log_odds[place]):
         words, kind = describe(place)
-        factors.append(Factor(words, log_odds[place], kind))
+        feature = features[place] if features and kind == FACT else ""
+        factors.append(Factor(words, log_odds[place], kind, feature))
     rest = sum(log_odds[place] for place in by_strength[MOST_FACTORS:])
     return [*factors, Factor("Everything else", float(rest))]

@@ -66,7 +66,7 @@ class JourneyModel:
                 name = names[term]
                 return describe(name, values[term][row], days[name][row] if name in days else 0)
 
-            return strongest_factors(log_odds, of_term)
+            return strongest_factors(log_odds, of_term, names)
 
         return list(starmap(factors_of, enumerate(self.parts(table).tolist())))
 

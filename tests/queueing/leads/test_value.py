@@ -1,10 +1,13 @@
 """Ranking leads by chance times value."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from intake import attributes
 from queueing.engine.models import Rule
+from queueing.engine.ranking.factors import FACT, Factor
 from queueing.leads import simulation
 from queueing.leads.queue import leads
 from tests.helpers import board_of, command, csv_rows, hours, load_orders, load_simulated, trained
@@ -58,3 +61,30 @@ def test_the_list_the_command_the_api_the_replay_and_workable_agree(api):
     replay = command("backtest", "leads")
     assert "Largest value first" in replay
     assert "count by their value" in replay
+
+
+@pytest.mark.parametrize("smaller", [1_000, 10_000, 100_000])
+def test_ten_times_the_value_outweighs_being_new_however_large_both_are(smaller):
+    some_leads(**{f"typical{n}": "1000" for n in range(9)}, new=str(smaller))
+    load_orders([{"id": "old", "created_at": hours(-24 * 30), "Value": str(10 * smaller)}], "leads")
+    command("configure", "leads", "rank_by_value=true")
+    assert board_of(leads).index[0] == "old"
+
+
+def test_absurd_values_keep_their_order_within_the_weight():
+    some_leads(tiny="0.0001", a="1000", b="1000", c="1000", huge="100000000", larger="1000000000")
+    command("configure", "leads", "rank_by_value=true")
+    Rule.objects.filter(queue="leads").exclude(signal="chance").update(enabled=False)
+    points = board_of(leads).priority
+    assert 70 > points["larger"] > points["huge"] > points["a"] > points["tiny"] > 0
+    assert points["a"] == pytest.approx(35)
+
+
+def test_a_value_is_given_once_though_the_model_has_read_it_too():
+    lead = SimpleNamespace(stake=9, value=9000, value_attribute="budget", reassignments=0)
+    factors = [
+        Factor("Budget 9,000, usually 1,000", 0.5, FACT, "attribute/budget"),
+        Factor("Staff 9,000, usually 20", 0.4, FACT, "attribute/staff"),
+    ]
+    causes = leads.signals["chance"].causes(lead, factors)
+    assert [words for words, _ in causes] == ["Worth 9,000, usually 1,000", "Staff 9,000, usually 20"]
