@@ -6,7 +6,6 @@ import numpy as np
 
 from core.arrays import Flags, Floats, Integers
 from core.caching import cached
-from core.spelling import plain_name
 from core.text import BLANK, Text, Vocabulary
 from queueing.engine.ranking.facts import TAKEN_BACK, Facts
 from scoring.ml.timeline import sort_keys
@@ -132,8 +131,7 @@ class EventHistory:
 
     def _values(self, name: str) -> tuple[Text, Text]:
         """Those that the items arrived with, and those that their events give."""
-        # A stored model may spell it as its files did.
-        if plain_name(name) == ASSIGNEE:
+        if name == ASSIGNEE:
             return self.facts.items.text(ASSIGNEE), self.facts.events.text(ASSIGNEE)
         return self.facts.attributes.text(name), self.facts.changes.text(name)
 

@@ -62,6 +62,24 @@ def convert_rules(apps: Apps, job: str, name: str) -> None:
         edition.save(update_fields=["rules"])
 
 
+def respelt_in_model(part: Any, name: str) -> Any:
+    """A model names the column, and features such as "changes/Assignee". No number changes."""
+    if isinstance(part, dict):
+        return {respelt_in_model(key, name): respelt_in_model(part[key], name) for key in part}
+    if isinstance(part, list):
+        return [respelt_in_model(member, name) for member in part]
+    if isinstance(part, str) and name in (part, part.partition("/")[2]):
+        return part.removesuffix(name) + COLUMN
+    return part
+
+
+def convert_models(apps: Apps, job: str, name: str) -> None:
+    for version in apps.get_model("registry", "ModelVersion").objects.filter(job=job).iterator():
+        version.parameters = respelt_in_model(version.parameters, name)
+        version.figures = respelt_in_model(version.figures, name)
+        version.save(update_fields=["parameters", "figures"])
+
+
 def convert_job(apps: Apps, editor: BaseDatabaseSchemaEditor, job: str, noun: str) -> None:
     kinds = [job, f"{noun}_events"]
     attributes = apps.get_model("intake", "Attribute").objects.filter(job=job)
@@ -79,6 +97,7 @@ def convert_job(apps: Apps, editor: BaseDatabaseSchemaEditor, job: str, noun: st
             source.save(update_fields=["columns"])
         convert_imports(apps, kinds, name)
         convert_rules(apps, job, name)
+        convert_models(apps, job, name)
         for settings in apps.get_model(job, f"{noun}settings").objects.all():
             shown = map(str.strip, settings.row_attributes.split(","))
             settings.row_attributes = ", ".join(other for other in shown if other != name)
@@ -95,6 +114,7 @@ class Migration(migrations.Migration):
         ("engine", "0005_alerts_on_risk_now"),
         ("intake", "0009_roles"),
         ("leads", "0004_assignees_and_links"),
+        ("registry", "0003_undoing"),
         ("tickets", "0005_assignees_and_links"),
     ]
 
