@@ -12,6 +12,7 @@ from django.utils.module_loading import import_string
 from accounts.jobs import is_hidden
 from core.caching import cached
 from core.columns import Columns
+from core.words import counted
 from intake.imports.offers import Offer
 from intake.parsing.batch import Batch
 from intake.parsing.columns import Column, RowFormat, Type
@@ -63,6 +64,11 @@ class Kind(RowFormat, ABC):
         return self.job
 
     @property
+    def holds_items(self) -> bool:
+        """And not their events, or a list that serves them, such as carriers or calendars."""
+        return self.catalogue == self.job and not self.rows_are_dated
+
+    @property
     @abstractmethod
     def stored(self) -> QuerySet[Any]:
         """The rows of this kind that have been loaded."""
@@ -74,6 +80,10 @@ class Kind(RowFormat, ABC):
     @abstractmethod
     def current_values(self, keys: list[int]) -> tuple[Columns, Columns]:
         """Those columns of some stored rows, and their attributes, with every change so far."""
+
+    def counted(self, rows: int) -> str:
+        """Such as "412 orders", in the installation's own words."""
+        return counted(rows, self.name.removesuffix("s"))
 
     def cleaned(self, batch: Batch) -> Batch:
         """Rejects values that this kind cannot take, and gives others their stored spelling."""

@@ -36,8 +36,7 @@ def stocks() -> list[Stock]:
     """Of the jobs that hold any."""
     found = []
     for kind in shown_kinds().values():
-        is_of_items = kind.catalogue == kind.job and not kind.rows_are_dated
-        count = kind.stored.count() if is_of_items else 0
+        count = kind.stored.count() if kind.holds_items else 0
         if count:
             found.append(Stock(kind.title, count, arrivals(kind.job)))
     return found

@@ -1,6 +1,7 @@
 """A mapping for a file that comes with none: a saved one that fits its columns, or else a guess."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from core.spelling import plain_name
@@ -9,7 +10,7 @@ from intake.files.reading import Contents
 from intake.files.table import Table
 from intake.guessing.guess import guess
 from intake.imports import options
-from intake.kinds import Kind
+from intake.kinds import Kind, kinds
 from intake.models import Source
 from intake.parsing.findings import Question
 from intake.parsing.mapping import Mapping
@@ -31,8 +32,15 @@ class FirstMapping:
 
 def recognised(kind: Kind, contents: Contents, said: Mapping) -> FirstMapping | None:
     """The saved mapping whose files have had much the same columns, with whatever has been said."""
+    source = best_fitting([kind.name], contents, said)
+    if source is None:
+        return None
+    return FirstMapping(source.name, _overlaid(Mapping.from_json(source.mapping), said, kind))
 
+
+def best_fitting(kind_names: Iterable[str], contents: Contents, said: Mapping) -> Source | None:
     def overlap(source: Source) -> float:
+        kind = kinds[source.kind]
         mapping = _overlaid(Mapping.from_json(source.mapping), said, kind)
         required = kind.required_names[1:] if mapping.numbers_rows else kind.required_names
         names = set(map(plain_name, _header_in(mapping.encoding, contents)))
@@ -41,11 +49,11 @@ def recognised(kind: Kind, contents: Contents, said: Mapping) -> FirstMapping | 
         theirs = set(map(plain_name, source.header))
         return len(names & theirs) / len(names | theirs)
 
-    sources = selectors.saved_mappings().filter(kind=kind.name).order_by("-arrived_at")
+    sources = selectors.saved_mappings().filter(kind__in=kind_names).order_by("-arrived_at")
     best = max(sources, key=overlap, default=None)
     if best is None or overlap(best) < LEAST_HEADER_OVERLAP:
         return None
-    return FirstMapping(best.name, _overlaid(Mapping.from_json(best.mapping), said, kind))
+    return best
 
 
 def guessed(kind: Kind, table: Table, said: Mapping, name: str) -> FirstMapping:

@@ -21,17 +21,24 @@ from intake.imports.mapping_form import Labelled, MappingForm
 from intake.imports.offers import Answers
 from intake.imports.questions_form import QuestionsForm
 from intake.imports.services import Description
-from intake.kinds import kinds, shown_kinds
+from intake.kinds import shown_kinds
 from intake.models import Import
 from intake.parsing.findings import Option, Question
 from intake.parsing.mapping import Mapping
 from intake.storing.delivery import Choices
 
 NOT_GUESSED = {"name", "taken_at", "correct", "skip_bad_rows", *options.SETTINGS}
+NEW_MAPPING = "new"
 
 
 def _kind_choices() -> Labelled:
     return [(kind.name, kind.title) for kind in shown_kinds().values()]
+
+
+def _usual_kind() -> str:
+    """The items of the first job that is in use, and not its calendars or teams."""
+    of_items = [name for name, kind in shown_kinds().items() if kind.holds_items]
+    return next(iter(of_items), "")
 
 
 class UploadForm(forms.Form):
@@ -47,18 +54,20 @@ class UploadForm(forms.Form):
         ),
     )
     kind = forms.ChoiceField(label="What is in it?", choices=_kind_choices)
-    source = forms.ModelChoiceField(
-        selectors.saved_mappings(),
-        required=False,
-        label="Read it with the saved mapping",
-        empty_label="Work it out from the columns",
-    )
+    source = forms.ChoiceField(label="Saved mapping", required=False)
     saved_at = forms.FloatField(required=False, min_value=0, widget=forms.HiddenInput)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        source = cast(forms.ModelChoiceField, self.fields["source"])
-        source.queryset = selectors.saved_mappings().filter(kind__in=shown_kinds())
+        if self.initial.get("kind") not in shown_kinds():
+            self.initial["kind"] = _usual_kind()
+        saved = selectors.saved_mappings().filter(kind__in=shown_kinds())
+        self.sources = {str(source.pk): source for source in saved}
+        cast(forms.ChoiceField, self.fields["source"]).choices = [
+            ("", "Whichever fits its columns"),
+            *((key, str(source)) for key, source in self.sources.items()),
+            (NEW_MAPPING, "None: this is a new sort of file"),
+        ]
 
     def clean_file(self) -> UploadedFile:
         if self.cleaned_data["file"].size > limits.FILE_MEGABYTES * limits.MEGABYTE:
@@ -70,9 +79,12 @@ class UploadForm(forms.Form):
         return datetime.fromtimestamp(min(self.cleaned_data["saved_at"] or now, now), UTC)
 
     def clean(self) -> None:
-        source = self.cleaned_data.get("source")
-        if source and source.kind != self.cleaned_data.get("kind"):
-            self.add_error("source", f"That mapping is for {kinds[source.kind].title.lower()}.")
+        """A saved mapping says what is in the file, whichever kind the form shows."""
+        chosen = self.cleaned_data.get("source", "")
+        self.cleaned_data["is_new"] = chosen == NEW_MAPPING
+        self.cleaned_data["source"] = self.sources.get(chosen)
+        if chosen in self.sources:
+            self.cleaned_data["kind"] = self.sources[chosen].kind
 
 
 class PreviewForm(MappingForm):

@@ -1,6 +1,6 @@
 """What a checked file amounts to, as plain data that is kept with its import."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from itertools import groupby, islice
 from typing import Any, TypedDict
@@ -130,7 +130,7 @@ def refused_rows(table: Table, findings: Findings) -> Iterator[list[object]]:
 
 def _headline(kind: Kind, good: Batch, outcomes: pd.Series, at: float) -> str:
     """Such as "412 orders: 37 open, 9% late"."""
-    rows = counted(len(good), kind.name.replace("_", " ").removesuffix("s"))
+    rows = kind.counted(len(good))
     parts = kind.standing(good, at) if len(good) else []
     if len(outcomes) >= MOSTLY_JUDGED * len(good) > 0:
         parts.append(f"{percentage(outcomes.mean())} {kind.outcome}")
@@ -153,18 +153,21 @@ def _rate(outcomes: pd.Series, outcome: str) -> str:
 
 
 def _roles(checked: CheckedRows, good: Batch) -> list[list[str]]:
-    """Each of the file's attributes that will have a role, as the role, its name and a value."""
+    """Each of the file's columns that will have a role, as the role, its name and a value."""
     roles = selectors.catalogue(checked.kind.catalogue) | good.role_changes
     names = [name for name in good.attribute_names if roles.get(name)]
-    if not names:
-        return []
-    first = good.take(slice(ROWS_FOR_A_VALUE)).attributes
+    first = good.take(slice(ROWS_FOR_A_VALUE))
+    found = [[roles[name], name, _example(first.attributes[name].tolist())] for name in names]
+    # A ticket's customer is a column of its own.
+    customer = AttributeRole.CUSTOMER.value
+    if checked.kind.takes_roles and customer in good.present:
+        found.append([customer, checked.findings.name(customer), _example(first.filled(customer))])
     order: list[str] = list(AttributeRole)
-    found = []
-    for name in sorted(names, key=lambda name: order.index(roles[name])):
-        values = filter(None, first[name].tolist())
-        found.append([roles[name], name, next(values, "")[:EXAMPLE_LENGTH]])
-    return found
+    return sorted(found, key=lambda shown: order.index(shown[0]))
+
+
+def _example(values: Iterable[str | None]) -> str:
+    return next(filter(None, values), "")[:EXAMPLE_LENGTH]
 
 
 def _leaks(checked: CheckedRows, good: Batch) -> dict[str, str]:

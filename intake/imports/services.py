@@ -24,7 +24,7 @@ from intake import selectors
 from intake.files.reading import Contents, read_file
 from intake.files.table import Table
 from intake.imports import export_time, first_mapping, preview
-from intake.kinds import Kind, kinds
+from intake.kinds import Kind, kinds, shown_kinds
 from intake.models import Attribute, Import, Source
 from intake.parsing.findings import Findings, Question
 from intake.parsing.mapping import Mapping
@@ -33,7 +33,20 @@ from intake.storing.delivery import Choices
 from intake.storing.loading import CheckedRows
 
 State = Import.State
-KEPT_BETWEEN_CHECKS = ("columns", "accented_line", "doubts", "origin", "copied_from", "said")
+KEPT_BETWEEN_CHECKS = (
+    "columns",
+    "accented_line",
+    "doubts",
+    "origin",
+    "copied_from",
+    "said",
+    "is_new",
+    "chosen_kind",
+)
+
+
+class OtherKindError(Exception):
+    """An upload has turned out to be of another kind than the one that was chosen."""
 
 
 @dataclass(frozen=True)
@@ -57,14 +70,19 @@ def receive(
     saved_at: datetime,
     source: Source | None,
     actor: User | None,
+    *,
+    is_new: bool = False,
 ) -> Import:
-    """Keeps a copy of a file. A person's upload is previewed, and a watched folder's is loaded."""
+    """Keeps a copy of a file. A person's upload is previewed, and a watched folder's is loaded.
+
+    One that `is_new` gets a mapping of its own, even if a saved one fits it.
+    """
     file = Import.objects.create(
         kind=kind.name,
         mapping_name=source.name if source else "",
         mapping=source.mapping if source else None,
         source=source,
-        report={"copied_from": _copy_of(source)} if source else {},
+        report={"copied_from": _copy_of(source)} if source else {"is_new": is_new},
         via=Import.Via.BROWSER if actor else Import.Via.FOLDER,
         actor=actor,
         state=State.CHECKING if actor else State.LOADING,
@@ -132,6 +150,9 @@ def process(
                 raise findings.questions[0]
             if writes:
                 _write(file, checked, progress)
+    except OtherKindError:
+        # That kind has another job's turn to wait for, and may find another header or sheet.
+        return process(file, path, progress)
     except Refusal as refusal:
         file.report["refusal"] = str(refusal)
         if isinstance(refusal, Question):
@@ -219,7 +240,11 @@ def _up_to_date(file: Import) -> Mapping:
 
 def _first_mapping(file: Import, contents: Contents, said: Mapping) -> Mapping:
     kind = kinds[file.kind]
-    first = None if file.mapping_name else first_mapping.recognised(kind, contents, said)
+    first = None
+    if not file.mapping_name and not file.report.get("is_new"):
+        first = first_mapping.recognised(kind, contents, said)
+        if first is None and file.via == Import.Via.BROWSER:
+            _switch_to_a_kind_that_fits(file, contents, said)
     file.report["origin"] = "recognised" if first else "guessed"
     if first is None:
         name = file.mapping_name or first_mapping.unused_name(kind, file.file_name)
@@ -235,6 +260,16 @@ def _first_mapping(file: Import, contents: Contents, said: Mapping) -> Mapping:
             known[column] = Attribute.Known.AFTERWARDS.value
     file.choices = file.choices | {"known": known}
     return first.mapping
+
+
+def _switch_to_a_kind_that_fits(file: Import, contents: Contents, said: Mapping) -> None:
+    """People leave the form's kind as they find it, and expect their daily file to be known."""
+    source = first_mapping.best_fitting(shown_kinds(), contents, said)
+    if source:
+        file.report["chosen_kind"] = kinds[file.kind].title
+        file.kind = source.kind
+        file.mapping = _first_mapping(file, contents, said).to_json()
+        raise OtherKindError
 
 
 def _check(file: Import, table: Table, findings: Findings, progress: Progress) -> CheckedRows:

@@ -107,7 +107,9 @@ def _receive(form: UploadForm, actor: User) -> Import:
     asked = form.cleaned_data
     upload = asked["file"]
     kind = kinds[asked["kind"]]
-    return services.receive(kind, upload, upload.name, asked["saved_at"], asked["source"], actor)
+    return services.receive(
+        kind, upload, upload.name, asked["saved_at"], asked["source"], actor, is_new=asked["is_new"]
+    )
 
 
 def _resubmit(request: SignedInRequest, form: PreviewForm) -> HttpResponse:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from core.arrays import Floats
+from core.spelling import without_zero_tail
 from core.words import quoted
 from intake.files.table import JOINT, Cells, Table
 from intake.parsing.findings import Question
@@ -109,8 +110,9 @@ def mark_of_column(
         raise _which_mark(blocks, examples["comma"], doubt)
     mark = style.mark or in_file
     if mark is None and "either" in examples:
-        doubt = "could have a decimal mark or a thousands mark"
-        raise _which_mark(blocks, examples["either"], doubt)
+        cell = examples["either"]
+        doubt = f"could mean {_reading(cell, 'point')} or {_reading(cell, 'comma')}"
+        raise _which_mark(blocks, cell, doubt)
     return mark or "point"
 
 
@@ -157,8 +159,17 @@ def _which_mark(blocks: Iterable[Cells], cell: str, doubt: str) -> Question:
     cells = next(cells for cells in blocks if cell in cells.values)
     line = cells.lines[cells.values.index(cell)]
     cause = f"Line {line}, {cells.column}: {quoted(cell)} {doubt}."
-    labels = {"comma": "The file has decimal commas", "point": "The file has decimal points"}
+    labels: dict[str, str] = {}
+    for mark in sorted(SPELLINGS):
+        labels[mark] = f"The file has decimal {mark}s"
+        if SPELLINGS[mark].fullmatch(cell):
+            labels[mark] += f", so it is {_reading(cell, mark)}"
     return Question.about("decimal", cause, labels)
+
+
+def _reading(cell: str, mark: DecimalMark) -> str:
+    """Such as 5500 or 5.5, for 5,500."""
+    return without_zero_tail(_plain(cell, mark))
 
 
 def _simple_numbers(packed: str, mark: DecimalMark) -> Floats | None:

@@ -53,10 +53,16 @@ def with_role(attributes: Columns, roles: Roles, role: AttributeRole) -> list[st
     return [value or "" for value in values]
 
 
+def whole_customer(by_role: str, own_column: str | None) -> str:
+    """Such as "Ana Hale, Acme", for a ticket that has both a requester and a company."""
+    return ", ".join(dict.fromkeys(filter(None, [by_role, own_column])))
+
+
 def names_in(state: Columns, attributes: Columns, roles: Roles) -> list[Name]:
     """For items that are in memory, such as `names_in(items.state, items.attributes, roles)`."""
     titles = with_role(attributes, roles, AttributeRole.TITLE)
-    customers = with_role(attributes, roles, AttributeRole.CUSTOMER)
+    people = with_role(attributes, roles, AttributeRole.CUSTOMER)
+    customers = map(whole_customer, people, state.text(AttributeRole.CUSTOMER).tolist())
     return list(map(Name, state["reference"].tolist(), titles, customers))
 
 

@@ -34,9 +34,12 @@ class Trainable(Protocol):
     """What training asks of a `JourneyQueue`, which documents each."""
 
     name: str
-    positives: str
+    outcome: str
     schema: Schema
     splits_by_item: bool
+
+    @property
+    def plural(self) -> str: ...
 
     def question(self) -> Json: ...
 
@@ -69,7 +72,7 @@ def fit(queue: Trainable, until: float, progress: Progress) -> Candidate:
     facts, share = _sample(queue, everything, until, question)
     snapshots = _snapshots_to_learn(queue, facts, share, until, question)
     outcome = queue.labels(facts.items.frame.take(snapshots.rows), snapshots.at, question)
-    _require_enough(queue, snapshots, outcome)
+    _require_enough(queue, snapshots, outcome, question["horizon_days"])
 
     progress(f"Building features for {len(outcome):,} snapshots")
     history = EventHistory(facts, queue.schema.opened)
@@ -149,12 +152,14 @@ def _snapshots_to_learn(
     return replace(snapshots, weight=snapshots.weight / chance, items=1 / chance)
 
 
-def _require_enough(queue: Trainable, snapshots: Snapshots, outcome: Flags) -> None:
+def _require_enough(queue: Trainable, snapshots: Snapshots, outcome: Flags, days: float) -> None:
     positives = len(np.unique(snapshots.rows[outcome]))
     others = len(np.unique(snapshots.rows)) - positives
     if min(positives, others) < LEAST_OF_EACH_OUTCOME:
+        age = "a day" if days == 1 else f"{days:g} days"
         raise Refusal(
-            f"There is too little history. Training needs {LEAST_OF_EACH_OUTCOME} "
-            f"{queue.positives} and {LEAST_OF_EACH_OUTCOME} others whose horizon has passed, "
-            f"and there are {positives:,} and {others:,}.",
+            f"There is too little history to learn from. It takes {LEAST_OF_EACH_OUTCOME} "
+            f"{queue.plural} that {queue.outcome} and {LEAST_OF_EACH_OUTCOME} that did not, "
+            f"all more than {age} old. So far it can use {positives:,} that "
+            f"did and {others:,} that did not. Until there is a model, the rules set the order."
         )

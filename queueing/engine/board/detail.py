@@ -153,12 +153,14 @@ def detail(shown: FilteredList, key: int, roles: naming.Roles) -> Detail | None:
     attributes = _latest_attributes(queue, item, events)
     by_role = {role: attributes.pop(name, "") for role, name in roles.items()}
     title = by_role.get(AttributeRole.TITLE, "")
+    company = attributes.pop("customer", "") if "customer" in schema.shown_names else ""
+    customer = naming.whole_customer(by_role.get(AttributeRole.CUSTOMER, ""), company)
     text, comments = notes.texts(item, events, roles.get(AttributeRole.TEXT, ""))
     ending, ended_at = next(iter(schema.endings_of(item, moment).items()), ("", None))
     labelled = [(_as_a_label(name), _as_shown(value)) for name, value in attributes.items()]
     return Detail(
         item=key,
-        name=naming.Name(item.reference, title, by_role.get(AttributeRole.CUSTOMER, "")),
+        name=naming.Name(item.reference, title, customer),
         contacts=contacts(by_role, snapshot.method.settings.link_to(item.reference)),
         text=text,
         value=wording.amount_as_given(by_role.get(AttributeRole.VALUE, "")),

@@ -170,7 +170,7 @@ def _summaries(
     shown_elsewhere = {
         roles.get(AttributeRole.TITLE),
         roles.get(AttributeRole.CUSTOMER),
-        "assignee",
+        *queue.schema.text_names,
     }
     usual = [name for name in snapshot.facets if name not in shown_elsewhere]
     chosen = snapshot.method.settings.row_attribute_names or usual[:ATTRIBUTES_ON_A_ROW]

@@ -14,6 +14,7 @@ from core.arrays import Flags, Integers
 from core.columns import Columns
 from core.refusal import Refusal
 from core.spelling import plain_name
+from core.words import counted
 from intake.files.table import Cells
 from intake.kinds import Column, Kind, Type
 from intake.parsing.batch import Batch
@@ -64,6 +65,9 @@ class EventKind(Kind):
     @property
     def title(self) -> str:
         return f"{capfirst(self.queue.noun)} events"
+
+    def counted(self, rows: int) -> str:
+        return counted(rows, f"{self.queue.noun} event")
 
     @property
     def item_names(self) -> list[str]:

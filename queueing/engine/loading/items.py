@@ -53,6 +53,9 @@ class ItemKind(RecordKind):
     def title(self) -> str:
         return self.queue.title
 
+    def counted(self, rows: int) -> str:
+        return self.queue.counted(rows)
+
     @property
     def stored_names(self) -> list[str]:
         return [*super().stored_names, "absent", "scored_by"]

@@ -33,19 +33,21 @@ def target_deadline(clocks: WorkClocks, at: float, zone: str) -> str:
     day = f"{start:%a}"
     if at - opened > WEEKDAY_IS_ENOUGH_FOR:
         day += f" {start.day} {start:%b}"
-    words = f"{_in_words(target)} from {day} {start:%H:%M}"
+    words = f"It gets {_length_of(target)}"
+    if target.attribute:
+        words += f" because its {target.attribute.replace('_', ' ')} is {target.value}"
+    words += f". The time runs from {day} {start:%H:%M}"
     if left_out:
         words += f", not counting {_listed(left_out)}"
     return f"{words}."
 
 
-def _in_words(target: Target) -> str:
+def _length_of(target: Target) -> str:
     hours = round(target.seconds / HOUR, 2)
     unit = "hour" if hours == 1 else "hours"
     if not target.calendar.is_always_open:
         unit = f"working {unit}"
-    condition = f"{target.attribute} is {target.value}: " if target.attribute else ""
-    return f"{condition}{hours:,g} {unit}"
+    return f"{hours:,g} {unit}"
 
 
 def _closures(calendar: Calendar, start: float, end: float) -> list[str]:

@@ -62,7 +62,7 @@ def test_the_size_limit_applies_to_what_a_workbook_unpacks_to(load, monkeypatch)
 
 
 def test_a_number_is_exact_where_the_same_digits_as_text_are_a_question(load):
-    with pytest.raises(Refusal, match="could have a decimal mark or a thousands mark"):
+    with pytest.raises(Refusal, match=r"could mean [0-9.]+ or [0-9.]+"):
         load(workbook([ROWS[0][:4], [*ROWS[1][:3], "1.234"]]))
     load(workbook([ROWS[0][:4], [*ROWS[1][:3], 1.234]]), "--decimal=comma")
     assert float(Order.objects.get().attributes["zip"]) == 1.234

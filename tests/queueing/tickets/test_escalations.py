@@ -71,10 +71,10 @@ def test_it_learns_scores_new_events_at_once_and_explains_them(help_desk, api, a
     assert max(by_product, key=by_product.__getitem__) == "database"
     quoted = f"Product Database: {by_product['database']:.0%} escalated, usually {record['usual']:.0%}"
     stored = Ticket.objects.filter(scored_by=version).values_list("factors", flat=True)
-    assert (quoted, "fact") in {(words, kind) for factors in stored for words, _, kind in factors}
+    assert (quoted, "fact") in {(words, kind) for factors in stored for words, _, kind, _ in factors}
 
     scored = Ticket.objects.filter(scored_by=version).values_list("probability", "factors")
-    starts = [logit(probability) - sum(part for _, part, _ in factors) for probability, factors in scored]
+    starts = [logit(probability) - sum(part for _, part, *_ in factors) for probability, factors in scored]
     assert np.ptp(starts) < 0.001
     for page in ("/models/tickets/", f"/tickets/?item={Ticket.objects.get(reference='New').pk}", "/tickets/results/"):
         assert client_of(admin).get(page).status_code == 200
@@ -137,7 +137,7 @@ def test_the_label_report_counts_what_training_leaves_out(load, admin, client_of
     command("configure", "tickets", "ignored_kinds=automatic")
     report, kinds = client_of(admin).get("/tickets/labels/").context, rows.escalation_kind.value_counts()
     assert (report["too_soon"], report["of_a_kind"], report["remaining"]) == (1, kinds["Automatic"], kinds["Manager"])
-    with pytest.raises(Refusal, match="needs 40 escalations"):
+    with pytest.raises(Refusal, match="40 tickets that escalated and 40 that did not, all more than 7 days old"):
         trained(tickets)
 
 

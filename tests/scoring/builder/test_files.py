@@ -64,7 +64,9 @@ def test_average_is_a_value_like_any_other(build):
 
 def test_a_number_that_could_be_read_two_ways_is_asked_about_unless_it_is_ignored(build):
     table = TABLE[["plan", "exit_calls", "cancelled"]].assign(weight=[f"{1 + n % 9},{100 + n}" for n in range(300)])
-    with pytest.raises(Refusal, match=r"Line 2, weight: '1,100' could.*--decimal comma or --decimal point"):
+    with pytest.raises(
+        Refusal, match=r"Line 2, weight: '1,100' could mean 1100 or 1\.1\..*--decimal comma or --decimal point"
+    ):
         build(table)
     assert build(table, "--ignore", "weight")["kept"]
     terms = build(table, "--decimal", "comma", "--max-p", 1)["formula"]["terms"]
@@ -145,3 +147,12 @@ def test_the_header_is_found_before_any_column_has_been_named(saved, content, na
 def test_a_cell_that_is_no_number_leaves_the_others_in_their_rows(odd, mark, number):
     table = Table.of(["amount"], enumerate([[odd], [number], [""], ["3"], [odd]]))
     assert np.nan_to_num(quantities.numbers_in(table, "amount", mark), nan=9).tolist() == [9, -1.25, 9, 3, 9]
+
+
+def test_contact_details_are_left_out_unless_they_are_kept(build):
+    table = TABLE[["exit_calls", "cancelled"]].assign(
+        seller=TABLE.plan.str[0] + "@example.com", reach=[f"+4477009001{n % 5:02}" for n in range(300)]
+    )
+    removed = {removal["name"]: removal["step"] for removal in build(table)["removed"]}
+    assert (removed["seller"], removed["reach"]) == ("contact", "contact")
+    assert any("@example.com" in name for name in build(table, "--keep", "seller", "--max-p", 1)["kept"])

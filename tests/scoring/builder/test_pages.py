@@ -76,7 +76,7 @@ def test_the_limits_can_be_changed_from_an_earlier_builds_choices(built, post):
 def test_a_question_about_the_file_is_answered_with_a_click(post, table):
     table = table[["plan", "cancelled"]].assign(weight=[f"{1 + n % 9},{100 + n}" for n in range(len(table))])
     page = post(post("/builder/", file=as_file(table)).request["PATH_INFO"], **CHOICES)
-    assert "could have a decimal mark or a thousands mark" in page.text
+    assert "could mean 1100 or 1.1." in page.text
     assert post(f"{page.request['PATH_INFO']}again/", answer="comma").context["report"]["kept"]
 
 

@@ -52,10 +52,12 @@ def test_a_deadline_explains_itself(office, load, editor, client_of):
     load(ORDERS + "A,2026-04-02 16:00,Critical,\nB,2026-04-08 09:00,Low,")
     load("order_id,at,kind\nA,2026-04-07 08:00,held\nA,2026-04-07 10:00,resumed", kind="order_events")
     assert explanation(client_of(editor), "A", "2026-04-07T11:00") == (
-        "Priority is Critical: 4 working hours from Thu 16:00, "
+        "It gets 4 working hours because its Priority is Critical. The time runs from Thu 16:00, "
         "not counting Good Friday, the weekend, Easter Monday and 2 h on hold."
     )
-    assert explanation(client_of(editor), "B", "2026-05-01T11:00") == "20 working hours from Wed 8 Apr 09:00."
+    assert explanation(client_of(editor), "B", "2026-05-01T11:00") == (
+        "It gets 20 working hours. The time runs from Wed 8 Apr 09:00."
+    )
 
 
 def test_a_promise_on_a_holiday_has_no_working_time_left(office, load, time_machine):
