@@ -17,9 +17,12 @@ from queueing.engine.ranking.facts import Facts
 from queueing.engine.ranking.priority import Cause, Signal
 from queueing.engine.wording import amount
 
-POWERS_OF_TEN = (-12, -3, 3, 12)
-SHARES_OF_THE_WEIGHT = (0, 0.02, 0.98, 1)
-"""Up to a thousand times the typical lead, each tenfold gains the same. Beyond, the order holds."""
+POWERS_OF_TEN = (-12, -1, 1, 3, 12)
+SHARES_OF_THE_WEIGHT = (0, 0.02, 0.68, 0.98, 1)
+"""At those multiples of the typical lead. It is steepest around that, where most leads are.
+
+Up to a thousand times it, a tenfold still gains more than being new does. Beyond, the order holds.
+"""
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class Values:
 
 
 def weighed_by_value(chance: Signal) -> Signal:
-    """It rises with chance times value, and is a half for a typical one, as it is by chance."""
+    """It rises with the logarithm of chance times value, so that large leads stay apart."""
 
     def measure(leads: Columns) -> Floats:
         if not leads.by_value.any():
@@ -84,5 +87,5 @@ def weighed_by_value(chance: Signal) -> Signal:
             found += chance.causes(lead, factors)
         return found
 
-    meaning = f"{chance.meaning}. If you rank by value, it goes by chance times value"
+    meaning = f"{chance.meaning}. If you rank by value, it goes by chance times value instead"
     return replace(chance, meaning=meaning, measure=measure, words=words, causes=causes)

@@ -77,7 +77,7 @@ def test_absurd_values_keep_their_order_within_the_weight():
     Rule.objects.filter(queue="leads").exclude(signal="chance").update(enabled=False)
     points = board_of(leads).priority
     assert 70 > points["larger"] > points["huge"] > points["a"] > points["tiny"] > 0
-    assert points["a"] == pytest.approx(35)
+    assert points["a"] == pytest.approx(24.5)
 
 
 def test_a_value_is_given_once_though_the_model_has_read_it_too():
