@@ -60,7 +60,7 @@ def test_an_export_with_no_deadlines_gets_targets_and_a_hold_reaches_a_colleague
     colleague = sign_in(editor)
     page.get_by_role("link", name="Go to Orders").click()
     page.locator("#rows .reference").first.click()
-    expect(page.locator("#deadline")).to_contain_text("0 working hours. The time runs from")
+    expect(page.locator("#deadline")).to_contain_text("0 working hours because its Priority is")
     page.keyboard.press("h")
     page.locator("#answer-text").fill("A password")
     page.keyboard.press("Enter")
