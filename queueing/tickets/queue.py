@@ -131,7 +131,7 @@ class TicketQueue(JourneyQueue):
         "overdue": View("Overdue", lambda tickets: tickets.is_overdue),
     }
     acts = [
-        Act("resolve", "Resolve", "Closed", "d", sets="closed_at", finishes=True, is_common=True),
+        Act("resolve", "Resolve", "Resolved", "d", sets="closed_at", finishes=True, is_common=True),
         ASSIGN,
         Act(
             "escalate",

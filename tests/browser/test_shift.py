@@ -110,6 +110,8 @@ def test_a_key_that_follows_next_on_a_slow_line_does_not_act_on_the_order_before
     page.keyboard.press("w")
     page.keyboard.press("d")
     expect_announced(page, "The next one has yet to open")
+    while not held:
+        page.wait_for_timeout(10)
     held[0].continue_()
     expect_open(page, "B")
     assert listed() == "ABCDEF"
