@@ -60,10 +60,11 @@ class Seconds(models.Func):
         return self.as_sql(compiler, connection, template=template, **context)
 
 
-def chunks(rows: Rows) -> Iterator[Rows]:
+def chunks(rows: Rows, size: int | None = None) -> Iterator[Rows]:
     """Slices of a list, an array or a frame, small enough for a short transaction."""
-    for start in range(0, len(rows), CHUNK):
-        yield rows[start : start + CHUNK]
+    size = size or CHUNK
+    for start in range(0, len(rows), size):
+        yield rows[start : start + size]
 
 
 def read(queryset: models.QuerySet, names: Sequence[str]) -> pd.DataFrame:

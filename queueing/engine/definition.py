@@ -68,6 +68,9 @@ class Scorer(ABC):
         """Called inside the transaction that wrote the items, even if none wants a score."""
         return self.score(written.only(wanted), at) if wanted.any() else None
 
+    def take_over_from(self, earlier: "Scorer") -> None:  # noqa: B027
+        """Keeps whatever the version before it has read that is still of use."""
+
     def warm_up(self) -> None:  # noqa: B027
         """Does what is slow before a transaction begins."""
 

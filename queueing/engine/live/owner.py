@@ -153,10 +153,13 @@ class LiveQueue:
         """The model, parsed once."""
         if not version_id:
             return None
-        scorer = self._scorer
-        if scorer is None or scorer.version.pk != version_id:
-            scorer = self._queue.scorer(ModelVersion.objects.get(pk=version_id))
-            self._scorer = scorer
+        earlier = self._scorer
+        if earlier and earlier.version.pk == version_id:
+            return earlier
+        scorer = self._queue.scorer(ModelVersion.objects.get(pk=version_id))
+        if earlier:
+            scorer.take_over_from(earlier)
+        self._scorer = scorer
         return scorer
 
     def warm_up(self) -> None:

@@ -26,6 +26,8 @@ from scoring.registry.selectors import published_id
 
 logger = logging.getLogger(__name__)
 
+WRITTEN_AT_ONCE = 1000
+"""Scores in one transaction, for which every other writer waits."""
 CLOCKS_DIFFER_BY = HOUR
 """A sender's clock can be ahead of ours, so an item that opens within this long counts as open."""
 
@@ -58,7 +60,7 @@ def rescore(queue: QueueDefinition, scorer: Scorer, *, only_stale: bool) -> int:
     is_stale = np.isin(facts.keys, _keys(_stale(queue, scorer.version.pk)))
     must_write = is_stale | _have_moved(queue, facts, scores)
     rescore_at = _outdated_at(queue, facts, now)
-    for rows in bulk.chunks(np.flatnonzero(must_write)):
+    for rows in bulk.chunks(np.flatnonzero(must_write), WRITTEN_AT_ONCE):
         scored = _as_stored(queue, scorer, scores, facts.keys[rows], rescore_at[rows])
         with revisions.writing(queue.name) as revision:
             # Whoever has written to an item meanwhile has scored it on newer facts,

@@ -1,6 +1,7 @@
 """An order that a program sends is scored on the features that training would give it."""
 
 from datetime import timedelta
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from django.utils import timezone
 
 from core.units import DAY
 from queueing.engine.actions import acting
+from queueing.orders.kept_history import KeptHistory
 from queueing.orders.ml import history as order_history
 from queueing.orders.ml.features import Inputs, features
 from queueing.orders.ml.model import LateModel
@@ -16,6 +18,7 @@ from queueing.orders.models import Order
 from queueing.orders.queue import orders
 from queueing.orders.scorer import LateScorer
 from scoring.registry.selectors import published
+from scoring.registry.services import publish
 from tests.helpers import act, all_facts, finish, forget, history, hours, load_orders, order, train
 
 pytestmark = pytest.mark.django_db
@@ -94,6 +97,21 @@ def test_a_new_order_gets_the_score_that_the_whole_history_gives(send, editor, p
         assert answer["probability"] == pytest.approx(score_from_the_whole_history(name), rel=1e-9)
         act(editor, "cancel", name)
         send(order(f"late {name}", placed=placed - 90, due=placed - 30, completed=placed - 2, **SLOW))
+
+
+@pytest.mark.parametrize(("time_zone", "times_read"), [("UTC", 0), ("Asia/Tokyo", 1)])
+def test_a_new_version_keeps_the_history_only_if_it_reads_it_alike(send, admin, settings, time_zone, times_read):
+    settings.TIME_ZONE = "UTC"
+    load_orders(history(1500))
+    train()
+    send(order("A", due=40, **SLOW))
+    settings.TIME_ZONE = time_zone
+    with patch.object(KeptHistory, "_read", autospec=True, side_effect=KeptHistory._read) as read:
+        version = train(timezone.now() - timedelta(days=1)).version
+        publish(version, admin)
+        answer = send(order("B", due=40, **SLOW))
+    assert (version.number, min(read.call_count, 1)) == (2, times_read)
+    assert answer["probability"] == pytest.approx(score_from_the_whole_history("B"), rel=1e-9)
 
 
 def test_a_write_that_is_rolled_back_leaves_no_trace_in_the_totals(send, monkeypatch):
