@@ -32,11 +32,15 @@ def run(database: str) -> Iterator[str]:
         f"the 95th percentile is {slow_then / slow:.1f}× better than the released version's "
         f"(target {TIMES_BETTER}×)"
     )
+    _, lines = visit(database, CHECKOUT, rate=20, publishes=True)
+    yield from (f"with every training published: {line}" for line in lines)
     _, lines = visit(database, CHECKOUT, rate=100)
     yield from (f"100 writes a second: {line}" for line in lines)
 
 
-def visit(database: str, checkout: Path, rate: int, teams: int = 0) -> tuple[float, list[str]]:
+def visit(
+    database: str, checkout: Path, rate: int, teams: int = 0, *, publishes: bool = False
+) -> tuple[float, list[str]]:
     """The 95th percentile of all requests, and a report."""
     with installation(database, checkout) as site:
         site.measure(
@@ -45,6 +49,9 @@ def visit(database: str, checkout: Path, rate: int, teams: int = 0) -> tuple[flo
             generated.files(site.folder, "orders", OPEN, FINISHED),
         )
         passes = site.measure("benchmarks.queues.office.issue_passes", PEOPLE).result
+        # The released version finds nothing in these orders, and so publishes nothing either.
+        if checkout == CHECKOUT and not publishes:
+            site.measure("benchmarks.queues.office.hold_the_model")
         if teams:
             site.measure("benchmarks.teams.members.divide", teams)
         with serving(site) as port:

@@ -34,7 +34,7 @@ def prepare(queue: str, files: dict[str, Path]) -> None:
     """Loads a file of each kind, and publishes a model."""
     for kind, path in files.items():
         _command("load", kind, path)
-    admin = User.objects.create_user("admin", roles=[Role.ADMIN])
+    admin = _new_person("admin", Role.ADMIN)
     for job in jobs.values():
         configuration.configure(job, {"retrain_nightly": "false"})
     # Generated items hold little to learn, so training might not publish their model.
@@ -43,12 +43,14 @@ def prepare(queue: str, files: dict[str, Path]) -> None:
     jobs[queue].rescore()
 
 
+def hold_the_model() -> None:
+    """Training goes on, and publishes nothing."""
+    apps.get_model("registry.Publication").objects.update(holds=True)
+
+
 def issue_passes(people: int) -> Passes:
     admin = User.objects.get(username="admin")
-    editors = [
-        User.objects.create_user(f"editor{number}", roles=[Role.DUTY_EDITOR])
-        for number in range(people)
-    ]
+    editors = [_new_person(f"editor{number}", Role.DUTY_EDITOR) for number in range(people)]
     sessions = [
         browser_of(user).cookies[settings.SESSION_COOKIE_NAME].value for user in [admin, *editors]
     ]
@@ -127,6 +129,12 @@ def seconds_of(action: Callable[[], object]) -> float:
 
 def _command(*arguments: object) -> None:
     call_command(*map(str, arguments), stdout=io.StringIO(), stderr=io.StringIO())
+
+
+def _new_person(username: str, role: Role) -> User:
+    # In the released version, a person has one role.
+    roles = {"roles": [role]} if hasattr(User, "roles") else {"role": role}
+    return User.objects.create_user(username, **roles)
 
 
 def _new_key(owner: User) -> str:
