@@ -60,6 +60,7 @@ def act(queue: Queue, actor: User, what: Act, keys: list[int], answer: Answer) -
     results = []
     with recording(queue, actor) as recorder:
         items = queue.schema.items.in_bulk(scope.visible(keys))
+        claimed = claims.claimed_among(queue.name, keys, recorder.at)
         for key in dict.fromkeys(keys):
             if key not in items:
                 continue
@@ -69,12 +70,13 @@ def act(queue: Queue, actor: User, what: Act, keys: list[int], answer: Answer) -
             except Refusal as refusal:
                 results.append(Result(item.reference, None, str(refusal)))
                 continue
-            warning = _warning(queue, what, item, action, recorder.staff)
+            claim = claims.claim_at(action, recorder.staff) if key in claimed else None
+            warning = _warning(queue, item, action, claim, recorder.staff)
             results.append(Result(item.reference, action, warning=warning))
             gives_it_away = what is ASSIGN and action.colleague not in (None, actor)
             if what in (TAKE_OVER, HAND_OVER):
                 _pass_the_assignment(queue, recorder, item, action.holder, snapshot)
-            elif (what.finishes or gives_it_away) and claims.let_go(action):
+            elif key in claimed and (what.finishes or gives_it_away) and claims.let_go(action):
                 recorder.has_changed_claims = True
     return results
 
@@ -177,15 +179,15 @@ def _check(what: Act, actor: User, keys: list[int], answer: Answer) -> None:
         raise Refusal(f"Give a time before {LAST_YEAR + 1}.")
 
 
-def _warning(queue: Queue, what: Act, item: Item, action: Action, staff: Staff) -> str:
+def _warning(queue: Queue, item: Item, action: Action, claim: Action | None, staff: Staff) -> str:
     """The action stands, as a call cannot be unmade.
 
     The person is told that they may have doubled somebody's work.
     """
+    what = queue.act(action.kind)
     if what in (NOTE, DISAGREE, TAKE_OVER, HAND_OVER, LET_GO):
         return ""
     subject = f"{queue.noun} {item.reference}"
-    claim = claims.claim_at(action, staff)
     if claim and claim.holder != action.actor:
         return f"Note that {claim.holder} is on {subject}."
     if what is ASSIGN and action.colleague and not staff.sees(action.colleague, item.pk):

@@ -17,6 +17,11 @@ HANDOVER_WAITS = timedelta(hours=24)
 """At least, because the colleague's shift may not have begun."""
 
 
+def claimed_among(queue: str, keys: list[int], at: datetime) -> set[int]:
+    lasting = Action.objects.filter(queue=queue, item__in=keys, kind__in=CLAIMS, ends_at__gt=at)
+    return set(lasting.values_list("item", flat=True))
+
+
 def claim_at(action: Action, staff: Staff) -> Action | None:
     """Nobody holds an item that they can no longer see."""
     claim = _lasting(action).first()

@@ -197,7 +197,7 @@ class Board(FilteredList):
     @cached
     def staleness(self) -> list[str]:
         """The warnings can name any team's values."""
-        if self.past or not self.snapshot.version or not self.scope.is_whole:
+        if not self.snapshot.version or not self.scope.is_whole:
             return []
         study = studies.latest(self.queue, "health", self.snapshot.version)
         return study.result["warnings"] if study else []
