@@ -1,6 +1,5 @@
 """Everything that one request for the board shows, worked out for its template."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import isnan
@@ -21,8 +20,9 @@ from queueing.engine.board import holding, narrowing
 from queueing.engine.board.detail import Detail, detail
 from queueing.engine.board.filtering import FilteredList
 from queueing.engine.board.forms import SEEN_SALT
-from queueing.engine.board.rows import PlacedRow, RowStyle, rows_of
+from queueing.engine.board.rows import RowStyle, rows_of
 from queueing.engine.live.snapshot import SNOOZED
+from queueing.engine.models import Action
 from queueing.engine.ranking.lists import OpenItems
 from scoring.registry import studies
 
@@ -37,7 +37,19 @@ class Facet:
     chosen: str
 
 
+@dataclass(frozen=True)
+class Sheet:
+    """One page of rows."""
+
+    rows: list[str]
+    seen: str
+    """What it shows, signed. A move sends it back, to be stored with the move."""
+
+
 class Board(FilteredList):
+    is_a_poll = False
+    """If so, nobody is waiting to see their own change, and parts of it may be reused."""
+
     @cached
     def can_act(self) -> bool:
         return not self.past and has_role(self.person, self.queue.role)
@@ -117,13 +129,44 @@ class Board(FilteredList):
         return Paginator(self.positions, PAGE_SIZE).get_page(self.query.get("page"))
 
     @cached
-    def rows(self) -> list[PlacedRow]:
-        first = (self.page.number - 1) * PAGE_SIZE
-        beside = (self._key_at(first - 1), self._key_at(first + PAGE_SIZE))
-        return rows_of(self, self._shown, self._roles, beside)
+    def sheet(self) -> Sheet:
+        """Most writes change no row of a page, so a poll reuses the last drawing if it can."""
+        if not self.is_a_poll:
+            return Sheet(self._drawn_rows, self._seen)
+        viewer = self.person.pk if self.who == holding.MINE else None
+        view = (Sheet, self.scope.key, self.query.urlencode(), self.can_act, viewer)
+        drawn = self.snapshot.pool.ranked.notes
+        contents = self._contents
+        contents_before, sheet = drawn.get(view, (None, None))
+        if contents != contents_before:
+            sheet = Sheet(self._drawn_rows, self._seen)
+            drawn[view] = (contents, sheet)
+        return sheet
 
     @property
-    def drawn_rows(self) -> Sequence[str]:
+    def _contents(self) -> list[object]:
+        """All that its rows depend on until the next ranking. A changed item gets a new row."""
+        positions = np.asarray(self.page.object_list)
+        keys = self.ranking.keys[positions].tolist()
+        interventions = self.snapshot.interventions
+        actions = Action.objects.filter(queue=self.queue.name, item__among=keys)
+        return [
+            positions.tolist(),
+            self.ranking.rows[positions].tolist(),
+            self._beside,
+            [interventions.claims.get(key) for key in keys],
+            [interventions.snoozes.get(key) for key in keys],
+            [interventions.latest_move(self.tab, key) for key in keys],
+            actions.aggregate(Max("pk")),
+        ]
+
+    @property
+    def _beside(self) -> tuple[str, str]:
+        first = (self.page.number - 1) * PAGE_SIZE
+        return self._key_at(first - 1), self._key_at(first + PAGE_SIZE)
+
+    @property
+    def _drawn_rows(self) -> list[str]:
         others = self._address_without("item")
         style = RowStyle(
             address="?item=" if others == "?" else f"{others}&item=",
@@ -132,11 +175,13 @@ class Board(FilteredList):
             can_act=self.can_act,
         )
         open_item = str(self.item)
-        return [placed.as_html(style, is_open=placed.row.item == open_item) for placed in self.rows]
+        rows = rows_of(self, self._shown, self._roles, self._beside)
+        return [placed.as_html(style, is_open=placed.row.item == open_item) for placed in rows]
 
     @property
-    def seen(self) -> str:
-        """What this page shows, signed. A move sends it back, to be stored with the move."""
+    def _seen(self) -> str:
+        if not self.can_act:
+            return ""
         rows = []
         shown = self.queue.schema.as_shown(self._shown.state)
         for row in shown.only(["reference", "rank", "priority", "probability"]).rows():

@@ -41,7 +41,7 @@ def drawing_since(
     """
     numbers = STAMP.fullmatch(held)
     if numbers is None or request.GET.get("at"):
-        return _draw(request, queue, scope, queue.live.stamp(), shared_for=0)
+        return _draw(request, queue, scope, queue.live.stamp(), is_a_poll=False)
 
     has = Stamp(*map(int, numbers.groups()))
     shared: Drawing | None = cache.get(_cache_key(request, scope))
@@ -51,15 +51,15 @@ def drawing_since(
     stamp = queue.live.stamp()
     if stamp == has:
         return None
-    return _draw(request, queue, scope, stamp, SECONDS_SHARED)
+    return _draw(request, queue, scope, stamp, is_a_poll=True)
 
 
 def _draw(
-    request: SignedInRequest, queue: Queue, scope: Scope, stamp: Stamp, shared_for: int
+    request: SignedInRequest, queue: Queue, scope: Scope, stamp: Stamp, *, is_a_poll: bool
 ) -> Drawing:
-    """Its notices may be `shared_for` some seconds with other views."""
     board = Board(queue, request.user, scope, request.GET, stamp)
-    context = {"board": board, "queue": queue, "stamp": stamp, "shared_for": shared_for}
+    board.is_a_poll = is_a_poll
+    context = {"board": board, "queue": queue, "stamp": stamp, "shared_for": SECONDS_SHARED}
     html = render_to_string("queueing/engine/board/_changes.html", context, request)
     drawing = Drawing(stamp, html, _digest(INVISIBLE.sub("", html)))
     cache.set(_cache_key(request, scope), drawing, SECONDS_SHARED)
