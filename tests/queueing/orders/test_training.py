@@ -166,7 +166,7 @@ def test_an_unseen_category_and_a_missing_number_are_scored_and_the_factors_add_
     load_orders([order("A", **{"kind of job": "never seen"})])
     orders.rescore()
     scored = Order.objects.get(reference="A")
-    log_odds = version.parameters["formula"]["intercept"] + sum(part for _, part, _ in scored.factors)
+    log_odds = version.parameters["formula"]["intercept"] + sum(part for _, part, *_ in scored.factors)
     assert 0 < scored.probability == pytest.approx(expit(log_odds))
 
 

@@ -89,7 +89,7 @@ def test_a_held_out_order_says_why_it_has_no_risk(held_out, editor, client_of, a
     on_rows, in_details = page.text.split('id="detail"')
     assert (on_rows.count(">Held out<"), in_details.count(">Held out<")) == (len(held_out), 1)
     assert "Held out for the trial" in page.text
-    seen = signing.loads(page.context["board"].seen, salt=SEEN_SALT)["rows"]
+    seen = signing.loads(page.context["board"].sheet.seen, salt=SEEN_SALT)["rows"]
     assert [row["reference"] for row in seen if row["probability"] is None] == held_out
 
     rows = csv_rows(command("rank", "orders"))
