@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from intake import limits
-from intake.parsing.roles import ONE_EACH, AttributeRole
+from intake.parsing.roles import AttributeRole
 
 
 class Record(models.Model):
@@ -98,7 +98,7 @@ class Attribute(models.Model):
             models.UniqueConstraint(fields=["job", "name"], name="attribute_name"),
             models.UniqueConstraint(
                 fields=["job", "role"],
-                condition=Q(role__in=[role.value for role in ONE_EACH]),
+                condition=~Q(role="") & ~Q(role=AttributeRole.DETAIL.value),
                 name="attribute_role",
             ),
         ]

@@ -17,6 +17,6 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name='attribute',
-            constraint=models.UniqueConstraint(condition=models.Q(('role__in', ['title', 'text', 'customer', 'phone', 'email', 'link', 'value'])), fields=('job', 'role'), name='attribute_role'),
+            constraint=models.UniqueConstraint(condition=models.Q(models.Q(('role', ''), _negated=True), models.Q(('role', 'detail'), _negated=True)), fields=('job', 'role'), name='attribute_role'),
         ),
     ]

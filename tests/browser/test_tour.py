@@ -22,11 +22,11 @@ def tour(page, address):
     while waiting:
         url = urlsplit(waiting.pop())._replace(fragment="")
         kind = re.sub(r"\d+", "1", url.path) + "?item" * ("item=" in url.query)
-        # Downloads are no pages, and the admin of the other queues is that of orders.
+        # Downloads and JSON are no pages, and the admin of the other queues is that of orders.
         if (
             not url.geturl().startswith(address)
             or kind in seen
-            or re.search(r"format=|\.\w+$|/file/|/api/v1/|/admin/(tickets|leads)/", url.geturl())
+            or re.search(r"format=|\.\w+$|/file/|/api/v1/|/health/|/admin/(tickets|leads)/", url.geturl())
         ):
             continue
         seen.add(kind)

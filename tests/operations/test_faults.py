@@ -1,7 +1,6 @@
 """Real processes are killed, frozen and restarted, in both sizes."""
 
 import json
-import re
 import signal
 import threading
 import time
@@ -88,7 +87,7 @@ class Site(Installation):
 
     def board_works(self):
         page = self.admin.read("/orders/")
-        return len(re.findall('class="reference"', page)) >= 10 and "Not scored" not in page
+        return page.count('class="name reference"') >= 10 and "Not scored" not in page
 
     def health(self):
         return json.loads(self.admin.read("/health/"))

@@ -13,7 +13,7 @@ WORK = {
     "admin": "worked out afterwards",
     "dispatcher": "/shipments/loads/",
     "carrier": "%</b> match",
-    "inspector": "or take the oldest",
+    "inspector": "Scan an item, or take the next",
     "analyst": "simulated subscribers.csv",
 }
 
