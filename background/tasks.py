@@ -1,6 +1,7 @@
 import logging
 
 from celery import shared_task, signals
+from django.conf import settings
 
 from accounts import jobs
 from background import pulses, services, worker
@@ -11,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 @shared_task
 def perform(run_id: int) -> None:
-    worker.perform(run_id)
+    worker.perform(run_id, is_in_the_server=not settings.REDIS_URL)
 
 
 @shared_task

@@ -18,7 +18,8 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from accounts import jobs
-from background.catalogue import works
+from background import helpers
+from background.catalogue import SLOW, works
 from background.models import Run, RunState
 from background.services import send
 from core.refusal import Refusal
@@ -28,20 +29,34 @@ logger = logging.getLogger(__name__)
 LEASE = timedelta(seconds=60)
 
 
-def perform(run_id: int) -> None:
+def perform(run_id: int, *, is_in_the_server: bool = False) -> None:
     if not _claim(run_id):
         return
     run = Run.objects.get(pk=run_id)
+    waiting = Run.objects.filter(state=RunState.QUEUED).order_by("pk")
+    with _renewing_lease(_ours(run_id, run.attempts)):
+        if is_in_the_server and run.lane == SLOW:
+            # If it is killed, as for want of memory, the lease lapses and the work is tried again.
+            helpers.call("background.worker.carry_out", run_id, run.attempts)
+            # The messages for any runs that it has asked for have ended with it.
+            to_send = waiting
+        else:
+            carry_out(run_id, run.attempts)
+            to_send = waiting.filter(lane=run.lane)[:1]
+    for next_run in to_send:
+        send(next_run.pk)
+
+
+def carry_out(run_id: int, attempt: int) -> None:
+    run = Run.objects.get(pk=run_id)
+    ours = _ours(run_id, attempt)
     jobs.forget()
-    # If the lease lapses and another worker takes over, this matches nothing any more.
-    ours = Run.objects.filter(pk=run_id, attempts=run.attempts, state=RunState.RUNNING)
 
     def report(message: str, share: float | None = None, /) -> None:
         ours.update(message=message, share=share)
 
     try:
-        with _renewing_lease(ours):
-            message = works[run.work].perform(run, report)
+        message = works[run.work].perform(run, report)
         state = RunState.DONE
     except Refusal as refusal:
         state = RunState.REFUSED
@@ -56,9 +71,11 @@ def perform(run_id: int) -> None:
         state = RunState.FAILED
         message = f"It stopped with an unexpected {type(error).__name__}. The log has the details."
     ours.update(state=state, message=message, finished_at=timezone.now())
-    next_in_lane = Run.objects.filter(lane=run.lane, state=RunState.QUEUED).order_by("pk").first()
-    if next_in_lane:
-        send(next_in_lane.pk)
+
+
+def _ours(run_id: int, attempt: int) -> QuerySet[Run]:
+    """If the lease lapses and another worker takes over, this matches nothing any more."""
+    return Run.objects.filter(pk=run_id, attempts=attempt, state=RunState.RUNNING)
 
 
 def _claim(run_id: int) -> bool:

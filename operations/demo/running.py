@@ -8,10 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 from django.db import transaction
 
 from accounts.models import User
+from background import helpers
 from background import services as background
 from background.catalogue import Progress, Work, schedules, works
 from background.models import Run
-from operations.demo import helpers, last_shift, people, preparations
+from operations.demo import last_shift, people, preparations
 from operations.demo.businesses import BUSINESSES
 from operations.demo.preparations import Preparation
 from queueing.orders.demo import loading as editing_business
@@ -54,7 +55,6 @@ def _prepare_all(jobs: list[str]) -> None:
 
 
 def _have_prepared(job: str) -> None:
-    """In another process, since a thread would keep pages waiting for the interpreter."""
     succeeded = helpers.call("operations.demo.businesses.prepare", job)
     preparations.note(job, Preparation(is_done=succeeded, has_failed=not succeeded))
 

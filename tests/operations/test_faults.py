@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 import threading
 import time
 
@@ -122,6 +123,18 @@ def test_a_training_whose_worker_is_killed_is_done_again_and_gives_one_version(s
     site.launch(site.works_in)
     assert (site.finished(run), site.versions) == (2, before + 1)
     assert site.board_works()
+
+
+@pytest.mark.parametrize("site", ["embedded"], indirect=True)
+def test_a_training_that_is_killed_for_its_memory_leaves_the_one_process_serving(site):
+    server = next(process for process in site.started if process.poll() is None)
+    eventually(lambda: not site.sql("SELECT 1 FROM background_run WHERE finished_at IS NULL"))
+    before, run = site.versions, site.ask_for_training()
+    kill_its_helper = ["pkill", "-KILL", "--parent", str(server.pid), "--full", "multiprocessing-fork"]
+    eventually(lambda: subprocess.run(kill_its_helper, check=False).returncode == 0, every=0.05)
+    assert site.board_works()
+    site.let_leases_lapse()
+    assert (site.finished(run), site.versions) == (2, before + 1)
 
 
 def test_an_import_whose_worker_is_killed_runs_again_to_its_end(site):
