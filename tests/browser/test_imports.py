@@ -60,7 +60,9 @@ def test_an_export_with_no_deadlines_gets_targets_and_a_hold_reaches_a_colleague
     colleague = sign_in(editor)
     page.get_by_role("link", name="Go to Orders").click()
     page.locator("#rows .reference").first.click()
-    expect(page.locator("#deadline")).to_contain_text("0 working hours because its Priority is")
+    # Which order is on top depends on the time of day.
+    either_target = re.compile(r"gets (10 working hours because its Priority is|20 working hours\.)")
+    expect(page.locator("#deadline")).to_contain_text(either_target)
     page.keyboard.press("h")
     page.locator("#answer-text").fill("A password")
     page.keyboard.press("Enter")
