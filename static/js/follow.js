@@ -6,11 +6,15 @@ const callbacks = {
   beforeNodeMorphed: (node) => !node.matches?.(".chart, input, select"),
 };
 
+// A reload would cancel a link that somebody has just followed.
+let isLeaving = false;
+addEventListener("beforeunload", () => (isLeaving = true));
+
 while (followed.hasAttribute("data-busy")) {
   await new Promise((resolve) => setTimeout(resolve, 700));
   const html = await fetch(location.href).then((response) => response.text(), () => "");
   const fresh = new DOMParser().parseFromString(html, "text/html").getElementById("followed");
-  if (fresh && !fresh.hasAttribute("data-busy")) {
+  if (fresh && !fresh.hasAttribute("data-busy") && !isLeaving) {
     location.reload();
     break;
   }

@@ -1,9 +1,11 @@
 """One intention is carried out once, on what the person was looking at, however slow or lossy the line."""
 
 import pytest
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from accounts.models import Role, User
+from background.models import Run
 from core.units import HOUR
 from queueing.engine.models import Action, Rule
 from queueing.leads.models import LeadEvent
@@ -183,3 +185,15 @@ def test_a_double_click_adds_one_rule(sign_in, six_orders, admin):
     dblclick_on_a_slow_line(page, page.get_by_role("button", name="Save", exact=True))
     expect(page.get_by_role("link", name="Everything").first).to_be_visible()
     assert Rule.objects.count() == before + 1
+
+
+def test_work_that_ends_does_not_cancel_a_link_that_was_just_followed(admin, sign_in):
+    Run.objects.create(work="train", subject="orders", lane="slow")
+    page, held = sign_in(admin), []
+    page.goto("/models/orders/")
+    page.route("**/status/", lambda route: held.append(route))  # noqa: PLW0108
+    page.get_by_role("link", name="Status").first.click(no_wait_after=True)
+    Run.objects.update(state="done", finished_at=timezone.now())
+    page.wait_for_timeout(2500)
+    held[0].continue_()
+    page.wait_for_url("**/status/", timeout=5000)

@@ -20,6 +20,7 @@ def test_a_manager_reads_the_week_and_follows_a_figure_to_its_rows(sign_in, admi
     expect(page.locator("#trend .chart svg")).to_be_visible()
     page.get_by_role("button", name="Try it on the last five weeks").click()
     expect(page.locator("#forecasts")).to_contain_text("worked out afterwards", timeout=60_000)
+    expect(page.locator("#followed:not([data-busy])")).to_be_visible(timeout=60_000)
     assert serious_problems(page) == []
 
     page.get_by_label("Likely late, by").select_option("format")
